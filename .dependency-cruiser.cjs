@@ -1,0 +1,39 @@
+const PARTS = "^(app|cli|collector|components|db|kit|lib|pipeline|server|testing)/";
+
+/** A folder may import itself, packages, and what is listed here. */
+const MAY_IMPORT = {
+  lib: ["kit/convention.ts"],
+  db: ["lib/"],
+  collector: ["lib/", "db/"],
+  server: ["lib/", "db/"],
+  components: ["lib/"],
+  app: ["lib/", "components/"],
+  kit: [],
+  pipeline: ["kit/index.ts"],
+  cli: ["lib/", "db/", "collector/", "server/", "pipeline/", "kit/"],
+};
+
+const rule = (name, from, to) => ({ name, severity: "error", from: { path: from }, to });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(MAY_IMPORT).map(([part, allowed]) =>
+      rule(`${part}-imports`, `^${part}/`, {
+        path: PARTS,
+        pathNot: [`${part}/`, ...allowed].map((path) => `^${path}`),
+      }),
+    ),
+    rule("lib-does-no-io", "^lib/", { dependencyTypes: ["core"] }),
+    rule("kit-needs-only-opentelemetry", "^kit/", { path: "node_modules/", pathNot: "node_modules/@opentelemetry/" }),
+    rule("convention-imports-nothing", "^kit/convention.ts", {}),
+    rule("sql-stays-in-db", "^(?!db/)", { path: "^db/sql.ts|node_modules/(@clickhouse|chdb)/" }),
+    rule("no-cycles", ".", { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+  ],
+  options: {
+    exclude: "\\.test\\.ts$|^kit/dist/",
+    doNotFollow: "node_modules",
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: "tsconfig.json" },
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "require", "node", "default"] },
+  },
+};

@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import type { ReactNode } from "react";
+import type { Snippet } from "../components/connect";
+import { Overview } from "../components/overview";
+
+// Read when the dashboard is built: these are the very files that the interop tests run.
+const SNIPPETS: Snippet[] = [
+  { source: "Kit", advice: "For your own pipeline in Node.", code: readFileSync("interop/kit/agent.ts", "utf8") },
+  {
+    source: "Pipecat",
+    advice: "Call setup_turnscope() once, and run each call in a traced_worker().",
+    code: readFileSync("interop/pipecat/tracing.py", "utf8"),
+  },
+  {
+    source: "LiveKit (Python)",
+    advice: "Call setup_tracing() before the session starts.",
+    code: readFileSync("interop/livekit-python/tracing.py", "utf8"),
+  },
+  {
+    source: "LiveKit (Node)",
+    advice: "Call setupTracing() before the session starts.",
+    code: readFileSync("interop/livekit-node/tracing.ts", "utf8"),
+  },
+];
+
+export default function OverviewPage(): ReactNode {
+  return <Overview snippets={SNIPPETS} />;
+}

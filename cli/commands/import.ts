@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { InputError } from "../../lib/errors";
+import { encodeJson } from "../../lib/otlp/encode";
+import { sourceOf } from "../../lib/sources";
+import type { Span } from "../../lib/span";
+import { countOf } from "../../lib/wording";
+import { listFiles, readSpans } from "../otlp-files";
+import { postToServer } from "../server-client";
+import { SpanCensus } from "../span-census";
+import { createProgress, printable } from "../terminal";
+
+export interface ImportOptions {
+  url: string;
+}
+
+const SPANS_PER_REQUEST = 2000;
+const MOST_REQUEST_CHARACTERS = 16_000_000;
+
+const exportReply = z.object({
+  partialSuccess: z.object({ rejectedSpans: z.coerce.number(), errorMessage: z.string() }).optional(),
+});
+
+export async function importFiles(paths: string[], { url }: ImportOptions): Promise<void> {
+  const files = await listFiles(paths);
+  const progress = createProgress();
+  const notify = (notice: string): void => {
+    progress.clear();
+    console.error(printable(notice));
+  };
+  const census = new SpanCensus();
+  let [sent, filesRead, hasVoiceSpans] = [0, 0, false];
+  let unsent: Span[] = [];
+
+  const send = async (spans: Span[]): Promise<void> => {
+    const body = encodeJson(spans);
+    if (body.length > MOST_REQUEST_CHARACTERS && spans.length > 1) {
+      await send(spans.slice(0, spans.length >> 1));
+      return send(spans.slice(spans.length >> 1));
+    }
+    const { partialSuccess } = await postToServer(url, "/v1/traces", exportReply, {
+      body,
+      headers: { "content-type": "application/json" },
+    });
+    if (partialSuccess)
+      notify(`The server rejected ${countOf(partialSuccess.rejectedSpans, "span")}: ${partialSuccess.errorMessage}`);
+    sent += spans.length - (partialSuccess?.rejectedSpans ?? 0);
+    progress.update(`Sent ${countOf(sent, "span")}, ${filesRead} of ${countOf(files.length, "file")} read`);
+  };
+
+  try {
+    for (const file of files) {
+      for await (const spans of readSpans(file, notify)) {
+        census.add(spans);
+        hasVoiceSpans ||= spans.some((span) => sourceOf(span) !== undefined);
+        unsent = unsent.concat(spans);
+        while (unsent.length >= SPANS_PER_REQUEST) await send(unsent.splice(0, SPANS_PER_REQUEST));
+      }
+      filesRead++;
+    }
+    if (unsent.length > 0) await send(unsent);
+  } catch (error) {
+    if (!(error instanceof InputError) || sent === 0) throw error;
+    throw new InputError(
+      `${error.message}\n${countOf(sent, "span")} had been sent. Importing them again does no harm.`,
+    );
+  } finally {
+    progress.clear();
+  }
+  if (sent === 0) throw new InputError(census.explainNoTurns(paths));
+  console.log(`Imported ${countOf(sent, "span")} into ${url}.`);
+  // An engine's spans are worth storing without turns, since they join calls that are there already.
+  if (!hasVoiceSpans) console.error(census.explainNoTurns(paths).split("\n").map(printable).join("\n"));
+}

@@ -1,0 +1,25 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { loadSettings } from "../config";
+import { claimDirectory } from "../data-directory";
+import { announce, stopRequested } from "../foreground";
+import { DEFAULT_PORTS, type ServeOptions } from "../serve-options";
+import { startTurnscope } from "../turnscope";
+
+export async function serve({ dataDir, clickhouseUrl, config, host, role, ...ports }: ServeOptions): Promise<void> {
+  const stopped = stopRequested();
+  const settings = await loadSettings(config);
+  const location = clickhouseUrl
+    ? { url: clickhouseUrl }
+    : { directory: await claimDirectory(dataDir || join(homedir(), ".turnscope"), "real") };
+  const turnscope = await startTurnscope({
+    location,
+    settings,
+    host,
+    ports: { ...DEFAULT_PORTS, ...ports },
+    roles: role,
+  });
+  announce("Turnscope is running.", turnscope, location.directory ?? "a ClickHouse server");
+  await stopped;
+  await turnscope.close();
+}

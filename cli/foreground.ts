@@ -1,0 +1,24 @@
+// What `serve` and `demo` do alike as the process in a terminal.
+import type { Turnscope } from "./turnscope";
+
+/** Resolves at SIGINT or SIGTERM. A terminal signals npm and its child, so one Ctrl+C can arrive twice. */
+export const stopRequested = (): Promise<void> =>
+  new Promise((resolve) => {
+    let firstAtMs: number | undefined;
+    const onSignal = (): void => {
+      firstAtMs ??= Date.now();
+      if (Date.now() - firstAtMs > 1000) process.kill(process.pid, "SIGKILL");
+      resolve();
+    };
+    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  });
+
+export function announce(headline: string, { url, otlp }: Turnscope, data: string): void {
+  const lines = [headline, `  Dashboard  ${url}`];
+  if (otlp) lines.push(`  OTLP/HTTP  ${otlp.httpUrl}/v1/traces`, `  OTLP/gRPC  ${otlp.grpcAddress}`);
+  lines.push(`  Data       ${data}`);
+  if (!/^(127\.|localhost$|\[::1\]$)/.test(new URL(url).hostname)) {
+    lines.push("There is no sign-in: anyone who can reach this address can read the data and send spans.");
+  }
+  console.log(lines.join("\n"));
+}

@@ -1,0 +1,146 @@
+import { styleText } from "node:util";
+import { groupBy } from "../lib/collections";
+import { breakDown, stageMostOverBudget, type Breakdown } from "../lib/figures/breakdown";
+import { headroomMs, PRESETS, type Budget } from "../lib/figures/budget";
+import { summarise, type Spread, type Summary } from "../lib/figures/summary";
+import { OUTCOMES, OVERLAP_KINDS, type Turn } from "../lib/turn";
+import * as words from "../lib/wording";
+import { printable } from "./terminal";
+
+const SLOWEST_LISTED = 5;
+const BAR_WIDTH = 16;
+const LINE_WIDTH = 100;
+
+const bold = (text: string): string =>
+  process.stdout.isTTY && process.stdout.hasColors() ? styleText("bold", text) : text;
+const figure = (ms: number | null | undefined): string =>
+  ms === null || ms === undefined ? "" : words.formatCount(ms);
+
+/** One service's report, for a person to read. */
+export function renderReport(service: string, turns: readonly Turn[], budget: Budget): string {
+  const summary = summarise(turns);
+  const breakdown = breakDown(turns, budget);
+  const calls = new Set(turns.map((turn) => turn.conversationId)).size;
+  const sources = [...new Set(turns.map((turn) => turn.source))].join(", ");
+  const simulated = turns.some((turn) => turn.dimensions.simulated === "true") ? ", simulated" : "";
+  const measured = `Latency was measured in ${words.formatCount(summary.latencyMs.count)} of ${words.countOf(breakdown.userTurns, "user turn")}.`;
+  const warnings = [
+    ...groupBy(
+      turns.flatMap((turn) => turn.warnings),
+      (text) => text,
+    ),
+  ].sort((a, b) => b[1].length - a[1].length);
+  const { suggestedPreset } = breakdown;
+  const suggestion = suggestedPreset
+    ? [
+        `Most turns are over this budget. The nearest preset is ${words.budgetLabel(PRESETS[suggestedPreset])}: --budget ${suggestedPreset}.`,
+      ]
+    : [];
+
+  return [
+    [
+      `${bold(printable(service))}: ${words.countOf(turns.length, "turn")} in ${words.countOf(calls, "call")} (${sources}${simulated}). ${measured}`,
+    ],
+    wrap(words.verdict(summary, breakdown)).map(bold),
+    summary.latencyMs.count > 0 ? budgetTable(summary, breakdown) : [],
+    turnTaking(summary),
+    slowestTurns(turns, budget),
+    bullets("Notes", [...words.caveats(summary, breakdown), ...suggestion]),
+    bullets(
+      "Warnings",
+      warnings.map(([text, all]) => `${words.countOf(all.length, "turn")}: ${printable(text)}`),
+    ),
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+function budgetTable({ latencyMs }: Summary, { stages, budget, worstStage }: Breakdown): string[] {
+  const percentiles = ({ count, p50, p95, p99 }: Spread): string[] => [count, p50, p95, p99].map(figure);
+  const reported = stages.filter((row) => row.shareMs.count > 0);
+  const slowestMs = reported.reduce((total, row) => total + (row.inSlowestMs ?? 0), 0);
+  const rows = reported.map((row) => [
+    words.STAGE_LABELS[row.stage],
+    row.sharesHeadroom ? "shared" : figure(row.allowanceMs),
+    ...percentiles(row.shareMs),
+    figure(row.ownMs?.p99),
+    figure(row.p99IfOnBudgetMs),
+    figure(row.inSlowestMs),
+    "█".repeat(Math.round((BAR_WIDTH * (row.inSlowestMs ?? 0)) / (slowestMs || 1))) +
+      (row.stage === worstStage ? " worst" : ""),
+  ]);
+  const missing = stages.filter((row) => row.shareMs.count === 0).map((row) => words.STAGE_LABELS[row.stage]);
+  return [
+    ...table(
+      ["Stage (ms)", "Budget", "Turns", "P50", "P95", "P99", "Own P99", "P99 if fixed", "In slowest", ""],
+      "lrrrrrrrrl",
+      [...rows, ["Whole turn", figure(budget.totalMs), ...percentiles(latencyMs), "", "", figure(slowestMs), ""]],
+    ),
+    "",
+    ...(missing.length > 0 ? [`Not reported: ${missing.join(", ")}.`] : []),
+    ...wrap(
+      `Stages marked "shared" have ${words.formatMs(headroomMs(budget))} between them. "P99 if fixed" estimates the whole turn's P99 with that ` +
+        `stage on budget. "In slowest" is the mean over the turns at or above the P99; only that column adds up.`,
+    ),
+  ];
+}
+
+function turnTaking({ turnTaking: { accuracy, judged, outcomes }, overlaps }: Summary): string[] {
+  const listed = (counts: [string, number | null][]): string =>
+    counts
+      .map(
+        ([label, count]) => `${label.toLowerCase()} ${count === null ? words.NOT_REPORTED : words.formatCount(count)}`,
+      )
+      .join(", ");
+  const judgedTurns = `of ${words.countOf(judged, "judged turn")}: ${listed(OUTCOMES.map((outcome) => [words.OUTCOME_LABELS[outcome], outcomes[outcome]]))}`;
+  const answers = `of ${words.countOf(overlaps.answers, "answer")}: ${listed(OVERLAP_KINDS.flatMap((kind) => (overlaps.kinds[kind] === null ? [] : [[words.OVERLAP_LABELS[kind], overlaps.kinds[kind]]])))}`;
+  return [
+    `${bold("Turn-taking accuracy")} ${words.formatShare(accuracy)} ${accuracy === null ? "" : judgedTurns}`.trimEnd(),
+    `${bold("Barge-in rate")} ${words.formatShare(overlaps.bargeInRate)} ${overlaps.bargeInRate === null ? "" : answers}`.trimEnd(),
+  ];
+}
+
+function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
+  const waitOf = (turn: Turn): number | null =>
+    turn.latencyMs ?? (turn.outcome === "unanswered" ? turn.waitedMs : null);
+  const slowest = turns.filter((turn) => waitOf(turn) !== null).sort((a, b) => (waitOf(b) ?? 0) - (waitOf(a) ?? 0));
+  const rows = slowest.slice(0, SLOWEST_LISTED).map((turn) => {
+    const stage = stageMostOverBudget(turn.stagesMs, budget);
+    return [
+      words.formatMs(waitOf(turn)),
+      stage ? `${words.STAGE_LABELS[stage]} ${words.formatMs(turn.stagesMs[stage])}` : "no answer",
+      turn.outcome ? words.OUTCOME_LABELS[turn.outcome] : "",
+      turn.at.slice(0, 19).replace("T", " "),
+      String(turn.index),
+      printable(turn.conversationId),
+    ];
+  });
+  return rows.length > 0
+    ? [
+        bold("Slowest turns"),
+        ...table(["Wait", "Worst stage", "Outcome", "Time (UTC)", "Turn", "Call"], "rlllrl", rows),
+      ]
+    : [];
+}
+
+/** `alignment` has an "l" or "r" for each column. */
+function table(header: string[], alignment: string, rows: string[][]): string[] {
+  const widths = header.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)));
+  const pad = (cell: string, column: number): string =>
+    cell[alignment[column] === "r" ? "padStart" : "padEnd"](widths[column] ?? 0);
+  return [header, ...rows].map((row) => row.map(pad).join("  ").trimEnd());
+}
+
+const bullets = (title: string, items: string[]): string[] =>
+  items.length > 0
+    ? [
+        bold(title),
+        ...items.flatMap((item) =>
+          wrap(item, LINE_WIDTH - 2).map((line, position) => (position === 0 ? "- " : "  ") + line),
+        ),
+      ]
+    : [];
+
+const wrap = (text: string, width = LINE_WIDTH): string[] =>
+  text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "g")) ?? [];

@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { errorSchema } from "../lib/api/routes";
+import { codeOf, InputError, messageOf } from "../lib/errors";
+
+const RETRYABLE = [429, 502, 503, 504];
+const MOST_ATTEMPTS = 30;
+
+const failureSchema = z.union([errorSchema.transform(({ error }) => error), z.object({ message: z.string() })]);
+
+/** Posts to a running Turnscope, waiting while it asks for a retry. */
+export async function postToServer<Reply>(
+  url: string,
+  path: string,
+  reply: z.ZodType<Reply>,
+  request: RequestInit = {},
+): Promise<Reply> {
+  for (let attempt = 1; ; attempt++) {
+    const response = await fetch(url + path, { ...request, method: "POST" }).catch((error: unknown) => {
+      const cause = error instanceof Error ? (error.cause ?? error) : error;
+      throw new InputError(
+        `Cannot reach Turnscope at ${url} (${codeOf(cause) ?? messageOf(cause)}). Start it with "turnscope serve", or give its address with --url.`,
+      );
+    });
+    const body: unknown = await response.json().catch(() => null);
+    const parsed = reply.safeParse(body);
+    if (response.ok && parsed.success) return parsed.data;
+    if (!RETRYABLE.includes(response.status) || attempt === MOST_ATTEMPTS) {
+      const reason = failureSchema.safeParse(body).data?.message ?? "it does not answer like Turnscope";
+      throw new InputError(`${url} replied ${response.status}: ${reason}`);
+    }
+    await sleep(1000 * Math.min(Number(response.headers.get("retry-after")) || 1, 30));
+  }
+}

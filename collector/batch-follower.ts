@@ -1,0 +1,54 @@
+import { loadCheckpoint, saveCheckpoint } from "../db/checkpoints";
+import type { Connections } from "../db/connections";
+import { batchesSince, spansOfBatches, type Batch } from "../db/spans";
+import { sum } from "../lib/collections";
+import type { Span } from "../lib/span";
+
+/** Inserts do not become visible in the order of their stamps, so each poll looks this far behind the checkpoint. */
+export const LATE_INSERT_WINDOW_MS = 60_000;
+
+const SPANS_PER_STEP = 20_000;
+const BATCHES_PER_STEP = 2000;
+const SAVE_EVERY_MS = 5000;
+
+const keyOf = ({ receivedMs, batch }: Batch): string => `${receivedMs}:${batch}`;
+
+/** Hands over every stored span at least once, across restarts too. */
+export class BatchFollower {
+  /** Spans that are stored but not handed over yet, as of the last poll. */
+  backlog = 0;
+  /** How many spans of each batch in the window were handed over. A large insert can appear in several parts. */
+  #seen = new Map<string, number>();
+  #checkpointMs: number | undefined;
+  #saved = { checkpointMs: 0, atMs: 0 };
+
+  constructor(private readonly db: Connections) {}
+
+  /** Passes on the next spans, if any. They count as handed over only once `handle` has succeeded. */
+  async step(handle: (spans: Span[]) => Promise<unknown>): Promise<void> {
+    // A checkpoint from a clock that has since stepped back would hide new batches.
+    this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db)), Date.now());
+    const listed = await batchesSince(this.db, this.#checkpointMs - LATE_INSERT_WINDOW_MS);
+    this.#seen = new Map(listed.map((batch) => [keyOf(batch), this.#seen.get(keyOf(batch)) ?? 0]));
+    const unseen = listed.filter((batch) => this.#seen.get(keyOf(batch)) !== batch.spans);
+    this.backlog = sum(unseen.map((batch) => batch.spans));
+
+    let taken = 0;
+    const next = unseen
+      .slice(0, BATCHES_PER_STEP)
+      .filter((batch, position) => (taken += batch.spans) <= SPANS_PER_STEP || position === 0);
+    if (next.length > 0) await handle(await spansOfBatches(this.db, next));
+    for (const batch of next) {
+      this.#seen.set(keyOf(batch), batch.spans);
+      this.#checkpointMs = Math.max(this.#checkpointMs, batch.receivedMs);
+      this.backlog -= batch.spans;
+    }
+    if (Date.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save();
+  }
+
+  async save(): Promise<void> {
+    if (this.#checkpointMs === undefined || this.#checkpointMs === this.#saved.checkpointMs) return;
+    await saveCheckpoint(this.db, this.#checkpointMs);
+    this.#saved = { checkpointMs: this.#checkpointMs, atMs: Date.now() };
+  }
+}

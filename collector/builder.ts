@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { Connections } from "../db/connections";
+import { traceIdsAfter } from "../db/spans";
+import type { ReplyOf } from "../lib/api/routes";
+import { messageOf } from "../lib/errors";
+import type { Settings } from "../lib/settings";
+import { BatchFollower } from "./batch-follower";
+import type { ProblemLog } from "./problem-log";
+import { TurnKeeper } from "./turn-keeper";
+
+const POLL_MS = 200;
+const RETRY_MS = 1000;
+const MOST_BACKLOG_SPANS = 500_000;
+const TRACES_PER_REBUILD_PAGE = 200;
+
+/** Follows newly stored spans and keeps their turns up to date. */
+export class Builder {
+  readonly #follower: BatchFollower;
+  readonly #keeper: TurnKeeper;
+  #latest: Promise<unknown> = Promise.resolve();
+  #running: Promise<void> | undefined;
+  #stopping = false;
+
+  constructor(
+    private readonly db: Connections,
+    settings: Settings,
+    problems: ProblemLog,
+    private readonly log: Logger,
+  ) {
+    this.#follower = new BatchFollower(db);
+    this.#keeper = new TurnKeeper(db, settings, (traceId, error) => {
+      problems.count("unreadable_trace", 0, `Trace ${traceId}: ${messageOf(error)}`);
+    });
+  }
+
+  get backlog(): number {
+    return this.#follower.backlog;
+  }
+
+  get isLagging(): boolean {
+    return this.backlog > MOST_BACKLOG_SPANS;
+  }
+
+  start(): void {
+    this.#running ??= this.#run();
+  }
+
+  /** Resolves once every span stored before the call has its turns. */
+  async catchUp(): Promise<void> {
+    do await this.#step();
+    while (this.backlog > 0);
+  }
+
+  /** A page at a time, so that live calls get their share of the builder in between. */
+  rebuildPage(cursor: string | null): Promise<ReplyOf<"rebuild">> {
+    return this.#alone(async () => {
+      const traceIds = await traceIdsAfter(this.db, cursor, TRACES_PER_REBUILD_PAGE);
+      const tally = traceIds.length > 0 ? await this.#keeper.reload(traceIds) : { turns: 0, rowsWritten: 0 };
+      return { traces: traceIds.length, ...tally, nextCursor: traceIds[TRACES_PER_REBUILD_PAGE - 1] ?? null };
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    await this.#running;
+    await this.#alone(() => this.#follower.save()).catch((error: unknown) => {
+      this.log.warn(`The builder's checkpoint was not saved, so it will go over some spans again: ${messageOf(error)}`);
+    });
+  }
+
+  async #run(): Promise<void> {
+    while (!this.#stopping) {
+      try {
+        await this.#step();
+        if (this.backlog === 0) await sleep(POLL_MS);
+      } catch (error) {
+        this.log.error(`Building turns failed, and will be tried again: ${messageOf(error)}`);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  #step(): Promise<void> {
+    return this.#alone(() => this.#follower.step((spans) => this.#keeper.absorb(spans)));
+  }
+
+  #alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#latest.then(work);
+    this.#latest = result.catch(() => undefined);
+    return result;
+  }
+}

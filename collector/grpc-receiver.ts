@@ -1,0 +1,93 @@
+import {
+  Metadata,
+  Server,
+  ServerCredentials,
+  ServerInterceptingCall,
+  status,
+  type ServerInterceptor,
+  type sendUnaryData,
+  type ServerUnaryCall,
+  type ServiceDefinition,
+} from "@grpc/grpc-js";
+import { ExportResponse, RetryInfo, RpcStatus } from "../lib/otlp/messages";
+import { decodeProtobuf } from "../lib/otlp/request";
+import { MAX_REQUEST_BYTES, RETRY_AFTER_SECONDS, type Intake, type Refusal } from "./intake";
+
+const asIs = (bytes: Buffer): Buffer => bytes;
+
+// Bytes in and out, so that a broken message gets our own error and is counted.
+const TRACE_SERVICE: ServiceDefinition = {
+  Export: {
+    path: "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
+    requestStream: false,
+    responseStream: false,
+    requestSerialize: asIs,
+    requestDeserialize: asIs,
+    responseSerialize: asIs,
+    responseDeserialize: asIs,
+  },
+};
+
+export interface GrpcReceiver {
+  port: number;
+  close(): Promise<void>;
+}
+
+/** `address` is host:port. */
+export async function listenForGrpc(address: string, intake: Intake): Promise<GrpcReceiver> {
+  const server = new Server({
+    "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
+    interceptors: [countUnread(intake)],
+  });
+  server.addService(TRACE_SERVICE, {
+    Export(call: ServerUnaryCall<Buffer, Buffer>, reply: sendUnaryData<Buffer>): void {
+      void intake
+        .receive(() => decodeProtobuf(call.request))
+        .then((result) => {
+          if ("refused" in result) reply(errorFor(result));
+          else reply(null, Buffer.from(ExportResponse.encode(ExportResponse.fromObject(result)).finish()));
+        });
+    },
+  });
+  const port = await new Promise<number>((resolve, reject) => {
+    server.bindAsync(address, ServerCredentials.createInsecure(), (error, bound) =>
+      error ? reject(error) : resolve(bound),
+    );
+  });
+  return { port, close: () => new Promise((resolve) => server.tryShutdown(() => resolve())) };
+}
+
+/** The library refuses a message that is too large or badly zipped before our handler runs. That must be counted too. */
+const countUnread =
+  (intake: Intake): ServerInterceptor =>
+  (_method, call) => {
+    let wasRead = false;
+    return new ServerInterceptingCall(call, {
+      start: (next) =>
+        next({
+          onReceiveMessage(message, pass) {
+            wasRead = true;
+            pass(message);
+          },
+          onCancel() {
+            if (!wasRead)
+              intake.refuse(
+                "bad_request",
+                `A gRPC request was over ${MAX_REQUEST_BYTES / 2 ** 20} MiB, badly zipped or broken off`,
+              );
+          },
+        }),
+    });
+  };
+
+function errorFor({ refused, message }: Refusal): { code: status; details: string; metadata?: Metadata } {
+  if (refused === "bad_request") return { code: status.INVALID_ARGUMENT, details: message };
+  const retryInfo = RetryInfo.encode({ retryDelay: { seconds: RETRY_AFTER_SECONDS } }).finish();
+  const details = [{ typeUrl: "type.googleapis.com/google.rpc.RetryInfo", value: retryInfo }];
+  const metadata = new Metadata();
+  metadata.set(
+    "grpc-status-details-bin",
+    Buffer.from(RpcStatus.encode({ code: status.UNAVAILABLE, message, details }).finish()),
+  );
+  return { code: status.UNAVAILABLE, details: message, metadata };
+}

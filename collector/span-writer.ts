@@ -1,0 +1,48 @@
+import { StorageError } from "../db/connections";
+import type { Span } from "../lib/span";
+import { LATE_INSERT_WINDOW_MS } from "./batch-follower";
+
+export class OverloadedError extends Error {}
+
+const MOST_WAITING_SPANS = 100_000;
+
+interface Group {
+  spans: Span[][];
+  count: number;
+  stored: Promise<void>;
+}
+
+/** Group commit: an insert costs milliseconds however small, so requests that arrive during one share the next. */
+export class SpanWriter {
+  #gathering: Group | undefined;
+  #previous: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly insert: (spans: Span[], receivedMs: number) => Promise<void>,
+    private readonly now: () => number = Date.now,
+  ) {}
+
+  /** Resolves once the spans are on disk. */
+  write(spans: Span[]): Promise<void> {
+    if (this.#gathering && this.#gathering.count + spans.length > MOST_WAITING_SPANS) {
+      return Promise.reject(new OverloadedError("Spans are arriving faster than they can be stored"));
+    }
+    const group = (this.#gathering ??= this.#nextGroup());
+    group.spans.push(spans);
+    group.count += spans.length;
+    return group.stored;
+  }
+
+  #nextGroup(): Group {
+    const spans: Span[][] = [];
+    const stored = this.#previous.then(async () => {
+      this.#gathering = undefined;
+      const receivedMs = this.now();
+      await this.insert(spans.flat(), receivedMs);
+      // The builder might never see a batch that appears this long after its stamp. A retry stores it afresh.
+      if (this.now() - receivedMs > LATE_INSERT_WINDOW_MS / 2) throw new StorageError("The insert took too long");
+    });
+    this.#previous = stored.catch(() => undefined);
+    return { spans, count: 0, stored };
+  }
+}

@@ -1,0 +1,69 @@
+import { useState, type ReactNode } from "react";
+import { formatCount } from "../lib/wording";
+import { Notice, Panel, Scrolling } from "./panel";
+
+export interface Snippet {
+  source: string;
+  advice: string;
+  code: string;
+}
+
+interface ConnectProps {
+  snippets: Snippet[];
+  spansWithoutTurns: { name: string; count: number }[];
+}
+
+const CODE_STYLE = {
+  margin: 0,
+  padding: 14,
+  borderRadius: 8,
+  background: "var(--sunken)",
+  width: "max-content",
+  minWidth: "100%",
+};
+
+/** The overview before the first turn. */
+export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNode {
+  const [chosen, setChosen] = useState(0);
+  const snippet = snippets[chosen];
+  return (
+    <>
+      <div>
+        <h1>Connect your agent</h1>
+        <p className="muted">Waiting for the first turn. This page switches to the overview when it arrives.</p>
+      </div>
+      {spansWithoutTurns.length > 0 && (
+        <Notice title="Spans are arriving, but none is a voice turn yet">
+          <li>Found {spansWithoutTurns.map(({ name, count }) => `${name} (${formatCount(count)})`).join(", ")}.</li>
+        </Notice>
+      )}
+      <Panel title="1. Point it at this server" hint="Set this in the agent's environment.">
+        <Scrolling label="Environment variable">
+          <pre style={CODE_STYLE}>TURNSCOPE_URL={window.location.origin}</pre>
+        </Scrolling>
+      </Panel>
+      <Panel
+        title="2. Turn on tracing"
+        hint={snippet?.advice}
+        aside={
+          <div className="row" style={{ gap: 6 }}>
+            {snippets.map(({ source }, position) => (
+              <button key={source} aria-pressed={position === chosen} onClick={() => setChosen(position)}>
+                {source}
+              </button>
+            ))}
+          </div>
+        }
+      >
+        <Scrolling label="Code">
+          <pre style={CODE_STYLE}>{snippet?.code.trimEnd()}</pre>
+        </Scrolling>
+        <p className="muted">
+          Send every trace: sampling shrinks the counts, and tail sampling inflates the P99. What callers say is removed
+          on arrival. The packages to install are in <code>docs/</code>. With no agent at hand, try{" "}
+          <code>turnscope import FILE</code> or <code>npm run demo</code>.
+        </p>
+      </Panel>
+    </>
+  );
+}

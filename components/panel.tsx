@@ -1,0 +1,102 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { useId, type ReactNode } from "react";
+import styles from "./panel.module.css";
+
+interface PanelProps {
+  title: string;
+  /** What the figures mean, in a line. */
+  hint?: string;
+  aside?: ReactNode;
+  children: ReactNode;
+}
+
+export function Panel({ title, hint, aside, children }: PanelProps): ReactNode {
+  const id = useId();
+  return (
+    <section aria-labelledby={id} className={`stack ${styles.panel}`}>
+      <div className="row spread">
+        <div>
+          <h2 id={id}>{title}</h2>
+          {hint && <p className={styles.hint}>{hint}</p>}
+        </div>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** Loading and failure never look like "no data". After a failed refresh, the last data stays, marked as stale. */
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: Pick<UseQueryResult<Data>, "data" | "error">;
+  children: (data: Data) => ReactNode;
+}): ReactNode {
+  const { data, error } = query;
+  return (
+    <>
+      {error && (
+        <p role="alert" className="bad">
+          {error.message} {data !== undefined && "What is shown may be out of date."}
+        </p>
+      )}
+      {data !== undefined
+        ? children(data)
+        : !error && <div role="status" aria-label="Loading" className={styles.loading} />}
+    </>
+  );
+}
+
+export const Empty = ({ children }: { children: ReactNode }): ReactNode => (
+  <div className={`stack ${styles.empty}`}>{children}</div>
+);
+
+/** Its children are list items. */
+export const Notice = ({ title, children }: { title: string; children: ReactNode }): ReactNode => (
+  <section aria-label={title} className={styles.notice}>
+    <strong>{title}</strong>
+    <ul>{children}</ul>
+  </section>
+);
+
+export const Notes = ({ notes }: { notes: string[] }): ReactNode =>
+  notes.length > 0 && (
+    <ul className={styles.notes}>
+      {notes.map((note) => (
+        <li key={note}>{note}</li>
+      ))}
+    </ul>
+  );
+
+/** Lets a wide table scroll on a phone, by keyboard too. */
+export const Scrolling = ({ label, children }: { label: string; children: ReactNode }): ReactNode => (
+  <div role="group" aria-label={label} tabIndex={0} className={styles.scrolling}>
+    {children}
+  </div>
+);
+
+interface TileProps {
+  label: string;
+  /** Null when it is not reported. */
+  value: string | null;
+  tone?: "good" | "bad";
+  children?: ReactNode;
+}
+
+export const Tiles = ({ children }: { children: ReactNode }): ReactNode => (
+  <div className={styles.tiles}>{children}</div>
+);
+
+export const Tile = ({ label, value, tone, children }: TileProps): ReactNode => (
+  <div role="group" aria-label={label} className={`${styles.panel} ${styles.tile}`}>
+    <span className="muted">{label}</span>
+    {value === null ? (
+      <span className={styles.unreported}>not reported</span>
+    ) : (
+      <strong className={tone}>{value}</strong>
+    )}
+    <span className={styles.hint}>{children}</span>
+  </div>
+);

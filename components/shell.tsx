@@ -1,0 +1,74 @@
+"use client";
+import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import { NuqsAdapter } from "nuqs/adapters/next/app";
+import { Suspense, useState, type ReactNode } from "react";
+import { describeProblem } from "../lib/problems";
+import { Notice } from "./panel";
+import styles from "./shell.module.css";
+import { useApi } from "./use-api";
+import { useView } from "./use-view";
+
+const PAGES = [
+  { path: "/", label: "Overview" },
+  { path: "/turns/", label: "Slowest turns" },
+];
+
+export function Shell({ children }: { children: ReactNode }): ReactNode {
+  const [client] = useState(() => new QueryClient({ defaultOptions: { queries: { networkMode: "always" } } }));
+  return (
+    <QueryClientProvider client={client}>
+      <NuqsAdapter>
+        <Suspense>
+          <Header />
+          <main className={`stack ${styles.page}`}>
+            <Problems />
+            {children}
+          </main>
+        </Suspense>
+      </NuqsAdapter>
+    </QueryClientProvider>
+  );
+}
+
+function Header(): ReactNode {
+  const view = useView();
+  const pathname = usePathname();
+  const status = useApi("status").data;
+  return (
+    <header className={styles.header}>
+      <div className={`row ${styles.bar}`}>
+        <Link href={view.link("/")} className={styles.brand}>
+          <svg viewBox="0 0 24 24" width="22" height="22" aria-hidden>
+            <rect x="1" y="4" width="11" height="6" rx="3" fill="var(--speech)" />
+            <rect x="12" y="14" width="11" height="6" rx="3" fill="var(--accent)" />
+          </svg>
+          Turnscope
+        </Link>
+        <nav className={`row ${styles.nav}`}>
+          {PAGES.map(({ path, label }) => (
+            <Link key={path} href={view.link(path)} aria-current={pathname === path ? "page" : undefined}>
+              {label}
+            </Link>
+          ))}
+        </nav>
+        {status?.simulated && <span className={styles.simulated}>Simulated data</span>}
+      </div>
+    </header>
+  );
+}
+
+function Problems(): ReactNode {
+  const problems = useApi("status").data?.problems ?? [];
+  if (problems.length === 0) return null;
+  return (
+    <Notice title="Not everything that was sent in the last 24 hours was taken in">
+      {problems.map((problem) => (
+        <li key={problem.reason}>
+          {describeProblem(problem)}. The latest: {problem.example}
+        </li>
+      ))}
+    </Notice>
+  );
+}

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { InputError } from "../lib/errors";
+import type { Connections } from "./connections";
+import spans from "./migrations/001-spans.sql?raw";
+import turns from "./migrations/002-turns.sql?raw";
+import checkpoints from "./migrations/003-checkpoints.sql?raw";
+import problems from "./migrations/004-problems.sql?raw";
+import { raw, sql } from "./sql";
+
+/** One statement each, safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number. */
+const MIGRATIONS = [spans, turns, checkpoints, problems];
+
+export async function migrate(db: Connections): Promise<void> {
+  await db.command(sql`
+    CREATE TABLE IF NOT EXISTS migrations (number UInt32) ENGINE = ReplacingMergeTree ORDER BY number
+    SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 480`);
+  const { applied } = await db.one(
+    z.object({ applied: z.number() }),
+    sql`SELECT max(number) AS applied FROM migrations`,
+  );
+  if (applied > MIGRATIONS.length) {
+    throw new InputError(
+      `This data was written by a newer Turnscope (schema ${applied}; this one knows ${MIGRATIONS.length}). Upgrade Turnscope.`,
+    );
+  }
+  for (const [position, statement] of MIGRATIONS.entries()) {
+    if (position < applied) continue;
+    await db.command(raw(statement));
+    await db.insert("migrations", ["number"], [[position + 1]]);
+  }
+}

@@ -1,0 +1,61 @@
+-- Derived from spans. A revised turn is a row with a higher version; one whose time moved leaves a tombstone.
+CREATE TABLE IF NOT EXISTS turns (
+  at_ms Int64 CODEC(Delta, ZSTD),
+  trace_hex String EPHEMERAL,
+  key_hex String EPHEMERAL,
+  trace FixedString(16) DEFAULT unhex(trace_hex) CODEC(ZSTD),
+  key FixedString(8) DEFAULT unhex(key_hex) CODEC(ZSTD),
+  -- Counts a trace's revisions, so that no clock decides which row wins.
+  version UInt32 CODEC(ZSTD),
+  deleted Bool,
+  -- Of the whole turn, to write it again only if it changed.
+  digest UInt64,
+  conversation_id String CODEC(ZSTD),
+  turn_index Int64 CODEC(T64, ZSTD),
+  source LowCardinality(String),
+  initiator LowCardinality(String),
+  gap_ms Nullable(Int64) CODEC(ZSTD),
+  latency_ms Nullable(Int64) CODEC(ZSTD),
+  latency_basis LowCardinality(Nullable(String)),
+  transport_ms Nullable(Int64) CODEC(ZSTD),
+  endpointing_ms Nullable(Int64) CODEC(ZSTD),
+  asr_ms Nullable(Int64) CODEC(ZSTD),
+  llm_ms Nullable(Int64) CODEC(ZSTD),
+  tool_ms Nullable(Int64) CODEC(ZSTD),
+  chunking_ms Nullable(Int64) CODEC(ZSTD),
+  tts_ms Nullable(Int64) CODEC(ZSTD),
+  playout_ms Nullable(Int64) CODEC(ZSTD),
+  other_ms Nullable(Int64) CODEC(ZSTD),
+  own_asr_ms Nullable(Int64) CODEC(ZSTD),
+  own_llm_ms Nullable(Int64) CODEC(ZSTD),
+  own_tts_ms Nullable(Int64) CODEC(ZSTD),
+  asr_includes_silence Bool,
+  abandoned_requests UInt32,
+  failed Bool,
+  queue_ms Nullable(Int64) CODEC(ZSTD),
+  answer_ms Nullable(Int64) CODEC(ZSTD),
+  longest_silence_ms Nullable(Int64) CODEC(ZSTD),
+  answered Nullable(Bool),
+  waited_ms Nullable(Int64) CODEC(ZSTD),
+  committed_early Nullable(Bool),
+  outcome LowCardinality(Nullable(String)),
+  observes Array(LowCardinality(String)),
+  overlap_kinds Array(LowCardinality(String)),
+  overlap_detect_ms Array(Nullable(Int64)),
+  overlap_stop_ms Array(Nullable(Int64)),
+  dimensions Map(LowCardinality(String), LowCardinality(String)) CODEC(ZSTD),
+  warnings Array(LowCardinality(String)),
+  INDEX by_trace trace TYPE bloom_filter(0.001) GRANULARITY 1,
+  INDEX by_conversation conversation_id TYPE bloom_filter(0.001) GRANULARITY 1
+)
+ENGINE = ReplacingMergeTree(version)
+PARTITION BY intDiv(at_ms, 86400000)
+-- Nearly every question is about a time range.
+ORDER BY (at_ms, trace, key)
+SETTINGS
+  -- The builder's checkpoint must never reach the disk before the turns that it covers.
+  fsync_after_insert = 1,
+  fsync_part_directory = 1,
+  min_rows_to_fsync_after_merge = 1,
+  old_parts_lifetime = 480,
+  min_free_disk_bytes_to_perform_insert = 134217728

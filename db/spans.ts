@@ -1,0 +1,129 @@
+import { randomInt } from "node:crypto";
+import { z } from "zod";
+import { greatest, least } from "../lib/collections";
+import type { Attributes, Span } from "../lib/span";
+import type { Connections } from "./connections";
+import { idBytes, raw, sql, type Sql } from "./sql";
+
+const NO_PARENT = "0".repeat(16);
+const COLUMNS = [
+  ...["received", "batch", "trace_hex", "span_hex", "parent_hex", "name", "scope", "kind", "start_us", "duration_us"],
+  ...["failed", "dropped_by_sender", "attributes", "removed", "events", "resource"],
+];
+
+type StoredEvent = [name: string, offsetUs: number, attributes: Attributes];
+
+/** Stores spans as one batch, which is on disk when this resolves. */
+export async function insertSpans(db: Connections, spans: readonly Span[], receivedMs: number): Promise<void> {
+  const received = new Date(receivedMs).toISOString().slice(0, -1).replace("T", " ");
+  const batch = randomInt(2 ** 32);
+  const resources = new Map(spans.map(({ resource }) => [resource, ""]));
+  for (const resource of resources.keys()) resources.set(resource, JSON.stringify(resource));
+  const rows = spans.map((span) => [
+    received,
+    batch,
+    span.traceId,
+    span.spanId,
+    span.parentId ?? NO_PARENT,
+    span.name,
+    span.scope,
+    span.kind,
+    span.startUs,
+    span.endUs - span.startUs,
+    span.failed,
+    span.droppedBySender,
+    JSON.stringify(span.attributes),
+    JSON.stringify(span.removed),
+    JSON.stringify(
+      span.events.map(({ name, timeUs, attributes }): StoredEvent => [name, timeUs - span.startUs, attributes]),
+    ),
+    resources.get(span.resource),
+  ]);
+  await db.insert("spans", COLUMNS, rows);
+}
+
+const spanRow = z.object({
+  traceId: z.string(),
+  spanId: z.string(),
+  parentId: z.string(),
+  name: z.string(),
+  scope: z.string(),
+  kind: z.number(),
+  start_us: z.number(),
+  duration_us: z.number(),
+  failed: z.boolean(),
+  dropped_by_sender: z.number(),
+  attributes: z.string(),
+  removed: z.string(),
+  events: z.string(),
+  resource: z.string(),
+});
+
+async function selectSpans(db: Connections, condition: Sql): Promise<Span[]> {
+  const rows = await db.rows(
+    spanRow,
+    sql`SELECT lower(hex(trace)) AS traceId, lower(hex(span)) AS spanId, lower(hex(parent)) AS parentId, name, scope, kind,
+          start_us, duration_us, failed, dropped_by_sender, attributes, removed, events, resource
+        FROM spans WHERE ${condition}`,
+  );
+  const resources = new Map<string, Attributes>();
+  return rows.map((row) => {
+    const resource = resources.get(row.resource) ?? (JSON.parse(row.resource) as Attributes);
+    resources.set(row.resource, resource);
+    const events = JSON.parse(row.events) as StoredEvent[];
+    return {
+      traceId: row.traceId,
+      spanId: row.spanId,
+      parentId: row.parentId === NO_PARENT ? null : row.parentId,
+      name: row.name,
+      scope: row.scope,
+      kind: row.kind,
+      startUs: row.start_us,
+      endUs: row.start_us + row.duration_us,
+      failed: row.failed,
+      attributes: JSON.parse(row.attributes) as Attributes,
+      removed: JSON.parse(row.removed) as Span["removed"],
+      droppedBySender: row.dropped_by_sender,
+      events: events.map(([name, offsetUs, attributes]) => ({ name, timeUs: row.start_us + offsetUs, attributes })),
+      resource,
+    };
+  });
+}
+
+export const spansOfTraces = (db: Connections, traceIds: readonly string[]): Promise<Span[]> =>
+  selectSpans(db, sql`trace IN (${traceIds.map(idBytes)})`);
+
+const batchRow = z.object({ receivedMs: z.number(), batch: z.number(), spans: z.number() });
+export type Batch = z.infer<typeof batchRow>;
+
+const moment = (ms: number): Sql => sql`fromUnixTimestamp64Milli(toInt64(${ms}), 'UTC')`;
+
+/** Oldest first. */
+export const batchesSince = (db: Connections, sinceMs: number): Promise<Batch[]> =>
+  db.rows(
+    batchRow,
+    sql`SELECT toUnixTimestamp64Milli(received) AS receivedMs, batch, count() AS spans
+        FROM spans WHERE received >= ${moment(sinceMs)} GROUP BY received, batch ORDER BY received, batch`,
+  );
+
+export function spansOfBatches(db: Connections, batches: readonly Batch[]): Promise<Span[]> {
+  const times = batches.map((batch) => batch.receivedMs);
+  const range = sql`received BETWEEN ${moment(least(times) ?? 0)} AND ${moment(greatest(times) ?? 0)}`;
+  return selectSpans(db, sql`${range} AND batch IN (${batches.map(({ batch }) => batch)})`);
+}
+
+export async function traceIdsAfter(db: Connections, traceId: string | null, limit: number): Promise<string[]> {
+  const after = traceId === null ? raw("true") : sql`trace > ${idBytes(traceId)}`;
+  const rows = await db.rows(
+    z.object({ traceId: z.string() }),
+    sql`SELECT lower(hex(trace)) AS traceId FROM (SELECT DISTINCT trace FROM spans WHERE ${after} ORDER BY trace LIMIT ${limit})`,
+  );
+  return rows.map((row) => row.traceId);
+}
+
+/** The commonest names among a sample of the stored spans. */
+export const spanNames = (db: Connections): Promise<{ name: string; count: number }[]> =>
+  db.rows(
+    z.object({ name: z.string(), count: z.number() }),
+    sql`SELECT name, count() AS count FROM (SELECT name FROM spans LIMIT 100000) GROUP BY name ORDER BY count DESC, name LIMIT 6`,
+  );

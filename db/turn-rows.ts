@@ -1,0 +1,150 @@
+// How a Turn maps onto the turns table, both ways.
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import {
+  parseTurnId,
+  PROVIDER_STAGES,
+  STAGES,
+  turnSchema,
+  type ProviderStage,
+  type Stage,
+  type Turn,
+} from "../lib/turn";
+import type { Connections } from "./connections";
+import { idBytes, raw, sql, type Sql } from "./sql";
+
+export const shareColumn = (stage: Stage): Sql => raw(`${stage}_ms`);
+export const ownColumn = (stage: ProviderStage): Sql => raw(`own_${stage}_ms`);
+
+/** The fields that are a column as they stand. */
+const PLAIN_COLUMNS = {
+  conversationId: "conversation_id",
+  index: "turn_index",
+  source: "source",
+  initiator: "initiator",
+  gapMs: "gap_ms",
+  latencyMs: "latency_ms",
+  latencyBasis: "latency_basis",
+  asrIncludesSilence: "asr_includes_silence",
+  abandonedRequests: "abandoned_requests",
+  failed: "failed",
+  queueMs: "queue_ms",
+  answerMs: "answer_ms",
+  longestSilenceMs: "longest_silence_ms",
+  answered: "answered",
+  waitedMs: "waited_ms",
+  committedEarly: "committed_early",
+  outcome: "outcome",
+  observes: "observes",
+  dimensions: "dimensions",
+  warnings: "warnings",
+} satisfies Partial<Record<keyof Turn, string>>;
+
+const VALUES: [column: string, valueOf: (turn: Turn) => unknown][] = [
+  ...Object.entries(PLAIN_COLUMNS).map(([field, column]): [string, (turn: Turn) => unknown] => [
+    column,
+    (turn) => turn[field as keyof Turn],
+  ]),
+  ...STAGES.map((stage): [string, (turn: Turn) => unknown] => [
+    shareColumn(stage).text,
+    (turn) => turn.stagesMs[stage],
+  ]),
+  ...PROVIDER_STAGES.map((stage): [string, (turn: Turn) => unknown] => [
+    ownColumn(stage).text,
+    (turn) => turn.ownMs[stage],
+  ]),
+  ["overlap_kinds", (turn) => turn.overlaps.map((overlap) => overlap.kind)],
+  ["overlap_detect_ms", (turn) => turn.overlaps.map((overlap) => overlap.detectMs)],
+  ["overlap_stop_ms", (turn) => turn.overlaps.map((overlap) => overlap.stopMs)],
+];
+
+/** Which row a turn is stored in, and what it held. */
+export interface RowMark {
+  id: string;
+  atMs: number;
+  digest: number;
+}
+
+export const markOf = (turn: Turn): RowMark => ({
+  id: turn.id,
+  atMs: Date.parse(turn.at),
+  digest: createHash("sha1").update(JSON.stringify(turn)).digest().readUIntBE(0, 6),
+});
+
+/** A turn's new state, or with no turn, the tombstone of its row. */
+export interface Revision extends RowMark {
+  version: number;
+  turn: Turn | null;
+}
+
+const DAY_MS = 86_400_000;
+/** ClickHouse refuses an insert into more than 100 partitions. */
+const DAYS_PER_INSERT = 50;
+
+export async function writeRevisions(db: Connections, revisions: readonly Revision[]): Promise<void> {
+  const columns = [
+    "at_ms",
+    "trace_hex",
+    "key_hex",
+    "version",
+    "deleted",
+    "digest",
+    ...VALUES.map(([column]) => column),
+  ];
+  const dayOf = ({ atMs }: Revision): number => Math.trunc(atMs / DAY_MS);
+  const days = [...new Set(revisions.map(dayOf))];
+  while (days.length > 0) {
+    const these = new Set(days.splice(0, DAYS_PER_INSERT));
+    const rows = revisions
+      .filter((revision) => these.has(dayOf(revision)))
+      .map(({ id, atMs, version, digest, turn }) => {
+        const { traceId, key } = parseTurnId(id) ?? {};
+        return [
+          atMs,
+          traceId,
+          key,
+          version,
+          turn === null,
+          digest,
+          ...VALUES.map(([, valueOf]) => turn && valueOf(turn)),
+        ];
+      });
+    await db.insert("turns", columns, rows);
+  }
+}
+
+const ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");
+
+const storedMark = z.object({
+  traceId: z.string(),
+  id: z.string(),
+  atMs: z.number(),
+  digest: z.number(),
+  newest: z.number(),
+  isDeleted: z.boolean(),
+});
+export type StoredMark = z.infer<typeof storedMark>;
+
+/** The newest state of every row that these traces have ever had. */
+export const marksOfTraces = (db: Connections, traceIds: readonly string[]): Promise<StoredMark[]> =>
+  db.rows(
+    storedMark,
+    sql`SELECT lower(hex(trace)) AS traceId, ${ID} AS id, at_ms AS atMs,
+          argMax(digest, version) AS digest, max(version) AS newest, argMax(deleted, version) AS isDeleted
+        FROM turns WHERE trace IN (${traceIds.map(idBytes)}) GROUP BY at_ms, trace, key`,
+  );
+
+export const mapOf = <Key extends string>(keys: readonly Key[], column: (key: Key) => Sql): Sql =>
+  sql`map(${keys.map((key) => sql`${key}, ${column(key)}`)})`;
+
+/** The columns that `turnRow` reads. */
+export const TURN_COLUMNS = sql`
+  ${ID} AS id, lower(hex(trace)) AS traceId, at_ms AS at,
+  ${Object.entries(PLAIN_COLUMNS).map(([field, column]) => raw(field === column ? column : `${column} AS "${field}"`))},
+  ${mapOf(STAGES, shareColumn)} AS stagesMs, ${mapOf(PROVIDER_STAGES, ownColumn)} AS ownMs,
+  CAST(arrayZip(overlap_kinds, overlap_detect_ms, overlap_stop_ms),
+    'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64)))') AS overlaps`;
+
+export const turnRow: z.ZodType<Turn> = turnSchema.extend({
+  at: z.number().transform((ms) => new Date(ms).toISOString()),
+});

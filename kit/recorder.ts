@@ -1,0 +1,40 @@
+import {
+  context,
+  diag,
+  INVALID_SPAN_CONTEXT,
+  trace,
+  type Attributes,
+  type Span,
+  type Tracer,
+} from "@opentelemetry/api";
+import type { Clock } from "./clock.js";
+
+/** Starts and ends spans on the kit's clock. Both run span processors, whose faults must never reach a call. */
+export class Recorder {
+  constructor(
+    private readonly tracer: Tracer,
+    readonly clock: Clock,
+  ) {}
+
+  /** With no parent, the span joins whatever trace is active. */
+  start(name: string, parent: Span | undefined, attributes: Attributes, startTime = this.clock.now()): Span {
+    try {
+      return this.tracer.startSpan(
+        name,
+        { attributes, startTime },
+        parent ? trace.setSpan(context.active(), parent) : undefined,
+      );
+    } catch (error) {
+      diag.error(`Turnscope could not start a ${name} span`, error);
+      return trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
+    }
+  }
+
+  end(span: Span, endTime = this.clock.now()): void {
+    try {
+      if (span.isRecording()) span.end(endTime);
+    } catch (error) {
+      diag.error("Turnscope could not end a span", error);
+    }
+  }
+}

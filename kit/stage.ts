@@ -1,0 +1,88 @@
+import { SpanStatusCode, type Span } from "@opentelemetry/api";
+import { ATTRIBUTE, EVENT } from "./convention.js";
+import type { Recorder } from "./recorder.js";
+
+export interface StageOptions {
+  provider?: string;
+  model?: string;
+}
+
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  /** How long the request waited in the engine's queue, if the engine says. */
+  queueMs?: number;
+}
+
+/** One request to a recogniser, a model, a synthesiser or a tool. */
+export class Stage {
+  #isReady = false;
+
+  constructor(
+    private readonly span: Span,
+    private readonly recorder: Recorder,
+  ) {}
+
+  /** The first output that the next stage can use: the final transcript, the first token, the first audio. */
+  ready(at = this.recorder.clock.now()): void {
+    if (!this.#isReady) this.span.addEvent(EVENT.outputReady, at);
+    this.#isReady = true;
+  }
+
+  usage({ inputTokens, outputTokens, queueMs }: Usage): void {
+    this.span.setAttributes({
+      [ATTRIBUTE.inputTokens]: inputTokens,
+      [ATTRIBUTE.outputTokens]: outputTokens,
+      [ATTRIBUTE.queueMs]: queueMs,
+    });
+  }
+
+  end(): void {
+    this.recorder.end(this.span);
+  }
+
+  cancel(): void {
+    if (this.span.isRecording()) this.span.setAttribute(ATTRIBUTE.cancelled, true);
+    this.end();
+  }
+
+  /** Records the error's type but not its message, which can quote what was said. An abort counts as a cancel. */
+  fail(error: unknown): void {
+    const type = error instanceof Error ? error.name : typeof error;
+    if (type === "AbortError" || !this.span.isRecording()) return this.cancel();
+    this.span.setAttribute(ATTRIBUTE.errorType, type).setStatus({ code: SpanStatusCode.ERROR });
+    this.end();
+  }
+
+  /** Passes a stream through, noting its first usable chunk and how it ended. */
+  async *stream<Chunk>(
+    source: AsyncIterable<Chunk>,
+    isOutput: (chunk: Chunk) => boolean = () => true,
+  ): AsyncGenerator<Chunk, void> {
+    try {
+      for await (const chunk of source) {
+        if (!this.#isReady && isOutput(chunk)) this.ready();
+        yield chunk;
+      }
+      // A stream that closes with nothing in it must not pass for a quick answer.
+      if (this.#isReady) this.end();
+    } catch (error) {
+      this.fail(error);
+      throw error;
+    } finally {
+      this.cancel();
+    }
+  }
+
+  /** Times a request whose whole result comes at once. */
+  async run<Result>(request: () => Result | PromiseLike<Result>): Promise<Result> {
+    try {
+      const result = await request();
+      this.end();
+      return result;
+    } catch (error) {
+      this.fail(error);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import {
+  diag,
+  isSpanContextValid,
+  trace,
+  type Attributes,
+  type TracerProvider as ApiTracerProvider,
+} from "@opentelemetry/api";
+import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { core, NodeSDK, resources } from "@opentelemetry/sdk-node";
+import { AlwaysOnSampler, BatchSpanProcessor, TracerProvider, type SpanProcessor } from "@opentelemetry/sdk-trace";
+import { systemClock, type Clock } from "./clock.js";
+import { Conversation, type ConversationOptions } from "./conversation.js";
+import { Recorder } from "./recorder.js";
+
+export interface TurnscopeOptions {
+  /** Default: OTEL_SERVICE_NAME. */
+  service?: string;
+  /** The release, so that a slow one can be told from the last. */
+  version?: string;
+  environment?: string;
+  region?: string;
+  /** Further resource attributes. */
+  resource?: Attributes;
+  /** Default: TURNSCOPE_URL, else the OTEL_EXPORTER_OTLP_* variables, else http://localhost:4318. */
+  url?: string;
+  /** Other places to send the same spans. Sample inside them: Turnscope needs every turn. */
+  spanProcessors?: SpanProcessor[];
+  clock?: Clock;
+}
+
+export interface Turnscope {
+  conversation(options?: ConversationOptions): Conversation;
+  /** Sends what is waiting. Resolves to false if that failed; it never rejects. */
+  flush(): Promise<boolean>;
+  /** Call it before the process exits, or the last turns are lost. It never rejects. */
+  shutdown(): Promise<void>;
+}
+
+const EXPORT_EVERY_MS = 500;
+/** While the collector is away, spans beyond this many are dropped. */
+const MOST_QUEUED_SPANS = 8192;
+
+export function startTurnscope(options: TurnscopeOptions = {}): Turnscope {
+  const spanProcessors = core.getBooleanFromEnv("OTEL_SDK_DISABLED")
+    ? []
+    : [...exporting(options.url), ...(options.spanProcessors ?? [])];
+  const { provider, stop } = setUp({ resource: resourceOf(options), sampler: new AlwaysOnSampler(), spanProcessors });
+  const recorder = new Recorder(provider.getTracer("@turnscope/kit"), options.clock ?? systemClock);
+  const succeeds = (work: Promise<unknown>): Promise<boolean> =>
+    work.then(
+      () => true,
+      (error: unknown) => {
+        diag.error("Turnscope could not send its spans", error);
+        return false;
+      },
+    );
+  return {
+    conversation: (conversationOptions) => new Conversation(recorder, conversationOptions),
+    flush: () => succeeds(Promise.all(spanProcessors.map(async (processor) => processor.forceFlush()))),
+    shutdown: async () => void (await succeeds(stop())),
+  };
+}
+
+function exporting(url = process.env.TURNSCOPE_URL): SpanProcessor[] {
+  if (url && !(/^https?:\/\//.test(url) && URL.canParse(url))) {
+    console.warn("Turnscope's address must look like http://localhost:4318, so no turns will be sent.");
+    return [];
+  }
+  const exporter = new OTLPTraceExporter(url ? { url: url.replace(/(\/v1\/traces)?\/*$/, "/v1/traces") } : {});
+  return [new BatchSpanProcessor({ exporter, scheduledDelayMillis: EXPORT_EVERY_MS, maxQueueSize: MOST_QUEUED_SPANS })];
+}
+
+function resourceOf({ service, version, environment, region, resource }: TurnscopeOptions): resources.Resource {
+  const given = {
+    "service.name": service,
+    "service.version": version,
+    "deployment.environment.name": environment,
+    "cloud.region": region,
+  };
+  return resources
+    .defaultResource()
+    .merge(resources.detectResources({ detectors: [resources.envDetector] }))
+    .merge(
+      resources.resourceFromAttributes({
+        ...resource,
+        ...Object.fromEntries(Object.entries(given).filter(([, value]) => value)),
+      }),
+    );
+}
+
+interface Tracing {
+  resource: resources.Resource;
+  sampler: AlwaysOnSampler;
+  spanProcessors: SpanProcessor[];
+}
+
+/** Starts OpenTelemetry for the process. If it is running already, the kit works beside it, out of its sampler's reach. */
+function setUp(tracing: Tracing): { provider: ApiTracerProvider; stop: () => Promise<void> } {
+  // Only a real provider hands out valid ids. The probe is never ended, so it is never exported.
+  const isRunning = isSpanContextValid(
+    trace.getTracer("@turnscope/kit").startSpan("probe", { root: true }).spanContext(),
+  );
+  if (isRunning) {
+    const provider = new TracerProvider(tracing);
+    return { provider, stop: () => provider.shutdown() };
+  }
+  const sdk = new NodeSDK({ ...tracing, autoDetectResources: false, metricReaders: [], logRecordProcessors: [] });
+  sdk.start();
+  return { provider: trace.getTracerProvider(), stop: () => sdk.shutdown() };
+}

@@ -1,0 +1,54 @@
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function recordOf<Key extends string, Value>(
+  keys: readonly Key[],
+  valueOf: (key: Key) => Value,
+): Record<Key, Value> {
+  return Object.fromEntries(keys.map((key) => [key, valueOf(key)])) as Record<Key, Value>;
+}
+
+export const isPresent = <Value>(value: Value | null | undefined): value is Value =>
+  value !== null && value !== undefined;
+
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** The known values' extremes, or null when none is known. */
+export const least = (values: readonly (number | null | undefined)[]): number | null => extreme(values, Math.min);
+export const greatest = (values: readonly (number | null | undefined)[]): number | null => extreme(values, Math.max);
+
+function extreme(
+  values: readonly (number | null | undefined)[],
+  pick: (a: number, b: number) => number,
+): number | null {
+  let found: number | null = null;
+  for (const value of values) if (isPresent(value)) found = found === null ? value : pick(found, value);
+  return found;
+}
+
+/** How many of the sorted items lie before `time`. A binary search, so that long calls stay cheap. */
+export function countBefore<Item>(sorted: readonly Item[], timeOf: (item: Item) => number, time: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (timeOf(sorted[middle] as Item) < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The sorted items from `from` up to but not including `to`. */
+export const between = <Item>(
+  sorted: readonly Item[],
+  timeOf: (item: Item) => number,
+  from: number,
+  to: number,
+): Item[] => sorted.slice(countBefore(sorted, timeOf, from), countBefore(sorted, timeOf, to));

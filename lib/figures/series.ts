@@ -1,0 +1,29 @@
+import type { SeriesPoint } from "../api/routes";
+import { spreadOf } from "./percentile";
+
+const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
+const BUCKET_WIDTHS_MS = [
+  ...[1, 2, 5, 10, 15, 30].map((count) => count * SECOND),
+  ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE),
+  ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
+];
+const MOST_BUCKETS = 60;
+
+/** A round width that cuts the range into at most about 60 buckets. */
+export const bucketWidthMs = (rangeMs: number): number =>
+  BUCKET_WIDTHS_MS.find((width) => rangeMs / width <= MOST_BUCKETS) ?? Math.ceil(rangeMs / MOST_BUCKETS / DAY) * DAY;
+
+/** Adds the empty buckets, so that a chart breaks its line where there were no turns. */
+export function withEmptyBuckets(
+  points: readonly SeriesPoint[],
+  firstMs: number,
+  lastMs: number,
+  bucketMs: number,
+): SeriesPoint[] {
+  const byStart = new Map(points.map((point) => [Date.parse(point.at), point]));
+  const filled: SeriesPoint[] = [];
+  for (let start = Math.floor(firstMs / bucketMs) * bucketMs; start <= lastMs; start += bucketMs) {
+    filled.push(byStart.get(start) ?? { at: new Date(start).toISOString(), latencyMs: spreadOf([]) });
+  }
+  return filled;
+}

@@ -1,0 +1,48 @@
+import { groupBy } from "../collections";
+import type { Attributes, AttributeValue, Span } from "../span";
+
+const STATUS_ERROR = 2;
+
+/** Spans as an OTLP JSON export request. */
+export function encodeJson(spans: readonly Span[]): string {
+  const resourceSpans = [...groupBy(spans, (span) => span.resource)].map(([resource, ofResource]) => ({
+    resource: { attributes: keyValues(resource) },
+    scopeSpans: [...groupBy(ofResource, (span) => span.scope)].map(([name, ofScope]) => ({
+      scope: { name },
+      spans: ofScope.map(encodeSpan),
+    })),
+  }));
+  return JSON.stringify({ resourceSpans });
+}
+
+const nanoseconds = (us: number): string => `${us}000`;
+
+function encodeSpan(span: Span): object {
+  return {
+    traceId: span.traceId,
+    spanId: span.spanId,
+    parentSpanId: span.parentId ?? undefined,
+    name: span.name,
+    kind: span.kind,
+    startTimeUnixNano: nanoseconds(span.startUs),
+    endTimeUnixNano: nanoseconds(span.endUs),
+    attributes: keyValues(span.attributes),
+    droppedAttributesCount: span.droppedBySender,
+    events: span.events.map(({ name, timeUs, attributes }) => ({
+      name,
+      timeUnixNano: nanoseconds(timeUs),
+      attributes: keyValues(attributes),
+    })),
+    status: span.failed ? { code: STATUS_ERROR } : {},
+  };
+}
+
+const keyValues = (attributes: Attributes): object[] =>
+  Object.entries(attributes).map(([key, value]) => ({ key, value: anyValue(value) }));
+
+function anyValue(value: AttributeValue): object {
+  if (Array.isArray(value)) return { arrayValue: { values: value.map(anyValue) } };
+  if (typeof value === "string") return { stringValue: value };
+  if (typeof value === "boolean") return { boolValue: value };
+  return Number.isSafeInteger(value) ? { intValue: String(value) } : { doubleValue: value };
+}

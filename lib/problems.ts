@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { countOf } from "./wording";
+
+export const PROBLEM_REASONS = [
+  "invalid_span",
+  "bad_request",
+  "too_large",
+  "overloaded",
+  "storage_failed",
+  "unreadable_trace",
+] as const;
+export type ProblemReason = (typeof PROBLEM_REASONS)[number];
+
+export const problemSchema = z.object({
+  reason: z.enum(PROBLEM_REASONS),
+  times: z.number(),
+  spans: z.number().describe("0 where the request could not be read far enough to count them."),
+  example: z.string(),
+});
+export type Problem = z.infer<typeof problemSchema>;
+
+export function describeProblem({ reason, times, spans }: Problem): string {
+  const requests = countOf(times, "request");
+  const descriptions: Record<ProblemReason, string> = {
+    invalid_span: `${countOf(spans, "span")} rejected as invalid`,
+    bad_request: `${requests} rejected as unreadable`,
+    too_large: `${requests} rejected as too large`,
+    overloaded: `${countOf(spans, "span")} sent back to be retried, under overload`,
+    storage_failed: `${countOf(spans, "span")} sent back to be retried, as storage failed`,
+    unreadable_trace: `${countOf(times, "trace update")} stored but not turned into turns`,
+  };
+  return descriptions[reason];
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { budgetFrom, budgetSettingSchema, type Budget, type PresetName } from "./figures/budget";
+
+const milliseconds = (fallback: number, meaning: string) => z.int().min(0).default(fallback).describe(meaning);
+
+const thresholdsSchema = z.strictObject({
+  unansweredMs: milliseconds(2000, "A turn with no audio is unanswered once the user has waited longer than this."),
+  deadAirMs: milliseconds(2000, "A longer wait, or a longer silence inside the answer, is dead air."),
+  cutOffPauseMs: milliseconds(1000, "A user who goes on within this time had not finished."),
+  collisionMs: milliseconds(300, "A user who starts before the first audio plus this collides with the answer."),
+  missedOverlapMs: milliseconds(600, "A sound this long over the answer should have stopped the agent."),
+});
+
+const serviceSchema = z.strictObject({
+  budget: budgetSettingSchema.optional(),
+  vadSilenceMs: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("Pipecat only: the VAD's stop_secs, in ms. That much of the ASR wait is counted as endpointing."),
+});
+
+/** Query parameters of the API, which a dimension could not be filtered by. */
+const RESERVED_NAMES = [
+  "from",
+  "to",
+  "limit",
+  "cursor",
+  "sort",
+  "conversationId",
+  "outcome",
+  "budget",
+  "source",
+  "simulated",
+];
+
+const dimensionName = z
+  .string()
+  .regex(/^[A-Za-z][\w.-]*$/, "start the name with a letter, and use only letters, digits, '.', '_' and '-'")
+  .refine((name) => !RESERVED_NAMES.includes(name), `choose a name other than ${RESERVED_NAMES.join(", ")}`);
+
+export const settingsSchema = z.strictObject({
+  dimensions: z
+    .record(dimensionName, z.string().min(1))
+    .default({})
+    .describe("Dimension name: the span or resource attribute to keep for it. All turns of the call get it."),
+  services: z.record(z.string(), serviceSchema).default({}).describe("Settings for each service.name."),
+  thresholds: thresholdsSchema.prefault({}),
+  content: z
+    .strictObject({
+      store: z.boolean().default(false).describe("Store every attribute, transcripts and prompts included."),
+      keep: z.array(z.string().min(1)).default([]).describe("Further attributes to store as they are."),
+    })
+    .prefault({}),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type Thresholds = Settings["thresholds"];
+export type ServiceSettings = z.infer<typeof serviceSchema>;
+
+export const DEFAULT_SETTINGS: Settings = settingsSchema.parse({});
+
+export function serviceSettings(settings: Settings, service: string | null | undefined): ServiceSettings {
+  return (service && Object.hasOwn(settings.services, service) ? settings.services[service] : undefined) ?? {};
+}
+
+/** A service's budget, unless a preset is asked for. */
+export const budgetOf = (settings: Settings, service: string | undefined, preset?: PresetName): Budget =>
+  budgetFrom(preset ?? serviceSettings(settings, service).budget);

@@ -1,0 +1,10 @@
+import type { Span } from "../span";
+import { kit } from "./kit";
+import { livekit } from "./livekit";
+import { pipecat } from "./pipecat";
+import type { Source } from "./source";
+
+/** A trace with spans of several sources is read by the first. */
+export const SOURCES: readonly Source[] = [pipecat, livekit, kit];
+
+export const sourceOf = (span: Span): Source | undefined => SOURCES.find((source) => source.recognises(span));

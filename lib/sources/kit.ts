@@ -1,0 +1,178 @@
+import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
+import { least } from "../collections";
+import { endMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
+import type { SpanTree } from "../span-tree";
+import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
+import { OVERLAP_KINDS } from "../turn";
+import { endsBeforeItStarts, LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
+import type { Source } from "./source";
+import { tagsOf } from "./tags";
+
+const SPAN_NAMES = new Set<string>(Object.values(SPAN));
+const STAGE_OF = new Map<string, Wait["stage"]>([
+  [SPAN.asr, "asr"],
+  [SPAN.llm, "llm"],
+  [SPAN.tool, "tool"],
+  [SPAN.tts, "tts"],
+]);
+
+export const kit: Source = {
+  name: "kit",
+  recognises: (span) => SPAN_NAMES.has(span.name),
+  keptStrings: [ATTRIBUTE.endReason, ATTRIBUTE.transport, ATTRIBUTE.architecture, ATTRIBUTE.overlapStrategy],
+  callSpanName: SPAN.conversation,
+  conversationIdKeys: [ATTRIBUTE.conversationId],
+  callOf: (span) => (span.name === SPAN.turn ? labelAt(span.attributes, ATTRIBUTE.conversationId) : null),
+  read: (tree) => [
+    ...tree
+      .named(SPAN.turn)
+      .filter((span) => span.attributes[ATTRIBUTE.noise] !== true)
+      .map((span) => readTurn(span, tree)),
+    ...unfinishedTurns(tree),
+  ],
+};
+
+const isTurn = (span: Span): boolean => span.name === SPAN.turn;
+const partsOf = (turnId: string, tree: SpanTree): Span[] =>
+  tree.descendants(turnId, isTurn).filter((span) => SPAN_NAMES.has(span.name));
+
+function readTurn(span: Span, tree: SpanTree): TimelineTurn {
+  const parts = partsOf(span.spanId, tree);
+  const speechEnd = moments(span, EVENT.speechEnd).at(-1) ?? null;
+  const committed = moments(span, EVENT.committed).at(-1) ?? null;
+  const firstAudio = moments(span, EVENT.firstAudio)[0] ?? null;
+  const lastAudio = moments(span, EVENT.lastAudio).at(-1) ?? null;
+  const has = (...names: string[]): boolean => span.events.some((event) => names.includes(event.name));
+  const userSpoke =
+    has(EVENT.speechStart, EVENT.speechEnd, EVENT.committed) || parts.some((part) => part.name === SPAN.asr);
+  const speechStart = userSpoke ? (moments(span, EVENT.speechStart)[0] ?? startMs(span)) : null;
+  const overlaps = readOverlaps(span, parts, lastAudio);
+  const playback = parts.find((part) => part.name === SPAN.playback);
+  const client = playback ? readClientReport(playback) : null;
+  const index = numberAt(span.attributes, ATTRIBUTE.turnIndex);
+  // At the SDK's event limit the audio events may be among those dropped.
+  const answered = has(EVENT.firstAudio, EVENT.lastAudio) || (span.droppedBySender > 0 ? null : false);
+
+  const warnings = spanWarnings([span, ...parts]);
+  if (userSpoke && !has(EVENT.speechEnd))
+    warnings.push(missingEvent(EVENT.speechEnd, "when the last speech sample arrived"));
+  if (answered && !has(EVENT.firstAudio))
+    warnings.push(missingEvent(EVENT.firstAudio, "when the first audio was sent"));
+  if ([span, ...parts].some((part) => part.events.some((event) => !isNear(part, toMs(event.timeUs))))) {
+    warnings.push(
+      "An event lies over an hour from its span and was ignored. Check the unit and the clock of event times.",
+    );
+  }
+  if (playback && !client) {
+    warnings.push(
+      `The client's report was ignored: it needs ${ATTRIBUTE.clientWaitMs} and ${ATTRIBUTE.clientBufferMs} as numbers of 0 or more.`,
+    );
+  }
+
+  return {
+    ...blankTurn(span, userSpoke ? "user" : "agent"),
+    index: index !== null && Number.isSafeInteger(index) ? index : null,
+    start: speechStart ?? startMs(span),
+    closedAt: endsBeforeItStarts(span) ? null : endMs(span),
+    speechStart,
+    speechEnd,
+    committed,
+    answered,
+    firstAudio,
+    lastAudio,
+    waits: readWaits(parts, tree),
+    silences: answered ? readSilences(span, overlaps) : null,
+    client,
+    overlaps,
+    observes: OVERLAP_KINDS,
+    dimensions: readDimensions(span),
+    warnings,
+  };
+}
+
+/** A transcript whose turn span is still open, or was lost with its process, shows that the user spoke. */
+function unfinishedTurns(tree: SpanTree): TimelineTurn[] {
+  const turns = new Map<string, TimelineTurn>();
+  for (const asr of tree.named(SPAN.asr)) {
+    const key = asr.parentId;
+    if (key === null || tree.get(key) || turns.has(key)) continue;
+    const parts = tree.children(key);
+    // Requests put straight under the conversation belong to no one turn.
+    if (parts.some(isTurn)) continue;
+    const waits = readWaits(partsOf(key, tree), tree);
+    const warnings = [
+      `The ${SPAN.turn} span has not arrived: the turn is still going on, or the agent stopped without flushing.`,
+    ];
+    turns.set(key, { ...blankTurn(asr, "user"), key, waits, observes: OVERLAP_KINDS, warnings });
+  }
+  return [...turns.values()];
+}
+
+const missingEvent = (name: string, meaning: string): string =>
+  `The turn has no ${name} event, so its latency is unknown. Record it ${meaning}.`;
+
+const isNear = (span: Span, ms: number): boolean =>
+  ms >= startMs(span) - LONGEST_PLAUSIBLE_MS && ms <= Math.max(startMs(span), endMs(span)) + LONGEST_PLAUSIBLE_MS;
+
+function moments(span: Span, name: string): number[] {
+  return span.events
+    .filter((event) => event.name === name)
+    .map((event) => toMs(event.timeUs))
+    .filter((ms) => isNear(span, ms))
+    .sort((a, b) => a - b);
+}
+
+function readWaits(parts: Span[], tree: SpanTree): Wait[] {
+  return parts.flatMap((span) => {
+    const stage = STAGE_OF.get(span.name);
+    if (!stage) return [];
+    const ready = stage === "tool" ? undefined : moments(span, EVENT.outputReady)[0];
+    const abandoned = ready === undefined && (span.failed || span.attributes[ATTRIBUTE.cancelled] === true);
+    return [waitFor(stage, span, tree, { until: ready ?? (endsBeforeItStarts(span) ? null : endMs(span)), abandoned })];
+  });
+}
+
+function readOverlaps(turn: Span, parts: Span[], lastAudio: number | null): Overlap[] {
+  const resumptions = moments(turn, EVENT.audioResumed);
+  return parts
+    .filter((span) => span.name === SPAN.overlap)
+    .map((span) => {
+      const stopped = moments(span, EVENT.audioStopped)[0] ?? null;
+      return {
+        start: startMs(span),
+        end: endsBeforeItStarts(span) ? null : endMs(span),
+        words: numberAt(span.attributes, ATTRIBUTE.overlapWords),
+        detected: moments(span, EVENT.overlapDetected)[0] ?? null,
+        stoppedAgent: stopped !== null,
+        stopped,
+        resumed: stopped !== null && resumptions.some((resumed) => resumed >= stopped),
+        audioEnd: lastAudio,
+      };
+    });
+}
+
+function readSilences(turn: Span, overlaps: Overlap[]): Interval[] {
+  const resumptions = moments(turn, EVENT.audioResumed);
+  const causedByUser = (paused: number): boolean =>
+    overlaps.some(
+      ({ start, stopped }) => stopped !== null && paused >= (start ?? stopped) && paused <= stopped + TOLERANCE_MS,
+    );
+  return moments(turn, EVENT.audioPaused)
+    .filter((paused) => !causedByUser(paused))
+    .map((from) => ({
+      from,
+      to: least(resumptions.filter((resumed) => resumed >= from)) ?? Math.max(from, endMs(turn)),
+    }));
+}
+
+function readClientReport(playback: Span): TimelineTurn["client"] {
+  const waitMs = plausibleMs(numberAt(playback.attributes, ATTRIBUTE.clientWaitMs));
+  const bufferMs = plausibleMs(numberAt(playback.attributes, ATTRIBUTE.clientBufferMs));
+  return waitMs === null || bufferMs === null ? null : { waitMs: Math.round(waitMs), bufferMs: Math.round(bufferMs) };
+}
+
+function readDimensions(turn: Span): Record<string, string> {
+  const transport = labelAt(turn.attributes, ATTRIBUTE.transport);
+  const architecture = labelAt(turn.attributes, ATTRIBUTE.architecture);
+  return { ...(transport && { transport }), ...(architecture && { architecture }), ...tagsOf(turn) };
+}

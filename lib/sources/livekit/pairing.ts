@@ -1,0 +1,89 @@
+// No id links a user_turn to its agent_turn, so speeches are paired with utterances by time.
+import { between, countBefore, greatest } from "../../collections";
+import { endMs, startMs, type Span } from "../../span";
+import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
+import { firstAudioOf, ranTool, realtimeRequests, reportedGapMs, wasHeard, type Speech } from "./speeches";
+import { WARNING } from "./warnings";
+
+export interface Exchange {
+  turn: TimelineTurn;
+  /** The answer: tool steps, a filler and the speech of an agent that took over all count. */
+  speeches: Speech[];
+}
+
+/** Speech that starts later than this after an answer is over is the agent's own idea. */
+const FOLLOW_ON_MS = 250;
+/** A reply is begun within this time of the speech that it answers. */
+const LONGEST_WAIT_FOR_REPLY_MS = 30_000;
+
+export function pairSpeeches(utterances: TimelineTurn[], speeches: Speech[], sounds: Span[]): Exchange[] {
+  const committed = utterances.toSorted((a, b) => a.start - b.start).map((turn): Exchange => ({ turn, speeches: [] }));
+  const exchanges = [...committed];
+  let unlisted: Exchange | undefined;
+
+  speeches.forEach((speech, position) => {
+    const listed = committed[countBefore(committed, ({ turn }) => turn.start, speech.start + 1) - 1];
+    const current = unlisted && (!listed || unlisted.turn.start > listed.turn.start) ? unlisted : listed;
+    const turn = unlistedUtterance(speech, current, speeches[position - 1], sounds);
+    if (!turn && current && isPartOfAnswer(speech, current)) {
+      current.speeches.push(speech);
+    } else if (turn || wasHeard(speech)) {
+      const exchange = { turn: turn ?? { ...blankTurn(speech.first, "agent"), key: speech.key }, speeches: [speech] };
+      exchanges.push(exchange);
+      // Talking over an utterance does not take the place of the answer to it.
+      if (turn || !current || current.speeches.some(wasHeard)) unlisted = exchange;
+    }
+  });
+  for (const exchange of exchanges) exchange.speeches = withoutDiscarded(exchange);
+  return exchanges.sort((a, b) => a.turn.start - b.turn.start);
+}
+
+function isPartOfAnswer(speech: Speech, { turn, speeches }: Exchange): boolean {
+  // LiveKit plays no reply before the commit, so this is the app speaking.
+  if ((firstAudioOf(speech) ?? Infinity) < (turn.committed ?? -Infinity) - TOLERANCE_MS) return false;
+  if (!speeches.some(wasHeard)) return true;
+  return speech.start <= (greatest(speeches.map(({ end }) => end)) ?? 0) + FOLLOW_ON_MS;
+}
+
+/** An utterance that has no committed user_turn here: a provider's server ended it, or its span is in another trace. */
+function unlistedUtterance(
+  speech: Speech,
+  current: Exchange | undefined,
+  previous: Speech | undefined,
+  sounds: Span[],
+): TimelineTurn | null {
+  const lastKnown = current ? (current.turn.committed ?? current.turn.speechEnd ?? current.turn.start) : -Infinity;
+  if (realtimeRequests(speech).length > 0) {
+    const since = Math.max(lastKnown + 1, previous?.start ?? -Infinity, speech.start - 2 * LONGEST_WAIT_FOR_REPLY_MS);
+    const sound = between(sounds, startMs, since, speech.start).at(-1);
+    if (sound) return { ...blankTurn(sound, "user"), warnings: [WARNING.providerSpeechEnd] };
+  }
+
+  const gapMs = reportedGapMs(speech);
+  if (gapMs === null) return null;
+  const firstAudio = firstAudioOf(speech);
+  const impliedEnd = firstAudio === null ? null : Math.round(firstAudio - gapMs);
+  const answersCurrent =
+    impliedEnd === null ? current?.speeches.some(wasHeard) === false : impliedEnd <= lastKnown + FOLLOW_ON_MS;
+  if (answersCurrent) return null;
+
+  const turn = { ...blankTurn(speech.first, "user"), key: speech.key, warnings: [WARNING.splitTrace] };
+  if (gapMs - ((firstAudio ?? speech.end) - speech.start) > LONGEST_WAIT_FOR_REPLY_MS) {
+    return { ...turn, warnings: [WARNING.splitTrace, WARNING.absurdDelay] };
+  }
+  if (impliedEnd === null) return { ...turn, reportedGapMs: Math.round(gapMs) };
+  const sound = sounds[countBefore(sounds, startMs, impliedEnd) - 1];
+  const speechStart = sound && Math.abs(endMs(sound) - impliedEnd) <= TOLERANCE_MS ? startMs(sound) : null;
+  return { ...turn, start: speechStart ?? Math.min(impliedEnd, speech.start), speechStart, speechEnd: impliedEnd };
+}
+
+/** A preemptive attempt that was thrown away says nothing about how long the real reply took. */
+function withoutDiscarded({ turn, speeches }: Exchange): Speech[] {
+  const committed = turn.committed ?? -Infinity;
+  return speeches.filter((speech, position) => {
+    const successor = speeches[position + 1];
+    const wasReplaced =
+      speech.end <= committed || (successor !== undefined && speech.end <= successor.start + FOLLOW_ON_MS);
+    return wasHeard(speech) || ranTool(speech) || speech.start >= committed || !wasReplaced;
+  });
+}

@@ -1,0 +1,109 @@
+import { countBefore, greatest, isPresent, least } from "../../collections";
+import { endMs, startMs } from "../../span";
+import type { SpanTree } from "../../span-tree";
+import type { TimelineTurn } from "../../timeline";
+import { OVERLAP_KINDS } from "../../turn";
+import { spanWarnings } from "../requests";
+import { pairSpeeches, type Exchange } from "./pairing";
+import { readPlayout } from "./playout";
+import { firstAudioOf, readSpeeches, realtimeRequests, reportedGapMs, wasHeard, wasInterrupted } from "./speeches";
+import { readUtterances } from "./utterances";
+import { speechWaits } from "./waits";
+import { WARNING } from "./warnings";
+
+/** How far lk.e2e_latency may lie from the gap between the speech spans. */
+const GAP_AGREEMENT_MS = 100;
+
+interface Session {
+  tree: SpanTree;
+  closings: number[];
+  /** When the call ended, once a span shows that it has. */
+  endedAt: number | null;
+}
+
+export function readLiveKit(tree: SpanTree): TimelineTurn[] {
+  const sounds = tree.named("user_speaking");
+  const audio = tree.named("agent_speaking");
+  const agentSpoke = (from: number, to: number): boolean => {
+    const latest = audio[countBefore(audio, startMs, to) - 1];
+    return latest !== undefined && from < to && endMs(latest) > from;
+  };
+  const session = readSession(tree);
+  const exchanges = pairSpeeches(readUtterances({ tree, sounds, agentSpoke }), readSpeeches(tree), sounds).filter(
+    (exchange) => !isClosingFlush(exchange, session),
+  );
+
+  let next: Exchange | undefined;
+  return exchanges.toReversed().map((exchange) => {
+    const turn = withAnswer(exchange, next, session);
+    const playout = readPlayout(exchange.speeches, { sounds, closings: session.closings, nextUtterance: next?.turn });
+    if (turn.initiator === "user") next = exchange;
+    return { ...turn, ...playout };
+  });
+}
+
+function readSession(tree: SpanTree): Session {
+  const closings = tree.named("session_close", "drain_agent_activity").map(startMs);
+  const [close] = tree.named("session_close");
+  const [session] = tree.named("agent_session");
+  // The session span ends well after the hang-up. A drain that no new agent follows is the hang-up itself.
+  const lastAgentStart =
+    greatest(tree.named("start_agent_activity", "resume_agent_activity").map(startMs)) ?? -Infinity;
+  const finalDrain = closings.find((closing) => closing > lastAgentStart);
+  return { tree, closings, endedAt: close ? startMs(close) : session ? (finalDrain ?? endMs(session)) : null };
+}
+
+/** Closing a session commits one last user_turn, even if nobody spoke. */
+const isClosingFlush = ({ turn, speeches }: Exchange, { closings }: Session): boolean =>
+  speeches.length === 0 &&
+  turn.speechStart === null &&
+  ((turn.committed ?? 0) - turn.start < GAP_AGREEMENT_MS || turn.start >= (closings.at(-1) ?? Infinity));
+
+function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Session): TimelineTurn {
+  const { turn, speeches } = exchange;
+  const warnings = [
+    ...turn.warnings,
+    ...spanWarnings(speeches.flatMap((speech) => [...speech.steps, ...speech.parts])),
+  ];
+  const waits = [...turn.waits, ...speeches.flatMap((speech) => speechWaits(speech, session.tree, warnings))];
+
+  let firstAudio = least(speeches.map(firstAudioOf));
+  const reportedGap = speeches.map(reportedGapMs).find(isPresent) ?? null;
+  const answered = speeches.some(wasHeard) || (cannotBeAnswered(exchange, next, session) ? false : null);
+  const lostItsAudio = answered === true && firstAudio === null;
+  if (lostItsAudio || speeches.some((speech) => speech.first.parentId === null)) warnings.push(WARNING.splitTrace);
+
+  if (turn.speechEnd !== null && reportedGap !== null) {
+    const reportedAudio = Math.round(turn.speechEnd + reportedGap);
+    const isDuringAnswer = speeches.some(
+      ({ start, end }) => reportedAudio >= start && reportedAudio <= end + GAP_AGREEMENT_MS,
+    );
+    if (firstAudio === null && isDuringAnswer) firstAudio = reportedAudio;
+    // After a filler it times the reply proper, which is no disagreement.
+    else if (!isDuringAnswer || reportedAudio < (firstAudio ?? 0) - GAP_AGREEMENT_MS)
+      warnings.push(WARNING.latencyDisagrees);
+  }
+
+  const isRealtime = speeches.some((speech) => realtimeRequests(speech).length > 0);
+  return {
+    ...turn,
+    closedAt: session.endedAt,
+    answered,
+    firstAudio,
+    waits,
+    observes: lostItsAudio ? [] : isRealtime ? ["barge_in"] : OVERLAP_KINDS,
+    dimensions: { architecture: isRealtime ? "speech_to_speech" : "cascade" },
+    warnings,
+  };
+}
+
+/** An answer's spans are sent after it has played, so silence in the trace proves nothing until the call moves on. */
+function cannotBeAnswered({ speeches }: Exchange, next: Exchange | undefined, session: Session): boolean {
+  // A step with no children at all lost them to other traces, perhaps its audio among them.
+  if (speeches.some((speech) => speech.isOpen || (speech.parts.length === 0 && !wasInterrupted(speech)))) return false;
+  if (session.endedAt !== null) return true;
+  if (!next) return false;
+  const last = speeches.at(-1);
+  const wasCancelledByNext = last !== undefined && wasInterrupted(last) && last.end >= next.turn.start;
+  return wasCancelledByNext || next.speeches.some((speech) => speech.steps.length > 0);
+}

@@ -1,0 +1,125 @@
+// The agent's side of a LiveKit trace. A speech is one thing that the agent set out to say, tool steps included:
+//   agent_turn (one per step, or one for all steps) > llm_node, function_tool, tts_node, agent_speaking
+import { greatest, groupBy, isPresent } from "../../collections";
+import { endMs, labelAt, startMs, type Span } from "../../span";
+import type { SpanTree } from "../../span-tree";
+import { endsBeforeItStarts, plausibleMs, secondsAsMs } from "../requests";
+
+export interface Speech {
+  /** Its first span; for a speech whose agent_turn is still open, that span's first child. */
+  first: Span;
+  key: string;
+  start: number;
+  end: number;
+  /** Its agent_turn spans. None while it is going on, and none for say() in Node. */
+  steps: Span[];
+  parts: Span[];
+  /** The stretches in which it was heard. */
+  audio: Span[];
+  /** Its agent_turn has not arrived, so more may come. */
+  isOpen: boolean;
+}
+
+const STEP_NAMES = ["agent_turn", "assistant_turn", "realtime_assistant_turn"];
+const VOICE_NAMES = ["tts_node", "agent_speaking"];
+const PART_NAMES = [...VOICE_NAMES, "llm_node", "function_tool", "realtime_inference"];
+/** The step after a tool call starts as the one before it ends. */
+const STEP_GAP_MS = 1000;
+/** A paused say() that resumes does so within LiveKit's false interruption timeout. */
+const LONGEST_PAUSE_MS = 5000;
+/** Paused audio can come back for an instant just before it is cleared. */
+const BLIP_MS = 50;
+
+const isStep = (span: Span): boolean => STEP_NAMES.includes(span.name);
+
+export function readSpeeches(tree: SpanTree): Speech[] {
+  const allParts = tree.named(...PART_NAMES).filter((span) => span.parentId !== null);
+  // say() inside a tool speaks for that tool's step.
+  const byStep = groupBy(allParts, (part) => tree.closest(part, isStep));
+  const speeches = joinSteps(tree.named(...STEP_NAMES)).map((steps) =>
+    speechOf(
+      steps,
+      steps.flatMap((step) => byStep.get(step) ?? []),
+      false,
+    ),
+  );
+
+  for (const [parentId, parts] of groupBy(byStep.get(undefined) ?? [], (part) => part.parentId)) {
+    const isGeneration = !tree.get(parentId) && parts.some((part) => !VOICE_NAMES.includes(part.name));
+    if (isGeneration) speeches.push(speechOf([], parts, true));
+    else speeches.push(...splitSayings(parts).map((saying) => speechOf([], saying, !saying.some(isAudio))));
+  }
+  return speeches.filter(isPresent).sort((a, b) => a.first.startUs - b.first.startUs);
+}
+
+function joinSteps(steps: Span[]): Span[][] {
+  const joined: Span[][] = [];
+  const latest = new Map<string, Span[]>();
+  for (const step of steps) {
+    const speechId = labelAt(step.attributes, "lk.speech_id") ?? step.spanId;
+    const earlier = latest.get(speechId);
+    if (earlier?.some((other) => startMs(step) <= endMs(other) + STEP_GAP_MS)) earlier.push(step);
+    else joined.push(latest.set(speechId, [step]).get(speechId) ?? []);
+  }
+  return joined;
+}
+
+/** Node's say() has no agent_turn: all such speech hangs off one parent, and each synthesis starts a new one. */
+function splitSayings(parts: Span[]): Span[][] {
+  const sayings: Span[][] = [];
+  for (const part of parts) {
+    const current = sayings.at(-1);
+    if (isAudio(part) && current?.some((other) => startMs(part) <= endMs(other) + LONGEST_PAUSE_MS)) current.push(part);
+    else sayings.push([part]);
+  }
+  return sayings;
+}
+
+const isAudio = (span: Span): boolean => span.name === "agent_speaking";
+
+function speechOf(steps: Span[], allParts: Span[], isOpen: boolean): Speech | null {
+  const first = steps[0] ?? allParts[0];
+  if (!first) return null;
+  const parts = allParts.filter((part) => !wasDiscarded(part, steps));
+  const isBlip = (span: Span, position: number): boolean =>
+    position > 0 && !endsBeforeItStarts(span) && endMs(span) - startMs(span) < BLIP_MS;
+  const isGeneration = steps.length === 0 && allParts.some((part) => !VOICE_NAMES.includes(part.name));
+  return {
+    first,
+    key: (isGeneration ? first.parentId : null) ?? first.spanId,
+    start: startMs(first),
+    end: greatest([...steps, ...allParts].map(endMs)) ?? startMs(first),
+    steps,
+    parts,
+    audio: parts.filter(isAudio).filter((span, position) => !isBlip(span, position)),
+    isOpen,
+  };
+}
+
+/** Newer versions keep a discarded preemptive attempt in the step that replaced it, and mark only the moment. */
+const wasDiscarded = (part: Span, steps: Span[]): boolean =>
+  !isAudio(part) &&
+  steps.some((step) =>
+    step.events.some((event) => event.name === "preemptive_generation_discarded" && part.startUs < event.timeUs),
+  );
+
+export const partsNamed = (speech: Speech, name: string): Span[] => speech.parts.filter((part) => part.name === name);
+export const firstAudioOf = (speech: Speech): number | null => (speech.audio[0] ? startMs(speech.audio[0]) : null);
+export const ranTool = (speech: Speech): boolean => partsNamed(speech, "function_tool").length > 0;
+export const wasInterrupted = (speech: Speech): boolean =>
+  speech.steps.some((step) => step.attributes["lk.interrupted"] === true);
+
+/** LiveKit's own figure from the end of speech to the first audio. */
+export const reportedGapMs = (speech: Speech): number | null =>
+  speech.steps.map((step) => plausibleMs(secondsAsMs(step, "lk.e2e_latency"))).find(isPresent) ?? null;
+
+export const wasHeard = (speech: Speech): boolean =>
+  speech.audio.length > 0 || speech.steps.some((step) => "lk.e2e_latency" in step.attributes);
+
+export const realtimeRequests = (speech: Speech): Span[] => {
+  const inferences = partsNamed(speech, "realtime_inference");
+  const isRealtime = (step: Span): boolean =>
+    step.name === "realtime_assistant_turn" ||
+    Object.keys(step.attributes).some((key) => key.startsWith("lk.realtime_model_metrics"));
+  return inferences.length > 0 ? inferences : speech.steps.filter(isRealtime);
+};

@@ -1,0 +1,131 @@
+// The user's side of a LiveKit trace:  user_turn (ends at the commit) > user_speaking (one per sound)
+import { between, isPresent } from "../../collections";
+import { endMs, labelAt, numberAt, startMs, type Span } from "../../span";
+import type { SpanTree } from "../../span-tree";
+import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
+import { endsBeforeItStarts, spanWarnings, waitFor } from "../requests";
+import { WARNING } from "./warnings";
+
+/** A longer pause than LiveKit's longest endpointing wait would have been committed, had there been words. */
+const LONGEST_PAUSE_MS = 3000;
+/** Older versions end user_speaking when the VAD reports the silence, up to this long after the speech. */
+const LONGEST_VAD_SILENCE_MS = 2000;
+/** How far the commit's span time may lie from the moment that LiveKit computed its delays. */
+const COMMIT_SLACK_MS = 100;
+const MS_PER_UNIT: Record<string, number> = { nodejs: 1, python: 1000 };
+
+export interface Listening {
+  tree: SpanTree;
+  /** All user_speaking spans, in start order. */
+  sounds: Span[];
+  /** Whether the agent was heard at some time between two moments. */
+  agentSpoke(from: number, to: number): boolean;
+}
+
+const endOfTurnDelay = (span: Span): number | null =>
+  numberAt(span.attributes, "lk.end_of_turn_delay") ?? numberAt(span.attributes, "lk.end_of_utterance_delay");
+
+/** One turn, with nothing of the answer yet, for each user_turn that was committed. */
+export function readUtterances(listening: Listening): TimelineTurn[] {
+  return listening.tree
+    .named("user_turn")
+    .filter((span) => endOfTurnDelay(span) !== null)
+    .map((span) => readUtterance(span, listening));
+}
+
+function readUtterance(span: Span, listening: Listening): TimelineTurn {
+  const inside = listening.tree.descendants(span.spanId);
+  const committed = commitOf(span, inside);
+  const sounds = between(listening.sounds, startMs, startMs(span) - COMMIT_SLACK_MS, committed);
+  const { speechEnd, transcriptMs, warnings } = findSpeechEnd(span, inside, sounds.at(-1), committed);
+  const speechStart =
+    utteranceStart(sounds, listening) ??
+    (speechEnd !== null && speechEnd - startMs(span) <= 60_000 ? startMs(span) : null);
+  const asr =
+    speechEnd === null
+      ? { until: null }
+      : { from: speechEnd, until: transcriptMs === null ? null : Math.round(speechEnd + transcriptMs) };
+  const wasRecognised = transcriptMs !== null || labelAt(span.attributes, "gen_ai.request.model") !== null;
+  return {
+    ...blankTurn(span, "user"),
+    start: speechStart ?? startMs(span),
+    speechStart,
+    speechEnd,
+    committed,
+    waits: wasRecognised ? [waitFor("asr", span, listening.tree, { ...asr, end: asr.until ?? committed })] : [],
+    warnings: [
+      ...spanWarnings([span, ...sounds]),
+      ...warnings,
+      ...(span.parentId === null ? [WARNING.splitTrace] : []),
+    ],
+  };
+}
+
+/** Newer versions keep user_turn open through the user's on_user_turn_completed hook. */
+function commitOf(span: Span, inside: Span[]): number {
+  const wait = inside.findLast(
+    (child) => child.name === "eou_wait" && child.attributes["lk.eou.outcome"] === "committed",
+  );
+  const hook = inside.find((child) => child.name === "on_user_turn_completed");
+  return wait ? endMs(wait) : hook ? startMs(hook) : Math.max(startMs(span), endMs(span));
+}
+
+/** A noise opens a user_turn that stays open, so the utterance is only the last unbroken run of its sounds. */
+function utteranceStart(sounds: Span[], listening: Listening): number | null {
+  let start: number | null = null;
+  for (const sound of sounds.toReversed()) {
+    const end = Math.max(startMs(sound), endMs(sound));
+    if (start !== null && (start - end > LONGEST_PAUSE_MS || listening.agentSpoke(end + COMMIT_SLACK_MS, start))) break;
+    start = startMs(sound);
+  }
+  return start;
+}
+
+interface SpeechEnd {
+  speechEnd: number | null;
+  transcriptMs: number | null;
+  warnings: string[];
+}
+
+function findSpeechEnd(span: Span, inside: Span[], lastSound: Span | undefined, committed: number): SpeechEnd {
+  const unknown = (warning: string): SpeechEnd => ({ speechEnd: null, transcriptMs: null, warnings: [warning] });
+  const [delay, transcription] = [endOfTurnDelay(span) ?? 0, numberAt(span.attributes, "lk.transcription_delay") ?? 0];
+  if (delay === 0 && transcription === 0) return unknown(WARNING.noSpeechEnd);
+
+  // A backwards span is now clamped to no length, and its end is as wrong as before.
+  const sound =
+    lastSound && !endsBeforeItStarts(lastSound) && endMs(lastSound) > startMs(lastSound) ? lastSound : undefined;
+  const soundEnd = sound && endMs(sound) <= committed + TOLERANCE_MS ? endMs(sound) : null;
+  const unit = unitOf(span, delay, soundEnd === null ? null : committed - soundEnd);
+  if (unit === null)
+    return soundEnd === null
+      ? unknown(WARNING.unknownUnit)
+      : { speechEnd: soundEnd, transcriptMs: null, warnings: [WARNING.unknownUnit] };
+
+  const transcriptMs = transcription * unit;
+  const isInstantTranscript = transcriptMs >= 0 && transcriptMs < 1;
+  const triggers = inside.map((child) => labelAt(child.attributes, "lk.eou.source")).filter(isPresent);
+  if (isInstantTranscript && (!lastSound || triggers.at(-1) === "stt")) return unknown(WARNING.providerSpeechEnd);
+
+  const reportedEnd = Math.round(committed - delay * unit);
+  const earliest = sound ? Math.max(startMs(sound), endMs(sound) - LONGEST_VAD_SILENCE_MS) : startMs(span);
+  const isPlausible =
+    delay > 0 && reportedEnd >= earliest - TOLERANCE_MS && reportedEnd <= (soundEnd ?? committed) + COMMIT_SLACK_MS;
+  if (!isPlausible) return { ...unknown(WARNING.absurdDelay), speechEnd: soundEnd };
+
+  const speechEnd = soundEnd !== null && soundEnd - reportedEnd <= COMMIT_SLACK_MS ? soundEnd : reportedEnd;
+  if (isInstantTranscript) return { speechEnd, transcriptMs: null, warnings: [WARNING.maybeProviderSpeechEnd] };
+  const transcriptFits = transcriptMs > 0 && speechEnd + transcriptMs <= committed + COMMIT_SLACK_MS;
+  return transcriptFits ? { speechEnd, transcriptMs, warnings: [] } : { ...unknown(WARNING.absurdDelay), speechEnd };
+}
+
+/** Node writes these delays in milliseconds and Python in seconds. Size alone cannot tell: 203 occurs in both. */
+function unitOf(span: Span, delay: number, measuredMs: number | null): number | null {
+  const language = labelAt(span.resource, "telemetry.sdk.language");
+  if (language !== null && Object.hasOwn(MS_PER_UNIT, language)) return MS_PER_UNIT[language] ?? null;
+  return (
+    Object.values(MS_PER_UNIT).find(
+      (unit) => measuredMs !== null && Math.abs(delay * unit - measuredMs) <= TOLERANCE_MS,
+    ) ?? null
+  );
+}

@@ -1,0 +1,123 @@
+import { isPresent, least } from "../../collections";
+import { endMs, labelAt, numberAt, startMs, type Span } from "../../span";
+import type { SpanTree } from "../../span-tree";
+import { TOLERANCE_MS, type Wait } from "../../timeline";
+import { endsBeforeItStarts, momentAfter, plausibleMs, secondsAsMs, waitFor } from "../requests";
+import { partsNamed, realtimeRequests, type Speech } from "./speeches";
+import { WARNING } from "./warnings";
+
+/** The requests behind one speech. Faults found on the way are added to `warnings`. */
+export function speechWaits(speech: Speech, tree: SpanTree, warnings: string[]): Wait[] {
+  return [
+    ...partsNamed(speech, "llm_node").map((node) => llmWait(node, speech, tree, warnings)),
+    ...realtimeRequests(speech).map((request) => realtimeWait(request, speech, tree, warnings)),
+    ...partsNamed(speech, "function_tool").map((tool) => toolWait(tool, tree)),
+    ...partsNamed(speech, "tts_node").flatMap((node) => ttsWaits(node, speech, tree)),
+  ];
+}
+
+/** A duration from a metrics string: Node names it `ttftMs`, Python `ttft` in seconds. */
+const metricMs = (span: Span, key: string): number | null =>
+  numberAt(span.attributes, `${key}Ms`) ?? secondsAsMs(span, key);
+
+const safeEnd = (span: Span): number => Math.max(startMs(span), endMs(span));
+
+const audioAfter = (speech: Speech, span: Span): number | null =>
+  least(speech.audio.map(startMs).filter((start) => start >= startMs(span)));
+
+/** The requests to providers under a node, without the fallback adapters' background health checks. */
+const requestsUnder = (node: Span, name: string, tree: SpanTree): Span[] =>
+  tree
+    .descendants(node.spanId, (span) => span.attributes["lk.fallback.recovery"] === true)
+    .filter((span) => span.name === name);
+
+/** The model and provider as the request that answered names them, else as its node does. */
+function labelsOf(node: Span, request: Span | undefined): Pick<Wait, "label" | "provider"> {
+  const label = (key: string): string | null =>
+    (request && labelAt(request.attributes, key)) ?? labelAt(node.attributes, key);
+  return { label: label("gen_ai.request.model"), provider: label("gen_ai.provider.name") };
+}
+
+function llmWait(node: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
+  const request = requestsUnder(node, "llm_request", tree).at(-1);
+  const labels = labelsOf(node, request);
+  const nodeTtft = plausibleMs(secondsAsMs(node, "lk.response.ttft"));
+  const requestTtft = request ? plausibleMs(metricMs(request, "lk.llm_metrics.ttft")) : null;
+  const ready =
+    nodeTtft !== null
+      ? momentAfter(node.startUs, nodeTtft)
+      : request && requestTtft !== null
+        ? momentAfter(request.startUs, requestTtft)
+        : null;
+  if (ready !== null && (endsBeforeItStarts(node) || ready <= endMs(node) + TOLERANCE_MS)) {
+    return waitFor("llm", node, tree, { ...labels, until: ready });
+  }
+  const ledToSomething = speech.parts.some(
+    (part) => ["agent_speaking", "function_tool"].includes(part.name) && startMs(part) >= startMs(node),
+  );
+  if (ready !== null || ledToSomething) {
+    warnings.push(WARNING.impossibleTtft);
+    return waitFor("llm", node, tree, { ...labels, until: null });
+  }
+  const failed = node.failed || tree.descendants(node.spanId).some((span) => span.failed);
+  return waitFor("llm", node, tree, { ...labels, until: safeEnd(node), abandoned: true, failed });
+}
+
+function realtimeWait(request: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
+  const ttft = metricMs(request, "lk.realtime_model_metrics.ttft");
+  const ready = ttft !== null && ttft >= 0 ? momentAfter(request.startUs, ttft) : null;
+  const heard = audioAfter(speech, request);
+  const fits = ready !== null && ready <= (heard ?? safeEnd(request)) + TOLERANCE_MS;
+  // A response that only calls a tool has no first audio to report.
+  if (!fits && ttft !== null && heard !== null && heard <= safeEnd(request)) warnings.push(WARNING.impossibleTtft);
+  return waitFor("llm", request, tree, { until: fits ? ready : null });
+}
+
+function toolWait(tool: Span, tree: SpanTree): Wait {
+  return waitFor("tool", tool, tree, {
+    until: endsBeforeItStarts(tool) ? null : endMs(tool),
+    failed: tool.failed || tool.attributes["lk.function_tool.is_error"] === true,
+    label: labelAt(tool.attributes, "lk.function_tool.name"),
+  });
+}
+
+/** The node starts with the first token, but the provider is only asked once there is a whole sentence. */
+function ttsWaits(node: Span, speech: Speech, tree: SpanTree): Wait[] {
+  const requests = requestsUnder(node, "tts_request", tree);
+  const heard = audioAfter(speech, node);
+  const failures = requests
+    .filter((request) => request.failed && providerTiming(request) === null)
+    .map((request) =>
+      waitFor("tts", request, tree, { ...labelsOf(node, request), until: safeEnd(request), abandoned: true }),
+    );
+
+  const request = requests.find((candidate) => providerTiming(candidate) !== null);
+  const timing = request && providerTiming(request);
+  // A stream that spoke several segments reports its last one, which is after the audio began.
+  if (
+    timing &&
+    timing.from >= startMs(node) - TOLERANCE_MS &&
+    timing.until <= (heard ?? safeEnd(node)) + TOLERANCE_MS
+  ) {
+    return [...failures, waitFor("tts", node, tree, { ...labelsOf(node, request), ...timing })];
+  }
+  const ttfb = plausibleMs(secondsAsMs(node, "lk.response.ttfb"));
+  if (ttfb !== null) {
+    const until = Math.max(least([heard, safeEnd(node)]) ?? 0, momentAfter(node.startUs, ttfb));
+    return [waitFor("tts", node, tree, { from: until - Math.round(ttfb), until })];
+  }
+  if (failures.length > 0 || requests.length === 0) return failures;
+  const wasSilent = heard === null && !speech.isOpen;
+  if (!wasSilent && heard !== null && heard > safeEnd(node) + TOLERANCE_MS) return [];
+  const failed = tree.descendants(node.spanId).some((span) => span.failed);
+  return [waitFor("tts", node, tree, wasSilent ? { until: safeEnd(node), abandoned: true, failed } : { until: null })];
+}
+
+function providerTiming(request: Span): { from: number; until: number } | null {
+  const isNode = "lk.tts_metrics.ttfbMs" in request.attributes;
+  const timestamp = numberAt(request.attributes, "lk.tts_metrics.timestamp");
+  const [duration, ttfb] = ["duration", "ttfb"].map((name) => plausibleMs(metricMs(request, `lk.tts_metrics.${name}`)));
+  if (timestamp === null || !isPresent(duration) || !isPresent(ttfb)) return null;
+  const sent = timestamp * (isNode ? 1 : 1000) - duration;
+  return { from: Math.round(sent), until: Math.round(sent + ttfb) };
+}

@@ -1,0 +1,60 @@
+import { between, groupBy } from "../../collections";
+import type { Settings } from "../../settings";
+import { endMs, startMs, type Span } from "../../span";
+import type { SpanTree } from "../../span-tree";
+import type { Overlap, TimelineTurn } from "../../timeline";
+import { readBareTurn } from "./bare-turn";
+import { PipecatCall } from "./call";
+import { readExchange } from "./exchange-turn";
+import { groupExchanges } from "./exchanges";
+import { WARNING } from "./warnings";
+
+/** Pipecat cannot show a sound that the agent talked through, nor tell every false alarm from a barge-in. */
+const OBSERVES = ["barge_in"] as const;
+
+export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] {
+  const call = new PipecatCall(tree);
+  const exchanges = groupExchanges(call);
+  const readings = exchanges.map((exchange, position) => ({
+    span: call.turnOf(exchange.anchor),
+    ...readExchange(exchange, exchanges[position - 1], exchanges[position + 1], call, settings),
+  }));
+
+  const isMixed = new Set([
+    ...call.mixedTurnIds,
+    ...readings.filter(({ fits }) => !fits).map(({ span }) => span?.spanId ?? ""),
+  ]);
+  const placed = readings
+    .filter(({ span }) => !span || !isMixed.has(span.spanId))
+    .map(({ span, turn }) => ({ span, turn }));
+  const filled = new Set(placed.map(({ span }) => span));
+  for (const span of call.turns) {
+    const turn = filled.has(span) ? null : readBareTurn(span, call, isMixed.has(span.spanId));
+    if (turn) placed.push({ span, turn });
+  }
+
+  const bySpan = groupBy(placed, ({ span }) => span);
+  const utterances = placed
+    .map(({ turn }) => turn)
+    .filter((turn) => turn.initiator === "user")
+    .sort((a, b) => a.start - b.start);
+  for (const span of call.turns.filter((candidate) => call.wasBargedInto(candidate))) {
+    const answer = bySpan.get(span)?.at(-1)?.turn;
+    const nextSpan = call.turnAfter(span);
+    const [utterance] = between(
+      utterances,
+      (turn) => turn.start,
+      (answer?.start ?? startMs(span)) + 1,
+      endMs(nextSpan ?? span) + 1,
+    );
+    if (utterance || !nextSpan) answer?.overlaps.push(bargeIn(span, utterance));
+    else answer?.warnings.push(WARNING.wordlessStop);
+  }
+  return placed.map(({ turn }) => ({ ...turn, observes: OBSERVES }));
+}
+
+function bargeIn(turnSpan: Span, utterance: TimelineTurn | undefined): Overlap {
+  const stopped = endMs(turnSpan);
+  const [start, end] = [utterance?.speechStart ?? null, utterance?.speechEnd ?? null];
+  return { start, end, words: null, detected: stopped, stoppedAgent: true, stopped, resumed: false, audioEnd: stopped };
+}

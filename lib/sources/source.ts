@@ -1,0 +1,22 @@
+import type { Settings } from "../settings";
+import type { Attributes, Span } from "../span";
+import type { SpanTree } from "../span-tree";
+import type { TimelineTurn } from "../timeline";
+
+/** All that Turnscope knows about one framework. */
+export interface Source {
+  name: string;
+  recognises(span: Span): boolean;
+  /** String attributes that hold no content and are worth keeping, beyond those that every source keeps. */
+  keptStrings: readonly string[];
+  /** Numbers that the reader needs out of a span's content, taken before that content is removed. */
+  factsFromContent?(span: Span): Attributes;
+  /** The span that covers a whole call. It comes last, or never. */
+  callSpanName: string;
+  /** Span or resource attributes that name the conversation, the preferred one first. */
+  conversationIdKeys: readonly string[];
+  /** What tells this span and its descendants from another call in the same trace. */
+  callOf(span: Span): string | null;
+  /** A turn may depend on the user turns just before and after it, and no further: see `turns/open-end.ts`. */
+  read(tree: SpanTree, settings: Settings): TimelineTurn[];
+}

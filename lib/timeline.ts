@@ -1,0 +1,103 @@
+// What a reader returns. Every figure is computed from this, once, for all sources.
+// Moments are whole milliseconds since the epoch; null is "the source cannot tell".
+import { startMs, type Span } from "./span";
+import type { OverlapKind, ProviderStage } from "./turn";
+
+export interface Wait {
+  stage: ProviderStage | "tool";
+  spanId: string;
+  from: number;
+  /** When its first output was ready, or when it was abandoned. */
+  until: number | null;
+  /** When the request was over, output and all. */
+  end: number;
+  abandoned: boolean;
+  failed: boolean;
+  queueMs: number | null;
+  /** The model or the tool. */
+  label: string | null;
+  provider: string | null;
+}
+
+export interface Interval {
+  from: number;
+  to: number;
+}
+
+export interface Overlap {
+  start: number | null;
+  end: number | null;
+  words: number | null;
+  detected: number | null;
+  /** The agent fell silent because of this sound. */
+  stoppedAgent: boolean;
+  stopped: number | null;
+  resumed: boolean;
+  /** When the audio that the sound fell on came to an end. */
+  audioEnd: number | null;
+}
+
+export interface TimelineTurn {
+  /** The id of the span that holds the utterance. */
+  key: string;
+  /** The source's own numbering, if it has one. */
+  index: number | null;
+  initiator: "user" | "agent";
+  start: number;
+  /** Null until a span shows that the turn is over. */
+  closedAt: number | null;
+  speechStart: number | null;
+  speechEnd: number | null;
+  committed: number | null;
+  answered: boolean | null;
+  firstAudio: number | null;
+  lastAudio: number | null;
+  /** For a source with no `lastAudio`: the answer was over before the user spoke again. */
+  playedOut: boolean;
+  /** For a source that gives the gap but not its ends. */
+  reportedGapMs: number | null;
+  waits: Wait[];
+  asrIncludesSilence: boolean;
+  /** Pauses inside the answer that the user did not cause. */
+  silences: Interval[] | null;
+  client: { waitMs: number; bufferMs: number } | null;
+  overlaps: Overlap[];
+  observes: readonly OverlapKind[];
+  resource: Span["resource"];
+  dimensions: Record<string, string>;
+  warnings: string[];
+}
+
+/** A turn of which nothing is known yet but the span that holds it. */
+export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): TimelineTurn {
+  return {
+    key: holder.spanId,
+    index: null,
+    initiator,
+    start: startMs(holder),
+    closedAt: null,
+    speechStart: null,
+    speechEnd: null,
+    committed: null,
+    answered: null,
+    firstAudio: null,
+    lastAudio: null,
+    playedOut: false,
+    reportedGapMs: null,
+    waits: [],
+    asrIncludesSilence: false,
+    silences: null,
+    client: null,
+    overlaps: [],
+    observes: [],
+    resource: holder.resource,
+    dimensions: {},
+    warnings: [],
+  };
+}
+
+/** Clocks read at different points of one process disagree by about an audio frame. */
+export const TOLERANCE_MS = 20;
+
+/** The moment that a request gave its first output; an abandoned one gave none. */
+export const readyAt = (wait: Wait): number | null => (wait.abandoned ? null : wait.until);

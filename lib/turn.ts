@@ -1,0 +1,61 @@
+import { z } from "zod";
+
+export const STAGES = [
+  "transport",
+  "endpointing",
+  "asr",
+  "llm",
+  "tool",
+  "chunking",
+  "tts",
+  "playout",
+  "other",
+] as const;
+export const PROVIDER_STAGES = ["asr", "llm", "tts"] as const;
+export const OUTCOMES = ["clean", "cut_off", "collision", "dead_air", "unanswered"] as const;
+export const OVERLAP_KINDS = ["barge_in", "false_barge_in", "missed", "backchannel"] as const;
+
+export type Stage = (typeof STAGES)[number];
+export type ProviderStage = (typeof PROVIDER_STAGES)[number];
+export type Outcome = (typeof OUTCOMES)[number];
+export type OverlapKind = (typeof OVERLAP_KINDS)[number];
+
+const duration = z.number().nullable();
+
+export const turnSchema = z.object({
+  id: z.string().describe("Stable across revisions and rebuilds."),
+  traceId: z.string(),
+  conversationId: z.string().describe("The trace id where the source names none."),
+  index: z.number().describe("Orders the turns of a call."),
+  source: z.string(),
+  initiator: z.enum(["user", "agent"]),
+  at: z.string().describe("The end of user speech, else the turn's start."),
+  gapMs: duration,
+  latencyMs: duration,
+  latencyBasis: z.enum(["client", "server"]).nullable(),
+  stagesMs: z.record(z.enum(STAGES), duration).describe("Shares that add up to latencyMs; null is not reported."),
+  ownMs: z.record(z.enum(PROVIDER_STAGES), duration),
+  asrIncludesSilence: z.boolean().describe("The ASR time contains the voice detector's silence wait."),
+  abandonedRequests: z.number().describe("Requests that were cancelled or failed before any output."),
+  failed: z.boolean().describe("A request of this turn ended with an error."),
+  queueMs: duration,
+  answerMs: duration,
+  longestSilenceMs: duration,
+  answered: z.boolean().nullable().describe("There was agent audio; null while that is not known."),
+  waitedMs: duration,
+  committedEarly: z.boolean().nullable(),
+  observes: z.array(z.enum(OVERLAP_KINDS)).describe("The kinds of overlap that this turn's source can tell."),
+  outcome: z.enum(OUTCOMES).nullable(),
+  overlaps: z.array(z.object({ kind: z.enum(OVERLAP_KINDS), detectMs: duration, stopMs: duration })),
+  dimensions: z.record(z.string(), z.string()),
+  warnings: z.array(z.string()),
+});
+
+export type Turn = z.infer<typeof turnSchema>;
+
+export const turnId = (traceId: string, key: string): string => `${traceId}-${key}`;
+
+export function parseTurnId(id: string): { traceId: string; key: string } | null {
+  const [, traceId, key] = /^([0-9a-f]{32})-([0-9a-f]{16})$/.exec(id) ?? [];
+  return traceId && key ? { traceId, key } : null;
+}

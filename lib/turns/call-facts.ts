@@ -1,0 +1,60 @@
+import type { Settings } from "../settings";
+import { SOURCES, sourceOf } from "../sources";
+import type { Source } from "../sources/source";
+import { tagsOf } from "../sources/tags";
+import { compareText, labelAt, type Span } from "../span";
+
+interface Claim {
+  rank: number;
+  value: string;
+}
+
+/**
+ * What any one span may say about its whole call. Each fact keeps its lowest-ranked claim, so folding the same
+ * spans in any order, any number of times, gives the same result.
+ */
+export type CallFacts = ReadonlyMap<string, Claim>;
+
+const SOURCE = "source";
+const CONVERSATION_ID = "conversationId";
+const CALL = "call:";
+const DIMENSION = "dimension:";
+
+/** Returns `known` itself when the spans add nothing to it. */
+export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Settings): CallFacts {
+  let learned: Map<string, Claim> | undefined;
+  const claim = (fact: string, rank: number, value: string | null): void => {
+    const held = (learned ?? known).get(fact);
+    if (value === null || (held && (held.rank - rank || compareText(held.value, value)) <= 0)) return;
+    (learned ??= new Map(known)).set(fact, { rank, value });
+  };
+  const operatorDimensions = Object.entries(settings.dimensions);
+
+  for (const span of spans) {
+    const attribute = (key: string): string | null => labelAt(span.attributes, key) ?? labelAt(span.resource, key);
+    for (const [name, key] of operatorDimensions) claim(DIMENSION + name, span.startUs, attribute(key));
+    const source = sourceOf(span);
+    if (!source) continue;
+    claim(SOURCE, SOURCES.indexOf(source), source.name);
+    source.conversationIdKeys.forEach((key, rank) => claim(CONVERSATION_ID, rank, attribute(key)));
+    const call = source.callOf(span);
+    if (call !== null) claim(`${CALL}${source.name}:${call}`, 0, call);
+    if (span.name !== source.callSpanName) continue;
+    for (const [name, value] of Object.entries(tagsOf(span))) claim(DIMENSION + name, span.startUs, value);
+  }
+  return learned ?? known;
+}
+
+export const sourceIn = (facts: CallFacts): Source | undefined =>
+  SOURCES.find((source) => source.name === facts.get(SOURCE)?.value);
+
+export const conversationIdIn = (facts: CallFacts): string | null => facts.get(CONVERSATION_ID)?.value ?? null;
+
+/** More than one call in a trace happens when they all start under one long-lived span of the caller's. */
+export const holdsSeveralCalls = (facts: CallFacts, source: Source): boolean =>
+  [...facts.keys()].filter((fact) => fact.startsWith(`${CALL}${source.name}:`)).length > 1;
+
+export function dimensionsIn(facts: CallFacts): Record<string, string> {
+  const claims = [...facts].filter(([fact]) => fact.startsWith(DIMENSION));
+  return Object.fromEntries(claims.map(([fact, { value }]) => [fact.slice(DIMENSION.length), value]));
+}

@@ -1,0 +1,102 @@
+import { groupBy } from "../collections";
+import type { Settings } from "../settings";
+import type { Source } from "../sources/source";
+import { compareText, type Span } from "../span";
+import { SpanTree } from "../span-tree";
+import type { TimelineTurn } from "../timeline";
+import { turnId, type Turn } from "../turn";
+import { conversationIdIn, dimensionsIn, holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
+import { commonDimensions } from "./dimensions";
+import { measureLatency, ownDurations, queueTime } from "./latency";
+import { judgeTurnTaking } from "./outcome";
+import { classifyOverlaps } from "./overlaps";
+
+export interface DerivedTurn {
+  turn: Turn;
+  timeline: TimelineTurn;
+}
+
+/** Where in a call to pick up: turns that start before `fromMs` are settled, and there were `turnsBefore` of them. */
+export interface Position {
+  fromMs: number;
+  turnsBefore: number;
+}
+
+export const CALL_START: Position = { fromMs: -Infinity, turnsBefore: 0 };
+
+/** One trace's spans in, its turns out. The result depends on nothing but the set of spans and the settings. */
+export function deriveTurns(spans: Iterable<Span>, settings: Settings): DerivedTurn[] {
+  const received = [...spans];
+  return deriveFrom(CALL_START, new SpanTree(received), learnFacts(new Map(), received, settings), settings);
+}
+
+export function deriveFrom(position: Position, tree: SpanTree, facts: CallFacts, settings: Settings): DerivedTurn[] {
+  const source = sourceIn(facts);
+  if (!source) return [];
+  if (!holdsSeveralCalls(facts, source)) return deriveCall(position, tree, source, facts, settings);
+
+  // Readers pair spans by time, which would mix calls that run side by side.
+  const calls = groupBy(tree.spans, (span) => {
+    const holder = tree.closest(span, (candidate) => source.recognises(candidate) && source.callOf(candidate) !== null);
+    return holder && source.callOf(holder);
+  });
+  return [...calls].flatMap(([call, spans]) =>
+    call ? deriveCall(CALL_START, new SpanTree(spans), source, learnFacts(new Map(), spans, settings), settings) : [],
+  );
+}
+
+function deriveCall(
+  position: Position,
+  tree: SpanTree,
+  source: Source,
+  facts: CallFacts,
+  settings: Settings,
+): DerivedTurn[] {
+  const traceId = tree.spans[0]?.traceId ?? "";
+  const callDimensions = dimensionsIn(facts);
+  const timelines = source
+    .read(tree, settings)
+    .filter((timeline) => timeline.start >= position.fromMs)
+    .sort((a, b) => a.start - b.start || compareText(a.key, b.key));
+
+  const derived: DerivedTurn[] = [];
+  let nextUserTurn: TimelineTurn | undefined;
+  for (const [order, timeline] of [...timelines.entries()].reverse()) {
+    timeline.waits.sort((a, b) => a.from - b.from);
+    const { warnings, ...latency } = measureLatency(timeline);
+    const dimensions = Object.entries({
+      ...callDimensions,
+      ...commonDimensions(timeline),
+      ...timeline.dimensions,
+      ...operatorsOwn(callDimensions, settings),
+    });
+    const turn: Turn = {
+      id: turnId(traceId, timeline.key),
+      traceId,
+      conversationId: conversationIdIn(facts) ?? traceId,
+      index: timeline.index ?? position.turnsBefore + order,
+      source: source.name,
+      initiator: timeline.initiator,
+      at: new Date(timeline.speechEnd ?? timeline.start).toISOString(),
+      ...latency,
+      ownMs: ownDurations(timeline),
+      asrIncludesSilence: timeline.asrIncludesSilence,
+      abandonedRequests: timeline.waits.filter((wait) => wait.abandoned).length,
+      failed: timeline.waits.some((wait) => wait.failed),
+      queueMs: queueTime(timeline),
+      answered: timeline.answered,
+      ...judgeTurnTaking(timeline, nextUserTurn, latency.latencyMs, settings.thresholds),
+      observes: [...timeline.observes],
+      overlaps: classifyOverlaps(timeline.overlaps, settings.thresholds),
+      dimensions: Object.fromEntries(dimensions.sort(([a], [b]) => compareText(a, b))),
+      warnings: [...new Set([...timeline.warnings, ...warnings])],
+    };
+    derived.push({ turn, timeline });
+    if (timeline.initiator === "user") nextUserTurn = timeline;
+  }
+  return derived.reverse();
+}
+
+/** The operator's own dimensions win over built-in ones of the same name, while a turn's tag wins over its call's. */
+const operatorsOwn = (callDimensions: Record<string, string>, settings: Settings): Record<string, string> =>
+  Object.fromEntries(Object.entries(callDimensions).filter(([name]) => Object.hasOwn(settings.dimensions, name)));

@@ -1,0 +1,34 @@
+import { ATTRIBUTE } from "../../kit/convention";
+import { labelAt } from "../span";
+import type { TimelineTurn } from "../timeline";
+import { PROVIDER_STAGES } from "../turn";
+
+/** Dimension name: the resource attributes that give it, the preferred one first. */
+export const RESOURCE_DIMENSIONS: Record<string, string[]> = {
+  service: ["service.name"],
+  version: ["service.version"],
+  environment: ["deployment.environment.name", "deployment.environment"],
+  region: ["cloud.region"],
+  instance: ["service.instance.id"],
+  simulated: [ATTRIBUTE.simulated],
+};
+
+/** The dimensions that every source gets in the same way: from its resource and from its requests. */
+export function commonDimensions(turn: TimelineTurn): Record<string, string> {
+  const dimensions: Record<string, string> = {};
+  const set = (name: string, value: string | null | undefined): void => {
+    if (value) dimensions[name] ??= value;
+  };
+  for (const [name, keys] of Object.entries(RESOURCE_DIMENSIONS)) {
+    for (const key of keys) set(name, labelAt(turn.resource, key));
+  }
+  for (const stage of PROVIDER_STAGES) {
+    const waits = turn.waits.filter((wait) => wait.stage === stage);
+    // After a fallback, the own duration is that of the request that answered, so the labels must be too.
+    const wait = waits.find((candidate) => !candidate.abandoned) ?? waits[0];
+    set(`${stage}Model`, wait?.label);
+    set(`${stage}Provider`, wait?.provider);
+  }
+  set("tool", turn.waits.find((wait) => wait.stage === "tool")?.label);
+  return dimensions;
+}

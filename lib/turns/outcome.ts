@@ -1,0 +1,39 @@
+import { greatest } from "../collections";
+import type { Thresholds } from "../settings";
+import type { TimelineTurn } from "../timeline";
+import type { Outcome, Turn } from "../turn";
+
+type TurnTaking = Pick<Turn, "outcome" | "waitedMs" | "committedEarly" | "longestSilenceMs">;
+
+/** Judges a turn by its timing and by when the user spoke next. */
+export function judgeTurnTaking(
+  turn: TimelineTurn,
+  nextUserTurn: TimelineTurn | undefined,
+  latencyMs: number | null,
+  thresholds: Thresholds,
+): TurnTaking {
+  const longestSilenceMs = turn.silences && (greatest(turn.silences.map(({ from, to }) => to - from)) ?? 0);
+  const { speechEnd, firstAudio } = turn;
+  if (turn.initiator === "agent" || speechEnd === null) {
+    return { outcome: null, waitedMs: null, committedEarly: null, longestSilenceMs };
+  }
+
+  const nextStart = nextUserTurn ? (nextUserTurn.speechStart ?? nextUserTurn.start) : Infinity;
+  const wentOn = nextStart - speechEnd <= thresholds.cutOffPauseMs;
+  const ifCommitted = (early: boolean): boolean | null => (turn.committed === null ? null : early);
+
+  if (turn.answered === false) {
+    const waitedUntil = nextUserTurn ? nextUserTurn.speechStart : turn.closedAt;
+    const waitedMs = waitedUntil === null ? null : Math.max(waitedUntil - speechEnd, 0);
+    const outcome = waitedMs !== null && waitedMs > thresholds.unansweredMs ? "unanswered" : null;
+    return { outcome, waitedMs, committedEarly: waitedMs === null ? null : ifCommitted(wentOn), longestSilenceMs };
+  }
+  if (firstAudio === null) return { outcome: null, waitedMs: null, committedEarly: null, longestSilenceMs };
+
+  const hadPlayedOut = turn.lastAudio === null ? turn.playedOut && firstAudio < nextStart : turn.lastAudio <= nextStart;
+  let outcome: Outcome = "clean";
+  if (firstAudio < speechEnd || (wentOn && !hadPlayedOut)) outcome = "cut_off";
+  else if (nextStart < firstAudio + thresholds.collisionMs) outcome = "collision";
+  else if (Math.max(latencyMs ?? 0, longestSilenceMs ?? 0) > thresholds.deadAirMs) outcome = "dead_air";
+  return { outcome, waitedMs: null, committedEarly: ifCommitted(outcome === "cut_off"), longestSilenceMs };
+}

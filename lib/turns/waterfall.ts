@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { greatest } from "../collections";
+import type { Thresholds } from "../settings";
+import type { Interval } from "../timeline";
+import { OVERLAP_KINDS, STAGES } from "../turn";
+import { decidingWaits, gapSegments } from "./attribution";
+import type { DerivedTurn } from "./derive";
+import { overlapKind } from "./overlaps";
+
+const moment = z.number().nullable();
+const interval = z.object({ from: z.number(), to: z.number() });
+
+export const waterfallSchema = z
+  .object({
+    start: z.number(),
+    end: z.number(),
+    speechStart: moment,
+    speechEnd: moment,
+    committed: moment,
+    firstAudio: moment,
+    lastAudio: moment,
+    gap: z
+      .array(interval.extend({ stage: z.enum(STAGES) }))
+      .describe("The stage that each instant of the gap was given to."),
+    requests: z.array(
+      z.object({
+        stage: z.enum(STAGES),
+        label: z.string().nullable(),
+        from: z.number(),
+        until: moment.describe("Its first output, or when it was abandoned."),
+        end: z.number(),
+        abandoned: z.boolean(),
+        failed: z.boolean(),
+        queueMs: moment,
+        heldUpAudio: z.boolean(),
+      }),
+    ),
+    silences: z.array(interval),
+    overlaps: z.array(z.object({ kind: z.enum(OVERLAP_KINDS), from: moment, to: moment, stopped: moment })),
+  })
+  .describe("Moments are milliseconds after the turn's `at`, on the agent's clock.");
+export type Waterfall = z.infer<typeof waterfallSchema>;
+
+export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresholds): Waterfall {
+  const origin = Date.parse(turn.at);
+  const since = (ms: number | null): number | null => (ms === null ? null : ms - origin);
+  const shift = ({ from, to }: Interval): Interval => ({ from: from - origin, to: to - origin });
+  const deciding = decidingWaits(timeline);
+  const requests = timeline.waits.map((wait) => ({
+    stage: wait.stage,
+    label: wait.label,
+    from: wait.from - origin,
+    until: since(wait.until),
+    end: Math.max(wait.end, wait.until ?? wait.end) - origin,
+    abandoned: wait.abandoned,
+    failed: wait.failed,
+    queueMs: wait.queueMs,
+    heldUpAudio: deciding.includes(wait),
+  }));
+  const moments = {
+    speechStart: since(timeline.speechStart),
+    speechEnd: since(timeline.speechEnd),
+    committed: since(timeline.committed),
+    firstAudio: since(timeline.firstAudio),
+    lastAudio: since(timeline.lastAudio),
+  };
+  const overlaps = timeline.overlaps.flatMap((overlap) => {
+    const kind = overlapKind(overlap, thresholds);
+    return kind ? [{ kind, from: since(overlap.start), to: since(overlap.end), stopped: since(overlap.stopped) }] : [];
+  });
+  const ends = [
+    ...Object.values(moments),
+    ...requests.map(({ end }) => end),
+    ...overlaps.flatMap(({ to, stopped }) => [to, stopped]),
+    turn.waitedMs,
+  ];
+  return {
+    start: requests.reduce((start, { from }) => Math.min(start, from), Math.min(timeline.start - origin, 0)),
+    end: Math.max(greatest(ends) ?? 0, 0),
+    ...moments,
+    gap: gapSegments(timeline).map((segment) => ({ stage: segment.stage, ...shift(segment) })),
+    requests,
+    silences: (timeline.silences ?? []).map(shift),
+    overlaps,
+  };
+}

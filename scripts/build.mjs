@@ -1,0 +1,31 @@
+// Builds the command, the kit and the dashboard. `node scripts/build.mjs cli` builds only that part.
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+import { ROOT, runTool } from "./run.mjs";
+
+/** @type {Record<string, () => Promise<unknown> | void>} */
+const PARTS = {
+  cli() {
+    rmSync(`${ROOT}/dist/cli`, { recursive: true, force: true });
+    return build({
+      absWorkingDir: ROOT,
+      entryPoints: ["cli/main.ts"],
+      outdir: "dist/cli",
+      bundle: true,
+      splitting: true,
+      packages: "external",
+      platform: "node",
+      format: "esm",
+      target: "node20.19",
+      loader: { ".sql": "text" },
+      sourcemap: true,
+    });
+  },
+  kit: () => runTool("typescript/bin/tsc", ["-p", "kit/tsconfig.build.json"]),
+  dashboard: () => runTool("next/dist/bin/next", ["build"]),
+};
+
+const wanted = process.argv.slice(2);
+for (const [name, buildPart] of Object.entries(PARTS)) {
+  if (wanted.length === 0 || wanted.includes(name)) await buildPart();
+}
