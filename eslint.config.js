@@ -8,6 +8,7 @@ import typescript from "typescript-eslint";
 const UNTYPED = [
   "**/*.test.ts",
   "e2e/**",
+  "bench/**",
   "testing/**",
   "*.config.{js,ts}",
   "**/*.{mjs,cjs}",

@@ -8,6 +8,7 @@ import * as words from "../lib/wording";
 import { printable } from "./terminal";
 
 const SLOWEST_LISTED = 5;
+const UNANSWERED_LISTED = 3;
 const BAR_WIDTH = 16;
 const LINE_WIDTH = 100;
 
@@ -102,14 +103,19 @@ function turnTaking({ turnTaking: { accuracy, judged, outcomes }, overlaps }: Su
 }
 
 function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
-  const waitOf = (turn: Turn): number | null =>
-    turn.latencyMs ?? (turn.outcome === "unanswered" ? turn.waitedMs : null);
-  const slowest = turns.filter((turn) => waitOf(turn) !== null).sort((a, b) => (waitOf(b) ?? 0) - (waitOf(a) ?? 0));
-  const rows = slowest.slice(0, SLOWEST_LISTED).map((turn) => {
+  const waitOf = (turn: Turn): number => turn.latencyMs ?? turn.waitedMs ?? 0;
+  const longestFirst = turns.toSorted((a, b) => waitOf(b) - waitOf(a));
+  const slowest = longestFirst.filter((turn) => turn.latencyMs !== null).slice(0, SLOWEST_LISTED);
+  const unanswered = longestFirst.filter((turn) => turn.outcome === "unanswered").slice(0, UNANSWERED_LISTED);
+  const rows = [...slowest, ...unanswered].map((turn) => {
     const stage = stageMostOverBudget(turn.stagesMs, budget);
     return [
       words.formatMs(waitOf(turn)),
-      stage ? `${words.STAGE_LABELS[stage]} ${words.formatMs(turn.stagesMs[stage])}` : "no answer",
+      stage
+        ? `${words.STAGE_LABELS[stage]} ${words.formatMs(turn.stagesMs[stage])}`
+        : turn.latencyMs === null
+          ? words.whyNoLatency(turn)
+          : "",
       turn.outcome ? words.OUTCOME_LABELS[turn.outcome] : "",
       turn.at.slice(0, 19).replace("T", " "),
       String(turn.index),

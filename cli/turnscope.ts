@@ -57,7 +57,8 @@ export async function startTurnscope({ location, settings, host, ports, roles }:
     port: number,
     addRoutes: (server: FastifyInstance) => Promise<void>,
   ): Promise<string> => {
-    const server = Fastify({ loggerInstance: log as FastifyBaseLogger });
+    const loggerInstance: FastifyBaseLogger = log;
+    const server = Fastify({ loggerInstance });
     addErrorReplies(server);
     addHealthRoutes(server, db.read, registry);
     await addRoutes(server);

@@ -8,7 +8,7 @@ import { caveats, countOf, formatCount, formatMs, NOT_REPORTED } from "../lib/wo
 import { Empty, Notes, Panel, Scrolling } from "./panel";
 import { StageBar, StageName } from "./stage";
 
-const COLUMNS = ["In the slowest", "Budget", "P50", "P95", "P99", "Turns", "Own P50 / P99", "P99 if on budget"];
+const COLUMNS = ["In the slowest", "Budget", "P50", "P95", "P99", "Turns", "Own P50 / P99", "P99 if on budget", "Gain"];
 
 export function BreakdownPanel({ summary, breakdown }: { summary: Summary; breakdown: Breakdown }): ReactNode {
   const { stages, budget, slowestTurns, worstStage } = breakdown;
@@ -57,7 +57,7 @@ export function BreakdownPanel({ summary, breakdown }: { summary: Summary; break
               <td className="number">{formatCount(sum(stages.map((row) => row.inSlowestMs ?? 0)))}</td>
               <td className="number">{formatCount(budget.totalMs)}</td>
               <Percentiles spread={latencyMs} limitMs={budget.totalMs} />
-              <td colSpan={2} />
+              <td colSpan={3} />
             </tr>
           </tfoot>
         </table>
@@ -83,10 +83,8 @@ function Row({ row, isWorst, p99Ms }: { row: StageRow; isWorst: boolean; p99Ms: 
       <td className="number muted">
         {ownMs && ownMs.p50 !== null && ownMs.p99 !== null && `${formatCount(ownMs.p50)} / ${formatCount(ownMs.p99)}`}
       </td>
-      <td className="number">
-        {gainMs > 0 && <small className="good">−{formatCount(gainMs)} </small>}
-        {p99IfOnBudgetMs !== null && formatCount(p99IfOnBudgetMs)}
-      </td>
+      <td className="number">{p99IfOnBudgetMs !== null && formatCount(p99IfOnBudgetMs)}</td>
+      <td className="number good">{gainMs > 0 && formatCount(gainMs)}</td>
     </tr>
   );
 }

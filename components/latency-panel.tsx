@@ -26,13 +26,9 @@ export function LatencyPanel({ budgetMs }: { budgetMs: number }): ReactNode {
   const legend = (
     <div className="row muted">
       {PERCENTILES.map((name) => (
-        <span key={name}>
-          <span
-            style={{ display: "inline-block", width: 16, margin: "0 6px 4px 0", borderTop: `2px solid var(--${name})` }}
-          />
-          {name.toUpperCase()}
-        </span>
+        <LegendEntry key={name} line={`solid var(--${name})`} label={name.toUpperCase()} />
       ))}
+      <LegendEntry line="dashed var(--bad)" label={`Budget ${formatMs(budgetMs)}`} />
     </div>
   );
   return (
@@ -53,6 +49,13 @@ export function LatencyPanel({ budgetMs }: { budgetMs: number }): ReactNode {
     </Panel>
   );
 }
+
+const LegendEntry = ({ line, label }: { line: string; label: string }): ReactNode => (
+  <span>
+    <span style={{ display: "inline-block", width: 16, margin: "0 6px 4px 0", borderTop: `2px ${line}` }} />
+    {label}
+  </span>
+);
 
 function Chart({ points, bucketMs, budgetMs }: ReplyOf<"series"> & { budgetMs: number }): ReactNode {
   // A point with no neighbour draws no line, so it needs a dot to be seen at all.
@@ -103,21 +106,7 @@ function Chart({ points, bucketMs, budgetMs }: ReplyOf<"series"> & { budgetMs: n
           cursor={{ stroke: "var(--line)" }}
           content={({ label }) => <PointSummary point={points.find(({ at }) => at === label)} />}
         />
-        <ReferenceLine
-          y={budgetMs}
-          ifOverflow="extendDomain"
-          stroke="var(--bad)"
-          strokeDasharray="5 4"
-          label={{
-            value: `Budget ${formatMs(budgetMs)}`,
-            position: "insideBottomLeft",
-            fill: "var(--bad)",
-            fontSize: 12,
-            stroke: "var(--surface)",
-            strokeWidth: 4,
-            paintOrder: "stroke",
-          }}
-        />
+        <ReferenceLine y={budgetMs} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="5 4" />
         {PERCENTILES.toReversed().map((name) => (
           <Line
             key={name}

@@ -49,6 +49,7 @@ function Traffic(): ReactNode {
 function Figures({ summary, breakdown, budgetsDiffer }: ReplyOf<"breakdown">): ReactNode {
   const view = useView();
   const slowest = useApi("turns", { ...view.filter, sort: "slowest", limit: 6 });
+  const latest = useApi("turns", { ...view.filter, sort: "newest", limit: 6 });
   const warnings = useApi("warnings", view.filter).data?.warnings ?? [];
   const { budget, suggestedPreset } = breakdown;
   return (
@@ -84,6 +85,9 @@ function Figures({ summary, breakdown, budgetsDiffer }: ReplyOf<"breakdown">): R
       </div>
       <Panel title="Slowest turns" aside={<Link href={view.link("/turns/")}>See all</Link>}>
         <Loaded query={slowest}>{({ turns }) => <TurnTable turns={turns} budget={budget} />}</Loaded>
+      </Panel>
+      <Panel title="Latest turns">
+        <Loaded query={latest}>{({ turns }) => <TurnTable turns={turns} budget={budget} />}</Loaded>
       </Panel>
     </>
   );

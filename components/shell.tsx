@@ -7,6 +7,7 @@ import { Suspense, useState, type ReactNode } from "react";
 import { describeProblem } from "../lib/problems";
 import { Notice } from "./panel";
 import styles from "./shell.module.css";
+import { formatAge } from "./time";
 import { useApi } from "./use-api";
 import { useView } from "./use-view";
 
@@ -35,7 +36,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
 function Header(): ReactNode {
   const view = useView();
   const pathname = usePathname();
-  const status = useApi("status").data;
+  const { data: status, dataUpdatedAt, isError } = useApi("status");
   return (
     <header className={styles.header}>
       <div className={`row ${styles.bar}`}>
@@ -53,6 +54,9 @@ function Header(): ReactNode {
             </Link>
           ))}
         </nav>
+        <span className={`muted ${styles.freshness}`}>
+          {status?.lastTurnAt && !isError && `Last turn ${formatAge(dataUpdatedAt - Date.parse(status.lastTurnAt))}`}
+        </span>
         {status?.simulated && <span className={styles.simulated}>Simulated data</span>}
       </div>
     </header>

@@ -46,7 +46,10 @@ export function SlowestTurns(): ReactNode {
           onChange={(name) => view.choose({ outcome: name })}
         />
       </PageHeading>
-      <Panel title="Longest wait first" hint="A turn with no answer ranks by how long the user waited.">
+      <Panel
+        title="Highest latency first"
+        hint="Turns with no answer come after these, by how long the user waited. Pick that outcome to see them."
+      >
         <Loaded query={{ data, error: pages.error ?? figures.error }}>
           {(table) =>
             table.turns.length > 0 ? (

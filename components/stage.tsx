@@ -22,9 +22,6 @@ interface StageBarProps {
   budgetMs?: number;
 }
 
-/** The smallest part of the bar that has room for its label. */
-const LABELLED_SHARE = 0.11;
-
 export function StageBar({ sharesMs, scaleMs, budgetMs }: StageBarProps): ReactNode {
   const parts = STAGES.map((stage) => ({ stage, ms: sharesMs[stage] ?? 0 })).filter(({ ms }) => ms > 0);
   const fullMs = Math.max(scaleMs ?? sum(parts.map(({ ms }) => ms)), budgetMs ?? 0, 1);
@@ -42,7 +39,11 @@ export function StageBar({ sharesMs, scaleMs, budgetMs }: StageBarProps): ReactN
           title={describe(part)}
           style={{ width: `${(100 * part.ms) / fullMs}%`, background: stageColour(part.stage) }}
         >
-          {budgetMs !== undefined && part.ms / fullMs >= LABELLED_SHARE && <small>{describe(part)}</small>}
+          {budgetMs !== undefined && (
+            <small>
+              {STAGE_LABELS[part.stage]} <span>{formatMs(part.ms)}</span>
+            </small>
+          )}
         </span>
       ))}
       {budgetMs !== undefined && (

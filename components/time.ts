@@ -23,3 +23,16 @@ export function tickFormatter(bucketMs: number): (at: string) => string {
   const ticks = format(options);
   return (at) => ticks.format(new Date(at));
 }
+
+const relative = new Intl.RelativeTimeFormat("en");
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+  ["second", 1000],
+] as const;
+
+export function formatAge(ms: number): string {
+  const [unit, unitMs] = UNITS.find(([, length]) => Math.abs(ms) >= length) ?? [];
+  return unit ? relative.format(-Math.trunc(ms / unitMs), unit) : "just now";
+}

@@ -5,11 +5,19 @@ import type { ReplyOf } from "../lib/api/routes";
 import { stageMostOverBudget } from "../lib/figures/breakdown";
 import { allowanceMs, type Budget } from "../lib/figures/budget";
 import { PROVIDER_STAGES, STAGES, type Turn } from "../lib/turn";
-import { formatCount, formatMs, NOT_REPORTED, OUTCOME_LABELS, SILENCE_CAVEAT, STAGE_LABELS } from "../lib/wording";
+import {
+  formatCount,
+  formatMs,
+  NOT_REPORTED,
+  OUTCOME_LABELS,
+  SILENCE_CAVEAT,
+  STAGE_LABELS,
+  whyNoLatency,
+} from "../lib/wording";
 import { Empty, Loaded, Notes, Notice, Panel, Tile, Tiles } from "./panel";
 import { StageBar, StageName } from "./stage";
 import { formatMomentWithZone } from "./time";
-import { whyNoLatency } from "./turn-table";
+
 import { OUTCOME_MEANINGS } from "./turn-taking-panels";
 import { useApi } from "./use-api";
 import { useView } from "./use-view";

@@ -4,7 +4,7 @@ import { greatest } from "../lib/collections";
 import { stageMostOverBudget } from "../lib/figures/breakdown";
 import type { Budget } from "../lib/figures/budget";
 import type { Turn } from "../lib/turn";
-import { formatMs, OUTCOME_LABELS } from "../lib/wording";
+import { formatMs, OUTCOME_LABELS, whyNoLatency } from "../lib/wording";
 import { Scrolling } from "./panel";
 import { StageBar, StageName } from "./stage";
 import { formatMoment } from "./time";
@@ -32,11 +32,12 @@ export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }):
         <tbody>
           {turns.map((turn) => {
             const stage = stageMostOverBudget(turn.stagesMs, budget);
+            const waitMs = turn.latencyMs ?? turn.waitedMs;
             return (
               <tr key={turn.id}>
                 <th scope="row" className="number" style={{ width: 1, fontWeight: 600 }}>
                   <Link href={view.link("/turn/", { id: turn.id })} prefetch={false}>
-                    {formatMs(turn.latencyMs ?? turn.waitedMs)}
+                    {waitMs === null ? "View" : formatMs(waitMs)}
                   </Link>
                 </th>
                 <td>
@@ -69,12 +70,4 @@ export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }):
       </table>
     </Scrolling>
   );
-}
-
-export function whyNoLatency({ initiator, answered, gapMs, failed }: Turn): string {
-  if (initiator === "agent") return "The agent spoke unasked";
-  if (gapMs !== null) return "The agent spoke before the user had finished";
-  if (answered === null) return "No answer has been reported yet";
-  if (!answered) return failed ? "No answer: a request failed" : "No answer";
-  return "The source could not time this turn";
 }

@@ -52,10 +52,7 @@ export function TurnTakingPanel({ turnTaking: { outcomes, judged } }: Pick<Summa
 }
 
 export const OverlapsPanel = ({ overlaps: { kinds } }: Pick<Summary, "overlaps">): ReactNode => (
-  <Panel
-    title="Overlaps"
-    hint="Sounds that the user made over an answer. The barge-in rate is the share of answers with a barge-in."
-  >
+  <Panel title="Overlaps" hint="Sounds that the user made over an answer.">
     <table>
       <tbody>
         {OVERLAP_KINDS.map((kind) => (

@@ -20,7 +20,7 @@ export interface Lane {
 }
 
 const SPEECH = "var(--speech)";
-const AUDIO = "var(--accent)";
+const AUDIO = "var(--text)";
 
 export function lanesOf(waterfall: Waterfall, turn: Turn): Lane[] {
   const lanes = [

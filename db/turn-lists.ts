@@ -6,16 +6,19 @@ import { idBytes, raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
 import { TURN_COLUMNS, turnRow } from "./turn-rows";
 
+/** Added to the wait of a turn with no answer, so that those rank among themselves, after the answered ones. */
+const BELOW_ANSWERED = -1e14;
+
 const ORDERS: Record<TurnOrder, { by: Sql; descending: boolean }> = {
   oldest: { by: raw("at_ms"), descending: false },
   newest: { by: raw("at_ms"), descending: true },
-  // The longest wait, whether or not an answer ended it.
-  slowest: { by: raw("coalesce(latency_ms, waited_ms, -1)"), descending: true },
+  slowest: { by: sql`coalesce(latency_ms, waited_ms + ${BELOW_ANSWERED}, ${2 * BELOW_ANSWERED})`, descending: true },
 };
 
 /** A turn's place in an order. This must agree with `ORDERS`. */
 export const cursorAt = (turn: Turn, order: TurnOrder): Cursor => ({
-  value: order === "slowest" ? (turn.latencyMs ?? turn.waitedMs ?? -1) : Date.parse(turn.at),
+  value:
+    order === "slowest" ? (turn.latencyMs ?? (turn.waitedMs ?? BELOW_ANSWERED) + BELOW_ANSWERED) : Date.parse(turn.at),
   id: turn.id,
 });
 

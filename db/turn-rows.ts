@@ -27,6 +27,7 @@ const PLAIN_COLUMNS = {
   latencyBasis: "latency_basis",
   asrIncludesSilence: "asr_includes_silence",
   abandonedRequests: "abandoned_requests",
+  abandonedStage: "abandoned_stage",
   failed: "failed",
   queueMs: "queue_ms",
   answerMs: "answer_ms",

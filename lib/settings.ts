@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { budgetFrom, budgetSettingSchema, type Budget, type PresetName } from "./figures/budget";
+import { budgetFrom, budgetSettingSchema, wholeMs, type Budget, type PresetName } from "./figures/budget";
 
-const milliseconds = (fallback: number, meaning: string) => z.int().min(0).default(fallback).describe(meaning);
+const milliseconds = (fallback: number, meaning: string) => wholeMs.default(fallback).describe(meaning);
 
 const thresholdsSchema = z.strictObject({
   unansweredMs: milliseconds(2000, "A turn with no audio is unanswered once the user has waited longer than this."),
@@ -13,9 +13,7 @@ const thresholdsSchema = z.strictObject({
 
 const serviceSchema = z.strictObject({
   budget: budgetSettingSchema.optional(),
-  vadSilenceMs: z
-    .int()
-    .min(0)
+  vadSilenceMs: wholeMs
     .optional()
     .describe("Pipecat only: the VAD's stop_secs, in ms. That much of the ASR wait is counted as endpointing."),
 });

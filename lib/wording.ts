@@ -3,7 +3,7 @@ import type { Breakdown } from "./figures/breakdown";
 import type { Budget } from "./figures/budget";
 import { TURNS_FOR_P99 } from "./figures/percentile";
 import type { Summary } from "./figures/summary";
-import type { Outcome, OverlapKind, Stage } from "./turn";
+import type { Outcome, OverlapKind, Stage, Turn } from "./turn";
 
 export const NOT_REPORTED = "not reported";
 
@@ -49,16 +49,30 @@ export function formatShare(share: number | null): string {
   return `${share > 0 && share < 0.0005 ? "<" : ""}${percent.toFixed(1)}%`;
 }
 
-/** One sentence on where the P99 stands and which stage is to blame. */
-export function verdict({ latencyMs }: Summary, { budget, worstStage, stages }: Breakdown): string {
+/** Where the P99 stands and which stage is to blame. Unanswered turns are named, since no percentile counts them. */
+export function verdict(summary: Summary, breakdown: Breakdown): string {
+  const { unanswered } = summary.turnTaking.outcomes;
+  return latencyVerdict(summary, breakdown) + (unanswered > 0 ? ` ${countOf(unanswered, "turn")} got no answer.` : "");
+}
+
+function latencyVerdict({ latencyMs }: Summary, { budget, worstStage, stages }: Breakdown): string {
   if (latencyMs.p99 === null) return "No turn has a measured latency.";
-  const standing = `P99 is ${formatMs(latencyMs.p99)}`;
   const worst = stages.find((row) => row.stage === worstStage);
-  if (!worst) return `${standing}, within the ${formatMs(budget.totalMs)} budget.`;
-  const over = `${standing}, over the ${formatMs(budget.totalMs)} budget.`;
-  const time = `${formatMs(worst.inSlowestMs)} of the slowest turns`;
-  if (worst.stage === "other") return `${over} The worst stage is Other: ${time} lie outside every reported stage.`;
-  return `${over} The worst stage is ${STAGE_LABELS[worst.stage]}: ${time}, against ${formatMs(worst.allowanceMs)} allowed.`;
+  const standing = `P99 is ${formatMs(latencyMs.p99)}, ${worst ? "over" : "within"} the ${formatMs(budget.totalMs)} budget.`;
+  if (!worst) return standing;
+  const against =
+    worst.stage === "other" ? "outside every reported stage" : `against ${formatMs(worst.allowanceMs)} allowed`;
+  return `${standing} The worst stage is ${STAGE_LABELS[worst.stage]}: ${formatMs(worst.inSlowestMs)} in the slowest turns, ${against}.`;
+}
+
+export function whyNoLatency({ initiator, answered, gapMs, failed, abandonedStage }: Turn): string {
+  if (initiator === "agent") return "The agent spoke unasked";
+  if (gapMs !== null) return "The agent spoke before the user had finished";
+  if (answered === null) return "No answer has been reported yet";
+  if (answered) return "The source could not time this turn";
+  return abandonedStage
+    ? `No answer: ${STAGE_LABELS[abandonedStage]} ${failed ? "failed" : "had not replied"}`
+    : "No answer";
 }
 
 export const SILENCE_CAVEAT =

@@ -31,6 +31,7 @@ CREATE TABLE IF NOT EXISTS turns (
   own_tts_ms Nullable(Int64) CODEC(ZSTD),
   asr_includes_silence Bool,
   abandoned_requests UInt32,
+  abandoned_stage LowCardinality(Nullable(String)),
   failed Bool,
   queue_ms Nullable(Int64) CODEC(ZSTD),
   answer_ms Nullable(Int64) CODEC(ZSTD),

@@ -21,7 +21,7 @@ export const ROUTES = {
       sort: z
         .enum(TURN_ORDERS)
         .default("oldest")
-        .describe("slowest ranks a turn with no answer by how long the user waited."),
+        .describe("slowest goes by latency; turns with no answer follow, by how long the user waited."),
       limit: z.coerce.number().int().min(1).max(1000).default(100),
       cursor: cursorParameter.optional(),
     }),

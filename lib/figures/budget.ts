@@ -5,8 +5,8 @@ import { STAGES, type Stage } from "../turn";
 export const PRESET_NAMES = ["speech_to_speech", "default", "cascade", "telephony"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
 
-const allowance = z.int().min(0);
-const limitsShape = { totalMs: z.int().min(1), stagesMs: z.partialRecord(z.enum(STAGES), allowance) };
+export const wholeMs = z.int("use a whole number of milliseconds, such as 200").min(0);
+const limitsShape = { totalMs: wholeMs.min(1), stagesMs: z.partialRecord(z.enum(STAGES), wholeMs) };
 
 export const budgetSchema = z.object({ name: z.string(), ...limitsShape });
 export type Budget = z.infer<typeof budgetSchema>;

@@ -14,7 +14,7 @@ export function parseJson(text: string, firstLine = 1): unknown {
 
 // V8's own message often has no position, and quotes the text, which may be a transcript.
 function locateFault(text: string, firstLine: number): string | null {
-  let fault: string | null = null;
+  const faults: string[] = [];
   try {
     visit(
       text,
@@ -24,14 +24,14 @@ function locateFault(text: string, firstLine: number): string | null {
             .replace(/(?<=.)[A-Z]/g, " $&")
             .toLowerCase();
           const problem = offset + length >= text.trimEnd().length ? `${words}; it looks cut short` : words;
-          fault = `at line ${firstLine + line}, column ${column + 1}: ${problem}`;
+          faults.push(`at line ${firstLine + line}, column ${column + 1}: ${problem}`);
           throw new Error("stop at the first fault");
         },
       },
       { disallowComments: true },
     );
   } catch {
-    return fault ?? `from line ${firstLine}: nested too deeply`;
+    return faults[0] ?? `from line ${firstLine}: nested too deeply`;
   }
-  return fault;
+  return null;
 }

@@ -82,6 +82,7 @@ function deriveCall(
       ownMs: ownDurations(timeline),
       asrIncludesSilence: timeline.asrIncludesSilence,
       abandonedRequests: timeline.waits.filter((wait) => wait.abandoned).length,
+      abandonedStage: timeline.waits.findLast((wait) => wait.abandoned)?.stage ?? null,
       failed: timeline.waits.some((wait) => wait.failed),
       queueMs: queueTime(timeline),
       answered: timeline.answered,

@@ -41,12 +41,14 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
   for (const span of call.turns.filter((candidate) => call.wasBargedInto(candidate))) {
     const answer = bySpan.get(span)?.at(-1)?.turn;
     const nextSpan = call.turnAfter(span);
-    const [utterance] = between(
+    const [spokenOver] = between(
       utterances,
       (turn) => turn.start,
       (answer?.start ?? startMs(span)) + 1,
-      endMs(nextSpan ?? span) + 1,
+      endMs(span) + 1,
     );
+    const utterance =
+      spokenOver ?? (nextSpan && bySpan.get(nextSpan)?.find(({ turn }) => turn.initiator === "user")?.turn);
     if (utterance || !nextSpan) answer?.overlaps.push(bargeIn(span, utterance));
     else answer?.warnings.push(WARNING.wordlessStop);
   }

@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { afterEach, expect, it } from "vitest";
+import { cleanUp, FREE_PORTS, start } from "../testing/command";
+
+afterEach(cleanUp);
+
+it("opens on a day of simulated turns, goes on live, and leaves nothing behind", async () => {
+  const startedAt = Date.now();
+  const demo = await start(["demo", ...FREE_PORTS]);
+  const openedAt = new Date().toISOString();
+  const history = await demo.allTurns(`to=${new Date(startedAt).toISOString()}`);
+  expect(history.filter((turn) => turn.latencyMs !== null).length).toBeGreaterThanOrEqual(5000);
+  expect((startedAt - Date.parse(history[0].at)) / 3_600_000).toSatisfy((hours) => hours > 23.5 && hours <= 24);
+  expect(
+    history.filter(
+      (turn) => turn.dimensions.simulated !== "true" || turn.answered === null || turn.warnings.length > 0,
+    ),
+  ).toEqual([]);
+  expect(await demo.get("status")).toMatchObject({ simulated: true, problems: [] });
+  expect((await demo.get("breakdown")).breakdown.worstStage).toBe("llm");
+
+  await expect.poll(async () => (await demo.get(`summary?from=${openedAt}`)).latencyMs.count).toBeGreaterThan(0);
+  expect(await demo.stop("SIGINT")).toBe(0);
+  expect(existsSync(demo.directory)).toBe(false);
+});

@@ -1,0 +1,123 @@
+import fc from "fast-check";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
+import { openDatabase } from "../db/database";
+import { encodeJson } from "../lib/otlp/encode";
+import { settingsSchema } from "../lib/settings";
+import { livekit } from "../lib/sources/livekit";
+import { cleanUp, reportOf, scratchFile, scratchFolder } from "../testing/command";
+import { byEnd, repeated, spansOf } from "../testing/fixtures";
+import { turn } from "../testing/kit-spans";
+import { emptyTables, newBuilder, store, storedTurns } from "../testing/storage";
+
+let db;
+let directory;
+beforeAll(async () => void (db = await openDatabase({ directory: (directory = scratchFolder()) })));
+beforeEach(() => emptyTables(db));
+afterEach(() => vi.restoreAllMocks());
+afterAll(async () => {
+  await db.close();
+  await cleanUp();
+});
+
+it("gives the turns of `turnscope report` for any order, batching, duplication and restart", async () => {
+  const calls = [
+    repeated("kit", 2),
+    repeated("pipecat/edge", 3),
+    repeated("livekit/python-trouble", 2),
+    spansOf("livekit/E"),
+    spansOf("pipecat/openai-realtime"),
+  ];
+  // The calls run side by side, each in the order that its spans end.
+  const live = calls.flatMap((call) => byEnd(call).map((span, at) => ({ span, at: at / call.length })));
+  const { turns: want } = await reportOf(scratchFile("calls.json", encodeJson(calls.flat())));
+  expect(want.length).toBeGreaterThan(100);
+
+  const plans = fc.record({
+    // How far a span may move, as a share of its call: from not at all to anywhere.
+    disorder: fc.constantFrom(0, 0.02, 0.1, 1000),
+    shifts: fc.infiniteStream(fc.noBias(fc.nat(1000))),
+    steps: fc.infiniteStream(fc.record({ size: fc.integer({ min: 1, max: 60 }), action: fc.noBias(fc.nat(19)) })),
+  });
+  const property = fc.asyncProperty(plans, async ({ disorder, shifts, steps }) => {
+    await emptyTables(db);
+    const queue = live
+      .map(({ span, at }) => ({ span, at: at + (disorder * shifts.next().value) / 1000 }))
+      .sort((a, b) => a.at - b.at);
+    const sent = [];
+    let builder = newBuilder(db);
+    while (queue.length > 0) {
+      const { size, action } = steps.next().value;
+      sent.push(queue.splice(0, size).map(({ span }) => span));
+      await store(db, sent.at(-1));
+      if (action < 3) await store(db, sent[size % sent.length]);
+      if (action % 4 !== 0) await builder.catchUp();
+      if (action === 17) await builder.stop();
+      if (action === 18) db = await db.close().then(() => openDatabase({ directory }));
+      // At 19 the builder is dropped with no stop, as in a crash.
+      if (action >= 17) builder = newBuilder(db);
+    }
+    await builder.catchUp();
+    expect(await storedTurns(db)).toEqual(want);
+  });
+  await fc.assert(property, { seed: 5, numRuns: Number(process.env.RUNS ?? 12), endOnFailure: true });
+});
+
+it("finds an insert that becomes visible after later ones, across a restart too", async () => {
+  const before = newBuilder(db);
+  await store(db, spansOf("kit"));
+  await before.catchUp();
+  await store(db, spansOf("pipecat/A"), Date.now() - 25_000);
+  await before.catchUp();
+  await before.stop();
+  await store(db, spansOf("livekit/A"), Date.now() - 25_000);
+  await newBuilder(db).catchUp();
+  expect(await storedTurns(db)).toHaveLength(40);
+});
+
+it("builds spans that were stored long before it starts", async () => {
+  await store(db, spansOf("kit"), Date.now() - 3 * 86_400_000);
+  await newBuilder(db).catchUp();
+  expect(await storedTurns(db)).toHaveLength(20);
+});
+
+it("loses and doubles nothing when a write fails after it has landed", async () => {
+  const builder = newBuilder(db);
+  const spans = byEnd(spansOf("kit"));
+  await store(db, spans.slice(0, 2));
+  await builder.catchUp();
+  await store(db, spans.slice(2));
+  const insert = db.build.insert.bind(db.build);
+  vi.spyOn(db.build, "insert").mockImplementationOnce((...args) =>
+    insert(...args).then(() => Promise.reject(new Error("timed out"))),
+  );
+  await expect(builder.catchUp()).rejects.toThrow("timed out");
+  await builder.catchUp();
+  expect((await storedTurns(db)).map(({ index }) => index)).toEqual([...Array(20).keys()]);
+});
+
+it("counts a trace that a reader cannot handle, and goes on with the others", async () => {
+  vi.spyOn(livekit, "read").mockImplementation(() => {
+    throw new Error("a bug");
+  });
+  const problems = { count: vi.fn() };
+  await store(db, [...spansOf("livekit/A"), ...spansOf("kit")]);
+  await newBuilder(db, undefined, problems).catchUp();
+  expect(await storedTurns(db)).toHaveLength(20);
+  expect(problems.count).toHaveBeenCalledWith("unreadable_trace", 0, expect.stringContaining("a bug"));
+});
+
+it("writes turns that lie on more days than one insert may touch", async () => {
+  const days = Array.from({ length: 130 }, (_, day) => turn({ speech: [day * 86_400_000, day * 86_400_000 + 900] }));
+  await store(db, days.flat());
+  await newBuilder(db).catchUp();
+  expect(await storedTurns(db)).toHaveLength(130);
+});
+
+it("rebuilds with new settings, and writes only what changed", async () => {
+  await store(db, [...spansOf("pipecat/A"), ...spansOf("kit")]);
+  await newBuilder(db).catchUp();
+  const builder = newBuilder(db, settingsSchema.parse({ services: { "bike-shop-agent": { vadSilenceMs: 200 } } }));
+  expect(await builder.rebuildPage(null)).toEqual({ traces: 2, turns: 30, rowsWritten: 9, nextCursor: null });
+  expect((await builder.rebuildPage(null)).rowsWritten).toBe(0);
+  expect((await storedTurns(db)).find(({ source, index }) => source === "pipecat" && index === 1).ownMs.asr).toBe(111);
+});

@@ -1,0 +1,162 @@
+import { trace } from "@opentelemetry/api";
+import { AlwaysOffSampler, TracerProvider } from "@opentelemetry/sdk-trace";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from "vitest";
+import { ignoreAbort, sleep, VirtualClock } from "../pipeline/time";
+import { cleanUp, serve } from "../testing/command";
+import { startTurnscope } from "./index";
+
+let [server, clock, turnscope] = [];
+beforeAll(async () => void (server = await serve()));
+beforeEach(() => {
+  clock = new VirtualClock(Date.parse("2026-12-01T09:00:00Z"));
+  turnscope = startTurnscope({ service: "shop", version: "2.0", region: "eu", url: server.url, clock });
+});
+afterEach(async () => {
+  await turnscope.shutdown();
+  trace.disable();
+});
+afterAll(cleanUp);
+
+/** Plays a call on the virtual clock, and waits until the server's turns match. */
+async function expectTurns(script, want, kit = turnscope) {
+  const call = kit.conversation({ transport: "pstn", tags: { plan: "pro" } });
+  await Promise.all([script(call), clock.runUntil(Infinity)]);
+  expect(await kit.flush()).toBe(true);
+  await expect.poll(() => server.allTurns(`conversationId=${call.id}`), { timeout: 10_000 }).toMatchObject(want);
+}
+
+const wait = (ms) => sleep(clock, ms);
+
+async function* chunks(firstMs, ...items) {
+  await wait(firstMs);
+  for (const item of items) {
+    yield item;
+    await wait(10);
+  }
+}
+
+async function drain(stream) {
+  const items = [];
+  for await (const item of stream) items.push(item);
+  return items;
+}
+
+async function spoken(call) {
+  const turn = call.userTurn();
+  await wait(1000);
+  turn.speechEnded();
+  turn.committed();
+  return turn;
+}
+
+it("times a whole turn, and passes streams and results through", async () => {
+  const script = async (call) => {
+    const turn = call.userTurn();
+    await wait(400);
+    turn.speechEnded();
+    await wait(800);
+    turn.speechEnded(clock.now() - 200);
+    turn.committed();
+    expect(await turn.asr({ model: "ears" }).run(() => wait(50).then(() => "hi"))).toBe("hi");
+    await turn.tool("lookup").run(() => wait(70));
+    const llm = turn.llm({ provider: "acme", model: "brain" });
+    llm.usage({ queueMs: 25 });
+    expect(await drain(llm.stream(chunks(140, "", "a", "b"), (token) => token !== ""))).toEqual(["", "a", "b"]);
+    for await (const audio of turn.tts().stream(chunks(90, 1, 1))) if (audio) turn.audioSent();
+    await wait(1500);
+    const overlap = turn.overlap();
+    await wait(200);
+    overlap.detected();
+    overlap.audioStopped(clock.now() + 30);
+    turn.end(clock.now() + 30);
+    overlap.end({ words: 2 });
+    turn.playback({ waitMs: 700, bufferMs: 40 });
+  };
+  await expectTurns(script, [
+    {
+      gapMs: 580,
+      latencyMs: 700,
+      stagesMs: {
+        transport: 80,
+        endpointing: 200,
+        asr: 50,
+        tool: 70,
+        llm: 150,
+        chunking: 20,
+        tts: 90,
+        playout: 40,
+        other: 0,
+      },
+      queueMs: 25,
+      overlaps: [{ kind: "barge_in", detectMs: 200, stopMs: 230 }],
+      dimensions: {
+        service: "shop",
+        version: "2.0",
+        region: "eu",
+        transport: "pstn",
+        llmModel: "brain",
+        llmProvider: "acme",
+        "tag.plan": "pro",
+      },
+      warnings: [],
+    },
+  ]);
+});
+
+it("ends a turn whose engine hangs, after 30 s", async () => {
+  await expectTurns(
+    async (call) => void (await spoken(call)).llm(),
+    [{ outcome: "unanswered", waitedMs: 30_000, abandonedStage: "llm", failed: false }],
+  );
+});
+
+it("hands an engine's own error back, and takes neither it, an abort nor an empty stream for an answer", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    const error = new RangeError("overloaded");
+    await expect(turn.llm().run(() => Promise.reject(error))).rejects.toBe(error);
+    await turn
+      .llm()
+      .run(() => sleep(clock, 10, AbortSignal.abort()))
+      .catch(ignoreAbort);
+    await drain(turn.llm().stream(chunks(10)));
+    call.end();
+  };
+  await expectTurns(script, [{ abandonedRequests: 3, failed: true, ownMs: { llm: null } }]);
+});
+
+it("records a stall, makes no turn of a noise, and ignores calls after the end", async () => {
+  const script = async (call) => {
+    const greeting = call.agentTurn();
+    greeting.audioSent();
+    await wait(500);
+    greeting.audioPaused();
+    await wait(350);
+    greeting.audioSent();
+    greeting.end();
+    for (const method of ["end", "audioSent", "audioPaused", "speechEnded", "committed", "discard"]) greeting[method]();
+    const noise = call.userTurn();
+    noise.asr();
+    noise.discard();
+  };
+  await expectTurns(script, [{ initiator: "agent", longestSilenceMs: 350, warnings: [] }]);
+});
+
+it("works beside an OpenTelemetry set-up that samples, and survives a span processor that throws", async () => {
+  trace.disable();
+  trace.setGlobalTracerProvider(new TracerProvider({ sampler: new AlwaysOffSampler() }));
+  const done = () => Promise.resolve();
+  const faulty = { onStart() {}, onEnd: (span) => span.missing.field, forceFlush: done, shutdown: done };
+  const beside = startTurnscope({ url: server.url, clock, spanProcessors: [faulty] });
+  await expectTurns(async (call) => (await spoken(call)).end(), [{ initiator: "user" }], beside);
+  expect(trace.getTracer("app").startSpan("request").isRecording()).toBe(false);
+  await beside.shutdown();
+});
+
+it("reports a collector that refuses its spans, without throwing", async () => {
+  const refused = startTurnscope({ url: `${server.url}/elsewhere`, clock });
+  refused.conversation().end();
+  expect(await refused.flush()).toBe(false);
+  refused.conversation().end();
+  await expect(refused.shutdown()).resolves.toBeUndefined();
+});

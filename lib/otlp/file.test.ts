@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { exportFiles, fixture, spansOf } from "../../testing/fixtures";
+import { requestsInFile } from "./file";
+
+const read = (content) => [...requestsInFile(Buffer.from(content))].flatMap((request) => request.spans);
+const indented = readFileSync(fixture("kit/conversation.otlp.json"), "utf8");
+const line = JSON.stringify(JSON.parse(indented));
+const utf16 = (text) => Buffer.from(text, "utf16le");
+
+it.each([
+  ["a UTF-8 byte-order mark", `\ufeff${indented}`, 1],
+  ["Windows line ends", indented.replaceAll("\n", "\r\n"), 1],
+  ["a blank first line", `\n${indented}`, 1],
+  ["UTF-16 as PowerShell writes it", utf16(`\ufeff${indented}\r\n`), 1],
+  ["UTF-16 with no mark", utf16(indented), 1],
+  ["big-endian UTF-16", utf16(`\ufeff${indented}`).swap16(), 1],
+  ["JSON Lines with blank lines", `${line}\r\n\r\n${line}\r\n`, 2],
+  ["files joined together, marks and all", `\ufeff${indented}\ufeff${indented}`, 2],
+  ["a list of requests", `[${line},${line}]`, 2],
+  ["metrics between the traces", `{"resourceMetrics":[]}\n${line}\n{"resourceLogs":[]}\n${line}`, 2],
+])("reads %s", (_name, content, copies) => {
+  expect(read(content)).toEqual(Array(copies).fill(spansOf("kit")).flat());
+});
+
+it("reads protobuf requests that are joined, or each behind its length", () => {
+  const bodies = exportFiles("pipecat/A").map((file) => readFileSync(file));
+  const framed = bodies.flatMap((body) => [Buffer.from(body.length.toString(16).padStart(8, "0"), "hex"), body]);
+  expect(read(Buffer.concat(bodies))).toEqual(spansOf("pipecat/A"));
+  expect(read(Buffer.concat(framed))).toEqual(spansOf("pipecat/A"));
+  expect(() => read(Buffer.concat(framed).subarray(0, bodies[0].length + 50))).toThrow(
+    `byte ${bodies[0].length + 4} is cut short`,
+  );
+});
+
+it.each([
+  ["a missing comma", '{\n  "resourceSpans": [\n    {} {}\n  ]\n}', "line 3, column 8: comma expected"],
+  ["a line that was cut short", `${line}\n${line.slice(0, 500)}`, /line 2, .*cut short/],
+  ["a broken line in the middle", `${line}\n{"resourceSpans":[{"scope\n${line}`, "line 2"],
+  ["a log line in the middle", `${line}\nstarting up\n${line}`, "line 2"],
+  [
+    "a list where an object belongs",
+    `${line}\n{"resourceSpans":[{"scopeSpans":[{"spans":7}]}]}`,
+    "line 2: resourceSpans[0].scopeSpans[0].spans",
+  ],
+  ["protobuf that was cut short", readFileSync(fixture("pipecat/A/002.pb")).subarray(0, 900), /protobuf near byte \d+/],
+  ["a Jaeger export", '{"data":[],"total":0}', 'the keys "data", "total"'],
+  ["only metrics", '{"resourceMetrics":[]}', "OTLP metrics"],
+  ["a spreadsheet", "turn,latency\n1,500\n", "neither OTLP JSON nor protobuf"],
+  ["nothing", "", "empty"],
+])("names the place of %s", (_name, content, message) => {
+  expect(() => read(content)).toThrow(message);
+});

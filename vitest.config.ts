@@ -1,0 +1,21 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  resolve: { alias: { "@turnscope/kit": fileURLToPath(new URL("kit/index.ts", import.meta.url)) } },
+  test: {
+    // Embedded ClickHouse opens one directory per process, and must stay on its main thread.
+    pool: "forks",
+    env: { UV_THREADPOOL_SIZE: "16" },
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000, interval: 100 } },
+    projects: [
+      {
+        extends: true,
+        test: { name: "unit", include: ["{cli,collector,db,docs,kit,lib,pipeline,server}/**/*.test.ts"] },
+      },
+      { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },
+    ],
+  },
+});
