@@ -108,14 +108,14 @@ function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
   const slowest = longestFirst.filter((turn) => turn.latencyMs !== null).slice(0, SLOWEST_LISTED);
   const unanswered = longestFirst.filter((turn) => turn.outcome === "unanswered").slice(0, UNANSWERED_LISTED);
   const rows = [...slowest, ...unanswered].map((turn) => {
-    const stage = stageMostOverBudget(turn.stagesMs, budget);
+    const stage = waitOf(turn) > budget.totalMs ? stageMostOverBudget(turn.stagesMs, budget) : null;
     return [
       words.formatMs(waitOf(turn)),
       stage
         ? `${words.STAGE_LABELS[stage]} ${words.formatMs(turn.stagesMs[stage])}`
         : turn.latencyMs === null
           ? words.whyNoLatency(turn)
-          : "",
+          : "Within budget",
       turn.outcome ? words.OUTCOME_LABELS[turn.outcome] : "",
       turn.at.slice(0, 19).replace("T", " "),
       String(turn.index),

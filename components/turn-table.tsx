@@ -31,7 +31,7 @@ export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }):
         </thead>
         <tbody>
           {turns.map((turn) => {
-            const stage = stageMostOverBudget(turn.stagesMs, budget);
+            const stage = (turn.latencyMs ?? 0) > budget.totalMs ? stageMostOverBudget(turn.stagesMs, budget) : null;
             const waitMs = turn.latencyMs ?? turn.waitedMs;
             return (
               <tr key={turn.id}>
@@ -43,6 +43,7 @@ export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }):
                 <td>
                   {stage && <StageName stage={stage} />}{" "}
                   {stage && <span className="muted">{formatMs(turn.stagesMs[stage])}</span>}
+                  {!stage && turn.latencyMs !== null && <span className="muted">Within budget</span>}
                 </td>
                 <td>
                   {turn.latencyMs === null ? (

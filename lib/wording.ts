@@ -65,11 +65,12 @@ function latencyVerdict({ latencyMs }: Summary, { budget, worstStage, stages }: 
   return `${standing} The worst stage is ${STAGE_LABELS[worst.stage]}: ${formatMs(worst.inSlowestMs)} in the slowest turns, ${against}.`;
 }
 
-export function whyNoLatency({ initiator, answered, gapMs, failed, abandonedStage }: Turn): string {
+export function whyNoLatency({ initiator, answered, gapMs, failed, abandonedStage, committedEarly }: Turn): string {
   if (initiator === "agent") return "The agent spoke unasked";
   if (gapMs !== null) return "The agent spoke before the user had finished";
   if (answered === null) return "No answer has been reported yet";
   if (answered) return "The source could not time this turn";
+  if (committedEarly && !failed) return "The user went on before any audio";
   return abandonedStage
     ? `No answer: ${STAGE_LABELS[abandonedStage]} ${failed ? "failed" : "had not replied"}`
     : "No answer";
