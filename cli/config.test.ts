@@ -12,6 +12,7 @@ it("reads budgets per service, and defaults for the rest", () => {
     1500, 900, 500, 500,
   ]);
   expect(settings.thresholds.deadAirMs).toBe(2000);
+  expect(parse("thresholds:\r  deadAirMs: 900\r").thresholds.deadAirMs).toBe(900);
   expect(parse("# nothing yet\n")).toEqual(parse("{}"));
 });
 

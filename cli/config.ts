@@ -14,7 +14,7 @@ export async function loadSettings(file: string | undefined): Promise<Settings> 
 
 export function parseSettings(text: string, file: string, variables: NodeJS.ProcessEnv): Settings {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false });
   const mistakes: string[] = [];
   const note = (offset: number, message: string): void =>
     void mistakes.push(`${file}:${lineCounter.linePos(offset).line}: ${message}`);

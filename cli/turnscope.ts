@@ -103,6 +103,7 @@ export async function startTurnscope({ location, settings, host, ports, roles }:
       addApiRoutes(server, {
         db: db.read,
         settings,
+        unsavedProblems: () => problems.unsaved,
         rebuildPage: builder && ((cursor) => builder.rebuildPage(cursor)),
       });
       await addDashboard(server, DASHBOARD_FILES);

@@ -2,13 +2,15 @@ import type { Logger } from "pino";
 import { Counter, type Registry } from "prom-client";
 import type { Connections } from "../db/connections";
 import { insertProblems } from "../db/problems";
-import { describeProblem, PROBLEM_REASONS, type Problem, type ProblemReason } from "../lib/problems";
+import { describeProblem, PROBLEM_REASONS, tally, type Problem, type ProblemReason } from "../lib/problems";
 
 const FLUSH_MS = 1000;
 
 /** Counts all that is refused or dropped: in /metrics at once, and in the log and storage once a second. */
 export class ProblemLog {
-  #unsaved = new Map<ProblemReason, Problem>();
+  #fresh: Problem[] = [];
+  #unsaved: Problem[] = [];
+  #flushing: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
   readonly #times: Counter<"reason">;
@@ -33,32 +35,41 @@ export class ProblemLog {
     for (const reason of PROBLEM_REASONS) [this.#times, this.#spans].forEach((counter) => counter.inc({ reason }, 0));
   }
 
+  /** What storage does not hold yet, perhaps because storage is the problem. */
+  get unsaved(): Problem[] {
+    return this.#unsaved;
+  }
+
   count(reason: ProblemReason, spans: number, example: string): void {
     this.#times.inc({ reason });
     this.#spans.inc({ reason }, spans);
-    this.#remember({ reason, times: 1, spans, example: example.slice(0, 500) });
+    this.#fresh = tally([...this.#fresh, { reason, times: 1, spans, example: example.slice(0, 500) }]);
+    this.#flushSoon();
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.flush();
-  }
-
-  async flush(): Promise<void> {
     clearTimeout(this.#timer);
-    this.#timer = undefined;
-    const problems = [...this.#unsaved.values()];
-    this.#unsaved = new Map();
-    for (const problem of problems) this.log.warn(`${describeProblem(problem)}: ${problem.example}`);
-    // Storage itself may be the problem; then the tally waits for it.
-    await insertProblems(this.db, problems, Date.now()).catch(() =>
-      problems.forEach((problem) => this.#remember(problem)),
-    );
+    await this.#flushing;
+    await this.#flush();
   }
 
-  #remember(problem: Problem): void {
-    const { times = 0, spans = 0 } = this.#unsaved.get(problem.reason) ?? {};
-    this.#unsaved.set(problem.reason, { ...problem, times: times + problem.times, spans: spans + problem.spans });
-    if (!this.#closed) this.#timer ??= setTimeout(() => void this.flush(), FLUSH_MS);
+  #flushSoon(): void {
+    if (this.#closed) return;
+    this.#timer ??= setTimeout(() => {
+      this.#flushing = this.#flush().then(() => {
+        this.#timer = undefined;
+        if (this.#fresh.length + this.#unsaved.length > 0) this.#flushSoon();
+      });
+    }, FLUSH_MS);
+  }
+
+  async #flush(): Promise<void> {
+    for (const problem of this.#fresh) this.log.warn(`${describeProblem(problem)}: ${problem.example}`);
+    const problems = tally([...this.#unsaved, ...this.#fresh.splice(0)]);
+    this.#unsaved = await insertProblems(this.db, problems, Date.now()).then(
+      () => [],
+      () => problems,
+    );
   }
 }

@@ -14,7 +14,7 @@ import {
   STAGE_LABELS,
   whyNoLatency,
 } from "../lib/wording";
-import { Empty, Loaded, Notes, Notice, Panel, Tile, Tiles } from "./panel";
+import { Empty, Loaded, Notes, Notice, Panel, Scrolling, Tile, Tiles } from "./panel";
 import { StageBar, StageName } from "./stage";
 import { formatMomentWithZone } from "./time";
 
@@ -130,33 +130,35 @@ function Stages({ turn, budget }: { turn: Turn; budget: Budget }): ReactNode {
   return (
     <>
       <StageBar sharesMs={turn.stagesMs} budgetMs={budget.totalMs} />
-      <table>
-        <thead>
-          <tr>
-            <th>Stage (ms)</th>
-            <th className="number">Share</th>
-            <th className="number">Budget</th>
-            <th className="number">Own time</th>
-          </tr>
-        </thead>
-        <tbody>
-          {STAGES.map((stage) => {
-            const [shareMs, limitMs, ownMs = null] = [turn.stagesMs[stage], budget.stagesMs[stage], own.get(stage)];
-            return (
-              <tr key={stage}>
-                <th scope="row">
-                  <StageName stage={stage} />
-                </th>
-                <td className={(shareMs ?? 0) > allowanceMs(budget, stage) ? "number bad" : "number"}>
-                  {shareMs === null ? <i className="muted">{NOT_REPORTED}</i> : formatCount(shareMs)}
-                </td>
-                <td className="number muted">{limitMs === undefined ? "shared" : formatCount(limitMs)}</td>
-                <td className="number muted">{ownMs !== null && formatCount(ownMs)}</td>
-              </tr>
-            );
-          })}
-        </tbody>
-      </table>
+      <Scrolling label="Stages">
+        <table>
+          <thead>
+            <tr>
+              <th>Stage (ms)</th>
+              <th className="number">Share</th>
+              <th className="number">Budget</th>
+              <th className="number">Own time</th>
+            </tr>
+          </thead>
+          <tbody>
+            {STAGES.map((stage) => {
+              const [shareMs, limitMs, ownMs = null] = [turn.stagesMs[stage], budget.stagesMs[stage], own.get(stage)];
+              return (
+                <tr key={stage}>
+                  <th scope="row">
+                    <StageName stage={stage} />
+                  </th>
+                  <td className={(shareMs ?? 0) > allowanceMs(budget, stage) ? "number bad" : "number"}>
+                    {shareMs === null ? <i className="muted">{NOT_REPORTED}</i> : formatCount(shareMs)}
+                  </td>
+                  <td className="number muted">{limitMs === undefined ? "shared" : formatCount(limitMs)}</td>
+                  <td className="number muted">{ownMs !== null && formatCount(ownMs)}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </Scrolling>
       <Notes notes={turn.asrIncludesSilence ? [SILENCE_CAVEAT] : []} />
     </>
   );

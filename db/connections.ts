@@ -1,10 +1,12 @@
 import type { ClickHouseClient } from "@clickhouse/client";
 import type { z } from "zod";
-import { messageOf } from "../lib/errors";
+import { codeOf, messageOf } from "../lib/errors";
 import type { Sql } from "./sql";
 
 /** ClickHouse failed or could not be reached. The same call may work later. */
 export class StorageError extends Error {}
+
+const NOT_ENOUGH_SPACE = "243";
 
 // A SETTINGS clause, because settings given to the embedded client would stay on its connection.
 const READ_SETTINGS = [
@@ -75,7 +77,12 @@ export class Connections {
     try {
       return await call(client);
     } catch (error) {
-      throw new StorageError(messageOf(error), { cause: error });
+      throw new StorageError(
+        codeOf(error) === NOT_ENOUGH_SPACE
+          ? "ClickHouse's disk is full, or nearly. Free some space."
+          : messageOf(error),
+        { cause: error },
+      );
     } finally {
       const next = this.#waiting.shift();
       if (next) next(client);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { groupBy } from "./collections";
 import { countOf } from "./wording";
 
 export const PROBLEM_REASONS = [
@@ -31,3 +32,9 @@ export function describeProblem({ reason, times, spans }: Problem): string {
   };
   return descriptions[reason];
 }
+
+/** One entry for each reason, with the last example. */
+export const tally = (problems: readonly Problem[]): Problem[] =>
+  [...groupBy(problems, ({ reason }) => reason).values()].map((alike) =>
+    alike.reduce((total, next) => ({ ...next, times: total.times + next.times, spans: total.spans + next.spans })),
+  );

@@ -6,6 +6,7 @@ import { commonWarnings, cursorAt, extentOf, listTurns, servicesOf } from "../db
 import { filterFrom, formatCursor } from "../lib/api/filter";
 import type { InputOf, ReplyOf, RouteName } from "../lib/api/routes";
 import { bucketWidthMs, withEmptyBuckets } from "../lib/figures/series";
+import { tally, type Problem } from "../lib/problems";
 import { budgetOf, type Settings } from "../lib/settings";
 import { parseTurnId } from "../lib/turn";
 import { deriveTurns } from "../lib/turns/derive";
@@ -15,6 +16,7 @@ import { ApiError } from "./errors";
 export interface ApiParts {
   db: Connections;
   settings: Settings;
+  unsavedProblems: () => Problem[];
   /** Absent when the builder runs in another process. */
   rebuildPage: ((cursor: string | null) => Promise<ReplyOf<"rebuild">>) | undefined;
 }
@@ -25,7 +27,7 @@ const DAY_MS = 86_400_000;
 /** A turn with no answer yet is taken to be still going on for this long. */
 const OPEN_TURN_MS = 120_000;
 
-export const createHandlers = ({ db, settings, rebuildPage }: ApiParts): Handlers => ({
+export const createHandlers = ({ db, settings, rebuildPage, unsavedProblems }: ApiParts): Handlers => ({
   async turns({ sort, limit, cursor, ...query }) {
     const turns = await listTurns(db, filterFrom(query), sort, limit + 1, cursor);
     const last = turns.length > limit ? turns[limit - 1] : undefined;
@@ -79,7 +81,7 @@ export const createHandlers = ({ db, settings, rebuildPage }: ApiParts): Handler
       simulated: simulated > 0,
       services: (await servicesOf(db, {})).filter((service) => service !== ""),
       spansWithoutTurns: lastMs === null ? await spanNames(db) : [],
-      problems: await problemsSince(db, Date.now() - DAY_MS),
+      problems: tally([...(await problemsSince(db, Date.now() - DAY_MS)), ...unsavedProblems()]),
     };
   },
 

@@ -17,6 +17,11 @@ it.each([
   ["big-endian UTF-16", utf16(`\ufeff${indented}`).swap16(), 1],
   ["JSON Lines with blank lines", `${line}\r\n\r\n${line}\r\n`, 2],
   ["files joined together, marks and all", `\ufeff${indented}\ufeff${indented}`, 2],
+  [
+    "a NaN as Python writes it",
+    line.replace('"attributes":[', '"attributes":[{"key":"x","value":{"doubleValue":NaN}},'),
+    1,
+  ],
   ["a list of requests", `[${line},${line}]`, 2],
   ["metrics between the traces", `{"resourceMetrics":[]}\n${line}\n{"resourceLogs":[]}\n${line}`, 2],
 ])("reads %s", (_name, content, copies) => {
@@ -35,6 +40,7 @@ it("reads protobuf requests that are joined, or each behind its length", () => {
 
 it.each([
   ["a missing comma", '{\n  "resourceSpans": [\n    {} {}\n  ]\n}', "line 3, column 8: comma expected"],
+  ["a trailing comma", '{"resourceSpans": [],}', /column 22: property name expected$/],
   ["a line that was cut short", `${line}\n${line.slice(0, 500)}`, /line 2, .*cut short/],
   ["a broken line in the middle", `${line}\n{"resourceSpans":[{"scope\n${line}`, "line 2"],
   ["a log line in the middle", `${line}\nstarting up\n${line}`, "line 2"],

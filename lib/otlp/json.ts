@@ -1,11 +1,16 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
 import { InputError, messageOf } from "../errors";
 
+/** Python's json module writes these without quotes. */
+const BARE_NON_NUMBER = /("double_?value"\s*:\s*)(NaN|-?Infinity)/gi;
+
 /** JSON.parse with an error that names the place. `firstLine` is where this text starts in its file. */
 export function parseJson(text: string, firstLine = 1): unknown {
   try {
-    return JSON.parse(text.startsWith("\uFEFF") ? text.slice(1) : text);
+    return JSON.parse(text);
   } catch (error) {
+    const mended = text.replace(/^\uFEFF+/, "").replace(BARE_NON_NUMBER, '$1"$2"');
+    if (mended !== text) return parseJson(mended, firstLine);
     throw new InputError(
       `broken JSON ${locateFault(text, firstLine) ?? `from line ${firstLine}: ${messageOf(error)}`}`,
     );
@@ -23,7 +28,9 @@ function locateFault(text: string, firstLine: number): string | null {
           const words = printParseErrorCode(code)
             .replace(/(?<=.)[A-Z]/g, " $&")
             .toLowerCase();
-          const problem = offset + length >= text.trimEnd().length ? `${words}; it looks cut short` : words;
+          const isCutShort =
+            offset + length >= text.trimEnd().length && !/^[\]}]$/.test(text.slice(offset, offset + length));
+          const problem = isCutShort ? `${words}; it looks cut short` : words;
           faults.push(`at line ${firstLine + line}, column ${column + 1}: ${problem}`);
           throw new Error("stop at the first fault");
         },
