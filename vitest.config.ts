@@ -13,7 +13,7 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["{cli,collector,db,docs,kit,lib,pipeline,server}/**/*.test.ts"] },
+        test: { name: "unit", include: ["{cli,collector,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"] },
       },
       { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },
     ],

@@ -17,7 +17,7 @@ it("reads budgets per service, and defaults for the rest", () => {
 });
 
 it("fills in variables as values, never as structure", () => {
-  const settings = parse("dimensions:\n  customer: app.${KEY}\nthresholds:\n  deadAirMs: ${MS}\n", {
+  const settings = parse("dimensions:\n  customer: app.${KEY}\nthresholds:\n  deadAirMs: '${MS}'\n", {
     KEY: "x\ncontent: { store: true }",
     MS: "900",
   });

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
+import { isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { z } from "zod";
 import { InputError } from "../lib/errors";
 import { DEFAULT_SETTINGS, settingsSchema, type Settings } from "../lib/settings";
@@ -41,13 +41,14 @@ function fillVariables(
   note: (offset: number, message: string) => void,
 ): void {
   visit(document, {
-    Scalar(_, node) {
-      if (typeof node.value !== "string" || !node.value.includes("${")) return;
+    Scalar(role, node, path) {
+      if (typeof node.value !== "string" || role === "key") return;
       const filled = node.value.replace(/\$\{(\w+)\}/g, (_match, name: string) => {
         if (variables[name] === undefined) note(node.range?.[0] ?? 0, `set the environment variable ${name}`);
         return variables[name] ?? "";
       });
-      node.value = node.type === "PLAIN" && /^\d{1,15}$/.test(filled) ? Number(filled) : filled;
+      const isDuration = path.some((ancestor) => isPair(ancestor) && String(ancestor.key).endsWith("Ms"));
+      node.value = isDuration && /^\d{1,15}$/.test(filled) ? Number(filled) : filled;
     },
   });
 }

@@ -98,6 +98,11 @@ export function createProgram(): Command {
       const urlWasGiven = command.getOptionValueSource("url") === "cli";
       if (urlWasGiven && command.getOptionValueSource("dataDir") === "cli")
         command.error("error: give --url or --data-dir, not both");
+      if (command.getOptionValueSource("config") === "cli" && (urlWasGiven || !options.dataDir)) {
+        command.error(
+          "error: a running server rebuilds with its own settings. Restart it with that --config first, or use --data-dir",
+        );
+      }
       await (await import("./commands/rebuild")).rebuild(urlWasGiven ? { url: options.url } : options);
     });
 

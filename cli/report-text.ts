@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { groupBy } from "../lib/collections";
-import { breakDown, stageMostOverBudget, type Breakdown } from "../lib/figures/breakdown";
+import { breakDown, slowestMeanMs, stageMostOverBudget, type Breakdown } from "../lib/figures/breakdown";
 import { headroomMs, PRESETS, type Budget } from "../lib/figures/budget";
 import { summarise, type Spread, type Summary } from "../lib/figures/summary";
 import { OUTCOMES, OVERLAP_KINDS, type Turn } from "../lib/turn";
@@ -57,17 +57,18 @@ export function renderReport(service: string, turns: readonly Turn[], budget: Bu
     .join("\n\n");
 }
 
-function budgetTable({ latencyMs }: Summary, { stages, budget, worstStage }: Breakdown): string[] {
+function budgetTable({ latencyMs }: Summary, breakdown: Breakdown): string[] {
+  const { stages, budget, worstStage } = breakdown;
   const percentiles = ({ count, p50, p95, p99 }: Spread): string[] => [count, p50, p95, p99].map(figure);
   const reported = stages.filter((row) => row.shareMs.count > 0);
-  const slowestMs = reported.reduce((total, row) => total + (row.inSlowestMs ?? 0), 0);
+  const slowestMs = slowestMeanMs(breakdown);
   const rows = reported.map((row) => [
     words.STAGE_LABELS[row.stage],
     row.sharesHeadroom ? "shared" : figure(row.allowanceMs),
     ...percentiles(row.shareMs),
     figure(row.ownMs?.p99),
     figure(row.p99IfOnBudgetMs),
-    figure(row.inSlowestMs),
+    row.inSlowestMs === null ? words.NOT_REPORTED : figure(row.inSlowestMs),
     "█".repeat(Math.round((BAR_WIDTH * (row.inSlowestMs ?? 0)) / (slowestMs || 1))) +
       (row.stage === worstStage ? " worst" : ""),
   ]);

@@ -18,6 +18,7 @@ it("prints the budget table, the worst stage and the slowest turns", async () =>
   expect(stdout).toMatch(/^Whole turn +500 +16 +731 +38,426 +38,426/m);
   expect(stdout).toMatch(/Slowest turns\n.*\n38,426 ms +LLM 37,904 ms +Dead air .* 9 +call-c39b84b6/);
   expect(stdout).toMatch(/2,639 ms +No answer +Unanswered/);
+  expect(stdout).toMatch(/^Transport +40 +1 +74 .* not reported$/m);
   expect(stdout).toContain("accuracy 72.2%");
 });
 

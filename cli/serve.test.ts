@@ -111,6 +111,10 @@ it("imports files, and rebuilds them on a running server or a stopped one", asyn
   expect((await turnscope("rebuild", "--url", second.url)).stdout).toBe(
     "Rebuilt 40 turns from 3 traces; nothing changed.\n",
   );
+  expect(await turnscope("rebuild", "--url", second.url, "--config", config)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("Restart"),
+  });
   expect(await second.allTurns()).toEqual(configured.turns);
   await second.stop();
   expect(await turnscope("import", ...paths, "--url", second.url)).toMatchObject({

@@ -11,6 +11,14 @@ export class SpanCensus {
   readonly #services = new Set<string>();
   readonly #sources = new Set<string>();
 
+  get total(): number {
+    return sum([...this.#names.values()]);
+  }
+
+  get hasVoiceSpans(): boolean {
+    return this.#sources.size > 0;
+  }
+
   add(spans: readonly Span[]): void {
     for (const span of spans) {
       this.#names.set(span.name, (this.#names.get(span.name) ?? 0) + 1);
@@ -22,17 +30,16 @@ export class SpanCensus {
 
   explainNoTurns(paths: readonly string[]): string {
     const where = paths.length > 3 ? `these ${paths.length} files` : paths.join(", ");
-    const total = sum([...this.#names.values()]);
+    const { total } = this;
     if (total === 0) return `No voice turns in ${where}: found no spans at all.`;
     const names = [...this.#names]
       .sort((a, b) => b[1] - a[1])
       .map(([name, count]) => `"${name}" (${formatCount(count)})`);
     const some = (items: string[]): string =>
       items.slice(0, MOST_LISTED).join(", ") + (items.length > MOST_LISTED ? ", …" : "");
-    const advice =
-      this.#sources.size > 0
-        ? `Some are ${[...this.#sources].join(" and ")} spans, but none is part of a turn. Check that turn tracking is on and that a call's spans share one trace.`
-        : "Turnscope reads the spans of its own kit (voice.turn), Pipecat (turn) and LiveKit Agents (user_turn, agent_turn).";
+    const advice = this.hasVoiceSpans
+      ? `Some are ${[...this.#sources].join(" and ")} spans, but none is part of a turn. Check that turn tracking is on and that a call's spans share one trace.`
+      : "Turnscope reads the spans of its own kit (voice.turn), Pipecat (turn) and LiveKit Agents (user_turn, agent_turn).";
     return `No voice turns in ${where}.\nFound ${countOf(total, "span")} from ${some([...this.#services])}: ${some(names)}.\n${advice}`;
   }
 }

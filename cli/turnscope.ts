@@ -16,8 +16,9 @@ import { InputError, messageOf } from "../lib/errors";
 import type { Settings } from "../lib/settings";
 import { addApiRoutes } from "../server/api";
 import { addDashboard } from "../server/dashboard";
-import { addErrorReplies } from "../server/errors";
+import { addErrorReplies, replyWithError } from "../server/errors";
 import { addHealthRoutes } from "../server/health";
+import type { DataKind } from "./data-directory";
 import { createLog } from "./log";
 import type { Ports, Role } from "./serve-options";
 
@@ -27,6 +28,7 @@ export interface Plan {
   host: string;
   ports: Ports;
   roles: readonly Role[];
+  holds: DataKind;
 }
 
 export interface Turnscope {
@@ -42,7 +44,7 @@ export interface Turnscope {
 /** The build puts the dashboard beside the folder of the bundled command. */
 const DASHBOARD_FILES = fileURLToPath(new URL("../dashboard", import.meta.url));
 
-export async function startTurnscope({ location, settings, host, ports, roles }: Plan): Promise<Turnscope> {
+export async function startTurnscope({ location, settings, host, ports, roles, holds }: Plan): Promise<Turnscope> {
   const log = createLog();
   const registry = new Registry();
   const db = await openDatabase(location);
@@ -58,7 +60,7 @@ export async function startTurnscope({ location, settings, host, ports, roles }:
     addRoutes: (server: FastifyInstance) => Promise<void>,
   ): Promise<string> => {
     const loggerInstance: FastifyBaseLogger = log;
-    const server = Fastify({ loggerInstance });
+    const server = Fastify({ loggerInstance, frameworkErrors: replyWithError });
     addErrorReplies(server);
     addHealthRoutes(server, db.read, registry);
     await addRoutes(server);
@@ -86,7 +88,14 @@ export async function startTurnscope({ location, settings, host, ports, roles }:
     const writer = new SpanWriter((spans, receivedMs) => insertSpans(db.ingest, spans, receivedMs));
     const isBuilderLagging = (): boolean => builder?.isLagging ?? false;
     const intake = roles.includes("receiver")
-      ? new Intake({ writer, removeContent: contentFilter(settings), problems, isBuilderLagging, registry })
+      ? new Intake({
+          writer,
+          removeContent: contentFilter(settings),
+          problems,
+          isBuilderLagging,
+          takesSimulated: holds === "simulated",
+          registry,
+        })
       : undefined;
 
     let otlp: Turnscope["otlp"];

@@ -3,12 +3,15 @@ import type { ContentFilter } from "../lib/content";
 import { messageOf } from "../lib/errors";
 import type { DecodedRequest } from "../lib/otlp/request";
 import type { ProblemReason } from "../lib/problems";
+import { isSimulated } from "../lib/turns/dimensions";
 import type { ProblemLog } from "./problem-log";
 import { OverloadedError, type SpanWriter } from "./span-writer";
 
 /** The limit that OTLP recommends, applied after unzipping too. */
 export const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
 export const RETRY_AFTER_SECONDS = 2;
+
+const SIMULATED = "Simulated spans are not stored with real data. Send them to `turnscope demo`.";
 
 export type RefusalReason = Extract<ProblemReason, "bad_request" | "too_large" | "overloaded" | "storage_failed">;
 export interface Refusal {
@@ -25,6 +28,8 @@ export interface IntakeParts {
   removeContent: ContentFilter;
   problems: ProblemLog;
   isBuilderLagging(): boolean;
+  /** Only the demo does: simulated calls must never mix with real ones. */
+  takesSimulated: boolean;
   registry: Registry;
 }
 
@@ -47,7 +52,8 @@ export class Intake {
     } catch (error) {
       return this.refuse("bad_request", `Cannot read the request: ${messageOf(error)}`);
     }
-    const { spans, rejected } = request;
+    const spans = request.spans.filter((span) => this.parts.takesSimulated || !isSimulated(span));
+    const rejected = request.rejected.concat(Array<string>(request.spans.length - spans.length).fill(SIMULATED));
     if (this.parts.isBuilderLagging())
       return this.refuse("overloaded", "Building turns has fallen behind", spans.length);
     try {

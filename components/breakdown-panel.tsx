@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { recordOf, sum } from "../lib/collections";
-import type { Breakdown, StageRow } from "../lib/figures/breakdown";
+import { recordOf } from "../lib/collections";
+import { slowestMeanMs, type Breakdown, type StageRow } from "../lib/figures/breakdown";
 import { headroomMs } from "../lib/figures/budget";
 import type { Spread, Summary } from "../lib/figures/summary";
 import { STAGES } from "../lib/turn";
@@ -54,7 +54,7 @@ export function BreakdownPanel({ summary, breakdown }: { summary: Summary; break
           <tfoot>
             <tr>
               <th scope="row">Whole turn</th>
-              <td className="number">{formatCount(sum(stages.map((row) => row.inSlowestMs ?? 0)))}</td>
+              <td className="number">{formatCount(slowestMeanMs(breakdown))}</td>
               <td className="number">{formatCount(budget.totalMs)}</td>
               <Percentiles spread={latencyMs} limitMs={budget.totalMs} />
               <td colSpan={3} />

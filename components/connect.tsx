@@ -5,6 +5,7 @@ import { Notice, Panel, Scrolling } from "./panel";
 export interface Snippet {
   source: string;
   advice: string;
+  install: string;
   code: string;
 }
 
@@ -55,13 +56,15 @@ export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNod
           </div>
         }
       >
+        <Scrolling label="Install">
+          <pre style={CODE_STYLE}>{snippet?.install}</pre>
+        </Scrolling>
         <Scrolling label="Code">
           <pre style={CODE_STYLE}>{snippet?.code.trimEnd()}</pre>
         </Scrolling>
         <p className="muted">
           Send every trace: sampling shrinks the counts, and tail sampling inflates the P99. What callers say is removed
-          on arrival. The packages to install are in <code>docs/</code>. With no agent at hand, try{" "}
-          <code>turnscope import FILE</code> or <code>npm run demo</code>.
+          on arrival. With no agent at hand, try <code>turnscope import FILE</code> or <code>npm run demo</code>.
         </p>
       </Panel>
     </>

@@ -5,6 +5,7 @@ import type { ReplyOf } from "../lib/api/routes";
 import { stageMostOverBudget } from "../lib/figures/breakdown";
 import { allowanceMs, type Budget } from "../lib/figures/budget";
 import { PROVIDER_STAGES, STAGES, type Turn } from "../lib/turn";
+import type { Waterfall } from "../lib/turns/waterfall";
 import {
   formatCount,
   formatMs,
@@ -22,6 +23,8 @@ import { OUTCOME_MEANINGS } from "./turn-taking-panels";
 import { useApi } from "./use-api";
 import { useView } from "./use-view";
 import { WaterfallPanel } from "./waterfall-panel";
+
+const NOTICEABLE_SILENCE_MS = 300;
 
 export function TurnDetail(): ReactNode {
   const view = useView();
@@ -43,8 +46,7 @@ function Detail({ turn, waterfall, budget, previousId, nextId }: ReplyOf<"turn">
       <div className="row spread">
         <div style={{ overflowWrap: "anywhere" }}>
           <h1>
-            Turn {turn.index} of{" "}
-            <Link href={view.link("/turns/", { conversationId: turn.conversationId })}>{turn.conversationId}</Link>
+            Turn {turn.index} of <Link href={view.callLink(turn.conversationId)}>{turn.conversationId}</Link>
           </h1>
           <p className="muted">{formatMomentWithZone(turn.at)}</p>
         </div>
@@ -53,7 +55,9 @@ function Detail({ turn, waterfall, budget, previousId, nextId }: ReplyOf<"turn">
           {nextId && <Link href={view.link("/turn/", { id: nextId })}>Next turn →</Link>}
         </div>
       </div>
-      <p style={{ fontSize: 16 }}>{story(turn, budget)}</p>
+      <p style={{ fontSize: 16 }}>
+        {story(turn, budget)} {silenceStory(turn, waterfall)}
+      </p>
       <Tiles>
         {turn.waitedMs === null ? (
           <Tile
@@ -90,7 +94,7 @@ function Detail({ turn, waterfall, budget, previousId, nextId }: ReplyOf<"turn">
           ))}
         </Notice>
       )}
-      <WaterfallPanel waterfall={waterfall} turn={turn} />
+      {waterfall.end > waterfall.start && <WaterfallPanel waterfall={waterfall} turn={turn} />}
       <div className="columns">
         <Panel title="Where the wait went" hint="Each instant goes to one stage, so the shares add up.">
           {turn.latencyMs === null ? <Empty>This turn has no latency.</Empty> : <Stages turn={turn} budget={budget} />}
@@ -123,6 +127,18 @@ function story(turn: Turn, budget: Budget): string {
   if (!stage || turn.latencyMs <= budget.totalMs) return `${took}, within the ${formatMs(budget.totalMs)} budget.`;
   const blame = `${STAGE_LABELS[stage]} took ${formatMs(turn.stagesMs[stage])} of that, against ${formatMs(allowanceMs(budget, stage))} allowed`;
   return `${took}, over the ${formatMs(budget.totalMs)} budget. ${blame}.`;
+}
+
+/** A silence inside the answer is not part of the latency, so the stages would not show its cause. */
+function silenceStory({ longestSilenceMs }: Turn, { requests }: Waterfall): string {
+  if (longestSilenceMs === null || longestSilenceMs < NOTICEABLE_SILENCE_MS) return "";
+  const lengthOf = ({ from, until }: Waterfall["requests"][number]): number => (until ?? from) - from;
+  const [slowest] = requests.filter((request) => !request.heldUpAudio).sort((a, b) => lengthOf(b) - lengthOf(a));
+  const cause =
+    slowest && lengthOf(slowest) >= longestSilenceMs / 2
+      ? `, while ${STAGE_LABELS[slowest.stage]} took ${formatMs(lengthOf(slowest))}`
+      : "";
+  return `Then the agent fell silent for ${formatMs(longestSilenceMs)}${cause}.`;
 }
 
 function Stages({ turn, budget }: { turn: Turn; budget: Budget }): ReactNode {

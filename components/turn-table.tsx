@@ -60,7 +60,7 @@ export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }):
                   {turn.dimensions.service} <span className="muted">{turn.dimensions.version}</span>
                 </td>
                 <td style={CLIPPED}>
-                  <Link href={view.link("/turns/", { conversationId: turn.conversationId })} prefetch={false}>
+                  <Link href={view.callLink(turn.conversationId)} prefetch={false}>
                     {turn.conversationId}
                   </Link>
                 </td>

@@ -7,7 +7,7 @@ import { Empty, Panel } from "./panel";
 import { useView } from "./use-view";
 
 export const OUTCOME_MEANINGS: Record<Outcome, string> = {
-  clean: "Answered in time, with no clash",
+  clean: "No clash, and no dead air",
   cut_off: "Spoke before the user had finished",
   collision: "So slow that both spoke at once",
   dead_air: "A long silence before or in the answer",

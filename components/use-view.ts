@@ -39,6 +39,8 @@ export interface View {
   choose(change: Partial<Choices>): void;
   /** A link to a page that keeps the range, service and budget. */
   link(path: string, change?: Partial<Choices>): string;
+  /** A link to all of a call's turns, whenever they were. */
+  callLink(conversationId: string): string;
 }
 
 export function useView(): View {
@@ -54,5 +56,6 @@ export function useView(): View {
     filter: { ...(range ? { lastMs: RANGES[range].lastMs } : { from, to }), service },
     choose: (change) => void setChosen(change),
     link: (path, change) => serialize(path, { range: chosen.range, from, to, service, budget, ...change }),
+    callLink: (conversationId) => serialize("/turns/", { range: "all", budget, conversationId }),
   };
 }

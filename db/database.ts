@@ -1,4 +1,4 @@
-import { createClient, type ClickHouseClient } from "@clickhouse/client";
+import { ClickHouseLogLevel, createClient, type ClickHouseClient } from "@clickhouse/client";
 import { InputError, messageOf } from "../lib/errors";
 import { Connections, StorageError } from "./connections";
 import { embeddedClients } from "./embedded";
@@ -44,6 +44,11 @@ function serverClients(url: string, count: number): ClickHouseClient[] {
   }
   // An asynchronous insert could be acknowledged before it is on disk.
   return Array.from({ length: count }, () =>
-    createClient({ url, request_timeout: 60_000, clickhouse_settings: { async_insert: 0 } }),
+    createClient({
+      url,
+      request_timeout: 60_000,
+      log: { level: ClickHouseLogLevel.OFF },
+      clickhouse_settings: { async_insert: 0 },
+    }),
   );
 }

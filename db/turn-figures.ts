@@ -56,7 +56,7 @@ const breakdownRow = summaryRow.extend({
   withSilence: z.number(),
   slowestTurns: z.number(),
   ownMs: z.record(z.enum(PROVIDER_STAGES), spreadColumn),
-  slowestTotalMs: z.record(z.enum(STAGES), z.number()),
+  slowestTotalMs: z.record(z.enum(STAGES), z.number().nullable()),
   ifOnBudgetMs: z.record(z.enum(STAGES), spreadColumn),
 });
 
@@ -79,7 +79,7 @@ export async function breakdownOf(
           countIf(asr_includes_silence) AS withSilence,
           countIf(isSlowest) AS slowestTurns,
           ${mapOf(PROVIDER_STAGES, (stage) => spread(ownColumn(stage)))} AS ownMs,
-          ${mapOf(STAGES, (stage) => sql`sumIf(ifNull(${shareColumn(stage)}, 0), isSlowest)`)} AS slowestTotalMs,
+          ${mapOf(STAGES, (stage) => sql`sumOrNullIf(${shareColumn(stage)}, isSlowest)`)} AS slowestTotalMs,
           ${mapOf(STAGES, (stage) => spread(cutToBudget(stage)))} AS ifOnBudgetMs
         ${matchingTurns(filter)}`,
   );

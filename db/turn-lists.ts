@@ -17,6 +17,7 @@ const ORDERS: Record<TurnOrder, { by: Sql; descending: boolean }> = {
 
 /** A turn's place in an order. This must agree with `ORDERS`. */
 export const cursorAt = (turn: Turn, order: TurnOrder): Cursor => ({
+  order,
   value:
     order === "slowest" ? (turn.latencyMs ?? (turn.waitedMs ?? BELOW_ANSWERED) + BELOW_ANSWERED) : Date.parse(turn.at),
   id: turn.id,

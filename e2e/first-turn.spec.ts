@@ -1,7 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, test, type Page } from "@playwright/test";
 import { encodeJson } from "../lib/otlp/encode";
-import { cleanUp, serve } from "../testing/command";
+import { cleanUp, FREE_PORTS, serve, start } from "../testing/command";
 import { exportFiles, fixture } from "../testing/fixtures";
 import { span, turn } from "../testing/kit-spans";
 
@@ -119,13 +119,13 @@ test("text from spans stays text, and refusals and outages are shown", async ({ 
   const [parent] = turn({ audio: [300, 900], attributes: { "gen_ai.conversation.id": markup } });
   await server.post(
     encodeJson([
-      { ...parent, resource: { "service.name": markup, "turnscope.simulated": true } },
+      { ...parent, resource: { "service.name": markup } },
       { ...parent, spanId: "bad" },
     ]),
   );
   await page.goto(`${server.url}/turns/?range=all`);
   await expect(page.getByText("1 span rejected as invalid")).toBeVisible();
-  await expect(page.getByText("Simulated data")).toBeVisible();
+
   await expect(async () => {
     await page.reload();
     await page.getByRole("link", { name: markup }).click({ timeout: 3000 });
@@ -136,4 +136,21 @@ test("text from spans stays text, and refusals and outages are shown", async ({ 
 
   await server.stop();
   await expect(page.getByText("Turnscope cannot be reached")).toContainText("may be out of date");
+});
+
+test("the demo says that it is simulated, and its figures move by themselves", async ({ page }) => {
+  await page.goto((await start(["demo", ...FREE_PORTS])).url);
+  await expect(page.getByText("Simulated data")).toBeVisible();
+  await expect(tile(page, "P99")).toContainText(/of \d,\d{3} turns/);
+  await expect(tile(page, "P99")).not.toHaveText((await tile(page, "P99").textContent()) ?? "");
+});
+
+test("a turn's page names what a silence in the answer waited for", async ({ page }) => {
+  const server = await serve();
+  for (const file of exportFiles("pipecat/edge")) await server.postFile(file);
+  await page.goto(`${server.url}/nope`);
+  await expect(page.getByText("could not be found")).toBeVisible();
+  await expect.poll(async () => (await server.allTurns("outcome=dead_air")).length).toBe(2);
+  await page.goto(`${server.url}/turn/?id=${(await server.allTurns("outcome=dead_air"))[1].id}`);
+  await expect(page.getByText(/fell silent for 4,1\d\d ms, while Tool took 4,50\d ms/)).toBeVisible();
 });

@@ -1,6 +1,6 @@
 import { trace } from "@opentelemetry/api";
 import { AlwaysOffSampler, TracerProvider } from "@opentelemetry/sdk-trace";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { ignoreAbort, sleep, VirtualClock } from "../pipeline/time";
 import { cleanUp, serve } from "../testing/command";
 import { startTurnscope } from "./index";
@@ -153,10 +153,12 @@ it("works beside an OpenTelemetry set-up that samples, and survives a span proce
   await beside.shutdown();
 });
 
-it("reports a collector that refuses its spans, without throwing", async () => {
+it("warns once of a collector that refuses its spans, without throwing", async () => {
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => undefined);
   const refused = startTurnscope({ url: `${server.url}/elsewhere`, clock });
   refused.conversation().end();
   expect(await refused.flush()).toBe(false);
   refused.conversation().end();
   await expect(refused.shutdown()).resolves.toBeUndefined();
+  expect(warn.mock.calls).toEqual([[expect.stringContaining(`${server.url}/elsewhere (Not Found)`)]]);
 });

@@ -5,11 +5,11 @@ import {
   type Attributes,
   type TracerProvider as ApiTracerProvider,
 } from "@opentelemetry/api";
-import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { core, NodeSDK, resources } from "@opentelemetry/sdk-node";
-import { AlwaysOnSampler, BatchSpanProcessor, TracerProvider, type SpanProcessor } from "@opentelemetry/sdk-trace";
+import { AlwaysOnSampler, TracerProvider, type SpanProcessor } from "@opentelemetry/sdk-trace";
 import { systemClock, type Clock } from "./clock.js";
 import { Conversation, type ConversationOptions } from "./conversation.js";
+import { exportingTo } from "./exporter.js";
 import { Recorder } from "./recorder.js";
 
 export interface TurnscopeOptions {
@@ -36,14 +36,10 @@ export interface Turnscope {
   shutdown(): Promise<void>;
 }
 
-const EXPORT_EVERY_MS = 500;
-/** While the collector is away, spans beyond this many are dropped. */
-const MOST_QUEUED_SPANS = 8192;
-
 export function startTurnscope(options: TurnscopeOptions = {}): Turnscope {
   const spanProcessors = core.getBooleanFromEnv("OTEL_SDK_DISABLED")
     ? []
-    : [...exporting(options.url), ...(options.spanProcessors ?? [])];
+    : [...exportingTo(options.url), ...(options.spanProcessors ?? [])];
   const { provider, stop } = setUp({ resource: resourceOf(options), sampler: new AlwaysOnSampler(), spanProcessors });
   const recorder = new Recorder(provider.getTracer("@turnscope/kit"), options.clock ?? systemClock);
   const succeeds = (work: Promise<unknown>): Promise<boolean> =>
@@ -59,15 +55,6 @@ export function startTurnscope(options: TurnscopeOptions = {}): Turnscope {
     flush: () => succeeds(Promise.all(spanProcessors.map(async (processor) => processor.forceFlush()))),
     shutdown: async () => void (await succeeds(stop())),
   };
-}
-
-function exporting(url = process.env.TURNSCOPE_URL): SpanProcessor[] {
-  if (url && !(/^https?:\/\//.test(url) && URL.canParse(url))) {
-    console.warn("Turnscope's address must look like http://localhost:4318, so no turns will be sent.");
-    return [];
-  }
-  const exporter = new OTLPTraceExporter(url ? { url: url.replace(/(\/v1\/traces)?\/*$/, "/v1/traces") } : {});
-  return [new BatchSpanProcessor({ exporter, scheduledDelayMillis: EXPORT_EVERY_MS, maxQueueSize: MOST_QUEUED_SPANS })];
 }
 
 function resourceOf({ service, version, environment, region, resource }: TurnscopeOptions): resources.Resource {

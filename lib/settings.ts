@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { RESERVED_PARAMETERS } from "./api/filter";
 import { budgetFrom, budgetSettingSchema, wholeMs, type Budget, type PresetName } from "./figures/budget";
 
 const milliseconds = (fallback: number, meaning: string) => wholeMs.default(fallback).describe(meaning);
@@ -18,19 +19,7 @@ const serviceSchema = z.strictObject({
     .describe("Pipecat only: the VAD's stop_secs, in ms. That much of the ASR wait is counted as endpointing."),
 });
 
-/** Query parameters of the API, which a dimension could not be filtered by. */
-const RESERVED_NAMES = [
-  "from",
-  "to",
-  "limit",
-  "cursor",
-  "sort",
-  "conversationId",
-  "outcome",
-  "budget",
-  "source",
-  "simulated",
-];
+const RESERVED_NAMES = [...RESERVED_PARAMETERS, "source", "simulated"];
 
 const dimensionName = z
   .string()

@@ -54,6 +54,8 @@ export interface TimelineTurn {
   lastAudio: number | null;
   /** For a source with no `lastAudio`: the answer was over before the user spoke again. */
   playedOut: boolean;
+  /** The audio so far was a filler, and what it promised has not come. */
+  awaitsAnswer: boolean;
   /** For a source that gives the gap but not its ends. */
   reportedGapMs: number | null;
   waits: Wait[];
@@ -83,6 +85,7 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
     firstAudio: null,
     lastAudio: null,
     playedOut: false,
+    awaitsAnswer: false,
     reportedGapMs: null,
     waits: [],
     asrIncludesSilence: false,

@@ -1,5 +1,5 @@
 // Names and formats that the terminal and the dashboard share, so that both say the same thing.
-import type { Breakdown } from "./figures/breakdown";
+import { slowestMeanMs, type Breakdown } from "./figures/breakdown";
 import type { Budget } from "./figures/budget";
 import { TURNS_FOR_P99 } from "./figures/percentile";
 import type { Summary } from "./figures/summary";
@@ -55,20 +55,22 @@ export function verdict(summary: Summary, breakdown: Breakdown): string {
   return latencyVerdict(summary, breakdown) + (unanswered > 0 ? ` ${countOf(unanswered, "turn")} got no answer.` : "");
 }
 
-function latencyVerdict({ latencyMs }: Summary, { budget, worstStage, stages }: Breakdown): string {
+function latencyVerdict({ latencyMs }: Summary, breakdown: Breakdown): string {
+  const { budget, worstStage, stages } = breakdown;
   if (latencyMs.p99 === null) return "No turn has a measured latency.";
   const worst = stages.find((row) => row.stage === worstStage);
   const standing = `P99 is ${formatMs(latencyMs.p99)}, ${worst ? "over" : "within"} the ${formatMs(budget.totalMs)} budget.`;
   if (!worst) return standing;
   const against =
     worst.stage === "other" ? "outside every reported stage" : `against ${formatMs(worst.allowanceMs)} allowed`;
-  return `${standing} The worst stage is ${STAGE_LABELS[worst.stage]}: ${formatMs(worst.inSlowestMs)} in the slowest turns, ${against}.`;
+  const share = `${formatMs(worst.inSlowestMs)} of the slowest turns' ${formatMs(slowestMeanMs(breakdown))}`;
+  return `${standing} The worst stage is ${STAGE_LABELS[worst.stage]}: ${share}, ${against}.`;
 }
 
 export function whyNoLatency({ initiator, answered, gapMs, failed, abandonedStage, committedEarly }: Turn): string {
   if (initiator === "agent") return "The agent spoke unasked";
   if (gapMs !== null) return "The agent spoke before the user had finished";
-  if (answered === null) return "No answer has been reported yet";
+  if (answered === null) return "The spans so far show no answer, nor rule one out";
   if (answered) return "The source could not time this turn";
   if (committedEarly && !failed) return "The user went on before any audio";
   return abandonedStage

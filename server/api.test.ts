@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { ROUTES } from "../lib/api/routes";
+import { encodeJson } from "../lib/otlp/encode";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
-import { exportFiles, fixture, readJson } from "../testing/fixtures";
+import { exportFiles, fixture, readJson, spansOf } from "../testing/fixtures";
 
 const expected = readJson(fixture("kit/expected.json"));
 let server;
@@ -30,6 +31,7 @@ it.each([
   ["service=support&service=bike-shop-agent", 30],
   ["service=support&region=elsewhere", 0],
   ["outcome=cut_off", 2],
+  ["service=support&limit=5", 20],
   ["from=2026-12-01T09:00:03.582Z&to=2026-12-01T09:00:15.421Z", 2],
   ["to=2026-12-01T10:01+01:00", 10],
   ["from=2026-12-02", 10],
@@ -83,6 +85,9 @@ it.each([
   ["summary?from=yesterday", 400, "from: use an ISO 8601"],
   ["summary?to=2026-02-30T00:00:00Z", 400, "to:"],
   ["summary?outcome=slow", 400, "dead_air"],
+  ["summary?from=2026-12-02&to=2026-12-01", 400, "from: must not be after"],
+  [`turns?sort=slowest&cursor=oldest_1_${"a".repeat(32)}-${"b".repeat(16)}`, 400, "sort=oldest"],
+  ["turns/%zz", 400, "url"],
   ["turns/nope", 404, "no turn"],
   ["nope", 404, "/api/v1/nope"],
 ])("answers %s with an error that says what is wrong", async (path, status, message) => {
@@ -101,6 +106,13 @@ it("shows what it refused, in the status and in /metrics", async () => {
   expect(await (await fetch(`${server.url}/metrics`)).text()).toContain(
     'turnscope_spans_refused_total{reason="invalid_span"} 2',
   );
+});
+
+it("refuses simulated spans, since it holds real data", async () => {
+  const simulated = spansOf("livekit/D").map((span) => ({ ...span, resource: { "turnscope.simulated": true } }));
+  const { partialSuccess } = await (await server.post(encodeJson(simulated))).json();
+  expect(partialSuccess).toEqual({ rejectedSpans: "18", errorMessage: expect.stringContaining("Simulated") });
+  expect(await (await fetch(`${server.url}/api/v1/rebuild`, { method: "POST" })).json()).toMatchObject({ traces: 2 });
 });
 
 it("is healthy and describes every route", async () => {

@@ -1,4 +1,4 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { StorageError } from "../db/connections";
 import { codeOf, messageOf } from "../lib/errors";
 
@@ -23,19 +23,30 @@ function asApiError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof StorageError)
     return new ApiError("storage_unavailable", `ClickHouse could not answer: ${error.message}`);
-  if (codeOf(error)?.startsWith("FST_ERR_CTP")) return new ApiError("invalid_request", messageOf(error));
+  if (codeOf(error)?.startsWith("FST_ERR_")) return new ApiError("invalid_request", messageOf(error));
   return new ApiError("internal", "Something went wrong in Turnscope. Its log has the details.");
 }
 
 /** Gives every error the one shape that the API documents. */
+export function replyWithError(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+  const { code, message } = asApiError(error);
+  if (STATUS[code] >= 500) request.log.error(error);
+  void reply.code(STATUS[code]).send({ error: { code, message } });
+}
+
 export function addErrorReplies(server: FastifyInstance): void {
-  server.setErrorHandler((error, request, reply) => {
-    const { code, message } = asApiError(error);
-    if (STATUS[code] >= 500) request.log.error(error);
-    return reply.code(STATUS[code]).send({ error: { code, message } });
-  });
-  server.setNotFoundHandler((request) => {
-    const hint = request.method === "POST" ? " OTLP exporters post to /v1/traces." : "";
+  server.setErrorHandler(replyWithError);
+  server.setNotFoundHandler((request, reply) => {
+    // A person who mistypes an address gets the dashboard's own page, where there is one.
+    if (
+      request.headers.accept?.includes("text/html") &&
+      server.hasReplyDecorator("sendFile") &&
+      !request.url.startsWith("/api/")
+    )
+      return reply.code(404).sendFile("404.html");
+    const hint = request.url.startsWith("/api/")
+      ? " The API is on the dashboard's port, 4319 by default; /api/v1/openapi.json lists its routes."
+      : " OTLP exporters post to /v1/traces.";
     throw new ApiError("not_found", `There is no ${request.method} ${request.url.split("?")[0]}.${hint}`);
   });
 }

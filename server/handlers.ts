@@ -29,6 +29,8 @@ const OPEN_TURN_MS = 120_000;
 
 export const createHandlers = ({ db, settings, rebuildPage, unsavedProblems }: ApiParts): Handlers => ({
   async turns({ sort, limit, cursor, ...query }) {
+    if (cursor && cursor.order !== sort)
+      throw new ApiError("invalid_request", `cursor: this one is for sort=${cursor.order}`);
     const turns = await listTurns(db, filterFrom(query), sort, limit + 1, cursor);
     const last = turns.length > limit ? turns[limit - 1] : undefined;
     return { turns: turns.slice(0, limit), nextCursor: last ? formatCursor(cursorAt(last, sort)) : null };

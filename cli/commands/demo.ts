@@ -26,7 +26,14 @@ export async function demo({ dataDir, clickhouseUrl, config, host, role, ...chos
 
   try {
     const ports = { ...(await freeDefaultPorts(host)), ...chosen };
-    const turnscope = await startTurnscope({ location: { directory }, settings, host, ports, roles: role });
+    const turnscope = await startTurnscope({
+      location: { directory },
+      settings,
+      host,
+      ports,
+      roles: role,
+      holds: "simulated",
+    });
     try {
       console.log("Simulating the last 24 hours of calls…");
       const { lastMs } = await extentOf(turnscope.db.read, {});

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { InputError } from "../../lib/errors";
 import { encodeJson } from "../../lib/otlp/encode";
-import { sourceOf } from "../../lib/sources";
+
 import type { Span } from "../../lib/span";
 import { countOf } from "../../lib/wording";
 import { listFiles, readSpans } from "../otlp-files";
@@ -28,7 +28,7 @@ export async function importFiles(paths: string[], { url }: ImportOptions): Prom
     console.error(printable(notice));
   };
   const census = new SpanCensus();
-  let [sent, filesRead, hasVoiceSpans] = [0, 0, false];
+  let [sent, filesRead] = [0, 0];
   let unsent: Span[] = [];
 
   const send = async (spans: Span[]): Promise<void> => {
@@ -51,7 +51,7 @@ export async function importFiles(paths: string[], { url }: ImportOptions): Prom
     for (const file of files) {
       for await (const spans of readSpans(file, notify)) {
         census.add(spans);
-        hasVoiceSpans ||= spans.some((span) => sourceOf(span) !== undefined);
+
         unsent = unsent.concat(spans);
         while (unsent.length >= SPANS_PER_REQUEST) await send(unsent.splice(0, SPANS_PER_REQUEST));
       }
@@ -66,8 +66,8 @@ export async function importFiles(paths: string[], { url }: ImportOptions): Prom
   } finally {
     progress.clear();
   }
-  if (sent === 0) throw new InputError(census.explainNoTurns(paths));
+  if (sent === 0) throw new InputError(census.total > 0 ? "Nothing was imported." : census.explainNoTurns(paths));
   console.log(`Imported ${countOf(sent, "span")} into ${url}.`);
   // An engine's spans are worth storing without turns, since they join calls that are there already.
-  if (!hasVoiceSpans) console.error(census.explainNoTurns(paths).split("\n").map(printable).join("\n"));
+  if (!census.hasVoiceSpans) console.error(census.explainNoTurns(paths).split("\n").map(printable).join("\n"));
 }

@@ -18,6 +18,7 @@ export async function serve({ dataDir, clickhouseUrl, config, host, role, ...por
     host,
     ports: { ...DEFAULT_PORTS, ...ports },
     roles: role,
+    holds: "real",
   });
   announce("Turnscope is running.", turnscope, location.directory ?? "a ClickHouse server");
   await stopped;

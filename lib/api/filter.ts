@@ -24,6 +24,9 @@ const time = z.preprocess(
   }),
 );
 
+/** Parameters of the API itself, which a dimension could not be filtered by. */
+export const RESERVED_PARAMETERS = ["from", "to", "limit", "cursor", "sort", "conversationId", "outcome", "budget"];
+
 /** Any parameter that a route does not name is a dimension. */
 export const filterQuery = z
   .object({
@@ -32,7 +35,11 @@ export const filterQuery = z
     conversationId: z.string().optional(),
     outcome: oneOrMore(z.enum(OUTCOMES)).optional(),
   })
-  .catchall(z.unknown());
+  .catchall(z.unknown())
+  .refine(({ from, to }) => from === undefined || to === undefined || !(Date.parse(from) > Date.parse(to)), {
+    path: ["from"],
+    error: "must not be after to",
+  });
 
 export function filterFrom({
   from,
@@ -46,7 +53,9 @@ export function filterFrom({
     toMs: to === undefined ? undefined : Date.parse(to),
     conversationId,
     outcomes: outcome,
-    dimensions: Object.entries(dimensions).map(([name, values]) => [name, [values].flat().map(String)]),
+    dimensions: Object.entries(dimensions)
+      .filter(([name]) => !RESERVED_PARAMETERS.includes(name))
+      .map(([name, values]) => [name, [values].flat().map(String)]),
   };
 }
 
@@ -55,14 +64,15 @@ export type TurnOrder = (typeof TURN_ORDERS)[number];
 
 /** The last turn of a page: the value that it is sorted by, and its id to break ties. */
 export interface Cursor {
+  order: string;
   value: number;
   id: string;
 }
 
-export const formatCursor = ({ value, id }: Cursor): string => `${value}_${id}`;
+export const formatCursor = ({ order, value, id }: Cursor): string => `${order}_${value}_${id}`;
 
 export const cursorParameter = z.string().transform((text, context): Cursor => {
-  const [, value, id = ""] = /^(-?\d{1,15})_(.*)$/.exec(text) ?? [];
+  const [, order = "", value, id = ""] = /^([a-z]+)_(-?\d{1,15})_(.*)$/.exec(text) ?? [];
   if (!parseTurnId(id)) context.addIssue("pass the nextCursor of the page before");
-  return { value: Number(value), id };
+  return { order, value: Number(value), id };
 });

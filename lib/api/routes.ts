@@ -17,7 +17,7 @@ export const ROUTES = {
     method: "GET",
     path: "/api/v1/turns",
     summary: "Turns, a page at a time.",
-    input: filterQuery.extend({
+    input: filterQuery.safeExtend({
       sort: z
         .enum(TURN_ORDERS)
         .default("oldest")
@@ -51,7 +51,7 @@ export const ROUTES = {
     method: "GET",
     path: "/api/v1/breakdown",
     summary: "The summary, with each stage against its budget.",
-    input: filterQuery.extend({ budget: budgetParameter }),
+    input: filterQuery.safeExtend({ budget: budgetParameter }),
     reply: z.object({
       summary: summarySchema,
       breakdown: breakdownSchema,

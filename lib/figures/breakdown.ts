@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { recordOf, sum } from "../collections";
+import { isPresent, recordOf, sum } from "../collections";
 import { PROVIDER_STAGES, STAGES, type ProviderStage, type Stage, type Turn } from "../turn";
 import { allowanceMs, budgetSchema, nearestPreset, PRESET_NAMES, type Budget } from "./budget";
 import { spreadOf } from "./percentile";
@@ -40,7 +40,8 @@ export interface BreakdownCounts extends Pick<
   "userTurns" | "overBudget" | "measuredAtClient" | "asrIncludesSilence" | "slowestTurns"
 > {
   ownMs: Record<ProviderStage, Spread>;
-  slowestTotalMs: Record<Stage, number>;
+  /** Null where none of the slowest turns reports the stage. */
+  slowestTotalMs: Record<Stage, number | null>;
   p99IfOnBudgetMs: Record<Stage, number | null>;
 }
 
@@ -56,7 +57,7 @@ export function breakdownFrom(summary: Summary, counts: BreakdownCounts, budget:
       sharesHeadroom: budget.stagesMs[stage] === undefined,
       shareMs: summary.stagesMs[stage],
       ownMs: isProviderStage(stage) ? ownMs[stage] : null,
-      inSlowestMs: isReported && counts.slowestTurns > 0 ? slowestTotalMs[stage] / counts.slowestTurns : null,
+      inSlowestMs: slowestTotalMs[stage] === null ? null : slowestTotalMs[stage] / counts.slowestTurns,
       p99IfOnBudgetMs: isReported ? p99IfOnBudgetMs[stage] : null,
     };
   });
@@ -91,7 +92,10 @@ export function breakDown(turns: readonly Turn[], budget: Budget): Breakdown {
     asrIncludesSilence: turns.some((turn) => turn.asrIncludesSilence),
     slowestTurns: slowest.length,
     ownMs: recordOf(PROVIDER_STAGES, (stage) => spreadOf(turns.map((turn) => turn.ownMs[stage]))),
-    slowestTotalMs: recordOf(STAGES, (stage) => sum(slowest.map((turn) => turn.stagesMs[stage] ?? 0))),
+    slowestTotalMs: recordOf(STAGES, (stage) => {
+      const shares = slowest.map((turn) => turn.stagesMs[stage]).filter(isPresent);
+      return shares.length > 0 ? sum(shares) : null;
+    }),
     p99IfOnBudgetMs: recordOf(STAGES, (stage) => {
       const allowance = allowanceMs(budget, stage);
       return spreadOf(measured.map((turn) => turn.latencyMs - Math.max((turn.stagesMs[stage] ?? 0) - allowance, 0)))
@@ -100,3 +104,6 @@ export function breakDown(turns: readonly Turn[], budget: Budget): Breakdown {
   };
   return breakdownFrom(summary, counts, budget);
 }
+
+/** The mean latency of the turns at or above the P99. */
+export const slowestMeanMs = ({ stages }: Breakdown): number => sum(stages.map((row) => row.inSlowestMs ?? 0));

@@ -59,14 +59,14 @@ describe("what senders really send", () => {
     const span = {
       trace_id: TRACE,
       span_id: SPAN,
-      start_time_unix_nano: 2e15,
-      end_time_unix_nano: 3e15,
+      start_time_unix_nano: 2e18,
+      end_time_unix_nano: 3e18,
       attributes: [{ key: "k", value: { string_value: "v" } }],
     };
     const { spans } = decodeJson(
       JSON.stringify({ resource_spans: [{ scope_spans: [{ scope: { name: "s" }, spans: [span] }] }] }),
     );
-    expect(spans).toMatchObject([{ traceId: TRACE, scope: "s", startUs: 2e12, attributes: { k: "v" } }]);
+    expect(spans).toMatchObject([{ traceId: TRACE, scope: "s", startUs: 2e15, attributes: { k: "v" } }]);
   });
 
   it("hex ids that a stock parser read as base64, and text that is not UTF-8", () => {
@@ -87,6 +87,7 @@ it.each([
   ["a short trace id", { traceId: "abc123" }, "traceId"],
   ["a span id cut to the length of base64", { spanId: "00f067aa0ba" }, "spanId"],
   ["an all-zero span id", { spanId: "0".repeat(16) }, "spanId"],
+  ["times in milliseconds", { startTimeUnixNano: "1796115600123" }, "looks like milliseconds"],
   ["no start", { startTimeUnixNano: undefined }, "nanoseconds"],
   ["a date for a time", { endTimeUnixNano: "2026-12-01" }, "nanoseconds"],
   ["attributes as a map", { attributes: { k: 1 } }, "attributes"],

@@ -16,6 +16,11 @@ export class NotTracesError extends InputError {}
 
 export const RESOURCE_SPANS_TAG = 0x0a;
 const SPAN_KINDS = ["UNSPECIFIED", "INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER"];
+/** Where the years 2017 to 2052 land when their times are sent in another unit. */
+const WRONG_UNITS = [
+  { name: "milliseconds", fromUs: 1.5e9, toUs: 2.6e9 },
+  { name: "microseconds", fromUs: 1.5e12, toUs: 2.6e12 },
+];
 const STATUS_CODES = ["UNSET", "OK", "ERROR"];
 
 export function decodeProtobuf(body: Uint8Array): DecodedRequest {
@@ -73,6 +78,8 @@ function readSpan(span: Message, scope: string, resource: Attributes): Span {
   if (startUs === null || endUs === null || startUs === 0) {
     throw new InputError("startTimeUnixNano and endTimeUnixNano must be nanoseconds since 1970");
   }
+  const unit = WRONG_UNITS.find(({ fromUs, toUs }) => startUs >= fromUs && startUs < toUs);
+  if (unit) throw new InputError(`startTimeUnixNano must be nanoseconds since 1970, and this looks like ${unit.name}`);
   const droppedAttributes = numberIn(span.droppedAttributesCount ?? span.dropped_attributes_count) ?? 0;
   const droppedEvents = numberIn(span.droppedEventsCount ?? span.dropped_events_count) ?? 0;
   return {

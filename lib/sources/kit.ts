@@ -27,7 +27,8 @@ export const kit: Source = {
     ...tree
       .named(SPAN.turn)
       .filter((span) => span.attributes[ATTRIBUTE.noise] !== true)
-      .map((span) => readTurn(span, tree)),
+      .map((span) => readTurn(span, tree))
+      .filter(wasTakenUp),
     ...unfinishedTurns(tree),
   ],
 };
@@ -35,6 +36,19 @@ export const kit: Source = {
 const isTurn = (span: Span): boolean => span.name === SPAN.turn;
 const partsOf = (turnId: string, tree: SpanTree): Span[] =>
   tree.descendants(turnId, isTurn).filter((span) => SPAN_NAMES.has(span.name));
+
+/** Speech that the agent never committed is no turn, unless a recogniser that hung or failed is the reason. */
+const wasTakenUp = ({ initiator, committed, answered, speechEnd, waits }: TimelineTurn): boolean =>
+  initiator === "agent" ||
+  committed !== null ||
+  answered !== false ||
+  waits.some((wait) => wait.stage !== "asr" || (wait.abandoned && speechEnd !== null));
+
+/** A speculative request that was thrown away while the user was still speaking is no part of the answer. */
+const wasDiscarded = (part: Span, speechEnd: number | null, firstAudio: number | null): boolean =>
+  part.name !== SPAN.asr &&
+  part.attributes[ATTRIBUTE.cancelled] === true &&
+  endMs(part) < Math.min(speechEnd ?? -Infinity, firstAudio ?? Infinity);
 
 function readTurn(span: Span, tree: SpanTree): TimelineTurn {
   const parts = partsOf(span.spanId, tree);
@@ -80,7 +94,10 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     answered,
     firstAudio,
     lastAudio,
-    waits: readWaits(parts, tree),
+    waits: readWaits(
+      parts.filter((part) => !wasDiscarded(part, speechEnd, firstAudio)),
+      tree,
+    ),
     silences: answered ? readSilences(span, overlaps) : null,
     client,
     overlaps,

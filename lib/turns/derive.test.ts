@@ -261,6 +261,32 @@ describe("unusual traces", () => {
     expect(turnsFrom(turn({ attributes: { "voice.turn.noise": true } }, request("asr", -500, 80)))).toEqual([]);
   });
 
+  it("make no turn of speech that was never committed, unless the recogniser failed", () => {
+    const uncommitted = (...children) => turn({ at: { "turn.committed": [] }, end: 5000 }, ...children);
+    expect(turnsFrom(uncommitted(request("asr", -500, 80)))).toEqual([]);
+    expect(first(uncommitted(span("voice.asr", -500, 900, { failed: true })))).toMatchObject({
+      outcome: "unanswered",
+      abandonedStage: "asr",
+    });
+  });
+
+  it("leave out an answer that was thrown away while the user was still speaking", () => {
+    const thrownAway = [
+      request("llm", -900, -700, { "voice.cancelled": true }),
+      span("voice.tts", -650, -600, { attributes: { "voice.cancelled": true } }),
+    ];
+    const found = first(
+      turn({ commit: 300, audio: [1420, 3000] }, ...thrownAway, request("llm", 310, 1260), request("tts", 1300, 1420)),
+    );
+    expect(found).toMatchObject({ stagesMs: { llm: 950, chunking: 40, tts: 120 }, ownMs: { llm: 950 } });
+  });
+
+  it("take a tool after the whole answer for no sign of a filler", () => {
+    expect(first(turn({ audio: [625, 4000] }, request("tts", 500, 620), request("tool", 4000, 4100))).answerMs).toBe(
+      625,
+    );
+  });
+
   it("keep two calls in one trace apart", () => {
     const call = (id, speech, audio) => turn({ speech, audio, attributes: { "gen_ai.conversation.id": id } });
     const turns = turnsFrom([...call("a", [-1000, 0], [300, 3000]), ...call("b", [400, 1400], [1700, 3000])]);

@@ -24,6 +24,9 @@ export interface Position {
 
 export const CALL_START: Position = { fromMs: -Infinity, turnsBefore: 0 };
 
+const WAIT_UNKNOWN =
+  "This turn got no answer, but is not judged: the spans do not say when the user spoke again. Upgrade the framework, or make its VAD more sensitive.";
+
 /** One trace's spans in, its turns out. The result depends on nothing but the set of spans and the settings. */
 export function deriveTurns(spans: Iterable<Span>, settings: Settings): DerivedTurn[] {
   const received = [...spans];
@@ -64,6 +67,8 @@ function deriveCall(
   for (const [order, timeline] of [...timelines.entries()].reverse()) {
     timeline.waits.sort((a, b) => a.from - b.from);
     const { warnings, ...latency } = measureLatency(timeline);
+    if (timeline.answered === false && timeline.speechEnd !== null && nextUserTurn?.speechStart === null)
+      warnings.push(WAIT_UNKNOWN);
     const dimensions = Object.entries({
       ...callDimensions,
       ...commonDimensions(timeline),

@@ -1,5 +1,5 @@
 import { ATTRIBUTE } from "../../kit/convention";
-import { labelAt } from "../span";
+import { labelAt, type Span } from "../span";
 import type { TimelineTurn } from "../timeline";
 import { PROVIDER_STAGES } from "../turn";
 
@@ -32,3 +32,5 @@ export function commonDimensions(turn: TimelineTurn): Record<string, string> {
   set("tool", turn.waits.find((wait) => wait.stage === "tool")?.label);
   return dimensions;
 }
+
+export const isSimulated = (span: Span): boolean => labelAt(span.resource, ATTRIBUTE.simulated) === "true";

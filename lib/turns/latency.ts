@@ -36,7 +36,15 @@ export function measureLatency(turn: TimelineTurn): Latency {
 
 /** How long after the first audio the real answer began: 0 unless that audio was a filler before a tool's result. */
 function answerDelay(turn: TimelineTurn): number | null {
-  const toolsDone = greatest(turn.waits.filter((wait) => wait.stage === "tool").map((wait) => wait.end));
+  if (turn.awaitsAnswer) return null;
+  // A tool that runs once all is said, such as one that ends the call, held nothing up.
+  const tools = turn.waits.filter(
+    (wait) =>
+      wait.stage === "tool" &&
+      (wait.from < (turn.lastAudio ?? Infinity) ||
+        turn.waits.some((later) => later.from > wait.from && later.stage !== "tool")),
+  );
+  const toolsDone = greatest(tools.map((wait) => wait.end));
   if (toolsDone === null) return 0;
   if (turn.firstAudio === null) return null;
   const firstTts = firstTtsRequest(turn);

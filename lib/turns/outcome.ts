@@ -12,7 +12,8 @@ export function judgeTurnTaking(
   latencyMs: number | null,
   thresholds: Thresholds,
 ): TurnTaking {
-  const longestSilenceMs = turn.silences && (greatest(turn.silences.map(({ from, to }) => to - from)) ?? 0);
+  const waitedUntil = nextUserTurn ? nextUserTurn.speechStart : turn.closedAt;
+  const longestSilenceMs = longestSilence(turn, waitedUntil);
   const { speechEnd, firstAudio } = turn;
   if (turn.initiator === "agent" || speechEnd === null) {
     return { outcome: null, waitedMs: null, committedEarly: null, longestSilenceMs };
@@ -23,7 +24,6 @@ export function judgeTurnTaking(
   const ifCommitted = (early: boolean): boolean | null => (turn.committed === null ? null : early);
 
   if (turn.answered === false) {
-    const waitedUntil = nextUserTurn ? nextUserTurn.speechStart : turn.closedAt;
     const waitedMs = waitedUntil === null ? null : Math.max(waitedUntil - speechEnd, 0);
     const outcome = waitedMs !== null && waitedMs > thresholds.unansweredMs ? "unanswered" : null;
     return { outcome, waitedMs, committedEarly: waitedMs === null ? null : ifCommitted(wentOn), longestSilenceMs };
@@ -36,4 +36,19 @@ export function judgeTurnTaking(
   else if (nextStart < firstAudio + thresholds.collisionMs) outcome = "collision";
   else if (Math.max(latencyMs ?? 0, longestSilenceMs ?? 0) > thresholds.deadAirMs) outcome = "dead_air";
   return { outcome, waitedMs: null, committedEarly: ifCommitted(outcome === "cut_off"), longestSilenceMs };
+}
+
+/** A silence lasts only until the user breaks it. One after a filler counts even if the answer never comes. */
+function longestSilence(
+  { silences, awaitsAnswer, lastAudio }: TimelineTurn,
+  waitedUntil: number | null,
+): number | null {
+  const unbroken =
+    awaitsAnswer && lastAudio !== null && waitedUntil !== null && waitedUntil > lastAudio
+      ? [{ from: lastAudio, to: waitedUntil }]
+      : [];
+  const lengths = [...(silences ?? []), ...unbroken].map(({ from, to }) =>
+    Math.max(Math.min(to, waitedUntil ?? to) - from, 0),
+  );
+  return greatest(lengths) ?? (silences && 0);
 }

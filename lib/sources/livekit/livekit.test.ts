@@ -19,6 +19,7 @@ describe("real captures against the wall clock", () => {
     ["D", ["latencyMs", "stopMs"]],
     ["E", ["llmMs", "ttsMs"]],
     ["node-trouble", []],
+    ["node-held-reply", []],
     ["python-call", []],
     ["python-trouble", []],
     ["python-1.7-call", []],
@@ -61,6 +62,15 @@ describe("real captures against the wall clock", () => {
     ["E", 0, "provider.register()"],
   ])("%s tells the user what is wrong with turn %i", (name, index, advice) => {
     expect(turnsFrom(spansOf(`livekit/${name}`))[index].warnings).toEqual(warningOf(advice));
+  });
+
+  it("counts the silence after a filler whose tool never returns", () => {
+    const filler = truthOf("livekit/node-stalled-tools").at(-1);
+    expect(turnsFrom(spansOf("livekit/node-stalled-tools")).at(-1)).toMatchObject({
+      latencyMs: near(filler.latencyMs),
+      answerMs: null,
+      outcome: "dead_air",
+    });
   });
 
   it("keeps answers whose audio spans are lost out of the barge-in rate", () => {
@@ -185,15 +195,48 @@ describe("faults that users have reported, planted in real captures", () => {
     expect(turns.at(-1).overlaps.map(({ kind }) => kind)).toEqual(["backchannel"]);
   });
 
-  it("paused audio that comes back for an instant before it is cleared is still a true barge-in", () => {
+  it.each([4000, 80_000])(
+    "paused audio that comes back for %i µs before it is cleared is still a true barge-in",
+    (lengthUs) => {
+      const turns = withFault((spans) => {
+        const audio = nth(spans, "agent_speaking", 5);
+        return [
+          ...spans,
+          {
+            ...audio,
+            spanId: "b".repeat(16),
+            startUs: audio.endUs + 1_000_000,
+            endUs: audio.endUs + 1_000_000 + lengthUs,
+          },
+        ];
+      });
+      expect(turns[5].overlaps).toEqual([{ kind: "barge_in", detectMs: null, stopMs: near(501) }]);
+    },
+  );
+
+  it("an idle prompt long after a failed request is not its answer", () => {
     const turns = withFault((spans) => {
-      const audio = nth(spans, "agent_speaking", 5);
+      const [failed, sayUs] = [nth(spans, "agent_turn", 5), 15_000_000];
+      const say = [nth(spans, "tts_node", 0), nth(spans, "agent_speaking", 0)];
+      const shiftUs = failed.endUs + sayUs - say[0].startUs;
+      const session = nth(spans, "agent_session", 0);
+      session.endUs = failed.endUs + 2 * sayUs;
+      const before = spans.filter((span) => span.startUs < failed.startUs + 100_000);
       return [
-        ...spans,
-        { ...audio, spanId: "b".repeat(16), startUs: audio.endUs + 1_000_000, endUs: audio.endUs + 1_004_000 },
+        ...before,
+        ...say.map((span) => ({
+          ...span,
+          spanId: `f${span.spanId.slice(1)}`,
+          parentId: session.spanId,
+          startUs: span.startUs + shiftUs,
+          endUs: span.endUs + shiftUs,
+        })),
       ];
-    });
-    expect(turns[5].overlaps).toEqual([{ kind: "barge_in", detectMs: null, stopMs: near(501) }]);
+    }, "livekit/C");
+    expect(turns.slice(-2)).toMatchObject([
+      { outcome: "unanswered", latencyMs: null },
+      { initiator: "agent", answered: true },
+    ]);
   });
 
   it("two sessions side by side in one trace are read apart", () => {

@@ -2,7 +2,7 @@
 import { between, countBefore, greatest } from "../../collections";
 import { endMs, startMs, type Span } from "../../span";
 import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
-import { firstAudioOf, ranTool, realtimeRequests, reportedGapMs, wasHeard, type Speech } from "./speeches";
+import { firstAudioOf, ranTool, realtimeRequests, anyWasHeard, type Speech } from "./speeches";
 import { WARNING } from "./warnings";
 
 export interface Exchange {
@@ -13,6 +13,8 @@ export interface Exchange {
 
 /** Speech that starts later than this after an answer is over is the agent's own idea. */
 const FOLLOW_ON_MS = 250;
+/** Speech that starts after the agent has done nothing for this long is "are you still there?", not a slow answer. */
+const IDLE_PROMPT_MS = 5000;
 /** A reply is begun within this time of the speech that it answers. */
 const LONGEST_WAIT_FOR_REPLY_MS = 30_000;
 
@@ -27,11 +29,11 @@ export function pairSpeeches(utterances: TimelineTurn[], speeches: Speech[], sou
     const turn = unlistedUtterance(speech, current, speeches[position - 1], sounds);
     if (!turn && current && isPartOfAnswer(speech, current)) {
       current.speeches.push(speech);
-    } else if (turn || wasHeard(speech)) {
+    } else if (turn || speech.wasHeard) {
       const exchange = { turn: turn ?? { ...blankTurn(speech.first, "agent"), key: speech.key }, speeches: [speech] };
       exchanges.push(exchange);
       // Talking over an utterance does not take the place of the answer to it.
-      if (turn || !current || current.speeches.some(wasHeard)) unlisted = exchange;
+      if (turn || !current || speech.start > (current.turn.committed ?? -Infinity)) unlisted = exchange;
     }
   });
   for (const exchange of exchanges) exchange.speeches = withoutDiscarded(exchange);
@@ -41,8 +43,11 @@ export function pairSpeeches(utterances: TimelineTurn[], speeches: Speech[], sou
 function isPartOfAnswer(speech: Speech, { turn, speeches }: Exchange): boolean {
   // LiveKit plays no reply before the commit, so this is the app speaking.
   if ((firstAudioOf(speech) ?? Infinity) < (turn.committed ?? -Infinity) - TOLERANCE_MS) return false;
-  if (!speeches.some(wasHeard)) return true;
-  return speech.start <= (greatest(speeches.map(({ end }) => end)) ?? 0) + FOLLOW_ON_MS;
+  const idleMs = speech.start - (greatest([turn.committed, ...speeches.map(({ end }) => end)]) ?? speech.start);
+  if (anyWasHeard(speeches)) return idleMs <= FOLLOW_ON_MS;
+  // After a handoff tool, the next agent may take a while to start.
+  const limitMs = speeches.some(ranTool) ? LONGEST_WAIT_FOR_REPLY_MS : IDLE_PROMPT_MS;
+  return idleMs <= limitMs || speech.reportedGapMs !== null || speeches.some(({ isOpen }) => isOpen);
 }
 
 /** An utterance that has no committed user_turn here: a provider's server ended it, or its span is in another trace. */
@@ -59,12 +64,14 @@ function unlistedUtterance(
     if (sound) return { ...blankTurn(sound, "user"), warnings: [WARNING.providerSpeechEnd] };
   }
 
-  const gapMs = reportedGapMs(speech);
+  const gapMs = speech.reportedGapMs;
   if (gapMs === null) return null;
   const firstAudio = firstAudioOf(speech);
   const impliedEnd = firstAudio === null ? null : Math.round(firstAudio - gapMs);
   const answersCurrent =
-    impliedEnd === null ? current?.speeches.some(wasHeard) === false : impliedEnd <= lastKnown + FOLLOW_ON_MS;
+    impliedEnd === null
+      ? current !== undefined && !anyWasHeard(current.speeches)
+      : impliedEnd <= lastKnown + FOLLOW_ON_MS;
   if (answersCurrent) return null;
 
   const turn = { ...blankTurn(speech.first, "user"), key: speech.key, warnings: [WARNING.splitTrace] };
@@ -83,7 +90,8 @@ function withoutDiscarded({ turn, speeches }: Exchange): Speech[] {
   return speeches.filter((speech, position) => {
     const successor = speeches[position + 1];
     const wasReplaced =
-      speech.end <= committed || (successor !== undefined && speech.end <= successor.start + FOLLOW_ON_MS);
-    return wasHeard(speech) || ranTool(speech) || speech.start >= committed || !wasReplaced;
+      (speech.end <= committed && !speech.isOpen) ||
+      (successor !== undefined && speech.end <= successor.start + FOLLOW_ON_MS);
+    return speech.wasHeard || ranTool(speech) || speech.start >= committed || !wasReplaced;
   });
 }

@@ -11,6 +11,8 @@ import { partsNamed, realtimeRequests, wasInterrupted, type Speech } from "./spe
 
 /** A transcript can stop the agent this long after the sound that it came from. */
 const LATEST_STOP_MS = 1000;
+/** Words would have been committed by LiveKit's usual endpointing delay. */
+const UNCOMMITTED_AFTER_MS = 500;
 /** Two things this close together were caused by one event. */
 const SAME_EVENT_MS = 100;
 
@@ -18,13 +20,14 @@ export interface Surroundings {
   sounds: Span[];
   /** When the session began to close, or to hand over to another agent. */
   closings: number[];
+  endedAt: number | null;
   nextUtterance: TimelineTurn | undefined;
 }
 
 export function readPlayout(
   speeches: Speech[],
   around: Surroundings,
-): Pick<TimelineTurn, "overlaps" | "silences" | "lastAudio"> {
+): Pick<TimelineTurn, "overlaps" | "silences" | "lastAudio" | "awaitsAnswer"> {
   const stretches = speeches
     .flatMap((speech) => speech.audio.map((span) => ({ speech, span })))
     .sort((a, b) => a.span.startUs - b.span.startUs);
@@ -41,9 +44,14 @@ export function readPlayout(
       silences.push({ from: endMs(span), to: resumedAt });
   });
   const last = stretches.at(-1)?.span;
+  const gaveUpAt = around.nextUtterance?.start ?? around.endedAt ?? Infinity;
+  const isStillRunning = (tool: Span): boolean =>
+    last !== undefined && endMs(tool) > endMs(last) && endMs(tool) >= gaveUpAt - SAME_EVENT_MS;
+  const awaitsAnswer = speeches.some((speech) => partsNamed(speech, "function_tool").some(isStillRunning));
   // Stalls within one stretch do not show, so finding no pause does not mean that there was none.
   return {
     overlaps,
+    awaitsAnswer,
     silences: silences.length > 0 ? silences : null,
     lastAudio: last && !endsBeforeItStarts(last) ? endMs(last) : null,
   };
@@ -77,15 +85,20 @@ function overlapsWith(audio: Span, speech: Speech, following: Span | undefined, 
       (wasInterrupted(speech) && !following && !hungUp) || (isRealtime && audioEnd - start <= SAME_EVENT_MS);
     const stoppedAgent = couldHaveStoppedIt && (resumes || wasCut);
     if (isRealtime && !stoppedAgent) return [];
+    // With a slow recogniser the audio can come back until the transcript cuts it for good.
+    const wasCutByItsWords =
+      isNextUtterance && wasInterrupted(speech) && speech.audio.every((span) => endMs(span) <= reach);
+    const cameToNothing =
+      end !== null && !isNextUtterance && (next?.start ?? around.endedAt ?? -Infinity) > end + UNCOMMITTED_AFTER_MS;
     return {
       // A server reports the start of speech late, by an unknown time.
       start: isRealtime && next?.speechEnd === null ? null : start,
       end,
-      words: next !== undefined && !isNextUtterance && end !== null && next.start > end + LATEST_STOP_MS ? 0 : null,
+      words: cameToNothing ? 0 : null,
       detected: null,
       stoppedAgent,
       stopped: stoppedAgent ? audioEnd : null,
-      resumed: stoppedAgent && resumes,
+      resumed: stoppedAgent && resumes && !wasCutByItsWords,
       audioEnd,
     };
   });

@@ -6,7 +6,7 @@ import { OVERLAP_KINDS } from "../../turn";
 import { spanWarnings } from "../requests";
 import { pairSpeeches, type Exchange } from "./pairing";
 import { readPlayout } from "./playout";
-import { firstAudioOf, readSpeeches, realtimeRequests, reportedGapMs, wasHeard, wasInterrupted } from "./speeches";
+import { firstAudioOf, ranTool, readSpeeches, realtimeRequests, anyWasHeard, wasInterrupted } from "./speeches";
 import { readUtterances } from "./utterances";
 import { speechWaits } from "./waits";
 import { WARNING } from "./warnings";
@@ -19,6 +19,8 @@ interface Session {
   closings: number[];
   /** When the call ended, once a span shows that it has. */
   endedAt: number | null;
+  /** The session span, which is the last, has arrived. */
+  isComplete: boolean;
 }
 
 export function readLiveKit(tree: SpanTree): TimelineTurn[] {
@@ -29,14 +31,21 @@ export function readLiveKit(tree: SpanTree): TimelineTurn[] {
     return latest !== undefined && from < to && endMs(latest) > from;
   };
   const session = readSession(tree);
-  const exchanges = pairSpeeches(readUtterances({ tree, sounds, agentSpoke }), readSpeeches(tree), sounds).filter(
-    (exchange) => !isClosingFlush(exchange, session),
-  );
+  const exchanges = pairSpeeches(
+    readUtterances({ tree, sounds, agentSpoke }),
+    readSpeeches(tree, sounds),
+    sounds,
+  ).filter((exchange) => !isClosingFlush(exchange, session));
 
   let next: Exchange | undefined;
   return exchanges.toReversed().map((exchange) => {
     const turn = withAnswer(exchange, next, session);
-    const playout = readPlayout(exchange.speeches, { sounds, closings: session.closings, nextUtterance: next?.turn });
+    const playout = readPlayout(exchange.speeches, {
+      sounds,
+      closings: session.closings,
+      endedAt: session.endedAt,
+      nextUtterance: next?.turn,
+    });
     if (turn.initiator === "user") next = exchange;
     return { ...turn, ...playout };
   });
@@ -50,7 +59,12 @@ function readSession(tree: SpanTree): Session {
   const lastAgentStart =
     greatest(tree.named("start_agent_activity", "resume_agent_activity").map(startMs)) ?? -Infinity;
   const finalDrain = closings.find((closing) => closing > lastAgentStart);
-  return { tree, closings, endedAt: close ? startMs(close) : session ? (finalDrain ?? endMs(session)) : null };
+  return {
+    tree,
+    closings,
+    isComplete: session !== undefined,
+    endedAt: close ? startMs(close) : session ? (finalDrain ?? endMs(session)) : null,
+  };
 }
 
 /** Closing a session commits one last user_turn, even if nobody spoke. */
@@ -68,8 +82,8 @@ function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Ses
   const waits = [...turn.waits, ...speeches.flatMap((speech) => speechWaits(speech, session.tree, warnings))];
 
   let firstAudio = least(speeches.map(firstAudioOf));
-  const reportedGap = speeches.map(reportedGapMs).find(isPresent) ?? null;
-  const answered = speeches.some(wasHeard) || (cannotBeAnswered(exchange, next, session) ? false : null);
+  const reportedGap = speeches.map((speech) => speech.reportedGapMs).find(isPresent) ?? null;
+  const answered = anyWasHeard(speeches) || (cannotBeAnswered(exchange, next, session) ? false : null);
   const lostItsAudio = answered === true && firstAudio === null;
   if (lostItsAudio || speeches.some((speech) => speech.first.parentId === null)) warnings.push(WARNING.splitTrace);
 
@@ -101,9 +115,14 @@ function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Ses
 function cannotBeAnswered({ speeches }: Exchange, next: Exchange | undefined, session: Session): boolean {
   // A step with no children at all lost them to other traces, perhaps its audio among them.
   if (speeches.some((speech) => speech.isOpen || (speech.parts.length === 0 && !wasInterrupted(speech)))) return false;
-  if (session.endedAt !== null) return true;
-  if (!next) return false;
+  if (!next) return session.endedAt !== null;
+  if (session.isComplete) return true;
   const last = speeches.at(-1);
   const wasCancelledByNext = last !== undefined && wasInterrupted(last) && last.end >= next.turn.start;
-  return wasCancelledByNext || next.speeches.some((speech) => speech.steps.length > 0);
+  // A tool's result is still spoken after the user has gone on, and its step begins as the tool's ends.
+  const freeAt = last && ranTool(last) ? last.end : -Infinity;
+  return (
+    wasCancelledByNext ||
+    next.speeches.some((speech) => speech.steps.length > 0 && speech.start > freeAt + GAP_AGREEMENT_MS)
+  );
 }

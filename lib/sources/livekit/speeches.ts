@@ -1,6 +1,6 @@
 // The agent's side of a LiveKit trace. A speech is one thing that the agent set out to say, tool steps included:
 //   agent_turn (one per step, or one for all steps) > llm_node, function_tool, tts_node, agent_speaking
-import { greatest, groupBy, isPresent } from "../../collections";
+import { countBefore, greatest, groupBy, isPresent } from "../../collections";
 import { endMs, labelAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { endsBeforeItStarts, plausibleMs, secondsAsMs } from "../requests";
@@ -16,10 +16,14 @@ export interface Speech {
   parts: Span[];
   /** The stretches in which it was heard. */
   audio: Span[];
+  /** LiveKit's own figure from the end of speech to the first audio. */
+  reportedGapMs: number | null;
+  wasHeard: boolean;
   /** Its agent_turn has not arrived, so more may come. */
   isOpen: boolean;
 }
 
+const E2E_LATENCY = "lk.e2e_latency";
 const STEP_NAMES = ["agent_turn", "assistant_turn", "realtime_assistant_turn"];
 const VOICE_NAMES = ["tts_node", "agent_speaking"];
 const PART_NAMES = [...VOICE_NAMES, "llm_node", "function_tool", "realtime_inference"];
@@ -32,7 +36,7 @@ const BLIP_MS = 50;
 
 const isStep = (span: Span): boolean => STEP_NAMES.includes(span.name);
 
-export function readSpeeches(tree: SpanTree): Speech[] {
+export function readSpeeches(tree: SpanTree, sounds: Span[]): Speech[] {
   const allParts = tree.named(...PART_NAMES).filter((span) => span.parentId !== null);
   // say() inside a tool speaks for that tool's step.
   const byStep = groupBy(allParts, (part) => tree.closest(part, isStep));
@@ -41,6 +45,7 @@ export function readSpeeches(tree: SpanTree): Speech[] {
       steps,
       steps.flatMap((step) => byStep.get(step) ?? []),
       false,
+      sounds,
     ),
   );
 
@@ -77,13 +82,16 @@ function splitSayings(parts: Span[]): Span[][] {
 
 const isAudio = (span: Span): boolean => span.name === "agent_speaking";
 
-function speechOf(steps: Span[], allParts: Span[], isOpen: boolean): Speech | null {
+function speechOf(steps: Span[], allParts: Span[], isOpen: boolean, sounds: Span[] = []): Speech | null {
   const first = steps[0] ?? allParts[0];
   if (!first) return null;
   const parts = allParts.filter((part) => !wasDiscarded(part, steps));
   const isBlip = (span: Span, position: number): boolean =>
     position > 0 && !endsBeforeItStarts(span) && endMs(span) - startMs(span) < BLIP_MS;
   const isGeneration = steps.length === 0 && allParts.some((part) => !VOICE_NAMES.includes(part.name));
+  const timedSteps = steps.filter(
+    (step) => E2E_LATENCY in step.attributes && (parts.some(isAudio) || !timesItsCancellation(step, sounds)),
+  );
   return {
     first,
     key: (isGeneration ? first.parentId : null) ?? first.spanId,
@@ -92,6 +100,8 @@ function speechOf(steps: Span[], allParts: Span[], isOpen: boolean): Speech | nu
     steps,
     parts,
     audio: parts.filter(isAudio).filter((span, position) => !isBlip(span, position)),
+    reportedGapMs: timedSteps.map((step) => plausibleMs(secondsAsMs(step, E2E_LATENCY))).find(isPresent) ?? null,
+    wasHeard: parts.some(isAudio) || timedSteps.length > 0,
     isOpen,
   };
 }
@@ -109,12 +119,14 @@ export const ranTool = (speech: Speech): boolean => partsNamed(speech, "function
 export const wasInterrupted = (speech: Speech): boolean =>
   speech.steps.some((step) => step.attributes["lk.interrupted"] === true);
 
-/** LiveKit's own figure from the end of speech to the first audio. */
-export const reportedGapMs = (speech: Speech): number | null =>
-  speech.steps.map((step) => plausibleMs(secondsAsMs(step, "lk.e2e_latency"))).find(isPresent) ?? null;
-
-export const wasHeard = (speech: Speech): boolean =>
-  speech.audio.length > 0 || speech.steps.some((step) => "lk.e2e_latency" in step.attributes);
+/** Node also times a reply that was held back for the user and then cancelled, up to the moment of the cancel. */
+function timesItsCancellation(step: Span, sounds: Span[]): boolean {
+  const speechEnd = endMs(step) - (secondsAsMs(step, E2E_LATENCY) ?? 0);
+  const sound = sounds[countBefore(sounds, startMs, speechEnd) - 1];
+  return (
+    step.attributes["lk.interrupted"] === true && sound !== undefined && Math.abs(endMs(sound) - speechEnd) <= BLIP_MS
+  );
+}
 
 export const realtimeRequests = (speech: Speech): Span[] => {
   const inferences = partsNamed(speech, "realtime_inference");
@@ -123,3 +135,5 @@ export const realtimeRequests = (speech: Speech): Span[] => {
     Object.keys(step.attributes).some((key) => key.startsWith("lk.realtime_model_metrics"));
   return inferences.length > 0 ? inferences : speech.steps.filter(isRealtime);
 };
+
+export const anyWasHeard = (speeches: Speech[]): boolean => speeches.some((speech) => speech.wasHeard);

@@ -2,14 +2,15 @@
 import { countBefore, greatest } from "../../collections";
 import { endMs, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
-import { endsBeforeItStarts, plausibleMs, secondsAsMs } from "../requests";
+import { TOLERANCE_MS } from "../../timeline";
+import { endsBeforeItStarts, momentAfter, plausibleMs, secondsAsMs } from "../requests";
 
 export const TOOL_RESULTS = "turnscope.tool_results";
 
 const CASCADE_SPANS = ["stt", "llm", "tts"];
 const REALTIME_SPANS = ["llm_request", "llm_response", "llm_tool_call", "llm_tool_result"];
 /** Observers and services see a turn's boundary a few milliseconds apart. */
-const BOUNDARY_SLACK_MS = 50;
+export const BOUNDARY_SLACK_MS = 50;
 
 export class PipecatCall {
   readonly turns: Span[];
@@ -19,14 +20,15 @@ export class PipecatCall {
   readonly realtimeTurnIds = new Set<string>();
   /** Ids of the turns that hold spans from another time, as when two calls share a tracing context. */
   readonly mixedTurnIds = new Set<string>();
-  readonly isOver: boolean;
+  /** When the call ended, once its span has arrived. */
+  readonly endedAt: number | null;
   readonly #conversationIds: Set<string | null>;
   readonly #newestTurnSeenAt: number;
 
   constructor(readonly tree: SpanTree) {
     const conversations = tree.named("conversation");
     this.turns = tree.named("turn");
-    this.isOver = conversations.length > 0;
+    this.endedAt = greatest(conversations.map(endMs));
     this.#conversationIds = new Set([
       ...conversations.map((span) => span.spanId),
       ...this.turns.map((span) => span.parentId),
@@ -103,3 +105,17 @@ export const isInstant = (span: Span): boolean => Math.abs(lengthMs(span)) < 10;
 export const gainedToolResult = (previous: Span | undefined, llm: Span): boolean =>
   previous !== undefined &&
   (numberAt(llm.attributes, TOOL_RESULTS) ?? 0) > (numberAt(previous.attributes, TOOL_RESULTS) ?? 0);
+
+/** A transcript's time to first byte runs from the end of speech, silence wait included. */
+export function speechEndIn(stt: Span): number | null {
+  const ttfb = ttfbMs(stt);
+  const end = ttfb !== null && hasTranscriptTime(stt) ? momentAfter(stt.endUs, -ttfb) : null;
+  return end !== null && (isInstant(stt) || end >= startMs(stt) - TOLERANCE_MS) ? end : null;
+}
+
+/** An incomplete span ends when the turn is released, not with its transcript. */
+export const hasTranscriptTime = (stt: Span): boolean =>
+  stt.attributes["stt.incomplete"] !== true && !endsBeforeItStarts(stt);
+
+/** Versions before 0.0.107. */
+export const hasOldAttributeNames = (request: Span): boolean => "gen_ai.system" in request.attributes;

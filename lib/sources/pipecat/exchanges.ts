@@ -3,7 +3,7 @@
 import { greatest } from "../../collections";
 import { endMs, hadAttribute, startMs, type Span } from "../../span";
 import { TOLERANCE_MS } from "../../timeline";
-import { gainedToolResult, isInstant, lengthMs, ttfbMs, type PipecatCall } from "./call";
+import { gainedToolResult, isInstant, lengthMs, speechEndIn, ttfbMs, type PipecatCall } from "./call";
 
 export interface Exchange {
   /** The transcripts of the utterance; none if the agent spoke unasked, or the recogniser is not traced. */
@@ -14,6 +14,8 @@ export interface Exchange {
   anchor: Span;
   /** The user also said something over the answer that the agent let pass. */
   hadAside: boolean;
+  /** The rest of the transcript came after the commit, and made the agent start its answer again. */
+  wasRestarted: boolean;
 }
 
 /** Pipecat commits, or gives up on, an open user turn within this time. */
@@ -34,9 +36,10 @@ export function groupExchanges(call: PipecatCall): Exchange[] {
   const momentOf = (span: Span): number => (span.name === "stt" ? transcriptAt(span) - TOLERANCE_MS : startMs(span));
   const exchanges: Exchange[] = [];
   let heard: Span[] = [];
+  let isRestarting = false;
 
   const open = (anchor: Span, stts: Span[]): Exchange => {
-    const exchange = { stts, llms: [], ttses: [], anchor, hadAside: false };
+    const exchange = { stts, llms: [], ttses: [], anchor, hadAside: false, wasRestarted: false };
     exchanges.push(exchange);
     return exchange;
   };
@@ -50,27 +53,40 @@ export function groupExchanges(call: PipecatCall): Exchange[] {
 
   for (const span of [...call.requests].sort((a, b) => momentOf(a) - momentOf(b))) {
     const last = heard.at(-1);
+    let exchange = exchanges.at(-1);
+    if (span.name === "stt" && exchange && !last && isLateTranscript(span, exchange)) {
+      exchange.stts.push(span);
+      exchange.wasRestarted = isRestarting = true;
+      continue;
+    }
     if (span.name === "stt") {
       const sameTurn = last && (last.parentId === span.parentId || !call.isInTurn(last));
       if (last && !(sameTurn && startMs(span) - endMs(last) <= LONGEST_COMMIT_WAIT_MS)) closeHeard();
       heard.push(span);
       continue;
     }
-    let exchange = exchanges.at(-1);
     if (last && answers(span, last, exchange, call)) {
       exchange = open(span, heard);
       heard = [];
-    } else if (!exchange || !continues(span, exchange)) {
+    } else if (!exchange || !(isRestarting || continues(span, exchange))) {
       closeHeard();
       exchange = open(span, []);
     }
     (span.name === "llm" ? exchange.llms : exchange.ttses).push(span);
+    isRestarting &&= span.name !== "llm";
   }
   closeHeard();
   return exchanges;
 }
 
 const transcriptAt = (stt: Span): number => Math.max(startMs(stt), endMs(stt));
+
+/** The speech behind it was over before the current request was made, so it is the same utterance. */
+const isLateTranscript = (stt: Span, { stts, anchor }: Exchange): boolean =>
+  stts.length > 0 &&
+  anchor.name !== "stt" &&
+  (speechEndIn(stt) ?? Infinity) <= startMs(anchor) &&
+  transcriptAt(stt) - startMs(anchor) <= LONGEST_COMMIT_WAIT_MS;
 
 /** Once the bot has spoken, speech that Pipecat takes up opens a new turn; this did not. */
 const isOverBot = (stt: Span, current: Exchange, call: PipecatCall): boolean =>

@@ -51,6 +51,22 @@ describe("real captures against the wall clock", () => {
     );
   });
 
+  it("takes a transcript that comes after the answer began for the same utterance, and for no barge-in", () => {
+    // The caller's two phrases were committed together, so they are one turn.
+    const truth = truthOf("pipecat/current-late-words").filter((row) => row.kind !== "slow");
+    const unknown = ["b.overlap"];
+    expectTruth(turnsFrom(spansOf("pipecat/current-late-words")), truth, { unknown });
+  });
+
+  it("does not give a stalled tool's turn the latency of an earlier remark, nor call a lone filler clean", () => {
+    expect(turnsFrom(spansOf("pipecat/current-stalled-tools")).slice(-4)).toMatchObject([
+      { initiator: "agent", answered: true },
+      { latencyMs: null, outcome: "unanswered", waitedMs: near(4000) },
+      { latencyMs: near(1058) },
+      { latencyMs: near(1005), answerMs: null, outcome: "dead_air" },
+    ]);
+  });
+
   it("does not let a failed or hung LLM look healthy", () => {
     const unanswered = turnsFrom(spansOf("pipecat/current-trouble")).filter((turn) => turn.outcome === "unanswered");
     expect(unanswered).toMatchObject([

@@ -4,9 +4,9 @@ import { endMs, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import type { Overlap, TimelineTurn } from "../../timeline";
 import { readBareTurn } from "./bare-turn";
-import { PipecatCall } from "./call";
+import { BOUNDARY_SLACK_MS, PipecatCall } from "./call";
 import { readExchange } from "./exchange-turn";
-import { groupExchanges } from "./exchanges";
+import { groupExchanges, type Exchange } from "./exchanges";
 import { WARNING } from "./warnings";
 
 /** Pipecat cannot show a sound that the agent talked through, nor tell every false alarm from a barge-in. */
@@ -27,7 +27,13 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
   const placed = readings
     .filter(({ span }) => !span || !isMixed.has(span.spanId))
     .map(({ span, turn }) => ({ span, turn }));
-  const filled = new Set(placed.map(({ span }) => span));
+  // A restarted answer runs on into the next turn span, though nobody spoke again.
+  const restarted = exchanges.filter((exchange) => exchange.wasRestarted);
+  const runInto = restarted
+    .flatMap(({ llms }) => llms.map((llm) => call.turnOf(llm)))
+    .filter((span) => span && !isMixed.has(span.spanId));
+  const cutByTranscript = new Set(restarted.map((exchange) => turnCutByTranscript(exchange, call)));
+  const filled = new Set([...placed.map(({ span }) => span), ...runInto]);
   for (const span of call.turns) {
     const turn = filled.has(span) ? null : readBareTurn(span, call, isMixed.has(span.spanId));
     if (turn) placed.push({ span, turn });
@@ -38,7 +44,9 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
     .map(({ turn }) => turn)
     .filter((turn) => turn.initiator === "user")
     .sort((a, b) => a.start - b.start);
-  for (const span of call.turns.filter((candidate) => call.wasBargedInto(candidate))) {
+  for (const span of call.turns.filter(
+    (candidate) => call.wasBargedInto(candidate) && !cutByTranscript.has(candidate),
+  )) {
     const answer = bySpan.get(span)?.at(-1)?.turn;
     const nextSpan = call.turnAfter(span);
     const [spokenOver] = between(
@@ -53,6 +61,12 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
     else answer?.warnings.push(WARNING.wordlessStop);
   }
   return placed.map(({ turn }) => ({ ...turn, observes: OBSERVES }));
+}
+
+function turnCutByTranscript({ stts }: Exchange, call: PipecatCall): Span | undefined {
+  const late = stts.at(-1);
+  const span = late && call.turnOf(late);
+  return span && Math.abs(endMs(span) - endMs(late)) <= BOUNDARY_SLACK_MS ? span : undefined;
 }
 
 function bargeIn(turnSpan: Span, utterance: TimelineTurn | undefined): Overlap {

@@ -3,7 +3,7 @@ import { endMs, hadAttribute, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS, type Wait } from "../../timeline";
 import { endsBeforeItStarts, momentAfter, waitFor } from "../requests";
-import { gainedToolResult, isInstant, lengthMs, ttfbMs } from "./call";
+import { gainedToolResult, hasTranscriptTime, isInstant, lengthMs, ttfbMs } from "./call";
 import { endedAtFirstByte, type Exchange } from "./exchanges";
 import { WARNING } from "./warnings";
 
@@ -66,16 +66,6 @@ export function ttsWaits({ ttses }: Exchange, wasHeard: boolean | null, tree: Sp
   }
   return found;
 }
-
-/** The last transcript's time to first byte runs from the end of speech, silence wait included. */
-export function speechEndIn(stt: Span): number | null {
-  const ttfb = ttfbMs(stt);
-  const end = ttfb !== null && hasTranscriptTime(stt) ? momentAfter(stt.endUs, -ttfb) : null;
-  return end !== null && (isInstant(stt) || end >= startMs(stt) - TOLERANCE_MS) ? end : null;
-}
-
-/** An incomplete span ends when the turn is released, not with its transcript. */
-const hasTranscriptTime = (stt: Span): boolean => stt.attributes["stt.incomplete"] !== true && !endsBeforeItStarts(stt);
 
 export function asrWait(stt: Span, speechEnd: number | null, vadSilenceMs: number, tree: SpanTree): Waits {
   const until = hasTranscriptTime(stt) ? endMs(stt) : null;
