@@ -98,6 +98,7 @@ function Chart({ points, bucketMs, budgetMs }: ReplyOf<"series"> & { budgetMs: n
           tickFormatter={(ms: number) => formatMs(ms).replace(" ", "\u00a0")}
           tick={TICK}
           width={72}
+          niceTicks="snap125"
           axisLine={false}
           tickLine={false}
         />

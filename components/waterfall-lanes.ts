@@ -91,11 +91,11 @@ function requestLane(
   return { ...lane, figure, bars };
 }
 
-function audioLane({ firstAudio, lastAudio, silences, end }: Waterfall): Lane | null {
+function audioLane({ firstAudio, lastAudio, pauses, end }: Waterfall): Lane | null {
   if (firstAudio === null) return null;
-  const starts = [firstAudio, ...silences.map(({ to }) => to)];
+  const starts = [firstAudio, ...pauses.map(({ to }) => to)];
   const bars = starts.flatMap((from, position): Bar[] => {
-    const to = silences[position]?.from ?? lastAudio;
+    const to = pauses[position]?.from ?? lastAudio;
     if (to === null)
       return [{ from, to: end, colour: AUDIO, look: "striped", title: "The source does not say when the audio ended" }];
     return to >= from ? [{ from, to, colour: AUDIO, look: "solid", title: formatMs(to - from) }] : [];

@@ -32,7 +32,8 @@ export interface Overlap {
   /** The agent fell silent because of this sound. */
   stoppedAgent: boolean;
   stopped: number | null;
-  resumed: boolean;
+  /** When the same answer went on, if it did. */
+  resumed: number | null;
   /** When the audio that the sound fell on came to an end. */
   audioEnd: number | null;
 }

@@ -162,7 +162,7 @@ function readOverlaps(turn: Span, parts: Span[], lastAudio: number | null): Over
         detected: moments(span, EVENT.overlapDetected)[0] ?? null,
         stoppedAgent: stopped !== null,
         stopped,
-        resumed: stopped !== null && resumptions.some((resumed) => resumed >= stopped),
+        resumed: resumptions.find((resumed) => resumed >= (stopped ?? Infinity)) ?? null,
         audioEnd: lastAudio,
       };
     });

@@ -4,7 +4,7 @@ import type { OverlapKind, Turn } from "../turn";
 
 /** What a sound over the answer came to, or null if the user only started a moment early. */
 export function overlapKind(overlap: Overlap, { missedOverlapMs }: Thresholds): OverlapKind | null {
-  if (overlap.stoppedAgent) return overlap.words === 0 || overlap.resumed ? "false_barge_in" : "barge_in";
+  if (overlap.stoppedAgent) return overlap.words === 0 || overlap.resumed !== null ? "false_barge_in" : "barge_in";
   const { start, end, audioEnd } = overlap;
   if (start === null || end === null) return null;
   if (audioEnd !== null && audioEnd - start <= missedOverlapMs && end > audioEnd) return null;

@@ -35,7 +35,7 @@ export const waterfallSchema = z
         heldUpAudio: z.boolean(),
       }),
     ),
-    silences: z.array(interval),
+    pauses: z.array(interval).describe("Where the answer was not playing, whoever caused it."),
     overlaps: z.array(z.object({ kind: z.enum(OVERLAP_KINDS), from: moment, to: moment, stopped: moment })),
   })
   .describe("Moments are milliseconds after the turn's `at`, on the agent's clock.");
@@ -68,6 +68,9 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
     const kind = overlapKind(overlap, thresholds);
     return kind ? [{ kind, from: since(overlap.start), to: since(overlap.end), stopped: since(overlap.stopped) }] : [];
   });
+  const heldForUser = timeline.overlaps.flatMap(({ stopped, resumed }) =>
+    stopped === null || resumed === null ? [] : [{ from: stopped, to: resumed }],
+  );
   const ends = [
     ...Object.values(moments),
     ...requests.map(({ end }) => end),
@@ -80,7 +83,7 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
     ...moments,
     gap: gapSegments(timeline).map((segment) => ({ stage: segment.stage, ...shift(segment) })),
     requests,
-    silences: (timeline.silences ?? []).map(shift),
+    pauses: [...(timeline.silences ?? []), ...heldForUser].sort((a, b) => a.from - b.from).map(shift),
     overlaps,
   };
 }

@@ -98,7 +98,7 @@ function overlapsWith(audio: Span, speech: Speech, following: Span | undefined, 
       detected: null,
       stoppedAgent,
       stopped: stoppedAgent ? audioEnd : null,
-      resumed: stoppedAgent && resumes && !wasCutByItsWords,
+      resumed: stoppedAgent && resumes && !wasCutByItsWords ? startMs(following) : null,
       audioEnd,
     };
   });

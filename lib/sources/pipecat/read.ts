@@ -72,5 +72,5 @@ function turnCutByTranscript({ stts }: Exchange, call: PipecatCall): Span | unde
 function bargeIn(turnSpan: Span, utterance: TimelineTurn | undefined): Overlap {
   const stopped = endMs(turnSpan);
   const [start, end] = [utterance?.speechStart ?? null, utterance?.speechEnd ?? null];
-  return { start, end, words: null, detected: stopped, stoppedAgent: true, stopped, resumed: false, audioEnd: stopped };
+  return { start, end, words: null, detected: stopped, stoppedAgent: true, stopped, resumed: null, audioEnd: stopped };
 }
