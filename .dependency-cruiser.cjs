@@ -30,7 +30,7 @@ module.exports = {
     rule("no-cycles", ".", { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
   ],
   options: {
-    exclude: "\\.test\\.ts$|^kit/dist/",
+    exclude: "\\.test\\.ts$|^kit/(dist/|build\\.mjs)",
     doNotFollow: "node_modules",
     tsPreCompilationDeps: true,
     tsConfig: { fileName: "tsconfig.json" },

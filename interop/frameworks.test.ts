@@ -18,6 +18,7 @@ const python = (name) => [
 const node = [process.execPath, "--import", "tsx", "agent.ts"];
 const AGENTS = {
   kit: node,
+  python: python("python"),
   pipecat: python("pipecat"),
   "livekit-python": python("livekit-python"),
   "livekit-node": node,
@@ -26,6 +27,7 @@ const AGENTS = {
 // The user's own backend gets every trace in one scenario and none in the other. Turnscope must get them all in both.
 it.each([
   ["kit", "call", undefined],
+  ["python", "call", undefined],
   ...["pipecat", "livekit-python", "livekit-node"].flatMap((name) => [
     [name, "call", 1],
     [name, "trouble", 0],

@@ -1,4 +1,5 @@
-import { trace } from "@opentelemetry/api";
+import { defaultTextMapGetter, ROOT_CONTEXT, trace } from "@opentelemetry/api";
+import { core } from "@opentelemetry/sdk-node";
 import { AlwaysOffSampler, TracerProvider } from "@opentelemetry/sdk-trace";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { ignoreAbort, sleep, VirtualClock } from "../pipeline/time";
@@ -101,6 +102,40 @@ it("times a whole turn, and passes streams and results through", async () => {
       warnings: [],
     },
   ]);
+});
+
+it("times a web stream, and cancels one that is stuck at its source", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    const cancel = vi.fn();
+    const stuck = turn.llm().webStream(new ReadableStream({ cancel })).getReader();
+    const pending = stuck.read();
+    await wait(40);
+    await stuck.cancel("barge-in");
+    expect([await pending, cancel.mock.calls]).toEqual([{ done: true, value: undefined }, [["barge-in"]]]);
+    expect(await drain(turn.llm().webStream(ReadableStream.from(chunks(130, "a", "b"))))).toEqual(["a", "b"]);
+    const error = new Error("closed");
+    await expect(
+      drain(turn.tts().webStream(new ReadableStream({ pull: (controller) => controller.error(error) }))),
+    ).rejects.toBe(error);
+    call.end();
+  };
+  await expectTurns(script, [{ ownMs: { llm: 130, tts: null }, abandonedRequests: 2, failed: true }]);
+});
+
+it("passes its trace on, so that an engine's own span gives the turn its queue time", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    const llm = turn.llm();
+    const parent = new core.W3CTraceContextPropagator().extract(ROOT_CONTEXT, llm.headers(), defaultTextMapGetter);
+    trace
+      .getTracer("vllm")
+      .startSpan("llm_request", { attributes: { "gen_ai.latency.time_in_queue": 0.085 } }, parent)
+      .end();
+    await llm.run(() => wait(200));
+    call.end();
+  };
+  await expectTurns(script, [{ queueMs: 85 }]);
 });
 
 it("ends a turn whose engine hangs, after 30 s", async () => {

@@ -1,4 +1,4 @@
-import { SpanStatusCode, type Span } from "@opentelemetry/api";
+import { isSpanContextValid, SpanStatusCode, type Span } from "@opentelemetry/api";
 import { ATTRIBUTE, EVENT } from "./convention.js";
 import type { Recorder } from "./recorder.js";
 
@@ -37,6 +37,14 @@ export class Stage {
     });
   }
 
+  /** Send these with the request, so that the engine's own spans, and with them its queue time, join this turn. */
+  headers(): Record<string, string> {
+    const context = this.span.spanContext();
+    if (!isSpanContextValid(context)) return {};
+    const flags = context.traceFlags.toString(16).padStart(2, "0");
+    return { traceparent: `00-${context.traceId}-${context.spanId}-${flags}` };
+  }
+
   end(): void {
     this.recorder.end(this.span);
   }
@@ -72,6 +80,28 @@ export class Stage {
     } finally {
       this.cancel();
     }
+  }
+
+  /** The same as `stream`, for code that needs a web stream back. */
+  webStream<Chunk>(source: ReadableStream<Chunk>, isOutput?: (chunk: Chunk) => boolean): ReadableStream<Chunk> {
+    const reader = source.getReader();
+    const read = async (): Promise<IteratorResult<Chunk>> => reader.read() as Promise<IteratorResult<Chunk>>;
+    const chunks = this.stream({ [Symbol.asyncIterator]: () => ({ next: read }) }, isOutput);
+    let isCancelled = false;
+    return new ReadableStream<Chunk>({
+      pull: async (controller) => {
+        const { done, value } = await chunks.next();
+        if (isCancelled) return;
+        if (done) controller.close();
+        else controller.enqueue(value);
+      },
+      // Straight to the source: a generator would first wait for the read that is under way.
+      cancel: (reason) => {
+        isCancelled = true;
+        this.cancel();
+        return reader.cancel(reason);
+      },
+    });
   }
 
   /** Times a request whose whole result comes at once. */

@@ -1,7 +1,7 @@
 // Builds the command, the kit and the dashboard. `node scripts/build.mjs cli` builds only that part.
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
-import { ROOT, runTool } from "./run.mjs";
+import { ROOT, run, runTool } from "./run.mjs";
 
 /** @type {Record<string, () => Promise<unknown> | void>} */
 const PARTS = {
@@ -21,7 +21,7 @@ const PARTS = {
       sourcemap: true,
     });
   },
-  kit: () => runTool("typescript/bin/tsc", ["-p", "kit/tsconfig.build.json"]),
+  kit: () => run(process.execPath, ["kit/build.mjs"]),
   dashboard: () => runTool("next/dist/bin/next", ["build"]),
 };
 

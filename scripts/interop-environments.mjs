@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, run } from "./run.mjs";
 
-for (const name of ["pipecat", "livekit-python"]) {
+for (const name of ["python", "pipecat", "livekit-python"]) {
   const environment = join(ROOT, "interop/.envs", name);
   if (!existsSync(environment)) run(process.env.PYTHON ?? "python3", ["-m", "venv", environment]);
   run(join(environment, "bin/python"), [
