@@ -9,7 +9,7 @@ const MISSED_BY_VAD = ["latencyMs", "answerMs", "asrMs"].map((figure) => `speech
 describe("real captures against the wall clock", () => {
   it.each([
     ["A", []],
-    ["current-call", []],
+    ["v1.19-call", []],
     ["edge", MISSED_BY_VAD],
     ["A-on-v1.1.0", ["ttsMs", "stopMs", "tool_call_with_filler.answerMs"]],
     ["openai-realtime", ["latencyMs", "answerMs", "asrMs", "llmMs", "stopMs", "normal_then_hang_up.answered"]],
@@ -17,9 +17,9 @@ describe("real captures against the wall clock", () => {
     expectTruth(turnsFrom(spansOf(`pipecat/${name}`)), truthOf(`pipecat/${name}`), { unknown });
   });
 
-  it("current-trouble, where a false barge-in looks like a true one", () => {
-    const truth = truthOf("pipecat/current-trouble").map((row) => ({ ...row, overlap: row.overlap && "barge_in" }));
-    const turns = turnsFrom(spansOf("pipecat/current-trouble"));
+  it("v1.19-trouble, where a false barge-in looks like a true one", () => {
+    const truth = truthOf("pipecat/v1.19-trouble").map((row) => ({ ...row, overlap: row.overlap && "barge_in" }));
+    const turns = turnsFrom(spansOf("pipecat/v1.19-trouble"));
     expectTruth(turns, truth);
     expect(summarise(turns).overlaps.kinds.false_barge_in).toBeNull();
   });
@@ -45,21 +45,21 @@ describe("real captures against the wall clock", () => {
   });
 
   it("finds the tool that only the next prompt shows", () => {
-    const position = truthOf("pipecat/current-call").findIndex((row) => row.toolMs && row.answerMs === row.latencyMs);
-    expect(turnsFrom(spansOf("pipecat/current-call"))[position].stagesMs.tool).toEqual(
-      near(truthOf("pipecat/current-call")[position].toolMs),
+    const position = truthOf("pipecat/v1.19-call").findIndex((row) => row.toolMs && row.answerMs === row.latencyMs);
+    expect(turnsFrom(spansOf("pipecat/v1.19-call"))[position].stagesMs.tool).toEqual(
+      near(truthOf("pipecat/v1.19-call")[position].toolMs),
     );
   });
 
   it("takes a transcript that comes after the answer began for the same utterance, and for no barge-in", () => {
     // The caller's two phrases were committed together, so they are one turn.
-    const truth = truthOf("pipecat/current-late-words").filter((row) => row.kind !== "slow");
+    const truth = truthOf("pipecat/v1.19-late-words").filter((row) => row.kind !== "slow");
     const unknown = ["b.overlap"];
-    expectTruth(turnsFrom(spansOf("pipecat/current-late-words")), truth, { unknown });
+    expectTruth(turnsFrom(spansOf("pipecat/v1.19-late-words")), truth, { unknown });
   });
 
   it("does not give a stalled tool's turn the latency of an earlier remark, nor call a lone filler clean", () => {
-    expect(turnsFrom(spansOf("pipecat/current-stalled-tools")).slice(-4)).toMatchObject([
+    expect(turnsFrom(spansOf("pipecat/v1.19-stalled-tools")).slice(-4)).toMatchObject([
       { initiator: "agent", answered: true },
       { latencyMs: null, outcome: "unanswered", waitedMs: near(4000) },
       { latencyMs: near(1058) },
@@ -68,7 +68,7 @@ describe("real captures against the wall clock", () => {
   });
 
   it("does not let a failed or hung LLM look healthy", () => {
-    const unanswered = turnsFrom(spansOf("pipecat/current-trouble")).filter((turn) => turn.outcome === "unanswered");
+    const unanswered = turnsFrom(spansOf("pipecat/v1.19-trouble")).filter((turn) => turn.outcome === "unanswered");
     expect(unanswered).toMatchObject([
       { waitedMs: near(3000), failed: true, abandonedStage: "llm" },
       { waitedMs: near(4000), failed: false, abandonedStage: "llm" },
