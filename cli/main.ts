@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
 import { codeOf, InputError } from "../lib/errors";
 import { createProgram } from "./program";
-import { printable } from "./terminal";
+import { printableLines } from "./terminal";
 
 const BAD_USAGE_OR_INPUT = 2;
 
@@ -16,7 +16,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE_OR_INPUT;
   } else if (error instanceof InputError) {
-    console.error(error.message.split("\n").map(printable).join("\n"));
+    console.error(printableLines(error.message));
     process.exitCode = BAD_USAGE_OR_INPUT;
   } else {
     throw error;

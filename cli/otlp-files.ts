@@ -21,10 +21,13 @@ export async function listFiles(paths: readonly string[]): Promise<OtlpFile[]> {
     const entry = await stat(path);
     if (!entry.isDirectory()) {
       if (entry.isFile() || !foundInFolder) files.push({ path, foundInFolder });
-    } else if (visited.size < visited.add(await realpath(path)).size) {
-      const names = (await readdir(path)).filter((name) => !name.startsWith(".")).sort();
-      for (const name of names) await add(join(path, name), true);
+      return;
     }
+    const folder = await realpath(path);
+    if (visited.has(folder)) return;
+    visited.add(folder);
+    const names = (await readdir(path)).filter((name) => !name.startsWith(".")).sort();
+    for (const name of names) await add(join(path, name), true);
   };
   for (const path of paths) await add(path, false).catch((error: unknown) => Promise.reject(fileError(path, error)));
   if (files.length === 0) throw new InputError(`${paths.join(", ")}: there are no files here`);

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { groupBy } from "../lib/collections";
-import { breakDown, slowestMeanMs, stageMostOverBudget, type Breakdown } from "../lib/figures/breakdown";
+import { breakDown, slowestMeanMs, worstStageOf, type Breakdown } from "../lib/figures/breakdown";
 import { headroomMs, PRESETS, type Budget } from "../lib/figures/budget";
 import { summarise, type Spread, type Summary } from "../lib/figures/summary";
 import { OUTCOMES, OVERLAP_KINDS, type Turn } from "../lib/turn";
@@ -89,12 +89,8 @@ function budgetTable({ latencyMs }: Summary, breakdown: Breakdown): string[] {
 }
 
 function turnTaking({ turnTaking: { accuracy, judged, outcomes }, overlaps }: Summary): string[] {
-  const listed = (counts: [string, number | null][]): string =>
-    counts
-      .map(
-        ([label, count]) => `${label.toLowerCase()} ${count === null ? words.NOT_REPORTED : words.formatCount(count)}`,
-      )
-      .join(", ");
+  const listed = (counts: [string, number][]): string =>
+    counts.map(([label, count]) => `${label.toLowerCase()} ${words.formatCount(count)}`).join(", ");
   const judgedTurns = `of ${words.countOf(judged, "judged turn")}: ${listed(OUTCOMES.map((outcome) => [words.OUTCOME_LABELS[outcome], outcomes[outcome]]))}`;
   const answers = `of ${words.countOf(overlaps.answers, "answer")}: ${listed(OVERLAP_KINDS.flatMap((kind) => (overlaps.kinds[kind] === null ? [] : [[words.OVERLAP_LABELS[kind], overlaps.kinds[kind]]])))}`;
   return [
@@ -109,7 +105,7 @@ function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
   const slowest = longestFirst.filter((turn) => turn.latencyMs !== null).slice(0, SLOWEST_LISTED);
   const unanswered = longestFirst.filter((turn) => turn.outcome === "unanswered").slice(0, UNANSWERED_LISTED);
   const rows = [...slowest, ...unanswered].map((turn) => {
-    const stage = waitOf(turn) > budget.totalMs ? stageMostOverBudget(turn.stagesMs, budget) : null;
+    const stage = worstStageOf(waitOf(turn), turn.stagesMs, budget);
     return [
       words.formatMs(waitOf(turn)),
       stage

@@ -1,6 +1,8 @@
 /** Text from spans stays text: control characters could otherwise rewrite the terminal. */
 export const printable = (text: string): string => text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "\uFFFD");
 
+export const printableLines = (text: string): string => text.split("\n").map(printable).join("\n");
+
 /** Progress on standard error: one line that updates on a terminal, and a line every few seconds in a log. */
 export function createProgress(): { update(text: string): void; clear(): void } {
   const { stderr } = process;

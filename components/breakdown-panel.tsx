@@ -1,9 +1,7 @@
 import type { ReactNode } from "react";
-import { recordOf } from "../lib/collections";
-import { slowestMeanMs, type Breakdown, type StageRow } from "../lib/figures/breakdown";
+import { slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from "../lib/figures/breakdown";
 import { headroomMs } from "../lib/figures/budget";
 import type { Spread, Summary } from "../lib/figures/summary";
-import { STAGES } from "../lib/turn";
 import { caveats, countOf, formatCount, formatMs, NOT_REPORTED } from "../lib/wording";
 import { Empty, Notes, Panel, Scrolling } from "./panel";
 import { StageBar, StageName } from "./stage";
@@ -30,10 +28,7 @@ export function BreakdownPanel({ summary, breakdown }: { summary: Summary; break
       title="P99 breakdown"
       hint={`What the slowest turns are made of: each stage's mean over the ${countOf(slowestTurns, "turn")} at or above the P99.`}
     >
-      <StageBar
-        sharesMs={recordOf(STAGES, (stage) => stages.find((row) => row.stage === stage)?.inSlowestMs ?? null)}
-        budgetMs={budget.totalMs}
-      />
+      <StageBar sharesMs={slowestSharesMs(stages)} budgetMs={budget.totalMs} />
       <Scrolling label="Stages against their budgets">
         <table>
           <thead>

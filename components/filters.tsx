@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { PRESET_NAMES, PRESETS } from "../lib/figures/budget";
 import { budgetLabel } from "../lib/wording";
+import { Empty } from "./panel";
 import { useApi } from "./use-api";
 import { RANGES, useView, type RangeName } from "./use-view";
 
@@ -77,9 +78,9 @@ export function NoMatches(): ReactNode {
     conversationId: null,
   } as const;
   return (
-    <>
+    <Empty>
       <p>No turns match this range and these filters.</p>
       <button onClick={() => view.choose(everything)}>Show all turns</button>
-    </>
+    </Empty>
   );
 }

@@ -9,7 +9,7 @@ import { Connect, type Snippet } from "./connect";
 import { NoMatches, PageHeading } from "./filters";
 import { HeadlineTiles } from "./headline-tiles";
 import { LatencyPanel } from "./latency-panel";
-import { Empty, Loaded, Notice, Panel } from "./panel";
+import { Loaded, Notice, Panel } from "./panel";
 import { TurnTable } from "./turn-table";
 import { OverlapsPanel, TurnTakingPanel } from "./turn-taking-panels";
 import { useApi } from "./use-api";
@@ -31,17 +31,7 @@ function Traffic(): ReactNode {
   return (
     <>
       <PageHeading title="Overview" />
-      <Loaded query={figures}>
-        {(data) =>
-          data.summary.turns > 0 ? (
-            <Figures {...data} />
-          ) : (
-            <Empty>
-              <NoMatches />
-            </Empty>
-          )
-        }
-      </Loaded>
+      <Loaded query={figures}>{(data) => (data.summary.turns > 0 ? <Figures {...data} /> : <NoMatches />)}</Loaded>
     </>
   );
 }

@@ -1,5 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useId, type ReactNode } from "react";
+import { NOT_REPORTED } from "../lib/wording";
 import styles from "./panel.module.css";
 
 interface PanelProps {
@@ -81,7 +82,7 @@ interface TileProps {
   label: string;
   /** Null when it is not reported. */
   value: string | null;
-  tone?: "good" | "bad";
+  tone?: "bad";
   children?: ReactNode;
 }
 
@@ -93,7 +94,7 @@ export const Tile = ({ label, value, tone, children }: TileProps): ReactNode => 
   <div role="group" aria-label={label} className={`${styles.panel} ${styles.tile}`}>
     <span className="muted">{label}</span>
     {value === null ? (
-      <span className={styles.unreported}>not reported</span>
+      <span className={styles.unreported}>{NOT_REPORTED}</span>
     ) : (
       <strong className={tone}>{value}</strong>
     )}

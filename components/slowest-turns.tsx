@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { OUTCOMES } from "../lib/turn";
 import { OUTCOME_LABELS } from "../lib/wording";
 import { NoMatches, PageHeading, Select } from "./filters";
-import { Empty, Loaded, Panel } from "./panel";
+import { Loaded, Panel } from "./panel";
 import { TurnTable } from "./turn-table";
 import { fetchApi, useApi } from "./use-api";
 import { useView } from "./use-view";
@@ -51,15 +51,7 @@ export function SlowestTurns(): ReactNode {
         hint="Turns with no answer come after these, by how long the user waited. Pick that outcome to see them."
       >
         <Loaded query={{ data, error: pages.error ?? figures.error }}>
-          {(table) =>
-            table.turns.length > 0 ? (
-              <TurnTable {...table} />
-            ) : (
-              <Empty>
-                <NoMatches />
-              </Empty>
-            )
-          }
+          {(table) => (table.turns.length > 0 ? <TurnTable {...table} /> : <NoMatches />)}
         </Loaded>
         {pages.hasNextPage && (
           <button

@@ -2,7 +2,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../lib/api/routes";
-import { stageMostOverBudget } from "../lib/figures/breakdown";
+import { worstStageOf } from "../lib/figures/breakdown";
 import { allowanceMs, type Budget } from "../lib/figures/budget";
 import { PROVIDER_STAGES, STAGES, type Turn } from "../lib/turn";
 import type { Waterfall } from "../lib/turns/waterfall";
@@ -18,7 +18,6 @@ import {
 import { Empty, Loaded, Notes, Notice, Panel, Scrolling, Tile, Tiles } from "./panel";
 import { StageBar, StageName } from "./stage";
 import { formatMomentWithZone } from "./time";
-
 import { OUTCOME_MEANINGS } from "./turn-taking-panels";
 import { useApi } from "./use-api";
 import { useView } from "./use-view";
@@ -122,9 +121,9 @@ function Detail({ turn, waterfall, budget, previousId, nextId }: ReplyOf<"turn">
 
 function story(turn: Turn, budget: Budget): string {
   if (turn.latencyMs === null) return `${whyNoLatency(turn)}.`;
-  const stage = stageMostOverBudget(turn.stagesMs, budget);
+  const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
   const took = `The answer took ${formatMs(turn.latencyMs)}`;
-  if (!stage || turn.latencyMs <= budget.totalMs) return `${took}, within the ${formatMs(budget.totalMs)} budget.`;
+  if (!stage) return `${took}, within the ${formatMs(budget.totalMs)} budget.`;
   const blame = `${STAGE_LABELS[stage]} took ${formatMs(turn.stagesMs[stage])} of that, against ${formatMs(allowanceMs(budget, stage))} allowed`;
   return `${took}, over the ${formatMs(budget.totalMs)} budget. ${blame}.`;
 }

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { greatest } from "../lib/collections";
-import { stageMostOverBudget } from "../lib/figures/breakdown";
+import { worstStageOf } from "../lib/figures/breakdown";
 import type { Budget } from "../lib/figures/budget";
 import type { Turn } from "../lib/turn";
 import { formatMs, OUTCOME_LABELS, whyNoLatency } from "../lib/wording";
@@ -31,7 +31,7 @@ export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }):
         </thead>
         <tbody>
           {turns.map((turn) => {
-            const stage = (turn.latencyMs ?? 0) > budget.totalMs ? stageMostOverBudget(turn.stagesMs, budget) : null;
+            const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
             const waitMs = turn.latencyMs ?? turn.waitedMs;
             return (
               <tr key={turn.id}>

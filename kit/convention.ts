@@ -49,4 +49,3 @@ export const ATTRIBUTE = {
 } as const;
 
 export const TAG_PREFIX = "voice.tag.";
-export const SCORE_PREFIX = "voice.score.";

@@ -1,3 +1,4 @@
+import { groupBy } from "./collections";
 import { compareText, type Span } from "./span";
 
 const byStart = (a: Span, b: Span): number => a.startUs - b.startUs || compareText(a.spanId, b.spanId);
@@ -6,7 +7,7 @@ const byStart = (a: Span, b: Span): number => a.startUs - b.startUs || compareTe
 export class SpanTree {
   readonly spans: readonly Span[];
   readonly #byId = new Map<string, Span>();
-  readonly #byParent = new Map<string, Span[]>();
+  readonly #byParent: Map<string | null, Span[]>;
 
   constructor(received: Iterable<Span>) {
     for (const span of received) {
@@ -15,12 +16,7 @@ export class SpanTree {
       if (!twin || fingerprint(span) > fingerprint(twin)) this.#byId.set(span.spanId, span);
     }
     this.spans = [...this.#byId.values()].sort(byStart);
-    for (const span of this.spans) {
-      if (span.parentId === null) continue;
-      const siblings = this.#byParent.get(span.parentId);
-      if (siblings) siblings.push(span);
-      else this.#byParent.set(span.parentId, [span]);
-    }
+    this.#byParent = groupBy(this.spans, (span) => span.parentId);
   }
 
   get(spanId: string | null): Span | undefined {
@@ -37,7 +33,7 @@ export class SpanTree {
 
   /** Everything below a span, which need not have arrived itself. Branches that `prune` matches are left out. */
   descendants(spanId: string, prune: (span: Span) => boolean = () => false): Span[] {
-    const found = [...this.children(spanId)].filter((span) => span.spanId !== spanId && !prune(span));
+    const found = this.children(spanId).filter((span) => span.spanId !== spanId && !prune(span));
     for (const span of found) {
       // A span has one parent, so the only possible loop leads back to the start.
       for (const child of this.children(span.spanId)) if (child.spanId !== spanId && !prune(child)) found.push(child);

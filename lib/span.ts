@@ -32,6 +32,13 @@ export interface Span {
 export const toMs = (us: number): number => Math.round(us / 1000);
 export const startMs = (span: Span): number => toMs(span.startUs);
 export const endMs = (span: Span): number => toMs(span.endUs);
+export const lengthMs = (span: Span): number => (span.endUs - span.startUs) / 1000;
+
+export const endsBeforeItStarts = (span: Span): boolean => span.endUs < span.startUs;
+/** For figures: a backwards span's end is not known. */
+export const knownEndMs = (span: Span): number | null => (endsBeforeItStarts(span) ? null : endMs(span));
+/** For ordering and bounds: a backwards span ends where it starts. */
+export const clampedEndMs = (span: Span): number => Math.max(startMs(span), endMs(span));
 
 export function numberAt(attributes: Attributes, key: string): number | null {
   const value = attributes[key];

@@ -5,7 +5,6 @@ import type { OverlapKind, ProviderStage } from "./turn";
 
 export interface Wait {
   stage: ProviderStage | "tool";
-  spanId: string;
   from: number;
   /** When its first output was ready, or when it was abandoned. */
   until: number | null;

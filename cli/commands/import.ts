@@ -7,7 +7,7 @@ import { countOf } from "../../lib/wording";
 import { listFiles, readSpans } from "../otlp-files";
 import { postToServer } from "../server-client";
 import { SpanCensus } from "../span-census";
-import { createProgress, printable } from "../terminal";
+import { createProgress, printable, printableLines } from "../terminal";
 
 export interface ImportOptions {
   url: string;
@@ -69,5 +69,5 @@ export async function importFiles(paths: string[], { url }: ImportOptions): Prom
   if (sent === 0) throw new InputError(census.total > 0 ? "Nothing was imported." : census.explainNoTurns(paths));
   console.log(`Imported ${countOf(sent, "span")} into ${url}.`);
   // An engine's spans are worth storing without turns, since they join calls that are there already.
-  if (!census.hasVoiceSpans) console.error(census.explainNoTurns(paths).split("\n").map(printable).join("\n"));
+  if (!census.hasVoiceSpans) console.error(printableLines(census.explainNoTurns(paths)));
 }

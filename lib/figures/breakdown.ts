@@ -65,18 +65,25 @@ export function breakdownFrom(summary: Summary, counts: BreakdownCounts, budget:
   const nearest = p50 !== null && p95 !== null && p50 > budget.totalMs ? nearestPreset(p95) : null;
   const isLooser =
     nearest !== null && PRESET_NAMES.indexOf(nearest) > PRESET_NAMES.findIndex((name) => name === budget.name);
-  const inSlowest = recordOf(STAGES, (stage) => stages.find((row) => row.stage === stage)?.inSlowestMs ?? null);
   return {
     budget,
     suggestedPreset: isLooser && budget.name !== "custom" ? nearest : null,
     ...totals,
-    worstStage: p99 !== null && p99 > budget.totalMs ? stageMostOverBudget(inSlowest, budget) : null,
+    worstStage: worstStageOf(p99, slowestSharesMs(stages), budget),
     stages,
   };
 }
 
-/** The stage furthest over its allowance. When several share the headroom, that can be one that is still under it. */
-export function stageMostOverBudget(sharesMs: Record<Stage, number | null>, budget: Budget): Stage | null {
+/**
+ * The stage furthest over its allowance, or null if the latency is within budget.
+ * When several stages share the headroom, it can be one that is still under it.
+ */
+export function worstStageOf(
+  latencyMs: number | null,
+  sharesMs: Record<Stage, number | null>,
+  budget: Budget,
+): Stage | null {
+  if (latencyMs === null || latencyMs <= budget.totalMs) return null;
   const excess = (stage: Stage): number => (sharesMs[stage] ?? 0) - allowanceMs(budget, stage);
   return STAGES.filter((stage) => (sharesMs[stage] ?? 0) > 0).sort((a, b) => excess(b) - excess(a))[0] ?? null;
 }
@@ -104,6 +111,9 @@ export function breakDown(turns: readonly Turn[], budget: Budget): Breakdown {
   };
   return breakdownFrom(summary, counts, budget);
 }
+
+export const slowestSharesMs = (stages: readonly StageRow[]): Record<Stage, number | null> =>
+  recordOf(STAGES, (stage) => stages.find((row) => row.stage === stage)?.inSlowestMs ?? null);
 
 /** The mean latency of the turns at or above the P99. */
 export const slowestMeanMs = ({ stages }: Breakdown): number => sum(stages.map((row) => row.inSlowestMs ?? 0));

@@ -116,5 +116,6 @@ function scalarIn(value: Message): Scalar | null {
 export function numberIn(value: unknown): number | null {
   const isNumeric = typeof value === "number" || (typeof value === "string" && value.trim() !== "");
   const number = Number(isNumeric ? value : (integerIn(value, true) ?? NaN));
+  // Adding 0 turns -0 into 0.
   return Number.isFinite(number) ? number + 0 : null;
 }

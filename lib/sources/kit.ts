@@ -1,10 +1,10 @@
 import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
 import { least } from "../collections";
-import { endMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
+import { clampedEndMs, endMs, knownEndMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
 import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
 import { OVERLAP_KINDS } from "../turn";
-import { endsBeforeItStarts, LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
+import { LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
 import { tagsOf } from "./tags";
 
@@ -87,7 +87,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     ...blankTurn(span, userSpoke ? "user" : "agent"),
     index: index !== null && Number.isSafeInteger(index) ? index : null,
     start: speechStart ?? startMs(span),
-    closedAt: endsBeforeItStarts(span) ? null : endMs(span),
+    closedAt: knownEndMs(span),
     speechStart,
     speechEnd,
     committed,
@@ -129,7 +129,7 @@ const missingEvent = (name: string, meaning: string): string =>
   `The turn has no ${name} event, so its latency is unknown. Record it ${meaning}.`;
 
 const isNear = (span: Span, ms: number): boolean =>
-  ms >= startMs(span) - LONGEST_PLAUSIBLE_MS && ms <= Math.max(startMs(span), endMs(span)) + LONGEST_PLAUSIBLE_MS;
+  ms >= startMs(span) - LONGEST_PLAUSIBLE_MS && ms <= clampedEndMs(span) + LONGEST_PLAUSIBLE_MS;
 
 function moments(span: Span, name: string): number[] {
   return span.events
@@ -145,7 +145,7 @@ function readWaits(parts: Span[], tree: SpanTree): Wait[] {
     if (!stage) return [];
     const ready = stage === "tool" ? undefined : moments(span, EVENT.outputReady)[0];
     const abandoned = ready === undefined && (span.failed || span.attributes[ATTRIBUTE.cancelled] === true);
-    return [waitFor(stage, span, tree, { until: ready ?? (endsBeforeItStarts(span) ? null : endMs(span)), abandoned })];
+    return [waitFor(stage, span, tree, { until: ready ?? knownEndMs(span), abandoned })];
   });
 }
 
@@ -157,7 +157,7 @@ function readOverlaps(turn: Span, parts: Span[], lastAudio: number | null): Over
       const stopped = moments(span, EVENT.audioStopped)[0] ?? null;
       return {
         start: startMs(span),
-        end: endsBeforeItStarts(span) ? null : endMs(span),
+        end: knownEndMs(span),
         words: numberAt(span.attributes, ATTRIBUTE.overlapWords),
         detected: moments(span, EVENT.overlapDetected)[0] ?? null,
         stoppedAgent: stopped !== null,

@@ -1,7 +1,7 @@
 // What all readers do alike with the span of one request.
 import { ATTRIBUTE } from "../../kit/convention";
 import { isPresent, sum } from "../collections";
-import { endMs, labelAt, numberAt, startMs, type Span } from "../span";
+import { clampedEndMs, endsBeforeItStarts, labelAt, lengthMs, numberAt, startMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
 import type { Wait } from "../timeline";
 
@@ -20,8 +20,6 @@ export function secondsAsMs(span: Span, key: string): number | null {
 /** The moment `offsetMs` after `us`, rounded once. */
 export const momentAfter = (us: number, offsetMs: number): number => Math.round(us / 1000 + offsetMs);
 
-export const endsBeforeItStarts = (span: Span): boolean => span.endUs < span.startUs;
-
 export function waitFor(
   stage: Wait["stage"],
   span: Span,
@@ -30,9 +28,8 @@ export function waitFor(
 ): Wait {
   return {
     stage,
-    spanId: span.spanId,
     from: startMs(span),
-    end: Math.max(startMs(span), endMs(span)),
+    end: clampedEndMs(span),
     abandoned: false,
     failed: span.failed,
     queueMs: plausibleMs(numberAt(span.attributes, ATTRIBUTE.queueMs)) ?? engineQueueMs(span, tree),
@@ -49,9 +46,7 @@ function engineQueueMs(request: Span, tree: SpanTree): number | null {
   const queued = tree
     .descendants(request.spanId, isOwnRequest)
     .map((span) =>
-      span.name === "prefill_waiting"
-        ? (span.endUs - span.startUs) / 1000
-        : secondsAsMs(span, "gen_ai.latency.time_in_queue"),
+      span.name === "prefill_waiting" ? lengthMs(span) : secondsAsMs(span, "gen_ai.latency.time_in_queue"),
     )
     .map(plausibleMs)
     .filter(isPresent);

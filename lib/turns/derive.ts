@@ -56,7 +56,9 @@ function deriveCall(
   settings: Settings,
 ): DerivedTurn[] {
   const traceId = tree.spans[0]?.traceId ?? "";
+  const conversationId = conversationIdIn(facts) ?? traceId;
   const callDimensions = dimensionsIn(facts);
+  const operatorsDimensions = operatorsOwn(callDimensions, settings);
   const timelines = source
     .read(tree, settings)
     .filter((timeline) => timeline.start >= position.fromMs)
@@ -73,12 +75,12 @@ function deriveCall(
       ...callDimensions,
       ...commonDimensions(timeline),
       ...timeline.dimensions,
-      ...operatorsOwn(callDimensions, settings),
+      ...operatorsDimensions,
     });
     const turn: Turn = {
       id: turnId(traceId, timeline.key),
       traceId,
-      conversationId: conversationIdIn(facts) ?? traceId,
+      conversationId,
       index: timeline.index ?? position.turnsBefore + order,
       source: source.name,
       initiator: timeline.initiator,

@@ -8,7 +8,7 @@
 // A reader looks at most one user turn back and one ahead, and a new span can move the turn that it falls in, so two
 // turns lie between the horizon and anything settled. Whatever might reach further asks for the whole call again.
 import type { Settings } from "../settings";
-import { endMs, startMs, type Span } from "../span";
+import { clampedEndMs, endMs, startMs, type Span } from "../span";
 import { SpanTree } from "../span-tree";
 import type { Turn } from "../turn";
 import { holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
@@ -80,7 +80,7 @@ function settle(tree: SpanTree, derived: DerivedTurn[], carry: Carry, settings: 
 
   const open = derived.filter(({ timeline }) => timeline.start >= fromMs);
   const position = { fromMs, turnsBefore: carry.position.turnsBefore + derived.length - open.length };
-  const isKept = (span: Span): boolean => Math.max(startMs(span), endMs(span)) >= contextMs;
+  const isKept = (span: Span): boolean => clampedEndMs(span) >= contextMs;
   const kept = tree.spans.filter(isKept);
   // Broken spans can tie an open turn to an old one. Then nothing is settled yet.
   const fromKept = deriveFrom(position, new SpanTree(kept), carry.facts, settings);

@@ -4,9 +4,8 @@
 //   agent_speaking  ========|        |======      stops, then the same speech goes on: a false barge-in
 //   user_speaking        ------
 import { between } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
+import { endMs, endsBeforeItStarts, knownEndMs, startMs, type Span } from "../../span";
 import { TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn } from "../../timeline";
-import { endsBeforeItStarts } from "../requests";
 import { partsNamed, realtimeRequests, wasInterrupted, type Speech } from "./speeches";
 
 /** A transcript can stop the agent this long after the sound that it came from. */
@@ -53,7 +52,7 @@ export function readPlayout(
     overlaps,
     awaitsAnswer,
     silences: silences.length > 0 ? silences : null,
-    lastAudio: last && !endsBeforeItStarts(last) ? endMs(last) : null,
+    lastAudio: last ? knownEndMs(last) : null,
   };
 }
 
@@ -68,7 +67,7 @@ function overlapsWith(audio: Span, speech: Speech, following: Span | undefined, 
 
   return sounds.flatMap((sound) => {
     const start = startMs(sound);
-    const end = endsBeforeItStarts(sound) ? null : endMs(sound);
+    const end = knownEndMs(sound);
     const next = around.nextUtterance;
     const isNextUtterance = next !== undefined && next.start <= start;
     const reach = Math.max(

@@ -1,9 +1,9 @@
 // The agent's side of a LiveKit trace. A speech is one thing that the agent set out to say, tool steps included:
 //   agent_turn (one per step, or one for all steps) > llm_node, function_tool, tts_node, agent_speaking
 import { countBefore, greatest, groupBy, isPresent } from "../../collections";
-import { endMs, labelAt, startMs, type Span } from "../../span";
+import { endMs, endsBeforeItStarts, labelAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
-import { endsBeforeItStarts, plausibleMs, secondsAsMs } from "../requests";
+import { plausibleMs, secondsAsMs } from "../requests";
 
 export interface Speech {
   /** Its first span; for a speech whose agent_turn is still open, that span's first child. */
@@ -63,8 +63,13 @@ function joinSteps(steps: Span[]): Span[][] {
   for (const step of steps) {
     const speechId = labelAt(step.attributes, "lk.speech_id") ?? step.spanId;
     const earlier = latest.get(speechId);
-    if (earlier?.some((other) => startMs(step) <= endMs(other) + STEP_GAP_MS)) earlier.push(step);
-    else joined.push(latest.set(speechId, [step]).get(speechId) ?? []);
+    if (earlier?.some((other) => startMs(step) <= endMs(other) + STEP_GAP_MS)) {
+      earlier.push(step);
+    } else {
+      const speech = [step];
+      joined.push(speech);
+      latest.set(speechId, speech);
+    }
   }
   return joined;
 }

@@ -1,9 +1,9 @@
 // The user's side of a LiveKit trace:  user_turn (ends at the commit) > user_speaking (one per sound)
 import { between, isPresent } from "../../collections";
-import { endMs, labelAt, numberAt, startMs, type Span } from "../../span";
+import { clampedEndMs, endMs, labelAt, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
-import { endsBeforeItStarts, spanWarnings, waitFor } from "../requests";
+import { spanWarnings, waitFor } from "../requests";
 import { WARNING } from "./warnings";
 
 /** A longer pause than LiveKit's longest endpointing wait would have been committed, had there been words. */
@@ -67,14 +67,14 @@ function commitOf(span: Span, inside: Span[]): number {
     (child) => child.name === "eou_wait" && child.attributes["lk.eou.outcome"] === "committed",
   );
   const hook = inside.find((child) => child.name === "on_user_turn_completed");
-  return wait ? endMs(wait) : hook ? startMs(hook) : Math.max(startMs(span), endMs(span));
+  return wait ? endMs(wait) : hook ? startMs(hook) : clampedEndMs(span);
 }
 
 /** A noise opens a user_turn that stays open, so the utterance is only the last unbroken run of its sounds. */
 function utteranceStart(sounds: Span[], listening: Listening): number | null {
   let start: number | null = null;
   for (const sound of sounds.toReversed()) {
-    const end = Math.max(startMs(sound), endMs(sound));
+    const end = clampedEndMs(sound);
     if (start !== null && (start - end > LONGEST_PAUSE_MS || listening.agentSpoke(end + COMMIT_SLACK_MS, start))) break;
     start = startMs(sound);
   }
@@ -93,8 +93,7 @@ function findSpeechEnd(span: Span, inside: Span[], lastSound: Span | undefined, 
   if (delay === 0 && transcription === 0) return unknown(WARNING.noSpeechEnd);
 
   // A backwards span is now clamped to no length, and its end is as wrong as before.
-  const sound =
-    lastSound && !endsBeforeItStarts(lastSound) && endMs(lastSound) > startMs(lastSound) ? lastSound : undefined;
+  const sound = lastSound && endMs(lastSound) > startMs(lastSound) ? lastSound : undefined;
   const soundEnd = sound && endMs(sound) <= committed + TOLERANCE_MS ? endMs(sound) : null;
   const unit = unitOf(span, delay, soundEnd === null ? null : committed - soundEnd);
   if (unit === null)

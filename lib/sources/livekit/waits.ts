@@ -1,8 +1,8 @@
 import { isPresent, least } from "../../collections";
-import { endMs, labelAt, numberAt, startMs, type Span } from "../../span";
+import { clampedEndMs, endMs, endsBeforeItStarts, knownEndMs, labelAt, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS, type Wait } from "../../timeline";
-import { endsBeforeItStarts, momentAfter, plausibleMs, secondsAsMs, waitFor } from "../requests";
+import { momentAfter, plausibleMs, secondsAsMs, waitFor } from "../requests";
 import { partsNamed, realtimeRequests, type Speech } from "./speeches";
 import { WARNING } from "./warnings";
 
@@ -19,8 +19,6 @@ export function speechWaits(speech: Speech, tree: SpanTree, warnings: string[]):
 /** A duration from a metrics string: Node names it `ttftMs`, Python `ttft` in seconds. */
 const metricMs = (span: Span, key: string): number | null =>
   numberAt(span.attributes, `${key}Ms`) ?? secondsAsMs(span, key);
-
-const safeEnd = (span: Span): number => Math.max(startMs(span), endMs(span));
 
 const audioAfter = (speech: Speech, span: Span): number | null =>
   least(speech.audio.map(startMs).filter((start) => start >= startMs(span)));
@@ -60,22 +58,22 @@ function llmWait(node: Span, speech: Speech, tree: SpanTree, warnings: string[])
     return waitFor("llm", node, tree, { ...labels, until: null });
   }
   const failed = node.failed || tree.descendants(node.spanId).some((span) => span.failed);
-  return waitFor("llm", node, tree, { ...labels, until: safeEnd(node), abandoned: true, failed });
+  return waitFor("llm", node, tree, { ...labels, until: clampedEndMs(node), abandoned: true, failed });
 }
 
 function realtimeWait(request: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
   const ttft = metricMs(request, "lk.realtime_model_metrics.ttft");
   const ready = ttft !== null && ttft >= 0 ? momentAfter(request.startUs, ttft) : null;
   const heard = audioAfter(speech, request);
-  const fits = ready !== null && ready <= (heard ?? safeEnd(request)) + TOLERANCE_MS;
+  const fits = ready !== null && ready <= (heard ?? clampedEndMs(request)) + TOLERANCE_MS;
   // A response that only calls a tool has no first audio to report.
-  if (!fits && ttft !== null && heard !== null && heard <= safeEnd(request)) warnings.push(WARNING.impossibleTtft);
+  if (!fits && ttft !== null && heard !== null && heard <= clampedEndMs(request)) warnings.push(WARNING.impossibleTtft);
   return waitFor("llm", request, tree, { until: fits ? ready : null });
 }
 
 function toolWait(tool: Span, tree: SpanTree): Wait {
   return waitFor("tool", tool, tree, {
-    until: endsBeforeItStarts(tool) ? null : endMs(tool),
+    until: knownEndMs(tool),
     failed: tool.failed || tool.attributes["lk.function_tool.is_error"] === true,
     label: labelAt(tool.attributes, "lk.function_tool.name"),
   });
@@ -88,7 +86,7 @@ function ttsWaits(node: Span, speech: Speech, tree: SpanTree): Wait[] {
   const failures = requests
     .filter((request) => request.failed && providerTiming(request) === null)
     .map((request) =>
-      waitFor("tts", request, tree, { ...labelsOf(node, request), until: safeEnd(request), abandoned: true }),
+      waitFor("tts", request, tree, { ...labelsOf(node, request), until: clampedEndMs(request), abandoned: true }),
     );
 
   const request = requests.find((candidate) => providerTiming(candidate) !== null);
@@ -97,20 +95,22 @@ function ttsWaits(node: Span, speech: Speech, tree: SpanTree): Wait[] {
   if (
     timing &&
     timing.from >= startMs(node) - TOLERANCE_MS &&
-    timing.until <= (heard ?? safeEnd(node)) + TOLERANCE_MS
+    timing.until <= (heard ?? clampedEndMs(node)) + TOLERANCE_MS
   ) {
     return [...failures, waitFor("tts", node, tree, { ...labelsOf(node, request), ...timing })];
   }
   const ttfb = plausibleMs(secondsAsMs(node, "lk.response.ttfb"));
   if (ttfb !== null) {
-    const until = Math.max(least([heard, safeEnd(node)]) ?? 0, momentAfter(node.startUs, ttfb));
+    const until = Math.max(least([heard, clampedEndMs(node)]) ?? 0, momentAfter(node.startUs, ttfb));
     return [waitFor("tts", node, tree, { from: until - Math.round(ttfb), until })];
   }
   if (failures.length > 0 || requests.length === 0) return failures;
   const wasSilent = heard === null && !speech.isOpen;
-  if (!wasSilent && heard !== null && heard > safeEnd(node) + TOLERANCE_MS) return [];
+  if (heard !== null && heard > clampedEndMs(node) + TOLERANCE_MS) return [];
   const failed = tree.descendants(node.spanId).some((span) => span.failed);
-  return [waitFor("tts", node, tree, wasSilent ? { until: safeEnd(node), abandoned: true, failed } : { until: null })];
+  return [
+    waitFor("tts", node, tree, wasSilent ? { until: clampedEndMs(node), abandoned: true, failed } : { until: null }),
+  ];
 }
 
 function providerTiming(request: Span): { from: number; until: number } | null {

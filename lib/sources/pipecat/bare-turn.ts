@@ -1,5 +1,5 @@
 import { ATTRIBUTE } from "../../../kit/convention";
-import { endMs, labelAt, type Span } from "../../span";
+import { endMs, hadAttribute, labelAt, type Span } from "../../span";
 import { blankTurn, type TimelineTurn } from "../../timeline";
 import { spanWarnings } from "../requests";
 import { isFirstTurn, reportedLatencyMs, type PipecatCall } from "./call";
@@ -37,5 +37,4 @@ export function readBareTurn(span: Span, call: PipecatCall, isMixed: boolean): T
 }
 
 const isEvidenceOfSpeech = (span: Span): boolean =>
-  span.name === "stt" ||
-  (span.name === "llm_response" && ("input_modality" in span.attributes || "input_modality" in span.removed));
+  span.name === "stt" || (span.name === "llm_response" && hadAttribute(span, "input_modality"));

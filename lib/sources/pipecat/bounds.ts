@@ -1,9 +1,9 @@
 // When an exchange began, and when its audio ended.
 import { least } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
+import { endMs, lengthMs, startMs, type Span } from "../../span";
 import type { TimelineTurn } from "../../timeline";
 import { momentAfter } from "../requests";
-import { activeMs, isFirstTurn, isInstant, lengthMs, wasInterrupted, type PipecatCall } from "./call";
+import { activeMs, isFirstTurn, isInstant, wasInterrupted, type PipecatCall } from "./call";
 import type { Exchange } from "./exchanges";
 
 /** The voice detector confirms speech at most this long after it began. */

@@ -1,9 +1,9 @@
 // A Pipecat trace sorted into its parts:  conversation > turn > stt, llm, tts
 import { countBefore, greatest } from "../../collections";
-import { endMs, numberAt, startMs, type Span } from "../../span";
+import { endMs, endsBeforeItStarts, lengthMs, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS } from "../../timeline";
-import { endsBeforeItStarts, momentAfter, plausibleMs, secondsAsMs } from "../requests";
+import { momentAfter, plausibleMs, secondsAsMs } from "../requests";
 
 export const TOOL_RESULTS = "turnscope.tool_results";
 
@@ -98,7 +98,6 @@ export const activeMs = (turn: Span): number | null => secondsAsMs(turn, "turn.d
 /** Version 0.0.68 wrote seconds under the `_ms` name. */
 export const ttfbMs = (request: Span): number | null =>
   secondsAsMs(request, "metrics.ttfb") ?? secondsAsMs(request, "metrics.ttfb_ms");
-export const lengthMs = (span: Span): number => (span.endUs - span.startUs) / 1000;
 /** Before 1.2.0, speech spans covered a function call instead of the request. */
 export const isInstant = (span: Span): boolean => Math.abs(lengthMs(span)) < 10;
 

@@ -1,8 +1,8 @@
 import { ATTRIBUTE } from "../../../kit/convention";
 import { serviceSettings, type Settings } from "../../settings";
-import { endMs, hadAttribute, labelAt, numberAt, startMs, type Span } from "../../span";
+import { endMs, endsBeforeItStarts, hadAttribute, labelAt, numberAt, startMs, type Span } from "../../span";
 import { blankTurn, readyAt, type TimelineTurn } from "../../timeline";
-import { endsBeforeItStarts, spanWarnings } from "../requests";
+import { spanWarnings } from "../requests";
 import { beginning, ending } from "./bounds";
 import { hasOldAttributeNames, reportedLatencyMs, speechEndIn, wasInterrupted, type PipecatCall } from "./call";
 import type { Exchange } from "./exchanges";

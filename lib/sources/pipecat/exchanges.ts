@@ -1,9 +1,9 @@
 // Pipecat's turn span is not our turn: it can hold several utterances, and after a long tool it loses its reply to
 // the conversation span. So requests are grouped by time, into one exchange for each utterance or agent's opening.
 import { greatest } from "../../collections";
-import { endMs, hadAttribute, startMs, type Span } from "../../span";
+import { clampedEndMs, endMs, hadAttribute, lengthMs, startMs, type Span } from "../../span";
 import { TOLERANCE_MS } from "../../timeline";
-import { gainedToolResult, isInstant, lengthMs, speechEndIn, ttfbMs, type PipecatCall } from "./call";
+import { gainedToolResult, isInstant, speechEndIn, ttfbMs, type PipecatCall } from "./call";
 
 export interface Exchange {
   /** The transcripts of the utterance; none if the agent spoke unasked, or the recogniser is not traced. */
@@ -33,7 +33,7 @@ export const clearlyGaveAudio = (tts: Span): boolean => !isInstant(tts) && !ende
 
 export function groupExchanges(call: PipecatCall): Exchange[] {
   // A transcript counts from when it was ready, which is just before the request that it causes.
-  const momentOf = (span: Span): number => (span.name === "stt" ? transcriptAt(span) - TOLERANCE_MS : startMs(span));
+  const momentOf = (span: Span): number => (span.name === "stt" ? clampedEndMs(span) - TOLERANCE_MS : startMs(span));
   const exchanges: Exchange[] = [];
   let heard: Span[] = [];
   let isRestarting = false;
@@ -79,14 +79,12 @@ export function groupExchanges(call: PipecatCall): Exchange[] {
   return exchanges;
 }
 
-const transcriptAt = (stt: Span): number => Math.max(startMs(stt), endMs(stt));
-
 /** The speech behind it was over before the current request was made, so it is the same utterance. */
 const isLateTranscript = (stt: Span, { stts, anchor }: Exchange): boolean =>
   stts.length > 0 &&
   anchor.name !== "stt" &&
   (speechEndIn(stt) ?? Infinity) <= startMs(anchor) &&
-  transcriptAt(stt) - startMs(anchor) <= LONGEST_COMMIT_WAIT_MS;
+  clampedEndMs(stt) - startMs(anchor) <= LONGEST_COMMIT_WAIT_MS;
 
 /** Once the bot has spoken, speech that Pipecat takes up opens a new turn; this did not. */
 const isOverBot = (stt: Span, current: Exchange, call: PipecatCall): boolean =>
@@ -101,7 +99,7 @@ function answers(request: Span, stt: Span, current: Exchange | undefined, call: 
     return request.name === "llm" || current.llms.every((llm) => endMs(llm) + TOLERANCE_MS < startMs(request));
   }
   if (sameParent) return request.name === "llm" && !gainedToolResult(current.llms.at(-1), request);
-  return call.isInTurn(request) && startMs(request) - transcriptAt(stt) <= LONGEST_COMMIT_WAIT_MS;
+  return call.isInTurn(request) && startMs(request) - clampedEndMs(stt) <= LONGEST_COMMIT_WAIT_MS;
 }
 
 function continues(request: Span, exchange: Exchange): boolean {

@@ -1,9 +1,18 @@
 import { ATTRIBUTE } from "../../../kit/convention";
-import { endMs, hadAttribute, numberAt, startMs, type Span } from "../../span";
+import {
+  clampedEndMs,
+  endMs,
+  endsBeforeItStarts,
+  hadAttribute,
+  lengthMs,
+  numberAt,
+  startMs,
+  type Span,
+} from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS, type Wait } from "../../timeline";
-import { endsBeforeItStarts, momentAfter, waitFor } from "../requests";
-import { gainedToolResult, hasTranscriptTime, isInstant, lengthMs, ttfbMs } from "./call";
+import { momentAfter, waitFor } from "../requests";
+import { gainedToolResult, hasTranscriptTime, isInstant, ttfbMs } from "./call";
 import { endedAtFirstByte, type Exchange } from "./exchanges";
 import { WARNING } from "./warnings";
 
@@ -38,7 +47,7 @@ export function llmAndToolWaits({ llms, ttses }: Exchange, earlierLlm: Span | un
       (!llm.failed && ttses.some((tts) => startMs(tts) >= startMs(llm) && startMs(tts) <= endMs(llm) + TOLERANCE_MS));
     const isRepeat = repeatsTtfb(llm, llms[position - 1] ?? earlierLlm);
     const abandoned = !gaveOutput && (llm.failed || isRepeat || endedAtFirstByte(llm));
-    const until = abandoned ? Math.max(startMs(llm), endMs(llm)) : isRepeat ? null : firstByteAt(llm);
+    const until = abandoned ? clampedEndMs(llm) : isRepeat ? null : firstByteAt(llm);
     found.waits.push(waitFor("llm", llm, tree, { until, abandoned }));
     if (until === null) found.warnings.push(ttfbMs(llm) === null ? WARNING.noMetrics : WARNING.staleTtfb);
 
@@ -59,7 +68,7 @@ export function ttsWaits({ ttses }: Exchange, wasHeard: boolean | null, tree: Sp
     const wasCut = tts.failed || tts.attributes["tts.interrupted"] === true || wasHeard === false;
     const isOld = isInstant(tts) && !wasCut;
     const abandoned = wasCut && !isInstant(tts) && endedAtFirstByte(tts) && (ttfbMs(tts) !== null || wasHeard !== true);
-    const until = abandoned ? Math.max(startMs(tts), endMs(tts)) : isInstant(tts) ? null : firstByteAt(tts);
+    const until = abandoned ? clampedEndMs(tts) : isInstant(tts) ? null : firstByteAt(tts);
     found.waits.push(waitFor("tts", tts, tree, { until, abandoned }));
     if (until === null && tts === ttses[0] && !wasCut)
       found.warnings.push(isOld ? WARNING.instantSpans : WARNING.noMetrics);
