@@ -9,7 +9,7 @@ const MAY_IMPORT = {
   components: ["lib/"],
   app: ["lib/", "components/"],
   kit: [],
-  pipeline: ["kit/index.ts"],
+  pipeline: ["kit/index.ts", "kit/browser/index.ts"],
   cli: ["lib/", "db/", "collector/", "server/", "pipeline/", "kit/"],
 };
 

@@ -2,7 +2,11 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  resolve: { alias: { "@turnscope/kit": fileURLToPath(new URL("kit/index.ts", import.meta.url)) } },
+  resolve: {
+    alias: [
+      { find: /^@turnscope\/kit(.*)$/, replacement: `${fileURLToPath(new URL("kit", import.meta.url))}$1/index.ts` },
+    ],
+  },
   test: {
     // Embedded ClickHouse opens one directory per process, and must stay on its main thread.
     pool: "forks",

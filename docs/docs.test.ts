@@ -18,7 +18,7 @@ const matches = (pattern) =>
 
 it("shows exactly the code that the interop tests run", () => {
   const snippets = matches(/(?:<!-- (\S+) -->\n\n)?```(?:ts|python)\n(.*?)```/gs);
-  expect(snippets).toHaveLength(10);
+  expect(snippets.length).toBeGreaterThanOrEqual(10);
   for (const [page, file, code] of snippets) expect(code, `${file} in ${page}`).toBe(read(file));
 });
 

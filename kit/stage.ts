@@ -1,18 +1,7 @@
 import { isSpanContextValid, SpanStatusCode, type Span } from "@opentelemetry/api";
 import { ATTRIBUTE, EVENT } from "./convention.js";
 import type { Recorder } from "./recorder.js";
-
-export interface StageOptions {
-  provider?: string;
-  model?: string;
-}
-
-export interface Usage {
-  inputTokens?: number;
-  outputTokens?: number;
-  /** How long the request waited in the engine's queue, if the engine says. */
-  queueMs?: number;
-}
+import { optionAttributes, usageAttributes, type StageOptions, type Usage } from "./stage-facts.js";
 
 /** One request to a recogniser, a model, a synthesiser or a tool. */
 export class Stage {
@@ -29,12 +18,13 @@ export class Stage {
     this.#isReady = true;
   }
 
-  usage({ inputTokens, outputTokens, queueMs }: Usage): void {
-    this.span.setAttributes({
-      [ATTRIBUTE.inputTokens]: inputTokens,
-      [ATTRIBUTE.outputTokens]: outputTokens,
-      [ATTRIBUTE.queueMs]: queueMs,
-    });
+  usage(usage: Usage): void {
+    this.span.setAttributes(usageAttributes(usage));
+  }
+
+  /** For what is known only once the request is under way, such as a cold start. */
+  describe(options: StageOptions): void {
+    this.span.setAttributes(optionAttributes(options));
   }
 
   /** Send these with the request, so that the engine's own spans, and with them its queue time, join this turn. */

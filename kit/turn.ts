@@ -2,7 +2,8 @@ import type { Span } from "@opentelemetry/api";
 import { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
 import { Overlap, type OverlapStrategy } from "./overlap.js";
 import type { Recorder } from "./recorder.js";
-import { Stage, type StageOptions } from "./stage.js";
+import { optionAttributes, type StageOptions } from "./stage-facts.js";
+import { Stage } from "./stage.js";
 
 /** What the client measured, on its own clock. */
 export interface PlaybackReport {
@@ -122,10 +123,8 @@ export class Turn {
     return this.recorder.clock.now();
   }
 
-  #request(name: string, { provider, model }: StageOptions = {}): Stage {
-    return this.#track(
-      this.recorder.start(name, this.span, { [ATTRIBUTE.provider]: provider, [ATTRIBUTE.model]: model }),
-    );
+  #request(name: string, options: StageOptions = {}): Stage {
+    return this.#track(this.recorder.start(name, this.span, optionAttributes(options)));
   }
 
   #track(span: Span): Stage {

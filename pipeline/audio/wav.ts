@@ -1,0 +1,26 @@
+import { SAMPLE_RATE } from "./pcm";
+
+const HEADER_BYTES = 44;
+
+/** A WAV file with one channel for each track. Shorter tracks end in silence. */
+export function wavOf(...tracks: Int16Array[]): Buffer {
+  const blockBytes = 2 * tracks.length;
+  const dataBytes = blockBytes * Math.max(...tracks.map((track) => track.length));
+  const file = Buffer.alloc(HEADER_BYTES + dataBytes);
+  file.write("RIFF");
+  file.writeUInt32LE(file.length - 8, 4);
+  file.write("WAVEfmt ", 8);
+  file.writeUInt32LE(16, 16);
+  file.writeUInt16LE(1, 20);
+  file.writeUInt16LE(tracks.length, 22);
+  file.writeUInt32LE(SAMPLE_RATE, 24);
+  file.writeUInt32LE(SAMPLE_RATE * blockBytes, 28);
+  file.writeUInt16LE(blockBytes, 32);
+  file.writeUInt16LE(16, 34);
+  file.write("data", 36);
+  file.writeUInt32LE(dataBytes, 40);
+  tracks.forEach((track, channel) =>
+    track.forEach((sample, index) => file.writeInt16LE(sample, HEADER_BYTES + index * blockBytes + 2 * channel)),
+  );
+  return file;
+}
