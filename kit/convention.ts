@@ -9,6 +9,7 @@ export const SPAN = {
   tool: "voice.tool",
   overlap: "voice.overlap",
   playback: "voice.playback",
+  runOn: "voice.run_on",
 } as const;
 
 export const EVENT = {
@@ -51,13 +52,33 @@ export const ATTRIBUTE = {
   errorType: "error.type",
   queueMs: "voice.queue_ms",
   cancelled: "voice.cancelled",
+  chunks: "voice.stream.chunks",
+  longestGapMs: "voice.stream.longest_gap_ms",
+  heldMs: "voice.stream.held_ms",
+  realTimeFactor: "voice.real_time_factor",
+  runOnAtLeast: "voice.run_on.at_least",
+  text: "voice.tts.text",
+  markdown: "voice.tts.markdown_marks",
+  splitNumbers: "voice.tts.split_numbers",
+  starvedMs: "voice.tts.starved_ms",
+  generatedMs: "voice.output.generated_ms",
+  heardMs: "voice.output.heard_ms",
+  unheardMs: "voice.output.unheard_ms",
+  unheardCharacters: "voice.output.unheard_characters",
+  unheardTokens: "voice.output.unheard_tokens",
   overlapWords: "voice.overlap.words",
   overlapStrategy: "voice.overlap.strategy",
   clientWaitMs: "voice.client.wait_ms",
   clientBufferMs: "voice.client.buffer_ms",
   clientUnderruns: "voice.client.underruns",
+  clientPlayedMs: "voice.client.played_ms",
+  clientRttMs: "voice.client.rtt_ms",
+  clientJitterMs: "voice.client.jitter_ms",
+  clientPacketLoss: "voice.client.packet_loss",
+  clientMalformed: "voice.client.malformed",
   /** On the resource: the calls are made up. */
   simulated: "turnscope.simulated",
 } as const;
 
 export const TAG_PREFIX = "voice.tag.";
+export const SCORE_PREFIX = "voice.score.";

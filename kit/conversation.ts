@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Attributes, Span } from "@opentelemetry/api";
-import { ATTRIBUTE, EVENT, SPAN, TAG_PREFIX } from "./convention.js";
+import { ATTRIBUTE, EVENT, SCORE_PREFIX, SPAN, TAG_PREFIX } from "./convention.js";
 import type { Recorder } from "./recorder.js";
 import { Turn } from "./turn.js";
+import { fieldsOf, label } from "./values.js";
 
 export interface ConversationOptions {
   /** Default: a random UUID. */
@@ -14,6 +15,10 @@ export interface ConversationOptions {
   tags?: Record<string, string | number | boolean>;
 }
 
+/** Turns that were never ended, and turns that may still get a client's report, are held up to this many each. */
+const MOST_TURNS_HELD = 32;
+const MOST_SCORES = 32;
+
 /** One call, which is one trace. */
 export class Conversation {
   readonly id: string;
@@ -21,25 +26,29 @@ export class Conversation {
   /** Each turn repeats these, since nothing may wait for the conversation's own span. */
   readonly #shared: Attributes;
   readonly #openTurns = new Set<Turn>();
+  readonly #recentTurns: Turn[] = [];
+  readonly #scores = new Set<string>();
   #turnCount = 0;
 
   constructor(
     private readonly recorder: Recorder,
-    { id = randomUUID(), transport, architecture = "cascade", tags }: ConversationOptions = {},
+    options?: ConversationOptions,
   ) {
-    this.id = id;
+    this.id = label(options?.id) ?? randomUUID();
     this.#shared = {
-      [ATTRIBUTE.conversationId]: id,
-      [ATTRIBUTE.transport]: transport,
-      [ATTRIBUTE.architecture]: architecture,
-      ...Object.fromEntries(Object.entries(tags ?? {}).map(([name, value]) => [TAG_PREFIX + name, value])),
+      [ATTRIBUTE.conversationId]: this.id,
+      [ATTRIBUTE.transport]: label(options?.transport),
+      [ATTRIBUTE.architecture]: label(options?.architecture) ?? "cascade",
     };
-    this.#span = recorder.start(SPAN.conversation, undefined, { [ATTRIBUTE.conversationId]: id });
+    for (const [name, value] of Object.entries(fieldsOf(options?.tags))) {
+      this.#shared[TAG_PREFIX + name] = typeof value === "boolean" || isFiniteNumber(value) ? value : label(value);
+    }
+    this.#span = recorder.start(SPAN.conversation, undefined, { [ATTRIBUTE.conversationId]: this.id });
   }
 
   /** The user started speaking. Pass `at` to go back to the first speech sample. */
-  userTurn(at = this.recorder.clock.now()): Turn {
-    return this.#turn("user", at);
+  userTurn(at?: number): Turn {
+    return this.#turn("user", this.recorder.time(at));
   }
 
   /** The agent speaks unasked, as in a greeting. */
@@ -47,10 +56,24 @@ export class Conversation {
     return this.#turn("agent", this.recorder.clock.now());
   }
 
+  /** Takes what `@turnscope/kit/browser` sent, parsed from JSON and otherwise unchecked. */
+  clientReport(report: unknown): void {
+    const fields = fieldsOf(report);
+    this.#recentTurns.find((turn) => turn.id === fields.turn)?.playback(fields);
+  }
+
+  /** Your own rating of the call, such as a MOS or whether the task was done. Call it before `end`. */
+  score(name: string, value: number | boolean): void {
+    const key = label(name);
+    if (!key || !(typeof value === "boolean" || isFiniteNumber(value)) || !this.#span.isRecording()) return;
+    if (this.#scores.size < MOST_SCORES) this.#scores.add(key);
+    if (this.#scores.has(key)) this.#span.setAttribute(SCORE_PREFIX + key, value);
+  }
+
   /** Also ends the turns that are still open. */
   end(reason?: string): void {
-    for (const turn of this.#openTurns) turn.end();
-    if (reason !== undefined && this.#span.isRecording()) this.#span.setAttribute(ATTRIBUTE.endReason, reason);
+    for (const turn of this.#openTurns) turn.cutShort();
+    if (this.#span.isRecording()) this.#span.setAttributes({ [ATTRIBUTE.endReason]: label(reason) });
     this.recorder.end(this.#span);
   }
 
@@ -63,7 +86,10 @@ export class Conversation {
     );
     if (initiator === "user") span.addEvent(EVENT.speechStart, at);
     const turn = new Turn(span, this.recorder, (ended) => this.#openTurns.delete(ended), initiator);
-    this.#openTurns.add(turn);
+    if (this.#openTurns.add(turn).size > MOST_TURNS_HELD) this.#openTurns.values().next().value?.end();
+    if (this.#recentTurns.push(turn) > MOST_TURNS_HELD) this.#recentTurns.shift();
     return turn;
   }
 }
+
+const isFiniteNumber = (value: unknown): value is number => Number.isFinite(value);

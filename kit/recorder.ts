@@ -8,13 +8,20 @@ import {
   type Tracer,
 } from "@opentelemetry/api";
 import type { Clock } from "./clock.js";
+import { moment } from "./values.js";
 
 /** Starts and ends spans on the kit's clock. Both run span processors, whose faults must never reach a call. */
 export class Recorder {
   constructor(
     private readonly tracer: Tracer,
     readonly clock: Clock,
+    readonly keepsContent = false,
   ) {}
+
+  /** The caller's `at` if it is a time, else now. */
+  time(at: unknown): number {
+    return moment(at) ?? this.clock.now();
+  }
 
   /** With no parent, the span joins whatever trace is active. */
   start(name: string, parent: Span | undefined, attributes: Attributes, startTime = this.clock.now()): Span {

@@ -1,5 +1,6 @@
-import type { Attributes } from "@opentelemetry/api";
+import type { Attributes, Span } from "@opentelemetry/api";
 import { ATTRIBUTE } from "./convention.js";
+import { amount, flag, label } from "./values.js";
 
 /** What serves a request. Strings are stored as they are, so keep what was said out of them. */
 export interface StageOptions {
@@ -21,6 +22,11 @@ export interface StageOptions {
   fallbackFrom?: string;
 }
 
+export interface RequestOptions extends StageOptions {
+  /** Its abort marks the moment of cancellation. A timeout counts as a failure. */
+  signal?: AbortSignal;
+}
+
 export interface Usage {
   /** Cached tokens included. */
   inputTokens?: number;
@@ -35,25 +41,27 @@ export interface Usage {
   queueMs?: number;
 }
 
-export const optionAttributes = (options: StageOptions): Attributes => ({
-  [ATTRIBUTE.provider]: options.provider,
-  [ATTRIBUTE.model]: options.model,
-  [ATTRIBUTE.voice]: options.voice,
-  [ATTRIBUTE.codec]: options.codec,
-  [ATTRIBUTE.gpu]: options.gpu,
-  [ATTRIBUTE.quantisation]: options.quantisation,
-  [ATTRIBUTE.coldStart]: options.coldStart,
-  [ATTRIBUTE.newConnection]: options.newConnection,
-  [ATTRIBUTE.route]: options.route,
-  [ATTRIBUTE.fallbackFrom]: options.fallbackFrom,
-});
+const LABELS = ["provider", "model", "voice", "codec", "gpu", "quantisation", "route", "fallbackFrom"] as const;
+const FLAGS = ["coldStart", "newConnection"] as const;
+const COUNTS = ["inputTokens", "cachedTokens", "outputTokens", "reasoningTokens", "characters", "queueMs"] as const;
 
-export const usageAttributes = (usage: Usage): Attributes => ({
-  [ATTRIBUTE.inputTokens]: usage.inputTokens,
-  [ATTRIBUTE.cachedTokens]: usage.cachedTokens,
-  [ATTRIBUTE.outputTokens]: usage.outputTokens,
-  [ATTRIBUTE.reasoningTokens]: usage.reasoningTokens,
-  [ATTRIBUTE.characters]: usage.characters,
-  [ATTRIBUTE.audioSeconds]: usage.audioMs === undefined ? undefined : usage.audioMs / 1000,
-  [ATTRIBUTE.queueMs]: usage.queueMs,
-});
+export function optionAttributes(options: StageOptions | undefined): Attributes {
+  const attributes: Attributes = {};
+  if (!options) return attributes;
+  // The SDK copies and checks every key several times, so those with no value are left out.
+  for (const name of LABELS) if (options[name]) attributes[ATTRIBUTE[name]] = label(options[name]);
+  for (const name of FLAGS) if (options[name] !== undefined) attributes[ATTRIBUTE[name]] = flag(options[name]);
+  return attributes;
+}
+
+/** Copies the figures that make sense into `total`. */
+export function mergeUsage(total: Usage, usage: Usage | undefined): Usage {
+  for (const name of COUNTS) total[name] = amount(usage?.[name]) ?? total[name];
+  total.audioMs = amount(usage?.audioMs) ?? total.audioMs;
+  return total;
+}
+
+export function recordUsage(span: Span, usage: Usage): void {
+  for (const name of COUNTS) if (usage[name] !== undefined) span.setAttribute(ATTRIBUTE[name], usage[name]);
+  if (usage.audioMs !== undefined) span.setAttribute(ATTRIBUTE.audioSeconds, usage.audioMs / 1000);
+}

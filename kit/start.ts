@@ -25,6 +25,8 @@ export interface TurnscopeOptions {
   url?: string;
   /** Other places to send the same spans. Sample inside them: Turnscope needs every turn. */
   spanProcessors?: SpanProcessor[];
+  /** Also record the text given to `stage.text`. Default: false. */
+  content?: boolean;
   clock?: Clock;
 }
 
@@ -41,7 +43,11 @@ export function startTurnscope(options: TurnscopeOptions = {}): Turnscope {
     ? []
     : [...exportingTo(options.url), ...(options.spanProcessors ?? [])];
   const { provider, stop } = setUp({ resource: resourceOf(options), sampler: new AlwaysOnSampler(), spanProcessors });
-  const recorder = new Recorder(provider.getTracer("@turnscope/kit"), options.clock ?? systemClock);
+  const recorder = new Recorder(
+    provider.getTracer("@turnscope/kit"),
+    options.clock ?? systemClock,
+    options.content === true,
+  );
   const succeeds = (work: Promise<unknown>): Promise<boolean> =>
     work.then(
       () => true,

@@ -1,29 +1,29 @@
 import type { Span } from "@opentelemetry/api";
+import { Answer } from "./answer.js";
 import { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
 import { Overlap, type OverlapStrategy } from "./overlap.js";
+import { playbackAttributes, type PlaybackReport } from "./playback.js";
 import type { Recorder } from "./recorder.js";
-import { optionAttributes, type StageOptions } from "./stage-facts.js";
-import { Stage } from "./stage.js";
-
-/** What the client measured, on its own clock. */
-export interface PlaybackReport {
-  /** From the end of speech at the microphone to the first sample played. */
-  waitMs: number;
-  /** From the first byte received to the first sample played. */
-  bufferMs: number;
-  underruns?: number;
-}
+import { SentAudio } from "./sent-audio.js";
+import { optionAttributes, type RequestOptions } from "./stage-facts.js";
+import { Stage, type StageHost } from "./stage.js";
+import { amount, label, moment } from "./values.js";
 
 /** Spans leave only when they end, so a hung engine would otherwise never be seen. */
 const GIVE_UP_AFTER_MS = 30_000;
 
 /** One user utterance and the agent's answer. Each `at` is milliseconds since the epoch, and defaults to now. */
 export class Turn {
+  /** The id that Turnscope's API and its turn page use. */
+  readonly id: string;
+  readonly #host: StageHost;
+  readonly #audio = new SentAudio();
   #speechEnd: number | undefined;
   #committed: number | undefined;
-  #audio: "none" | "playing" | "paused" | "over" = "none";
-  #pausedAt: number | undefined;
-  #stages: Stage[] = [];
+  #heardMs: number | undefined;
+  /** When the answer was stopped, unless it went on afterwards. */
+  #cutAt: number | undefined;
+  #hasPlayback = false;
   #cancelWatchdog: (() => void) | undefined;
   #isOver = false;
 
@@ -33,70 +33,80 @@ export class Turn {
     private readonly onEnd: (turn: Turn) => void,
     initiator: "user" | "agent",
   ) {
+    const { traceId, spanId } = span.spanContext();
+    this.id = `${traceId}-${spanId}`;
+    this.#host = { span, recorder, answer: new Answer(), openStages: new Set() };
     if (initiator === "agent") this.#watchForSilence();
   }
 
   /** When the last speech sample arrived, not when the detector noticed. Call it at every pause: the last one counts. */
-  speechEnded(at = this.#now()): void {
-    this.#speechEnd = at;
+  speechEnded(at = this.recorder.clock.now()): void {
+    // Now is no stand-in for a bad time here: it would hide the detector's delay.
+    this.#speechEnd = moment(at);
     this.#watchForSilence();
   }
 
   /** The agent decided that the user has finished. */
-  committed(at = this.#now()): void {
-    this.#committed = at;
+  committed(at?: number): void {
+    this.#committed = this.recorder.time(at);
     this.#watchForSilence();
   }
 
-  asr(options?: StageOptions): Stage {
-    return this.#request(SPAN.asr, options);
+  asr(options?: RequestOptions): Stage {
+    return new Stage(this.#host, "asr", optionAttributes(options), options?.signal);
   }
 
   /** For a speech-to-speech model too, whose first output is its first audio. */
-  llm(options?: StageOptions): Stage {
-    return this.#request(SPAN.llm, options);
+  llm(options?: RequestOptions): Stage {
+    return new Stage(this.#host, "llm", optionAttributes(options), options?.signal);
   }
 
   /** Call it when the first text is sent, not when the connection opens. */
-  tts(options?: StageOptions): Stage {
-    return this.#request(SPAN.tts, options);
+  tts(options?: RequestOptions): Stage {
+    return new Stage(this.#host, "tts", optionAttributes(options), options?.signal);
   }
 
-  tool(name: string): Stage {
-    return this.#track(this.recorder.start(SPAN.tool, this.span, { [ATTRIBUTE.toolName]: name }));
+  tool(name: string, options?: Pick<RequestOptions, "signal">): Stage {
+    return new Stage(this.#host, "tool", { [ATTRIBUTE.toolName]: label(name) }, options?.signal);
   }
 
   /** Audio is going out. It is safe to call for every chunk: only the first, and the first after a pause, count. */
   audioSent(at?: number): void {
-    if (this.#audio === "playing" || this.#audio === "over") return;
-    this.span.addEvent(this.#audio === "none" ? EVENT.firstAudio : EVENT.audioResumed, at ?? this.#now());
-    this.#audio = "playing";
+    if (this.#cutAt !== undefined && this.recorder.time(at) > this.#cutAt) this.#cutAt = undefined;
+    if (this.#audio.state === "playing" || this.#isOver) return;
+    const sentAt = this.recorder.time(at);
+    this.#audio.sent(sentAt);
+    this.#host.answer.hasBegunToPlay = true;
+    this.#host.answer.starvation.playbackStarted(sentAt);
     this.#cancelWatchdog?.();
   }
 
   /** The audio ran out, or was held, before the answer was over. */
-  audioPaused(at = this.#now()): void {
-    if (this.#audio !== "playing") return;
-    this.span.addEvent(EVENT.audioPaused, at);
-    [this.#audio, this.#pausedAt] = ["paused", at];
+  audioPaused(at?: number): void {
+    if (this.#audio.state !== "playing" || this.#isOver) return;
+    this.#audio.paused(this.recorder.time(at));
     this.#watchForSilence();
   }
 
-  overlap({ at, strategy }: { at?: number; strategy?: OverlapStrategy } = {}): Overlap {
-    return new Overlap(
-      this.recorder.start(SPAN.overlap, this.span, { [ATTRIBUTE.overlapStrategy]: strategy }, at),
-      this.recorder,
-    );
+  /** How much of the answer's audio the caller heard. Call it before `end`, if the answer was cut. */
+  heard(ms: number): void {
+    this.#heardMs = amount(ms);
   }
 
-  /** May be called after the turn has ended. */
-  playback({ waitMs, bufferMs, underruns }: PlaybackReport): void {
-    const attributes = {
-      [ATTRIBUTE.clientWaitMs]: waitMs,
-      [ATTRIBUTE.clientBufferMs]: bufferMs,
-      [ATTRIBUTE.clientUnderruns]: underruns,
-    };
-    this.recorder.end(this.recorder.start(SPAN.playback, this.span, attributes));
+  overlap(sound?: { at?: number; strategy?: OverlapStrategy }): Overlap {
+    const attributes = { [ATTRIBUTE.overlapStrategy]: label(sound?.strategy) };
+    const span = this.recorder.start(SPAN.overlap, this.span, attributes, this.recorder.time(sound?.at));
+    return new Overlap(span, this.recorder, (at) => {
+      this.#cutAt = at;
+      this.#host.answer.starvation.interrupted();
+    });
+  }
+
+  /** May be called after the turn has ended. The first report counts. */
+  playback(report: PlaybackReport): void {
+    if (this.#hasPlayback) return;
+    this.#hasPlayback = true;
+    this.recorder.end(this.recorder.start(SPAN.playback, this.span, playbackAttributes(report)));
   }
 
   /** The sound was no utterance after all, and counts as no turn. */
@@ -105,37 +115,37 @@ export class Turn {
     this.end();
   }
 
+  /** Ends a turn whose answer did not play to its end, as when the caller hangs up. */
+  cutShort(at?: number): void {
+    const cutAt = this.recorder.time(at);
+    this.#cutAt ??= cutAt;
+    this.end(cutAt);
+  }
+
   /** The last audio has played, or the turn was given up. Requests still running are marked as cancelled. */
-  end(at = this.#now()): void {
+  end(at?: number): void {
     if (this.#isOver) return;
     this.#isOver = true;
+    const endedAt = this.recorder.time(at);
     this.#cancelWatchdog?.();
-    for (const stage of this.#stages.splice(0)) stage.cancel();
+    for (const stage of this.#host.openStages) stage.cancel();
     if (this.#speechEnd !== undefined) this.span.addEvent(EVENT.speechEnd, this.#speechEnd);
     if (this.#committed !== undefined) this.span.addEvent(EVENT.committed, this.#committed);
-    if (this.#audio !== "none") this.span.addEvent(EVENT.lastAudio, this.#audio === "paused" ? this.#pausedAt : at);
-    this.#audio = "over";
-    this.recorder.end(this.span, at);
+    this.#audio.recordOn(this.span, endedAt);
+    this.#host.answer.recordOn(this.span, this.#heardMs ?? this.#heardByTheClock());
+    this.recorder.end(this.span, endedAt);
     this.onEnd(this);
   }
 
-  #now(): number {
-    return this.recorder.clock.now();
-  }
-
-  #request(name: string, options: StageOptions = {}): Stage {
-    return this.#track(this.recorder.start(name, this.span, optionAttributes(options)));
-  }
-
-  #track(span: Span): Stage {
-    const stage = new Stage(span, this.recorder);
-    if (!this.#isOver) this.#stages.push(stage);
-    return stage;
+  /** Only for an answer known to be cut: audio that is sent ahead plays on after its turn has ended. */
+  #heardByTheClock(): number | undefined {
+    if (this.#audio.state === "none") return 0;
+    return this.#cutAt === undefined ? undefined : this.#audio.playedMs(this.#cutAt);
   }
 
   #watchForSilence(): void {
     this.#cancelWatchdog?.();
-    if (!this.#isOver && this.#audio !== "playing")
+    if (!this.#isOver && this.#audio.state !== "playing")
       this.#cancelWatchdog = this.recorder.clock.after(GIVE_UP_AFTER_MS, () => this.end());
   }
 }

@@ -1,9 +1,10 @@
 import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
 import { least } from "../collections";
-import { clampedEndMs, endMs, knownEndMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
+import { clampedEndMs, endMs, hadAttribute, knownEndMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
 import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
 import { OVERLAP_KINDS } from "../turn";
+import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
 import { LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
 import { tagsOf } from "./tags";
@@ -19,7 +20,13 @@ const STAGE_OF = new Map<string, Wait["stage"]>([
 export const kit: Source = {
   name: "kit",
   recognises: (span) => SPAN_NAMES.has(span.name),
-  keptStrings: [ATTRIBUTE.endReason, ATTRIBUTE.transport, ATTRIBUTE.architecture, ATTRIBUTE.overlapStrategy],
+  keptStrings: [
+    ATTRIBUTE.endReason,
+    ATTRIBUTE.transport,
+    ATTRIBUTE.architecture,
+    ATTRIBUTE.overlapStrategy,
+    ...REQUEST_LABELS,
+  ],
   callSpanName: SPAN.conversation,
   conversationIdKeys: [ATTRIBUTE.conversationId],
   callOf: (span) => (span.name === SPAN.turn ? labelAt(span.attributes, ATTRIBUTE.conversationId) : null),
@@ -63,6 +70,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
   const overlaps = readOverlaps(span, parts, lastAudio);
   const playback = parts.find((part) => part.name === SPAN.playback);
   const client = playback ? readClientReport(playback) : null;
+  const answerParts = parts.filter((part) => !wasDiscarded(part, speechEnd, firstAudio));
   const index = numberAt(span.attributes, ATTRIBUTE.turnIndex);
   // At the SDK's event limit the audio events may be among those dropped.
   const answered = has(EVENT.firstAudio, EVENT.lastAudio) || (span.droppedBySender > 0 ? null : false);
@@ -77,7 +85,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
       "An event lies over an hour from its span and was ignored. Check the unit and the clock of event times.",
     );
   }
-  if (playback && !client) {
+  if (playback && !client && !leavesOutWhatItCannotTell(playback)) {
     warnings.push(
       `The client's report was ignored: it needs ${ATTRIBUTE.clientWaitMs} and ${ATTRIBUTE.clientBufferMs} as numbers of 0 or more.`,
     );
@@ -94,15 +102,12 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     answered,
     firstAudio,
     lastAudio,
-    waits: readWaits(
-      parts.filter((part) => !wasDiscarded(part, speechEnd, firstAudio)),
-      tree,
-    ),
+    waits: readWaits(answerParts, tree),
     silences: answered ? readSilences(span, overlaps) : null,
     client,
     overlaps,
     observes: OVERLAP_KINDS,
-    dimensions: readDimensions(span),
+    dimensions: { ...readDimensions(span), ...requestDimensions(answerParts, wasAbandoned) },
     warnings,
   };
 }
@@ -139,13 +144,17 @@ function moments(span: Span, name: string): number[] {
     .sort((a, b) => a - b);
 }
 
+const readyMs = (request: Span): number | undefined =>
+  request.name === SPAN.tool ? undefined : moments(request, EVENT.outputReady)[0];
+
+const wasAbandoned = (request: Span): boolean =>
+  readyMs(request) === undefined && (request.failed || request.attributes[ATTRIBUTE.cancelled] === true);
+
 function readWaits(parts: Span[], tree: SpanTree): Wait[] {
   return parts.flatMap((span) => {
     const stage = STAGE_OF.get(span.name);
     if (!stage) return [];
-    const ready = stage === "tool" ? undefined : moments(span, EVENT.outputReady)[0];
-    const abandoned = ready === undefined && (span.failed || span.attributes[ATTRIBUTE.cancelled] === true);
-    return [waitFor(stage, span, tree, { until: ready ?? knownEndMs(span), abandoned })];
+    return [waitFor(stage, span, tree, { until: readyMs(span) ?? knownEndMs(span), abandoned: wasAbandoned(span) })];
   });
 }
 
@@ -186,6 +195,24 @@ function readClientReport(playback: Span): TimelineTurn["client"] {
   const waitMs = plausibleMs(numberAt(playback.attributes, ATTRIBUTE.clientWaitMs));
   const bufferMs = plausibleMs(numberAt(playback.attributes, ATTRIBUTE.clientBufferMs));
   return waitMs === null || bufferMs === null ? null : { waitMs: Math.round(waitMs), bufferMs: Math.round(bufferMs) };
+}
+
+/** A greeting has no wait, and a client may be unsure of one. That is no fault if the rest of the report is sound. */
+function leavesOutWhatItCannotTell(playback: Span): boolean {
+  const isSound = (key: string): boolean => plausibleMs(numberAt(playback.attributes, key)) !== null;
+  const {
+    clientWaitMs,
+    clientBufferMs,
+    clientUnderruns,
+    clientPlayedMs,
+    clientRttMs,
+    clientJitterMs,
+    clientPacketLoss,
+  } = ATTRIBUTE;
+  return (
+    [clientWaitMs, clientBufferMs].every((key) => isSound(key) || !hadAttribute(playback, key)) &&
+    [clientBufferMs, clientUnderruns, clientPlayedMs, clientRttMs, clientJitterMs, clientPacketLoss].some(isSound)
+  );
 }
 
 function readDimensions(turn: Span): Record<string, string> {

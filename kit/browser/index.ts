@@ -1,0 +1,1 @@
+export { PlaybackMeter, type ClientReport, type NetworkFigures, type PlaybackMeterOptions } from "./playback-meter.js";

@@ -1,0 +1,47 @@
+import type { Span } from "@opentelemetry/api";
+import { ATTRIBUTE } from "./convention.js";
+
+/** Emphasis, code and strike-through marks, the middle of a link, and a heading or bullet that opens a line. */
+const MARKDOWN = /\*+|_{2,}|`+|~{2,}|\]\(|\n {0,3}(?:#{1,6}|[-+]) /g;
+/** Enough to see a mark or a number that straddles two pieces. */
+const TAIL_LENGTH = 12;
+const MOST_KEPT_CHARACTERS = 16_384;
+
+const marksIn = (text: string): number => text.match(MARKDOWN)?.length ?? 0;
+
+/** As in "1" + "5", "3." + "50" and "10" + ":30". */
+const splitsNumber = (before: string, piece: string): boolean =>
+  /^\d/.test(piece) ? /\d[.,:]?$/.test(before) : /^[.,:]\d/.test(piece) && /\d$/.test(before);
+
+/** The end of the text that a turn's synthesisers got last. */
+export interface TextTail {
+  text: string;
+}
+
+/** Counts what a synthesiser would read out wrongly in the text of one request. */
+export class SpokenText {
+  characters = 0;
+  #marks = 0;
+  #splitNumbers = 0;
+  #kept = "";
+  #ownTail = "\n";
+
+  constructor(
+    private readonly turnTail: TextTail,
+    private readonly keepsContent: boolean,
+  ) {}
+
+  add(piece: string): void {
+    this.characters += piece.length;
+    this.#marks += marksIn(this.#ownTail + piece) - marksIn(this.#ownTail);
+    if (splitsNumber(this.turnTail.text, piece)) this.#splitNumbers++;
+    this.#ownTail = (this.#ownTail + piece).slice(-TAIL_LENGTH);
+    this.turnTail.text = (this.turnTail.text + piece).slice(-TAIL_LENGTH);
+    if (this.keepsContent) this.#kept += piece.slice(0, MOST_KEPT_CHARACTERS - this.#kept.length);
+  }
+
+  recordOn(span: Span): void {
+    span.setAttribute(ATTRIBUTE.markdown, this.#marks).setAttribute(ATTRIBUTE.splitNumbers, this.#splitNumbers);
+    if (this.keepsContent) span.setAttribute(ATTRIBUTE.text, this.#kept);
+  }
+}
