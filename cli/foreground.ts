@@ -1,4 +1,4 @@
-// What `serve` and `demo` do alike as the process in a terminal.
+// What the commands that keep running do alike, as the process in a terminal.
 import type { Turnscope } from "./turnscope";
 
 /** Resolves at SIGINT or SIGTERM. A terminal signals npm and its child, so one Ctrl+C can arrive twice. */
@@ -13,8 +13,15 @@ export const stopRequested = (): Promise<void> =>
     process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
   });
 
-export function announce(headline: string, { url, otlp }: Turnscope, data: string): void {
+export function stopSignal(): AbortSignal {
+  const stopping = new AbortController();
+  void stopRequested().then(() => stopping.abort());
+  return stopping.signal;
+}
+
+export function announce(headline: string, { url, otlp }: Turnscope, data: string, talkUrl?: string): void {
   const lines = [headline, `  Dashboard  ${url}`];
+  if (talkUrl) lines.push(`  Talk       ${talkUrl}`);
   if (otlp) lines.push(`  OTLP/HTTP  ${otlp.httpUrl}/v1/traces`, `  OTLP/gRPC  ${otlp.grpcAddress}`);
   lines.push(`  Data       ${data}`);
   if (!/^(127\.|localhost$|\[::1\]$)/.test(new URL(url).hostname)) {

@@ -1,21 +1,13 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { PRESET_NAMES } from "../lib/figures/budget";
 import { VERSION } from "../lib/version";
+import type { DemoOptions } from "./commands/demo";
 import type { ImportOptions } from "./commands/import";
 import type { RebuildOptions } from "./commands/rebuild";
 import type { ReportOptions } from "./commands/report";
+import { agentPortFlag, configFlag, flag, portFlag, urlFlag } from "./flags";
+import { addPipelineCommands } from "./pipeline-program";
 import { DEFAULT_PORTS, ROLES, type Role, type ServeOptions } from "./serve-options";
-
-/** A flag that can also be set by its TURNSCOPE_* variable. */
-function flag(flags: string, description: string): Option {
-  const option = new Option(flags, description);
-  return option.env(`TURNSCOPE_${option.name().toUpperCase().replaceAll("-", "_")}`);
-}
-
-function parsePort(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Use a number from 0 to 65535.");
-  return Number(text);
-}
 
 function parseRoles(text: string): Role[] {
   const names = text.split(",").map((name) => name.trim());
@@ -23,18 +15,6 @@ function parseRoles(text: string): Role[] {
   if (roles.length !== new Set(names).size) throw new InvalidArgumentError(`Use some of ${ROLES.join(",")}.`);
   return roles;
 }
-
-function parseUrl(text: string): string {
-  if (!/^https?:\/\//.test(text) || !URL.canParse(text))
-    throw new InvalidArgumentError(`Use an address such as ${DEFAULT_URL}.`);
-  return text.replace(/(\/v1\/traces)?\/*$/, "");
-}
-
-const DEFAULT_URL = `http://127.0.0.1:${DEFAULT_PORTS.port}`;
-const configFlag = (): Option => flag("--config <file>", "a YAML configuration file");
-const urlFlag = (): Option => flag("--url <url>", "a running Turnscope").argParser(parseUrl).default(DEFAULT_URL);
-const portFlag = (name: string, serves: string, port: number): Option =>
-  flag(`--${name} <port>`, `${serves}; 0 picks a free one (default: ${port})`).argParser(parsePort);
 
 const withServeFlags = (command: Command, defaultDirectory: string): Command =>
   command
@@ -66,7 +46,8 @@ export function createProgram(): Command {
 
   withServeFlags(program.command("demo"), "a temporary one")
     .description("Serve a day of simulated history and live simulated calls.")
-    .action(async (options: ServeOptions) => (await import("./commands/demo")).demo(options));
+    .addOption(agentPortFlag())
+    .action(async (options: DemoOptions) => (await import("./commands/demo")).demo(options));
 
   program
     .command("report")
@@ -106,5 +87,6 @@ export function createProgram(): Command {
       await (await import("./commands/rebuild")).rebuild(urlWasGiven ? { url: options.url } : options);
     });
 
+  addPipelineCommands(program);
   return program;
 }

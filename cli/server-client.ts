@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { errorSchema } from "../lib/api/routes";
+import { errorSchema, ROUTES } from "../lib/api/routes";
 import { codeOf, InputError, messageOf } from "../lib/errors";
 
 const RETRYABLE = [429, 502, 503, 504];
@@ -8,15 +8,31 @@ const MOST_ATTEMPTS = 30;
 
 const failureSchema = z.union([errorSchema.transform(({ error }) => error), z.object({ message: z.string() })]);
 
-/** Posts to a running Turnscope, waiting while it asks for a retry. */
-export async function postToServer<Reply>(
+export const postToServer = <Reply>(
+  url: string,
+  path: string,
+  reply: z.ZodType<Reply>,
+  request: RequestInit = {},
+): Promise<Reply> => askServer(url, path, reply, { ...request, method: "POST" });
+
+/** Fails unless the server would store simulated calls. */
+export async function checkTakesSimulated(url: string): Promise<void> {
+  if ((await askServer(url, ROUTES.status.path, ROUTES.status.reply)).takesSimulated) return;
+  throw new InputError(
+    `The Turnscope at ${url} is for real data, so it takes no simulated calls. ` +
+      `Give the --url of "turnscope demo", or of "turnscope serve" on a new --data-dir.`,
+  );
+}
+
+/** Asks a running Turnscope, waiting while it asks for a retry. */
+export async function askServer<Reply>(
   url: string,
   path: string,
   reply: z.ZodType<Reply>,
   request: RequestInit = {},
 ): Promise<Reply> {
   for (let attempt = 1; ; attempt++) {
-    const response = await fetch(url + path, { ...request, method: "POST" }).catch((error: unknown) => {
+    const response = await fetch(url + path, request).catch((error: unknown) => {
       const cause = error instanceof Error ? (error.cause ?? error) : error;
       throw new InputError(
         `Cannot reach Turnscope at ${url} (${codeOf(cause) ?? messageOf(cause)}). Start it with "turnscope serve", or give its address with --url.`,

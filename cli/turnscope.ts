@@ -3,6 +3,7 @@ import { isIPv6, type AddressInfo } from "node:net";
 import { fileURLToPath } from "node:url";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from "fastify";
 import { Gauge, Registry } from "prom-client";
+import { fixedAdmission, Trial } from "../collector/admission";
 import { Builder } from "../collector/builder";
 import { listenForGrpc } from "../collector/grpc-receiver";
 import { addOtlpRoutes } from "../collector/http-receiver";
@@ -10,6 +11,7 @@ import { Intake } from "../collector/intake";
 import { ProblemLog } from "../collector/problem-log";
 import { SpanWriter } from "../collector/span-writer";
 import { openDatabase, type Database, type Location } from "../db/database";
+import { holdsRealSpans, removeSimulated } from "../db/simulated";
 import { insertSpans } from "../db/spans";
 import { contentFilter } from "../lib/content";
 import { InputError, messageOf } from "../lib/errors";
@@ -86,6 +88,11 @@ export async function startTurnscope({ location, settings, host, ports, roles, h
     }
 
     const writer = new SpanWriter((spans, receivedMs) => insertSpans(db.ingest, spans, receivedMs));
+    const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealSpans(db.read));
+    const clear = (): Promise<void> => removeSimulated(db.build);
+    const admission = isOnTrial
+      ? new Trial(() => writer.drained().then(() => builder?.alone(clear) ?? clear()))
+      : fixedAdmission(holds === "simulated");
     const isBuilderLagging = (): boolean => builder?.isLagging ?? false;
     const intake = roles.includes("receiver")
       ? new Intake({
@@ -93,7 +100,7 @@ export async function startTurnscope({ location, settings, host, ports, roles, h
           removeContent: contentFilter(settings),
           problems,
           isBuilderLagging,
-          takesSimulated: holds === "simulated",
+          admission,
           registry,
         })
       : undefined;
@@ -112,6 +119,7 @@ export async function startTurnscope({ location, settings, host, ports, roles, h
       addApiRoutes(server, {
         db: db.read,
         settings,
+        takesSimulated: () => admission.takesSimulated,
         unsavedProblems: () => problems.unsaved,
         rebuildPage: builder && ((cursor) => builder.rebuildPage(cursor)),
       });

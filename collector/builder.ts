@@ -54,7 +54,7 @@ export class Builder {
 
   /** A page at a time, so that live calls get their share of the builder in between. */
   rebuildPage(cursor: string | null): Promise<ReplyOf<"rebuild">> {
-    return this.#alone(async () => {
+    return this.alone(async () => {
       const traceIds = await traceIdsAfter(this.db, cursor, TRACES_PER_REBUILD_PAGE);
       const tally = traceIds.length > 0 ? await this.#keeper.reload(traceIds) : { turns: 0, rowsWritten: 0 };
       return { traces: traceIds.length, ...tally, nextCursor: traceIds[TRACES_PER_REBUILD_PAGE - 1] ?? null };
@@ -64,9 +64,16 @@ export class Builder {
   async stop(): Promise<void> {
     this.#stopping = true;
     await this.#running;
-    await this.#alone(() => this.#follower.save()).catch((error: unknown) => {
+    await this.alone(() => this.#follower.save()).catch((error: unknown) => {
       this.log.warn(`The builder's checkpoint was not saved, so it will go over some spans again: ${messageOf(error)}`);
     });
+  }
+
+  /** Runs work between two of the builder's steps. */
+  alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#latest.then(work);
+    this.#latest = result.catch(() => undefined);
+    return result;
   }
 
   async #run(): Promise<void> {
@@ -82,12 +89,6 @@ export class Builder {
   }
 
   #step(): Promise<void> {
-    return this.#alone(() => this.#follower.step((spans) => this.#keeper.absorb(spans)));
-  }
-
-  #alone<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#latest.then(work);
-    this.#latest = result.catch(() => undefined);
-    return result;
+    return this.alone(() => this.#follower.step((spans) => this.#keeper.absorb(spans)));
   }
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../lib/errors";
 import type { DecodedRequest } from "../lib/otlp/request";
 import type { ProblemReason } from "../lib/problems";
 import { isSimulated } from "../lib/turns/dimensions";
+import type { Admission } from "./admission";
 import type { ProblemLog } from "./problem-log";
 import { OverloadedError, type SpanWriter } from "./span-writer";
 
@@ -28,8 +29,7 @@ export interface IntakeParts {
   removeContent: ContentFilter;
   problems: ProblemLog;
   isBuilderLagging(): boolean;
-  /** Only the demo does: simulated calls must never mix with real ones. */
-  takesSimulated: boolean;
+  admission: Admission;
   registry: Registry;
 }
 
@@ -52,11 +52,14 @@ export class Intake {
     } catch (error) {
       return this.refuse("bad_request", `Cannot read the request: ${messageOf(error)}`);
     }
-    const spans = request.spans.filter((span) => this.parts.takesSimulated || !isSimulated(span));
+    const { admission } = this.parts;
+    const real = request.spans.filter((span) => !isSimulated(span));
+    const readyForReal = real.length > 0 ? admission.expectReal() : undefined;
+    const spans = admission.takesSimulated ? request.spans : real;
     const rejected = request.rejected.concat(Array<string>(request.spans.length - spans.length).fill(SIMULATED));
-    if (this.parts.isBuilderLagging())
-      return this.refuse("overloaded", "Building turns has fallen behind", spans.length);
     try {
+      if (readyForReal) await readyForReal;
+      if (this.parts.isBuilderLagging()) throw new OverloadedError("Building turns has fallen behind");
       if (spans.length > 0) await this.parts.writer.write(spans.map(this.parts.removeContent));
     } catch (error) {
       return this.refuse(

@@ -6,6 +6,7 @@ import { Registry } from "prom-client";
 import { afterAll, beforeEach, describe, expect, it, vi } from "vitest";
 import { RetryInfo, RpcStatus } from "../lib/otlp/messages";
 import { fixture } from "../testing/fixtures";
+import { fixedAdmission } from "./admission";
 import { listenForGrpc } from "./grpc-receiver";
 import { addOtlpRoutes } from "./http-receiver";
 import { Intake, MAX_REQUEST_BYTES } from "./intake";
@@ -18,6 +19,7 @@ const intake = new Intake({
   removeContent: (span) => span,
   problems: { count },
   isBuilderLagging,
+  admission: fixedAdmission(false),
   registry: new Registry(),
 });
 const http = Fastify();

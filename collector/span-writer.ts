@@ -33,6 +33,11 @@ export class SpanWriter {
     return group.stored;
   }
 
+  /** Resolves once all that was written before is stored, or has failed. */
+  async drained(): Promise<void> {
+    await this.#previous;
+  }
+
   #nextGroup(): Group {
     const spans: Span[][] = [];
     const stored = this.#previous.then(async () => {

@@ -9,10 +9,15 @@ export const realClock: Clock = {
   },
 };
 
+/** A turn of the event loop is dear, and needed only to let I/O through. */
+const TIMERS_PER_TASK = 2000;
+const afterMicrotasks = (resolve: (value?: unknown) => void): void => process.nextTick(resolve);
+
 /** Time that jumps from one timer to the next, so that a day of calls takes seconds. */
 export class VirtualClock implements Clock {
   /** The soonest is last. Few calls overlap, so a sorted list is enough. */
   readonly #timers: { at: number; callback: () => void }[] = [];
+  #fired = 0;
 
   constructor(private nowMs: number) {}
 
@@ -36,7 +41,7 @@ export class VirtualClock implements Clock {
       this.#timers.pop();
       this.nowMs = timer.at;
       timer.callback();
-      await nextTask();
+      await (++this.#fired % TIMERS_PER_TASK === 0 ? nextTask() : new Promise(afterMicrotasks));
     }
     if (Number.isFinite(endMs)) this.nowMs = endMs;
   }

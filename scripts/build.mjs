@@ -1,4 +1,4 @@
-// Builds the command, the kit and the dashboard. `node scripts/build.mjs cli` builds only that part.
+// Builds the command, the agent's page, the kit and the dashboard. `node scripts/build.mjs cli` builds only that part.
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 import { ROOT, run, runTool } from "./run.mjs";
@@ -19,6 +19,17 @@ const PARTS = {
       target: "node20.19",
       loader: { ".sql": "text" },
       sourcemap: true,
+    });
+  },
+  page() {
+    rmSync(`${ROOT}/dist/page`, { recursive: true, force: true });
+    return build({
+      absWorkingDir: ROOT,
+      entryPoints: ["index.html", "page.css", "page.ts", "microphone.ts"].map((name) => `pipeline/page/${name}`),
+      outdir: "dist/page",
+      bundle: true,
+      format: "esm",
+      loader: { ".html": "copy" },
     });
   },
   kit: () => run(process.execPath, ["kit/build.mjs"]),

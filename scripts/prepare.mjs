@@ -8,6 +8,7 @@ const EVERY_BUILD = ["package.json", "package-lock.json", "tsconfig.json", "scri
 const SNIPPETS = ["kit/agent.ts", "pipecat/tracing.py", "livekit-python/tracing.py", "livekit-node/tracing.ts"];
 const BUILDS = [
   { part: "cli", output: "dist/cli", inputs: ["cli", "collector", "db", "kit", "lib", "pipeline", "server"] },
+  { part: "page", output: "dist/page", inputs: ["kit", "pipeline"] },
   { part: "kit", output: "kit/dist", inputs: ["kit"] },
   {
     part: "dashboard",

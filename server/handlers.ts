@@ -16,6 +16,7 @@ import { ApiError } from "./errors";
 export interface ApiParts {
   db: Connections;
   settings: Settings;
+  takesSimulated: () => boolean;
   unsavedProblems: () => Problem[];
   /** Absent when the builder runs in another process. */
   rebuildPage: ((cursor: string | null) => Promise<ReplyOf<"rebuild">>) | undefined;
@@ -27,7 +28,7 @@ const DAY_MS = 86_400_000;
 /** A turn with no answer yet is taken to be still going on for this long. */
 const OPEN_TURN_MS = 120_000;
 
-export const createHandlers = ({ db, settings, rebuildPage, unsavedProblems }: ApiParts): Handlers => ({
+export const createHandlers = ({ db, settings, rebuildPage, takesSimulated, unsavedProblems }: ApiParts): Handlers => ({
   async turns({ sort, limit, cursor, ...query }) {
     if (cursor && cursor.order !== sort)
       throw new ApiError("invalid_request", `cursor: this one is for sort=${cursor.order}`);
@@ -81,6 +82,7 @@ export const createHandlers = ({ db, settings, rebuildPage, unsavedProblems }: A
     return {
       lastTurnAt: lastMs === null ? null : new Date(lastMs).toISOString(),
       simulated: simulated > 0,
+      takesSimulated: takesSimulated(),
       services: (await servicesOf(db, {})).filter((service) => service !== ""),
       spansWithoutTurns: lastMs === null ? await spanNames(db) : [],
       problems: tally([...(await problemsSince(db, Date.now() - DAY_MS)), ...unsavedProblems()]),

@@ -80,6 +80,7 @@ export const ROUTES = {
     reply: z.object({
       lastTurnAt: z.string().nullable(),
       simulated: z.boolean().describe("Some of the turns are simulated."),
+      takesSimulated: z.boolean().describe("False once the server holds real data."),
       services: z.array(z.string()),
       spansWithoutTurns: z
         .array(z.object({ name: z.string(), count: z.number() }))

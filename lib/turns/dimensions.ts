@@ -3,6 +3,8 @@ import { labelAt, type Span } from "../span";
 import type { TimelineTurn } from "../timeline";
 import { PROVIDER_STAGES } from "../turn";
 
+export const SIMULATED_ATTRIBUTE = ATTRIBUTE.simulated;
+
 /** Dimension name: the resource attributes that give it, the preferred one first. */
 export const RESOURCE_DIMENSIONS: Record<string, string[]> = {
   service: ["service.name"],

@@ -12,3 +12,29 @@ export function joined(parts: readonly Int16Array[]): Int16Array {
   parts.reduce((offset, part) => (whole.set(part, offset), offset + part.length), 0);
   return whole;
 }
+
+/** The root mean square, on the samples' own scale of 0 to 32,768. */
+export function levelOf(samples: Int16Array): number {
+  let energy = 0;
+  for (let index = 0; index < samples.length; index++) energy += (samples[index] ?? 0) ** 2;
+  return Math.sqrt(energy / samples.length);
+}
+
+/** Cuts audio of any length into frames. */
+export class Framer {
+  #rest: Int16Array = new Int16Array(0);
+
+  push(samples: Int16Array): Int16Array[] {
+    const audio = this.#rest.length > 0 ? joined([this.#rest, samples]) : samples;
+    const frames: Int16Array[] = [];
+    let end = FRAME_SAMPLES;
+    for (; end <= audio.length; end += FRAME_SAMPLES) frames.push(audio.subarray(end - FRAME_SAMPLES, end));
+    this.#rest = audio.subarray(end - FRAME_SAMPLES);
+    return frames;
+  }
+
+  /** Fills the last frame with silence. */
+  flush(): Int16Array[] {
+    return this.#rest.length > 0 ? this.push(new Int16Array(FRAME_SAMPLES - this.#rest.length)) : [];
+  }
+}

@@ -19,8 +19,9 @@ export function wavOf(...tracks: Int16Array[]): Buffer {
   file.writeUInt16LE(16, 34);
   file.write("data", 36);
   file.writeUInt32LE(dataBytes, 40);
-  tracks.forEach((track, channel) =>
-    track.forEach((sample, index) => file.writeInt16LE(sample, HEADER_BYTES + index * blockBytes + 2 * channel)),
-  );
+  const samples = new Int16Array(file.buffer, file.byteOffset + HEADER_BYTES, dataBytes / 2);
+  for (const [channel, track] of tracks.entries()) {
+    for (let index = 0; index < track.length; index++) samples[index * tracks.length + channel] = track[index] ?? 0;
+  }
   return file;
 }

@@ -67,3 +67,16 @@ export interface CascadeEngines {
   fallbackLlm?: LanguageModel;
   tts: Synthesiser;
 }
+
+export interface DuplexEvents {
+  /** The model takes the floor. */
+  reply(text: string, audio: (request: EngineRequest) => AsyncIterable<Int16Array>): void;
+  /** The model gives way to the caller. */
+  interrupted(): void;
+}
+
+/** A speech-to-speech model. It listens while it speaks, and decides for itself when to start and stop. */
+export interface DuplexModel extends Engine {
+  /** Returns the model's ear, which takes every frame of the call. */
+  connect(events: DuplexEvents): (frame: Int16Array) => void;
+}

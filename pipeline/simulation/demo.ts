@@ -1,0 +1,82 @@
+// The demo's traffic: the reference agent, traced by the kit and sent over OTLP like anyone's.
+import { MODES, STRATEGIES } from "../protocol";
+import { Random } from "../random";
+import { realClock, VirtualClock } from "../time";
+import { Fleet } from "./fleet";
+import { Run } from "./run";
+import { HEALTHY, SCENARIOS, type Conditions, type ScenarioName } from "./scenarios";
+import { Switchboard, type Traffic } from "./switchboard";
+
+/** The main service, and two smaller ones that run the other modes. */
+export const DEMO_SERVICES = {
+  streaming: "demo-support",
+  sequential: "demo-sequential",
+  "speech-to-speech": "demo-speech-to-speech",
+} as const;
+
+const [MINUTE, HOUR] = [60_000, 3_600_000];
+const MEAN_CALL_GAP_MS = 2.7 * MINUTE;
+/** No call starts later than this before the history's end, so that all are over by then. */
+const LONGEST_CALL_MS = 3 * MINUTE;
+
+const TRAFFIC: Traffic = {
+  modes: [...Array<"streaming">(10).fill("streaming"), ...MODES],
+  strategies: STRATEGIES,
+  serviceOf: (mode) => DEMO_SERVICES[mode],
+};
+
+/** The day's story, in hours before now. */
+const EPISODES: { from: number; to: number; scenario: ScenarioName }[] = [
+  { from: 21, to: 19.5, scenario: "slow-tool" },
+  { from: 16, to: 14.5, scenario: "far-region" },
+  { from: 12.5, to: 12, scenario: "provider-outage" },
+  { from: 5, to: 3, scenario: "bad-release" },
+];
+/** More callers than the model server has room for. */
+const RUSH = { from: 9, minutes: 2, callGapMs: 1100 };
+const FIXED_VERSION = "1.5.1";
+
+function conditionsAt(hoursAgo: number): Conditions {
+  const episode = EPISODES.find(({ from, to }) => hoursAgo <= from && hoursAgo > to);
+  const during = episode && SCENARIOS[episode.scenario].at((episode.from - hoursAgo) / (episode.from - episode.to));
+  const isFixed = EPISODES.every(({ to }) => hoursAgo <= to);
+  return { ...HEALTHY, ...(isFixed && { version: FIXED_VERSION }), ...during };
+}
+
+/** Plays the calls between two past moments on a virtual clock, audio and all, with no sockets. */
+export async function playHistory(url: string, fromMs: number, toMs: number, signal: AbortSignal): Promise<void> {
+  const clock = new VirtualClock(fromMs);
+  const random = new Random(Math.floor(fromMs / 1000));
+  const fleet = new Fleet(url, clock, () => conditionsAt((toMs - clock.now()) / HOUR));
+  const switchboard = new Switchboard(fleet, clock, random.fork(), TRAFFIC);
+  const rushFrom = toMs - RUSH.from * HOUR;
+  const nextStartAfter = (ms: number): number => {
+    if (ms >= rushFrom && ms < rushFrom + RUSH.minutes * MINUTE) return ms + random.exponential(RUSH.callGapMs);
+    return Math.min(ms + random.between(0, 2 * MEAN_CALL_GAP_MS), ms < rushFrom ? rushFrom : Infinity);
+  };
+  const calls: Promise<void>[] = [];
+  try {
+    for (let ms = fromMs + MINUTE; ms < toMs - LONGEST_CALL_MS && !signal.aborted; ms = nextStartAfter(ms)) {
+      await clock.runUntil(ms);
+      // Virtual time would outrun the exporters and overflow their queues.
+      if (calls.push(switchboard.placeCall(() => clock.now() >= toMs)) % 50 === 0) await fleet.flush();
+    }
+    await clock.runUntil(Infinity);
+    await Promise.all(calls);
+    await fleet.flush();
+  } finally {
+    await fleet.shutdown();
+  }
+}
+
+/** A few calls at a time, for as long as the demo runs. */
+export const liveRun = (url: string): Run =>
+  new Run({
+    ...TRAFFIC,
+    url,
+    clock: realClock,
+    scenario: { calls: 3, at: () => ({ version: FIXED_VERSION }) },
+    calls: 3,
+    durationMs: Infinity,
+    seed: Date.now(),
+  });

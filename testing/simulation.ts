@@ -1,0 +1,48 @@
+// Plays a scenario on a virtual clock, so that a test gets minutes of calls at once and the same ones every time.
+import { expect } from "vitest";
+import { saveRecording } from "../pipeline/simulation/call";
+import { Run, type RunPlan } from "../pipeline/simulation/run";
+import { SCENARIOS, type ScenarioName } from "../pipeline/simulation/scenarios";
+import { VirtualClock } from "../pipeline/time";
+import type { Server } from "./command";
+
+export async function playScenario(
+  server: Server,
+  name: ScenarioName,
+  { minutes = 3, record, ...plan }: Partial<RunPlan> & { minutes?: number; record?: string } = {},
+) {
+  const clock = new VirtualClock(Date.parse("2026-12-01T09:00:00Z"));
+  const saving: Promise<void>[] = [];
+  const run = new Run({
+    url: server.url,
+    clock,
+    scenario: SCENARIOS[name],
+    calls: SCENARIOS[name].calls,
+    durationMs: minutes * 60_000,
+    seed: 1,
+    modes: ["streaming"],
+    strategies: ["stop"],
+    serviceOf: (mode) => mode,
+    // Waiting for the disk would let virtual time run on.
+    onRecording: record ? async (id, recording) => void saving.push(saveRecording(record, id, recording)) : undefined,
+    ...plan,
+  });
+  const played = run.play();
+  for (let left = minutes; left > 0; left -= 0.5) {
+    await clock.runUntil(clock.now() + 30_000);
+    await run.fleet.flush();
+  }
+  await clock.runUntil(Infinity);
+  await Promise.all([played, ...saving]);
+  await run.fleet.flush();
+  const metrics = await run.fleet.metrics();
+  await run.fleet.shutdown();
+
+  await expect.poll(async () => (await fetch(`${server.url}/metrics`)).text()).toContain("backlog_spans 0");
+  const filter = `tag.run=${run.switchboard.id}`;
+  // The builder looks for new spans five times a second, so two equal readings further apart mean that it is done.
+  let turns = [];
+  const isSettled = async () => JSON.stringify(turns) === JSON.stringify((turns = await server.allTurns(filter)));
+  await expect.poll(async () => (await isSettled()) && turns.length > 0, { interval: 600 }).toBe(true);
+  return { turns, metrics, get: (route: string, more = "") => server.get(`${route}?${filter}&${more}`) };
+}
