@@ -18,6 +18,13 @@ it("opens on a day of simulated turns, goes on live, and leaves nothing behind",
   ).toEqual([]);
   expect(await demo.get("status")).toMatchObject({ simulated: true, problems: [] });
   expect((await demo.get("breakdown")).breakdown.worstStage).toBe("llm");
+  const valuesOf = (dimension) => [...new Set(history.map((turn) => turn.dimensions[dimension]))].sort();
+  expect(["tag.mode", "version", "region"].map(valuesOf)).toEqual([
+    ["sequential", "speech-to-speech", "streaming"],
+    ["1.4.0", "1.5.0", "1.5.1"],
+    ["ap-south", "eu-west", "us-east"],
+  ]);
+  expect(Math.max(...history.map((turn) => turn.queueMs))).toBeGreaterThan(400);
 
   await expect.poll(async () => (await demo.get(`summary?from=${openedAt}`)).latencyMs.count).toBeGreaterThan(0);
   expect(await demo.stop("SIGINT")).toBe(0);

@@ -1,11 +1,10 @@
 import { InputError } from "../lib/errors";
-import type { Endpoint } from "../pipeline/engines/openai";
+import type { Endpoint, Endpoints } from "../pipeline/engines/openai";
 
 export const ENGINE_NAMES = ["asr", "llm", "tts"] as const;
 type EngineName = (typeof ENGINE_NAMES)[number];
 
 export type EndpointOptions = Partial<Record<`${EngineName}${"Url" | "Model"}` | "ttsVoice", string>>;
-export type Endpoints = Record<EngineName, Endpoint>;
 
 /** Undefined if the flags name no real engine. Keys come only from variables, since others can read a command line. */
 export function endpointsFrom(options: EndpointOptions, variables: NodeJS.ProcessEnv): Endpoints | undefined {

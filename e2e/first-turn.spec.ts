@@ -1,6 +1,6 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect, test, type Page } from "@playwright/test";
 import { encodeJson } from "../lib/otlp/encode";
+import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, FREE_PORTS, serve, start } from "../testing/command";
 import { exportFiles, fixture } from "../testing/fixtures";
 import { span, turn } from "../testing/kit-spans";
@@ -12,14 +12,6 @@ const tile = (page: Page, name: string) => page.getByRole("group", { name, exact
 const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 const cells = (page: Page, title: string, name: RegExp) =>
   panel(page, title).getByRole("row", { name }).first().getByRole("cell");
-
-async function expectAccessible(page: Page) {
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    const { violations } = await new AxeBuilder({ page }).analyze();
-    expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
-  }
-}
 
 // The figures are those of fixtures/kit/expected.json.
 test("from an empty server, through one OTLP request, to a slow turn's waterfall", async ({ page }) => {

@@ -1,4 +1,5 @@
 import { setImmediate as nextTask } from "node:timers/promises";
+import { promiseHooks } from "node:v8";
 import type { Clock } from "@turnscope/kit";
 
 export const realClock: Clock = {
@@ -9,15 +10,18 @@ export const realClock: Clock = {
   },
 };
 
-/** A turn of the event loop is dear, and needed only to let I/O through. */
-const TIMERS_PER_TASK = 2000;
-const afterMicrotasks = (resolve: (value?: unknown) => void): void => process.nextTick(resolve);
+interface Timer {
+  at: number;
+  callback: () => void;
+}
+
+/** Resolves once every promise reaction that is due has run, without the cost of a turn of the event loop. */
+const microtasksDone = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
 
 /** Time that jumps from one timer to the next, so that a day of calls takes seconds. */
 export class VirtualClock implements Clock {
-  /** The soonest is last. Few calls overlap, so a sorted list is enough. */
-  readonly #timers: { at: number; callback: () => void }[] = [];
-  #fired = 0;
+  /** The soonest is last. New timers are mostly due soon, so a sorted list is enough. */
+  readonly #timers: Timer[] = [];
 
   constructor(private nowMs: number) {}
 
@@ -26,22 +30,37 @@ export class VirtualClock implements Clock {
   }
 
   after(ms: number, callback: () => void): () => void {
+    const timers = this.#timers;
     const timer = { at: this.nowMs + Math.max(ms, 0), callback };
-    this.#timers.splice(this.#timers.findLastIndex(({ at }) => at > timer.at) + 1, 0, timer);
+    let position = timers.length;
+    for (let sooner = timers[position - 1]; sooner && sooner.at <= timer.at; sooner = timers[position - 1]) {
+      timers[position] = sooner;
+      if (--position === 0) break;
+    }
+    timers[position] = timer;
     return () => {
-      const position = this.#timers.indexOf(timer);
-      if (position >= 0) this.#timers.splice(position, 1);
+      const current = timers.indexOf(timer);
+      if (current >= 0) timers.splice(current, 1);
     };
   }
 
   /** Fires every timer due by `endMs`. Whatever a timer wakes runs to its next wait before time moves on. */
   async runUntil(endMs: number): Promise<void> {
     await nextTask();
-    for (let timer = this.#timers.at(-1); timer && timer.at <= endMs; timer = this.#timers.at(-1)) {
-      this.#timers.pop();
-      this.nowMs = timer.at;
-      timer.callback();
-      await (++this.#fired % TIMERS_PER_TASK === 0 ? nextTask() : new Promise(afterMicrotasks));
+    // Most timers only pass an audio frame on. Waiting after each would be most of the work.
+    let promiseEvents = 0;
+    const count = (): void => void promiseEvents++;
+    const stopCounting = promiseHooks.createHook({ init: count, settled: count }) as () => void;
+    try {
+      for (let timer = this.#timers.at(-1); timer && timer.at <= endMs; timer = this.#timers.at(-1)) {
+        this.#timers.pop();
+        this.nowMs = timer.at;
+        promiseEvents = 0;
+        timer.callback();
+        if (promiseEvents > 0) await microtasksDone();
+      }
+    } finally {
+      stopCounting();
     }
     if (Number.isFinite(endMs)) this.nowMs = endMs;
   }

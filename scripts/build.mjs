@@ -9,7 +9,7 @@ const PARTS = {
     rmSync(`${ROOT}/dist/cli`, { recursive: true, force: true });
     return build({
       absWorkingDir: ROOT,
-      entryPoints: ["cli/main.ts"],
+      entryPoints: ["cli/main.ts", "cli/history-worker.ts"],
       outdir: "dist/cli",
       bundle: true,
       splitting: true,

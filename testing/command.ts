@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const BIN = join(import.meta.dirname, "../bin/turnscope.cjs");
+export const BIN = join(import.meta.dirname, "../bin/turnscope.cjs");
 export const FREE_PORTS = ["--port", "0", "--otlp-http-port", "0", "--otlp-grpc-port", "0"];
 
 /** Settings in the developer's own environment must not reach a test. */
@@ -47,7 +47,8 @@ export async function reportOf(...args: string[]) {
   return JSON.parse(stdout);
 }
 
-export async function start(args: string[], variables: Record<string, string> = {}) {
+/** Resolves once the command has printed the line with `lastLabel`. */
+export async function start(args: string[], variables: Record<string, string> = {}, lastLabel = "Data") {
   const child = spawn(process.execPath, [BIN, ...args], { env: cleanEnvironment(variables) });
   const exited = once(child, "exit");
   const stop = async (signal: NodeJS.Signals = "SIGTERM") => {
@@ -59,7 +60,7 @@ export async function start(args: string[], variables: Record<string, string> = 
   let output = "";
   child.stderr.on("data", (text) => (output += text));
   await new Promise<void>((resolve, reject) => {
-    child.stdout.on("data", (text) => /^ {2}Data /m.test((output += text)) && resolve());
+    child.stdout.on("data", (text) => (output += text).includes(`\n  ${lastLabel} `) && resolve());
     void exited.then(() => reject(new Error(`turnscope stopped: ${output}`)));
   });
   const printed = (label: string) => new RegExp(`${label} +(\\S+)`).exec(output)?.[1] ?? "";
@@ -69,6 +70,7 @@ export async function start(args: string[], variables: Record<string, string> = 
     fetch(`${url}/v1/traces`, { method: "POST", body, headers });
   return {
     url,
+    talkUrl: printed("  Talk"),
     otlpUrl: printed("OTLP/HTTP"),
     grpcAddress: printed("OTLP/gRPC"),
     directory: printed("Data"),

@@ -1,5 +1,6 @@
 // Plays a scenario on a virtual clock, so that a test gets minutes of calls at once and the same ones every time.
-import { expect } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ATTRIBUTE, startTurnscope } from "@turnscope/kit";
 import { saveRecording } from "../pipeline/simulation/call";
 import { Run, type RunPlan } from "../pipeline/simulation/run";
 import { SCENARIOS, type ScenarioName } from "../pipeline/simulation/scenarios";
@@ -38,11 +39,17 @@ export async function playScenario(
   const metrics = await run.fleet.metrics();
   await run.fleet.shutdown();
 
-  await expect.poll(async () => (await fetch(`${server.url}/metrics`)).text()).toContain("backlog_spans 0");
+  await builderCaughtUp(server);
   const filter = `tag.run=${run.switchboard.id}`;
-  // The builder looks for new spans five times a second, so two equal readings further apart mean that it is done.
-  let turns = [];
-  const isSettled = async () => JSON.stringify(turns) === JSON.stringify((turns = await server.allTurns(filter)));
-  await expect.poll(async () => (await isSettled()) && turns.length > 0, { interval: 600 }).toBe(true);
+  const turns = await server.allTurns(filter);
   return { turns, metrics, get: (route: string, more = "") => server.get(`${route}?${filter}&${more}`) };
+}
+
+/** The builder goes in order, so once a turn that was sent last is there, all are. */
+async function builderCaughtUp(server: Server) {
+  const turnscope = startTurnscope({ url: server.url, resource: { [ATTRIBUTE.simulated]: true } });
+  const last = turnscope.conversation();
+  last.agentTurn().end();
+  await turnscope.shutdown();
+  while ((await server.allTurns(`conversationId=${last.id}`)).length === 0) await sleep(100);
 }

@@ -1,11 +1,12 @@
 import { extentOf } from "../../db/turn-lists";
 import { InputError } from "../../lib/errors";
 import { DEFAULT_SETTINGS, type Settings } from "../../lib/settings";
-import { DEMO_SERVICES, liveRun, playHistory } from "../../pipeline/simulation/demo";
+import { DEMO_SERVICES, liveRun } from "../../pipeline/simulation/demo";
 import { simulatedDesk } from "../../pipeline/simulation/desk";
 import { withAgentServer } from "../agent-server";
 import { loadSettings } from "../config";
 import { announce, stopSignal } from "../foreground";
+import { fillHistory } from "../history";
 import { ROLES, type ServeOptions } from "../serve-options";
 import { withTemporaryTurnscope } from "../temporary-turnscope";
 
@@ -31,7 +32,7 @@ export async function demo(options: DemoOptions): Promise<void> {
   await withTemporaryTurnscope({ dataDir, settings, host, ports, holds: "simulated" }, async (turnscope, data) => {
     console.log("Simulating the last 24 hours of calls…");
     const { lastMs } = await extentOf(turnscope.db.read, {});
-    await playHistory(turnscope.url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), signal);
+    await fillHistory(turnscope.url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), signal);
     await turnscope.builder?.catchUp();
     if (signal.aborted) return;
 

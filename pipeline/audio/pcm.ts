@@ -16,7 +16,10 @@ export function joined(parts: readonly Int16Array[]): Int16Array {
 /** The root mean square, on the samples' own scale of 0 to 32,768. */
 export function levelOf(samples: Int16Array): number {
   let energy = 0;
-  for (let index = 0; index < samples.length; index++) energy += (samples[index] ?? 0) ** 2;
+  for (let index = 0; index < samples.length; index++) {
+    const sample = samples[index] ?? 0;
+    energy += sample * sample;
+  }
   return Math.sqrt(energy / samples.length);
 }
 

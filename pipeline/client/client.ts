@@ -25,6 +25,7 @@ export class Client {
   /** Undefined between answers. */
   #receivedMs: number | undefined;
   #firstHeardAt = 0;
+  #hasHungUp = false;
   #rttMs: number | undefined;
 
   constructor(
@@ -51,10 +52,12 @@ export class Client {
 
   hangUp(): void {
     this.#flush();
+    this.#hasHungUp = true;
     this.#agent.close();
   }
 
   #receive(message: ToClient): void {
+    if (this.#hasHungUp) return;
     if (message instanceof Int16Array) return this.#play(message);
     this.device.show(message);
     if (message.type === "answer") {

@@ -15,7 +15,7 @@ export const DEMO_SERVICES = {
 } as const;
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
-const MEAN_CALL_GAP_MS = 2.7 * MINUTE;
+const MEAN_CALL_GAP_MS = 2.9 * MINUTE;
 /** No call starts later than this before the history's end, so that all are over by then. */
 const LONGEST_CALL_MS = 3 * MINUTE;
 
@@ -33,7 +33,7 @@ const EPISODES: { from: number; to: number; scenario: ScenarioName }[] = [
   { from: 5, to: 3, scenario: "bad-release" },
 ];
 /** More callers than the model server has room for. */
-const RUSH = { from: 9, minutes: 2, callGapMs: 1100 };
+const RUSH = { from: 9, minutes: 2, callGapMs: 1300 };
 const FIXED_VERSION = "1.5.1";
 
 function conditionsAt(hoursAgo: number): Conditions {
@@ -43,23 +43,31 @@ function conditionsAt(hoursAgo: number): Conditions {
   return { ...HEALTHY, ...(isFixed && { version: FIXED_VERSION }), ...during };
 }
 
-/** Plays the calls between two past moments on a virtual clock, audio and all, with no sockets. */
-export async function playHistory(url: string, fromMs: number, toMs: number, signal: AbortSignal): Promise<void> {
+/** The part of the day in which calls start. */
+export interface HistorySlice {
+  url: string;
+  fromMs: number;
+  toMs: number;
+  nowMs: number;
+}
+
+/** Plays past calls on a virtual clock, audio and all, with no sockets. */
+export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice): Promise<void> {
   const clock = new VirtualClock(fromMs);
   const random = new Random(Math.floor(fromMs / 1000));
-  const fleet = new Fleet(url, clock, () => conditionsAt((toMs - clock.now()) / HOUR));
+  const fleet = new Fleet(url, clock, () => conditionsAt((nowMs - clock.now()) / HOUR));
   const switchboard = new Switchboard(fleet, clock, random.fork(), TRAFFIC);
-  const rushFrom = toMs - RUSH.from * HOUR;
+  const rushFrom = nowMs - RUSH.from * HOUR;
   const nextStartAfter = (ms: number): number => {
     if (ms >= rushFrom && ms < rushFrom + RUSH.minutes * MINUTE) return ms + random.exponential(RUSH.callGapMs);
-    return Math.min(ms + random.between(0, 2 * MEAN_CALL_GAP_MS), ms < rushFrom ? rushFrom : Infinity);
+    return Math.min(ms + random.between(0.2, 1.8) * MEAN_CALL_GAP_MS, ms < rushFrom ? rushFrom : Infinity);
   };
   const calls: Promise<void>[] = [];
   try {
-    for (let ms = fromMs + MINUTE; ms < toMs - LONGEST_CALL_MS && !signal.aborted; ms = nextStartAfter(ms)) {
+    for (let ms = fromMs + MINUTE; ms < Math.min(toMs, nowMs - LONGEST_CALL_MS); ms = nextStartAfter(ms)) {
       await clock.runUntil(ms);
       // Virtual time would outrun the exporters and overflow their queues.
-      if (calls.push(switchboard.placeCall(() => clock.now() >= toMs)) % 50 === 0) await fleet.flush();
+      if (calls.push(switchboard.placeCall(() => clock.now() >= nowMs)) % 50 === 0) await fleet.flush();
     }
     await clock.runUntil(Infinity);
     await Promise.all(calls);

@@ -1,0 +1,4 @@
+import { workerData } from "node:worker_threads";
+import { playHistory, type HistorySlice } from "../pipeline/simulation/demo";
+
+await playHistory(workerData as HistorySlice);
