@@ -1,39 +1,37 @@
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
-import { BatchSpanProcessor, type SpanExporter, type SpanProcessor } from "@opentelemetry/sdk-trace";
+import { core } from "@opentelemetry/sdk-node";
+import { LossLog } from "./loss-log.js";
+import { SpanSender, type SenderLimits } from "./span-sender.js";
 
-const EXPORT_EVERY_MS = 500;
-/** While the collector is away, spans beyond this many are dropped. */
-const MOST_QUEUED_SPANS = 8192;
-const WARN_EVERY_MS = 60_000;
+/** The longest delay that a timer takes. */
+const LARGEST_SETTING = 2 ** 31 - 1;
 
 /** What sends spans to Turnscope; nothing if the address is unusable. */
-export function exportingTo(url = process.env.TURNSCOPE_URL): SpanProcessor[] {
+export function exportingTo(url = process.env.TURNSCOPE_URL): { sender: SpanSender; losses: LossLog } | undefined {
   if (url && !(/^https?:\/\//.test(url) && URL.canParse(url))) {
     console.warn("Turnscope's address must look like http://localhost:4318, so no turns will be sent.");
-    return [];
+    return undefined;
   }
-  const otlp = new OTLPTraceExporter(url ? { url: url.replace(/(\/v1\/traces)?\/*$/, "/v1/traces") } : {});
-  const exporter = warningOfLosses(otlp, url ? new URL(url).origin + new URL(url).pathname : "its OTLP address");
-  return [new BatchSpanProcessor({ exporter, scheduledDelayMillis: EXPORT_EVERY_MS, maxQueueSize: MOST_QUEUED_SPANS })];
+  const protocol =
+    core.getStringFromEnv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") ?? core.getStringFromEnv("OTEL_EXPORTER_OTLP_PROTOCOL");
+  if (!url && protocol === "grpc") {
+    console.warn("Turnscope's kit sends OTLP over HTTP, not gRPC. Set TURNSCOPE_URL to the HTTP port, usually 4318.");
+  }
+  const exporter = new OTLPTraceExporter(url ? { url: url.replace(/(\/v1\/traces)?\/*$/, "/v1/traces") } : {});
+  const losses = new LossLog(url ? new URL(url).origin + new URL(url).pathname : "its OTLP address");
+  return { sender: new SpanSender(exporter, limits(), losses), losses };
 }
 
-/** OpenTelemetry is silent about failed exports by default, which leaves a wrong address looking like no traffic. */
-function warningOfLosses(exporter: SpanExporter, address: string): SpanExporter {
-  let [lost, warnedAt] = [0, -Infinity];
+function limits(): SenderLimits {
+  const setting = (name: string, usual: number, least = 1): number => {
+    const value = core.getNumberFromEnv(`OTEL_BSP_${name}`);
+    return value !== undefined && value >= least && value <= LARGEST_SETTING ? Math.floor(value) : usual;
+  };
+  const mostQueued = setting("MAX_QUEUE_SIZE", 16_384);
   return {
-    export(spans, done) {
-      exporter.export(spans, (result) => {
-        if (result.error) lost += spans.length;
-        if (result.error && Date.now() - warnedAt >= WARN_EVERY_MS) {
-          warnedAt = Date.now();
-          console.warn(
-            `Turnscope could not send to ${address} (${result.error.message || result.error.name}). Spans lost so far: ${lost}.`,
-          );
-        }
-        done(result);
-      });
-    },
-    forceFlush: async () => exporter.forceFlush?.(),
-    shutdown: () => exporter.shutdown(),
+    delayMs: setting("SCHEDULE_DELAY", 500, 0),
+    mostQueued,
+    batchSize: Math.min(setting("MAX_EXPORT_BATCH_SIZE", 512), mostQueued),
+    timeoutMs: setting("EXPORT_TIMEOUT", 30_000),
   };
 }

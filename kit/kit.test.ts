@@ -4,6 +4,7 @@ import { AlwaysOffSampler, TracerProvider } from "@opentelemetry/sdk-trace";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { ignoreAbort, sleep, VirtualClock } from "../pipeline/time";
 import { cleanUp, serve } from "../testing/command";
+import { PlaybackMeter } from "./browser/index";
 import { startTurnscope } from "./index";
 
 let [server, clock, turnscope] = [];
@@ -188,12 +189,87 @@ it("works beside an OpenTelemetry set-up that samples, and survives a span proce
   await beside.shutdown();
 });
 
-it("warns once of a collector that refuses its spans, without throwing", async () => {
-  const warn = vi.spyOn(console, "warn").mockImplementation(() => undefined);
-  const refused = startTurnscope({ url: `${server.url}/elsewhere`, clock });
-  refused.conversation().end();
-  expect(await refused.flush()).toBe(false);
-  refused.conversation().end();
-  await expect(refused.shutdown()).resolves.toBeUndefined();
-  expect(warn.mock.calls).toEqual([[expect.stringContaining(`${server.url}/elsewhere (Not Found)`)]]);
+it("takes a browser's reports, and warns only of a malformed one", async () => {
+  const ids = [];
+  const script = async (call) => {
+    const send = (report) => call.clientReport(JSON.parse(JSON.stringify(report)));
+    const meter = new PlaybackMeter({ send, now: () => clock.now() });
+    const answer = async (turn) => {
+      ids.push(turn.id);
+      await wait(300);
+      turn.audioSent();
+      await wait(35);
+      meter.answerReceived(turn.id);
+      meter.played(clock.now() + 60);
+      await wait(2000);
+      turn.end();
+    };
+    const turn = await spoken(call);
+    meter.speechEnded(clock.now() - 35);
+    await answer(turn);
+    meter.answerFinished();
+    call.clientReport({ turn: turn.id, waitMs: 9000, bufferMs: 1, underruns: 0 });
+    await answer(call.agentTurn());
+    meter.answerFinished();
+    await answer(await spoken(call));
+    call.clientReport({ turn: ids[2], waitMs: "430", bufferMs: 60, underruns: 0 });
+    for (const stray of [null, "text", { turn: "another call's", waitMs: 1, bufferMs: 1 }]) call.clientReport(stray);
+  };
+  await expectTurns(script, [
+    { latencyMs: 430, latencyBasis: "client", stagesMs: { transport: 70, playout: 60 }, warnings: [] },
+    { initiator: "agent", warnings: [] },
+    { latencyMs: 300, latencyBasis: "server", warnings: [expect.stringContaining("report was ignored")] },
+  ]);
+  expect((await server.allTurns()).map(({ id }) => id)).toEqual(expect.arrayContaining(ids));
+});
+
+it("gives a turn the dimensions of the engines that served it", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    turn.llm({ provider: "first", gpu: "A10", newConnection: false }).fail(new Error("down"));
+    const llm = turn.llm({ fallbackFrom: "first", route: "spare", gpu: "H100", quantisation: "fp8", coldStart: false });
+    await llm.run(() => wait(100));
+    await turn.tts({ voice: "amy", codec: "opus", coldStart: true }).run(() => wait(100));
+    call.end();
+  };
+  const dimensions = {
+    llmGpu: "H100",
+    llmQuantisation: "fp8",
+    llmRoute: "spare",
+    fallbackFrom: "first",
+    voice: "amy",
+    codec: "opus",
+    coldStart: "true",
+    newConnection: "false",
+  };
+  await expectTurns(script, [{ dimensions }]);
+  expect(await server.allTurns("llmGpu=H100")).toHaveLength(1);
+});
+
+it("does not let an engine that runs on lengthen the caller's wait", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    const hangUp = new AbortController();
+    const reading = drain(turn.llm({ signal: hangUp.signal }).stream(chunks(5000, "late")));
+    await wait(700);
+    hangUp.abort();
+    call.end();
+    await reading;
+  };
+  await expectTurns(script, [{ waitedMs: 700, abandonedRequests: 1, ownMs: { llm: null }, warnings: [] }]);
+});
+
+it("keeps the latency and the longest silence of an answer that stalls a thousand times", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    await wait(250);
+    for (let stall = 0; stall < 1000; stall++) {
+      turn.audioSent();
+      await wait(20);
+      turn.audioPaused();
+      await wait(stall === 7 ? 900 : 10);
+    }
+    turn.end();
+  };
+  await expectTurns(script, [{ latencyMs: 250, longestSilenceMs: 900, warnings: [] }]);
 });

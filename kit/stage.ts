@@ -19,7 +19,7 @@ export interface StageHost {
   readonly openStages: Set<Stage>;
 }
 
-/** Stages that are never ended must not pile up in a turn that never ends. */
+/** Stages that are never ended must not pile up in a turn, or on a signal, that never ends. */
 const MOST_OPEN_STAGES = 256;
 const ABORTS = new Set(["AbortError", "APIUserAbortError"]);
 
@@ -48,7 +48,8 @@ export class Stage {
     if (kind === "llm") host.answer.starvation.llmStarted(now);
     if (kind === "tts") host.answer.starvation.ttsStarted(now);
     if (kind === "llm" || kind === "tts") host.answer.add(this.#made);
-    if (host.openStages.size < MOST_OPEN_STAGES) host.openStages.add(this);
+    if (host.openStages.size >= MOST_OPEN_STAGES) return;
+    host.openStages.add(this);
     this.#stopListening = onAbort(signal, (reason) =>
       errorType(reason) === "TimeoutError" ? this.fail(reason) : this.cancel(),
     );

@@ -11,6 +11,7 @@ import { systemClock, type Clock } from "./clock.js";
 import { Conversation, type ConversationOptions } from "./conversation.js";
 import { exportingTo } from "./exporter.js";
 import { Recorder } from "./recorder.js";
+import { amount } from "./values.js";
 
 export interface TurnscopeOptions {
   /** Default: OTEL_SERVICE_NAME. */
@@ -32,35 +33,54 @@ export interface TurnscopeOptions {
 
 export interface Turnscope {
   conversation(options?: ConversationOptions): Conversation;
-  /** Sends what is waiting. Resolves to false if that failed; it never rejects. */
+  /** Sends what is waiting. Resolves to false if that failed or took over a minute; it never rejects. */
   flush(): Promise<boolean>;
-  /** Call it before the process exits, or the last turns are lost. It never rejects. */
-  shutdown(): Promise<void>;
+  /** Call it before the process exits, or the last turns are lost. It never rejects, and by default takes at most 10 s. */
+  shutdown(options?: { timeoutMs?: number }): Promise<void>;
+  /** How many spans wait to be sent, and how many were lost. */
+  stats(): { queuedSpans: number; droppedSpans: number };
 }
 
+const LONGEST_FLUSH_MS = 60_000;
+const LONGEST_SHUTDOWN_MS = 10_000;
+
 export function startTurnscope(options: TurnscopeOptions = {}): Turnscope {
-  const spanProcessors = core.getBooleanFromEnv("OTEL_SDK_DISABLED")
-    ? []
-    : [...exportingTo(options.url), ...(options.spanProcessors ?? [])];
+  const isDisabled = core.getBooleanFromEnv("OTEL_SDK_DISABLED");
+  const { sender, losses } = (isDisabled ? undefined : exportingTo(options.url)) ?? {};
+  const others = isDisabled ? [] : (options.spanProcessors ?? []);
+  const spanProcessors = sender ? [sender, ...others] : others;
   const { provider, stop } = setUp({ resource: resourceOf(options), sampler: new AlwaysOnSampler(), spanProcessors });
-  const recorder = new Recorder(
-    provider.getTracer("@turnscope/kit"),
-    options.clock ?? systemClock,
-    options.content === true,
-  );
-  const succeeds = (work: Promise<unknown>): Promise<boolean> =>
-    work.then(
-      () => true,
-      (error: unknown) => {
-        diag.error("Turnscope could not send its spans", error);
-        return false;
-      },
-    );
+  const clock = options.clock ?? systemClock;
+  const recorder = new Recorder(provider.getTracer("@turnscope/kit"), clock, options.content === true);
   return {
     conversation: (conversationOptions) => new Conversation(recorder, conversationOptions),
-    flush: () => succeeds(Promise.all(spanProcessors.map(async (processor) => processor.forceFlush()))),
-    shutdown: async () => void (await succeeds(stop())),
+    flush: () =>
+      allSucceed(
+        spanProcessors.map((processor) => () => processor.forceFlush()),
+        LONGEST_FLUSH_MS,
+      ),
+    async shutdown(limit) {
+      await allSucceed(
+        [async () => sender?.forceFlush(), stop],
+        amount(limit?.timeoutMs, 2 ** 31 - 1) ?? LONGEST_SHUTDOWN_MS,
+      );
+      sender?.close();
+    },
+    stats: () => ({ queuedSpans: sender?.queued ?? 0, droppedSpans: losses?.count ?? 0 }),
   };
+}
+
+/** The deadline is in real time whatever the kit's clock, since the network is. */
+async function allSucceed(jobs: (() => Promise<unknown>)[], timeoutMs: number): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const results = await Promise.race([
+    Promise.allSettled(jobs.map(async (job) => job())),
+    new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), timeoutMs))),
+  ]);
+  clearTimeout(timer);
+  const failure = results?.find((result) => result.status === "rejected");
+  if (failure) diag.error("Turnscope could not send its spans", failure.reason);
+  return results !== undefined && !failure;
 }
 
 function resourceOf({ service, version, environment, region, resource }: TurnscopeOptions): resources.Resource {
