@@ -2,6 +2,8 @@ import { execFile } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { cleanEnvironment, cleanUp, scratchFolder, serve } from "../testing/command";
 import { ROOT } from "../testing/fixtures";
@@ -28,9 +30,21 @@ afterAll(cleanUp);
 
 it.each(["m", "c"])("compiles and runs from a .%sts file, set up by OTEL_* variables alone", async (format) => {
   const source = `import { startTurnscope } from "@turnscope/kit";
+    import { PlaybackMeter } from "@turnscope/kit/browser";
     const turnscope = startTurnscope();
     // @ts-expect-error The declarations must be there to refuse this.
-    turnscope.conversation({ transport: "pigeon" }).agentTurn().end();
+    const call = turnscope.conversation({ transport: "pigeon" });
+    const [turn, now] = [call.userTurn(Date.now() - 900), Date.now()];
+    turn.speechEnded(now - 300);
+    turn.committed(now - 200);
+    turn.audioSent(now);
+    turn.end();
+    const meter = new PlaybackMeter({ send: (report) => call.clientReport(report) });
+    meter.speechEnded(0);
+    // @ts-expect-error And this.
+    meter.answerReceived(turn.id, 350, "extra");
+    meter.played(400);
+    meter.answerFinished();
     void turnscope.shutdown();`;
   writeFileSync(join(project, `agent.${format}ts`), source);
   // Under node16, CommonJS cannot fall back on an ES module's declarations.
@@ -53,5 +67,22 @@ it.each(["m", "c"])("compiles and runs from a .%sts file, set up by OTEL_* varia
     OTEL_RESOURCE_ATTRIBUTES: "service.version=7",
   });
   await run(process.execPath, ["--no-experimental-require-module", `agent.${format}js`], { cwd: project, env });
-  await expect.poll(() => server.allTurns(`service=${format}`)).toMatchObject([{ dimensions: { version: "7" } }]);
+  await expect
+    .poll(() => server.allTurns(`service=${format}`))
+    .toMatchObject([{ latencyMs: 400, dimensions: { version: "7" } }]);
+});
+
+it("adds under 5 kB gzipped to a page, with nothing from Node or OpenTelemetry", async () => {
+  const { outputFiles, metafile } = await build({
+    stdin: { contents: 'export * from "@turnscope/kit/browser";', resolveDir: project },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    platform: "browser",
+    write: false,
+    metafile: true,
+  });
+  expect(Object.keys(metafile.inputs).filter((path) => !path.includes("kit/dist/browser/"))).toEqual(["<stdin>"]);
+  expect(outputFiles[0].text).toContain("registerProcessor");
+  expect(gzipSync(outputFiles[0].contents).length).toBeLessThan(5000);
 });

@@ -7,13 +7,13 @@ const MOST_PAUSES = 56;
 /** When a turn's audio went out, and when it did not. */
 export class SentAudio {
   state: "none" | "playing" | "paused" = "none";
-  #firstAt = 0;
+  firstAt: number | undefined;
   #changedAt = 0;
   #playedMs = 0;
   readonly #pauses: { from: number; to: number }[] = [];
 
   sent(at: number): void {
-    if (this.state === "none") this.#firstAt = at;
+    if (this.state === "none") this.firstAt = at;
     else if (this.#pauses.push({ from: this.#changedAt, to: at }) > MOST_PAUSES) {
       this.#pauses.sort((a, b) => b.to - b.from - (a.to - a.from)).pop();
     }
@@ -31,7 +31,7 @@ export class SentAudio {
 
   recordOn(turn: Span, endedAt: number): void {
     if (this.state === "none") return;
-    turn.addEvent(EVENT.firstAudio, this.#firstAt);
+    turn.addEvent(EVENT.firstAudio, this.firstAt);
     for (const { from, to } of this.#pauses.splice(0).sort((a, b) => a.from - b.from)) {
       turn.addEvent(EVENT.audioPaused, from).addEvent(EVENT.audioResumed, to);
     }

@@ -88,6 +88,12 @@ export class Turn {
     this.#watchForSilence();
   }
 
+  /** Send this to the browser's `measureStreams` just after the first `audioSent`. */
+  cue(): { turn: string; gapMs?: number } {
+    const gapMs = (this.#audio.firstAt ?? NaN) - (this.#speechEnd ?? NaN);
+    return gapMs >= 0 ? { turn: this.id, gapMs } : { turn: this.id };
+  }
+
   /** How much of the answer's audio the caller heard. Call it before `end`, if the answer was cut. */
   heard(ms: number): void {
     this.#heardMs = amount(ms);

@@ -103,7 +103,7 @@ export const known = <Figures extends Record<string, number | undefined>>(figure
     Object.entries(figures).filter(([, value]) => Number.isFinite(value) && Number(value) >= 0),
   ) as Partial<Figures>;
 
-export function sendQuietly(send: (report: ClientReport) => void, report: ClientReport): void {
+export function sendQuietly<Report>(send: (report: Report) => void, report: Report): void {
   try {
     send(report);
   } catch {
