@@ -65,12 +65,13 @@ function tokenUsage(usage: Fields): Usage {
 }
 
 function geminiUsage(usage: Fields): Usage {
-  // Gemini leaves thoughts out of the output's count.
+  // Gemini leaves thoughts out of the output's count, and its own tools' results out of the input's.
   const [answer, thoughts] = [usage.candidatesTokenCount ?? usage.responseTokenCount, usage.thoughtsTokenCount].map(
     (count) => amount(count),
   );
+  const prompt = amount(usage.promptTokenCount);
   return {
-    inputTokens: amount(usage.promptTokenCount),
+    inputTokens: prompt === undefined ? undefined : prompt + (amount(usage.toolUsePromptTokenCount) ?? 0),
     cachedTokens: amount(usage.cachedContentTokenCount),
     outputTokens: (answer ?? thoughts) === undefined ? undefined : (answer ?? 0) + (thoughts ?? 0),
     reasoningTokens: thoughts,
