@@ -181,3 +181,13 @@ describe("unheard output", () => {
     expect(await output(script)).toEqual({ heard_ms: 500 });
   });
 });
+
+it("cues the browser with the gap, if the turn has one", async () => {
+  await playTurn(async ({ call, turn: greeting, wait }) => {
+    const turn = call.userTurn();
+    turn.speechEnded();
+    await wait(420);
+    for (const each of [greeting, turn]) each.audioSent();
+    expect([greeting.cue(), turn.cue()]).toEqual([{ turn: greeting.id }, { turn: turn.id, gapMs: 420 }]);
+  });
+});

@@ -1,5 +1,6 @@
 import type { Span } from "@opentelemetry/api";
 import { ATTRIBUTE } from "./convention.js";
+import { setIfKnown } from "./recorder.js";
 import type { TextTail } from "./spoken-text.js";
 import type { Usage } from "./stage-facts.js";
 import { Starvation } from "./starvation.js";
@@ -9,7 +10,7 @@ export type StageKind = "asr" | "llm" | "tts" | "tool";
 /** What one LLM or TTS request added to the answer. Its stage fills it in. */
 export interface Contribution {
   readonly kind: StageKind;
-  readonly usage: Usage;
+  usage: Usage;
   gaveOutput: boolean;
   /** It was cancelled, or failed, before the turn's first audio. */
   wasDiscarded: boolean;
@@ -31,20 +32,19 @@ export class Answer {
   }
 
   recordOn(turn: Span, heardMs: number | undefined): void {
-    const set = (key: string, value: number | undefined): unknown =>
-      value !== undefined && turn.setAttribute(key, value);
     const ofKind = (kind: StageKind): Contribution[] => this.#contributions?.filter((part) => part.kind === kind) ?? [];
     const [llms, ttses] = [ofKind("llm"), ofKind("tts")];
     this.#contributions = undefined;
     // With no synthesiser, the model itself speaks.
     const generatedMs = total(ttses.length > 0 ? ttses : llms, "audioMs");
-    set(ATTRIBUTE.starvedMs, this.starvation.totalMs);
-    set(ATTRIBUTE.generatedMs, generatedMs);
+    setIfKnown(turn, ATTRIBUTE.starvedMs, this.starvation.totalMs);
+    setIfKnown(turn, ATTRIBUTE.generatedMs, generatedMs);
     if (heardMs === undefined) return;
-    set(ATTRIBUTE.heardMs, Math.min(heardMs, generatedMs ?? Infinity));
-    if (generatedMs !== undefined) set(ATTRIBUTE.unheardMs, Math.max(0, generatedMs - heardMs));
-    if (heardMs === 0) set(ATTRIBUTE.unheardTokens, total(llms, "outputTokens"));
-    if (heardMs === 0 || generatedMs !== undefined) set(ATTRIBUTE.unheardCharacters, unheardCharacters(ttses, heardMs));
+    setIfKnown(turn, ATTRIBUTE.heardMs, Math.min(heardMs, generatedMs ?? Infinity));
+    if (generatedMs !== undefined) setIfKnown(turn, ATTRIBUTE.unheardMs, Math.max(0, generatedMs - heardMs));
+    if (heardMs === 0) setIfKnown(turn, ATTRIBUTE.unheardTokens, total(llms, "outputTokens"));
+    if (heardMs === 0 || generatedMs !== undefined)
+      setIfKnown(turn, ATTRIBUTE.unheardCharacters, unheardCharacters(ttses, heardMs));
   }
 }
 

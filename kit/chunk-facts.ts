@@ -46,3 +46,10 @@ export class ChunkFacts<Chunk> {
     if (this.audioMs === undefined) this.knowsAudio = false;
   }
 }
+
+export function usageOfResult(result: unknown): Usage | undefined {
+  if (typeof result !== "object") return undefined;
+  const facts = new ChunkFacts();
+  facts.read(result, true);
+  return facts.usage;
+}

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Attributes, Span } from "@opentelemetry/api";
+import type { Attributes, Context, Span } from "@opentelemetry/api";
 import { ATTRIBUTE, EVENT, SCORE_PREFIX, SPAN, TAG_PREFIX } from "./convention.js";
-import type { Recorder } from "./recorder.js";
+import { inside, type Recorder } from "./recorder.js";
 import { Turn } from "./turn.js";
 import { fieldsOf, label } from "./values.js";
 
@@ -23,6 +23,7 @@ const MOST_SCORES = 32;
 export class Conversation {
   readonly id: string;
   readonly #span: Span;
+  readonly #parent: Context;
   /** Each turn repeats these, since nothing may wait for the conversation's own span. */
   readonly #shared: Attributes;
   readonly #openTurns = new Set<Turn>();
@@ -43,7 +44,8 @@ export class Conversation {
     for (const [name, value] of Object.entries(fieldsOf(options?.tags))) {
       this.#shared[TAG_PREFIX + name] = typeof value === "boolean" || isFiniteNumber(value) ? value : label(value);
     }
-    this.#span = recorder.start(SPAN.conversation, undefined, { [ATTRIBUTE.conversationId]: this.id });
+    this.#span = recorder.start(SPAN.conversation, undefined).setAttribute(ATTRIBUTE.conversationId, this.id);
+    this.#parent = inside(this.#span);
   }
 
   /** The user started speaking. Pass `at` to go back to the first speech sample. */
@@ -78,12 +80,8 @@ export class Conversation {
   }
 
   #turn(initiator: "user" | "agent", at: number): Turn {
-    const span = this.recorder.start(
-      SPAN.turn,
-      this.#span,
-      { ...this.#shared, [ATTRIBUTE.turnIndex]: this.#turnCount++ },
-      at,
-    );
+    const span = this.recorder.start(SPAN.turn, this.#parent, at);
+    span.setAttribute(ATTRIBUTE.turnIndex, this.#turnCount++).setAttributes(this.#shared);
     if (initiator === "user") span.addEvent(EVENT.speechStart, at);
     const turn = new Turn(span, this.recorder, (ended) => this.#openTurns.delete(ended), initiator);
     if (this.#openTurns.add(turn).size > MOST_TURNS_HELD) this.#openTurns.values().next().value?.end();

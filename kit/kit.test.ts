@@ -141,8 +141,13 @@ it("passes its trace on, so that an engine's own span gives the turn its queue t
 
 it("ends a turn whose engine hangs, after 30 s", async () => {
   await expectTurns(
-    async (call) => void (await spoken(call)).llm(),
-    [{ outcome: "unanswered", waitedMs: 30_000, abandonedStage: "llm", failed: false }],
+    async (call) => {
+      const turn = await spoken(call);
+      await wait(400);
+      turn.committed();
+      turn.llm();
+    },
+    [{ outcome: "unanswered", waitedMs: 30_400, abandonedStage: "llm", failed: false }],
   );
 });
 

@@ -44,7 +44,7 @@ const step = fc.record({
   waitMs: fc.constantFrom(0, 0, 0, 40, 31_000),
 });
 const methodsOf = (target) =>
-  Object.getOwnPropertyNames(Object.getPrototypeOf(target)).filter((name) => name !== "constructor");
+  Object.getOwnPropertyNames(Object.getPrototypeOf(target)).filter((name) => name !== "constructor" && name !== "id");
 const MAKERS = ["userTurn", "agentTurn", "asr", "llm", "tts", "tool", "overlap"];
 
 it("takes any calls in any order, passes everything through, and sends spans that the server accepts", async () => {

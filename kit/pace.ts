@@ -29,6 +29,10 @@ export class Pace {
     this.#gotAt = at;
   }
 
+  awaitedFromTheStart(): void {
+    this.askedAt ??= this.inputAt;
+  }
+
   asked(at: number): void {
     if (this.askedAt !== undefined) return;
     this.#heldMs += Math.max(0, at - (this.#gotAt ?? at));
@@ -52,7 +56,8 @@ export class Pace {
   gotInput(at: number): void {
     const isHolding = this.askedAt === undefined && this.#gotAt !== undefined;
     this.#heldBeforeMs = this.#heldMs + (isHolding ? at - (this.#gotAt ?? at) : 0);
-    [this.inputAt, this.#workMs, this.#audioMs] = [at, 0, 0];
+    this.inputAt = at;
+    this.#workMs = this.#audioMs = 0;
   }
 
   recordOn(span: Span, isComplete: boolean): void {

@@ -1,5 +1,6 @@
-import type { Attributes } from "@opentelemetry/api";
+import type { Span } from "@opentelemetry/api";
 import { ATTRIBUTE } from "./convention.js";
+import { setIfKnown } from "./recorder.js";
 import { amount, fieldsOf } from "./values.js";
 
 /** What the client measured, on its own clock. Leave out what it does not know. */
@@ -18,24 +19,24 @@ export interface PlaybackReport {
 }
 
 const HOUR_MS = 3_600_000;
-const FIELDS: [keyof PlaybackReport, attribute: string, most: number][] = [
-  ["waitMs", ATTRIBUTE.clientWaitMs, HOUR_MS],
-  ["bufferMs", ATTRIBUTE.clientBufferMs, HOUR_MS],
-  ["underruns", ATTRIBUTE.clientUnderruns, 1_000_000],
-  ["playedMs", ATTRIBUTE.clientPlayedMs, HOUR_MS],
-  ["rttMs", ATTRIBUTE.clientRttMs, HOUR_MS],
-  ["jitterMs", ATTRIBUTE.clientJitterMs, HOUR_MS],
-  ["packetLoss", ATTRIBUTE.clientPacketLoss, 1],
-];
+const MOST_UNDERRUNS = 1_000_000;
+
+const isSound = (value: unknown, most = HOUR_MS): boolean =>
+  value === undefined || value === null || amount(value, most) !== undefined;
 
 /** A client that gets one figure wrong is trusted with none, and the turn then shows a warning. */
-export function playbackAttributes(report: unknown): Attributes {
-  const attributes: Attributes = {};
-  for (const [name, attribute, most] of FIELDS) {
-    const value = fieldsOf(report)[name];
-    if (value === undefined || value === null) continue;
-    attributes[attribute] = amount(value, most);
-    if (attributes[attribute] === undefined) return { [ATTRIBUTE.clientMalformed]: true };
+export function recordPlayback(span: Span, report: unknown): void {
+  const { waitMs, bufferMs, underruns, playedMs, rttMs, jitterMs, packetLoss } = fieldsOf(report);
+  const areDurations = [waitMs, bufferMs, playedMs, rttMs, jitterMs].every((ms) => isSound(ms));
+  if (!areDurations || !isSound(underruns, MOST_UNDERRUNS) || !isSound(packetLoss, 1)) {
+    span.setAttribute(ATTRIBUTE.clientMalformed, true);
+    return;
   }
-  return attributes;
+  setIfKnown(span, ATTRIBUTE.clientWaitMs, amount(waitMs));
+  setIfKnown(span, ATTRIBUTE.clientBufferMs, amount(bufferMs));
+  setIfKnown(span, ATTRIBUTE.clientUnderruns, amount(underruns));
+  setIfKnown(span, ATTRIBUTE.clientPlayedMs, amount(playedMs));
+  setIfKnown(span, ATTRIBUTE.clientRttMs, amount(rttMs));
+  setIfKnown(span, ATTRIBUTE.clientJitterMs, amount(jitterMs));
+  setIfKnown(span, ATTRIBUTE.clientPacketLoss, amount(packetLoss));
 }

@@ -144,10 +144,10 @@ it("tells usage, an abort and a refusal through OpenAI's own SDK", async () => {
   const { call, spans } = recordingCall(systemClock);
   const [turn, cancel] = [call.agentTurn(), new AbortController()];
 
-  await drain(turn.llm().stream(await ask("answer")));
+  await drain(turn.llm().stream(ask("answer")));
   // The SDK ends an aborted stream as if it were complete.
   await drain(turn.llm({ signal: cancel.signal }).stream(await ask("hang", cancel.signal)), () => cancel.abort());
-  await expect(turn.llm().run(() => ask("refuse"))).rejects.toThrow("429");
+  await expect(drain(turn.llm().stream(ask("refuse")))).rejects.toThrow("429");
   await expect(turn.llm().run(() => ask("answer", cancel.signal))).rejects.toThrow("aborted");
   expect(spans.filter(({ name }) => name === "voice.llm").map(({ attributes }) => attributes)).toMatchObject([
     withReasoning,

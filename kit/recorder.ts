@@ -3,7 +3,8 @@ import {
   diag,
   INVALID_SPAN_CONTEXT,
   trace,
-  type Attributes,
+  type AttributeValue,
+  type Context,
   type Span,
   type Tracer,
 } from "@opentelemetry/api";
@@ -23,14 +24,10 @@ export class Recorder {
     return moment(at) ?? this.clock.now();
   }
 
-  /** With no parent, the span joins whatever trace is active. */
-  start(name: string, parent: Span | undefined, attributes: Attributes, startTime = this.clock.now()): Span {
+  /** With no parent, the span joins whatever trace is active. Attributes come afterwards, which saves copying them twice. */
+  start(name: string, parent: Context | undefined, startTime = this.clock.now()): Span {
     try {
-      return this.tracer.startSpan(
-        name,
-        { attributes, startTime },
-        parent ? trace.setSpan(context.active(), parent) : undefined,
-      );
+      return this.tracer.startSpan(name, { startTime }, parent);
     } catch (error) {
       diag.error(`Turnscope could not start a ${name} span`, error);
       return trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
@@ -44,4 +41,11 @@ export class Recorder {
       diag.error("Turnscope could not end a span", error);
     }
   }
+}
+
+/** The parent to start a span's children with. */
+export const inside = (span: Span): Context => trace.setSpan(context.active(), span);
+
+export function setIfKnown(span: Span, key: string, value: AttributeValue | undefined): void {
+  if (value !== undefined) span.setAttribute(key, value);
 }

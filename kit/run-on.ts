@@ -1,6 +1,6 @@
 import type { Span } from "@opentelemetry/api";
 import { ATTRIBUTE, SPAN } from "./convention.js";
-import type { Recorder } from "./recorder.js";
+import { inside, type Recorder } from "./recorder.js";
 import { mergeUsage, recordUsage, type Usage } from "./stage-facts.js";
 
 const GIVE_UP_AFTER_MS = 10_000;
@@ -10,7 +10,7 @@ const LEAST_REAL_WAIT_MS = 2;
 /** Watches a request after its cancel. It is a span of its own, so that neither the request nor the turn waits for it. */
 export class RunOn {
   readonly #cancelTimer: () => void;
-  readonly #usage: Usage = {};
+  #usage: Usage = {};
   #askedAt: number | undefined;
   #lastSeenAt: number | undefined;
   #chunks = 0;
@@ -33,7 +33,7 @@ export class RunOn {
   got(at: number, audioMs: number | undefined, usage: Usage | undefined): void {
     this.#settle(at);
     this.#chunks++;
-    if (usage) mergeUsage(this.#usage, usage);
+    if (usage) this.#usage = mergeUsage(this.#usage, usage);
     if (audioMs) this.#usage.audioMs = (this.#usage.audioMs ?? 0) + audioMs;
   }
 
@@ -58,8 +58,8 @@ export class RunOn {
     this.#isOver = true;
     this.#cancelTimer();
     if (this.#lastSeenAt === undefined) return;
-    const attributes = { [ATTRIBUTE.chunks]: this.#chunks, [ATTRIBUTE.runOnAtLeast]: isLowerBound };
-    const span = this.recorder.start(SPAN.runOn, this.request, attributes, this.cancelledAt);
+    const span = this.recorder.start(SPAN.runOn, inside(this.request), this.cancelledAt);
+    span.setAttribute(ATTRIBUTE.chunks, this.#chunks).setAttribute(ATTRIBUTE.runOnAtLeast, isLowerBound);
     recordUsage(span, this.#usage);
     this.recorder.end(span, this.#lastSeenAt);
   }

@@ -32,7 +32,8 @@ export class SentAudio {
   recordOn(turn: Span, endedAt: number): void {
     if (this.state === "none") return;
     turn.addEvent(EVENT.firstAudio, this.firstAt);
-    for (const { from, to } of this.#pauses.splice(0).sort((a, b) => a.from - b.from)) {
+    if (this.#pauses.length > 1) this.#pauses.sort((a, b) => a.from - b.from);
+    for (const { from, to } of this.#pauses) {
       turn.addEvent(EVENT.audioPaused, from).addEvent(EVENT.audioResumed, to);
     }
     if (this.state === "paused") turn.addEvent(EVENT.audioPaused, this.#changedAt);

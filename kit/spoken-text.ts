@@ -3,7 +3,8 @@ import { ATTRIBUTE } from "./convention.js";
 
 /** Emphasis, code and strike-through marks, the middle of a link, and a heading or bullet that opens a line. */
 const MARKDOWN = /\*+|_{2,}|`+|~{2,}|\]\(|\n {0,3}(?:#{1,6}|[-+]) /g;
-/** Enough to see a mark or a number that straddles two pieces. */
+const MAY_BE_MARKDOWN = /[*_`~\]#+-]/;
+/** Enough to see a mark that straddles two pieces. */
 const TAIL_LENGTH = 12;
 const MOST_KEPT_CHARACTERS = 16_384;
 
@@ -13,7 +14,7 @@ const marksIn = (text: string): number => text.match(MARKDOWN)?.length ?? 0;
 const splitsNumber = (before: string, piece: string): boolean =>
   /^\d/.test(piece) ? /\d[.,:]?$/.test(before) : /^[.,:]\d/.test(piece) && /\d$/.test(before);
 
-/** The end of the text that a turn's synthesisers got last. */
+/** The last two characters that a turn's synthesisers got last. */
 export interface TextTail {
   text: string;
 }
@@ -33,10 +34,12 @@ export class SpokenText {
 
   add(piece: string): void {
     this.characters += piece.length;
-    this.#marks += marksIn(this.#ownTail + piece) - marksIn(this.#ownTail);
-    if (splitsNumber(this.turnTail.text, piece)) this.#splitNumbers++;
-    this.#ownTail = (this.#ownTail + piece).slice(-TAIL_LENGTH);
-    this.turnTail.text = (this.turnTail.text + piece).slice(-TAIL_LENGTH);
+    const text = this.#ownTail + piece;
+    if (MAY_BE_MARKDOWN.test(text)) this.#marks += marksIn(text) - marksIn(this.#ownTail);
+    const before = this.turnTail.text;
+    if (before !== "" && splitsNumber(before, piece)) this.#splitNumbers++;
+    this.#ownTail = text.slice(-TAIL_LENGTH);
+    this.turnTail.text = (piece.length > 1 ? piece : before + piece).slice(-2);
     if (this.keepsContent) this.#kept += piece.slice(0, MOST_KEPT_CHARACTERS - this.#kept.length);
   }
 

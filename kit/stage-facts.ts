@@ -1,5 +1,6 @@
-import type { Attributes, Span } from "@opentelemetry/api";
+import type { Span } from "@opentelemetry/api";
 import { ATTRIBUTE } from "./convention.js";
+import { setIfKnown } from "./recorder.js";
 import { amount, flag, label } from "./values.js";
 
 /** What serves a request. Strings are stored as they are, so keep what was said out of them. */
@@ -41,27 +42,39 @@ export interface Usage {
   queueMs?: number;
 }
 
-const LABELS = ["provider", "model", "voice", "codec", "gpu", "quantisation", "route", "fallbackFrom"] as const;
-const FLAGS = ["coldStart", "newConnection"] as const;
-const COUNTS = ["inputTokens", "cachedTokens", "outputTokens", "reasoningTokens", "characters", "queueMs"] as const;
+// These spell out each field, since a loop over the names costs a turn several microseconds.
 
-export function optionAttributes(options: StageOptions | undefined): Attributes {
-  const attributes: Attributes = {};
-  if (!options) return attributes;
-  // The SDK copies and checks every key several times, so those with no value are left out.
-  for (const name of LABELS) if (options[name]) attributes[ATTRIBUTE[name]] = label(options[name]);
-  for (const name of FLAGS) if (options[name] !== undefined) attributes[ATTRIBUTE[name]] = flag(options[name]);
-  return attributes;
+export function recordOptions(span: Span, options: StageOptions | undefined): void {
+  if (!options) return;
+  setIfKnown(span, ATTRIBUTE.provider, label(options.provider));
+  setIfKnown(span, ATTRIBUTE.model, label(options.model));
+  setIfKnown(span, ATTRIBUTE.voice, label(options.voice));
+  setIfKnown(span, ATTRIBUTE.codec, label(options.codec));
+  setIfKnown(span, ATTRIBUTE.gpu, label(options.gpu));
+  setIfKnown(span, ATTRIBUTE.quantisation, label(options.quantisation));
+  setIfKnown(span, ATTRIBUTE.coldStart, flag(options.coldStart));
+  setIfKnown(span, ATTRIBUTE.newConnection, flag(options.newConnection));
+  setIfKnown(span, ATTRIBUTE.route, label(options.route));
+  setIfKnown(span, ATTRIBUTE.fallbackFrom, label(options.fallbackFrom));
 }
 
-/** Copies the figures that make sense into `total`. */
-export function mergeUsage(total: Usage, usage: Usage | undefined): Usage {
-  for (const name of COUNTS) total[name] = amount(usage?.[name]) ?? total[name];
-  total.audioMs = amount(usage?.audioMs) ?? total.audioMs;
-  return total;
-}
+/** Takes from `later` the figures that make sense. */
+export const mergeUsage = (earlier: Usage | undefined, later: Usage | undefined): Usage => ({
+  inputTokens: amount(later?.inputTokens) ?? earlier?.inputTokens,
+  cachedTokens: amount(later?.cachedTokens) ?? earlier?.cachedTokens,
+  outputTokens: amount(later?.outputTokens) ?? earlier?.outputTokens,
+  reasoningTokens: amount(later?.reasoningTokens) ?? earlier?.reasoningTokens,
+  characters: amount(later?.characters) ?? earlier?.characters,
+  audioMs: amount(later?.audioMs) ?? earlier?.audioMs,
+  queueMs: amount(later?.queueMs) ?? earlier?.queueMs,
+});
 
 export function recordUsage(span: Span, usage: Usage): void {
-  for (const name of COUNTS) if (usage[name] !== undefined) span.setAttribute(ATTRIBUTE[name], usage[name]);
-  if (usage.audioMs !== undefined) span.setAttribute(ATTRIBUTE.audioSeconds, usage.audioMs / 1000);
+  setIfKnown(span, ATTRIBUTE.inputTokens, usage.inputTokens);
+  setIfKnown(span, ATTRIBUTE.cachedTokens, usage.cachedTokens);
+  setIfKnown(span, ATTRIBUTE.outputTokens, usage.outputTokens);
+  setIfKnown(span, ATTRIBUTE.reasoningTokens, usage.reasoningTokens);
+  setIfKnown(span, ATTRIBUTE.characters, usage.characters);
+  setIfKnown(span, ATTRIBUTE.audioSeconds, usage.audioMs === undefined ? undefined : usage.audioMs / 1000);
+  setIfKnown(span, ATTRIBUTE.queueMs, usage.queueMs);
 }

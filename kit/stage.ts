@@ -1,19 +1,26 @@
-import { isSpanContextValid, SpanStatusCode, type Attributes, type Span } from "@opentelemetry/api";
+import { isSpanContextValid, SpanStatusCode, type Context, type Span } from "@opentelemetry/api";
 import { onAbort } from "./abort.js";
 import type { Answer, Contribution, StageKind } from "./answer.js";
-import { ChunkFacts, type StreamHints } from "./chunk-facts.js";
+import { ChunkFacts, usageOfResult, type StreamHints } from "./chunk-facts.js";
 import { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
 import { Pace } from "./pace.js";
-import type { Recorder } from "./recorder.js";
+import { setIfKnown, type Recorder } from "./recorder.js";
 import { RunOn } from "./run-on.js";
 import { SpokenText } from "./spoken-text.js";
-import { mergeUsage, optionAttributes, recordUsage, type StageOptions, type Usage } from "./stage-facts.js";
+import {
+  mergeUsage,
+  recordOptions,
+  recordUsage,
+  type RequestOptions,
+  type StageOptions,
+  type Usage,
+} from "./stage-facts.js";
 import { label } from "./values.js";
-import { WatchedStream, watchedWebStream, type StreamWatcher } from "./watched-stream.js";
+import { WatchedStream, watchedWebStream, type Source, type StreamWatcher } from "./watched-stream.js";
 
 /** What a stage needs of its turn. */
 export interface StageHost {
-  readonly span: Span;
+  readonly parent: Context;
   readonly recorder: Recorder;
   readonly answer: Answer;
   readonly openStages: Set<Stage>;
@@ -39,10 +46,12 @@ export class Stage {
   #runOn: RunOn | undefined;
   #isOver = false;
 
-  constructor(host: StageHost, kind: StageKind, attributes: Attributes, signal?: AbortSignal) {
+  constructor(host: StageHost, kind: StageKind, options?: RequestOptions, toolName?: string) {
     this.#host = host;
     const now = this.#now();
-    this.#span = host.recorder.start(SPAN[kind], host.span, attributes, now);
+    this.#span = host.recorder.start(SPAN[kind], host.parent, now);
+    recordOptions(this.#span, options);
+    setIfKnown(this.#span, ATTRIBUTE.toolName, toolName);
     this.#pace = new Pace(now);
     this.#made = { kind, usage: {}, gaveOutput: false, wasDiscarded: false };
     if (kind === "llm") host.answer.starvation.llmStarted(now);
@@ -50,7 +59,7 @@ export class Stage {
     if (kind === "llm" || kind === "tts") host.answer.add(this.#made);
     if (host.openStages.size >= MOST_OPEN_STAGES) return;
     host.openStages.add(this);
-    this.#stopListening = onAbort(signal, (reason) =>
+    this.#stopListening = onAbort(options?.signal, (reason) =>
       errorType(reason) === "TimeoutError" ? this.fail(reason) : this.cancel(),
     );
   }
@@ -63,12 +72,12 @@ export class Stage {
   }
 
   usage(usage: Usage): void {
-    if (!this.#isOver) this.#stated = mergeUsage(this.#stated ?? {}, usage);
+    if (!this.#isOver) this.#stated = mergeUsage(this.#stated, usage);
   }
 
   /** For what is known only once the request is under way, such as a cold start. */
   describe(options: StageOptions): void {
-    if (!this.#isOver) this.#span.setAttributes(optionAttributes(options));
+    if (!this.#isOver) recordOptions(this.#span, options);
   }
 
   /** Each piece of text sent to a synthesiser. It is counted, and stored only if the `content` option is on. */
@@ -109,7 +118,7 @@ export class Stage {
   }
 
   /** Passes a stream through, noting its first usable chunk, its gaps, its usage and how it ended. */
-  stream<Chunk>(source: AsyncIterable<Chunk>, how?: StreamHints<Chunk>): AsyncGenerator<Chunk, void> {
+  stream<Chunk>(source: Source<Chunk>, how?: StreamHints<Chunk>): AsyncGenerator<Chunk, void> {
     return new WatchedStream(source, this.#watch(how));
   }
 
@@ -121,13 +130,12 @@ export class Stage {
   /** Times a request whose whole result comes at once. */
   async run<Result>(request: () => Result | PromiseLike<Result>): Promise<Result> {
     this.#isWatched = true;
-    this.#pace.asked(this.#now());
+    this.#pace.awaitedFromTheStart();
     try {
       const result = await request();
-      const facts = new ChunkFacts<Result>();
-      facts.read(result, true);
-      if (facts.usage && !this.#isOver) mergeUsage(this.#made.usage, facts.usage);
-      this.#runOn?.got(this.#now(), undefined, facts.usage);
+      const usage = usageOfResult(result);
+      if (usage && !this.#isOver) this.#made.usage = mergeUsage(this.#made.usage, usage);
+      this.#runOn?.got(this.#now(), undefined, usage);
       this.#sourceEnded();
       this.end();
       return result;
@@ -181,7 +189,7 @@ export class Stage {
       // Anthropic's last event may repeat the input's count without the cache's share of it.
       if (usage.inputTokens !== undefined)
         usage.inputTokens = Math.max(usage.inputTokens, this.#made.usage.inputTokens ?? 0);
-      mergeUsage(this.#made.usage, usage);
+      this.#made.usage = mergeUsage(this.#made.usage, usage);
     }
     if (facts.isFailure) this.#failAs("response.failed");
   }
@@ -206,7 +214,7 @@ export class Stage {
 
     made.usage.characters = this.#text?.characters;
     made.usage.audioMs = this.#streamedMs ?? made.usage.audioMs;
-    if (this.#stated) mergeUsage(made.usage, this.#stated);
+    if (this.#stated) made.usage = mergeUsage(made.usage, this.#stated);
     made.gaveOutput = isComplete || this.#readyAt !== undefined;
     made.wasDiscarded = !isComplete && !answer.hasBegunToPlay;
     if (made.kind === "llm") answer.starvation.llmEnded(now);

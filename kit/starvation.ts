@@ -38,7 +38,8 @@ export class Starvation {
   }
 
   llmStarted(at: number): void {
-    if (this.#openLlms++ === 0) [this.#llmFrom, this.#llmUntil] = [at, Infinity];
+    if (this.#openLlms++ === 0) this.#llmFrom = at;
+    this.#llmUntil = Infinity;
   }
 
   llmEnded(at: number): void {
@@ -48,7 +49,8 @@ export class Starvation {
   ttsStarted(at: number): void {
     if (this.#openTtses++ > 0) return;
     this.#countUntil(at);
-    [this.#ttsFrom, this.#lastOutputAt, this.#sentenceAt, this.#responseMs] = [at, undefined, undefined, undefined];
+    this.#ttsFrom = at;
+    this.#lastOutputAt = this.#sentenceAt = this.#responseMs = undefined;
   }
 
   ttsEnded(at: number): void {

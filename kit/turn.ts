@@ -2,21 +2,21 @@ import type { Span } from "@opentelemetry/api";
 import { Answer } from "./answer.js";
 import { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
 import { Overlap, type OverlapStrategy } from "./overlap.js";
-import { playbackAttributes, type PlaybackReport } from "./playback.js";
-import type { Recorder } from "./recorder.js";
+import { recordPlayback, type PlaybackReport } from "./playback.js";
+import { inside, setIfKnown, type Recorder } from "./recorder.js";
 import { SentAudio } from "./sent-audio.js";
-import { optionAttributes, type RequestOptions } from "./stage-facts.js";
+import type { RequestOptions } from "./stage-facts.js";
 import { Stage, type StageHost } from "./stage.js";
 import { amount, label, moment } from "./values.js";
+import { Watchdog } from "./watchdog.js";
 
 /** Spans leave only when they end, so a hung engine would otherwise never be seen. */
 const GIVE_UP_AFTER_MS = 30_000;
 
 /** One user utterance and the agent's answer. Each `at` is milliseconds since the epoch, and defaults to now. */
 export class Turn {
-  /** The id that Turnscope's API and its turn page use. */
-  readonly id: string;
   readonly #host: StageHost;
+  readonly #watchdog: Watchdog;
   readonly #audio = new SentAudio();
   #speechEnd: number | undefined;
   #committed: number | undefined;
@@ -24,7 +24,6 @@ export class Turn {
   /** When the answer was stopped, unless it went on afterwards. */
   #cutAt: number | undefined;
   #hasPlayback = false;
-  #cancelWatchdog: (() => void) | undefined;
   #isOver = false;
 
   constructor(
@@ -33,41 +32,48 @@ export class Turn {
     private readonly onEnd: (turn: Turn) => void,
     initiator: "user" | "agent",
   ) {
-    const { traceId, spanId } = span.spanContext();
-    this.id = `${traceId}-${spanId}`;
-    this.#host = { span, recorder, answer: new Answer(), openStages: new Set() };
+    this.#host = { parent: inside(span), recorder, answer: new Answer(), openStages: new Set() };
+    this.#watchdog = new Watchdog(recorder.clock, GIVE_UP_AFTER_MS, () => this.end());
     if (initiator === "agent") this.#watchForSilence();
   }
 
+  /** The id that Turnscope's API and its turn page use. */
+  get id(): string {
+    const { traceId, spanId } = this.span.spanContext();
+    return `${traceId}-${spanId}`;
+  }
+
   /** When the last speech sample arrived, not when the detector noticed. Call it at every pause: the last one counts. */
-  speechEnded(at = this.recorder.clock.now()): void {
+  speechEnded(at?: number): void {
+    const now = this.recorder.clock.now();
     // Now is no stand-in for a bad time here: it would hide the detector's delay.
-    this.#speechEnd = moment(at);
-    this.#watchForSilence();
+    this.#speechEnd = at === undefined ? now : moment(at);
+    this.#watchForSilence(now);
   }
 
   /** The agent decided that the user has finished. */
   committed(at?: number): void {
-    this.#committed = this.recorder.time(at);
-    this.#watchForSilence();
+    const now = this.recorder.clock.now();
+    this.#committed = moment(at) ?? now;
+    this.#watchForSilence(now);
   }
 
   asr(options?: RequestOptions): Stage {
-    return new Stage(this.#host, "asr", optionAttributes(options), options?.signal);
+    return new Stage(this.#host, "asr", options);
   }
 
   /** For a speech-to-speech model too, whose first output is its first audio. */
   llm(options?: RequestOptions): Stage {
-    return new Stage(this.#host, "llm", optionAttributes(options), options?.signal);
+    return new Stage(this.#host, "llm", options);
   }
 
   /** Call it when the first text is sent, not when the connection opens. */
   tts(options?: RequestOptions): Stage {
-    return new Stage(this.#host, "tts", optionAttributes(options), options?.signal);
+    return new Stage(this.#host, "tts", options);
   }
 
   tool(name: string, options?: Pick<RequestOptions, "signal">): Stage {
-    return new Stage(this.#host, "tool", { [ATTRIBUTE.toolName]: label(name) }, options?.signal);
+    return new Stage(this.#host, "tool", options, label(name));
   }
 
   /** Audio is going out. It is safe to call for every chunk: only the first, and the first after a pause, count. */
@@ -78,7 +84,7 @@ export class Turn {
     this.#audio.sent(sentAt);
     this.#host.answer.hasBegunToPlay = true;
     this.#host.answer.starvation.playbackStarted(sentAt);
-    this.#cancelWatchdog?.();
+    this.#watchdog.stop();
   }
 
   /** The audio ran out, or was held, before the answer was over. */
@@ -100,8 +106,8 @@ export class Turn {
   }
 
   overlap(sound?: { at?: number; strategy?: OverlapStrategy }): Overlap {
-    const attributes = { [ATTRIBUTE.overlapStrategy]: label(sound?.strategy) };
-    const span = this.recorder.start(SPAN.overlap, this.span, attributes, this.recorder.time(sound?.at));
+    const span = this.recorder.start(SPAN.overlap, this.#host.parent, this.recorder.time(sound?.at));
+    setIfKnown(span, ATTRIBUTE.overlapStrategy, label(sound?.strategy));
     return new Overlap(span, this.recorder, (at) => {
       this.#cutAt = at;
       this.#host.answer.starvation.interrupted();
@@ -112,7 +118,10 @@ export class Turn {
   playback(report: PlaybackReport): void {
     if (this.#hasPlayback) return;
     this.#hasPlayback = true;
-    this.recorder.end(this.recorder.start(SPAN.playback, this.span, playbackAttributes(report)));
+    const now = this.recorder.clock.now();
+    const span = this.recorder.start(SPAN.playback, this.#host.parent, now);
+    recordPlayback(span, report);
+    this.recorder.end(span, now);
   }
 
   /** The sound was no utterance after all, and counts as no turn. */
@@ -133,7 +142,7 @@ export class Turn {
     if (this.#isOver) return;
     this.#isOver = true;
     const endedAt = this.recorder.time(at);
-    this.#cancelWatchdog?.();
+    this.#watchdog.stop();
     for (const stage of this.#host.openStages) stage.cancel();
     if (this.#speechEnd !== undefined) this.span.addEvent(EVENT.speechEnd, this.#speechEnd);
     if (this.#committed !== undefined) this.span.addEvent(EVENT.committed, this.#committed);
@@ -149,9 +158,7 @@ export class Turn {
     return this.#cutAt === undefined ? undefined : this.#audio.playedMs(this.#cutAt);
   }
 
-  #watchForSilence(): void {
-    this.#cancelWatchdog?.();
-    if (!this.#isOver && this.#audio.state !== "playing")
-      this.#cancelWatchdog = this.recorder.clock.after(GIVE_UP_AFTER_MS, () => this.end());
+  #watchForSilence(now = this.recorder.clock.now()): void {
+    if (!this.#isOver && this.#audio.state !== "playing") this.#watchdog.restart(now);
   }
 }

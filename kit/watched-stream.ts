@@ -8,6 +8,9 @@ export interface StreamWatcher<Chunk> {
   left(): void;
 }
 
+/** SDKs return a promise of a stream, which rejects if the request is refused. */
+export type Source<Chunk> = AsyncIterable<Chunk> | PromiseLike<AsyncIterable<Chunk>>;
+
 const DONE = { done: true, value: undefined } as const;
 
 /** Passes chunks through with one promise each. An async generator takes four, and async hooks make each costly. */
@@ -16,7 +19,7 @@ export class WatchedStream<Chunk> implements AsyncGenerator<Chunk, void> {
   #isOver = false;
 
   constructor(
-    private readonly source: AsyncIterable<Chunk>,
+    private readonly source: Source<Chunk>,
     private readonly watcher: StreamWatcher<Chunk>,
   ) {}
 
@@ -32,8 +35,7 @@ export class WatchedStream<Chunk> implements AsyncGenerator<Chunk, void> {
     if (this.#isOver) return Promise.resolve(DONE);
     this.watcher.asked();
     try {
-      this.#iterator ??= iteratorOf(this.source);
-      return Promise.resolve(this.#iterator.next()).then(this.#pass, this.#fail);
+      return Promise.resolve(this.#read()).then(this.#pass, this.#fail);
     } catch (error) {
       return Promise.resolve(error).then(this.#fail);
     }
@@ -53,6 +55,17 @@ export class WatchedStream<Chunk> implements AsyncGenerator<Chunk, void> {
     throw error;
   }
 
+  #read(): Promise<IteratorResult<Chunk>> {
+    const { source } = this;
+    if (this.#iterator) return this.#iterator.next();
+    if (isIterable(source)) return (this.#iterator = source[Symbol.asyncIterator]()).next();
+    return Promise.resolve(source).then((stream) => {
+      const iterator = (this.#iterator ??= iteratorOf(stream));
+      // The consumer may have left while the request was on its way.
+      return this.#isOver ? (iterator.return?.() ?? DONE) : iterator.next();
+    });
+  }
+
   readonly #pass = (result: IteratorResult<Chunk>): IteratorResult<Chunk, void> => {
     if (this.#isOver) return result;
     if (result.done) {
@@ -68,6 +81,9 @@ export class WatchedStream<Chunk> implements AsyncGenerator<Chunk, void> {
     throw error;
   };
 }
+
+const isIterable = <Chunk>(source: Source<Chunk>): source is AsyncIterable<Chunk> =>
+  Symbol.asyncIterator in Object(source);
 
 /** Takes whatever `for await` takes, arrays included. */
 function iteratorOf<Chunk>(source: AsyncIterable<Chunk>): AsyncIterator<Chunk> {

@@ -55,7 +55,7 @@ export async function measureStreams(options: StreamMeterOptions): Promise<Strea
     const cueAt = context.currentTime * 1000;
     const atCue = snapshot();
     let afterBeginning: Promise<WebRtcSnapshot> | undefined;
-    const timer = setTimeout(() => (afterBeginning = snapshot()), BEGINNING_MS);
+    const timer = setTimeout(() => void (afterBeginning = snapshot()), BEGINNING_MS);
     return async () => {
       clearTimeout(timer);
       const start = answerStart(played, cueAt);
