@@ -61,7 +61,8 @@ function stage() {
 }
 
 test.beforeEach(async ({ page }) => {
-  const bundle = await build({ entryPoints: ["kit/browser/index.ts"], bundle: true, globalName: "kit", write: false });
+  const contents = 'export * from "./kit/browser/index"; export * from "./interop/kit/page";';
+  const bundle = await build({ stdin: { contents, resolveDir: "." }, bundle: true, globalName: "kit", write: false });
   const server = createServer((_, response) =>
     response.setHeader("content-type", "text/html").end(`<script>${bundle.outputFiles[0].text}</script>`),
   ).listen(0, "127.0.0.1");
@@ -139,7 +140,7 @@ test("reads a WebRTC line's delay and loss, answer by answer", async ({ page }) 
   const ports = await page.evaluate(async () => {
     // With a microphone open, the browser offers its loopback address.
     await navigator.mediaDevices.getUserMedia({ audio: true });
-    const [agent, client] = (window.peers = [new RTCPeerConnection(), new RTCPeerConnection()]);
+    const [agent, client] = (window.peers = [0, 1].map(() => new RTCPeerConnection({ bundlePolicy: "max-bundle" })));
     const loopbackPort = (peer) =>
       new Promise((resolve) =>
         peer.addEventListener("icecandidate", ({ candidate }) => {
@@ -149,6 +150,7 @@ test("reads a WebRTC line's delay and loss, answer by answer", async ({ page }) 
     // The peers learn only the relay's addresses.
     const bare = ({ type, sdp }) => ({ type, sdp: sdp.replace(/a=candidate.*\r\n/g, "") });
     const ports = Promise.all(window.peers.map(loopbackPort));
+    window.channels = window.peers.map((peer) => peer.createDataChannel("app", { negotiated: true, id: 0 }));
     agent.addTrack(window.agent.getAudioTracks()[0]);
     await agent.setLocalDescription();
     await client.setRemoteDescription(bare(agent.localDescription));
@@ -158,7 +160,7 @@ test("reads a WebRTC line's delay and loss, answer by answer", async ({ page }) 
   });
   const line = await relay(ports, 100);
   await page.evaluate(async (ports) => {
-    const { kit, peers, microphone, send, context } = window;
+    const { kit, peers, channels, microphone, send } = window;
     for (const [side, peer] of peers.entries()) {
       const candidate = `candidate:1 1 udp 2122260223 127.0.0.1 ${ports[1 - side]} typ host`;
       await peer.addIceCandidate({ candidate, sdpMLineIndex: 0 });
@@ -168,9 +170,19 @@ test("reads a WebRTC line's delay and loss, answer by answer", async ({ page }) 
     const remote = new MediaStream([receiver.track]);
     window.speaker = Object.assign(new Audio(), { srcObject: remote });
     await window.speaker.play();
-    window.meter = await kit.measureStreams({ microphone, remote, connection: peers[1], send, context });
+    await kit.measure(peers[1], channels[1], microphone, remote);
+    // The page is the example in the docs, and this is the agent's end of its data channel.
+    const next = (type) => new Promise((resolve) => channels[0].addEventListener(type, resolve, { once: true }));
+    if (channels[0].readyState !== "open") await next("open");
+    window.meter = {
+      answerStarted: (cue) => channels[0].send(JSON.stringify({ cue })),
+      async answerFinished() {
+        channels[0].send(JSON.stringify({ done: true }));
+        send(JSON.parse((await next("message")).data).report);
+      },
+    };
   }, line.ports);
-  const answered = (turn, end = 2500) => play(page, { answer: [500, end], cueAt: 600, cue: { turn, gapMs: 500 } });
+  const answered = (turn, end = 2500) => play(page, { answer: [500, end], cueAt: 500, cue: { turn, gapMs: 500 } });
 
   // The jitter buffer takes a few seconds to reach its target.
   await answered("warm-up");
