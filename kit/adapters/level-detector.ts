@@ -1,0 +1,88 @@
+const FRAME_MS = 10;
+/** Anything shorter is a click. */
+const ONSET_FRAMES = 5;
+/** A sound is over after this much quiet. */
+const PAUSE_MS = 200;
+const ABOVE_FLOOR_DB = 10;
+const QUIETEST_SPEECH_DBFS = -52;
+/** The noise floor is the quietest frame of the last five seconds: speech always dips sooner than that. */
+const FLOOR_BLOCKS = 10;
+const FRAMES_PER_BLOCK = 50;
+
+export interface SoundListener {
+  /** Called again with a later `to` for as long as the sound goes on. */
+  sounding(from: number, to: number): void;
+  /** `wasNoise`: it never stopped, but became the new noise floor. */
+  ended(wasNoise: boolean): void;
+}
+
+/** Finds sounds by their level above the noise floor. It cannot tell speech from a cough. */
+export class LevelDetector {
+  /** The moment of the last sample judged. */
+  heardUntil = -Infinity;
+  readonly #frame = { samples: 0, sum: 0, squares: 0 };
+  readonly #blockFloors: number[] = [];
+  #block = { frames: 0, floor: Infinity };
+  #loudFrames = 0;
+  #loudFrom = 0;
+  #sound: { onsetThreshold: number; quietMs: number; quietestSince: number } | undefined;
+
+  constructor(private readonly listener: SoundListener) {}
+
+  /** The chunk's last sample is dated `arrivedAt`, and the others by their distance from it. */
+  push(samples: Int16Array, sampleRate: number, arrivedAt: number): void {
+    const frame = this.#frame;
+    const frameSamples = (sampleRate * FRAME_MS) / 1000;
+    for (let index = 0; index < samples.length; index++) {
+      const sample = (samples[index] ?? 0) / 32768;
+      frame.sum += sample;
+      frame.squares += sample * sample;
+      if (++frame.samples < frameSamples) continue;
+      // The variance, so that a microphone's DC offset is not taken for sound.
+      const power = frame.squares / frame.samples - (frame.sum / frame.samples) ** 2;
+      frame.samples = frame.sum = frame.squares = 0;
+      const at = arrivedAt - ((samples.length - 1 - index) * 1000) / sampleRate;
+      this.#judge(10 * Math.log10(Math.max(power, 1e-10)), Math.max(at, this.heardUntil));
+    }
+  }
+
+  /** No more audio is coming for now, so whatever was sounding is over. */
+  flush(): void {
+    this.#loudFrames = 0;
+    this.#endSound(false);
+  }
+
+  #judge(level: number, at: number): void {
+    // A client that stops sending, as push-to-talk does, has paused too.
+    if (at - this.heardUntil > PAUSE_MS) this.flush();
+    this.heardUntil = at;
+    const threshold = Math.max(this.#floorWith(level) + ABOVE_FLOOR_DB, QUIETEST_SPEECH_DBFS);
+    const sound = this.#sound;
+    if (level >= threshold) {
+      if (this.#loudFrames++ === 0) this.#loudFrom = at - FRAME_MS;
+      if (!sound && this.#loudFrames < ONSET_FRAMES) return;
+      const onsetThreshold = sound?.onsetThreshold ?? threshold;
+      this.#sound = { onsetThreshold, quietMs: 0, quietestSince: Infinity };
+      return this.listener.sounding(this.#loudFrom, at);
+    }
+    this.#loudFrames = 0;
+    if (!sound) return;
+    sound.quietestSince = Math.min(sound.quietestSince, level);
+    if ((sound.quietMs += FRAME_MS) >= PAUSE_MS) this.#endSound(sound.quietestSince >= sound.onsetThreshold);
+  }
+
+  #endSound(wasNoise: boolean): void {
+    if (!this.#sound) return;
+    this.#sound = undefined;
+    this.listener.ended(wasNoise);
+  }
+
+  #floorWith(level: number): number {
+    if (this.#block.frames++ === FRAMES_PER_BLOCK) {
+      if (this.#blockFloors.push(this.#block.floor) > FLOOR_BLOCKS) this.#blockFloors.shift();
+      this.#block = { frames: 1, floor: Infinity };
+    }
+    this.#block.floor = Math.min(this.#block.floor, level);
+    return Math.min(this.#block.floor, ...this.#blockFloors);
+  }
+}
