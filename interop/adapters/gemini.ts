@@ -24,6 +24,7 @@ export async function runAgent(
     }
     for (const { id, name } of message.toolCall?.functionCalls ?? []) {
       void app.runTool(name).then((output) => {
+        // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- the SDK takes plain objects
         session.sendToolResponse(traced({ functionResponses: [{ id, name, response: { output } }] }));
       });
     }

@@ -17,6 +17,8 @@ export interface Sound {
   from: number;
   to: number;
   isOver: boolean;
+  /** Loud enough for its end to be trusted. */
+  isClear: boolean;
   /** It belongs to a turn, or was passed over for one. */
   isClaimed: boolean;
 }
@@ -43,7 +45,7 @@ export class Hearing {
   isToldByApp = false;
   onSoundEnd: ((sound: Sound) => void) | undefined;
   readonly #detector = new LevelDetector({
-    sounding: (from, to) => this.#sounding(from, to),
+    sounding: (from, to, isClear) => this.#sounding(from, to, isClear),
     ended: (wasNoise) => this.#ended(wasNoise),
   });
 
@@ -108,7 +110,7 @@ export class Hearing {
     const [first, last] = [sounds[0], sounds.at(-1)];
     if (!first || !last) return undefined;
     const isDisputed = !this.isToldByApp && roughEnd !== undefined && Math.abs(last.to - roughEnd) > DISAGREEMENT_MS;
-    const isKnown = this.#hasEnded(last) && last.to <= until + DISAGREEMENT_MS && !isDisputed;
+    const isKnown = last.isClear && this.#hasEnded(last) && last.to <= until + DISAGREEMENT_MS && !isDisputed;
     return { start: first.from, end: isKnown ? last.to : undefined };
   }
 
@@ -116,7 +118,7 @@ export class Hearing {
     return sound.isOver || (!this.isToldByApp && this.#detector.heardUntil - sound.to >= SHORTEST_QUIET_MS);
   }
 
-  #sounding(from: number, to: number): void {
+  #sounding(from: number, to: number, isClear: boolean): void {
     let sound = this.ongoing ?? this.#begin(from);
     // What is said after a commit belongs to the next turn, even with no pause between.
     if (sound.isClaimed) {
@@ -124,10 +126,11 @@ export class Hearing {
       sound = this.#begin(Math.max(from, sound.to));
     }
     sound.to = to;
+    sound.isClear ||= isClear;
   }
 
   #begin(at: number): Sound {
-    const sound = { from: at, to: at, isOver: false, isClaimed: false };
+    const sound = { from: at, to: at, isOver: false, isClear: this.isToldByApp, isClaimed: false };
     if (this.sounds.push(sound) > MOST_SOUNDS) this.sounds.shift();
     return sound;
   }

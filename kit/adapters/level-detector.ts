@@ -4,14 +4,18 @@ const ONSET_FRAMES = 5;
 /** A sound is over after this much quiet. */
 const PAUSE_MS = 200;
 const ABOVE_FLOOR_DB = 10;
-const QUIETEST_SPEECH_DBFS = -52;
+const QUIETEST_SPEECH_DBFS = -55;
+/** Of a sound whose peak is closer to the threshold than this, whole syllables may have been missed. */
+const CLEAR_MARGIN_DB = 15;
+/** Rumble and DC offset lie below this, and would make the noise floor jump from frame to frame. */
+const HIGH_PASS_HZ = 300;
 /** The noise floor is the quietest frame of the last five seconds: speech always dips sooner than that. */
 const FLOOR_BLOCKS = 10;
 const FRAMES_PER_BLOCK = 50;
 
 export interface SoundListener {
   /** Called again with a later `to` for as long as the sound goes on. */
-  sounding(from: number, to: number): void;
+  sounding(from: number, to: number, isClear: boolean): void;
   /** `wasNoise`: it never stopped, but became the new noise floor. */
   ended(wasNoise: boolean): void;
 }
@@ -20,7 +24,8 @@ export interface SoundListener {
 export class LevelDetector {
   /** The moment of the last sample judged. */
   heardUntil = -Infinity;
-  readonly #frame = { samples: 0, sum: 0, squares: 0 };
+  readonly #frame = { samples: 0, squares: 0 };
+  #rumble = 0;
   readonly #blockFloors: number[] = [];
   #block = { frames: 0, floor: Infinity };
   #loudFrames = 0;
@@ -33,14 +38,14 @@ export class LevelDetector {
   push(samples: Int16Array, sampleRate: number, arrivedAt: number): void {
     const frame = this.#frame;
     const frameSamples = (sampleRate * FRAME_MS) / 1000;
+    const smoothing = 1 - Math.exp((-2 * Math.PI * HIGH_PASS_HZ) / sampleRate);
     for (let index = 0; index < samples.length; index++) {
-      const sample = (samples[index] ?? 0) / 32768;
-      frame.sum += sample;
+      const sample = (samples[index] ?? 0) / 32768 - this.#rumble;
+      this.#rumble += sample * smoothing;
       frame.squares += sample * sample;
       if (++frame.samples < frameSamples) continue;
-      // The variance, so that a microphone's DC offset is not taken for sound.
-      const power = frame.squares / frame.samples - (frame.sum / frame.samples) ** 2;
-      frame.samples = frame.sum = frame.squares = 0;
+      const power = frame.squares / frame.samples;
+      frame.samples = frame.squares = 0;
       const at = arrivedAt - ((samples.length - 1 - index) * 1000) / sampleRate;
       this.#judge(10 * Math.log10(Math.max(power, 1e-10)), Math.max(at, this.heardUntil));
     }
@@ -63,7 +68,7 @@ export class LevelDetector {
       if (!sound && this.#loudFrames < ONSET_FRAMES) return;
       const onsetThreshold = sound?.onsetThreshold ?? threshold;
       this.#sound = { onsetThreshold, quietMs: 0, quietestSince: Infinity };
-      return this.listener.sounding(this.#loudFrom, at);
+      return this.listener.sounding(this.#loudFrom, at, level >= threshold + CLEAR_MARGIN_DB);
     }
     this.#loudFrames = 0;
     if (!sound) return;

@@ -170,6 +170,7 @@ describe.concurrent("the end of speech", () => {
         [700, 1200, 0.001],
       ],
     ],
+    ["it is barely above the noise", [[500, 1200, 0.03]]],
     ["a noise runs on past the commit", [[500, 1900]]],
   ])("is unknown when %s", async ([, speech], { expect }) => {
     const { script, turns } = session(speech);

@@ -73,7 +73,7 @@ export class PresumedTurns {
     const presumed = this.#take();
     if (!presumed) return undefined;
     this.dialogue.hearing.claim({ until: presumed.sound.to, isCutByApp: true });
-    presumed.turn.speechEnded(presumed.sound.to);
+    if (presumed.sound.isClear) presumed.turn.speechEnded(presumed.sound.to);
     return new ModelRequest(this.dialogue.adopt(presumed.turn), presumed.stage);
   }
 

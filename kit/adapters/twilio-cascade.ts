@@ -77,7 +77,7 @@ export class TwilioCascadeAdapter extends TwilioAdapter {
   #giveUp(): void {
     const turn = this.#take();
     const sound = this.dialogue.hearing.sounds.at(-1);
-    if (sound?.isOver && !sound.isClaimed) turn?.speechEnded(sound.to);
+    if (sound?.isOver && sound.isClear && !sound.isClaimed) turn?.speechEnded(sound.to);
     turn?.end();
   }
 
