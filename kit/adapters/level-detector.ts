@@ -24,8 +24,7 @@ export interface SoundListener {
 export class LevelDetector {
   /** The moment of the last sample judged. */
   heardUntil = -Infinity;
-  readonly #frame = { samples: 0, squares: 0 };
-  #rumble = 0;
+  readonly #frame = { samples: 0, squares: 0, rumble: 0 };
   readonly #blockFloors: number[] = [];
   #block = { frames: 0, floor: Infinity };
   #loudFrames = 0;
@@ -40,8 +39,11 @@ export class LevelDetector {
     const frameSamples = (sampleRate * FRAME_MS) / 1000;
     const smoothing = 1 - Math.exp((-2 * Math.PI * HIGH_PASS_HZ) / sampleRate);
     for (let index = 0; index < samples.length; index++) {
-      const sample = (samples[index] ?? 0) / 32768 - this.#rumble;
-      this.#rumble += sample * smoothing;
+      const raw = (samples[index] ?? 0) / 32768;
+      // The filter starts afresh, or a loud frame would ring on into the quiet one after it.
+      if (frame.samples === 0) frame.rumble = raw;
+      const sample = raw - frame.rumble;
+      frame.rumble += sample * smoothing;
       frame.squares += sample * sample;
       if (++frame.samples < frameSamples) continue;
       const power = frame.squares / frame.samples;
