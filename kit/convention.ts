@@ -30,6 +30,7 @@ export const ATTRIBUTE = {
   endReason: "voice.end_reason",
   turnIndex: "voice.turn.index",
   noise: "voice.turn.noise",
+  observes: "voice.turn.observes",
   transport: "voice.transport",
   architecture: "voice.architecture",
   provider: "gen_ai.provider.name",

@@ -2,7 +2,7 @@ export type { StreamOptions } from "./chunk-facts.js";
 export type { Clock } from "./clock.js";
 export { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
 export type { Conversation, ConversationOptions } from "./conversation.js";
-export type { Overlap, OverlapStrategy } from "./overlap.js";
+export type { Overlap, OverlapKind, OverlapStrategy } from "./overlap.js";
 export type { PlaybackReport } from "./playback.js";
 export type { RequestOptions, StageOptions, Usage } from "./stage-facts.js";
 export type { Stage } from "./stage.js";

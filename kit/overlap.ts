@@ -3,6 +3,7 @@ import { ATTRIBUTE, EVENT } from "./convention.js";
 import type { Recorder } from "./recorder.js";
 import { amount } from "./values.js";
 
+export type OverlapKind = "barge_in" | "false_barge_in" | "missed" | "backchannel";
 export type OverlapStrategy = "stop" | "duck" | "handover";
 
 /** A sound that the user makes over the agent's answer. */

@@ -31,6 +31,7 @@ afterAll(cleanUp);
 it.each(["m", "c"])("compiles and runs from a .%sts file, set up by OTEL_* variables alone", async (format) => {
   const source = `import { startTurnscope } from "@turnscope/kit";
     import { PlaybackMeter } from "@turnscope/kit/browser";
+    import { traceTwilio } from "@turnscope/kit/adapters";
     const turnscope = startTurnscope();
     // @ts-expect-error The declarations must be there to refuse this.
     const call = turnscope.conversation({ transport: "pigeon" });
@@ -45,6 +46,9 @@ it.each(["m", "c"])("compiles and runs from a .%sts file, set up by OTEL_* varia
     meter.answerReceived(turn.id, 350, "extra");
     meter.played(400);
     meter.answerFinished();
+    const phone = traceTwilio(turnscope);
+    phone.agentTurn();
+    phone.end();
     void turnscope.shutdown();`;
   writeFileSync(join(project, `agent.${format}ts`), source);
   // Under node16, CommonJS cannot fall back on an ES module's declarations.
@@ -69,7 +73,10 @@ it.each(["m", "c"])("compiles and runs from a .%sts file, set up by OTEL_* varia
   await run(process.execPath, ["--no-experimental-require-module", `agent.${format}js`], { cwd: project, env });
   await expect
     .poll(() => server.allTurns(`service=${format}`))
-    .toMatchObject([{ latencyMs: 400, dimensions: { version: "7" } }]);
+    .toMatchObject([
+      { latencyMs: 400, dimensions: { version: "7" } },
+      { dimensions: { transport: "pstn" }, observes: ["barge_in"] },
+    ]);
 });
 
 it("adds under 5 kB gzipped to a page, with nothing from Node or OpenTelemetry", async () => {

@@ -1,7 +1,7 @@
 import type { Span } from "@opentelemetry/api";
 import { Answer } from "./answer.js";
 import { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
-import { Overlap, type OverlapStrategy } from "./overlap.js";
+import { Overlap, type OverlapKind, type OverlapStrategy } from "./overlap.js";
 import { recordPlayback, type PlaybackReport } from "./playback.js";
 import { inside, setIfKnown, type Recorder } from "./recorder.js";
 import { SentAudio } from "./sent-audio.js";
@@ -103,6 +103,12 @@ export class Turn {
   /** How much of the answer's audio the caller heard. Call it before `end`, if the answer was cut. */
   heard(ms: number): void {
     this.#heardMs = amount(ms);
+  }
+
+  /** The kinds of overlap that your code can tell. The others then show as not reported, and not as 0. */
+  observes(kinds: readonly OverlapKind[]): void {
+    if (!this.#isOver && Array.isArray(kinds))
+      this.span.setAttribute(ATTRIBUTE.observes, kinds.flatMap((kind) => label(kind) ?? []).join(","));
   }
 
   overlap(sound?: { at?: number; strategy?: OverlapStrategy }): Overlap {

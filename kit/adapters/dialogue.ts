@@ -77,7 +77,7 @@ export class Dialogue {
       if (earlier.state !== "open") this.#lastAudioEnd = Math.max(this.#lastAudioEnd, earlier.playout.end);
     }
     this.#exchanges = this.#exchanges.filter(({ state }) => state !== "recorded");
-    const exchange = new Exchange(turn, this.clock, this.hearing.sounds);
+    const exchange = new Exchange(turn, this.clock, this.hearing);
     if (this.#exchanges.push(exchange) > MOST_EXCHANGES) this.#exchanges.shift()?.finish();
     return exchange;
   }

@@ -1,6 +1,6 @@
 import type { Clock } from "../clock.js";
 import type { Turn } from "../turn.js";
-import type { Sound } from "./hearing.js";
+import type { Hearing } from "./hearing.js";
 import { recordOverlaps, type Interruption } from "./overlaps.js";
 import { Playout } from "./playout.js";
 
@@ -35,7 +35,7 @@ export class Exchange {
   constructor(
     readonly turn: Turn,
     private readonly clock: Clock,
-    private readonly sounds: readonly Sound[],
+    private readonly hearing: Hearing,
   ) {
     this.#openedAt = clock.now();
     this.#cancelTimer = clock.after(LOOK_EVERY_MS, () => this.#look());
@@ -112,6 +112,7 @@ export class Exchange {
     const lastAudio = Math.min(played.at(-1)?.to ?? now, now);
     const isLeftWaiting = (this.isOwedMore || this.#running > 0) && playout.stoppedAt === undefined && lastAudio < now;
     if (isLeftWaiting) turn.audioPaused(lastAudio);
+    turn.observes(this.hearing.observes);
     turn.heard(this.heardMs ?? playout.playedMs(now));
     turn.end(isLeftWaiting ? now : lastAudio);
   }
@@ -119,6 +120,6 @@ export class Exchange {
   #recordOverlaps(): void {
     this.#cancelTimer();
     this.state = "recorded";
-    recordOverlaps(this.turn, this.playout, this.sounds, this.interruption, this.clock.now());
+    recordOverlaps(this.turn, this.playout, this.hearing.sounds, this.interruption, this.clock.now());
   }
 }

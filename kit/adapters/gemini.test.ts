@@ -74,6 +74,7 @@ describe.concurrent("Gemini Live", () => {
         stagesMs: { endpointing: null, asr: null, llm: 660, other: 200 },
         lastAudio: 5840 - 3400,
         abandonedRequests: 0,
+        observes: ["barge_in", "missed", "backchannel"],
         overlaps: [{ kind: "backchannel" }, { kind: "barge_in", detectMs: 240, stopMs: 240 }],
         dimensions: { architecture: "speech_to_speech", llmModel: "gemini-live-2.5-flash-preview" },
         warnings: [],

@@ -1,3 +1,4 @@
+import type { OverlapKind } from "../overlap.js";
 import { decode, type AudioFormat } from "./audio-format.js";
 import { LevelDetector } from "./level-detector.js";
 
@@ -43,6 +44,9 @@ export class Hearing {
   readonly sounds: Sound[] = [];
   /** The app's own detector has taken over. */
   isToldByApp = false;
+  /** Transcripts come, so a sound with no words can be told from speech. */
+  countsWords = false;
+  #hasAudio = false;
   onSoundEnd: ((sound: Sound) => void) | undefined;
   readonly #detector = new LevelDetector({
     sounding: (from, to, isClear) => this.#sounding(from, to, isClear),
@@ -54,7 +58,14 @@ export class Hearing {
     return last?.isOver ? undefined : last;
   }
 
+  /** A server reports only the sounds that it stopped for. */
+  get observes(): OverlapKind[] {
+    const letPass: OverlapKind[] = this.#hasAudio || this.isToldByApp ? ["missed", "backchannel"] : [];
+    return ["barge_in", ...letPass, ...(this.countsWords ? (["false_barge_in"] as const) : [])];
+  }
+
   audio(base64: string, format: AudioFormat, arrivedAt: number): void {
+    this.#hasAudio = true;
     if (!this.isToldByApp) this.#detector.push(decode(base64, format), format.sampleRate, arrivedAt);
   }
 

@@ -101,6 +101,7 @@ describe.concurrent("through the SDK", () => {
         latencyMs: 1500,
         stagesMs: { endpointing: 540, llm: 260 + 300, tool: 400, other: 0 },
         requests: [{}, { label: "find_order" }, {}],
+        observes: ["barge_in", "false_barge_in", "missed", "backchannel"],
         overlaps: [{ kind: "false_barge_in", detectMs: 140, stopMs: 140 }],
       },
       { outcome: "unanswered", waitedMs: 2800, failed: true },
@@ -289,6 +290,7 @@ describe.concurrent("a turn", () => {
         ownMs: { llm: 260 },
         lastAudio: 4040 - 660,
         overlaps: [{ kind: "barge_in", detectMs: null, stopMs: null }],
+        observes: ["barge_in"],
       },
       { latencyMs: null, ownMs: { llm: 300 }, firstAudio: 1300, lastAudio: 2500, overlaps: [] },
     ]);

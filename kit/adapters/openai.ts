@@ -75,6 +75,7 @@ export class OpenAIRealtimeAdapter extends ModelAdapter {
       // The model hears the audio itself and does not wait for this, so it is no ASR stage.
       case "conversation.item.input_audio_transcription.completed": {
         const [exchange, transcript] = [this.#interrupted.take(itemId), textAt(event, "transcript")];
+        this.dialogue.hearing.countsWords = true;
         if (exchange && transcript !== undefined) exchange.interruption.words = countWords(transcript);
         return;
       }

@@ -54,6 +54,7 @@ export class TwilioCascadeAdapter extends TwilioAdapter {
   /** How many words you recognised in the last interruption. None makes it a false barge-in. */
   interruptionWords(words: number): void {
     const { stopped } = this.dialogue;
+    this.dialogue.hearing.countsWords = true;
     if (stopped) stopped.interruption.words = words;
   }
 

@@ -3,7 +3,7 @@ import { least } from "../collections";
 import { clampedEndMs, endMs, hadAttribute, knownEndMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
 import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
-import { OVERLAP_KINDS } from "../turn";
+import { OVERLAP_KINDS, type OverlapKind } from "../turn";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
 import { LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
@@ -22,6 +22,7 @@ export const kit: Source = {
   recognises: (span) => SPAN_NAMES.has(span.name),
   keptStrings: [
     ATTRIBUTE.endReason,
+    ATTRIBUTE.observes,
     ATTRIBUTE.transport,
     ATTRIBUTE.architecture,
     ATTRIBUTE.overlapStrategy,
@@ -53,7 +54,6 @@ const wasTakenUp = ({ initiator, committed, answered, speechEnd, waits }: Timeli
 
 /** A speculative request that was thrown away while the user was still speaking is no part of the answer. */
 const wasDiscarded = (part: Span, speechEnd: number | null, firstAudio: number | null): boolean =>
-  part.name !== SPAN.asr &&
   part.attributes[ATTRIBUTE.cancelled] === true &&
   endMs(part) < Math.min(speechEnd ?? -Infinity, firstAudio ?? Infinity);
 
@@ -106,7 +106,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     silences: answered ? readSilences(span, overlaps) : null,
     client,
     overlaps,
-    observes: OVERLAP_KINDS,
+    observes: readObserves(span, overlaps),
     dimensions: { ...readDimensions(span), ...requestDimensions(answerParts, wasAbandoned) },
     warnings,
   };
@@ -175,6 +175,15 @@ function readOverlaps(turn: Span, parts: Span[], lastAudio: number | null): Over
         audioEnd: lastAudio,
       };
     });
+}
+
+/** A count of words shows that false barge-ins can be told, even if the sender did not know that in advance. */
+function readObserves(turn: Span, overlaps: Overlap[]): readonly OverlapKind[] {
+  const stated = turn.attributes[ATTRIBUTE.observes];
+  if (stated === undefined) return OVERLAP_KINDS;
+  const kinds = String(stated).split(/[\s,]+/);
+  if (overlaps.some(({ words }) => words !== null)) kinds.push("false_barge_in");
+  return OVERLAP_KINDS.filter((kind) => kinds.includes(kind));
 }
 
 function readSilences(turn: Span, overlaps: Overlap[]): Interval[] {

@@ -61,7 +61,8 @@ export class Answer {
 
   giveUp(): void {
     this.interrupt();
-    this.#end();
+    this.#state = "over";
+    this.turn.cutShort();
   }
 
   #start(): { reply: Reply; playout: Playout } {

@@ -139,6 +139,12 @@ it.each([
   await (await call(askThen(...sound))).expectTurns(want);
 });
 
+it("does not count a transcript that it dropped, when the user went on, as an abandoned request", async () => {
+  const { expectTurns, cancelled } = await call(askThen("And this?", 2080, 3000));
+  expect(cancelled).toEqual(["asr"]);
+  await expectTurns([{ gapMs: 400, abandonedRequests: 0 }]);
+});
+
 it("says a filler, runs the tool, and gives the model its result", async () => {
   const replies = [["One moment.", { toolCall: { id: "1", name: "look", arguments: "{}" } }], ["Here."]];
   const { expectTurns, prompts } = await call(askThen(), { replies });

@@ -96,7 +96,7 @@ export class DuplexAgent implements Agent {
   #stop(): void {
     this.#answer?.cancelling.abort();
     this.#answer?.playout.stop();
-    this.#answer?.turn.end();
+    this.#answer?.turn.cutShort();
   }
 
   async #reply(...[text, audio]: Parameters<DuplexEvents["reply"]>): Promise<void> {
