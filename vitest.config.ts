@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -10,6 +11,8 @@ export default defineConfig({
   test: {
     // Embedded ClickHouse opens one directory per process, and must stay on its main thread.
     pool: "forks",
+    // Tests mostly wait for a server, so even two cores have room for two at once.
+    maxWorkers: Math.max(availableParallelism() - 1, 2),
     env: { UV_THREADPOOL_SIZE: "16" },
     testTimeout: 120_000,
     hookTimeout: 120_000,
@@ -17,7 +20,10 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["{cli,collector,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"] },
+        test: {
+          name: "unit",
+          include: ["{cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"],
+        },
       },
       { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },
     ],

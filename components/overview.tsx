@@ -27,10 +27,10 @@ export function Overview({ snippets }: { snippets: Snippet[] }): ReactNode {
 
 function Traffic(): ReactNode {
   const view = useView();
-  const figures = useApi("breakdown", { ...view.filter, budget: view.chosen.budget });
+  const figures = useApi("breakdown", { ...view.filter, budget: view.budget });
   return (
     <>
-      <PageHeading title="Overview" />
+      <PageHeading title="Overview" hasBudget />
       <Loaded query={figures}>{(data) => (data.summary.turns > 0 ? <Figures {...data} /> : <NoMatches />)}</Loaded>
     </>
   );

@@ -1,4 +1,5 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import Link from "next/link";
 import { useId, type ReactNode } from "react";
 import { NOT_REPORTED } from "../lib/wording";
 import styles from "./panel.module.css";
@@ -78,11 +79,32 @@ export const Scrolling = ({ label, children }: { label: string; children: ReactN
   </div>
 );
 
+export const NotReported = (): ReactNode => <i className="muted">{NOT_REPORTED}</i>;
+
+/** A small button that says what a figure means. */
+export function Explain({ name, children }: { name: string; children: ReactNode }): ReactNode {
+  const id = useId();
+  return (
+    <>
+      <button type="button" className={styles.explain} aria-label={`About ${name}`} popoverTarget={id}>
+        ?
+      </button>
+      <span id={id} popover="auto" className={styles.explanation}>
+        <strong>{name}</strong> {children}
+      </span>
+    </>
+  );
+}
+
 interface TileProps {
   label: string;
   /** Null when it is not reported. */
   value: string | null;
   tone?: "bad";
+  /** What the figure means. */
+  about?: string;
+  /** Leads to the turns behind it. */
+  href?: string;
   children?: ReactNode;
 }
 
@@ -90,13 +112,23 @@ export const Tiles = ({ children }: { children: ReactNode }): ReactNode => (
   <div className={styles.tiles}>{children}</div>
 );
 
-export const Tile = ({ label, value, tone, children }: TileProps): ReactNode => (
+export const Tile = ({ label, value, tone, about, href, children }: TileProps): ReactNode => (
   <div role="group" aria-label={label} className={`${styles.panel} ${styles.tile}`}>
-    <span className="muted">{label}</span>
+    <span className="muted">
+      {label} {about && <Explain name={label}>{about}</Explain>}
+    </span>
     {value === null ? (
       <span className={styles.unreported}>{NOT_REPORTED}</span>
     ) : (
-      <strong className={tone}>{value}</strong>
+      <strong className={`${styles.figure} ${tone ?? ""}`}>
+        {href ? (
+          <Link href={href} prefetch={false}>
+            {value}
+          </Link>
+        ) : (
+          value
+        )}
+      </strong>
     )}
     <span className={styles.hint}>{children}</span>
   </div>

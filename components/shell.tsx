@@ -2,7 +2,6 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { Suspense, useState, type ReactNode } from "react";
 import { describeProblem } from "../lib/problems";
 import { Notice } from "./panel";
@@ -13,22 +12,31 @@ import { useView } from "./use-view";
 
 const PAGES = [
   { path: "/", label: "Overview" },
-  { path: "/turns/", label: "Slowest turns" },
+  { path: "/budget/", label: "Latency budget" },
+  { path: "/why/", label: "Why slow?" },
+  { path: "/turn-taking/", label: "Turn-taking" },
+  { path: "/barge-ins/", label: "Barge-ins" },
+  { path: "/turns/", label: "Turns" },
+  { path: "/conversations/", label: "Conversations" },
+  { path: "/compare/", label: "Compare" },
+  { path: "/cost/", label: "Cost" },
+  { path: "/sources/", label: "Sources" },
 ];
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const [client] = useState(() => new QueryClient({ defaultOptions: { queries: { networkMode: "always" } } }));
   return (
     <QueryClientProvider client={client}>
-      <NuqsAdapter>
-        <Suspense>
-          <Header />
-          <main className={`stack ${styles.page}`}>
-            <Problems />
-            {children}
-          </main>
-        </Suspense>
-      </NuqsAdapter>
+      <Suspense>
+        <a href="#content" className={styles.skip}>
+          Skip to the content
+        </a>
+        <Header />
+        <main id="content" className={`stack ${styles.page}`}>
+          <Problems />
+          {children}
+        </main>
+      </Suspense>
     </QueryClientProvider>
   );
 }
@@ -47,17 +55,22 @@ function Header(): ReactNode {
           </svg>
           Turnscope
         </Link>
-        <nav className={`row ${styles.nav}`}>
-          {PAGES.map(({ path, label }) => (
-            <Link key={path} href={view.link(path)} aria-current={pathname === path ? "page" : undefined}>
-              {label}
-            </Link>
-          ))}
-        </nav>
         <span className={`muted ${styles.freshness}`}>
           {status?.lastTurnAt && !isError && `Last turn ${formatAge(dataUpdatedAt - Date.parse(status.lastTurnAt))}`}
         </span>
         {status?.simulated && <span className={styles.simulated}>Simulated data</span>}
+        <nav aria-label="Views" className={styles.nav}>
+          {PAGES.map(({ path, label }) => (
+            <Link
+              key={path}
+              href={view.link(path)}
+              prefetch={false}
+              aria-current={pathname === path ? "page" : undefined}
+            >
+              {label}
+            </Link>
+          ))}
+        </nav>
       </div>
     </header>
   );

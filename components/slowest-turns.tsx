@@ -11,14 +11,13 @@ import { useView } from "./use-view";
 
 export function SlowestTurns(): ReactNode {
   const view = useView();
-  const { outcome, conversationId, budget } = view.chosen;
-  const filter = { ...view.filter, outcome, conversationId };
+  const { filter, budget } = view;
   const figures = useApi("breakdown", { ...filter, budget });
   // Not refreshed on a timer: rows must not move under someone who is working through them.
   const pages = useInfiniteQuery({
     queryKey: ["slowest", filter],
     queryFn: ({ pageParam, signal }) =>
-      fetchApi("turns", { ...filter, sort: "slowest", limit: 50, cursor: pageParam }, signal),
+      fetchApi("turns", { ...filter, sort: "slowest", limit: 50, cursor: pageParam }, { signal }),
     initialPageParam: null as string | null,
     getNextPageParam: (page) => page.nextCursor,
     retry: false,
@@ -28,19 +27,10 @@ export function SlowestTurns(): ReactNode {
 
   return (
     <>
-      <PageHeading title="Slowest turns">
-        {conversationId && (
-          <button
-            style={{ overflowWrap: "anywhere" }}
-            title="Show all calls"
-            onClick={() => view.choose({ conversationId: null })}
-          >
-            Call {conversationId} ✕
-          </button>
-        )}
+      <PageHeading title="Slowest turns" hasBudget>
         <Select
           label="Outcome"
-          value={outcome}
+          value={view.get("outcome")}
           none="Any outcome"
           options={OUTCOMES.map((name) => [name, OUTCOME_LABELS[name]])}
           onChange={(name) => view.choose({ outcome: name })}

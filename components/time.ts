@@ -1,27 +1,54 @@
-// Times are shown in the browser's own zone.
-const format = (options: Intl.DateTimeFormatOptions): Intl.DateTimeFormat =>
-  new Intl.DateTimeFormat(undefined, { hourCycle: "h23", ...options });
+// A `zone` of undefined is the browser's own.
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+function format(
+  options: Intl.DateTimeFormatOptions,
+  timeZone: string | undefined,
+  locale?: string,
+): Intl.DateTimeFormat {
+  const key = JSON.stringify([options, timeZone, locale]);
+  const known = formats.get(key) ?? new Intl.DateTimeFormat(locale, { hourCycle: "h23", timeZone, ...options });
+  formats.set(key, known);
+  return known;
+}
+
+export function isTimeZone(name: string): boolean {
+  try {
+    return Boolean(format({}, name));
+  } catch {
+    return false;
+  }
+}
 
 const MINUTES = { hour: "2-digit", minute: "2-digit" } as const;
+const SECONDS = { ...MINUTES, second: "2-digit" } as const;
 const DAY = { month: "short", day: "numeric" } as const;
-const moment = format({ ...DAY, ...MINUTES, second: "2-digit" });
-const withZone = format({ year: "numeric", ...DAY, ...MINUTES, second: "2-digit", timeZoneName: "short" });
 
-export const formatMoment = (at: string): string => moment.format(new Date(at));
-export const formatMomentWithZone = (at: string): string => withZone.format(new Date(at));
+export const formatMoment = (at: string | number, zone: string | undefined): string =>
+  format({ ...DAY, ...SECONDS }, zone).format(new Date(at));
+export const formatMomentWithZone = (at: string | number, zone: string | undefined): string =>
+  format({ year: "numeric", ...DAY, ...SECONDS, timeZoneName: "short" }, zone).format(new Date(at));
 
 /** As short as the bucket width allows. */
-export function tickFormatter(bucketMs: number): (at: string) => string {
+export function tickFormatter(bucketMs: number, zone: string | undefined): (at: string | number) => string {
   const options =
-    bucketMs < 60_000
-      ? { ...MINUTES, second: "2-digit" as const }
-      : bucketMs < 3_600_000
-        ? MINUTES
-        : bucketMs < 86_400_000
-          ? { ...DAY, ...MINUTES }
-          : DAY;
-  const ticks = format(options);
-  return (at) => ticks.format(new Date(at));
+    bucketMs < 60_000 ? SECONDS : bucketMs < 3_600_000 ? MINUTES : bucketMs < 86_400_000 ? { ...DAY, ...MINUTES } : DAY;
+  return (at) => format(options, zone).format(new Date(at));
+}
+
+/** What the zone's clocks showed, as a datetime-local input has it. Swedish writes dates in that order. */
+export const wallTimeOf = (ms: number, zone: string | undefined): string =>
+  format({ year: "numeric", month: "2-digit", day: "2-digit", ...SECONDS }, zone, "sv-SE")
+    .format(ms)
+    .replace(" ", "T");
+
+/** The moment at which the zone's clocks showed this. */
+export function momentOf(wallTime: string, zone: string | undefined): number {
+  const asUtc = Date.parse(`${wallTime}Z`);
+  if (Number.isNaN(asUtc)) return NaN;
+  const corrected = (guess: number): number => guess + asUtc - Date.parse(`${wallTimeOf(guess, zone)}Z`);
+  // Twice, since the first guess can lie on the other side of a change of the clocks.
+  return corrected(corrected(asUtc));
 }
 
 const relative = new Intl.RelativeTimeFormat("en");

@@ -27,7 +27,7 @@ const NOTICEABLE_SILENCE_MS = 300;
 
 export function TurnDetail(): ReactNode {
   const view = useView();
-  const { id, budget } = view.chosen;
+  const [id, budget] = [view.get("id"), view.budget];
   const detail = useApi("turn", { id, budget });
   return (
     <>
@@ -47,7 +47,7 @@ function Detail({ turn, waterfall, budget, previousId, nextId }: ReplyOf<"turn">
           <h1>
             Turn {turn.index} of <Link href={view.callLink(turn.conversationId)}>{turn.conversationId}</Link>
           </h1>
-          <p className="muted">{formatMomentWithZone(turn.at)}</p>
+          <p className="muted">{formatMomentWithZone(turn.at, view.timeZone)}</p>
         </div>
         <div className="row">
           {previousId && <Link href={view.link("/turn/", { id: previousId })}>← Previous turn</Link>}

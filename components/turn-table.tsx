@@ -55,7 +55,7 @@ export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }):
                 <td className={turn.outcome === null ? "muted" : turn.outcome === "clean" ? undefined : "bad"}>
                   {turn.outcome ? OUTCOME_LABELS[turn.outcome] : "Not judged"}
                 </td>
-                <td className="muted">{formatMoment(turn.at)}</td>
+                <td className="muted">{formatMoment(turn.at, view.timeZone)}</td>
                 <td style={CLIPPED}>
                   {turn.dimensions.service} <span className="muted">{turn.dimensions.version}</span>
                 </td>

@@ -35,7 +35,7 @@ export function TurnTakingPanel({ turnTaking: { outcomes, judged } }: Pick<Summa
             {OUTCOMES.map((outcome) => (
               <tr key={outcome}>
                 <th scope="row">
-                  <Link href={view.link("/turns/", { outcome })}>{OUTCOME_LABELS[outcome]}</Link>
+                  <Link href={view.turnsLink({ outcome })}>{OUTCOME_LABELS[outcome]}</Link>
                 </th>
                 <td className="muted" style={WRAPPING}>
                   {OUTCOME_MEANINGS[outcome]}

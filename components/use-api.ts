@@ -1,22 +1,30 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { errorSchema, ROUTES, type ReplyOf, type RouteName } from "../lib/api/routes";
 
-/** `lastMs` stands for a `from` that moves with the clock. */
-export type Parameters = Record<string, string | null | undefined | number> & { lastMs?: number };
+/** `lastMs` stands for a `from` that moves with the clock. A list repeats its parameter. */
+export type Parameters = Record<string, string | readonly string[] | number | boolean | null | undefined> & {
+  lastMs?: number;
+};
 
-const REFRESH_MS = 2000;
+/** Live figures follow the calls. Analyses are dearer, and should not shift while they are being read. */
+export const REFRESH_MS = { live: 1500, calm: 30_000 };
+
+export function apiUrl(name: RouteName, { lastMs, id, ...rest }: Parameters): string {
+  const query = new URLSearchParams();
+  for (const [key, value] of Object.entries(rest))
+    for (const item of [value ?? []].flat()) query.append(key, String(item));
+  if (lastMs !== undefined) query.set("from", new Date(Date.now() - lastMs).toISOString());
+  return `${ROUTES[name].path.replace(":id", encodeURIComponent(String(id ?? "")))}?${query.toString()}`;
+}
 
 export async function fetchApi<Name extends RouteName>(
   name: Name,
-  { lastMs, id, ...rest }: Parameters,
-  signal?: AbortSignal,
+  parameters: Parameters,
+  { signal, body: sent }: { signal?: AbortSignal; body?: unknown } = {},
 ): Promise<ReplyOf<Name>> {
-  const query = new URLSearchParams();
-  for (const [key, value] of Object.entries(rest))
-    if (value !== null && value !== undefined) query.set(key, String(value));
-  if (lastMs !== undefined) query.set("from", new Date(Date.now() - lastMs).toISOString());
-  const path = ROUTES[name].path.replace(":id", encodeURIComponent(id ?? ""));
-  const response = await fetch(`${path}?${query.toString()}`, { signal }).catch(() => {
+  const json =
+    sent === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(sent) };
+  const response = await fetch(apiUrl(name, parameters), { method: ROUTES[name].method, signal, ...json }).catch(() => {
     throw new Error("Turnscope cannot be reached. Is it still running?");
   });
   const body: unknown = await response.json().catch(() => null);
@@ -29,11 +37,15 @@ export async function fetchApi<Name extends RouteName>(
 export const useApi = <Name extends RouteName>(
   name: Name,
   parameters: Parameters = {},
+  { refresh = "live", enabled = true }: { refresh?: keyof typeof REFRESH_MS; enabled?: boolean } = {},
 ): UseQueryResult<ReplyOf<Name>> =>
   useQuery({
     queryKey: [name, parameters],
-    queryFn: ({ signal }) => fetchApi(name, parameters, signal),
-    refetchInterval: REFRESH_MS,
+    queryFn: ({ signal }) => fetchApi(name, parameters, { signal }),
+    // A range with an end has little more coming.
+    refetchInterval: REFRESH_MS[parameters.to ? "calm" : refresh],
+    staleTime: REFRESH_MS.live / 2,
     placeholderData: keepPreviousData,
     retry: false,
+    enabled,
   });

@@ -1,7 +1,8 @@
-// The view's range and filters live in the URL, so that a pasted link shows a colleague the same thing.
-import { createSerializer, parseAsString, parseAsStringLiteral, useQueryStates, type inferParserType } from "nuqs";
-import { PRESET_NAMES } from "../lib/figures/budget";
-import { OUTCOMES } from "../lib/turn";
+// The view's range, filters and selection live in the URL, so that a pasted link shows a colleague the same thing.
+import { useSearchParams } from "next/navigation";
+import { TURN_CONDITION_NAMES } from "../lib/api/filter";
+import { PRESET_NAMES, type PresetName } from "../lib/figures/budget";
+import { isTimeZone } from "./time";
 import { useApi, type Parameters } from "./use-api";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
@@ -17,45 +18,71 @@ export const RANGES = {
 };
 export type RangeName = keyof typeof RANGES;
 
-const PARSERS = {
-  range: parseAsStringLiteral(Object.keys(RANGES) as RangeName[]),
-  from: parseAsString,
-  to: parseAsString,
-  service: parseAsString,
-  budget: parseAsStringLiteral(PRESET_NAMES),
-  outcome: parseAsStringLiteral(OUTCOMES),
-  conversationId: parseAsString,
-  id: parseAsString,
-};
-type Choices = inferParserType<typeof PARSERS>;
+/** Null takes a parameter away. */
+export type Change = Record<string, string | number | boolean | readonly string[] | null | undefined>;
 
-const serialize = createSerializer(PARSERS);
+const SETTINGS = ["range", "from", "to", "budget", "timeZone"];
+/** A page's own state starts with "_", as no dimension's name can. */
+const isPageState = (name: string): boolean => name === "id" || name.startsWith("_");
 
 export interface View {
-  chosen: Choices;
   /** Null when the URL gives fixed times. */
   range: RangeName | null;
+  budget: PresetName | null;
+  /** Undefined for the browser's own. */
+  timeZone: string | undefined;
+  /** The dimensions and conditions that turns must meet, by their names in the API. */
+  conditions: [name: string, values: string[]][];
+  /** Those and the range, for `useApi`. */
   filter: Parameters;
-  choose(change: Partial<Choices>): void;
-  /** A link to a page that keeps the range, service and budget. */
-  link(path: string, change?: Partial<Choices>): string;
-  /** A link to all of a call's turns, whenever they were. */
+  get(name: string): string | null;
+  choose(change: Change): void;
+  /** A link to a page. It keeps the range, budget, zone and dimensions, but not conditions such as an outcome. */
+  link(path: string, change?: Change): string;
+  /** A link to the turns behind a figure. It keeps every condition. */
+  turnsLink(change?: Change): string;
   callLink(conversationId: string): string;
 }
 
+function changed(query: Iterable<[string, string]>, change: Change): string {
+  const next = new URLSearchParams([...query]);
+  for (const [name, value] of Object.entries(change)) {
+    if (value === undefined) continue;
+    next.delete(name);
+    for (const item of value === null ? [] : [value].flat()) next.append(name, String(item));
+  }
+  return next.size > 0 ? `?${next.toString()}` : "";
+}
+
 export function useView(): View {
-  const [chosen, setChosen] = useQueryStates(PARSERS, { history: "push" });
+  const query = useSearchParams();
   const { data: status, dataUpdatedAt } = useApi("status");
   // Someone who has just imported last week's calls should see them.
   const isAllOld = status?.lastTurnAt ? dataUpdatedAt - Date.parse(status.lastTurnAt) > DAY : false;
-  const { from, to, service, budget } = chosen;
-  const range = from || to ? null : (chosen.range ?? (isAllOld ? "all" : "24h"));
+  const [from, to, zone] = [query.get("from") || null, query.get("to") || null, query.get("timeZone")];
+  const chosenRange = (Object.keys(RANGES) as RangeName[]).find((name) => name === query.get("range"));
+  const range = from || to ? null : (chosenRange ?? (isAllOld ? "all" : "24h"));
+  const shared = [...query].filter(([name]) => !isPageState(name));
+  const names = new Set(shared.map(([name]) => name).filter((name) => !SETTINGS.includes(name)));
+  const conditions = [...names].map((name): [string, string[]] => [name, query.getAll(name)]);
+  const link = (path: string, change: Change = {}): string =>
+    path +
+    changed(
+      shared.filter(([name]) => !TURN_CONDITION_NAMES.includes(name)),
+      change,
+    );
   return {
-    chosen,
     range,
-    filter: { ...(range ? { lastMs: RANGES[range].lastMs } : { from, to }), service },
-    choose: (change) => void setChosen(change),
-    link: (path, change) => serialize(path, { range: chosen.range, from, to, service, budget, ...change }),
-    callLink: (conversationId) => serialize("/turns/", { range: "all", budget, conversationId }),
+    budget: PRESET_NAMES.find((name) => name === query.get("budget")) ?? null,
+    timeZone: zone && isTimeZone(zone) ? zone : undefined,
+    conditions,
+    filter: { ...Object.fromEntries(conditions), ...(range ? { lastMs: RANGES[range].lastMs } : { from, to }) },
+    get: (name) => query.get(name),
+    // Next follows the browser's history, and this way asks the server for nothing.
+    choose: (change) =>
+      history.pushState(null, "", location.pathname + changed(new URLSearchParams(location.search), change)),
+    link,
+    turnsLink: (change = {}) => `/turns/${changed(shared, change)}`,
+    callLink: (id) => link("/conversation/", { id }),
   };
 }

@@ -1,9 +1,9 @@
-import { parseAsBoolean, useQueryState } from "nuqs";
 import type { CSSProperties, ReactNode } from "react";
 import type { Turn } from "../lib/turn";
 import type { Waterfall } from "../lib/turns/waterfall";
 import { formatCount } from "../lib/wording";
 import { Panel, Scrolling } from "./panel";
+import { useView } from "./use-view";
 import { lanesOf } from "./waterfall-lanes";
 import styles from "./waterfall.module.css";
 
@@ -18,7 +18,8 @@ function ticksBetween(from: number, to: number): number[] {
 }
 
 export function WaterfallPanel({ waterfall, turn }: { waterfall: Waterfall; turn: Turn }): ReactNode {
-  const [wantsZoom, setZoom] = useQueryState("zoom", parseAsBoolean.withDefault(false));
+  const view = useView();
+  const wantsZoom = view.get("_zoom") === "true";
   const waitMs = waterfall.gap.at(-1)?.to ?? 0;
   const isZoomed = wantsZoom && waitMs > 0;
   const [from, to] = isZoomed
@@ -33,10 +34,10 @@ export function WaterfallPanel({ waterfall, turn }: { waterfall: Waterfall; turn
 
   const zoom = waitMs > 0 && (
     <div className="row" style={{ gap: 6 }}>
-      <button aria-pressed={!isZoomed} onClick={() => void setZoom(false)}>
+      <button aria-pressed={!isZoomed} onClick={() => view.choose({ _zoom: null })}>
         Whole turn
       </button>
-      <button aria-pressed={isZoomed} onClick={() => void setZoom(true)}>
+      <button aria-pressed={isZoomed} onClick={() => view.choose({ _zoom: true })}>
         The wait
       </button>
     </div>

@@ -13,14 +13,14 @@ import { matchingTurns } from "./turn-filter";
 import { mapOf, ownColumn, shareColumn } from "./turn-rows";
 
 const LATENCY = raw("latency_ms");
-const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
+export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
 
 // Only the weighted function gives the nearest rank: quantileExact is one too high when n × p is whole,
 // and the others sample or drop the worst values.
-const spread = (value: Sql): Sql =>
+export const spread = (value: Sql): Sql =>
   sql`arrayConcat([toInt64(count(${value}))], quantilesExactWeighted(0.5, 0.95, 0.99, 1)(${value}, 1))`;
 
-const spreadColumn = z.array(z.number()).transform(([count = 0, ...ranks]): Spread => {
+export const spreadColumn = z.array(z.number()).transform(([count = 0, ...ranks]): Spread => {
   const [p50 = null, p95 = null, p99 = null, max = null] = count > 0 ? ranks : [];
   return { count, p50, p95, p99, max };
 });
@@ -93,11 +93,13 @@ export async function breakdownOf(
   };
 }
 
+export const bucketStart = (bucketMs: number): Sql => sql`at_ms - positiveModulo(at_ms, ${bucketMs})`;
+
 /** Only the buckets that have turns. */
 export async function latencySeries(db: Connections, filter: TurnFilter, bucketMs: number): Promise<SeriesPoint[]> {
   const rows = await db.rows(
     z.object({ startMs: z.number(), latencyMs: spreadColumn }),
-    sql`SELECT at_ms - positiveModulo(at_ms, ${bucketMs}) AS startMs, ${spread(LATENCY)} AS latencyMs
+    sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${spread(LATENCY)} AS latencyMs
         ${matchingTurns(filter)} GROUP BY startMs ORDER BY startMs`,
   );
   return rows.map(({ startMs, latencyMs }) => ({ at: new Date(startMs).toISOString(), latencyMs }));

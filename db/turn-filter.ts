@@ -1,15 +1,43 @@
 import type { TurnFilter } from "../lib/api/filter";
 import { allOf, raw, sql, type Sql } from "./sql";
 
-/** The current turns that match, as a FROM and WHERE clause. PREWHERE would bring back replaced versions. */
-export function matchingTurns({ fromMs, toMs, conversationId, outcomes, dimensions }: TurnFilter, ...more: Sql[]): Sql {
-  const conditions = [raw("NOT deleted"), ...more];
+/** Dimensions that come from a column, and so are not in a turn's own list. */
+const COMPUTED = new Map([
+  ["source", raw("toString(source)")],
+  [
+    "turnIndex",
+    raw(`multiIf(turn_index <= 1, '0-1', turn_index <= 5, '2-5', turn_index <= 10, '6-10',
+      turn_index <= 20, '11-20', turn_index <= 50, '21-50', '51+')`),
+  ],
+]);
+
+/** A dimension's value, which is '' for a turn that has none. */
+export const dimensionOf = (name: string): Sql => COMPUTED.get(name) ?? sql`dimensions[${name}]`;
+
+/** An array of (name, value), for every dimension that a turn has. */
+export const ALL_DIMENSIONS = sql`arrayConcat(
+  CAST(dimensions, 'Array(Tuple(String, String))'), [${[...COMPUTED].map(([name, value]) => sql`(${name}, ${value})`)}])`;
+
+/** True for the turns that match, and never null. */
+export function turnCondition(filter: TurnFilter): Sql {
+  const { fromMs, toMs, conversationId, outcomes, minLatencyMs, maxLatencyMs, overlaps, initiator } = filter;
+  const conditions: Sql[] = [];
   if (fromMs !== undefined) conditions.push(sql`at_ms >= ${fromMs}`);
   if (toMs !== undefined) conditions.push(sql`at_ms < ${toMs}`);
   if (conversationId !== undefined) conditions.push(sql`conversation_id = ${conversationId}`);
-  if (outcomes !== undefined) conditions.push(sql`outcome IN (${outcomes})`);
-  for (const [name, values] of dimensions ?? []) {
-    conditions.push(sql`${name === "source" ? raw("source") : sql`dimensions[${name}]`} IN (${values})`);
-  }
-  return sql`FROM turns FINAL WHERE ${allOf(conditions)}`;
+  if (initiator !== undefined) conditions.push(sql`initiator = ${initiator}`);
+  if (outcomes !== undefined) conditions.push(sql`ifNull(outcome, '') IN (${outcomes})`);
+  if (overlaps !== undefined) conditions.push(sql`hasAny(overlap_kinds, [${overlaps}])`);
+  if (minLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms >= ${minLatencyMs}, false)`);
+  if (maxLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms < ${maxLatencyMs}, false)`);
+  if (filter.minQueueMs !== undefined) conditions.push(sql`ifNull(queue_ms >= ${filter.minQueueMs}, false)`);
+  if (filter.failed !== undefined) conditions.push(sql`failed = ${Number(filter.failed)}`);
+  if (filter.committedEarly !== undefined)
+    conditions.push(sql`ifNull(committed_early = ${Number(filter.committedEarly)}, false)`);
+  for (const [name, values] of filter.dimensions ?? []) conditions.push(sql`${dimensionOf(name)} IN (${values})`);
+  return allOf(conditions);
 }
+
+/** The current turns that match, as a FROM and WHERE clause. PREWHERE would bring back replaced versions. */
+export const matchingTurns = (filter: TurnFilter, ...more: Sql[]): Sql =>
+  sql`FROM turns FINAL WHERE ${allOf([raw("NOT deleted"), turnCondition(filter), ...more])}`;

@@ -22,6 +22,8 @@ const PLAIN_COLUMNS = {
   index: "turn_index",
   source: "source",
   initiator: "initiator",
+  startsMs: "starts_ms",
+  endsMs: "ends_ms",
   gapMs: "gap_ms",
   latencyMs: "latency_ms",
   latencyBasis: "latency_basis",
@@ -36,6 +38,10 @@ const PLAIN_COLUMNS = {
   waitedMs: "waited_ms",
   committedEarly: "committed_early",
   outcome: "outcome",
+  underruns: "underruns",
+  endsCall: "ends_call",
+  endReason: "end_reason",
+  scores: "scores",
   observes: "observes",
   dimensions: "dimensions",
   warnings: "warnings",
@@ -57,6 +63,7 @@ const VALUES: [column: string, valueOf: (turn: Turn) => unknown][] = [
   ["overlap_kinds", (turn) => turn.overlaps.map((overlap) => overlap.kind)],
   ["overlap_detect_ms", (turn) => turn.overlaps.map((overlap) => overlap.detectMs)],
   ["overlap_stop_ms", (turn) => turn.overlaps.map((overlap) => overlap.stopMs)],
+  ["overlap_strategies", (turn) => turn.overlaps.map((overlap) => overlap.strategy ?? "")],
 ];
 
 /** Which row a turn is stored in, and what it held. */
@@ -143,8 +150,8 @@ export const TURN_COLUMNS = sql`
   ${ID} AS id, lower(hex(trace)) AS traceId, at_ms AS at,
   ${Object.entries(PLAIN_COLUMNS).map(([field, column]) => raw(field === column ? column : `${column} AS "${field}"`))},
   ${mapOf(STAGES, shareColumn)} AS stagesMs, ${mapOf(PROVIDER_STAGES, ownColumn)} AS ownMs,
-  CAST(arrayZip(overlap_kinds, overlap_detect_ms, overlap_stop_ms),
-    'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64)))') AS overlaps`;
+  CAST(arrayZip(overlap_kinds, overlap_detect_ms, overlap_stop_ms, arrayMap(name -> nullIf(name, ''), overlap_strategies)),
+    'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64), strategy Nullable(String)))') AS overlaps`;
 
 export const turnRow: z.ZodType<Turn> = turnSchema.extend({
   at: z.number().transform((ms) => new Date(ms).toISOString()),

@@ -52,7 +52,7 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
   await expect(page.getByText("Simulated data")).toBeHidden();
   await expectAccessible(page);
 
-  await page.getByRole("link", { name: "Slowest turns" }).click();
+  await page.getByRole("link", { name: "Turns", exact: true }).click();
   await expect(panel(page, "Highest latency first").getByRole("rowheader")).toContainText([
     "38,426 ms",
     "1,507 ms",

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { RESERVED_PARAMETERS } from "./api/filter";
 import { budgetFrom, budgetSettingSchema, wholeMs, type Budget, type PresetName } from "./figures/budget";
+import { pricesSchema } from "./figures/prices";
 
 const milliseconds = (fallback: number, meaning: string) => wholeMs.default(fallback).describe(meaning);
 
@@ -14,12 +15,26 @@ const thresholdsSchema = z.strictObject({
 
 const serviceSchema = z.strictObject({
   budget: budgetSettingSchema.optional(),
+  sampleRate: z
+    .number()
+    .gt(0, "use a share above 0 and up to 1, such as 0.1")
+    .max(1, "use a share above 0 and up to 1, such as 0.1")
+    .optional()
+    .describe("The share of its calls that the service sends. Counts of traffic and total costs are scaled up by it."),
+  recordingUrl: z
+    .string()
+    .regex(
+      /^https?:\/\/.*\{(conversationId|traceId)\}/,
+      "use an http or https address with {conversationId} or {traceId} in it",
+    )
+    .optional()
+    .describe("Where the browser can fetch a call's audio. Turnscope stores none."),
   vadSilenceMs: wholeMs
     .optional()
     .describe("Pipecat only: the VAD's stop_secs, in ms. That much of the ASR wait is counted as endpointing."),
 });
 
-const RESERVED_NAMES = [...RESERVED_PARAMETERS, "source", "simulated"];
+const RESERVED_NAMES = [...RESERVED_PARAMETERS, "source", "simulated", "turnIndex"];
 
 const dimensionName = z
   .string()
@@ -31,6 +46,11 @@ export const settingsSchema = z.strictObject({
     .record(dimensionName, z.string().min(1))
     .default({})
     .describe("Dimension name: the span or resource attribute to keep for it. All turns of the call get it."),
+  lookupKeys: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("Attributes, such as a phone number, to find a call by. They are kept only as a keyed hash."),
+  prices: pricesSchema,
   services: z.record(z.string(), serviceSchema).default({}).describe("Settings for each service.name."),
   thresholds: thresholdsSchema.prefault({}),
   content: z

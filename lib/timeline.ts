@@ -16,6 +16,7 @@ export interface Wait {
   /** The model or the tool. */
   label: string | null;
   provider: string | null;
+  usage: { inputTokens: number | null; cachedTokens: number | null };
 }
 
 export interface Interval {
@@ -35,6 +36,7 @@ export interface Overlap {
   resumed: number | null;
   /** When the audio that the sound fell on came to an end. */
   audioEnd: number | null;
+  strategy?: string | null;
 }
 
 export interface TimelineTurn {
@@ -63,6 +65,7 @@ export interface TimelineTurn {
   /** Pauses inside the answer that the user did not cause. */
   silences: Interval[] | null;
   client: { waitMs: number; bufferMs: number } | null;
+  underruns: number | null;
   overlaps: Overlap[];
   observes: readonly OverlapKind[];
   resource: Span["resource"];
@@ -91,6 +94,7 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
     asrIncludesSilence: false,
     silences: null,
     client: null,
+    underruns: null,
     overlaps: [],
     observes: [],
     resource: holder.resource,

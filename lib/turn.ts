@@ -30,6 +30,8 @@ export const turnSchema = z.object({
   source: z.string(),
   initiator: z.enum(["user", "agent"]),
   at: z.string().describe("The end of user speech, else the turn's start."),
+  startsMs: z.number().describe("From `at` to the turn's first known moment; 0 or less."),
+  endsMs: z.number().describe("From `at` to its last known moment."),
   gapMs: duration,
   latencyMs: duration,
   latencyBasis: z.enum(["client", "server"]).nullable(),
@@ -42,12 +44,20 @@ export const turnSchema = z.object({
   queueMs: duration,
   answerMs: duration,
   longestSilenceMs: duration,
+  underruns: z.number().nullable().describe("How often the client ran out of audio."),
   answered: z.boolean().nullable().describe("There was agent audio; null while that is not known."),
   waitedMs: duration,
   committedEarly: z.boolean().nullable(),
   observes: z.array(z.enum(OVERLAP_KINDS)).describe("The kinds of overlap that this turn's source can tell."),
   outcome: z.enum(OUTCOMES).nullable(),
-  overlaps: z.array(z.object({ kind: z.enum(OVERLAP_KINDS), detectMs: duration, stopMs: duration })),
+  overlaps: z.array(
+    z.object({ kind: z.enum(OVERLAP_KINDS), detectMs: duration, stopMs: duration, strategy: z.string().nullable() }),
+  ),
+  endsCall: z.boolean().describe("The call is known to be over, and this was its last turn."),
+  endReason: z.string().nullable().describe("On the turn that ends a call: `voice.end_reason`."),
+  scores: z
+    .record(z.string(), z.number())
+    .describe("On that turn too: `voice.score.*`, with true as 1 and false as 0."),
   dimensions: z.record(z.string(), z.string()),
   warnings: z.array(z.string()),
 });

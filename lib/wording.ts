@@ -95,3 +95,34 @@ export function caveats({ latencyMs }: Summary, breakdown: Breakdown): string[] 
     breakdown.asrIncludesSilence && SILENCE_CAVEAT,
   ].filter((caveat) => caveat !== false);
 }
+
+const DIMENSION_LABELS = new Map([
+  ["coldStart", "Cold start"],
+  ["fallbackFrom", "Fell back from"],
+  ["source", "Framework"],
+]);
+
+/** "llmModel" reads as "LLM model". A tag, or a name with a dot or an underscore, stays as it was written. */
+export function dimensionLabel(name: string): string {
+  if (!/^[a-z][A-Za-z]*$/.test(name)) return name;
+  const words = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+  const label = words.replace(/\b(asr|llm|tts|gpu)\b|^./g, (part) => part.toUpperCase());
+  return DIMENSION_LABELS.get(name) ?? label;
+}
+
+const VALUE_LABELS = new Map(Object.entries({ ...OUTCOME_LABELS, ...OVERLAP_LABELS }));
+const CONDITION_LABELS = new Map<string, (value: string) => string>([
+  ["minLatencyMs", (ms) => `Latency of ${formatMs(Number(ms))} or more`],
+  ["maxLatencyMs", (ms) => `Latency under ${formatMs(Number(ms))}`],
+  ["minQueueMs", (ms) => `Queued for ${formatMs(Number(ms))} or more`],
+  ["conversationId", (id) => `Call ${id}`],
+  ["outcome", (name) => VALUE_LABELS.get(name) ?? name],
+  ["overlap", (name) => VALUE_LABELS.get(name) ?? name],
+]);
+
+/** One of the API's filters, in words. */
+export function conditionLabel(name: string, values: readonly string[]): string {
+  const label = CONDITION_LABELS.get(name);
+  if (label) return values.map(label).join(" or ");
+  return `${dimensionLabel(name)}: ${values.map((value) => value || "none").join(" or ")}`;
+}

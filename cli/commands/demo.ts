@@ -1,21 +1,16 @@
 import { extentOf } from "../../db/turn-lists";
 import { InputError } from "../../lib/errors";
-import { DEFAULT_SETTINGS, type Settings } from "../../lib/settings";
 import { DEMO_SERVICES, liveRun } from "../../pipeline/simulation/demo";
 import { simulatedDesk } from "../../pipeline/simulation/desk";
 import { withAgentServer } from "../agent-server";
 import { loadSettings } from "../config";
+import { DEMO_SETTINGS } from "../demo-settings";
 import { announce, stopSignal } from "../foreground";
 import { fillHistory } from "../history";
 import { ROLES, type ServeOptions } from "../serve-options";
 import { withTemporaryTurnscope } from "../temporary-turnscope";
 
 const DAY_MS = 86_400_000;
-/** One budget for all, so that the modes are held to the same mark. */
-const DEMO_SETTINGS: Settings = {
-  ...DEFAULT_SETTINGS,
-  services: Object.fromEntries(Object.values(DEMO_SERVICES).map((service) => [service, { budget: "cascade" }])),
-};
 
 export interface DemoOptions extends ServeOptions {
   agentPort: number;

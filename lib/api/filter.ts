@@ -1,20 +1,29 @@
 import { z } from "zod";
-import { OUTCOMES, parseTurnId, type Outcome } from "../turn";
+import { OUTCOMES, OVERLAP_KINDS, parseTurnId, type Outcome, type OverlapKind } from "../turn";
 
 export interface TurnFilter {
   fromMs?: number;
   toMs?: number;
   conversationId?: string;
   outcomes?: Outcome[];
+  overlaps?: OverlapKind[];
+  initiator?: "user" | "agent";
+  /** Inclusive. */
+  minLatencyMs?: number;
+  /** Exclusive. */
+  maxLatencyMs?: number;
+  minQueueMs?: number;
+  failed?: boolean;
+  committedEarly?: boolean;
   /** A turn must have one of the values of each dimension. */
   dimensions?: [name: string, values: string[]][];
 }
 
-const oneOrMore = <Item extends z.ZodType>(item: Item) =>
+export const oneOrMore = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((value) => (Array.isArray(value) ? (value as unknown[]) : [value]), z.array(item));
 
 // An unescaped "+" in a query string arrives as a space.
-const time = z.preprocess(
+export const timeParameter = z.preprocess(
   (value) =>
     typeof value === "string"
       ? value.replace(/ (?=\d\d:\d\d$)(?<=T.*)/, "+").replace(/(?<=T\d\d:\d\d)(?=[Z+-])/, ":00")
@@ -24,16 +33,37 @@ const time = z.preprocess(
   }),
 );
 
-/** Parameters of the API itself, which a dimension could not be filtered by. */
-export const RESERVED_PARAMETERS = ["from", "to", "limit", "cursor", "sort", "conversationId", "outcome", "budget"];
+export const msParameter = z.preprocess(
+  (value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value),
+  z.number("use a number of milliseconds").min(0).max(1e12),
+);
+
+/** What picks turns out, other than by time and dimension. */
+const TURN_CONDITIONS = {
+  conversationId: z.string().optional(),
+  outcome: oneOrMore(z.enum(OUTCOMES)).optional(),
+  overlap: oneOrMore(z.enum(OVERLAP_KINDS)).optional().describe("The turn's answer had an overlap of this kind."),
+  initiator: z.enum(["user", "agent"]).optional(),
+  minLatencyMs: msParameter.optional().describe("Inclusive."),
+  maxLatencyMs: msParameter.optional().describe("Exclusive."),
+  minQueueMs: msParameter.optional().describe("Inclusive."),
+  failed: z.stringbool().optional(),
+  committedEarly: z.stringbool().optional(),
+};
+export const TURN_CONDITION_NAMES = Object.keys(TURN_CONDITIONS);
+
+/** Parameters of the API and the dashboard themselves, which a dimension could not be filtered by. */
+export const RESERVED_PARAMETERS = [
+  ...["from", "to", "limit", "cursor", "sort", "budget", "search", "range", "timeZone", "id"],
+  ...TURN_CONDITION_NAMES,
+];
 
 /** Any parameter that a route does not name is a dimension. */
 export const filterQuery = z
   .object({
-    from: time.optional().describe("ISO 8601, inclusive."),
-    to: time.optional().describe("ISO 8601, exclusive."),
-    conversationId: z.string().optional(),
-    outcome: oneOrMore(z.enum(OUTCOMES)).optional(),
+    from: timeParameter.optional().describe("ISO 8601, inclusive."),
+    to: timeParameter.optional().describe("ISO 8601, exclusive."),
+    ...TURN_CONDITIONS,
   })
   .catchall(z.unknown())
   .refine(({ from, to }) => from === undefined || to === undefined || !(Date.parse(from) > Date.parse(to)), {
@@ -41,19 +71,15 @@ export const filterQuery = z
     error: "must not be after to",
   });
 
-export function filterFrom({
-  from,
-  to,
-  conversationId,
-  outcome,
-  ...dimensions
-}: z.infer<typeof filterQuery>): TurnFilter {
+export function filterFrom(query: z.infer<typeof filterQuery>): TurnFilter {
+  const { from, to, conversationId, initiator, minLatencyMs, maxLatencyMs, minQueueMs, failed, committedEarly } = query;
   return {
     fromMs: from === undefined ? undefined : Date.parse(from),
     toMs: to === undefined ? undefined : Date.parse(to),
-    conversationId,
-    outcomes: outcome,
-    dimensions: Object.entries(dimensions)
+    outcomes: query.outcome,
+    overlaps: query.overlap,
+    ...{ conversationId, initiator, minLatencyMs, maxLatencyMs, minQueueMs, failed, committedEarly },
+    dimensions: Object.entries(query)
       .filter(([name]) => !RESERVED_PARAMETERS.includes(name))
       .map(([name, values]) => [name, [values].flat().map(String)]),
   };

@@ -1,13 +1,14 @@
 import { z } from "zod";
+import type { Route } from "./route";
 import { errorSchema, ROUTES } from "./routes";
 
-const asJson = (description: string, schema: z.ZodType): object => ({
+const asJson = (description: string, schema: z.ZodType, io: "input" | "output" = "output"): object => ({
   description,
-  content: { "application/json": { schema: z.toJSONSchema(schema) } },
+  content: { "application/json": { schema: z.toJSONSchema(schema, { io }) } },
 });
 
 export function openApiDocument(version: string): object {
-  const paths = Object.entries(ROUTES).map(([operationId, route]) => {
+  const paths = Object.entries<Route>(ROUTES).map(([operationId, route]) => {
     const { properties = {}, additionalProperties } = z.toJSONSchema(route.input, { io: "input" });
     const parameters: object[] = Object.entries(properties).map(([name, schema]) => {
       const inPath = route.path.includes(`:${name}`);
@@ -23,9 +24,15 @@ export function openApiDocument(version: string): object {
         schema,
       });
     }
-    const responses = { 200: asJson("Success", route.reply), default: asJson("An error", errorSchema) };
-    const operation = { operationId, summary: route.summary, parameters, responses };
+    const success = route.mediaType
+      ? { description: "A file", content: { [route.mediaType]: { schema: { type: "string" } } } }
+      : asJson("Success", route.reply);
+    const requestBody = route.body && { required: true, ...asJson("JSON", route.body, "input") };
+    const responses = { 200: success, default: asJson("An error", errorSchema) };
+    const operation = { operationId, summary: route.summary, parameters, requestBody, responses };
     return [route.path.replace(/:(\w+)/g, "{$1}"), { [route.method.toLowerCase()]: operation }] as const;
   });
-  return { openapi: "3.1.0", info: { title: "Turnscope", version }, paths: Object.fromEntries(paths) };
+  const byPath: Record<string, object> = {};
+  for (const [path, operation] of paths) byPath[path] = { ...byPath[path], ...operation };
+  return { openapi: "3.1.0", info: { title: "Turnscope", version }, paths: byPath };
 }

@@ -1,45 +1,22 @@
 // Each route's request and reply, once. The handlers, the dashboard's types and the OpenAPI file all come from here.
 import { z } from "zod";
 import { breakdownSchema } from "../figures/breakdown";
-import { budgetSchema, PRESET_NAMES } from "../figures/budget";
 import { spreadSchema, summarySchema } from "../figures/summary";
 import { problemSchema } from "../problems";
-import { turnSchema } from "../turn";
-import { waterfallSchema } from "../turns/waterfall";
-import { cursorParameter, filterQuery, TURN_ORDERS } from "./filter";
+import { ANALYSIS_ROUTES } from "./analysis-routes";
+import { COST_ROUTES } from "./cost-routes";
+import { DETAIL_ROUTES } from "./detail-routes";
+import { filterQuery } from "./filter";
+import { LIST_ROUTES } from "./list-routes";
+import { OVERVIEW_ROUTES } from "./overview-routes";
+import { QUALITY_ROUTES } from "./quality-routes";
+import { budgetParameter, type Route } from "./route";
+import { SOURCE_ROUTES } from "./source-routes";
 
-const budgetParameter = z.enum(PRESET_NAMES).optional().describe("A preset to use instead of the service's budget.");
 const seriesPointSchema = z.object({ at: z.string().describe("The bucket's start."), latencyMs: spreadSchema });
 export type SeriesPoint = z.infer<typeof seriesPointSchema>;
 
-export const ROUTES = {
-  turns: {
-    method: "GET",
-    path: "/api/v1/turns",
-    summary: "Turns, a page at a time.",
-    input: filterQuery.safeExtend({
-      sort: z
-        .enum(TURN_ORDERS)
-        .default("oldest")
-        .describe("slowest goes by latency; turns with no answer follow, by how long the user waited."),
-      limit: z.coerce.number().int().min(1).max(1000).default(100),
-      cursor: cursorParameter.optional(),
-    }),
-    reply: z.object({ turns: z.array(turnSchema), nextCursor: z.string().nullable() }),
-  },
-  turn: {
-    method: "GET",
-    path: "/api/v1/turns/:id",
-    summary: "One turn with its waterfall.",
-    input: z.object({ id: z.string(), budget: budgetParameter }),
-    reply: z.object({
-      turn: turnSchema,
-      waterfall: waterfallSchema,
-      budget: budgetSchema,
-      previousId: z.string().nullable(),
-      nextId: z.string().nullable(),
-    }),
-  },
+export const CORE_ROUTES = {
   summary: {
     method: "GET",
     path: "/api/v1/summary",
@@ -64,6 +41,28 @@ export const ROUTES = {
     summary: "Latency percentiles over time. A bucket with no turns has a count of 0.",
     input: filterQuery,
     reply: z.object({ bucketMs: z.number(), points: z.array(seriesPointSchema) }),
+  },
+  dimensions: {
+    method: "GET",
+    path: "/api/v1/dimensions",
+    summary: "The dimensions of the matching turns, each with its 50 commonest values.",
+    input: filterQuery,
+    reply: z.object({
+      dimensions: z.array(
+        z.object({
+          name: z.string(),
+          distinctValues: z.number(),
+          values: z.array(z.object({ value: z.string(), turns: z.number() })),
+        }),
+      ),
+    }),
+  },
+  releases: {
+    method: "GET",
+    path: "/api/v1/releases",
+    summary: "The versions that were first seen in the range. Of the other filters, only service counts.",
+    input: filterQuery,
+    reply: z.object({ releases: z.array(z.object({ service: z.string(), version: z.string(), at: z.string() })) }),
   },
   warnings: {
     method: "GET",
@@ -105,7 +104,18 @@ export const ROUTES = {
       nextCursor: z.string().nullable(),
     }),
   },
-} as const;
+} as const satisfies Record<string, Route>;
+
+export const ROUTES = {
+  ...CORE_ROUTES,
+  ...OVERVIEW_ROUTES,
+  ...ANALYSIS_ROUTES,
+  ...LIST_ROUTES,
+  ...DETAIL_ROUTES,
+  ...QUALITY_ROUTES,
+  ...COST_ROUTES,
+  ...SOURCE_ROUTES,
+};
 
 export type RouteName = keyof typeof ROUTES;
 export type InputOf<Name extends RouteName> = z.output<(typeof ROUTES)[Name]["input"]>;

@@ -1,6 +1,3 @@
-import type { SeriesPoint } from "../api/routes";
-import { spreadOf } from "./percentile";
-
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const BUCKET_WIDTHS_MS = [
   ...[1, 2, 5, 10, 15, 30].map((count) => count * SECOND),
@@ -13,17 +10,18 @@ const MOST_BUCKETS = 60;
 export const bucketWidthMs = (rangeMs: number): number =>
   BUCKET_WIDTHS_MS.find((width) => rangeMs / width <= MOST_BUCKETS) ?? Math.ceil(rangeMs / MOST_BUCKETS / DAY) * DAY;
 
+export function bucketStarts(firstMs: number, lastMs: number, bucketMs: number): number[] {
+  const starts: number[] = [];
+  for (let start = Math.floor(firstMs / bucketMs) * bucketMs; start <= lastMs; start += bucketMs) starts.push(start);
+  return starts;
+}
+
 /** Adds the empty buckets, so that a chart breaks its line where there were no turns. */
-export function withEmptyBuckets(
-  points: readonly SeriesPoint[],
-  firstMs: number,
-  lastMs: number,
-  bucketMs: number,
-): SeriesPoint[] {
+export function withEmptyBuckets<Figures>(
+  points: readonly (Figures & { at: string })[],
+  starts: readonly number[],
+  empty: Figures,
+): (Figures & { at: string })[] {
   const byStart = new Map(points.map((point) => [Date.parse(point.at), point]));
-  const filled: SeriesPoint[] = [];
-  for (let start = Math.floor(firstMs / bucketMs) * bucketMs; start <= lastMs; start += bucketMs) {
-    filled.push(byStart.get(start) ?? { at: new Date(start).toISOString(), latencyMs: spreadOf([]) });
-  }
-  return filled;
+  return starts.map((start) => byStart.get(start) ?? { at: new Date(start).toISOString(), ...empty });
 }

@@ -5,7 +5,7 @@ import type { SpanTree } from "../span-tree";
 import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
 import { OVERLAP_KINDS, type OverlapKind } from "../turn";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
-import { LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
+import { countAt, LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
 import { tagsOf } from "./tags";
 
@@ -105,6 +105,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     waits: readWaits(answerParts, tree),
     silences: answered ? readSilences(span, overlaps) : null,
     client,
+    underruns: playback ? countAt(playback, ATTRIBUTE.clientUnderruns) : null,
     overlaps,
     observes: readObserves(span, overlaps),
     dimensions: { ...readDimensions(span), ...requestDimensions(answerParts, wasAbandoned) },
@@ -173,6 +174,7 @@ function readOverlaps(turn: Span, parts: Span[], lastAudio: number | null): Over
         stopped,
         resumed: resumptions.find((resumed) => resumed >= (stopped ?? Infinity)) ?? null,
         audioEnd: lastAudio,
+        strategy: labelAt(span.attributes, ATTRIBUTE.overlapStrategy),
       };
     });
 }

@@ -17,6 +17,12 @@ export function secondsAsMs(span: Span, key: string): number | null {
   return seconds !== null && Math.abs(seconds * 1000) <= LONGEST_PLAUSIBLE_MS ? seconds * 1000 : null;
 }
 
+/** Anything negative, or too large for a column, is no count. */
+export function countAt(span: Span, key: string): number | null {
+  const count = numberAt(span.attributes, key);
+  return count !== null && count >= 0 && count < 2 ** 32 ? Math.round(count) : null;
+}
+
 /** The moment `offsetMs` after `us`, rounded once. */
 export const momentAfter = (us: number, offsetMs: number): number => Math.round(us / 1000 + offsetMs);
 
@@ -35,6 +41,10 @@ export function waitFor(
     queueMs: plausibleMs(numberAt(span.attributes, ATTRIBUTE.queueMs)) ?? engineQueueMs(span, tree),
     label: labelAt(span.attributes, stage === "tool" ? ATTRIBUTE.toolName : ATTRIBUTE.model),
     provider: labelAt(span.attributes, ATTRIBUTE.provider) ?? labelAt(span.attributes, "gen_ai.system"),
+    usage: {
+      inputTokens: countAt(span, ATTRIBUTE.inputTokens),
+      cachedTokens: countAt(span, ATTRIBUTE.cachedTokens),
+    },
     ...timing,
   };
 }

@@ -1,8 +1,10 @@
+import { ATTRIBUTE, SCORE_PREFIX } from "../../kit/convention";
 import type { Settings } from "../settings";
 import { SOURCES, sourceOf } from "../sources";
 import type { Source } from "../sources/source";
 import { tagsOf } from "../sources/tags";
 import { compareText, labelAt, type Span } from "../span";
+import type { Turn } from "../turn";
 
 interface Claim {
   rank: number;
@@ -19,6 +21,8 @@ const SOURCE = "source";
 const CONVERSATION_ID = "conversationId";
 const CALL = "call:";
 const DIMENSION = "dimension:";
+const END_REASON = "endReason";
+const SCORE = "score:";
 
 /** Returns `known` itself when the spans add nothing to it. */
 export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Settings): CallFacts {
@@ -41,6 +45,12 @@ export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Se
     if (call !== null) claim(`${CALL}${source.name}:${call}`, 0, call);
     if (span.name !== source.callSpanName) continue;
     for (const [name, value] of Object.entries(tagsOf(span))) claim(DIMENSION + name, span.startUs, value);
+    // An empty reason still shows that the call is over.
+    claim(END_REASON, span.startUs, labelAt(span.attributes, ATTRIBUTE.endReason) ?? "");
+    for (const [key, value] of Object.entries(span.attributes)) {
+      const isScore = key.startsWith(SCORE_PREFIX) && (typeof value === "boolean" || Number.isFinite(value));
+      if (isScore) claim(SCORE + key.slice(SCORE_PREFIX.length), span.startUs, String(Number(value)));
+    }
   }
   return learned ?? known;
 }
@@ -54,7 +64,19 @@ export const conversationIdIn = (facts: CallFacts): string | null => facts.get(C
 export const holdsSeveralCalls = (facts: CallFacts, source: Source): boolean =>
   [...facts.keys()].filter((fact) => fact.startsWith(`${CALL}${source.name}:`)).length > 1;
 
-export function dimensionsIn(facts: CallFacts): Record<string, string> {
-  const claims = [...facts].filter(([fact]) => fact.startsWith(DIMENSION));
-  return Object.fromEntries(claims.map(([fact, { value }]) => [fact.slice(DIMENSION.length), value]));
-}
+const factsUnder = (prefix: string, facts: CallFacts): [name: string, value: string][] =>
+  [...facts].filter(([fact]) => fact.startsWith(prefix)).map(([fact, { value }]) => [fact.slice(prefix.length), value]);
+
+export const dimensionsIn = (facts: CallFacts): Record<string, string> =>
+  Object.fromEntries(factsUnder(DIMENSION, facts));
+
+/** What a call's last turn says about the call. */
+export const callEndIn = (facts: CallFacts): Pick<Turn, "endsCall" | "endReason" | "scores"> => ({
+  endsCall: facts.has(END_REASON),
+  endReason: facts.get(END_REASON)?.value || null,
+  scores: Object.fromEntries(
+    factsUnder(SCORE, facts)
+      .sort(([a], [b]) => compareText(a, b))
+      .map(([name, value]) => [name, Number(value)]),
+  ),
+});

@@ -1,11 +1,19 @@
-import { groupBy } from "../collections";
+import { greatest, groupBy } from "../collections";
 import type { Settings } from "../settings";
 import type { Source } from "../sources/source";
 import { compareText, type Span } from "../span";
 import { SpanTree } from "../span-tree";
 import type { TimelineTurn } from "../timeline";
 import { turnId, type Turn } from "../turn";
-import { conversationIdIn, dimensionsIn, holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
+import {
+  callEndIn,
+  conversationIdIn,
+  dimensionsIn,
+  holdsSeveralCalls,
+  learnFacts,
+  sourceIn,
+  type CallFacts,
+} from "./call-facts";
 import { commonDimensions } from "./dimensions";
 import { measureLatency, ownDurations, queueTime } from "./latency";
 import { judgeTurnTaking } from "./outcome";
@@ -77,6 +85,8 @@ function deriveCall(
       ...timeline.dimensions,
       ...operatorsDimensions,
     });
+    const atMs = timeline.speechEnd ?? timeline.start;
+    const { firstAudio, lastAudio, closedAt } = timeline;
     const turn: Turn = {
       id: turnId(traceId, timeline.key),
       traceId,
@@ -84,7 +94,9 @@ function deriveCall(
       index: timeline.index ?? position.turnsBefore + order,
       source: source.name,
       initiator: timeline.initiator,
-      at: new Date(timeline.speechEnd ?? timeline.start).toISOString(),
+      at: new Date(atMs).toISOString(),
+      startsMs: Math.min(timeline.start - atMs, 0),
+      endsMs: (greatest([atMs, firstAudio, lastAudio, closedAt]) ?? atMs) - atMs,
       ...latency,
       ownMs: ownDurations(timeline),
       asrIncludesSilence: timeline.asrIncludesSilence,
@@ -92,10 +104,12 @@ function deriveCall(
       abandonedStage: timeline.waits.findLast((wait) => wait.abandoned)?.stage ?? null,
       failed: timeline.waits.some((wait) => wait.failed),
       queueMs: queueTime(timeline),
+      underruns: timeline.underruns,
       answered: timeline.answered,
       ...judgeTurnTaking(timeline, nextUserTurn, latency.latencyMs, settings.thresholds),
       observes: [...timeline.observes],
       overlaps: classifyOverlaps(timeline.overlaps, settings.thresholds),
+      ...callEndIn(order === timelines.length - 1 ? facts : new Map()),
       dimensions: Object.fromEntries(dimensions.sort(([a], [b]) => compareText(a, b))),
       warnings: [...new Set([...timeline.warnings, ...warnings])],
     };

@@ -32,7 +32,18 @@ export function commonDimensions(turn: TimelineTurn): Record<string, string> {
     set(`${stage}Provider`, wait?.provider);
   }
   set("tool", turn.waits.find((wait) => wait.stage === "tool")?.label);
+  const prompt = turn.waits.find((wait) => wait.stage === "llm" && wait.usage.inputTokens)?.usage;
+  if (prompt?.inputTokens) {
+    set("promptSize", promptSize(prompt.inputTokens));
+    if (prompt.cachedTokens !== null) set("cacheMiss", String(prompt.cachedTokens < prompt.inputTokens / 2));
+  }
   return dimensions;
+}
+
+/** In thousands of tokens, doubling. */
+function promptSize(tokens: number): string {
+  const least = 2 ** Math.floor(Math.log2(tokens / 1000));
+  return least < 1 ? "0-1k" : least >= 64 ? "64k+" : `${least}k-${2 * least}k`;
 }
 
 export const isSimulated = (span: Span): boolean => labelAt(span.resource, ATTRIBUTE.simulated) === "true";

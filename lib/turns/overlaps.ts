@@ -17,6 +17,7 @@ export function classifyOverlaps(overlaps: readonly Overlap[], thresholds: Thres
     const { start } = overlap;
     const sinceStart = (moment: number | null) =>
       moment === null || start === null || moment < start ? null : moment - start;
-    return kind ? [{ kind, detectMs: sinceStart(overlap.detected), stopMs: sinceStart(overlap.stopped) }] : [];
+    const { detected, stopped, strategy = null } = overlap;
+    return kind ? [{ kind, detectMs: sinceStart(detected), stopMs: sinceStart(stopped), strategy }] : [];
   });
 }

@@ -1,0 +1,180 @@
+import { useState, type ReactNode } from "react";
+import {
+  Bar,
+  CartesianGrid,
+  ComposedChart,
+  Line,
+  ReferenceArea,
+  ReferenceLine,
+  ResponsiveContainer,
+  Tooltip,
+  XAxis,
+  YAxis,
+  type DotItemDotProps,
+  type MouseHandlerDataParam,
+} from "recharts";
+import { groupBy } from "../lib/collections";
+import { NOT_REPORTED } from "../lib/wording";
+import { AXIS, ChartTooltip, Legend } from "./chart";
+import styles from "./chart.module.css";
+import { selecting, selectionIn } from "./selection";
+import { formatMoment, tickFormatter } from "./time";
+import { useApi } from "./use-api";
+import { useView } from "./use-view";
+
+export interface Series<Point> {
+  label: string;
+  colour: string;
+  /** Null breaks the line. */
+  value: (point: Point) => number | null;
+  /** Draws the point hollow, since it rests on few turns. */
+  isThin?: (point: Point) => boolean;
+}
+
+interface TimeChartProps<Point> {
+  /** For those who cannot see it. */
+  title: string;
+  /** One for each bucket, the empty ones too. */
+  points: Point[];
+  bucketMs: number;
+  series: Series<Point>[];
+  format: (value: number) => string;
+  /** Bars, one on another. Only for figures that add up. */
+  isStacked?: boolean;
+  target?: { value: number; label: string };
+  domain?: [number | "auto", number | "auto"];
+  /** Follows the time in the tooltip, as "120 turns" does. */
+  note?: (point: Point) => string;
+  height?: number;
+}
+
+/** Figures over time, with the releases marked. A drag or a click selects a stretch: see `SelectionBar`. */
+export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Point>): ReactNode {
+  const { title, points, bucketMs, series, format, isStacked, target, domain, note, height = 240 } = props;
+  const view = useView();
+  const [drag, setDrag] = useState<[first: number, last: number] | null>(null);
+  const everyService = useApi("releases", view.filter, { refresh: "calm" }).data?.releases ?? [];
+  const releases = [...groupBy(everyService, ({ version }) => version).values()].flatMap(([first]) => first ?? []);
+  const starts = points.map(({ at }) => Date.parse(at));
+  const bucketOf = (ms: number): number => starts.findLastIndex((start) => start <= ms);
+
+  const { fromMs = null, toMs = null } = selectionIn(view) ?? {};
+  const shaded = drag ?? (fromMs !== null && toMs !== null ? [Math.max(bucketOf(fromMs), 0), bucketOf(toMs - 1)] : []);
+  const [shadedFrom, shadedTo] = shaded.toSorted((a, b) => a - b).map((index) => points[index]?.at);
+  const follow = ({ activeTooltipIndex }: MouseHandlerDataParam, isStart: boolean): void => {
+    const index = Number(activeTooltipIndex ?? NaN);
+    if (!Number.isNaN(index) && (isStart || drag)) setDrag([isStart ? index : (drag?.[0] ?? index), index]);
+  };
+  const finish = (): void => {
+    const [first, last] = drag?.toSorted((a, b) => a - b).map((index) => starts[index]) ?? [];
+    if (first !== undefined && last !== undefined) view.choose(selecting({ fromMs: first, toMs: last + bucketMs }));
+    setDrag(null);
+  };
+
+  const dotOf = ({ colour, value, isThin }: Series<Point>) =>
+    function Dot({ cx, cy, index }: DotItemDotProps): ReactNode {
+      const [before, point, after] = [-1, 0, 1].map((step) => points[index + step]);
+      const isKnown = (some: Point | undefined): some is Point => some !== undefined && value(some) !== null;
+      // A point with no neighbour draws no line, so it needs a dot to be seen at all.
+      if (!isKnown(point) || !(isThin?.(point) || (!isKnown(before) && !isKnown(after)))) return null;
+      const fill = isThin?.(point) ? "var(--surface)" : colour;
+      return <circle key={index} cx={cx} cy={cy} r={2.5} stroke={colour} strokeWidth={1.5} fill={fill} />;
+    };
+  const tooltipAt = (at: unknown): ReactNode => {
+    const point = points.find((candidate) => candidate.at === at);
+    if (!point) return null;
+    const rows = series.map(({ label, colour, value }) => {
+      const figure = value(point);
+      return { label, colour, value: figure === null ? NOT_REPORTED : format(figure) };
+    });
+    return (
+      <ChartTooltip
+        title={[formatMoment(point.at, view.timeZone), ...(note ? [note(point)] : [])].join(" · ")}
+        rows={rows}
+      />
+    );
+  };
+
+  return (
+    <div className="stack" style={{ gap: 4 }}>
+      <Legend
+        entries={[...series, ...(target ? [{ label: target.label, colour: "var(--bad)", isDashed: true }] : [])]}
+      />
+      <ResponsiveContainer height={height} className={styles.chart}>
+        <ComposedChart
+          data={points}
+          title={title}
+          syncId="time"
+          syncMethod="value"
+          barCategoryGap={1}
+          margin={{ top: 18, right: 8, bottom: 0, left: 0 }}
+          onMouseDown={(state) => follow(state, true)}
+          onMouseMove={(state) => follow(state, false)}
+          onMouseUp={finish}
+          onMouseLeave={finish}
+        >
+          <CartesianGrid vertical={false} stroke="var(--line)" />
+          <XAxis
+            dataKey="at"
+            scale="band"
+            tickFormatter={tickFormatter(bucketMs, view.timeZone)}
+            minTickGap={48}
+            {...AXIS}
+          />
+          <YAxis
+            tickFormatter={(value: number) => format(value).replace(" ", "\u00a0")}
+            width={68}
+            domain={domain}
+            niceTicks="snap125"
+            {...AXIS}
+          />
+          <Tooltip
+            isAnimationActive={false}
+            cursor={{ stroke: "var(--line)" }}
+            content={({ label }) => tooltipAt(label)}
+          />
+          {shadedFrom && shadedTo && (
+            <ReferenceArea x1={shadedFrom} x2={shadedTo} fill="var(--accent)" fillOpacity={0.14} />
+          )}
+          {target && (
+            <ReferenceLine y={target.value} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="5 4" />
+          )}
+          {[...groupBy(releases, ({ at }) => points[bucketOf(Date.parse(at))]?.at)].map(
+            ([at, here]) =>
+              at && (
+                <ReferenceLine
+                  key={at}
+                  x={at}
+                  stroke="var(--muted)"
+                  strokeDasharray="2 3"
+                  label={{ value: here[0]?.version.slice(0, 12), position: "top", fill: "var(--muted)", fontSize: 11 }}
+                />
+              ),
+          )}
+          {series.map((one) =>
+            isStacked ? (
+              <Bar
+                key={one.label}
+                dataKey={one.value}
+                name={one.label}
+                stackId="all"
+                fill={one.colour}
+                isAnimationActive={false}
+              />
+            ) : (
+              <Line
+                key={one.label}
+                dataKey={one.value}
+                name={one.label}
+                stroke={one.colour}
+                strokeWidth={1.75}
+                dot={dotOf(one)}
+                isAnimationActive={false}
+              />
+            ),
+          )}
+        </ComposedChart>
+      </ResponsiveContainer>
+    </div>
+  );
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import type { TurnFilter } from "../lib/api/filter";
+import type { ReplyOf } from "../lib/api/routes";
+import type { Connections } from "./connections";
+import { sql } from "./sql";
+import { ALL_DIMENSIONS, matchingTurns } from "./turn-filter";
+
+const MOST_VALUES = 50;
+const MOST_RELEASES = 100;
+
+/** Each dimension of the matching turns, with its commonest values. */
+export async function dimensionValues(
+  db: Connections,
+  filter: TurnFilter,
+): Promise<ReplyOf<"dimensions">["dimensions"]> {
+  const row = z.object({
+    name: z.string(),
+    distinctValues: z.number(),
+    common: z.array(z.object({ value: z.string(), turns: z.number() })),
+  });
+  const rows = await db.rows(
+    row,
+    sql`SELECT name, count() AS distinctValues,
+          CAST(arraySlice(arraySort(it -> (-it.2, it.1), groupArray((value, matched))), 1, ${MOST_VALUES}),
+            'Array(Tuple(value String, turns UInt64))') AS common
+        FROM (
+          SELECT (arrayJoin(${ALL_DIMENSIONS}) AS pair).1 AS name, pair.2 AS value, count() AS matched
+          ${matchingTurns(filter)} GROUP BY name, value
+        ) GROUP BY name ORDER BY name LIMIT 500`,
+  );
+  return rows.map(({ common, ...dimension }) => ({ ...dimension, values: common }));
+}
+
+/** When each version was first seen, but for a service's first, which replaced nothing. */
+export async function releasesIn(db: Connections, filter: TurnFilter): Promise<ReplyOf<"releases">["releases"]> {
+  const ofServices = { dimensions: filter.dimensions?.filter(([name]) => name === "service") };
+  const rows = await db.rows(
+    z.object({ service: z.string(), release: z.string(), firstMs: z.number() }),
+    sql`SELECT service, release, firstMs FROM (
+          SELECT dimensions['service'] AS service, dimensions['version'] AS release, min(at_ms) AS firstMs,
+            min(min(at_ms)) OVER (PARTITION BY service) AS serviceFirstMs
+          ${matchingTurns(ofServices)} GROUP BY service, release
+        )
+        WHERE release != '' AND firstMs > serviceFirstMs
+          AND firstMs >= ${filter.fromMs ?? Number.MIN_SAFE_INTEGER} AND firstMs < ${filter.toMs ?? Number.MAX_SAFE_INTEGER}
+        ORDER BY firstMs DESC LIMIT ${MOST_RELEASES}`,
+  );
+  return rows
+    .reverse()
+    .map(({ service, release, firstMs }) => ({ service, version: release, at: new Date(firstMs).toISOString() }));
+}

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { PRESET_NAMES } from "../figures/budget";
+
+/** One route of the API. Its handler, the dashboard's types and the OpenAPI file all come from this. */
+export interface Route {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  path: string;
+  summary: string;
+  /** The query's and the path's parameters. */
+  input: z.ZodType;
+  /** A JSON request body, which the handler gets as its second argument. */
+  body?: z.ZodType;
+  reply: z.ZodType;
+  /** Makes the reply a file of this type. Its `reply` is then `download`. */
+  mediaType?: string;
+}
+
+/** What the handler of a file gives. Pieces are sent as they come. */
+export const download = z.custom<{ fileName: string; content: string | AsyncIterable<string> }>();
+
+export const budgetParameter = z
+  .enum(PRESET_NAMES)
+  .optional()
+  .describe("A preset to use instead of the service's budget.");

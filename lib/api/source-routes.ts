@@ -1,0 +1,3 @@
+import type { Route } from "./route";
+
+export const SOURCE_ROUTES = {} as const satisfies Record<string, Route>;
