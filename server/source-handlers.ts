@@ -1,4 +1,31 @@
+import { spanFacts, turnFacts, warningsByService } from "../db/sources";
+import { filterFrom } from "../lib/api/filter";
 import type { SOURCE_ROUTES } from "../lib/api/source-routes";
+import { recordOf } from "../lib/collections";
+import { SIGNALS } from "../lib/figures/coverage";
+import { serviceSettings } from "../lib/settings";
 import type { ApiParts, HandlersOf } from "./parts";
 
-export const sourceHandlers: (parts: ApiParts) => HandlersOf<typeof SOURCE_ROUTES> = () => ({});
+const NO_TURNS = { source: null, turns: 0, calls: 0, coverage: recordOf(SIGNALS, () => ({ reported: 0, of: 0 })) };
+const NO_SPANS = { lastReceivedAt: null, spans: [], droppedAttributes: [], truncatedSpans: 0 };
+
+export const sourceHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof SOURCE_ROUTES> => ({
+  async sources(query) {
+    const filter = filterFrom(query);
+    const turns = new Map((await turnFacts(db, filter)).map((facts) => [facts.service, facts]));
+    const spans = await spanFacts(db, filter);
+    const warnings = await warningsByService(db, filter);
+    const services = [...new Set([...turns.keys(), ...spans.keys()])].map((service) => {
+      const ofTurns = turns.get(service) ?? { service, ...NO_TURNS };
+      const { sampleRate = 1 } = serviceSettings(settings, service);
+      return {
+        ...ofTurns,
+        ...(spans.get(service) ?? NO_SPANS),
+        warnings: warnings.filter((row) => row.service === service).map(({ text, turns }) => ({ text, turns })),
+        sampleRate,
+        estimatedCalls: Math.round(ofTurns.calls / sampleRate),
+      };
+    });
+    return { services };
+  },
+});

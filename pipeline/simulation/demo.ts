@@ -15,7 +15,7 @@ export const DEMO_SERVICES = {
 } as const;
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
-const MEAN_CALL_GAP_MS = 2.9 * MINUTE;
+const MEAN_CALL_GAP_MS = 3 * MINUTE;
 /** No call starts later than this before the history's end, so that all are over by then. */
 const LONGEST_CALL_MS = 3 * MINUTE;
 
