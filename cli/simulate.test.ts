@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { connect } from "node:net";
 import { afterEach, expect, it } from "vitest";
 import { WebSocket } from "ws";
 import { cleanUp, scratchFile, scratchFolder, serve, start, turnscope } from "../testing/command";
@@ -62,6 +63,10 @@ it("closes a call that sends nonsense with the reason, refuses other sites, and 
   expect(await closing(ring(), Buffer.alloc(100_000))).toMatch(/^1009/);
   expect(await closing(ring("?mode=fast"))).toMatch(/^1008 Use a mode from streaming/);
   await expect(once(ring("", { origin: "http://example.com" }), "open")).rejects.toThrow("403");
+  const refused = connect(Number(new URL(talkUrl).port), "127.0.0.1");
+  refused.write("GET /elsewhere HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n");
+  await once(refused, "data");
+  refused.resetAndDestroy();
   expect(await (await fetch(`${talkUrl}/metrics`)).text()).toMatch(/^vllm:num_requests_waiting\{.*model_name.*\} 0$/m);
 
   await once(ring(), "message");

@@ -31,12 +31,19 @@ export class Answer {
       this.#contributions = undefined;
   }
 
+  /** The audio of the requests that are over. With no synthesiser, the model itself speaks. */
+  get generatedMs(): number | undefined {
+    const ttses = this.#ofKind("tts");
+    return total(ttses.length > 0 ? ttses : this.#ofKind("llm"), "audioMs");
+  }
+
+  #ofKind(kind: StageKind): Contribution[] {
+    return this.#contributions?.filter((part) => part.kind === kind) ?? [];
+  }
+
   recordOn(turn: Span, heardMs: number | undefined): void {
-    const ofKind = (kind: StageKind): Contribution[] => this.#contributions?.filter((part) => part.kind === kind) ?? [];
-    const [llms, ttses] = [ofKind("llm"), ofKind("tts")];
+    const [llms, ttses, generatedMs] = [this.#ofKind("llm"), this.#ofKind("tts"), this.generatedMs];
     this.#contributions = undefined;
-    // With no synthesiser, the model itself speaks.
-    const generatedMs = total(ttses.length > 0 ? ttses : llms, "audioMs");
     setIfKnown(turn, ATTRIBUTE.starvedMs, this.starvation.totalMs);
     setIfKnown(turn, ATTRIBUTE.generatedMs, generatedMs);
     if (heardMs === undefined) return;

@@ -151,6 +151,38 @@ it("ends a turn whose engine hangs, after 30 s", async () => {
   );
 });
 
+it.each([
+  ["the watchdog, with audio lengths", { audioMs: () => 500 }, undefined, 29_500],
+  ["a hang-up, with audio lengths", { audioMs: () => 500 }, 3100, 2500],
+  ["a hang-up, without", undefined, 8100, 8000],
+])("sees dead air when the synthesiser hangs in mid-answer: by %s", async (_, how, hangUpMs, longestSilenceMs) => {
+  async function* hanging() {
+    yield await wait(100).then(() => "audio");
+    await new Promise(() => undefined);
+  }
+  const script = async (call) => {
+    const turn = await spoken(call);
+    const play = async () => {
+      for await (const audio of turn.tts().stream(hanging(), how)) if (audio) turn.audioSent();
+    };
+    void play();
+    if (hangUpMs) await wait(hangUpMs).then(() => call.end());
+  };
+  await expectTurns(script, [{ latencyMs: 100, outcome: "dead_air", longestSilenceMs }]);
+});
+
+it("lets an answer play for over 30 s", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    for await (const audio of turn.tts().stream(chunks(100, 1, 1, 1, 1))) {
+      if (audio) turn.audioSent();
+      await wait(20_000);
+    }
+    turn.end();
+  };
+  await expectTurns(script, [{ outcome: "clean", endsMs: 80_140 }]);
+});
+
 it("hands an engine's own error back, and takes neither it, an abort nor an empty stream for an answer", async () => {
   const script = async (call) => {
     const turn = await spoken(call);

@@ -24,6 +24,11 @@ export class Pace {
 
   constructor(private inputAt: number) {}
 
+  /** When the consumer last asked for a chunk, or got one. */
+  get lastActiveAt(): number {
+    return this.askedAt ?? this.#gotAt ?? this.inputAt;
+  }
+
   /** There is a stream to read from now on. */
   opened(at: number): void {
     this.#gotAt = at;

@@ -64,6 +64,11 @@ export class Stage {
     );
   }
 
+  /** For the turn, which has to tell an engine that hangs in mid-answer from one that is at work. */
+  static paceOf(stage: Stage): Pace {
+    return stage.#pace;
+  }
+
   /** The first output that the next stage can use: the final transcript, the first token, the first audio. */
   ready(at?: number): void {
     if (this.#isOver || this.#readyAt !== undefined) return;

@@ -2,6 +2,7 @@ import type { Span } from "@opentelemetry/api";
 import { Answer } from "./answer.js";
 import { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
 import { Overlap, type OverlapKind, type OverlapStrategy } from "./overlap.js";
+import type { Pace } from "./pace.js";
 import { recordPlayback, type PlaybackReport } from "./playback.js";
 import { inside, setIfKnown, type Recorder } from "./recorder.js";
 import { SentAudio } from "./sent-audio.js";
@@ -12,6 +13,8 @@ import { Watchdog } from "./watchdog.js";
 
 /** Spans leave only when they end, so a hung engine would otherwise never be seen. */
 const GIVE_UP_AFTER_MS = 30_000;
+/** With no audio lengths to go by, an engine that has given nothing for this long has left the caller in silence. */
+const SURELY_STALLED_MS = 5000;
 
 /** One user utterance and the agent's answer. Each `at` is milliseconds since the epoch, and defaults to now. */
 export class Turn {
@@ -33,7 +36,7 @@ export class Turn {
     initiator: "user" | "agent",
   ) {
     this.#host = { parent: inside(span), recorder, answer: new Answer(), openStages: new Set() };
-    this.#watchdog = new Watchdog(recorder.clock, GIVE_UP_AFTER_MS, () => this.end());
+    this.#watchdog = new Watchdog(recorder.clock, GIVE_UP_AFTER_MS, () => this.#giveUpIfStuck());
     if (initiator === "agent") this.#watchForSilence();
   }
 
@@ -69,6 +72,7 @@ export class Turn {
 
   /** Call it when the first text is sent, not when the connection opens. */
   tts(options?: RequestOptions): Stage {
+    if (this.#audio.state === "playing" && !this.#isOver) this.#watchdog.restart(this.recorder.clock.now());
     return new Stage(this.#host, "tts", options);
   }
 
@@ -82,9 +86,9 @@ export class Turn {
     if (this.#audio.state === "playing" || this.#isOver) return;
     const sentAt = this.recorder.time(at);
     this.#audio.sent(sentAt);
+    this.#watchdog.restart(this.recorder.clock.now());
     this.#host.answer.hasBegunToPlay = true;
     this.#host.answer.starvation.playbackStarted(sentAt);
-    this.#watchdog.stop();
   }
 
   /** The audio ran out, or was held, before the answer was over. */
@@ -139,6 +143,7 @@ export class Turn {
   /** Ends a turn whose answer did not play to its end, as when the caller hangs up. */
   cutShort(at?: number): void {
     const cutAt = this.recorder.time(at);
+    this.#noteStall(cutAt);
     this.#cutAt ??= cutAt;
     this.end(cutAt);
   }
@@ -162,6 +167,29 @@ export class Turn {
   #heardByTheClock(): number | undefined {
     if (this.#audio.state === "none") return 0;
     return this.#cutAt === undefined ? undefined : this.#audio.playedMs(this.#cutAt);
+  }
+
+  #paces(): Pace[] {
+    return [...this.#host.openStages].map((stage) => Stage.paceOf(stage));
+  }
+
+  #giveUpIfStuck(): void {
+    if (this.#audio.state !== "playing") return this.end();
+    const [now, paces] = [this.recorder.clock.now(), this.#paces()];
+    const activeAt = Math.max(...paces.map((pace) => pace.lastActiveAt));
+    if (now - activeAt < GIVE_UP_AFTER_MS) this.#watchdog.restart(now, activeAt);
+    else if (paces.some((pace) => pace.askedAt !== undefined)) this.cutShort();
+  }
+
+  /** An engine that hangs in mid-answer gives the agent no occasion to call `audioPaused`. */
+  #noteStall(at: number): void {
+    const paces = this.#paces();
+    if (this.#audio.state !== "playing" || this.#cutAt !== undefined || paces.length === 0) return;
+    const waitingSince = Math.max(...paces.map((pace) => pace.askedAt ?? at));
+    for (const stage of this.#host.openStages) stage.cancel();
+    const { generatedMs } = this.#host.answer;
+    const ranOutAt = Math.max(waitingSince, at - this.#audio.playedMs(at) + (generatedMs ?? 0));
+    if (at - ranOutAt > (generatedMs === undefined ? SURELY_STALLED_MS : 0)) this.#audio.paused(ranOutAt);
   }
 
   #watchForSilence(now = this.recorder.clock.now()): void {

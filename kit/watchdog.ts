@@ -11,9 +11,9 @@ export class Watchdog {
     private readonly onSilence: () => void,
   ) {}
 
-  restart(now: number): void {
-    this.#dueAt = now + this.patienceMs;
-    if (!this.#cancelTimer) this.#wait(this.patienceMs);
+  restart(now: number, lastSignAt = now): void {
+    this.#dueAt = lastSignAt + this.patienceMs;
+    if (!this.#cancelTimer) this.#wait(this.#dueAt - now);
   }
 
   stop(): void {

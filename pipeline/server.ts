@@ -53,6 +53,7 @@ export async function serveAgent(port: number, pageFiles: string, desk: Desk): P
       : `Use a mode from ${modes.join(", ")}, and a strategy from ${STRATEGIES.join(", ")}`;
   };
   http.server.on("upgrade", (request, connection, head) => {
+    connection.on("error", () => undefined);
     const [path, query] = (request.url ?? "").split("?");
     if (path !== "/call" || !isFromOwnPage(request)) return void connection.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     sockets.handleUpgrade(request, connection, head, (socket) => {

@@ -7,6 +7,9 @@ import { ModelRequest } from "./model-request.js";
 import { DEFAULT_SESSION, isAside, readSession, readUsage, type Session } from "./openai-session.js";
 import { RecentMap } from "./recent-map.js";
 
+/** A shorter sound that the server never took up may have been a noise. */
+const SHORTEST_SPEECH_MS = 600;
+
 /** What the server has said of a user's item before committing it. */
 interface Speech {
   noticedAt?: number;
@@ -109,6 +112,12 @@ export class OpenAIRealtimeAdapter extends ModelAdapter {
   protected failRunning(code: string): void {
     this.#asked?.request.fail(code);
     for (const request of this.#responses.values()) request.fail(code);
+    // A dead session commits nothing, so speech that it left lying would otherwise make no turn.
+    const audio = { until: this.dialogue.clock.now() };
+    const { start = 0, end = 0 } = this.dialogue.hearing.find(audio) ?? {};
+    if (end - start < SHORTEST_SPEECH_MS) return;
+    this.dialogue.commit(audio);
+    this.#start().fail(code);
   }
 
   #configure(settings: Partial<Session>): void {

@@ -14,6 +14,8 @@ import { ModelRequest } from "./model-request.js";
 
 /** After a longer pause the user is trying again, not going on. */
 const LONGEST_PAUSE_MS = 2000;
+/** A sound this short, this long after transcribed speech, may be a cough in the wait for the answer. */
+const [LONGEST_COUGH_MS, SHORTEST_WAIT_MS] = [500, 600];
 
 interface Presumed {
   turn: Turn;
@@ -21,6 +23,8 @@ interface Presumed {
   sound: Sound;
   /** Known to be speech, so that it is a turn even with no answer. */
   isSpeech: boolean;
+  /** The answer may be to this sound or to the speech before it, so its latency is unknown. */
+  isInDoubt: boolean;
   cancelTimer: () => void;
 }
 
@@ -53,11 +57,14 @@ export class PresumedTurns {
     const utterance = dialogue.hearing.find({ until: sound.to, isCutByApp: true });
     if (!utterance) return;
     const turn = dialogue.open().userTurn(utterance.start);
+    const hasWords = dialogue.hearing.isToldByApp || this.#transcribedSound === sound;
+    const followsSpeech = earlier?.isSpeech === true && sound.from - earlier.sound.to > SHORTEST_WAIT_MS;
     this.#current = {
       turn,
       stage: turn.llm(this.options),
       sound,
-      isSpeech: dialogue.hearing.isToldByApp || this.#transcribedSound === sound || (goesOn && earlier.isSpeech),
+      isSpeech: hasWords || (goesOn && earlier.isSpeech),
+      isInDoubt: !hasWords && followsSpeech && sound.to - sound.from < LONGEST_COUGH_MS,
       cancelTimer: dialogue.clock.after(GIVE_UP_AFTER_MS, () => this.giveUp()),
     };
   }
@@ -65,7 +72,7 @@ export class PresumedTurns {
   /** The server found words in the latest sound. */
   transcribed(): void {
     this.#transcribedSound = this.dialogue.hearing.ongoing;
-    if (this.#current && !this.#transcribedSound) this.#current.isSpeech = true;
+    if (this.#current && !this.#transcribedSound) [this.#current.isSpeech, this.#current.isInDoubt] = [true, false];
   }
 
   /** The model has answered, or failed to. */
@@ -73,7 +80,7 @@ export class PresumedTurns {
     const presumed = this.#take();
     if (!presumed) return undefined;
     this.dialogue.hearing.claim({ until: presumed.sound.to, isCutByApp: true });
-    if (presumed.sound.isClear) presumed.turn.speechEnded(presumed.sound.to);
+    if (presumed.sound.isClear && !presumed.isInDoubt) presumed.turn.speechEnded(presumed.sound.to);
     return new ModelRequest(this.dialogue.adopt(presumed.turn), presumed.stage);
   }
 

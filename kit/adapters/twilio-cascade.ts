@@ -10,11 +10,12 @@ export type TurnStages = Pick<Turn, "id" | "asr" | "llm" | "tts" | "tool">;
 
 /** A Twilio media stream in front of a pipeline of your own, which says where its turns begin and end. */
 export class TwilioCascadeAdapter extends TwilioAdapter {
-  #uncommitted: { turn: Turn; cancelTimer: () => void } | undefined;
+  #uncommitted: { turn: Turn; openedAt: number; cancelTimer: () => void } | undefined;
   readonly #exchanges = new WeakMap<TurnStages, Exchange>();
 
   /** The turn of what the caller is saying, for a recogniser that starts before the commit. The same until then. */
   userTurn(): TurnStages {
+    this.#giveUpIfTriedAgain();
     if (this.#uncommitted) return this.#uncommitted.turn;
     const { dialogue } = this;
     const now = dialogue.clock.now();
@@ -71,13 +72,27 @@ export class TwilioCascadeAdapter extends TwilioAdapter {
   #awaitCommit(turn: Turn): void {
     const { clock, hearing } = this.dialogue;
     const look = (): void => (hearing.ongoing ? this.#awaitCommit(turn) : this.#giveUp());
-    this.#uncommitted = { turn, cancelTimer: clock.after(GIVE_UP_AFTER_MS, look) };
+    this.#uncommitted = {
+      turn,
+      openedAt: this.#uncommitted?.openedAt ?? clock.now(),
+      cancelTimer: clock.after(GIVE_UP_AFTER_MS, look),
+    };
+  }
+
+  /** Speech after a long wait is a new utterance. Folded into the old one, it would hide the wait. */
+  #giveUpIfTriedAgain(): void {
+    const { sounds } = this.dialogue.hearing;
+    const waited = sounds.findLast(
+      ({ to, isClaimed }, index) => !isClaimed && (sounds[index + 1]?.from ?? to) - to > LATEST_TRANSCRIPT_MS,
+    );
+    if (!waited || waited.to < (this.#uncommitted?.openedAt ?? Infinity) - LATEST_TRANSCRIPT_MS) return;
+    this.#giveUp(waited);
+    for (const sound of sounds) sound.isClaimed ||= sound.from <= waited.from;
   }
 
   /** With the end of speech, a recogniser that hung shows as an unanswered turn. */
-  #giveUp(): void {
+  #giveUp(sound = this.dialogue.hearing.sounds.at(-1)): void {
     const turn = this.#take();
-    const sound = this.dialogue.hearing.sounds.at(-1);
     if (sound?.isOver && sound.isClear && !sound.isClaimed) turn?.speechEnded(sound.to);
     turn?.end();
   }

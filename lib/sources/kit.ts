@@ -190,16 +190,16 @@ function readObserves(turn: Span, overlaps: Overlap[]): readonly OverlapKind[] {
 
 function readSilences(turn: Span, overlaps: Overlap[]): Interval[] {
   const resumptions = moments(turn, EVENT.audioResumed);
-  const causedByUser = (paused: number): boolean =>
-    overlaps.some(
+  return moments(turn, EVENT.audioPaused).flatMap((paused) => {
+    const resumed = least(resumptions.filter((moment) => moment >= paused));
+    const cause = overlaps.find(
       ({ start, stopped }) => stopped !== null && paused >= (start ?? stopped) && paused <= stopped + TOLERANCE_MS,
     );
-  return moments(turn, EVENT.audioPaused)
-    .filter((paused) => !causedByUser(paused))
-    .map((from) => ({
-      from,
-      to: least(resumptions.filter((resumed) => resumed >= from)) ?? Math.max(from, endMs(turn)),
-    }));
+    if (!cause) return [{ from: paused, to: resumed ?? Math.max(paused, endMs(turn)) }];
+    // The user's sound excuses a pause, but not an answer that never goes on after a mere noise.
+    const from = Math.max(paused, cause.end ?? Infinity);
+    return resumed === null && cause.words === 0 && from < endMs(turn) ? [{ from, to: endMs(turn) }] : [];
+  });
 }
 
 function readClientReport(playback: Span): TimelineTurn["client"] {

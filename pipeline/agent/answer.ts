@@ -12,9 +12,9 @@ export class Answer {
   /** With `text` it says just that. Otherwise it asks the model. */
   constructor(
     private readonly parts: AnswerParts,
-    private readonly text?: string,
+    text?: string,
   ) {
-    this.#attempt = this.#start();
+    this.#attempt = this.#start(text);
   }
 
   get turn(): AnswerParts["turn"] {
@@ -45,12 +45,14 @@ export class Answer {
     });
   }
 
-  /** The sound that held or interrupted the answer was no utterance. */
+  /** The sound that held or interrupted the answer was no utterance. If the model had not finished, it is asked again. */
   goOn(): void {
     if (this.#state !== "interrupted") return this.playout.proceed();
     this.interrupt();
+    const { rest } = this.#attempt.reply;
+    if (rest === "" && this.#hasSpoken) return this.#end();
     this.#state = "running";
-    this.#attempt = this.#start();
+    this.#attempt = this.#start(rest);
   }
 
   /** The client knows best what it played before the flush. */
@@ -65,12 +67,12 @@ export class Answer {
     this.turn.cutShort();
   }
 
-  #start(): { reply: Reply; playout: Playout } {
+  #start(text: string | undefined): { reply: Reply; playout: Playout } {
     const playout = new Playout({ ...this.parts, speechEndMs: this.#hasSpoken ? undefined : this.parts.speechEndMs });
     const reply = new Reply({ ...this.parts, playout });
     const isCurrent = (): boolean => this.#state === "running" && this.#attempt.reply === reply;
     // With no audio, or after a failure, the turn stays open: the caller is still waiting.
-    (this.text === undefined ? reply.generate() : reply.say(this.text)).then(
+    (text === undefined ? reply.generate() : reply.say(text)).then(
       () => isCurrent() && playout.finish(() => playout.sentMs > 0 && this.#end()),
       (error: unknown) => {
         if (isCurrent()) this.parts.client.receive({ type: "failure", turn: this.turn.id, message: String(error) });

@@ -145,6 +145,47 @@ it("does not count a transcript that it dropped, when the user went on, as an ab
   await expectTurns([{ gapMs: 400, abandonedRequests: 0 }]);
 });
 
+it.each([
+  ["a noise", "", ["user: Where is it?"]],
+  ["the rest of the sentence", "Please.", ["user: Where is it?", "user: Please."]],
+])("keeps a question whose transcript comes after that of %s", async (_, second, prompt) => {
+  const { prompts, peak } = await call(async (say, until) => {
+    await say(() => until(3500).then(() => "Where is it?"), 1000, 2000);
+    await say(second, 2400, 2700);
+    await until(6000);
+  });
+  expect([prompts.at(-1), peak(3600, 4200) > 5000]).toEqual([prompt, true]);
+});
+
+it.each([
+  ["over its last word", ["Yes.", 3300, 3700]],
+  ["after it", ["Uh-huh.", 4500, 4900]],
+])("takes assent to a question as an answer: %s", async (_, sound) => {
+  const { prompts } = await call(askThen(...sound), { replies: [["Shall I order it?"]] });
+  expect(prompts[1].at(-1)).toBe(`user: ${sound[0]}`);
+});
+
+it("says the rest again after a cough, without asking the model twice", async () => {
+  const { prompts, spoken } = await call(askThen("", 3200, 3600), { replies: [["One. Two three four five six."]] });
+  expect([prompts.length, spoken.slice(2)]).toEqual([1, Array(2).fill("Two three four five six.")]);
+});
+
+it("shows dead air when it fails to go on after a cough", async () => {
+  const { expectTurns } = await call(askThen("", 3000, 3400), { replies: [ANSWER, []] });
+  await expectTurns([{ outcome: "dead_air", longestSilenceMs: 5600 }]);
+});
+
+it("counts a barge-in that begins in a short stall", async () => {
+  const replies = [["one.", " two", " three", " four."]];
+  const { expectTurns } = await call(askThen("Wait, no.", 2800, 3600), { replies });
+  await expectTurns([{ overlaps: [{ kind: "barge_in" }] }, { gapMs: 400 }]);
+});
+
+it("does not take a long answer in sequential mode for a silent model", async () => {
+  const { expectTurns } = await call(askThen(), { isSequential: true, fallbackLlm: { about: {} } });
+  await expectTurns([{ failed: false, stagesMs: { llm: 2120 } }]);
+});
+
 it("says a filler, runs the tool, and gives the model its result", async () => {
   const replies = [["One moment.", { toolCall: { id: "1", name: "look", arguments: "{}" } }], ["Here."]];
   const { expectTurns, prompts } = await call(askThen(), { replies });

@@ -1,6 +1,7 @@
 import type { Turn } from "@turnscope/kit";
 import { FRAME_MS } from "../audio/pcm";
 import type { Recognition } from "../engines/engine";
+import { sleep } from "../time";
 import { Answer } from "./answer";
 import { History, type UserEntry } from "./history";
 import { Interruption } from "./interruption";
@@ -9,6 +10,8 @@ import type { Agent, Call, CascadeSettings } from "./settings";
 
 /** The recogniser also gets the audio just before the detector noticed. */
 const LEAD_IN_FRAMES = 200 / FRAME_MS;
+/** How long after its speech a transcript is still waited for, once a later one has come. */
+const LATEST_TRANSCRIPT_MS = 2500;
 
 interface Utterance {
   turn: Turn;
@@ -56,10 +59,7 @@ export class CascadeAgent implements Agent {
   hangUp(): void {
     this.#answer.giveUp();
     this.#utterance?.turn.discard();
-    for (const utterance of this.#unsettled.splice(0)) {
-      utterance.request?.cancel();
-      utterance.interruption.settle(undefined, utterance.end?.at);
-    }
+    this.#unsettled.splice(0).forEach(abandon);
   }
 
   #started(at: number): void {
@@ -95,26 +95,35 @@ export class CascadeAgent implements Agent {
     const transcript = await (utterance.request ??= this.#transcribe(utterance)).transcript;
     // A later utterance has overtaken it, or the call is over.
     if (!this.#unsettled.includes(utterance)) return;
-    this.#settle(utterance, transcript, entry);
+    if (!utterance.interruption.settle(transcript, utterance.end?.at)) return this.#dismiss(utterance);
+    entry.text = transcript ?? "";
+    await this.#earlierTranscripts(utterance);
+    if (this.#unsettled.includes(utterance)) this.#takeUp(utterance, transcript);
   }
 
-  #settle(utterance: Utterance, transcript: string | undefined, entry: UserEntry): void {
-    const { turn, interruption, end } = utterance;
-    const overtaken = this.#unsettled.splice(0, this.#unsettled.indexOf(utterance) + 1).slice(0, -1);
-    for (const earlier of overtaken) {
-      earlier.request?.cancel();
-      earlier.interruption.settle(undefined, earlier.end?.at);
-      earlier.turn.end();
+  /** The first half of a sentence can be transcribed after the second. */
+  async #earlierTranscripts(utterance: Utterance): Promise<void> {
+    const { clock } = this.call;
+    for (const { request, end } of this.#unsettled.slice(0, this.#unsettled.indexOf(utterance))) {
+      await Promise.race([request?.transcript, sleep(clock, (end?.at ?? 0) + LATEST_TRANSCRIPT_MS - clock.now())]);
     }
-    if (!interruption.settle(transcript, end?.at)) {
-      turn.discard();
-      if (this.#unsettled.length === 0) this.#answer.goOn();
-      return;
+  }
+
+  #dismiss(utterance: Utterance): void {
+    this.#unsettled.splice(this.#unsettled.indexOf(utterance), 1);
+    utterance.turn.discard();
+    if (this.#unsettled.length === 0) this.#answer.goOn();
+  }
+
+  #takeUp(utterance: Utterance, transcript: string | undefined): void {
+    const { turn, end } = utterance;
+    for (const overtaken of this.#unsettled.splice(0, this.#unsettled.indexOf(utterance) + 1).slice(0, -1)) {
+      abandon(overtaken);
+      overtaken.turn.end();
     }
     this.#answer.giveUp();
     // The turn stays open, since the caller is still waiting.
     if (transcript === undefined) return;
-    entry.text = transcript;
     this.call.client.receive({ type: "caption", turn: turn.id, speaker: "user", text: transcript });
     this.#answer = this.#answerIn(turn, end?.positionMs);
   }
@@ -139,4 +148,9 @@ export class CascadeAgent implements Agent {
       text,
     );
   }
+}
+
+function abandon({ request, interruption, end }: Utterance): void {
+  request?.cancel();
+  interruption.settle(undefined, end?.at);
 }

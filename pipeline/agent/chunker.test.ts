@@ -19,7 +19,7 @@ const CASES = [
     ["If you would like to wait,", "I can look.", "If you would rather not, I can ring you."],
   ],
   ["emphasis", "It is **very big. Truly** _so_, `ok`.", ["It is very big.", "Truly so, ok."]],
-  ["arithmetic and names", "2 * 3 is in order_id.", ["2 * 3 is in order_id."]],
+  ["arithmetic and names", "2 * 3 or 4*5 is in order_id.", ["2 * 3 or 4 * 5 is in order_id."]],
   ["a link", "See [the list. Now](https://a.example/b. c) first.", ["See the list. Now first."]],
   ["lists and headings", "## Steps\n1. Pack it\n2. Post it\n- Done\n---\n", ["Steps", "Pack it", "Post it", "Done"]],
   ["a negative number", "-5 degrees is cold.", ["-5 degrees is cold."]],

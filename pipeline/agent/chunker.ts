@@ -14,6 +14,7 @@ const MARKDOWN: [RegExp, string][] = [
   [/^\s*(```|~~~).*$|^[\s|:*_-]+$/gm, ""],
   [/!?\[([^\]]*)\]\([^)]*\)/g, "$1"],
   [/^\s*(#{1,6}|[-+*>]|\d{1,2}[.)])\s+/gm, ""],
+  [/(?<=\d)\*(?=\d)/g, " * "],
   // A lone star between spaces is arithmetic, and an underscore inside a word belongs to it.
   [/(?<=\S)\*+|\*+(?=\S)|(?<![\p{L}\d])_+|_+(?![\p{L}\d])|`+|~~/gu, ""],
   [/[\s|]+/g, " "],

@@ -4,24 +4,26 @@ import type { Answer } from "./answer";
 /** A shorter sound is taken for a backchannel until its words are known. Ducking buys time to be surer. */
 const BARGE_IN_MS: Record<OverlapStrategy, number> = { stop: 240, handover: 240, duck: 500 };
 const DUCKED_VOLUME = 0.25;
-const MURMUR = /^(m+h*m+|hm+|uh|huh|um|ah|oh)$/;
+const MURMUR = /^(m+|hm+|uh|um|ah|oh)$/;
 /** Over the agent's voice these are a nod. After it, they are an answer. */
-const ASSENT = /^(yeah|yep|yes|ok|okay|right|sure|i|see|got|it)$/;
+const ASSENT = /^(m+-?hm+|uh-?huh|yeah|yep|yes|ok|okay|right|sure|i|see|got|it)$/;
 
-const wordsOf = (transcript: string): string[] => transcript.toLowerCase().match(/[\p{L}\d']+/gu) ?? [];
+const wordsOf = (transcript: string): string[] => transcript.toLowerCase().match(/[\p{L}\d][\p{L}\d'-]*/gu) ?? [];
 
 /** What a sound from the caller does to the agent's latest answer, which may be to come, playing or over. */
 export class Interruption {
   /** Absent if the agent was silent when the sound began. */
   readonly #overlap: Overlap | undefined;
   #state: "undecided" | "stopping" | "stopped" = "undecided";
+  /** It stopped an answer that had more to say. */
+  #cutIn = false;
 
   constructor(
     private readonly answer: Answer,
     private readonly strategy: OverlapStrategy,
     at: number,
   ) {
-    if (!answer.playout.isPlaying) return;
+    if (!answer.playout.hasTheFloor) return;
     this.#overlap = answer.turn.overlap({ at, strategy });
     if (strategy === "duck") answer.playout.volume = DUCKED_VOLUME;
   }
@@ -41,22 +43,26 @@ export class Interruption {
   }
 
   #isNod(word: string): boolean {
-    const hadMoreToSay = this.#overlap !== undefined && (this.#state !== "undecided" || this.answer.playout.isPlaying);
+    const hadMoreToSay = this.#state === "undecided" ? this.#hasMoreToSay() : this.#cutIn;
     return MURMUR.test(word) || (hadMoreToSay && ASSENT.test(word));
   }
 
+  #hasMoreToSay(): boolean {
+    const { isEnding, isOver } = this.answer.playout;
+    return this.#overlap !== undefined && !isEnding && !isOver;
+  }
+
   #bargeIn(strategy: OverlapStrategy): void {
-    if (!this.answer.playout.isPlaying) {
-      this.#state = "stopped";
-      return this.answer.interrupt();
-    }
-    if (this.#state === "undecided") this.#overlap?.detected();
+    const { isOver, isPlaying } = this.answer.playout;
+    const overlap = isOver ? undefined : this.#overlap;
+    if (this.#state === "undecided") this.#cutIn = this.#hasMoreToSay();
+    overlap?.detected();
     const fellSilent = (): void => {
       this.#state = "stopped";
-      this.#overlap?.audioStopped();
+      overlap?.audioStopped();
     };
     this.#state = "stopping";
-    if (strategy === "handover") return this.answer.handOver(fellSilent);
+    if (strategy === "handover" && isPlaying) return this.answer.handOver(fellSilent);
     this.answer.interrupt();
     fellSilent();
   }

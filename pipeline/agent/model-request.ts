@@ -1,5 +1,5 @@
 import type { Clock, Turn } from "@turnscope/kit";
-import type { LanguageModel, ModelOutput, Prompt } from "../engines/engine";
+import type { ModelOutput, Prompt } from "../engines/engine";
 import type { CascadeSettings } from "./settings";
 
 /** With a fallback to turn to, the first model gets this long for its first token. */
@@ -22,22 +22,32 @@ export async function* askModel(
   { turn, clock, settings, signal }: { turn: Turn; clock: Clock; settings: CascadeSettings; signal: AbortSignal },
 ): AsyncGenerator<ModelOutput> {
   const { llm, fallbackLlm } = settings.engines;
-  const ask = (model: LanguageModel, signal: AbortSignal, fallbackFrom?: string) => {
-    const stage = turn.llm({ ...model.about, fallbackFrom, signal });
-    return { stage, outputs: stage.stream(paced(model.generate(prompt, { signal, stage }), settings)) };
-  };
-  if (!fallbackLlm) return yield* ask(llm, signal).outputs;
+  if (!fallbackLlm) {
+    const stage = turn.llm({ ...llm.about, signal });
+    return yield* stage.stream(paced(llm.generate(prompt, { signal, stage }), settings));
+  }
 
   const timeout = new AbortController();
-  const { stage, outputs } = ask(llm, AbortSignal.any([signal, timeout.signal]));
+  const request = { signal: AbortSignal.any([signal, timeout.signal]), stage: turn.llm({ ...llm.about, signal }) };
   const cancelTimeout = clock.after(FALL_BACK_AFTER_MS, () => {
-    stage.fail(new DOMException("The model stayed silent", "TimeoutError"));
+    request.stage.fail(new DOMException("The model stayed silent", "TimeoutError"));
     timeout.abort();
   });
+  const outputs = request.stage.stream(paced(noting(llm.generate(prompt, request), cancelTimeout), settings));
   const first = await outputs.next().catch(() => undefined);
   cancelTimeout();
   signal.throwIfAborted();
-  if (!first || first.done) return yield* ask(fallbackLlm, signal, llm.about.provider).outputs;
-  yield first.value;
-  yield* outputs;
+  if (first && !first.done) {
+    yield first.value;
+    return yield* outputs;
+  }
+  const stage = turn.llm({ ...fallbackLlm.about, fallbackFrom: llm.about.provider, signal });
+  yield* stage.stream(paced(fallbackLlm.generate(prompt, { signal, stage }), settings));
+}
+
+async function* noting<Chunk>(source: AsyncIterable<Chunk>, onChunk: () => void): AsyncGenerator<Chunk> {
+  for await (const chunk of source) {
+    onChunk();
+    yield chunk;
+  }
 }

@@ -3,6 +3,7 @@ import { FRAME_MS, Framer, levelOf } from "../audio/pcm";
 import type { End, ToClient } from "../protocol";
 
 const AUDIBLE = 250;
+const LONGEST_GAP_MS = 500;
 const LONGEST_WORD_FRAMES = 400 / FRAME_MS;
 
 export interface PlayoutParts {
@@ -33,6 +34,21 @@ export class Playout {
 
   get isPlaying(): boolean {
     return this.#state === "playing";
+  }
+
+  /** Playing, or in a gap so short that the caller takes the answer to be going on. */
+  get hasTheFloor(): boolean {
+    const isInGap = this.#state === "waiting" && this.#sentMs > 0;
+    return this.isPlaying || (isInGap && this.parts.clock.now() - this.#dueAt < LONGEST_GAP_MS);
+  }
+
+  /** No more than its last word is left. */
+  get isEnding(): boolean {
+    return this.#onPlayedOut !== undefined && this.#frames.length <= LONGEST_WORD_FRAMES;
+  }
+
+  get isOver(): boolean {
+    return this.#state === "over";
   }
 
   get sentMs(): number {

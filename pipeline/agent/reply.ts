@@ -22,13 +22,22 @@ export class Reply {
   /** How much of the audio the caller heard, if it was cut short. */
   heardMs = Infinity;
   readonly #cancelling = new AbortController();
+  readonly #pieces: Piece[] = [];
+  #isWritten = false;
   #synthesis: Promise<void> = Promise.resolve();
 
   constructor(private readonly parts: ReplyParts) {}
 
+  /** The pieces that were not heard to their end. Undefined if the model had not finished. */
+  get rest(): string | undefined {
+    const unheard = this.#pieces.filter(({ untilMs = Infinity }) => untilMs > this.heardMs);
+    return this.#isWritten ? unheard.map(({ text }) => text).join(" ") : undefined;
+  }
+
   /** Both resolve once all the audio is with the playout. */
   async say(text: string): Promise<void> {
-    this.#speak(text, this.#newEntry());
+    if (text !== "") this.#speak(text, this.#newEntry());
+    this.#isWritten = true;
     await this.#synthesis;
   }
 
@@ -39,6 +48,7 @@ export class Reply {
       if (calls.length === 0) break;
       await Promise.all(calls.map(async (call) => entry.tools.push({ call, result: await this.#run(call) })));
     }
+    this.#isWritten = !this.#cancelling.signal.aborted;
     await this.#synthesis;
   }
 
@@ -81,6 +91,7 @@ export class Reply {
   #speak(text: string, entry: AgentEntry): void {
     const piece: Piece = { text };
     entry.pieces.push(piece);
+    this.#pieces.push(piece);
     this.#synthesis = this.#synthesis.then(() => this.#synthesise(piece));
     // A failure is met where the chain is awaited, which may be much later.
     this.#synthesis.catch(() => undefined);

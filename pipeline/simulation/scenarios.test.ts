@@ -98,7 +98,9 @@ it("blames a slow tool on the tool, and not on the queue", async () => {
 it("falls back during an outage, and finds the turns that callers found dead or unanswered", async () => {
   const record = scratchFolder();
   const run = await playScenario(server, "provider-outage", { record });
-  const fellBack = run.turns.filter((turn) => turn.dimensions.llmProvider === "simulated-hosted");
+  const fellBack = run.turns.filter(
+    ({ dimensions }) => dimensions.llmProvider === "simulated-hosted" && !dimensions.tool,
+  );
   expect(fellBack.length).toBeGreaterThan(20);
   expect(new Set(fellBack.map((turn) => [turn.failed, turn.queueMs].join()))).toEqual(new Set(["true,"]));
   const { outcomes } = prove(record, run.turns);
