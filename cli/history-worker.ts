@@ -1,4 +1,4 @@
-import { workerData } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import { playHistory, type HistorySlice } from "../pipeline/simulation/demo";
 
-await playHistory(workerData as HistorySlice);
+await playHistory(workerData as HistorySlice, (...tape) => parentPort?.postMessage(tape));

@@ -1,91 +1,90 @@
 "use client";
 import Link from "next/link";
-import type { ReactNode } from "react";
+import { useEffect, type ReactNode } from "react";
 import type { ReplyOf } from "../lib/api/routes";
-import { worstStageOf } from "../lib/figures/breakdown";
-import { allowanceMs, type Budget } from "../lib/figures/budget";
-import { PROVIDER_STAGES, STAGES, type Turn } from "../lib/turn";
-import type { Waterfall } from "../lib/turns/waterfall";
-import {
-  formatCount,
-  formatMs,
-  NOT_REPORTED,
-  OUTCOME_LABELS,
-  SILENCE_CAVEAT,
-  STAGE_LABELS,
-  whyNoLatency,
-} from "../lib/wording";
-import { Empty, Loaded, Notes, Notice, Panel, Scrolling, Tile, Tiles } from "./panel";
-import { StageBar, StageName } from "./stage";
+import { storyOf } from "../lib/detail/story";
+import { parseTurnId, type Turn } from "../lib/turn";
+import { dimensionLabel, formatMs, OUTCOME_LABELS } from "../lib/wording";
+import styles from "./detail/detail.module.css";
+import { NotHere } from "./detail/not-here";
+import { linkInCall, Playback, usePlayer } from "./detail/playback";
+import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./detail/shortcuts";
+import { errorOf, Pairs } from "./detail/span-facts";
+import { hasText, Said } from "./detail/transcript";
+import { TurnStages } from "./detail/turn-stages";
+import { useTurn, useUsual } from "./detail/use-detail";
+import { Empty, Loaded, Notice, Panel, Tile, Tiles } from "./panel";
 import { formatMomentWithZone } from "./time";
 import { OUTCOME_MEANINGS } from "./turn-taking-panels";
-import { useApi } from "./use-api";
 import { useView } from "./use-view";
 import { WaterfallPanel } from "./waterfall-panel";
 
-const NOTICEABLE_SILENCE_MS = 300;
-
 export function TurnDetail(): ReactNode {
-  const view = useView();
-  const [id, budget] = [view.get("id"), view.budget];
-  const detail = useApi("turn", { id, budget });
+  const id = useView().get("id") ?? "";
+  return parseTurnId(id) ? <AwaitedTurn id={id} /> : <NotHere what="turn" isAwaited={false} />;
+}
+
+function AwaitedTurn({ id }: { id: string }): ReactNode {
   return (
-    <>
-      <Loaded query={detail}>{(data) => <Detail {...data} />}</Loaded>
-      {detail.error && !detail.data && <Link href={view.link("/turns/")}>Go to the slowest turns</Link>}
-    </>
+    <Loaded query={useTurn(id)}>
+      {(detail) => (detail ? <Detail {...detail} /> : <NotHere what="turn" isAwaited />)}
+    </Loaded>
   );
 }
 
-function Detail({ turn, waterfall, budget, previousId, nextId }: ReplyOf<"turn">): ReactNode {
+function Detail(detail: ReplyOf<"turn">): ReactNode {
+  const { turn, spans, transcript, recording, previousId, nextId } = detail;
   const view = useView();
-  const ms = (value: number | null): string | null => (value === null ? null : formatMs(value));
+  const player = usePlayer();
+  const usual = useUsual(turn);
+  useEffect(() => () => player.stop(), [player, turn.id]);
+  const step = (id: string | null): void => void (id && view.choose({ id, _span: null }));
+  const play = (): void => player.playTurn(detail);
+  const shortcuts = [
+    { keys: PREVIOUS_KEYS, label: "previous", run: () => step(previousId) },
+    { keys: NEXT_KEYS, label: "next", run: () => step(nextId) },
+    ...(recording ? [{ keys: ["p"], label: "play", run: () => (player.isOn ? player.pause() : play()) }] : []),
+  ];
+  const stepLink = (id: string | null, label: string): ReactNode =>
+    id ? (
+      <Link href={linkInCall(view, "/turn/", id)} prefetch={false}>
+        {label}
+      </Link>
+    ) : (
+      <span className="muted">{label}</span>
+    );
+  const failures = spans.filter(({ failed }) => failed);
   return (
     <>
       <div className="row spread">
-        <div style={{ overflowWrap: "anywhere" }}>
+        <div className={styles.heading}>
           <h1>
-            Turn {turn.index} of <Link href={view.callLink(turn.conversationId)}>{turn.conversationId}</Link>
+            Turn {turn.index} of{" "}
+            <Link href={linkInCall(view, "/conversation/", turn.conversationId, turn.id)} prefetch={false}>
+              {turn.conversationId}
+            </Link>
           </h1>
           <p className="muted">{formatMomentWithZone(turn.at, view.timeZone)}</p>
         </div>
-        <div className="row">
-          {previousId && <Link href={view.link("/turn/", { id: previousId })}>← Previous turn</Link>}
-          {nextId && <Link href={view.link("/turn/", { id: nextId })}>Next turn →</Link>}
+        <div className={styles.actions}>
+          <div className="row">
+            {stepLink(previousId, "← Previous turn")}
+            {stepLink(nextId, "Next turn →")}
+          </div>
+          <Shortcuts shortcuts={shortcuts} />
         </div>
       </div>
-      <p style={{ fontSize: 16 }}>
-        {story(turn, budget)} {silenceStory(turn, waterfall)}
-      </p>
-      <Tiles>
-        {turn.waitedMs === null ? (
-          <Tile
-            label="Latency"
-            value={ms(turn.latencyMs)}
-            tone={(turn.latencyMs ?? 0) > budget.totalMs ? "bad" : undefined}
-          >
-            {turn.latencyBasis === "client" && "as the caller heard it"}
-            {turn.latencyBasis === "server" && "at the agent; callers wait longer"}
-          </Tile>
-        ) : (
-          <Tile label="Waited" value={ms(turn.waitedMs)}>
-            with no audio
-          </Tile>
-        )}
-        <Tile
-          label="Outcome"
-          value={turn.outcome ? OUTCOME_LABELS[turn.outcome] : "Not judged"}
-          tone={turn.outcome && turn.outcome !== "clean" ? "bad" : undefined}
-        >
-          {turn.outcome && OUTCOME_MEANINGS[turn.outcome]}
-        </Tile>
-        <Tile label="Time to the real answer" value={ms(turn.answerMs)}>
-          past any filler
-        </Tile>
-        <Tile label="Queued" value={ms(turn.queueMs)}>
-          in the engines, as part of their time
-        </Tile>
-      </Tiles>
+      <p className={styles.story}>{storyOf(detail, usual.isPlaceholderData ? undefined : usual.data)}</p>
+      <TurnTiles {...detail} />
+      {failures.length > 0 && (
+        <Notice title="Errors">
+          {failures.map((span) => (
+            <li key={span.spanId}>
+              <code>{span.name}</code> failed: {errorOf(span) ?? "no error type was given"}
+            </li>
+          ))}
+        </Notice>
+      )}
       {turn.warnings.length > 0 && (
         <Notice title="This turn could not be read in full">
           {turn.warnings.map((warning) => (
@@ -93,88 +92,103 @@ function Detail({ turn, waterfall, budget, previousId, nextId }: ReplyOf<"turn">
           ))}
         </Notice>
       )}
-      {waterfall.end > waterfall.start && <WaterfallPanel waterfall={waterfall} turn={turn} />}
-      <div className="columns">
-        <Panel title="Where the wait went" hint="Each instant goes to one stage, so the shares add up.">
-          {turn.latencyMs === null ? <Empty>This turn has no latency.</Empty> : <Stages turn={turn} budget={budget} />}
-        </Panel>
-        <Panel title="Details">
-          <table>
-            <tbody>
-              {[...Object.entries(turn.dimensions), ["source", turn.source], ["trace", turn.traceId]].map(
-                ([name, value]) => (
-                  <tr key={name}>
-                    <th scope="row" className="muted">
-                      {name}
-                    </th>
-                    <td style={{ whiteSpace: "normal", overflowWrap: "anywhere" }}>{value}</td>
-                  </tr>
-                ),
-              )}
-            </tbody>
-          </table>
-        </Panel>
+      <WaterfallPanel detail={detail} player={player}>
+        {recording && (
+          <Playback
+            player={player}
+            label="Play this turn"
+            onPlay={play}
+            isSimulated={turn.dimensions.simulated === "true"}
+          />
+        )}
+      </WaterfallPanel>
+      <div className={styles.split}>
+        <div className="stack">
+          <Panel title="Where the wait went" hint="Each instant goes to one stage, so the shares add up.">
+            {turn.latencyMs === null ? <Empty>This turn has no latency.</Empty> : <TurnStages {...detail} />}
+          </Panel>
+        </div>
+        <div className="stack">
+          <Panel title="Transcript">
+            {hasText(transcript) ? (
+              <Said transcript={transcript} />
+            ) : (
+              <p className="muted">
+                {transcript.wasRemoved
+                  ? "What was said was not stored. Turn on content.store to keep it from now on."
+                  : "This turn's spans carry no text."}
+              </p>
+            )}
+          </Panel>
+          <Dimensions turn={turn} />
+        </div>
       </div>
     </>
   );
 }
 
-function story(turn: Turn, budget: Budget): string {
-  if (turn.latencyMs === null) return `${whyNoLatency(turn)}.`;
-  const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
-  const took = `The answer took ${formatMs(turn.latencyMs)}`;
-  if (!stage) return `${took}, within the ${formatMs(budget.totalMs)} budget.`;
-  const blame = `${STAGE_LABELS[stage]} took ${formatMs(turn.stagesMs[stage])} of that, against ${formatMs(allowanceMs(budget, stage))} allowed`;
-  return `${took}, over the ${formatMs(budget.totalMs)} budget. ${blame}.`;
-}
-
-/** A silence inside the answer is not part of the latency, so the stages would not show its cause. */
-function silenceStory({ longestSilenceMs }: Turn, { requests }: Waterfall): string {
-  if (longestSilenceMs === null || longestSilenceMs < NOTICEABLE_SILENCE_MS) return "";
-  const lengthOf = ({ from, until }: Waterfall["requests"][number]): number => (until ?? from) - from;
-  const [slowest] = requests.filter((request) => !request.heldUpAudio).sort((a, b) => lengthOf(b) - lengthOf(a));
-  const cause =
-    slowest && lengthOf(slowest) >= longestSilenceMs / 2
-      ? `, while ${STAGE_LABELS[slowest.stage]} took ${formatMs(lengthOf(slowest))}`
-      : "";
-  return `Then the agent fell silent for ${formatMs(longestSilenceMs)}${cause}.`;
-}
-
-function Stages({ turn, budget }: { turn: Turn; budget: Budget }): ReactNode {
-  const own = new Map<string, number | null>(PROVIDER_STAGES.map((stage) => [stage, turn.ownMs[stage]]));
+function TurnTiles({ turn, budget }: ReplyOf<"turn">): ReactNode {
+  const ms = (value: number | null): string | null => (value === null ? null : formatMs(value));
   return (
-    <>
-      <StageBar sharesMs={turn.stagesMs} budgetMs={budget.totalMs} />
-      <Scrolling label="Stages">
-        <table>
-          <thead>
-            <tr>
-              <th>Stage (ms)</th>
-              <th className="number">Share</th>
-              <th className="number">Budget</th>
-              <th className="number">Own time</th>
-            </tr>
-          </thead>
-          <tbody>
-            {STAGES.map((stage) => {
-              const [shareMs, limitMs, ownMs = null] = [turn.stagesMs[stage], budget.stagesMs[stage], own.get(stage)];
-              return (
-                <tr key={stage}>
-                  <th scope="row">
-                    <StageName stage={stage} />
-                  </th>
-                  <td className={(shareMs ?? 0) > allowanceMs(budget, stage) ? "number bad" : "number"}>
-                    {shareMs === null ? <i className="muted">{NOT_REPORTED}</i> : formatCount(shareMs)}
-                  </td>
-                  <td className="number muted">{limitMs === undefined ? "shared" : formatCount(limitMs)}</td>
-                  <td className="number muted">{ownMs !== null && formatCount(ownMs)}</td>
-                </tr>
-              );
-            })}
-          </tbody>
-        </table>
-      </Scrolling>
-      <Notes notes={turn.asrIncludesSilence ? [SILENCE_CAVEAT] : []} />
-    </>
+    <Tiles>
+      {turn.waitedMs === null ? (
+        <Tile
+          label="Latency"
+          value={ms(turn.latencyMs)}
+          tone={(turn.latencyMs ?? 0) > budget.totalMs ? "bad" : undefined}
+          about="From the end of the user's speech to the agent's first audio."
+        >
+          {turn.latencyBasis === "client" && "as the caller heard it"}
+          {turn.latencyBasis === "server" && "at the agent; callers wait longer"}
+        </Tile>
+      ) : (
+        <Tile
+          label="Waited"
+          value={ms(turn.waitedMs)}
+          about="Until the user spoke again, or the turn or call was over."
+        >
+          with no audio
+        </Tile>
+      )}
+      <Tile
+        label="Outcome"
+        value={turn.outcome ? OUTCOME_LABELS[turn.outcome] : "Not judged"}
+        tone={turn.outcome && turn.outcome !== "clean" ? "bad" : undefined}
+        about="How the floor changed hands. It is inferred from timing."
+      >
+        {turn.outcome && OUTCOME_MEANINGS[turn.outcome]}
+      </Tile>
+      <Tile
+        label="Time to the real answer"
+        value={ms(turn.answerMs)}
+        about="To the first audio made after the turn's last tool ended. With no filler, it is the latency."
+      >
+        past any filler
+      </Tile>
+      <Tile
+        label="Queued"
+        value={ms(turn.queueMs)}
+        about="What the requests that held up the first audio waited in an engine's queue."
+      >
+        in the engines, as part of their time
+      </Tile>
+    </Tiles>
+  );
+}
+
+function Dimensions({ turn }: { turn: Turn }): ReactNode {
+  const view = useView();
+  const pairs = Object.entries({ ...turn.dimensions, source: turn.source }).map(
+    ([name, value]): [string, ReactNode] => [
+      dimensionLabel(name),
+      <Link key={name} href={view.link("/turns/", { [name]: value })} prefetch={false}>
+        {value}
+      </Link>,
+    ],
+  );
+  return (
+    <Panel title="Details" hint="Each value leads to the turns that share it.">
+      <Pairs pairs={[...pairs, ["Trace", turn.traceId]]} />
+    </Panel>
   );
 }

@@ -1,3 +1,4 @@
+import type { TurnSpan } from "../lib/detail/turn-spans";
 import type { Turn } from "../lib/turn";
 import type { Waterfall } from "../lib/turns/waterfall";
 import { formatMs, OVERLAP_LABELS, STAGE_LABELS } from "../lib/wording";
@@ -7,8 +8,8 @@ export interface Bar {
   from: number;
   to: number;
   colour: string;
-  /** solid: waiting or speaking; faint: streaming after its first output; striped: came to nothing, or end unknown. */
-  look: "solid" | "faint" | "striped";
+  /** solid: waiting or speaking; faint: streaming after its first output; striped: came to nothing, or end unknown; deciding: on the deciding path; thin: a span that is no request. */
+  look: "solid" | "faint" | "striped" | "deciding" | "thin";
   title: string;
 }
 
@@ -17,19 +18,42 @@ export interface Lane {
   detail?: string | null;
   figure: string;
   bars: Bar[];
+  span?: TurnSpan;
+  queueMs?: number | null;
 }
 
 const SPEECH = "var(--speech)";
 const AUDIO = "var(--text)";
 
-export function lanesOf(waterfall: Waterfall, turn: Turn): Lane[] {
+/** What the caller lived through, with the spans between the question and the answer. */
+export function lanesOf(waterfall: Waterfall, turn: Turn, spans: readonly TurnSpan[]): Lane[] {
+  const spanless = waterfall.requests.filter((_, place) => !spans.some(({ request }) => request === place));
   const lanes = [
     userLane(waterfall, turn),
     gapLane(waterfall, turn),
-    ...waterfall.requests.map((request) => requestLane(request, waterfall)),
+    ...spans.map((span) => spanLane(span, waterfall)),
+    ...spanless.map((request) => ({ ...requestLane(request, waterfall), detail: "inferred; it has no span" })),
     audioLane(waterfall),
   ];
   return [...lanes, ...waterfall.overlaps.map(overlapLane)].filter((lane) => lane !== null);
+}
+
+function spanLane(span: TurnSpan, waterfall: Waterfall): Lane {
+  const { name, from, to, failed, otherService } = span;
+  const request = span.request === null ? undefined : waterfall.requests[span.request];
+  if (request) {
+    const lane = requestLane(request, waterfall);
+    return { ...lane, detail: [name, request.label].filter(Boolean).join(" · "), span };
+  }
+  const figure = formatMs(to < from ? null : to - from);
+  const colour = failed ? "var(--bad)" : "var(--stage-other)";
+  return {
+    name,
+    detail: otherService,
+    figure,
+    bars: [{ from, to: Math.max(from, to), colour, look: "thin", title: figure }],
+    span,
+  };
 }
 
 function userLane({ start, speechStart, speechEnd }: Waterfall, turn: Turn): Lane | null {
@@ -63,11 +87,11 @@ function gapLane({ gap }: Waterfall, { gapMs, waitedMs }: Turn): Lane | null {
 }
 
 function requestLane(
-  { stage, label, from, until, end, abandoned, failed }: Waterfall["requests"][number],
+  { stage, label, from, until, end, abandoned, failed, queueMs, decided }: Waterfall["requests"][number],
   { speechEnd }: Waterfall,
 ): Lane {
   const colour = stageColour(stage);
-  const lane = { name: STAGE_LABELS[stage], detail: label };
+  const lane = { name: STAGE_LABELS[stage], detail: label, queueMs };
   if (until === null)
     return {
       ...lane,
@@ -87,23 +111,51 @@ function requestLane(
       look: abandoned ? "striped" : "solid",
       title: abandoned ? figure : `To its first output: ${waited}`,
     },
+    ...decided.map((part): Bar => ({
+      ...part,
+      colour,
+      look: "deciding",
+      title: `It held up the answer for ${formatMs(part.to - part.from)}`,
+    })),
   ];
   return { ...lane, figure, bars };
 }
 
-function audioLane({ firstAudio, lastAudio, pauses, end }: Waterfall): Lane | null {
-  if (firstAudio === null) return null;
-  const starts = [firstAudio, ...pauses.map(({ to }) => to)];
-  const bars = starts.flatMap((from, position): Bar[] => {
+/** When the agent was heard. A stretch whose end was not reported runs to the turn's last known moment. */
+export function audioStretches({
+  firstAudio,
+  lastAudio,
+  pauses,
+  end,
+}: Waterfall): { from: number; to: number; isEndKnown: boolean }[] {
+  if (firstAudio === null) return [];
+  return [firstAudio, ...pauses.map(({ to }) => to)].flatMap((from, position) => {
     const to = pauses[position]?.from ?? lastAudio;
-    if (to === null)
-      return [{ from, to: end, colour: AUDIO, look: "striped", title: "The source does not say when the audio ended" }];
-    return to >= from ? [{ from, to, colour: AUDIO, look: "solid", title: formatMs(to - from) }] : [];
+    return to === null || to >= from ? [{ from, to: to ?? end, isEndKnown: to !== null }] : [];
   });
+}
+
+function audioLane(waterfall: Waterfall): Lane | null {
+  const { firstAudio, lastAudio, stalls } = waterfall;
+  if (firstAudio === null) return null;
+  const heard = audioStretches(waterfall).map(({ from, to, isEndKnown }): Bar => ({
+    from,
+    to,
+    colour: AUDIO,
+    look: isEndKnown ? "solid" : "striped",
+    title: isEndKnown ? formatMs(to - from) : "The source does not say when the audio ended",
+  }));
+  const stalled = stalls.map(({ from, to }): Bar => ({
+    from,
+    to,
+    colour: "var(--bad)",
+    look: "striped",
+    title: `Stall: ${formatMs(to - from)}`,
+  }));
   return {
     name: "Agent speaks",
     figure: lastAudio === null ? "end not reported" : formatMs(lastAudio - firstAudio),
-    bars,
+    bars: [...stalled, ...heard],
   };
 }
 

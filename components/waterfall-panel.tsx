@@ -1,12 +1,16 @@
-import type { CSSProperties, ReactNode } from "react";
-import type { Turn } from "../lib/turn";
-import type { Waterfall } from "../lib/turns/waterfall";
-import { formatCount } from "../lib/wording";
+import { Fragment, type CSSProperties, type MouseEvent, type ReactNode } from "react";
+import type { ReplyOf } from "../lib/api/routes";
+import { greatest } from "../lib/collections";
+import { formatMs } from "../lib/wording";
+import { Cursor } from "./detail/playback";
+import type { Player } from "./detail/player";
+import { signed, SpanFacts } from "./detail/span-facts";
 import { Panel, Scrolling } from "./panel";
 import { useView } from "./use-view";
-import { lanesOf } from "./waterfall-lanes";
+import { lanesOf, type Lane } from "./waterfall-lanes";
 import styles from "./waterfall.module.css";
 
+const DEEPEST_INDENT = 6;
 const MOST_TICKS = 9;
 
 function ticksBetween(from: number, to: number): number[] {
@@ -17,38 +21,81 @@ function ticksBetween(from: number, to: number): number[] {
   return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, position) => (first + position) * step);
 }
 
-export function WaterfallPanel({ waterfall, turn }: { waterfall: Waterfall; turn: Turn }): ReactNode {
+interface WaterfallProps {
+  detail: ReplyOf<"turn">;
+  player: Player;
+  children: ReactNode;
+}
+
+export function WaterfallPanel({ detail, player, children }: WaterfallProps): ReactNode {
+  const { waterfall, turn, spans, recording } = detail;
   const view = useView();
-  const wantsZoom = view.get("_zoom") === "true";
   const waitMs = waterfall.gap.at(-1)?.to ?? 0;
-  const isZoomed = wantsZoom && waitMs > 0;
-  const [from, to] = isZoomed
-    ? [-0.08 * waitMs, 1.08 * waitMs]
-    : [waterfall.start, Math.max(waterfall.end, waterfall.start + 1)];
+  const isZoomed = view.get("_zoom") === "true" && waitMs > 0;
+  // A turn of which the source times nothing still has its spans to show.
+  const end = waterfall.end > waterfall.start ? waterfall.end : (greatest(spans.map((span) => span.to)) ?? 0);
+  const [from, to] = isZoomed ? [-0.08 * waitMs, 1.08 * waitMs] : [waterfall.start, Math.max(end, waterfall.start + 1)];
   const position = (ms: number): number => (100 * (Math.min(Math.max(ms, from), to) - from)) / (to - from);
-  const placed = (start: number, end: number): CSSProperties => ({
+  const placed = (start: number, stop: number): CSSProperties => ({
     left: `${position(start)}%`,
-    width: `${position(end) - position(start)}%`,
+    width: `${position(stop) - position(start)}%`,
   });
   const ticks = ticksBetween(from, to);
+  const atMs = Date.parse(turn.at);
+  const playFromClick = ({ clientX, currentTarget }: MouseEvent): void => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    player.playTurn(detail, from + ((to - from) * (clientX - left)) / width);
+  };
 
-  const zoom = waitMs > 0 && (
-    <div className="row" style={{ gap: 6 }}>
-      <button aria-pressed={!isZoomed} onClick={() => view.choose({ _zoom: null })}>
-        Whole turn
-      </button>
-      <button aria-pressed={isZoomed} onClick={() => view.choose({ _zoom: true })}>
-        The wait
-      </button>
+  const track = ({ bars, span }: Lane): ReactNode => (
+    <div className={styles.track} data-plays={recording ? true : undefined} onClick={playFromClick}>
+      {waitMs > 0 && <span className={styles.wait} style={placed(0, waitMs)} />}
+      {ticks.map((tick) => (
+        <span key={tick} className={styles.gridline} style={{ left: `${position(tick)}%` }} />
+      ))}
+      {bars
+        .filter((bar) => bar.to >= from && bar.from <= to)
+        .map((bar, order) => (
+          <span
+            key={order}
+            title={bar.title}
+            className={`${styles.bar} ${styles[bar.look] ?? ""}`}
+            style={{ ...placed(bar.from, bar.to), color: bar.colour }}
+          />
+        ))}
+      {span?.events
+        .filter(({ at }) => span.request === null && at >= from && at <= to)
+        .map(({ name, at }, order) => (
+          <span
+            key={order}
+            title={`${name} at ${signed(at)} ms`}
+            className={styles.event}
+            style={{ left: `${position(at)}%` }}
+          />
+        ))}
+      <Cursor player={player} fromMs={atMs + from} toMs={atMs + to} />
     </div>
   );
+
   const origin = waterfall.speechEnd === null ? "the turn's start" : "the end of speech";
   return (
     <Panel
       title="Waterfall"
-      hint={`Milliseconds from ${origin}. A request is solid until its first output, and faint while it streams.`}
-      aside={zoom}
+      hint={`Milliseconds from ${origin}. Open a span for its attributes${recording ? "; click the timeline to hear it from there" : ""}.`}
+      aside={
+        waitMs > 0 && (
+          <div className="row" style={{ gap: 6 }}>
+            <button aria-pressed={!isZoomed} onClick={() => view.choose({ _zoom: null })}>
+              Whole turn
+            </button>
+            <button aria-pressed={isZoomed} onClick={() => view.choose({ _zoom: true })}>
+              The wait
+            </button>
+          </div>
+        )
+      }
     >
+      {children}
       <Scrolling label="Timeline">
         <table className={styles.waterfall}>
           <thead>
@@ -59,7 +106,7 @@ export function WaterfallPanel({ waterfall, turn }: { waterfall: Waterfall; turn
                 <div className={styles.track}>
                   {ticks.map((tick) => (
                     <span key={tick} className={styles.tick} style={{ left: `${position(tick)}%` }}>
-                      {formatCount(tick + 0).replace("-", "−")}
+                      {signed(tick)}
                     </span>
                   ))}
                 </div>
@@ -67,35 +114,72 @@ export function WaterfallPanel({ waterfall, turn }: { waterfall: Waterfall; turn
             </tr>
           </thead>
           <tbody>
-            {lanesOf(waterfall, turn).map(({ name, detail, figure, bars }, lane) => (
-              <tr key={lane}>
-                <th scope="row">
-                  {name} <span className="muted">{detail}</span>
-                </th>
-                <td className="number">{figure}</td>
-                <td>
-                  <div className={styles.track}>
-                    {waitMs > 0 && <span className={styles.wait} style={placed(0, waitMs)} />}
-                    {ticks.map((tick) => (
-                      <span key={tick} className={styles.gridline} style={{ left: `${position(tick)}%` }} />
-                    ))}
-                    {bars
-                      .filter((bar) => bar.to >= from && bar.from <= to)
-                      .map((bar, order) => (
-                        <span
-                          key={order}
-                          title={bar.title}
-                          className={`${styles.bar} ${styles[bar.look] ?? ""}`}
-                          style={{ ...placed(bar.from, bar.to), color: bar.colour }}
-                        />
-                      ))}
-                  </div>
-                </td>
-              </tr>
-            ))}
+            {lanesOf(waterfall, turn, spans).map((lane, place) => {
+              const { span } = lane;
+              const isOpen = span !== undefined && span.spanId === view.get("_span");
+              return (
+                <Fragment key={span?.spanId ?? place}>
+                  <tr>
+                    <th scope="row">
+                      {span ? (
+                        <button
+                          aria-expanded={isOpen}
+                          className={styles.opener}
+                          style={{ paddingLeft: 14 * Math.min(span.depth, DEEPEST_INDENT) }}
+                          onClick={() => view.choose({ _span: isOpen ? null : span.spanId })}
+                        >
+                          <LaneName {...lane} />
+                        </button>
+                      ) : (
+                        <LaneName {...lane} />
+                      )}
+                    </th>
+                    <td className={span?.request === null ? "number muted" : "number"}>{lane.figure}</td>
+                    <td>{track(lane)}</td>
+                  </tr>
+                  {isOpen && (
+                    <tr className={styles.opened}>
+                      <td colSpan={3}>
+                        <SpanFacts span={span} />
+                      </td>
+                    </tr>
+                  )}
+                </Fragment>
+              );
+            })}
           </tbody>
         </table>
       </Scrolling>
+      <div className={`row ${styles.legend}`}>
+        {Object.entries(LOOKS).map(([look, meaning]) => (
+          <span key={look}>
+            <i className={styles[look]} /> {meaning}
+          </span>
+        ))}
+      </div>
     </Panel>
+  );
+}
+
+const LOOKS = {
+  deciding: "Deciding path: it held up the answer",
+  solid: "A request, until its first output: its time",
+  faint: "Streaming",
+  striped: "Came to nothing, or not timed",
+  thin: "Another span",
+};
+
+function LaneName({ name, detail, span, queueMs, bars }: Lane): ReactNode {
+  return (
+    <span className={styles.name}>
+      <span title={[name, detail].join(" ").trim()}>
+        <span className={span?.request === null ? undefined : styles.strong}>{name}</span>{" "}
+        <span className="muted">{detail}</span>
+      </span>
+      {bars.some(({ look }) => look === "deciding") && <span role="img" aria-label="on the deciding path" />}
+      {span?.failed && <small className="bad">failed</small>}
+      {Math.round(queueMs ?? 0) > 0 && <small>queued {formatMs(queueMs ?? null)}</small>}
+      {span && span.clockShiftMs !== 0 && <small>clock moved</small>}
+    </span>
   );
 }

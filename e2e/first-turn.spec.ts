@@ -122,7 +122,7 @@ test("text from spans stays text, and refusals and outages are shown", async ({ 
     await page.reload();
     await page.getByRole("link", { name: markup }).click({ timeout: 3000 });
   }).toPass();
-  await page.getByRole("link", { name: "300 ms" }).click();
+  await panel(page, "Turns").getByRole("link", { name: "300 ms" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(`Turn 0 of ${markup}`);
   await expect(page.locator("img")).toHaveCount(0);
 

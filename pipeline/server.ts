@@ -5,6 +5,7 @@ import fastifyStatic from "@fastify/static";
 import Fastify from "fastify";
 import { WebSocketServer } from "ws";
 import { z } from "zod";
+import { byteRange } from "./byte-range";
 import { MODES, STRATEGIES, type Choice, type Dial, type PageSetup } from "./protocol";
 import { answerSocket, socketDial } from "./socket";
 
@@ -18,6 +19,8 @@ export interface Desk {
   agentFor(choice: Choice): Dial;
   /** The simulated model server's Prometheus page. */
   metrics?: () => Promise<string>;
+  /** A call's audio as a WAV file, if it was kept. */
+  recording?: (conversationId: string) => Uint8Array | undefined;
 }
 
 export interface AgentServer {
@@ -38,6 +41,12 @@ export async function serveAgent(port: number, pageFiles: string, desk: Desk): P
   http.get("/metrics", async (_, reply) => {
     const page = await desk.metrics?.();
     return page === undefined ? reply.callNotFound() : reply.type("text/plain; version=0.0.4").send(page);
+  });
+  http.get<{ Params: { id: string } }>("/recordings/:id.wav", (request, reply) => {
+    const wav = desk.recording?.(request.params.id);
+    if (!wav) return reply.callNotFound();
+    const { status, headers, body } = byteRange(wav, request.headers.range);
+    return reply.code(status).headers(headers).type("audio/wav").send(body);
   });
 
   const agentAt = (query: URLSearchParams): Dial | string => {

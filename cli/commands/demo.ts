@@ -1,7 +1,9 @@
 import { extentOf } from "../../db/turn-lists";
 import { InputError } from "../../lib/errors";
+import { serviceSettings, type Settings } from "../../lib/settings";
 import { DEMO_SERVICES, liveRun } from "../../pipeline/simulation/demo";
 import { simulatedDesk } from "../../pipeline/simulation/desk";
+import { TapeShelf } from "../../pipeline/simulation/tape-shelf";
 import { withAgentServer } from "../agent-server";
 import { loadSettings } from "../config";
 import { DEMO_SETTINGS } from "../demo-settings";
@@ -11,6 +13,8 @@ import { ROLES, type ServeOptions } from "../serve-options";
 import { withTemporaryTurnscope } from "../temporary-turnscope";
 
 const DAY_MS = 86_400_000;
+/** About half an hour of audio. */
+const MOST_TAPE_BYTES = 120_000_000;
 
 export interface DemoOptions extends ServeOptions {
   agentPort: number;
@@ -22,20 +26,30 @@ export async function demo(options: DemoOptions): Promise<void> {
     throw new InputError("The demo keeps its simulated data away from ClickHouse servers. Leave out --clickhouse-url.");
   if (role.length < ROLES.length) throw new InputError("The demo needs every role. Leave out --role.");
   const signal = stopSignal();
-  const settings = config ? await loadSettings(config) : DEMO_SETTINGS;
+  const settings = { ...(config ? await loadSettings(config) : DEMO_SETTINGS) };
+  const tapes = new TapeShelf(MOST_TAPE_BYTES);
 
   await withTemporaryTurnscope({ dataDir, settings, host, ports, holds: "simulated" }, async (turnscope, data) => {
     console.log("Simulating the last 24 hours of calls…");
     const { lastMs } = await extentOf(turnscope.db.read, {});
-    await fillHistory(turnscope.url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), signal);
+    await fillHistory(turnscope.url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), tapes.keep, signal);
     await turnscope.builder?.catchUp();
     if (signal.aborted) return;
 
-    const run = liveRun(turnscope.url);
+    const run = liveRun(turnscope.url, tapes.keep);
     const desk = simulatedDesk(run.fleet, turnscope.url, (mode) => DEMO_SERVICES[mode]);
-    await withAgentServer(agentPort, desk, async (agent) => {
+    await withAgentServer(agentPort, { ...desk, recording: tapes.find }, async (agent) => {
+      // The agent's port is known only now. The API reads the settings anew for each request.
+      settings.services = withRecordings(settings, `${agent.url}/recordings/{conversationId}.wav`);
       announce("The Turnscope demo is running, on simulated calls. Ctrl+C stops it.", turnscope, data, agent.url);
       await run.play(agent.line, signal);
     }).finally(() => run.fleet.shutdown());
   });
+}
+
+function withRecordings(settings: Settings, recordingUrl: string): Settings["services"] {
+  const services = { ...settings.services };
+  for (const name of Object.values(DEMO_SERVICES))
+    services[name] = { recordingUrl, ...serviceSettings(settings, name) };
+  return services;
 }

@@ -1,21 +1,38 @@
-import { groupBy } from "../collections";
+import { groupBy, recordOf } from "../collections";
 import type { Attributes, AttributeValue, Span } from "../span";
 
 const STATUS_ERROR = 2;
 
 /** Spans as an OTLP JSON export request. */
-export function encodeJson(spans: readonly Span[]): string {
-  const resourceSpans = [...groupBy(spans, (span) => span.resource)].map(([resource, ofResource]) => ({
+export const encodeJson = (spans: readonly Span[]): string => JSON.stringify({ resourceSpans: resourceSpansOf(spans) });
+
+/** One such request in pieces, for more spans than should be held at once. */
+export async function* encodeJsonPieces(batches: AsyncIterable<readonly Span[]>): AsyncIterable<string> {
+  yield '{"resourceSpans":[';
+  let separator = "";
+  for await (const spans of batches) {
+    for (const entry of resourceSpansOf(spans)) {
+      yield separator + JSON.stringify(entry);
+      separator = ",";
+    }
+  }
+  yield "]}";
+}
+
+function resourceSpansOf(spans: readonly Span[]): object[] {
+  return [...groupBy(spans, (span) => span.resource)].map(([resource, ofResource]) => ({
     resource: { attributes: keyValues(resource) },
     scopeSpans: [...groupBy(ofResource, (span) => span.scope)].map(([name, ofScope]) => ({
       scope: { name },
       spans: ofScope.map(encodeSpan),
     })),
   }));
-  return JSON.stringify({ resourceSpans });
 }
 
 const nanoseconds = (us: number): string => `${us}000`;
+
+/** Readers go by whether a span had an attribute. An empty list says that it did, and cannot be taken for text. */
+const removedAsEmpty = ({ removed }: Span): Attributes => recordOf(Object.keys(removed), () => []);
 
 function encodeSpan(span: Span): object {
   return {
@@ -26,7 +43,7 @@ function encodeSpan(span: Span): object {
     kind: span.kind,
     startTimeUnixNano: nanoseconds(span.startUs),
     endTimeUnixNano: nanoseconds(span.endUs),
-    attributes: keyValues(span.attributes),
+    attributes: keyValues({ ...removedAsEmpty(span), ...span.attributes }),
     droppedAttributesCount: span.droppedBySender,
     events: span.events.map(({ name, timeUs, attributes }) => ({
       name,

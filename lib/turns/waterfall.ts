@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { greatest } from "../collections";
 import type { Thresholds } from "../settings";
-import type { Interval } from "../timeline";
+import type { Interval, Wait } from "../timeline";
 import { OVERLAP_KINDS, STAGES } from "../turn";
 import { decidingWaits, gapSegments } from "./attribution";
 import type { DerivedTurn } from "./derive";
@@ -26,6 +26,7 @@ export const waterfallSchema = z
       z.object({
         stage: z.enum(STAGES),
         label: z.string().nullable(),
+        provider: z.string().nullable(),
         from: z.number(),
         until: moment.describe("Its first output, or when it was abandoned."),
         end: z.number(),
@@ -33,9 +34,11 @@ export const waterfallSchema = z
         failed: z.boolean(),
         queueMs: moment,
         heldUpAudio: z.boolean(),
+        decided: z.array(interval).describe("The deciding path: the parts of the gap that were given to this request."),
       }),
     ),
     pauses: z.array(interval).describe("Where the answer was not playing, whoever caused it."),
+    stalls: z.array(interval).describe("The pauses that the user did not cause."),
     overlaps: z.array(z.object({ kind: z.enum(OVERLAP_KINDS), from: moment, to: moment, stopped: moment })),
   })
   .describe("Moments are milliseconds after the turn's `at`, on the agent's clock.");
@@ -46,9 +49,16 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
   const since = (ms: number | null): number | null => (ms === null ? null : ms - origin);
   const shift = ({ from, to }: Interval): Interval => ({ from: from - origin, to: to - origin });
   const deciding = decidingWaits(timeline);
+  const gap = gapSegments(timeline);
+  const decidedBy = (wait: Wait): Interval[] =>
+    gap
+      .filter(({ stage }) => stage === wait.stage && deciding.includes(wait))
+      .map(({ from, to }) => ({ from: Math.max(from, wait.from), to: Math.min(to, wait.until ?? wait.from) }))
+      .filter(({ from, to }) => from < to);
   const requests = timeline.waits.map((wait) => ({
     stage: wait.stage,
     label: wait.label,
+    provider: wait.provider,
     from: wait.from - origin,
     until: since(wait.until),
     end: Math.max(wait.end, wait.until ?? wait.end) - origin,
@@ -56,6 +66,7 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
     failed: wait.failed,
     queueMs: wait.queueMs,
     heldUpAudio: deciding.includes(wait),
+    decided: decidedBy(wait).map(shift),
   }));
   const moments = {
     speechStart: since(timeline.speechStart),
@@ -81,9 +92,10 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
     start: requests.reduce((start, { from }) => Math.min(start, from), Math.min(timeline.start - origin, 0)),
     end: Math.max(greatest(ends) ?? 0, 0),
     ...moments,
-    gap: gapSegments(timeline).map((segment) => ({ stage: segment.stage, ...shift(segment) })),
+    gap: gap.map((segment) => ({ stage: segment.stage, ...shift(segment) })),
     requests,
     pauses: [...(timeline.silences ?? []), ...heldForUser].sort((a, b) => a.from - b.from).map(shift),
+    stalls: (timeline.silences ?? []).map(shift),
     overlaps,
   };
 }

@@ -18,6 +18,15 @@ const [MINUTE, HOUR] = [60_000, 3_600_000];
 const MEAN_CALL_GAP_MS = 2.9 * MINUTE;
 /** No call starts later than this before the history's end, so that all are over by then. */
 const LONGEST_CALL_MS = 3 * MINUTE;
+/** Taping the whole day would slow the start, so only the calls that begin this near its end are taped. */
+const TAPED_HISTORY_MS = 20 * MINUTE;
+
+/** Takes a finished call's audio, as its caller spoke and heard it. */
+export type KeepTape = (conversationId: string, wav: Uint8Array) => void;
+
+const taping = (keep: KeepTape): Pick<Traffic, "onRecording"> => ({
+  onRecording: (id, { atCaller }) => keep(id, atCaller.wav()),
+});
 
 const TRAFFIC: Traffic = {
   modes: [...Array<"streaming">(10).fill("streaming"), ...MODES],
@@ -52,11 +61,15 @@ export interface HistorySlice {
 }
 
 /** Plays past calls on a virtual clock, audio and all, with no sockets. */
-export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice): Promise<void> {
+export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, keep: KeepTape): Promise<void> {
   const clock = new VirtualClock(fromMs);
   const random = new Random(Math.floor(fromMs / 1000));
   const fleet = new Fleet(url, clock, () => conditionsAt((nowMs - clock.now()) / HOUR));
-  const switchboard = new Switchboard(fleet, clock, random.fork(), TRAFFIC);
+  const switchboard = new Switchboard(fleet, clock, random.fork(), {
+    ...TRAFFIC,
+    ...taping(keep),
+    shouldRecord: () => clock.now() >= nowMs - TAPED_HISTORY_MS,
+  });
   const rushFrom = nowMs - RUSH.from * HOUR;
   const nextStartAfter = (ms: number): number => {
     if (ms >= rushFrom && ms < rushFrom + RUSH.minutes * MINUTE) return ms + random.exponential(RUSH.callGapMs);
@@ -78,9 +91,10 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice): P
 }
 
 /** A few calls at a time, for as long as the demo runs. */
-export const liveRun = (url: string): Run =>
+export const liveRun = (url: string, keep: KeepTape): Run =>
   new Run({
     ...TRAFFIC,
+    ...taping(keep),
     url,
     clock: realClock,
     scenario: { calls: 3, at: () => ({ version: FIXED_VERSION }) },

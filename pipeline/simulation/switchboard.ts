@@ -29,7 +29,9 @@ export interface Traffic {
   network?: NetworkName;
   serviceOf(mode: Mode): string;
   tags?: Record<string, string>;
-  onRecording?: (id: string, recording: Recording) => Promise<void>;
+  onRecording?: (id: string, recording: Recording) => Promise<void> | void;
+  /** Asked as a call begins. By default, `onRecording` gets every call. */
+  shouldRecord?: () => boolean;
 }
 
 /** Makes up callers, and puts each through to one of the fleet's agents. */
@@ -47,7 +49,7 @@ export class Switchboard {
 
   async placeCall(mustLeave: () => boolean, line?: Line): Promise<void> {
     const { fleet, clock } = this;
-    const { modes, strategies, tags, onRecording } = this.traffic;
+    const { modes, strategies, tags, onRecording, shouldRecord } = this.traffic;
     const number = this.callsPlaced++;
     const random = this.random.fork();
     const networkName = this.traffic.network ?? random.pick(USUAL_NETWORKS);
@@ -71,7 +73,8 @@ export class Switchboard {
     );
     const network = { ...NETWORKS[networkName], delayMs: NETWORKS[networkName].delayMs + farMs };
     const dial = line ? line(agent) : agent;
-    const recording = await playCall({ dial, network, clock, random, mustLeave, isRecorded: Boolean(onRecording) });
+    const isRecorded = onRecording !== undefined && (shouldRecord?.() ?? true);
+    const recording = await playCall({ dial, network, clock, random, mustLeave, isRecorded });
     if (recording) await onRecording?.(id, recording);
   }
 }

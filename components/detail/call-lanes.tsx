@@ -1,0 +1,141 @@
+import { Fragment, useEffect, useRef, useSyncExternalStore, type CSSProperties, type ReactNode } from "react";
+import type { TurnInCall } from "../../lib/api/detail-routes";
+import { greatest } from "../../lib/collections";
+import { clockTime, gapLabel, isTroubled, rowsOf, type Row } from "./call-rows";
+import styles from "./lanes.module.css";
+import { Cursor } from "./playback";
+import type { Player } from "./player";
+
+interface LanesProps {
+  entries: TurnInCall[];
+  startMs: number;
+  rowMs: number;
+  selectedId: string | undefined;
+  player: Player;
+  onChoose: (entry: TurnInCall) => void;
+}
+
+/** With more rows than this the lanes scroll, under a strip of the whole call. */
+const ROWS_IN_SIGHT = 6;
+const LEGEND = { user: "User", agent: "Agent", gap: "Gap", overlap: "Overlap", stall: "Stall" };
+
+export const LanesLegend = ({ hasUnsure }: { hasUnsure: boolean }): ReactNode => (
+  <div className={`row ${styles.legend}`}>
+    {Object.entries(LEGEND).map(([kind, label]) => (
+      <span key={kind}>
+        <i className={styles[kind]} /> {label}
+      </span>
+    ))}
+    {hasUnsure && (
+      <span>
+        <i className={`${styles.agent} ${styles.unsure}`} /> An end was not reported
+      </span>
+    )}
+  </div>
+);
+
+/** Scrolls the lanes alone: the page stays where its reader put it. */
+function reveal(box: HTMLElement | null, selector: string): void {
+  const row = box?.querySelector(selector)?.closest<HTMLElement>("[data-row]");
+  if (!box || !row) return;
+  const isInSight =
+    row.offsetTop >= box.scrollTop && row.offsetTop + row.offsetHeight <= box.scrollTop + box.clientHeight;
+  if (!isInSight) box.scrollTop = row.offsetTop - row.offsetHeight;
+}
+
+export function CallLanes(props: LanesProps): ReactNode {
+  const { entries, startMs, rowMs, selectedId, player } = props;
+  const rows = rowsOf(entries, startMs, rowMs);
+  const box = useRef<HTMLDivElement>(null);
+  const playingRow = useSyncExternalStore(player.subscribe, () =>
+    player.momentMs === null ? null : Math.floor((player.momentMs - startMs) / rowMs),
+  );
+  useEffect(() => reveal(box.current, "[aria-pressed=true]"), [selectedId, rowMs]);
+  useEffect(() => reveal(box.current, "[data-cursor]"), [playingRow]);
+  return (
+    <>
+      {rows.length > ROWS_IN_SIGHT && <Strip {...props} />}
+      <div ref={box} className={styles.rows}>
+        {rows.map((row, place) => {
+          const skippedMs = row.from - (rows[place - 1]?.from ?? -rowMs) - rowMs;
+          return (
+            <Fragment key={row.from}>
+              {skippedMs > 0 && <p className={styles.skipped}>{clockTime(skippedMs)} without a turn</p>}
+              <LaneRow {...props} row={row} />
+            </Fragment>
+          );
+        })}
+      </div>
+    </>
+  );
+}
+
+function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesProps & { row: Row }): ReactNode {
+  const percent = (ms: number): number => (100 * Math.min(Math.max(ms - row.from, 0), rowMs)) / rowMs;
+  const placed = (from: number, to: number): CSSProperties => ({
+    left: `${percent(from)}%`,
+    width: `${percent(to) - percent(from)}%`,
+  });
+  return (
+    <div data-row className={styles.row}>
+      <div className={styles.names} aria-hidden>
+        <span>User</span>
+        <strong>{clockTime(row.from)}</strong>
+        <span>Agent</span>
+      </div>
+      <div className={styles.track}>
+        {row.marks.map(({ entry, kind, from, to, isUnsure, title }, place) => (
+          <span
+            key={place}
+            title={title}
+            className={`${styles.mark} ${styles[kind]} ${isUnsure ? styles.unsure : ""}`}
+            data-selected={entry.turn.id === selectedId || undefined}
+            data-troubled={isTroubled(entry) || undefined}
+            style={placed(from, to)}
+            onClick={() => onChoose(entry)}
+          />
+        ))}
+        {row.labels.map(({ entry, at }) => (
+          <button
+            key={entry.turn.id}
+            aria-label={`Turn ${entry.turn.index}: ${gapLabel(entry)}`}
+            aria-pressed={entry.turn.id === selectedId}
+            className={styles.label}
+            data-troubled={isTroubled(entry) || undefined}
+            data-untimed={entry.turn.latencyMs === null || undefined}
+            style={{ left: `clamp(32px, ${percent(at)}%, 100% - 32px)` }}
+            onClick={() => onChoose(entry)}
+          >
+            {gapLabel(entry)}
+          </button>
+        ))}
+        <Cursor player={player} fromMs={startMs + row.from} toMs={startMs + row.from + rowMs} />
+      </div>
+    </div>
+  );
+}
+
+/** Every turn's wait at a glance. It is a shortcut for a pointer: the lanes and the table hold the same. */
+function Strip({ entries, selectedId, onChoose }: LanesProps): ReactNode {
+  const waitOf = ({ turn }: TurnInCall): number =>
+    turn.latencyMs ?? (turn.outcome === "unanswered" ? turn.waitedMs : null) ?? 0;
+  const longestMs = greatest(entries.map(waitOf)) || 1;
+  return (
+    <div className={styles.row}>
+      <span className={styles.stripName}>Each wait</span>
+      <div role="img" aria-label="The wait of each turn, in order" className={styles.strip}>
+        {entries.map((entry) => (
+          <span
+            key={entry.turn.id}
+            title={`Turn ${entry.turn.index}: ${gapLabel(entry)}`}
+            data-selected={entry.turn.id === selectedId || undefined}
+            data-troubled={isTroubled(entry) || undefined}
+            onClick={() => onChoose(entry)}
+          >
+            <i style={{ height: `${(100 * waitOf(entry)) / longestMs}%` }} />
+          </span>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,164 @@
+"use client";
+import Link from "next/link";
+import { useSyncExternalStore, type ReactNode } from "react";
+import type { TurnInCall } from "../../lib/api/detail-routes";
+import type { ReplyOf } from "../../lib/api/routes";
+import { storyOf } from "../../lib/detail/story";
+import { countOf } from "../../lib/wording";
+import { Loaded, Notes, Notice, Panel } from "../panel";
+import { formatMomentWithZone } from "../time";
+import { apiUrl } from "../use-api";
+import { useView } from "../use-view";
+import { CallLanes, LanesLegend } from "./call-lanes";
+import { CallSummary } from "./call-summary";
+import { CallTurns } from "./call-turns";
+import styles from "./detail.module.css";
+import { NotHere } from "./not-here";
+import { linkInCall, Playback, usePlayer } from "./playback";
+import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./shortcuts";
+import { useConversation, useTurn } from "./use-detail";
+
+const ROW_SECONDS = [5, 10, 20, 30, 60, 120];
+
+function onResize(listener: () => void): () => void {
+  addEventListener("resize", listener);
+  return () => removeEventListener("resize", listener);
+}
+
+/** As much as leaves the labels room. */
+const fittingRowSeconds = (): number => (innerWidth < 640 ? 10 : innerWidth < 1100 ? 20 : 30);
+
+export function Conversation(): ReactNode {
+  const id = useView().get("id");
+  return id ? <AwaitedConversation key={id} id={id} /> : <NotHere what="conversation" isAwaited={false} />;
+}
+
+function AwaitedConversation({ id }: { id: string }): ReactNode {
+  return (
+    <Loaded query={useConversation(id)}>
+      {(call) => (call ? <Call {...call} /> : <NotHere what="conversation" isAwaited />)}
+    </Loaded>
+  );
+}
+
+function Call(call: ReplyOf<"conversation">): ReactNode {
+  const { conversationId, startedAt, traces, tracesLeftOut, turns } = call;
+  const view = useView();
+  const player = usePlayer();
+  const fitting = useSyncExternalStore(onResize, fittingRowSeconds);
+  const rowSeconds = ROW_SECONDS.find((seconds) => String(seconds) === view.get("_row")) ?? fitting;
+  const place = turns.findIndex(({ turn }) => turn.id === view.get("_turn"));
+  const selected = turns[place];
+  const recorded = selected?.recording ? selected : turns.find(({ recording }) => recording !== null);
+  const dimensions = turns[0]?.turn.dimensions ?? {};
+
+  const select = (entry: TurnInCall | undefined, plays: boolean): void => {
+    if (!entry) return;
+    if (entry !== selected) view.choose({ _turn: entry.turn.id });
+    if (plays && entry.recording) player.playTurn(entry);
+    else player.stop();
+  };
+  const playOn = (): void => {
+    if (!recorded?.recording) return;
+    const { turn, waterfall, recording } = recorded;
+    player.play(recording, player.momentMs ?? Date.parse(turn.at) + waterfall.start);
+  };
+  const shortcuts = [
+    { keys: PREVIOUS_KEYS, label: "previous turn", run: () => select(turns[place - 1], player.isOn) },
+    { keys: NEXT_KEYS, label: "next", run: () => select(turns[place + 1], player.isOn) },
+    ...(recorded ? [{ keys: ["p"], label: "play", run: () => (player.isOn ? player.pause() : playOn()) }] : []),
+  ];
+  const shared = {
+    entries: turns,
+    startMs: Date.parse(startedAt),
+    selectedId: selected?.turn.id,
+    onChoose: (entry: TurnInCall) => select(entry, true),
+  };
+  return (
+    <>
+      <div className="row spread">
+        <div className={styles.heading}>
+          <h1>Conversation {conversationId}</h1>
+          <p className="muted">
+            {[
+              formatMomentWithZone(startedAt, view.timeZone),
+              [dimensions.service, dimensions.version].join(" ").trim(),
+              dimensions.region,
+              traces > 1 && countOf(traces, "trace"),
+            ]
+              .filter(Boolean)
+              .join(" · ")}
+          </p>
+        </div>
+        <div className={styles.actions}>
+          <a href={apiUrl("conversationExport", { conversationId })} download>
+            Export as OTLP JSON
+          </a>
+          <Shortcuts shortcuts={shortcuts} />
+        </div>
+      </div>
+      {tracesLeftOut > 0 && (
+        <Notice title="Only the latest part of this conversation is shown">
+          <li>{countOf(tracesLeftOut, "earlier trace")} with this id did not fit. Give each call an id of its own.</li>
+        </Notice>
+      )}
+      <CallSummary {...call} />
+      <Panel
+        title="Who spoke when"
+        hint={`Each gap is labelled with its latency, in red if over budget. Click a turn to ${recorded ? "hear" : "select"} it.`}
+        aside={
+          <div className="row">
+            <LanesLegend
+              hasUnsure={turns.some(({ waterfall }) => waterfall.firstAudio !== null && waterfall.lastAudio === null)}
+            />
+            <select
+              aria-label="Length of a row"
+              value={rowSeconds}
+              onChange={({ target }) => view.choose({ _row: target.value })}
+            >
+              {ROW_SECONDS.map((seconds) => (
+                <option key={seconds} value={seconds}>
+                  {seconds} s a row
+                </option>
+              ))}
+            </select>
+          </div>
+        }
+      >
+        {recorded && (
+          <Playback
+            player={player}
+            label="Play the call"
+            onPlay={playOn}
+            isSimulated={dimensions.simulated === "true"}
+          />
+        )}
+        <CallLanes {...shared} rowMs={rowSeconds * 1000} player={player} />
+        {selected && <SelectedTurn entry={selected} />}
+        <Notes
+          notes={[
+            turns.some(({ turn }) => turn.latencyBasis === "client") &&
+              "The lanes are on the agent's clock. A latency that the client measured also holds the network and playout.",
+            !recorded && "To hear a turn by clicking it, set the service's recordingUrl.",
+          ].filter((note) => note !== false)}
+        />
+      </Panel>
+      <Panel title="Turns">
+        <CallTurns {...shared} />
+      </Panel>
+    </>
+  );
+}
+
+function SelectedTurn({ entry: { turn } }: { entry: TurnInCall }): ReactNode {
+  const view = useView();
+  const { data, error } = useTurn(turn.id);
+  return (
+    <p role="status" className={styles.selected}>
+      <strong>Turn {turn.index}.</strong> {data?.turn.id === turn.id ? storyOf(data) : (error?.message ?? "Loading…")}{" "}
+      <Link href={linkInCall(view, "/turn/", turn.id)} prefetch={false}>
+        Open this turn →
+      </Link>
+    </p>
+  );
+}

@@ -1,0 +1,50 @@
+import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { NO_SUCH } from "../../lib/api/detail-routes";
+import type { ReplyOf } from "../../lib/api/routes";
+import type { Turn } from "../../lib/turn";
+import { fetchApi, REFRESH_MS, useApi, type Parameters } from "../use-api";
+import { useView } from "../use-view";
+
+/** For this long after a turn, more of its spans, or the next turn, may come. */
+const UNSETTLED_MS = 120_000;
+const USUAL_MS = 86_400_000;
+
+/** The data is null while there is no such thing. That is no error, since its spans may be on their way. */
+function useDetail<Name extends keyof typeof NO_SUCH>(
+  name: Name,
+  parameters: Parameters,
+  latestIn: (reply: ReplyOf<Name>) => Turn | undefined,
+): UseQueryResult<ReplyOf<Name> | null> {
+  return useQuery<ReplyOf<Name> | null>({
+    queryKey: ["detail", name, parameters],
+    queryFn: ({ signal }) =>
+      fetchApi(name, parameters, { signal }).catch((error: unknown) => {
+        if (error instanceof Error && error.message === NO_SUCH[name]) return null;
+        throw error;
+      }),
+    refetchInterval({ state: { data } }) {
+      const latest = data && latestIn(data);
+      return latest && Date.now() - Date.parse(latest.at) > UNSETTLED_MS ? REFRESH_MS.calm : REFRESH_MS.live;
+    },
+    placeholderData: keepPreviousData,
+    retry: false,
+  });
+}
+
+export function useTurn(id: string): UseQueryResult<ReplyOf<"turn"> | null> {
+  return useDetail("turn", { id, budget: useView().budget }, ({ turn }) => turn);
+}
+
+export function useConversation(conversationId: string): UseQueryResult<ReplyOf<"conversation"> | null> {
+  return useDetail("conversation", { conversationId, budget: useView().budget }, ({ turns }) => turns.at(-1)?.turn);
+}
+
+/** The turns that say what is usual: the service's, in the day before this one. */
+export const usualFilter = ({ at, dimensions }: Turn): Record<"service" | "from" | "to", string> => ({
+  service: dimensions.service ?? "",
+  from: new Date(Date.parse(at) - USUAL_MS).toISOString(),
+  to: at,
+});
+
+export const useUsual = (turn: Turn): UseQueryResult<ReplyOf<"summary">> =>
+  useApi("summary", usualFilter(turn), { refresh: "calm", enabled: turn.latencyMs !== null });

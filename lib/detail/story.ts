@@ -1,0 +1,100 @@
+// Why one turn was slow, in words. A cause is named only if it touched the stage that is blamed.
+import { ATTRIBUTE } from "../../kit/convention";
+import { greatest, isPresent, sum } from "../collections";
+import { worstStageOf } from "../figures/breakdown";
+import { allowanceMs, type Budget } from "../figures/budget";
+import type { Summary } from "../figures/summary";
+import { labelAt, numberAt, type Attributes } from "../span";
+import type { Stage, Turn } from "../turn";
+import type { Waterfall } from "../turns/waterfall";
+import { formatCount, formatMs, STAGE_LABELS, whyNoLatency } from "../wording";
+import type { TurnSpan } from "./turn-spans";
+
+export const NOTICEABLE_SILENCE_MS = 300;
+/** Fewer earlier turns than this do not say what is usual. */
+export const TURNS_FOR_USUAL = 20;
+/** A shorter queue, as a part of its stage's time, explains nothing. */
+const TELLING_QUEUE_SHARE = 0.2;
+
+export interface Evidence {
+  turn: Turn;
+  waterfall: Waterfall;
+  spans: readonly TurnSpan[];
+  budget: Budget;
+}
+type Request = Waterfall["requests"][number] & { attributes: Attributes };
+
+const inWords = new Intl.ListFormat("en-GB");
+const waitOf = ({ from, until }: Request): number => (until ?? from) - from;
+
+export function storyOf(evidence: Evidence, usual?: Summary): string {
+  const requests = evidence.waterfall.requests.map((request, place) => ({
+    ...request,
+    attributes: evidence.spans.find((span) => span.request === place)?.attributes ?? {},
+  }));
+  return [waitStory(evidence, requests, usual), silenceStory(evidence, requests)].filter(isPresent).join(" ");
+}
+
+function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summary | undefined): string {
+  if (turn.latencyMs === null) {
+    const failure = turn.answered === false ? requests.findLast((request) => request.abandoned) : undefined;
+    const error = failure?.failed ? labelAt(failure.attributes, ATTRIBUTE.errorType) : null;
+    const waited = turn.outcome === "unanswered" ? `, and the user waited ${formatMs(turn.waitedMs)}` : "";
+    return `${whyNoLatency(turn)}${error ? ` (${error})` : ""}${waited}.`;
+  }
+  const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
+  const standing = `The answer took ${formatMs(turn.latencyMs)}, ${stage ? "over" : "within"} the ${formatMs(budget.totalMs)} budget`;
+  if (!stage) return `${standing}.`;
+  const shareMs = turn.stagesMs[stage] ?? 0;
+  if (stage === "other") return `${standing}: ${formatMs(shareMs)} of that lay outside every reported stage.`;
+
+  const spread = usual?.stagesMs[stage];
+  const usually = spread && spread.count >= TURNS_FOR_USUAL ? ` and ${formatMs(spread.p50)} usually` : "";
+  const blame = `${STAGE_LABELS[stage]} took ${formatMs(shareMs)} of that, against ${formatMs(allowanceMs(budget, stage))} allowed${usually}`;
+  const deciding = requests.filter((request) => request.stage === stage && request.heldUpAudio);
+  const causes = causesIn(stage, deciding, shareMs);
+  return `${standing}: ${blame}${causes.length > 0 ? `; it ${inWords.format(causes)}` : ""}.`;
+}
+
+function causesIn(stage: Stage, requests: Request[], shareMs: number): string[] {
+  if (stage === "chunking") return ["waited for enough of the LLM's text to speak"];
+  const any = (key: string): boolean => requests.some(({ attributes }) => attributes[key] === true);
+  const queueMs = sum(requests.map((request) => request.queueMs ?? 0));
+  const lost = requests.find((request) => request.abandoned && (request.failed || waitOf(request) >= shareMs / 4));
+  const served = requests.filter((request) => !request.abandoned);
+  const fallback = served.find(({ attributes }) => ATTRIBUTE.fallbackFrom in attributes);
+  const tools = stage === "tool" ? [...new Set(requests.map(({ label }) => label).filter(isPresent))] : [];
+  return [
+    tools.length > 0 && `ran ${tools.join(", ")}`,
+    lost && `had a request ${lost.failed ? "fail" : "cancelled"} after ${formatMs(waitOf(lost))}`,
+    fallback && `fell back to ${fallback.label ?? fallback.provider ?? "another model"}`,
+    queueMs >= TELLING_QUEUE_SHARE * shareMs && `queued for ${formatMs(queueMs)}`,
+    served.map(cacheMiss).find(isPresent),
+    any(ATTRIBUTE.coldStart) && "started cold",
+    any(ATTRIBUTE.newConnection) && "opened a new connection",
+    stage === "llm" && served.length > 1 && `made ${served.length} requests`,
+  ].filter((cause) => typeof cause === "string");
+}
+
+function cacheMiss({ attributes }: Request): string | null {
+  const [input, cached] = [numberAt(attributes, ATTRIBUTE.inputTokens), numberAt(attributes, ATTRIBUTE.cachedTokens)];
+  return input !== null && cached !== null && cached < input / 2
+    ? `missed the prompt cache (${formatCount(cached)} of ${formatCount(input)} tokens cached)`
+    : null;
+}
+
+/** A silence inside the answer is not part of the latency, so the stages would not show its cause. */
+function silenceStory({ turn: { longestSilenceMs }, waterfall, spans }: Evidence, requests: Request[]): string | null {
+  if (longestSilenceMs === null || longestSilenceMs < NOTICEABLE_SILENCE_MS) return null;
+  const silence = `Then the agent fell silent for ${formatMs(longestSilenceMs)}`;
+  const stall = waterfall.stalls.find(({ from, to }) => to - from === longestSilenceMs);
+  const during = ({ from, until }: Request): number =>
+    stall ? Math.min(until ?? from, stall.to) - Math.max(from, stall.from) : 0;
+  const [slowest] = requests.toSorted((a, b) => during(b) - during(a));
+  const starvedMs = greatest(spans.map(({ attributes }) => numberAt(attributes, ATTRIBUTE.starvedMs))) ?? 0;
+  if (starvedMs >= longestSilenceMs / 2 && starvedMs >= (slowest?.stage === "tool" ? during(slowest) : 0))
+    return `${silence}: TTS was starved of the LLM's text for ${formatMs(starvedMs)}.`;
+  if (!slowest || during(slowest) < longestSilenceMs / 2) return `${silence}.`;
+  const name = slowest.label ? ` (${slowest.label})` : "";
+  return `${silence}, while ${STAGE_LABELS[slowest.stage]} took ${formatMs(waitOf(slowest))}${name}.`;
+}
