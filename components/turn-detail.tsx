@@ -9,7 +9,7 @@ import styles from "./detail/detail.module.css";
 import { NotHere } from "./detail/not-here";
 import { linkInCall, Playback, usePlayer } from "./detail/playback";
 import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./detail/shortcuts";
-import { errorOf, Pairs } from "./detail/span-facts";
+import { errorOf } from "./detail/span-facts";
 import { hasText, Said } from "./detail/transcript";
 import { TurnStages } from "./detail/turn-stages";
 import { useTurn, useUsual } from "./detail/use-detail";
@@ -178,17 +178,18 @@ function TurnTiles({ turn, budget }: ReplyOf<"turn">): ReactNode {
 
 function Dimensions({ turn }: { turn: Turn }): ReactNode {
   const view = useView();
-  const pairs = Object.entries({ ...turn.dimensions, source: turn.source }).map(
-    ([name, value]): [string, ReactNode] => [
-      dimensionLabel(name),
-      <Link key={name} href={view.link("/turns/", { [name]: value })} prefetch={false}>
-        {value}
-      </Link>,
-    ],
-  );
   return (
     <Panel title="Details" hint="Each value leads to the turns that share it.">
-      <Pairs pairs={[...pairs, ["Trace", turn.traceId]]} />
+      <div className={styles.chips}>
+        {Object.entries({ ...turn.dimensions, source: turn.source }).map(([name, value]) => (
+          <Link key={name} href={view.link("/turns/", { [name]: value })} prefetch={false}>
+            <span className="muted">{dimensionLabel(name)}</span> {value}
+          </Link>
+        ))}
+      </div>
+      <p className={styles.note}>
+        Trace <code>{turn.traceId}</code>
+      </p>
     </Panel>
   );
 }

@@ -43,7 +43,15 @@ function spanLane(span: TurnSpan, waterfall: Waterfall): Lane {
   const request = span.request === null ? undefined : waterfall.requests[span.request];
   if (request) {
     const lane = requestLane(request, waterfall);
-    return { ...lane, detail: [name, request.label].filter(Boolean).join(" · "), span };
+    // A reader may take only a part of the span for the request.
+    const rest = [
+      { from, to: request.from },
+      { from: request.end, to },
+    ]
+      .filter((part) => part.to > part.from)
+      .map((part): Bar => ({ ...part, colour: "var(--stage-other)", look: "thin", title: "The rest of its span" }));
+    const bars = [...rest, ...lane.bars];
+    return { ...lane, bars, detail: [name, request.label].filter(Boolean).join(" · "), span };
   }
   const figure = formatMs(to < from ? null : to - from);
   const colour = failed ? "var(--bad)" : "var(--stage-other)";

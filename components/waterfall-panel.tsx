@@ -163,7 +163,7 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
 
 const LOOKS = {
   deciding: "Deciding path: it held up the answer",
-  solid: "A request, until its first output: its time",
+  solid: "A request, timed to its first output",
   faint: "Streaming",
   striped: "Came to nothing, or not timed",
   thin: "Another span",

@@ -102,6 +102,7 @@ function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesPro
             aria-pressed={entry.turn.id === selectedId}
             className={styles.label}
             data-troubled={isTroubled(entry) || undefined}
+            data-silent={entry.turn.answered === false || undefined}
             data-untimed={entry.turn.latencyMs === null || undefined}
             style={{ left: `clamp(32px, ${percent(at)}%, 100% - 32px)` }}
             onClick={() => onChoose(entry)}

@@ -50,7 +50,7 @@ export function CallSummary({ conversationId, startedAt, endedAt, turns }: Reply
           about="From the call's start to its end. Until the span of the whole call arrives, to its latest turn."
           href={turnsLink()}
         >
-          {countOf(turns.length, "turn")} · {endedAt ? (endReason ?? "ended") : "no end seen yet"}
+          {countOf(turns.length, "turn")} · {endedAt ? (endReason?.replaceAll("_", " ") ?? "ended") : "no end seen yet"}
         </Tile>
         <Tile
           label="Median wait"

@@ -47,7 +47,7 @@ export function CallTurns({ entries, startMs, selectedId, onChoose }: CallTurnsP
             <th className="number" style={{ width: 1 }}>
               Wait
             </th>
-            <th>Worst stage</th>
+            <th style={{ width: "16%" }}>Worst stage</th>
             <th style={{ width: showsText ? "18%" : "38%" }}>Where it went</th>
             <th>Outcome</th>
             {showsText && <th>What was said</th>}

@@ -4,8 +4,11 @@ import { useSyncExternalStore, type ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import type { ReplyOf } from "../../lib/api/routes";
 import { storyOf } from "../../lib/detail/story";
-import { countOf } from "../../lib/wording";
+import { STAGES } from "../../lib/turn";
+import { countOf, STAGE_LABELS } from "../../lib/wording";
+import { Legend, type LegendEntry } from "../chart";
 import { Loaded, Notes, Notice, Panel } from "../panel";
+import { stageColour } from "../stage";
 import { formatMomentWithZone } from "../time";
 import { apiUrl } from "../use-api";
 import { useView } from "../use-view";
@@ -27,6 +30,12 @@ function onResize(listener: () => void): () => void {
 
 /** As much as leaves the labels room. */
 const fittingRowSeconds = (): number => (innerWidth < 640 ? 10 : innerWidth < 1100 ? 20 : 30);
+
+const stagesIn = (entries: TurnInCall[]): LegendEntry[] =>
+  STAGES.filter((stage) => entries.some(({ turn }) => (turn.stagesMs[stage] ?? 0) > 0)).map((stage) => ({
+    label: STAGE_LABELS[stage],
+    colour: stageColour(stage),
+  }));
 
 export function Conversation(): ReactNode {
   const id = useView().get("id");
@@ -143,7 +152,7 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
           ].filter((note) => note !== false)}
         />
       </Panel>
-      <Panel title="Turns">
+      <Panel title="Turns" hint="A turn's wait leads to its waterfall." aside={<Legend entries={stagesIn(turns)} />}>
         <CallTurns {...shared} />
       </Panel>
     </>

@@ -29,6 +29,7 @@ export class Player {
     audio.onplaying = () => this.#become("playing");
     audio.onwaiting = () => this.isOn && this.#become("loading");
     audio.onpause = () => audio.paused && this.isOn && this.#become("paused");
+    audio.onended = () => this.status !== "too_short" && this.#become("idle");
     audio.onerror = () => this.#become("failed");
     audio.onloadedmetadata = () => this.#checkLength(audio);
     // A hidden tab gets no animation frames, and must still stop at the end of the turn.

@@ -15,7 +15,7 @@ export function errorOf({ attributes, events }: TurnSpan): string | null {
   return [type, labelAt(exception, "exception.message")].filter(Boolean).join(": ") || null;
 }
 
-export const Pairs = ({ pairs }: { pairs: [name: string, value: ReactNode][] }): ReactNode => (
+const Pairs = ({ pairs }: { pairs: [name: string, value: ReactNode][] }): ReactNode => (
   <dl className={styles.pairs}>
     {pairs.map(([name, value], place) => (
       <div key={place}>

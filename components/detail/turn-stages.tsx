@@ -18,8 +18,9 @@ const HEADINGS = {
   Budget: "The most that the stage may take. Stages without a budget of their own share what is left.",
   P50: "The median share among this service's turns in the 24 hours before this one.",
   P95: `The share that 95% of those turns did not exceed. With ${TURNS_FOR_USUAL} or more of them, ▲ marks a stage that did.`,
-  "Own time": "What the provider took to its first output, whether or not the caller waited for all of it.",
-  Queued: "The part of its own time that the stage spent in an engine's queue, where the engine says.",
+  "Own time":
+    "What the stage's first answered request took to its first output, whether or not the caller waited for all of it.",
+  Queued: "What the stage's deciding requests together spent in an engine's queue. It is part of their time.",
 };
 
 const cell = (ms: number | null | undefined): ReactNode => (
