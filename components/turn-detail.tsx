@@ -9,7 +9,7 @@ import styles from "./detail/detail.module.css";
 import { NotHere } from "./detail/not-here";
 import { linkInCall, Playback, usePlayer } from "./detail/playback";
 import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./detail/shortcuts";
-import { errorOf } from "./detail/span-facts";
+import { errorOf, signed } from "./detail/span-facts";
 import { hasText, Said } from "./detail/transcript";
 import { TurnStages } from "./detail/turn-stages";
 import { useTurn, useUsual } from "./detail/use-detail";
@@ -80,7 +80,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
         <Notice title="Errors">
           {failures.map((span) => (
             <li key={span.spanId}>
-              <code>{span.name}</code> failed: {errorOf(span) ?? "no error type was given"}
+              <code>{span.name}</code> failed at {signed(span.to)} ms: {errorOf(span) ?? "no error type was given"}
             </li>
           ))}
         </Notice>

@@ -10,6 +10,7 @@ import { useView } from "./use-view";
 import { lanesOf, type Lane } from "./waterfall-lanes";
 import styles from "./waterfall.module.css";
 
+const LONGEST_UNTIMED_MS = 15_000;
 const DEEPEST_INDENT = 6;
 const MOST_TICKS = 9;
 
@@ -32,8 +33,10 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
   const view = useView();
   const waitMs = waterfall.gap.at(-1)?.to ?? 0;
   const isZoomed = view.get("_zoom") === "true" && waitMs > 0;
-  // A turn of which the source times nothing still has its spans to show.
-  const end = waterfall.end > waterfall.start ? waterfall.end : (greatest(spans.map((span) => span.to)) ?? 0);
+  // Where the source does not say when the answer ended, the spans show roughly how long it went on.
+  const spansEnd = Math.min(greatest(spans.map((span) => span.to)) ?? 0, waterfall.end + LONGEST_UNTIMED_MS);
+  const end =
+    turn.answered !== false && waterfall.lastAudio === null ? Math.max(waterfall.end, spansEnd) : waterfall.end;
   const [from, to] = isZoomed ? [-0.08 * waitMs, 1.08 * waitMs] : [waterfall.start, Math.max(end, waterfall.start + 1)];
   const position = (ms: number): number => (100 * (Math.min(Math.max(ms, from), to) - from)) / (to - from);
   const placed = (start: number, stop: number): CSSProperties => ({

@@ -120,10 +120,11 @@ function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesPro
 function Strip({ entries, selectedId, onChoose }: LanesProps): ReactNode {
   const waitOf = ({ turn }: TurnInCall): number =>
     turn.latencyMs ?? (turn.outcome === "unanswered" ? turn.waitedMs : null) ?? 0;
-  const longestMs = greatest(entries.map(waitOf)) || 1;
+  // One hung turn must not flatten all the others.
+  const longestMs = greatest(entries.map((entry) => Math.min(waitOf(entry), 4 * entry.budget.totalMs))) || 1;
   return (
     <div className={styles.row}>
-      <span className={styles.stripName}>Each wait</span>
+      <span className={styles.stripName}>Waits</span>
       <div role="img" aria-label="The wait of each turn, in order" className={styles.strip}>
         {entries.map((entry) => (
           <span
@@ -133,7 +134,7 @@ function Strip({ entries, selectedId, onChoose }: LanesProps): ReactNode {
             data-troubled={isTroubled(entry) || undefined}
             onClick={() => onChoose(entry)}
           >
-            <i style={{ height: `${(100 * waitOf(entry)) / longestMs}%` }} />
+            <i style={{ height: `${100 * Math.min(waitOf(entry) / longestMs, 1)}%` }} />
           </span>
         ))}
       </div>

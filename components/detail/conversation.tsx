@@ -31,6 +31,9 @@ function onResize(listener: () => void): () => void {
 /** As much as leaves the labels room. */
 const fittingRowSeconds = (): number => (innerWidth < 640 ? 10 : innerWidth < 1100 ? 20 : 30);
 
+/** From the address itself, since a key can come before the last choice has been drawn. */
+const chosenId = (): string | null => new URLSearchParams(location.search).get("_turn");
+
 const stagesIn = (entries: TurnInCall[]): LegendEntry[] =>
   STAGES.filter((stage) => entries.some(({ turn }) => (turn.stagesMs[stage] ?? 0) > 0)).map((stage) => ({
     label: STAGE_LABELS[stage],
@@ -56,25 +59,26 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
   const player = usePlayer();
   const fitting = useSyncExternalStore(onResize, fittingRowSeconds);
   const rowSeconds = ROW_SECONDS.find((seconds) => String(seconds) === view.get("_row")) ?? fitting;
-  const place = turns.findIndex(({ turn }) => turn.id === view.get("_turn"));
-  const selected = turns[place];
+  const selected = turns.find(({ turn }) => turn.id === view.get("_turn"));
   const recorded = selected?.recording ? selected : turns.find(({ recording }) => recording !== null);
   const dimensions = turns[0]?.turn.dimensions ?? {};
 
   const select = (entry: TurnInCall | undefined, plays: boolean): void => {
     if (!entry) return;
-    if (entry !== selected) view.choose({ _turn: entry.turn.id });
+    if (entry.turn.id !== chosenId()) view.choose({ _turn: entry.turn.id });
     if (plays && entry.recording) player.playTurn(entry);
     else player.stop();
   };
+  const step = (by: number): void =>
+    select(turns[turns.findIndex(({ turn }) => turn.id === chosenId()) + by], player.isOn);
   const playOn = (): void => {
     if (!recorded?.recording) return;
     const { turn, waterfall, recording } = recorded;
     player.play(recording, player.momentMs ?? Date.parse(turn.at) + waterfall.start);
   };
   const shortcuts = [
-    { keys: PREVIOUS_KEYS, label: "previous turn", run: () => select(turns[place - 1], player.isOn) },
-    { keys: NEXT_KEYS, label: "next", run: () => select(turns[place + 1], player.isOn) },
+    { keys: PREVIOUS_KEYS, label: "previous turn", run: () => step(-1) },
+    { keys: NEXT_KEYS, label: "next", run: () => step(1) },
     ...(recorded ? [{ keys: ["p"], label: "play", run: () => (player.isOn ? player.pause() : playOn()) }] : []),
   ];
   const shared = {

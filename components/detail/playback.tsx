@@ -31,6 +31,9 @@ export function Cursor({ player, fromMs, toMs }: { player: Player; fromMs: numbe
   return share !== null && <span data-cursor className={styles.cursor} style={{ left: `${100 * share}%` }} />;
 }
 
+/** A turn can be played from far down the page. */
+const bringIntoSight = (alert: HTMLElement | null): void => void alert?.scrollIntoView({ block: "nearest" });
+
 interface PlaybackProps {
   player: Player;
   label: string;
@@ -77,12 +80,12 @@ export function Playback({ player, label, onPlay, isSimulated }: PlaybackProps):
       </span>
       {status === "loading" && <span className="muted">Loading the recording…</span>}
       {status === "too_short" && (
-        <span role="alert" className="bad">
+        <span ref={bringIntoSight} role="alert" className="bad">
           The recording ends before this turn begins. Check the offset.
         </span>
       )}
       {status === "failed" && (
-        <span role="alert" className="bad">
+        <span ref={bringIntoSight} role="alert" className="bad">
           The recording could not be loaded.{" "}
           {isSimulated
             ? "The demo keeps only its latest simulated calls, once they have ended."

@@ -7,6 +7,7 @@ import { useView } from "../use-view";
 
 /** For this long after a turn, more of its spans, or the next turn, may come. */
 const UNSETTLED_MS = 120_000;
+const SETTLED_REFRESH_MS = { turn: 5000, conversation: 15_000 };
 const USUAL_MS = 86_400_000;
 
 /** The data is null while there is no such thing. That is no error, since its spans may be on their way. */
@@ -24,7 +25,7 @@ function useDetail<Name extends keyof typeof NO_SUCH>(
       }),
     refetchInterval({ state: { data } }) {
       const latest = data && latestIn(data);
-      return latest && Date.now() - Date.parse(latest.at) > UNSETTLED_MS ? REFRESH_MS.calm : REFRESH_MS.live;
+      return latest && Date.now() - Date.parse(latest.at) > UNSETTLED_MS ? SETTLED_REFRESH_MS[name] : REFRESH_MS.live;
     },
     placeholderData: keepPreviousData,
     retry: false,
