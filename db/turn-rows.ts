@@ -36,6 +36,8 @@ const PLAIN_COLUMNS = {
   longestSilenceMs: "longest_silence_ms",
   answered: "answered",
   waitedMs: "waited_ms",
+  commitMs: "commit_ms",
+  nextSpeechMs: "next_speech_ms",
   committedEarly: "committed_early",
   outcome: "outcome",
   underruns: "underruns",

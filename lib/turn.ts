@@ -47,6 +47,10 @@ export const turnSchema = z.object({
   underruns: z.number().nullable().describe("How often the client ran out of audio."),
   answered: z.boolean().nullable().describe("There was agent audio; null while that is not known."),
   waitedMs: duration,
+  commitMs: duration.describe("From the end of speech to the commit; null if unknown, or if the commit came first."),
+  nextSpeechMs: duration.describe(
+    "From the end of speech to the start of the user's next turn; null if none is known.",
+  ),
   committedEarly: z.boolean().nullable(),
   observes: z.array(z.enum(OVERLAP_KINDS)).describe("The kinds of overlap that this turn's source can tell."),
   outcome: z.enum(OUTCOMES).nullable(),

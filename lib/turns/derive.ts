@@ -16,7 +16,7 @@ import {
 } from "./call-facts";
 import { commonDimensions } from "./dimensions";
 import { measureLatency, ownDurations, queueTime } from "./latency";
-import { judgeTurnTaking } from "./outcome";
+import { judgeTurnTaking, timesAfterSpeech } from "./outcome";
 import { classifyOverlaps } from "./overlaps";
 
 export interface DerivedTurn {
@@ -107,6 +107,7 @@ function deriveCall(
       underruns: timeline.underruns,
       answered: timeline.answered,
       ...judgeTurnTaking(timeline, nextUserTurn, latency.latencyMs, settings.thresholds),
+      ...timesAfterSpeech(timeline, nextUserTurn),
       observes: [...timeline.observes],
       overlaps: classifyOverlaps(timeline.overlaps, settings.thresholds),
       ...callEndIn(order === timelines.length - 1 ? facts : new Map()),

@@ -1,6 +1,6 @@
 import { greatest } from "../collections";
 import type { Thresholds } from "../settings";
-import type { TimelineTurn } from "../timeline";
+import { TOLERANCE_MS, type TimelineTurn } from "../timeline";
 import type { Outcome, Turn } from "../turn";
 
 type TurnTaking = Pick<Turn, "outcome" | "waitedMs" | "committedEarly" | "longestSilenceMs">;
@@ -36,6 +36,16 @@ export function judgeTurnTaking(
   else if (nextStart < firstAudio + thresholds.collisionMs) outcome = "collision";
   else if (Math.max(latencyMs ?? 0, longestSilenceMs ?? 0) > thresholds.deadAirMs) outcome = "dead_air";
   return { outcome, waitedMs: null, committedEarly: ifCommitted(outcome === "cut_off"), longestSilenceMs };
+}
+
+/** How long the agent took to decide that the user had finished, and how long the user in fact stayed silent. */
+export function timesAfterSpeech(
+  { speechEnd, committed }: TimelineTurn,
+  nextUserTurn: TimelineTurn | undefined,
+): Pick<Turn, "commitMs" | "nextSpeechMs"> {
+  const after = (moment: number | null): number | null =>
+    speechEnd === null || moment === null || moment < speechEnd - TOLERANCE_MS ? null : Math.max(moment - speechEnd, 0);
+  return { commitMs: after(committed), nextSpeechMs: after(nextUserTurn?.speechStart ?? null) };
 }
 
 /** A silence lasts only until the user breaks it. One after a filler counts even if the answer never comes. */
