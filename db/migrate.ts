@@ -8,10 +8,11 @@ import problems from "./migrations/004-problems.sql?raw";
 import turnExtents from "./migrations/005-turn-extents.sql?raw";
 import preferences from "./migrations/006-preferences.sql?raw";
 import turnPauses from "./migrations/007-turn-pauses.sql?raw";
+import turnUsage from "./migrations/008-turn-usage.sql?raw";
 import { raw, sql } from "./sql";
 
 /** One statement each, safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number. */
-const MIGRATIONS = [spans, turns, checkpoints, problems, turnExtents, preferences, turnPauses];
+const MIGRATIONS = [spans, turns, checkpoints, problems, turnExtents, preferences, turnPauses, turnUsage];
 
 export async function migrate(db: Connections): Promise<void> {
   await db.command(sql`

@@ -10,11 +10,16 @@ import {
   type Stage,
   type Turn,
 } from "../lib/turn";
+import { MEASURES, OUTPUT_FIGURES, type Measure, type Output } from "../lib/usage";
 import type { Connections } from "./connections";
 import { idBytes, raw, sql, type Sql } from "./sql";
 
 export const shareColumn = (stage: Stage): Sql => raw(`${stage}_ms`);
 export const ownColumn = (stage: ProviderStage): Sql => raw(`own_${stage}_ms`);
+
+const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+export const usageColumn = (measure: Measure): Sql => raw(`usage_${snakeCase(measure)}`);
+const outputColumn = (figure: keyof Output): Sql => raw(`output_${snakeCase(figure)}`);
 
 /** The fields that are a column as they stand. */
 const PLAIN_COLUMNS = {
@@ -24,6 +29,7 @@ const PLAIN_COLUMNS = {
   initiator: "initiator",
   startsMs: "starts_ms",
   endsMs: "ends_ms",
+  callMs: "call_ms",
   gapMs: "gap_ms",
   latencyMs: "latency_ms",
   latencyBasis: "latency_basis",
@@ -66,6 +72,18 @@ const VALUES: [column: string, valueOf: (turn: Turn) => unknown][] = [
   ["overlap_detect_ms", (turn) => turn.overlaps.map((overlap) => overlap.detectMs)],
   ["overlap_stop_ms", (turn) => turn.overlaps.map((overlap) => overlap.stopMs)],
   ["overlap_strategies", (turn) => turn.overlaps.map((overlap) => overlap.strategy ?? "")],
+  ["usage_stages", (turn) => turn.usage.map((line) => line.stage)],
+  ["usage_providers", (turn) => turn.usage.map((line) => line.provider ?? "")],
+  ["usage_models", (turn) => turn.usage.map((line) => line.model ?? "")],
+  ["usage_requests", (turn) => turn.usage.map((line) => line.requests)],
+  ...MEASURES.map((measure): [string, (turn: Turn) => unknown] => [
+    usageColumn(measure).text,
+    (turn) => turn.usage.map((line) => line[measure]),
+  ]),
+  ...OUTPUT_FIGURES.map((figure): [string, (turn: Turn) => unknown] => [
+    outputColumn(figure).text,
+    (turn) => turn.output[figure],
+  ]),
 ];
 
 /** Which row a turn is stored in, and what it held. */
@@ -153,7 +171,12 @@ export const TURN_COLUMNS = sql`
   ${Object.entries(PLAIN_COLUMNS).map(([field, column]) => raw(field === column ? column : `${column} AS "${field}"`))},
   ${mapOf(STAGES, shareColumn)} AS stagesMs, ${mapOf(PROVIDER_STAGES, ownColumn)} AS ownMs,
   CAST(arrayZip(overlap_kinds, overlap_detect_ms, overlap_stop_ms, arrayMap(name -> nullIf(name, ''), overlap_strategies)),
-    'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64), strategy Nullable(String)))') AS overlaps`;
+    'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64), strategy Nullable(String)))') AS overlaps,
+  CAST(arrayZip(usage_stages, ${["usage_providers", "usage_models"].map((names) => raw(`arrayMap(name -> nullIf(name, ''), ${names})`))},
+      usage_requests, ${MEASURES.map(usageColumn)}),
+    'Array(Tuple(stage String, provider Nullable(String), model Nullable(String), requests UInt32,
+      ${MEASURES.map((measure) => raw(`${measure} Nullable(Int64)`))}))') AS usage,
+  ${mapOf(OUTPUT_FIGURES, outputColumn)} AS output`;
 
 export const turnRow: z.ZodType<Turn> = turnSchema.extend({
   at: z.number().transform((ms) => new Date(ms).toISOString()),

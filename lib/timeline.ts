@@ -1,7 +1,11 @@
 // What a reader returns. Every figure is computed from this, once, for all sources.
 // Moments are whole milliseconds since the epoch; null is "the source cannot tell".
+import { recordOf } from "./collections";
 import { startMs, type Span } from "./span";
-import type { OverlapKind, ProviderStage } from "./turn";
+import type { OverlapKind, ProviderStage, Usage } from "./turn";
+import { OUTPUT_FIGURES, type Output } from "./usage";
+
+export type RequestUsage = Omit<Usage, "requests">;
 
 export interface Wait {
   stage: ProviderStage | "tool";
@@ -61,6 +65,9 @@ export interface TimelineTurn {
   /** For a source that gives the gap but not its ends. */
   reportedGapMs: number | null;
   waits: Wait[];
+  /** Every request that was paid for, whether or not anyone waited for it. */
+  usage: RequestUsage[];
+  output: Output;
   asrIncludesSilence: boolean;
   /** Pauses inside the answer that the user did not cause. */
   silences: Interval[] | null;
@@ -91,6 +98,8 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
     awaitsAnswer: false,
     reportedGapMs: null,
     waits: [],
+    usage: [],
+    output: recordOf(OUTPUT_FIGURES, () => null),
     asrIncludesSilence: false,
     silences: null,
     client: null,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { amountsSchema, outputSchema } from "./usage";
 
 export const STAGES = [
   "transport",
@@ -22,6 +23,15 @@ export type OverlapKind = (typeof OVERLAP_KINDS)[number];
 
 const duration = z.number().nullable();
 
+const usageSchema = z.object({
+  stage: z.enum(PROVIDER_STAGES),
+  provider: z.string().nullable(),
+  model: z.string().nullable(),
+  requests: z.number(),
+  ...amountsSchema.shape,
+});
+export type Usage = z.infer<typeof usageSchema>;
+
 export const turnSchema = z.object({
   id: z.string().describe("Stable across revisions and rebuilds."),
   traceId: z.string(),
@@ -32,6 +42,7 @@ export const turnSchema = z.object({
   at: z.string().describe("The end of user speech, else the turn's start."),
   startsMs: z.number().describe("From `at` to the turn's first known moment; 0 or less."),
   endsMs: z.number().describe("From `at` to its last known moment."),
+  callMs: z.number().describe("Its part of the call's length: from its start to the next turn's, or else to its end."),
   gapMs: duration,
   latencyMs: duration,
   latencyBasis: z.enum(["client", "server"]).nullable(),
@@ -57,6 +68,8 @@ export const turnSchema = z.object({
   overlaps: z.array(
     z.object({ kind: z.enum(OVERLAP_KINDS), detectMs: duration, stopMs: duration, strategy: z.string().nullable() }),
   ),
+  usage: z.array(usageSchema).describe("What its requests used, discarded ones included. Null is not reported."),
+  output: outputSchema.describe("How much of the answer was made, and heard: `voice.output.*`."),
   endsCall: z.boolean().describe("The call is known to be over, and this was its last turn."),
   endReason: z.string().nullable().describe("On the turn that ends a call: `voice.end_reason`."),
   scores: z

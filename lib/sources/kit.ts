@@ -5,9 +5,11 @@ import type { SpanTree } from "../span-tree";
 import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
 import { OVERLAP_KINDS, type OverlapKind } from "../turn";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
+import { kitCharges, readOutput } from "./kit-usage";
 import { countAt, LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
 import { tagsOf } from "./tags";
+import { chargeTo } from "./usage";
 
 const SPAN_NAMES = new Set<string>(Object.values(SPAN));
 const STAGE_OF = new Map<string, Wait["stage"]>([
@@ -31,15 +33,18 @@ export const kit: Source = {
   callSpanName: SPAN.conversation,
   conversationIdKeys: [ATTRIBUTE.conversationId],
   callOf: (span) => (span.name === SPAN.turn ? labelAt(span.attributes, ATTRIBUTE.conversationId) : null),
-  read: (tree) => [
-    ...tree
-      .named(SPAN.turn)
-      .filter((span) => span.attributes[ATTRIBUTE.noise] !== true)
-      .map((span) => readTurn(span, tree))
-      .filter(wasTakenUp),
-    ...unfinishedTurns(tree),
-  ],
+  read: readKit,
 };
+
+function readKit(tree: SpanTree): TimelineTurn[] {
+  const finished = tree
+    .named(SPAN.turn)
+    .filter((span) => span.attributes[ATTRIBUTE.noise] !== true)
+    .map((span) => readTurn(span, tree));
+  const turns = [...finished.filter(wasTakenUp), ...unfinishedTurns(tree)];
+  chargeTo(turns, kitCharges(tree, turns));
+  return turns;
+}
 
 const isTurn = (span: Span): boolean => span.name === SPAN.turn;
 const partsOf = (turnId: string, tree: SpanTree): Span[] =>
@@ -103,6 +108,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     firstAudio,
     lastAudio,
     waits: readWaits(answerParts, tree),
+    output: readOutput(span),
     silences: answered ? readSilences(span, overlaps) : null,
     client,
     underruns: playback ? countAt(playback, ATTRIBUTE.clientUnderruns) : null,

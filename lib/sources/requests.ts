@@ -26,6 +26,12 @@ export function countAt(span: Span, key: string): number | null {
 /** The moment `offsetMs` after `us`, rounded once. */
 export const momentAfter = (us: number, offsetMs: number): number => Math.round(us / 1000 + offsetMs);
 
+export const providerOf = (span: Span): string | null =>
+  labelAt(span.attributes, ATTRIBUTE.provider) ?? labelAt(span.attributes, "gen_ai.system");
+
+export const queueMsOf = (request: Span, tree: SpanTree): number | null =>
+  plausibleMs(numberAt(request.attributes, ATTRIBUTE.queueMs)) ?? engineQueueMs(request, tree);
+
 export function waitFor(
   stage: Wait["stage"],
   span: Span,
@@ -38,9 +44,9 @@ export function waitFor(
     end: clampedEndMs(span),
     abandoned: false,
     failed: span.failed,
-    queueMs: plausibleMs(numberAt(span.attributes, ATTRIBUTE.queueMs)) ?? engineQueueMs(span, tree),
+    queueMs: queueMsOf(span, tree),
     label: labelAt(span.attributes, stage === "tool" ? ATTRIBUTE.toolName : ATTRIBUTE.model),
-    provider: labelAt(span.attributes, ATTRIBUTE.provider) ?? labelAt(span.attributes, "gen_ai.system"),
+    provider: providerOf(span),
     usage: {
       inputTokens: countAt(span, ATTRIBUTE.inputTokens),
       cachedTokens: countAt(span, ATTRIBUTE.cachedTokens),

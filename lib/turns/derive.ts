@@ -18,6 +18,7 @@ import { commonDimensions } from "./dimensions";
 import { measureLatency, ownDurations, queueTime } from "./latency";
 import { judgeTurnTaking, timesAfterSpeech } from "./outcome";
 import { classifyOverlaps } from "./overlaps";
+import { totalUsage } from "./usage";
 
 export interface DerivedTurn {
   turn: Turn;
@@ -87,6 +88,7 @@ function deriveCall(
     });
     const atMs = timeline.speechEnd ?? timeline.start;
     const { firstAudio, lastAudio, closedAt } = timeline;
+    const endMs = greatest([atMs, firstAudio, lastAudio, closedAt]) ?? atMs;
     const turn: Turn = {
       id: turnId(traceId, timeline.key),
       traceId,
@@ -96,7 +98,8 @@ function deriveCall(
       initiator: timeline.initiator,
       at: new Date(atMs).toISOString(),
       startsMs: Math.min(timeline.start - atMs, 0),
-      endsMs: (greatest([atMs, firstAudio, lastAudio, closedAt]) ?? atMs) - atMs,
+      endsMs: endMs - atMs,
+      callMs: Math.max((timelines[order + 1]?.start ?? endMs) - timeline.start, 0),
       ...latency,
       ownMs: ownDurations(timeline),
       asrIncludesSilence: timeline.asrIncludesSilence,
@@ -110,6 +113,8 @@ function deriveCall(
       ...timesAfterSpeech(timeline, nextUserTurn),
       observes: [...timeline.observes],
       overlaps: classifyOverlaps(timeline.overlaps, settings.thresholds),
+      usage: totalUsage(timeline.usage),
+      output: timeline.output,
       ...callEndIn(order === timelines.length - 1 ? facts : new Map()),
       dimensions: Object.fromEntries(dimensions.sort(([a], [b]) => compareText(a, b))),
       warnings: [...new Set([...timeline.warnings, ...warnings])],

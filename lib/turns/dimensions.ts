@@ -32,7 +32,9 @@ export function commonDimensions(turn: TimelineTurn): Record<string, string> {
     set(`${stage}Provider`, wait?.provider);
   }
   set("tool", turn.waits.find((wait) => wait.stage === "tool")?.label);
-  const prompt = turn.waits.find((wait) => wait.stage === "llm" && wait.usage.inputTokens)?.usage;
+  // A source that cannot time its requests may still count their tokens.
+  const prompts = turn.waits.length > 0 ? turn.waits.map(({ stage, usage }) => ({ stage, ...usage })) : turn.usage;
+  const prompt = prompts.find(({ stage, inputTokens }) => stage === "llm" && inputTokens);
   if (prompt?.inputTokens) {
     set("promptSize", promptSize(prompt.inputTokens));
     if (prompt.cachedTokens !== null) set("cacheMiss", String(prompt.cachedTokens < prompt.inputTokens / 2));

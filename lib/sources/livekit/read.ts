@@ -4,9 +4,11 @@ import type { SpanTree } from "../../span-tree";
 import type { TimelineTurn } from "../../timeline";
 import { OVERLAP_KINDS } from "../../turn";
 import { spanWarnings } from "../requests";
+import { chargeTo } from "../usage";
 import { pairSpeeches, type Exchange } from "./pairing";
 import { readPlayout } from "./playout";
 import { firstAudioOf, ranTool, readSpeeches, realtimeRequests, anyWasHeard, wasInterrupted } from "./speeches";
+import { liveKitCharges } from "./usage";
 import { readUtterances } from "./utterances";
 import { speechWaits } from "./waits";
 import { WARNING } from "./warnings";
@@ -38,7 +40,8 @@ export function readLiveKit(tree: SpanTree): TimelineTurn[] {
   ).filter((exchange) => !isClosingFlush(exchange, session));
 
   let next: Exchange | undefined;
-  return exchanges.toReversed().map((exchange) => {
+  const lastFirst = exchanges.toReversed();
+  const turns = lastFirst.map((exchange) => {
     const turn = withAnswer(exchange, next, session);
     const playout = readPlayout(exchange.speeches, {
       sounds,
@@ -49,6 +52,8 @@ export function readLiveKit(tree: SpanTree): TimelineTurn[] {
     if (turn.initiator === "user") next = exchange;
     return { ...turn, ...playout };
   });
+  chargeTo(turns, liveKitCharges(tree, lastFirst, turns));
+  return turns;
 }
 
 function readSession(tree: SpanTree): Session {

@@ -4,6 +4,7 @@ import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS, type Wait } from "../../timeline";
 import { momentAfter, plausibleMs, secondsAsMs, waitFor } from "../requests";
 import { partsNamed, realtimeRequests, type Speech } from "./speeches";
+import { liveKitTokens } from "./usage";
 import { WARNING } from "./warnings";
 
 /** The requests behind one speech. Faults found on the way are added to `warnings`. */
@@ -38,7 +39,7 @@ function labelsOf(node: Span, request: Span | undefined): Pick<Wait, "label" | "
 
 function llmWait(node: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
   const request = requestsUnder(node, "llm_request", tree).at(-1);
-  const labels = labelsOf(node, request);
+  const labels = { ...labelsOf(node, request), usage: liveKitTokens(request ?? node) };
   const nodeTtft = plausibleMs(secondsAsMs(node, "lk.response.ttft"));
   const requestTtft = request ? plausibleMs(metricMs(request, "lk.llm_metrics.ttft")) : null;
   const ready =
@@ -68,7 +69,7 @@ function realtimeWait(request: Span, speech: Speech, tree: SpanTree, warnings: s
   const fits = ready !== null && ready <= (heard ?? clampedEndMs(request)) + TOLERANCE_MS;
   // A response that only calls a tool has no first audio to report.
   if (!fits && ttft !== null && heard !== null && heard <= clampedEndMs(request)) warnings.push(WARNING.impossibleTtft);
-  return waitFor("llm", request, tree, { until: fits ? ready : null });
+  return waitFor("llm", request, tree, { until: fits ? ready : null, usage: liveKitTokens(request) });
 }
 
 function toolWait(tool: Span, tree: SpanTree): Wait {

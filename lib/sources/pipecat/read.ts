@@ -3,10 +3,12 @@ import type { Settings } from "../../settings";
 import { endMs, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import type { Overlap, TimelineTurn } from "../../timeline";
+import { chargeTo } from "../usage";
 import { readBareTurn } from "./bare-turn";
 import { BOUNDARY_SLACK_MS, PipecatCall } from "./call";
 import { readExchange } from "./exchange-turn";
 import { groupExchanges, type Exchange } from "./exchanges";
+import { pipecatCharges } from "./usage";
 import { WARNING } from "./warnings";
 
 /** Pipecat cannot show a sound that the agent talked through, nor tell every false alarm from a barge-in. */
@@ -17,6 +19,7 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
   const exchanges = groupExchanges(call);
   const readings = exchanges.map((exchange, position) => ({
     span: call.turnOf(exchange.anchor),
+    requests: [...exchange.stts, ...exchange.llms, ...exchange.ttses],
     ...readExchange(exchange, exchanges[position - 1], exchanges[position + 1], call, settings),
   }));
 
@@ -24,9 +27,9 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
     ...call.mixedTurnIds,
     ...readings.filter(({ fits }) => !fits).map(({ span }) => span?.spanId ?? ""),
   ]);
-  const placed = readings
-    .filter(({ span }) => !span || !isMixed.has(span.spanId))
-    .map(({ span, turn }) => ({ span, turn }));
+  const sound = readings.filter(({ span }) => !span || !isMixed.has(span.spanId));
+  const placed = sound.map(({ span, turn }) => ({ span, turn }));
+  const payers = new Map(sound.flatMap(({ requests, turn }) => requests.map(({ spanId }) => [spanId, turn] as const)));
   // A restarted answer runs on into the next turn span, though nobody spoke again.
   const restarted = exchanges.filter((exchange) => exchange.wasRestarted);
   const runInto = restarted
@@ -36,14 +39,15 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
   const filled = new Set([...placed.map(({ span }) => span), ...runInto]);
   for (const span of call.turns) {
     const turn = filled.has(span) ? null : readBareTurn(span, call, isMixed.has(span.spanId));
-    if (turn) placed.push({ span, turn });
+    if (!turn) continue;
+    placed.push({ span, turn });
+    payers.set(span.spanId, turn);
   }
+  const turns = placed.map(({ turn }) => turn);
+  chargeTo(turns, pipecatCharges(call, payers));
 
   const bySpan = groupBy(placed, ({ span }) => span);
-  const utterances = placed
-    .map(({ turn }) => turn)
-    .filter((turn) => turn.initiator === "user")
-    .sort((a, b) => a.start - b.start);
+  const utterances = turns.filter((turn) => turn.initiator === "user").sort((a, b) => a.start - b.start);
   for (const span of call.turns.filter(
     (candidate) => call.wasBargedInto(candidate) && !cutByTranscript.has(candidate),
   )) {
@@ -60,7 +64,7 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
     if (utterance || !nextSpan) answer?.overlaps.push(bargeIn(span, utterance));
     else answer?.warnings.push(WARNING.wordlessStop);
   }
-  return placed.map(({ turn }) => ({ ...turn, observes: OBSERVES }));
+  return turns.map((turn) => ({ ...turn, observes: OBSERVES }));
 }
 
 function turnCutByTranscript({ stts }: Exchange, call: PipecatCall): Span | undefined {

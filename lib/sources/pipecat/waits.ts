@@ -14,6 +14,7 @@ import { TOLERANCE_MS, type Wait } from "../../timeline";
 import { momentAfter, waitFor } from "../requests";
 import { gainedToolResult, hasTranscriptTime, isInstant, ttfbMs } from "./call";
 import { endedAtFirstByte, type Exchange } from "./exchanges";
+import { pipecatTokens } from "./usage";
 import { WARNING } from "./warnings";
 
 export interface Waits {
@@ -48,7 +49,7 @@ export function llmAndToolWaits({ llms, ttses }: Exchange, earlierLlm: Span | un
     const isRepeat = repeatsTtfb(llm, llms[position - 1] ?? earlierLlm);
     const abandoned = !gaveOutput && (llm.failed || isRepeat || endedAtFirstByte(llm));
     const until = abandoned ? clampedEndMs(llm) : isRepeat ? null : firstByteAt(llm);
-    found.waits.push(waitFor("llm", llm, tree, { until, abandoned }));
+    found.waits.push(waitFor("llm", llm, tree, { until, abandoned, usage: pipecatTokens(llm) }));
     if (until === null) found.warnings.push(ttfbMs(llm) === null ? WARNING.noMetrics : WARNING.staleTtfb);
 
     if (calledTool) {
