@@ -1,7 +1,10 @@
 // Prices a turn's stored usage as it is read. Each "line" is one item of the usage_* arrays.
 import { needs, ratesOf, type ModelPrice, type Prices } from "../lib/figures/prices";
+import type { Settings } from "../lib/settings";
+import type { ProviderStage } from "../lib/turn";
 import { MEASURES, type Measure } from "../lib/usage";
 import { allOf, raw, sql, type Sql } from "./sql";
+import { dimensionOf } from "./turn-filter";
 import { usageColumn } from "./turn-rows";
 
 const everyLine = (value: Sql): Sql => sql`arrayMap(line -> ${value}, usage_requests)`;
@@ -58,3 +61,15 @@ export const allPriced = (lines: Sql): Sql => sql`(notEmpty(usage_requests) AND 
 /** A turn's total in the price list's currency, or null if any part is unpriced or its usage is not reported. */
 export const turnCost = (prices: Prices): Sql =>
   sql`if(${allPriced(linesPriced(prices))}, arraySum(${lineCosts(prices)}), NULL)`;
+
+/** The sum of one stage's items in an array of lines. */
+export const stageSum = (lines: Sql, stage: ProviderStage): Sql =>
+  sql`arraySum((line, stage) -> if(stage = ${stage}, line, 0), ${lines}, usage_stages)`;
+
+/** How many turns each stored one stands for. */
+export function sampleWeight({ services }: Settings): Sql {
+  const cases = Object.entries(services).flatMap(([name, { sampleRate = 1 }]) =>
+    sampleRate === 1 ? [] : sql`${dimensionOf("service")} = ${name}, ${1 / sampleRate}`,
+  );
+  return sql`toFloat64(${cases.length > 0 ? sql`multiIf(${cases}, 1)` : 1})`;
+}

@@ -141,7 +141,7 @@ export async function writeRevisions(db: Connections, revisions: readonly Revisi
   }
 }
 
-const ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");
+export const TURN_ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");
 
 const storedMark = z.object({
   traceId: z.string(),
@@ -157,7 +157,7 @@ export type StoredMark = z.infer<typeof storedMark>;
 export const marksOfTraces = (db: Connections, traceIds: readonly string[]): Promise<StoredMark[]> =>
   db.rows(
     storedMark,
-    sql`SELECT lower(hex(trace)) AS traceId, ${ID} AS id, at_ms AS atMs,
+    sql`SELECT lower(hex(trace)) AS traceId, ${TURN_ID} AS id, at_ms AS atMs,
           argMax(digest, version) AS digest, max(version) AS newest, argMax(deleted, version) AS isDeleted
         FROM turns WHERE trace IN (${traceIds.map(idBytes)}) GROUP BY at_ms, trace, key`,
   );
@@ -167,7 +167,7 @@ export const mapOf = <Key extends string>(keys: readonly Key[], column: (key: Ke
 
 /** The columns that `turnRow` reads. */
 export const TURN_COLUMNS = sql`
-  ${ID} AS id, lower(hex(trace)) AS traceId, at_ms AS at,
+  ${TURN_ID} AS id, lower(hex(trace)) AS traceId, at_ms AS at,
   ${Object.entries(PLAIN_COLUMNS).map(([field, column]) => raw(field === column ? column : `${column} AS "${field}"`))},
   ${mapOf(STAGES, shareColumn)} AS stagesMs, ${mapOf(PROVIDER_STAGES, ownColumn)} AS ownMs,
   CAST(arrayZip(overlap_kinds, overlap_detect_ms, overlap_stop_ms, arrayMap(name -> nullIf(name, ''), overlap_strategies)),

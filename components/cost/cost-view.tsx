@@ -1,0 +1,62 @@
+"use client";
+import type { ReactNode } from "react";
+import type { ReplyOf } from "../../lib/api/routes";
+import { costVerdict } from "../../lib/cost-wording";
+import { NoMatches, PageHeading } from "../filters";
+import { Loaded } from "../panel";
+import { useApi } from "../use-api";
+import { useView } from "../use-view";
+import { CostTiles, UsageTiles } from "./cost-tiles";
+import styles from "./cost.module.css";
+import { DearestTurnsPanel } from "./dearest-turns-panel";
+import { GapsPanel } from "./gaps-panel";
+import { GroupsPanel } from "./groups-panel";
+import { ModelsPanel } from "./models-panel";
+import { OverTimePanel } from "./over-time-panel";
+import { UsagePanel } from "./usage-panel";
+
+export function CostView(): ReactNode {
+  const cost = useApi("cost", useView().filter, { refresh: "calm" });
+  return (
+    <>
+      <PageHeading title="Cost" />
+      <Loaded query={cost}>
+        {(report) =>
+          report.turns === 0 ? (
+            <NoMatches />
+          ) : report.cost.total === null ? (
+            <UsageOnly {...report} />
+          ) : (
+            <Priced {...report} />
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+const Priced = (report: ReplyOf<"cost">): ReactNode => (
+  <>
+    <p className={styles.verdict}>{costVerdict(report, report.currency)}</p>
+    <CostTiles {...report} />
+    <ModelsPanel {...report} />
+    <OverTimePanel />
+    <GroupsPanel />
+    <UsagePanel {...report} />
+    <GapsPanel {...report} />
+    <DearestTurnsPanel />
+  </>
+);
+
+const UsageOnly = (report: ReplyOf<"cost">): ReactNode => (
+  <>
+    <p className={styles.verdict}>
+      {report.hasPrices
+        ? costVerdict(report, report.currency)
+        : "There is no price list yet, so this shows usage but no money."}
+    </p>
+    <UsageTiles {...report} />
+    {report.models.length > 0 && <UsagePanel {...report} />}
+    <GapsPanel {...report} />
+  </>
+);

@@ -1,0 +1,55 @@
+import type { ReactNode } from "react";
+import type { ReplyOf } from "../../lib/api/routes";
+import { linesToAdd, whyNotPriced } from "../../lib/cost-wording";
+import { countOf, formatShare } from "../../lib/wording";
+import { Panel } from "../panel";
+import styles from "./cost.module.css";
+
+/** Why the amounts are lower bounds, and what would complete them. */
+export function GapsPanel({ models, hasPrices, turns, pricedTurns, turnsWithoutUsage }: ReplyOf<"cost">): ReactNode {
+  if (pricedTurns === turns) return null;
+  const lines = linesToAdd(models, hasPrices);
+  const reasons = new Set([
+    ...models.flatMap((row) => ((hasPrices || row.model === null) && whyNotPriced(row)) || []),
+    ...(turnsWithoutUsage > 0
+      ? [
+          `${countOf(turnsWithoutUsage, "turn")} reported no request. If they were stored by an older Turnscope, run turnscope rebuild.`,
+        ]
+      : []),
+  ]);
+  return (
+    <div id="not-priced">
+      <Panel
+        title={hasPrices ? "What is not priced" : "Add your prices"}
+        hint={
+          hasPrices
+            ? `${formatShare(pricedTurns / turns)} of turns are fully priced. What the rest lack is left out of every amount, and is not free.`
+            : "Prices apply to the turns already stored, with no rebuild."
+        }
+      >
+        <div className="columns">
+          <div className="stack">
+            {reasons.size > 0 && (
+              <ul className={styles.gaps}>
+                {[...reasons].map((reason) => (
+                  <li key={reason}>{reason}</li>
+                ))}
+              </ul>
+            )}
+            {lines && (
+              <p className="muted">
+                Add these lines to <code>turnscope.yaml</code>, put in each <code>PRICE</code>, and restart Turnscope.
+                For a model on your own GPUs, give <code>perGpuHour</code> and <code>requestsPerGpu</code> instead.
+              </p>
+            )}
+          </div>
+          {lines && (
+            <div role="group" aria-label="Lines to add">
+              <pre className={styles.lines}>{lines}</pre>
+            </div>
+          )}
+        </div>
+      </Panel>
+    </div>
+  );
+}
