@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { formatMoney, UNIT_LABELS } from "../../lib/cost-wording";
-import { UNITS } from "../../lib/figures/cost";
+import { UNITS, type CostFigures } from "../../lib/figures/cost";
 import { PROVIDER_STAGES } from "../../lib/turn";
 import { countOf, formatCount, STAGE_LABELS } from "../../lib/wording";
 import { Select } from "../filters";
@@ -40,7 +40,7 @@ export function OverTimePanel(): ReactNode {
               (stage) => ({
                 label: STAGE_LABELS[stage],
                 colour: stageColour(stage),
-                value: ({ stages }) => stages[stage]?.[unit] ?? null,
+                value: ({ stages }: CostFigures) => stages[stage]?.[unit] ?? null,
               }),
             )}
             // Axis ticks are round already, and have no room for padding zeros.
