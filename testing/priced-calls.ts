@@ -57,7 +57,7 @@ export const PRICED_CALLS = [
     ...exchange(0, "brain"),
     ...exchange(10_000, "brain", { firstAudio: 5000 }),
     ...exchange(20_000, "brain", {
-      output: { "voice.output.heard_ms": 6000, "voice.output.unheard_ms": 2000 },
+      output: { "voice.output.heard_ms": 6000, "voice.output.unheard_ms": 2000, "voice.output.unheard_characters": 0 },
       more: [
         span("voice.overlap", 28_600, 29_900, {
           at: { audio_stopped: 28_800 },
