@@ -142,6 +142,16 @@ it("estimates unheard speech from the audio, and counts the prompt only of an an
   });
 });
 
+it("copes with a long price list", async () => {
+  const others = Array.from({ length: 200 }, (_, at) => ({
+    ...PRICES.models[2],
+    model: `a-rather-long-model-name-${at}`,
+  }));
+  const long = settingsSchema.parse({ prices: { models: [...others, ...PRICES.models] } });
+  expect((await costOf(db.read, long, SHOP)).cost.total).toEqual(near(0.06));
+  expect((await unheardOf(db.read, long, SHOP)).waste.cost).toEqual(near(0.003125));
+});
+
 it("offers lines that load once their prices are filled in, and not before", async () => {
   const figures = await costOf(db.read, DEFAULT_SETTINGS, SHOP);
   expect(figures.cost.total).toBeNull();

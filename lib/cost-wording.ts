@@ -126,5 +126,5 @@ export function linesToAdd(models: readonly ModelCost[], hasPrices: boolean): st
   }
   if (entries.size === 0) return null;
   const lines = [...entries].flatMap(([names, units]) => [names, ...units.map((unit) => `      ${unit}: PRICE`)]);
-  return ["prices:", ...(hasPrices ? [] : ["  currency: USD"]), "  models:", ...lines].join("\n");
+  return [...(hasPrices ? [] : ["prices:", "  currency: USD", "  models:"]), ...lines].join("\n");
 }

@@ -2,12 +2,13 @@ import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { isPresent, sum } from "../../lib/collections";
 import { atLeast, formatDuration, formatMoney, formatQuantity, UNIT_LABELS } from "../../lib/cost-wording";
-import type { Unit } from "../../lib/figures/cost";
+import { UNITS, type Unit } from "../../lib/figures/cost";
 import type { ProviderStage } from "../../lib/turn";
 import type { Measure } from "../../lib/usage";
 import { countOf, formatCount, formatShare } from "../../lib/wording";
 import { Tile, Tiles } from "../panel";
 import { useView } from "../use-view";
+import { FittedTiles } from "./money";
 
 export function CostTiles(report: ReplyOf<"cost">): ReactNode {
   const view = useView();
@@ -18,7 +19,7 @@ export function CostTiles(report: ReplyOf<"cost">): ReactNode {
     href: view.turnsLink(unit === "perCleanTurn" ? { outcome: "clean" } : {}),
   });
   return (
-    <Tiles>
+    <FittedTiles values={UNITS.map((unit) => figure(unit).value)}>
       <Tile
         {...figure("perTurn")}
         about="What the ASR, LLM and TTS requests cost, discarded ones included, divided by all turns."
@@ -41,7 +42,8 @@ export function CostTiles(report: ReplyOf<"cost">): ReactNode {
         {...figure("total")}
         about="Usage × your price list, for this range and these filters. It leaves out tools, telephony and idle GPUs."
       >
-        {isScaled ? "scaled up by sampleRate" : "in this range"}
+        {[cost.isLowerBound && "a lower bound", isScaled && "scaled up by sampleRate"].filter(Boolean).join(", ") ||
+          "in this range"}
       </Tile>
       <Tile
         label="Fully priced"
@@ -51,10 +53,10 @@ export function CostTiles(report: ReplyOf<"cost">): ReactNode {
         {pricedTurns === turns ? (
           "every turn"
         ) : (
-          <a href="#not-priced">{formatCount(turns - pricedTurns)} not, so ≥ marks a lower bound</a>
+          <a href="#not-priced">{countOf(turns - pricedTurns, "turn")} not: see why</a>
         )}
       </Tile>
-    </Tiles>
+    </FittedTiles>
   );
 }
 

@@ -23,7 +23,7 @@ export function GapsPanel({ models, hasPrices, turns, pricedTurns, turnsWithoutU
         title={hasPrices ? "What is not priced" : "Add your prices"}
         hint={
           hasPrices
-            ? `${formatShare(pricedTurns / turns)} of turns are fully priced. What the rest lack is left out of every amount, and is not free.`
+            ? `${formatShare(pricedTurns / turns)} of turns are fully priced. The requests below are not free, but no amount includes them, so those marked ≥ are lower bounds.`
             : "Prices apply to the turns already stored, with no rebuild."
         }
       >
@@ -38,8 +38,9 @@ export function GapsPanel({ models, hasPrices, turns, pricedTurns, turnsWithoutU
             )}
             {lines && (
               <p className="muted">
-                Add these lines to <code>turnscope.yaml</code>, put in each <code>PRICE</code>, and restart Turnscope.
-                For a model on your own GPUs, give <code>perGpuHour</code> and <code>requestsPerGpu</code> instead.
+                Add these lines {hasPrices ? "under the models in" : "to"} <code>turnscope.yaml</code>, put in each{" "}
+                <code>PRICE</code>, and restart Turnscope. For a model on your own GPUs, give <code>perGpuHour</code>{" "}
+                and <code>requestsPerGpu</code> instead.
               </p>
             )}
           </div>

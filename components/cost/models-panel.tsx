@@ -32,7 +32,7 @@ export function ModelsPanel({ cost, stages, models, currency }: ReplyOf<"cost">)
     const fraction = shareOf(part, cost);
     return (
       <>
-        <td className="number">{fraction !== null && formatShare(fraction)}</td>
+        <td className={`number ${styles.shareCell}`}>{fraction !== null && formatShare(fraction)}</td>
         <td className={styles.barCell}>
           {stage && <SplitBar amounts={{ [stage]: part.total }} scale={cost.total ?? 0} currency={currency} />}
         </td>
@@ -50,8 +50,10 @@ export function ModelsPanel({ cost, stages, models, currency }: ReplyOf<"cost">)
           <thead>
             <tr>
               <th>Stage, model and provider</th>
-              <NumberHeadings titles={[...COST_HEADINGS, "Share"]} />
-              <td />
+              <NumberHeadings titles={COST_HEADINGS} />
+              <th colSpan={2} className={styles.shareCell}>
+                {cost.isLowerBound ? "Share of what is priced" : "Share"}
+              </th>
             </tr>
           </thead>
           {PROVIDER_STAGES.map((stage) => {

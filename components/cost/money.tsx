@@ -1,16 +1,27 @@
 // The cells that the cost tables share.
 import Link from "next/link";
-import type { ReactNode } from "react";
+import type { CSSProperties, ReactNode } from "react";
 import { sum } from "../../lib/collections";
 import { atLeast, formatMoney, UNIT_LABELS } from "../../lib/cost-wording";
 import { UNITS, type Cost } from "../../lib/figures/cost";
 import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turn";
 import { STAGE_LABELS } from "../../lib/wording";
+import { Tiles } from "../panel";
 import { stageColour } from "../stage";
 import styles from "./cost.module.css";
 
 export const Unpriced = ({ children = "unpriced" }: { children?: string }): ReactNode => (
   <span className={styles.unpriced}>{children}</span>
+);
+
+/** Tiles in which the longest of `values` still fits. */
+export const FittedTiles = ({ values, children }: { values: (string | null)[]; children: ReactNode }): ReactNode => (
+  <div
+    className={styles.fitted}
+    style={{ "--longest": Math.max(...values.map((value) => value?.length ?? 0), 8) } as CSSProperties}
+  >
+    <Tiles>{children}</Tiles>
+  </div>
 );
 
 export const TurnsLink = ({ href, children }: { href: string; children: string }): ReactNode => (
@@ -32,9 +43,12 @@ export const COST_HEADINGS = UNITS.map((unit) => UNIT_LABELS[unit]);
 export function CostCells({ cost, currency, why }: { cost: Cost; currency: string; why?: string }): ReactNode {
   if (cost.total === null) {
     return (
-      <td colSpan={UNITS.length} className="number">
-        <Unpriced>{why}</Unpriced>
-      </td>
+      <>
+        <td className="number">
+          <Unpriced>{why}</Unpriced>
+        </td>
+        <td colSpan={UNITS.length - 1} />
+      </>
     );
   }
   return UNITS.map((unit) => {

@@ -4,11 +4,11 @@ import type { ReplyOf } from "../../lib/api/routes";
 import { formatDuration, formatMoney, formatQuantity } from "../../lib/cost-wording";
 import type { UnheardCause, Waste } from "../../lib/figures/unheard";
 import { countOf, formatCount, formatShare } from "../../lib/wording";
-import { Empty, Loaded, Notes, NotReported, Panel, Scrolling, Tile, Tiles } from "../panel";
+import { Empty, Loaded, Notes, NotReported, Panel, Scrolling, Tile } from "../panel";
 import { formatMoment } from "../time";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
-import { NumberHeadings, TurnsLink, Unpriced } from "./money";
+import { FittedTiles, NumberHeadings, TurnsLink, Unpriced } from "./money";
 
 const CAUSE_LABELS: Record<UnheardCause, string> = {
   barge_in: "The caller barged in",
@@ -63,9 +63,9 @@ function Figures(data: ReplyOf<"unheard">): ReactNode {
   ];
   return (
     <>
-      <Tiles>
+      <FittedTiles values={[money]}>
         <Tile
-          label="Unheard audio"
+          label="Audio"
           value={waste.audioMs === null ? null : formatDuration(waste.audioMs)}
           about="The audio that reached the agent, less what it played."
         >
@@ -74,21 +74,21 @@ function Figures(data: ReplyOf<"unheard">): ReactNode {
             : null}
         </Tile>
         <Tile
-          label="Unheard tokens"
+          label="Tokens"
           value={roughly(waste.tokens)}
           about="The LLM's output. It is counted for an answer that never began, and otherwise estimated from the share of the audio that was not played."
         >
           {waste.tokens ? counted(data.countedTokens) : null}
         </Tile>
         <Tile
-          label="Unheard characters"
+          label="Characters"
           value={roughly(waste.characters)}
           about="Text sent to TTS. A request of which nothing was played is counted, and the rest is estimated from the audio."
         >
           {waste.characters ? counted(data.countedCharacters) : null}
         </Tile>
         <Tile
-          label="Unheard cost"
+          label="Cost"
           value={money ?? "unpriced"}
           about="The unheard share of what TTS and the LLM's output cost. The prompt counts too if nothing at all was heard."
         >
@@ -98,7 +98,7 @@ function Figures(data: ReplyOf<"unheard">): ReactNode {
               ? "Estimated, without unpriced usage"
               : "Estimated"}
         </Tile>
-      </Tiles>
+      </FittedTiles>
       {causes.length > 0 && (
         <Scrolling label="Unheard speech by cause">
           <table>
