@@ -210,7 +210,7 @@ describe("faults that users have reported, planted in real captures", () => {
           },
         ];
       });
-      expect(turns[5].overlaps).toEqual([{ kind: "barge_in", detectMs: null, stopMs: near(501) }]);
+      expect(turns[5].overlaps).toEqual([{ kind: "barge_in", detectMs: null, stopMs: near(501), strategy: null }]);
     },
   );
 

@@ -6,6 +6,8 @@ import { settingsSchema } from "../../settings";
 
 const MISSED_BY_VAD = ["latencyMs", "answerMs", "asrMs"].map((figure) => `speech_missed_by_vad.${figure}`);
 
+const withoutUsage = (turn) => ({ ...turn, usage: [] });
+
 describe("real captures against the wall clock", () => {
   it.each([
     ["A", []],
@@ -218,13 +220,13 @@ describe("faults that users have reported, planted in capture A", () => {
     });
   });
 
-  it("missing text changes nothing", () => {
+  it("missing text changes nothing but the usage", () => {
     const turns = withFault((spans) =>
       spans.forEach(({ attributes }) =>
         ["text", "transcript", "metrics.character_count"].forEach((key) => Reflect.deleteProperty(attributes, key)),
       ),
     );
-    expect(turns).toEqual(turnsFrom(spansOf("pipecat/A")));
+    expect(turns.map(withoutUsage)).toEqual(turnsFrom(spansOf("pipecat/A")).map(withoutUsage));
   });
 
   it("a version that may count ASR from the start of speech gives no latency", () => {
@@ -242,7 +244,7 @@ describe("faults that users have reported, planted in capture A", () => {
       const stt = nth(spans, "stt", 2);
       return [...spans, { ...stt, spanId: "a".repeat(16), startUs: stt.endUs + 900_000, endUs: stt.endUs + 1_500_000 }];
     });
-    expect(turns).toEqual(turnsFrom(spansOf("pipecat/A")));
+    expect(turns.map(withoutUsage)).toEqual(turnsFrom(spansOf("pipecat/A")).map(withoutUsage));
   });
 
   it("the agent taking the floor seconds after a noise is neither a slow turn nor a barge-in", () => {
