@@ -11,6 +11,7 @@ import { Intake } from "../collector/intake";
 import { ProblemLog } from "../collector/problem-log";
 import { SpanWriter } from "../collector/span-writer";
 import { openDatabase, type Database, type Location } from "../db/database";
+import { receiversLookupHash } from "../db/lookup-secrets";
 import { holdsRealSpans, removeSimulated } from "../db/simulated";
 import { insertSpans } from "../db/spans";
 import { contentFilter } from "../lib/content";
@@ -97,7 +98,10 @@ export async function startTurnscope({ location, settings, host, ports, roles, h
     const intake = roles.includes("receiver")
       ? new Intake({
           writer,
-          removeContent: contentFilter(settings),
+          removeContent: contentFilter(
+            settings,
+            settings.lookupKeys.length > 0 ? await receiversLookupHash(db.ingest) : undefined,
+          ),
           problems,
           isBuilderLagging,
           admission,

@@ -1,74 +1,126 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { greatest } from "../lib/collections";
-import { worstStageOf } from "../lib/figures/breakdown";
+import type { TurnOrder } from "../lib/api/filter";
+import { greatest, recordOf } from "../lib/collections";
 import type { Budget } from "../lib/figures/budget";
-import type { Turn } from "../lib/turn";
-import { formatMs, OUTCOME_LABELS, whyNoLatency } from "../lib/wording";
-import { Scrolling } from "./panel";
-import { StageBar, StageName } from "./stage";
+import { isDurationOrder, sortedDuration, type DurationOrder } from "../lib/lists/turn-order";
+import { STAGES, type Turn } from "../lib/turn";
+import { dimensionLabel, formatMs, OUTCOME_LABELS, OVERLAP_LABELS, STAGE_LABELS, whyNoLatency } from "../lib/wording";
+import { ABOUT_WORST_STAGE, Clipped, Heading, WorstStage, type BudgetOf, type Sorting } from "./list/columns";
+import styles from "./list/list.module.css";
+import { NotReported, Scrolling } from "./panel";
+import { StageBar } from "./stage";
 import { formatMoment } from "./time";
 import { useView } from "./use-view";
 
-const CLIPPED = { maxWidth: 200, overflow: "hidden", textOverflow: "ellipsis" };
+const ABOUT_WAIT =
+  "From the end of the user's speech to the agent's first audio. With no audio, how long the user waited.";
+const ABOUT_OUTCOME =
+  "How the turn-taking went, inferred from timing. Beside it is what happened when the user spoke over the answer.";
 
-export function TurnTable({ turns, budget }: { turns: Turn[]; budget: Budget }): ReactNode {
+/** The column that an order adds, so that what it goes by can be seen. */
+const SORTED_COLUMNS: Record<Exclude<DurationOrder, "wait">, { name: string; about: string }> = {
+  answer: { name: "Real answer", about: "The time to the first audio after the turn's last tool, past any filler." },
+  silence: { name: "Silence", about: "The longest pause inside the answer that the user did not cause." },
+  queue: { name: "Queue", about: "How long the turn's requests waited in an engine's queue." },
+  ...recordOf(STAGES, (stage) => ({ name: STAGE_LABELS[stage], about: "This stage's share of the latency." })),
+};
+
+interface TurnTableProps {
+  turns: Turn[];
+  /** One for all, or each service's own. */
+  budget: Budget | BudgetOf;
+  sorting?: Sorting<TurnOrder>;
+  /** Further columns. */
+  dimensions?: string[];
+}
+
+export function TurnTable({ turns, budget, sorting, dimensions = [] }: TurnTableProps): ReactNode {
   const view = useView();
   const scaleMs = greatest(turns.map((turn) => turn.latencyMs)) ?? 0;
+  const sortedBy = sorting && isDurationOrder(sorting.order) && sorting.order !== "wait" ? sorting.order : null;
+  const byWait = sorting?.order === "wait" ? "wait" : "slowest";
   return (
     <Scrolling label="Turns">
-      <table>
+      <table className={styles.table}>
         <thead>
           <tr>
-            <th className="number">Wait</th>
-            <th>Worst stage</th>
-            <th style={{ width: "32%" }}>Where it went</th>
-            <th>Outcome</th>
-            <th>Time</th>
-            <th>Service</th>
-            <th>Call</th>
+            <Heading
+              name="Wait"
+              className={`number ${styles.narrow}`}
+              about={ABOUT_WAIT}
+              sorting={sorting}
+              by={[byWait]}
+            />
+            {sortedBy && <Heading {...SORTED_COLUMNS[sortedBy]} className="number" sorting={sorting} by={[sortedBy]} />}
+            <Heading name="Worst stage" about={ABOUT_WORST_STAGE} />
+            <Heading name="Where it went" className={styles.bars} />
+            <Heading name="Outcome" about={ABOUT_OUTCOME} />
+            <Heading name="Time" sorting={sorting} by={["newest", "oldest"]} />
+            <Heading name="Service" />
+            {dimensions.map((name) => (
+              <Heading key={name} name={dimensionLabel(name)} />
+            ))}
+            <Heading name="Call" />
           </tr>
         </thead>
         <tbody>
           {turns.map((turn) => {
-            const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
             const waitMs = turn.latencyMs ?? turn.waitedMs;
+            const sortedMs = sortedBy && sortedDuration(turn, sortedBy);
+            const { service = "", version = "" } = turn.dimensions;
             return (
               <tr key={turn.id}>
-                <th scope="row" className="number" style={{ width: 1, fontWeight: 600 }}>
-                  <Link href={view.link("/turn/", { id: turn.id })} prefetch={false}>
+                <th scope="row" className="number">
+                  <Link href={view.link("/turn/", { id: turn.id })} prefetch={false} className={styles.wait}>
                     {waitMs === null ? "View" : formatMs(waitMs)}
                   </Link>
                 </th>
-                <td>
-                  {stage && <StageName stage={stage} />}{" "}
-                  {stage && <span className="muted">{formatMs(turn.stagesMs[stage])}</span>}
-                  {!stage && turn.latencyMs !== null && <span className="muted">Within budget</span>}
-                </td>
-                <td>
-                  {turn.latencyMs === null ? (
+                {sortedBy && <td className="number">{sortedMs === null ? <NotReported /> : formatMs(sortedMs)}</td>}
+                {turn.latencyMs === null ? (
+                  <td colSpan={2}>
                     <i className="muted">{whyNoLatency(turn)}</i>
-                  ) : (
-                    <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
-                  )}
-                </td>
-                <td className={turn.outcome === null ? "muted" : turn.outcome === "clean" ? undefined : "bad"}>
-                  {turn.outcome ? OUTCOME_LABELS[turn.outcome] : "Not judged"}
-                </td>
+                  </td>
+                ) : (
+                  <>
+                    <td>
+                      <WorstStage turn={turn} budget={typeof budget === "function" ? budget(service) : budget} />
+                    </td>
+                    <td>
+                      <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
+                    </td>
+                  </>
+                )}
+                <OutcomeCell {...turn} />
                 <td className="muted">{formatMoment(turn.at, view.timeZone)}</td>
-                <td style={CLIPPED}>
-                  {turn.dimensions.service} <span className="muted">{turn.dimensions.version}</span>
-                </td>
-                <td style={CLIPPED}>
+                <Clipped title={`${service} ${version}`}>
+                  {service} <span className="muted">{version}</span>
+                </Clipped>
+                {dimensions.map((name) => (
+                  <Clipped key={name} title={turn.dimensions[name]} />
+                ))}
+                <Clipped title={turn.conversationId}>
                   <Link href={view.callLink(turn.conversationId)} prefetch={false}>
                     {turn.conversationId}
                   </Link>
-                </td>
+                </Clipped>
               </tr>
             );
           })}
         </tbody>
       </table>
     </Scrolling>
+  );
+}
+
+function OutcomeCell({ outcome, overlaps }: Turn): ReactNode {
+  const kinds = [...new Set(overlaps.map(({ kind }) => OVERLAP_LABELS[kind].toLowerCase()))].join(", ");
+  return (
+    <Clipped title={kinds || undefined}>
+      <span className={outcome === null ? "muted" : outcome === "clean" ? undefined : "bad"}>
+        {outcome ? OUTCOME_LABELS[outcome] : "Not judged"}
+      </span>
+      {kinds && <span className={styles.small}> · {kinds}</span>}
+    </Clipped>
   );
 }

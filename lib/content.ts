@@ -1,5 +1,6 @@
 // Frameworks put transcripts under keys that nothing marks, so text is kept only if something names it.
 import { ATTRIBUTE, TAG_PREFIX } from "../kit/convention";
+import { LOOKUP_ATTRIBUTE, lookupRemover, storedSpellings, type LookupHash } from "./lookup";
 import type { Settings } from "./settings";
 import { SOURCES, sourceOf } from "./sources";
 import type { Source } from "./sources/source";
@@ -35,7 +36,20 @@ const EVENT_NAME = /^[\w.:/-]{0,80}$/;
 
 export type ContentFilter = (span: Span) => Span;
 
-export function contentFilter(settings: Settings): ContentFilter {
+/** Lookup keys go first, whatever else would keep them. Without a hash, nothing is left of them. */
+export function contentFilter(settings: Settings, hash?: LookupHash): ContentFilter {
+  const removeText = textFilter(settings);
+  if (settings.lookupKeys.length === 0) return removeText;
+  const removeKeys = lookupRemover(settings.lookupKeys);
+  return (received) => {
+    const { span, values } = removeKeys(received);
+    const kept = removeText(span);
+    const hashes = hash ? [...new Set(values.flatMap(storedSpellings))].map(hash) : [];
+    return hashes.length > 0 ? { ...kept, attributes: { ...kept.attributes, [LOOKUP_ATTRIBUTE]: hashes } } : kept;
+  };
+}
+
+function textFilter(settings: Settings): ContentFilter {
   const chosen = [...Object.values(settings.dimensions), ...settings.content.keep];
   const allowedFor = (source?: Source): Set<string> =>
     new Set([...KEPT_EVERYWHERE, ...chosen, ...(source?.keptStrings ?? []), ...(source?.conversationIdKeys ?? [])]);

@@ -1,9 +1,9 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { SlowestTurns } from "../../components/slowest-turns";
+import { TurnList } from "../../components/list/turn-list";
 
-export const metadata: Metadata = { title: "Slowest turns" };
+export const metadata: Metadata = { title: "Turns" };
 
 export default function TurnsPage(): ReactNode {
-  return <SlowestTurns />;
+  return <TurnList />;
 }

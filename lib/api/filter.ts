@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { OUTCOMES, OVERLAP_KINDS, parseTurnId, type Outcome, type OverlapKind } from "../turn";
+import { OUTCOMES, OVERLAP_KINDS, parseTurnId, STAGES, type Outcome, type OverlapKind } from "../turn";
 
 export interface TurnFilter {
   fromMs?: number;
@@ -50,11 +50,12 @@ const TURN_CONDITIONS = {
   failed: z.stringbool().optional(),
   committedEarly: z.stringbool().optional(),
 };
-export const TURN_CONDITION_NAMES = Object.keys(TURN_CONDITIONS);
+/** Only the lists can search, so a search must not follow a link to another page either. */
+export const TURN_CONDITION_NAMES = [...Object.keys(TURN_CONDITIONS), "search"];
 
 /** Parameters of the API and the dashboard themselves, which a dimension could not be filtered by. */
 export const RESERVED_PARAMETERS = [
-  ...["from", "to", "limit", "cursor", "sort", "budget", "search", "range", "timeZone", "id"],
+  ...["from", "to", "limit", "cursor", "sort", "budget", "range", "timeZone", "id"],
   ...TURN_CONDITION_NAMES,
 ];
 
@@ -85,7 +86,7 @@ export function filterFrom(query: z.infer<typeof filterQuery>): TurnFilter {
   };
 }
 
-export const TURN_ORDERS = ["oldest", "newest", "slowest"] as const;
+export const TURN_ORDERS = ["oldest", "newest", "slowest", "wait", "answer", "silence", "queue", ...STAGES] as const;
 export type TurnOrder = (typeof TURN_ORDERS)[number];
 
 /** The last turn of a page: the value that it is sorted by, and its id to break ties. */

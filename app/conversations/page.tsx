@@ -1,0 +1,9 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { ConversationList } from "../../components/list/conversation-list";
+
+export const metadata: Metadata = { title: "Conversations" };
+
+export default function ConversationsPage(): ReactNode {
+  return <ConversationList />;
+}

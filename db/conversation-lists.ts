@@ -1,0 +1,108 @@
+import { z } from "zod";
+import type { Cursor } from "../lib/api/filter";
+import { groupBy } from "../lib/collections";
+import {
+  BAD_OUTCOMES,
+  listedConversationSchema,
+  type ConversationOrder,
+  type ListedConversation,
+} from "../lib/lists/conversation";
+import { OUTCOMES, STAGES, turnSchema } from "../lib/turn";
+import type { Connections } from "./connections";
+import { raw, sql, type Sql } from "./sql";
+import { matchingTurns } from "./turn-filter";
+import { WAIT } from "./turn-lists";
+import { mapOf, shareColumn } from "./turn-rows";
+import { listedTurns, TURN_ID, type ListFilter } from "./turn-search";
+
+const START = raw("min(at_ms + starts_ms)");
+const LENGTH = sql`max(at_ms + ends_ms) - ${START}`;
+const BAD_TURNS = sql`countIf(ifNull(outcome, '') IN (${BAD_OUTCOMES}))`;
+/** Breaks ties. Unlike the id, which can be any text, it fits in a cursor. */
+const TIE = raw("lower(hex(sipHash128(conversation_id)))");
+
+/** The greatest comes first. */
+const RANKS: Record<ConversationOrder, Sql> = {
+  worst: sql`ifNull(max(${WAIT}), -1)`,
+  newest: START,
+  oldest: sql`-${START}`,
+  longest: LENGTH,
+  turns: raw("count()"),
+  trouble: BAD_TURNS,
+};
+
+/** All the turns of the calls that have a matching one. */
+const turnsOfListedCalls = (filter: ListFilter): Sql =>
+  matchingTurns({}, sql`conversation_id IN (SELECT conversation_id ${listedTurns(filter)})`);
+
+const ofWorstTurn = (value: Sql): Sql => sql`argMax(${value}, (ifNull(${WAIT}, -1), -at_ms, trace, key))`;
+
+const conversationRow = listedConversationSchema.pick({ id: true, lengthMs: true, outcomes: true }).extend({
+  rankValue: z.number(),
+  tie: z.string(),
+  startMs: z.number(),
+  turnCount: z.number(),
+  ended: z.boolean(),
+  endReason: z.string().nullable(),
+  waitMs: z.number().nullable(),
+  worst: z.tuple([z.string(), z.number().nullable(), turnSchema.shape.stagesMs, z.string()]),
+  pairs: z.array(z.tuple([z.string(), z.string()])),
+});
+
+function conversationFrom(row: z.infer<typeof conversationRow>): ListedConversation {
+  const { id, lengthMs, outcomes, ended, endReason, waitMs } = row;
+  const [turnId, latencyMs, stagesMs, service] = row.worst;
+  const byName = [...groupBy(row.pairs, ([name]) => name)];
+  return {
+    id,
+    startedAt: new Date(row.startMs).toISOString(),
+    turns: row.turnCount,
+    ...{ lengthMs, outcomes, ended, endReason },
+    worstTurn: waitMs === null ? null : { id: turnId, waitMs, latencyMs, stagesMs, service },
+    dimensions: Object.fromEntries(byName.map(([name, pairs]) => [name, pairs.map(([, value]) => value)])),
+  };
+}
+
+export async function listConversations(
+  db: Connections,
+  filter: ListFilter,
+  order: ConversationOrder,
+  limit: number,
+  after?: Cursor,
+): Promise<{ conversation: ListedConversation; cursor: Cursor }[]> {
+  const rank = sql`toInt64(${RANKS[order]})`;
+  const inOrder = sql`ORDER BY ${rank} DESC, ${TIE} DESC`;
+  // Ranking takes one number for each call. The rest is gathered only for those on the page.
+  const onPage = sql`SELECT conversation_id ${turnsOfListedCalls(filter)} GROUP BY conversation_id
+    HAVING ${after ? sql`(${rank}, ${TIE}) < (${after.value}, ${after.id})` : raw("true")} ${inOrder} LIMIT ${limit}`;
+  const rows = await db.rows(
+    conversationRow,
+    sql`SELECT conversation_id AS id, ${rank} AS rankValue, ${TIE} AS tie, ${START} AS startMs, ${LENGTH} AS lengthMs,
+          count() AS turnCount,
+          ${mapOf(OUTCOMES, (outcome) => sql`countIf(ifNull(outcome, '') = ${outcome})`)} AS outcomes,
+          toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(${WAIT}) AS waitMs,
+          ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, dimensions['service'])`)} AS worst,
+          arraySort(groupUniqArrayArray(CAST(dimensions, 'Array(Tuple(String, String))'))) AS pairs
+        ${matchingTurns({}, sql`conversation_id IN (${onPage})`)} GROUP BY conversation_id ${inOrder}`,
+  );
+  return rows.map((row) => ({
+    conversation: conversationFrom(row),
+    cursor: { order, value: row.rankValue, id: row.tie },
+  }));
+}
+
+const totalsRow = z.object({ calls: z.number(), withBadOutcome: z.number(), longestWaitMs: z.number().nullable() });
+
+export const conversationTotals = (db: Connections, filter: ListFilter): Promise<z.infer<typeof totalsRow>> =>
+  db.one(
+    totalsRow,
+    sql`SELECT count() AS calls, countIf(badTurns > 0) AS withBadOutcome, max(waitMs) AS longestWaitMs
+        FROM (SELECT ${BAD_TURNS} AS badTurns, max(${WAIT}) AS waitMs ${turnsOfListedCalls(filter)} GROUP BY conversation_id)`,
+  );
+
+/** The names of the dimensions that the listed turns have, or that any turn of the listed calls has. */
+export async function dimensionNames(db: Connections, filter: ListFilter, of: "turns" | "calls"): Promise<string[]> {
+  const turns = of === "turns" ? listedTurns(filter) : turnsOfListedCalls(filter);
+  const query = sql`SELECT arrayJoin(mapKeys(dimensions)) AS name ${turns} GROUP BY name ORDER BY count() DESC, name LIMIT 200`;
+  return (await db.rows(z.object({ name: z.string() }), query)).map((row) => row.name).sort();
+}

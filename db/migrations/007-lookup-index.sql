@@ -1,0 +1,4 @@
+-- Spares a search by lookup key from reading every span. The expression must stay that of db/turn-search.ts.
+ALTER TABLE spans
+  ADD INDEX IF NOT EXISTS by_lookup JSONExtract(attributes, 'turnscope.lookup', 'Array(String)')
+  TYPE bloom_filter(0.001) GRANULARITY 1

@@ -1,0 +1,14 @@
+import { hasLookupHash, LOOKUP_ATTRIBUTE } from "../lookup";
+import type { Settings } from "../settings";
+import type { Span } from "../span";
+import { deriveTurns } from "../turns/derive";
+
+/** Of the calls that share one trace, those that a lookup key belongs to: the ones that would get it as a dimension. */
+export function callsWithHash(trace: readonly Span[], hashes: readonly string[], settings: Settings): string[] {
+  const marked = trace.map((span) => ({
+    ...span,
+    attributes: { ...span.attributes, [LOOKUP_ATTRIBUTE]: hasLookupHash(span, hashes) ? "found" : "" },
+  }));
+  const derived = deriveTurns(marked, { ...settings, dimensions: { lookup: LOOKUP_ATTRIBUTE } });
+  return [...new Set(derived.filter(({ turn }) => turn.dimensions.lookup).map(({ turn }) => turn.conversationId))];
+}

@@ -1,0 +1,24 @@
+import type { TurnOrder } from "../api/filter";
+import type { Turn } from "../turn";
+
+/** The orders that put the greatest of one duration first. */
+export type DurationOrder = Exclude<TurnOrder, "oldest" | "newest" | "slowest">;
+
+export const isDurationOrder = (order: TurnOrder): order is DurationOrder =>
+  order !== "oldest" && order !== "newest" && order !== "slowest";
+
+/** The duration that an order goes by. This must agree with the SQL in db/turn-lists.ts. */
+export function sortedDuration(turn: Turn, order: DurationOrder): number | null {
+  switch (order) {
+    case "wait":
+      return turn.outcome === "unanswered" ? turn.waitedMs : turn.latencyMs;
+    case "answer":
+      return turn.answerMs;
+    case "silence":
+      return turn.longestSilenceMs;
+    case "queue":
+      return turn.queueMs;
+    default:
+      return turn.stagesMs[order];
+  }
+}

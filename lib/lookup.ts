@@ -1,0 +1,69 @@
+// A lookup key, such as a phone number, is never stored. Keyed hashes of its spellings are, and a search looks for those.
+import type { Attributes, Span } from "./span";
+
+/** Holds a stored span's hashes. */
+export const LOOKUP_ATTRIBUTE = "turnscope.lookup";
+
+export type LookupHash = (spelling: string) => string;
+
+/** `"Ada" <sip:+44…@host;user=phone>` and `tel:+44…` alike. */
+const ADDRESS = /^(?:[^<]*<)?(?:tel|sips?|whatsapp):([^;>?]*)/;
+const PHONE_NUMBER = /^(\+|00)?(\d{7,15})$/;
+/** No country code is the start of another, so the first digits tell its length. */
+const COUNTRY_CODE = /^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3})/;
+
+interface Reading {
+  whole: string;
+  /** Of a phone number: its digits without a country code or leading zeros. */
+  national?: string;
+  hasCountry?: boolean;
+}
+
+function read(value: string): Reading {
+  // A number that is copied from a contact card comes with invisible direction marks.
+  const text = value
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .trim()
+    .toLowerCase();
+  const address = ADDRESS.exec(text)?.[1];
+  const number = (address?.split("@")[0] ?? text).replace(/^%2b/, "+").replace(/(?<=\d\s?)\(0\)|[\s()./\p{Pd}]/gu, "");
+  const [, prefix, digits] = PHONE_NUMBER.exec(number) ?? [];
+  if (!digits) return { whole: address ?? text };
+  const national = (prefix ? digits.replace(COUNTRY_CODE, "") : digits).replace(/^0+/, "");
+  return { whole: digits, national, hasCountry: prefix !== undefined };
+}
+
+export function storedSpellings(value: string): string[] {
+  const { whole, national, hasCountry } = read(value);
+  if (whole === "") return [];
+  return [`whole:${whole}`, ...(national ? [`${hasCountry ? "abroad" : "local"}:${national}`] : [])];
+}
+
+/** The national parts are compared only if one side has no country, so that two countries' numbers stay apart. */
+export function searchedSpellings(value: string): string[] {
+  const { whole, national, hasCountry } = read(value);
+  const kinds = !national ? [] : hasCountry ? ["local"] : ["local", "abroad"];
+  return [`whole:${whole}`, ...kinds.map((kind) => `${kind}:${national}`)];
+}
+
+/** Takes the lookup keys out of a span, its events and its resource, and gives their values. */
+export function lookupRemover(keys: readonly string[]): (span: Span) => { span: Span; values: string[] } {
+  const without = (attributes: Attributes): Attributes =>
+    Object.fromEntries(Object.entries(attributes).filter(([key]) => !keys.includes(key)));
+  // Spans of one request share their resource, and keep sharing it.
+  const resources = new WeakMap<Attributes, Attributes>();
+
+  return (span) => {
+    const holders = [span.attributes, span.resource, ...span.events.map((event) => event.attributes)];
+    const found = keys.flatMap((key) => holders.flatMap((held) => (Object.hasOwn(held, key) ? (held[key] ?? []) : [])));
+    if (found.length === 0) return { span, values: [] };
+    const resource = resources.get(span.resource) ?? without(span.resource);
+    resources.set(span.resource, resource);
+    const events = span.events.map((event) => ({ ...event, attributes: without(event.attributes) }));
+    return { span: { ...span, attributes: without(span.attributes), events, resource }, values: found.map(String) };
+  };
+}
+
+export const hasLookupHash = (span: Span, hashes: readonly string[]): boolean =>
+  [span.attributes[LOOKUP_ATTRIBUTE]].flat().some((hash) => typeof hash === "string" && hashes.includes(hash));

@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import { lookupHashes } from "../db/lookup-secrets";
+import { spansOfTraces } from "../db/spans";
+import { countListed } from "../db/turn-lists";
+import { lookupHits, type ListFilter, type Search } from "../db/turn-search";
+import { filterFrom, type filterQuery } from "../lib/api/filter";
+import type { HiddenMatches } from "../lib/api/list-routes";
+import { callsWithHash } from "../lib/lists/calls-with-hash";
+import { searchedSpellings } from "../lib/lookup";
+import type { ApiParts } from "./parts";
+
+/** A known lookup key goes to ClickHouse only as hashes, so it cannot reach a query log or an error message. */
+async function searchFor({ db, settings }: ApiParts, text: string): Promise<Search> {
+  const hashes = (await lookupHashes(db)).flatMap((hash) => searchedSpellings(text).map(hash));
+  const hits = hashes.length > 0 ? await lookupHits(db, hashes) : undefined;
+  if (!hits?.traces) return { text, ownDimensions: Object.keys(settings.dimensions) };
+  const callsInSharedTraces: string[] = [];
+  for (const traceId of hits.shared)
+    callsInSharedTraces.push(...callsWithHash(await spansOfTraces(db, [traceId]), hashes, settings));
+  return { hashes, callsInSharedTraces };
+}
+
+export const listFilterFrom = async (
+  parts: ApiParts,
+  query: z.infer<typeof filterQuery> & { search?: string },
+): Promise<ListFilter> => ({
+  ...filterFrom(query),
+  search: query.search ? await searchFor(parts, query.search) : undefined,
+});
+
+/** What a search, or a call's id, would find but for the range and the other filters. */
+export async function hiddenMatches(
+  { db }: ApiParts,
+  filter: ListFilter,
+  unit: "turns" | "calls",
+): Promise<HiddenMatches> {
+  const { search, conversationId } = filter;
+  if (!search && conversationId === undefined) return null;
+  const counts = await countListed(db, { search, conversationId }, filter, unit);
+  return { byRange: counts.atAnyTime - counts.listed, byFilters: counts.found - counts.atAnyTime };
+}
