@@ -19,6 +19,7 @@ it("finds a phone number however either side wrote it", () => {
   ];
   for (const other of [...forms, "442079460958", "(020) 7946 0958"])
     expect(forms.filter((form) => !finds(form, other) || !finds(other, form))).toEqual([]);
+  expect([finds("020 7946 0958", "442079460958"), finds("442079460958", "020 7946 0958")]).toEqual([true, true]);
   expect(finds("(415) 555-0132", "+14155550132")).toBe(true);
   expect(finds("087 123 4567", "+353871234567")).toBe(true);
 });

@@ -12,11 +12,15 @@ const PHONE_NUMBER = /^(\+|00)?(\d{7,15})$/;
 /** No country code is the start of another, so the first digits tell its length. */
 const COUNTRY_CODE = /^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3})/;
 
+/** A number this long may start with a country code that has lost its "+", as one sent as an integer has. */
+const PERHAPS_WITH_COUNTRY = /^[1-9]\d{10}/;
+
 interface Reading {
   whole: string;
-  /** Of a phone number: its digits without a country code or leading zeros. */
-  national?: string;
-  hasCountry?: boolean;
+  /** The national part of a phone number, if it was written without a country code. */
+  local?: string;
+  /** The national part, if it was written with one. */
+  abroad?: string;
 }
 
 function read(value: string): Reading {
@@ -30,21 +34,26 @@ function read(value: string): Reading {
   const number = (address?.split("@")[0] ?? text).replace(/^%2b/, "+").replace(/(?<=\d\s?)\(0\)|[\s()./\p{Pd}]/gu, "");
   const [, prefix, digits] = PHONE_NUMBER.exec(number) ?? [];
   if (!digits) return { whole: address ?? text };
-  const national = (prefix ? digits.replace(COUNTRY_CODE, "") : digits).replace(/^0+/, "");
-  return { whole: digits, national, hasCountry: prefix !== undefined };
+  const national = (part: string): string => part.replace(/^0+/, "");
+  return {
+    whole: digits,
+    local: prefix ? undefined : national(digits),
+    abroad: prefix || PERHAPS_WITH_COUNTRY.test(digits) ? national(digits.replace(COUNTRY_CODE, "")) : undefined,
+  };
 }
+
+const spelled = (kind: keyof Reading, ...texts: (string | undefined)[]): string[] =>
+  texts.flatMap((text) => (text ? `${kind}:${text}` : []));
 
 export function storedSpellings(value: string): string[] {
-  const { whole, national, hasCountry } = read(value);
-  if (whole === "") return [];
-  return [`whole:${whole}`, ...(national ? [`${hasCountry ? "abroad" : "local"}:${national}`] : [])];
+  const { whole, local, abroad } = read(value);
+  return [...spelled("whole", whole), ...spelled("local", local), ...spelled("abroad", abroad)];
 }
 
-/** The national parts are compared only if one side has no country, so that two countries' numbers stay apart. */
+/** National parts are compared only if one side has no country, so that two countries' numbers stay apart. */
 export function searchedSpellings(value: string): string[] {
-  const { whole, national, hasCountry } = read(value);
-  const kinds = !national ? [] : hasCountry ? ["local"] : ["local", "abroad"];
-  return [`whole:${whole}`, ...kinds.map((kind) => `${kind}:${national}`)];
+  const { whole, local, abroad } = read(value);
+  return [...spelled("whole", whole), ...spelled("local", local, abroad), ...spelled("abroad", local)];
 }
 
 /** Takes the lookup keys out of a span, its events and its resource, and gives their values. */
