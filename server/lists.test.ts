@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { TURN_ORDERS } from "../lib/api/filter";
+import { z } from "zod";
+import { openDatabase } from "../db/database";
+import { raw } from "../db/sql";
 import { groupBy } from "../lib/collections";
 import { encodeJson } from "../lib/otlp/encode";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
@@ -67,7 +69,6 @@ describe("turns", () => {
     ["queue", (turn) => turn.queueMs],
     ["tool", (turn) => turn.stagesMs.tool],
   ])("page by %s through ties and unknown values, each turn once", async (order, valueOf) => {
-    expect(TURN_ORDERS).toContain(order);
     const expected = turns.toSorted((a, b) => (valueOf(b) ?? -1) - (valueOf(a) ?? -1) || (a.id < b.id ? 1 : -1));
     expect((await paged("turns", `sort=${order}`, 17)).map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
   });
@@ -162,7 +163,7 @@ describe("search", () => {
     expect(await server.allTurns(search("+442079460958"))).toEqual(
       turns.filter((turn) => turn.conversationId.startsWith("ada-")),
     );
-    expect(JSON.stringify([turns, await server.get("dimensions")])).not.toMatch(/lookup|phone"|7946 ?0958/);
+    expect(Object.keys(turns.find((turn) => turn.conversationId === "ada-tuesday").dimensions)).toEqual(["service"]);
   });
 
   it("counts what the range and the filters hide", async () => {
@@ -233,4 +234,19 @@ it.each([
     code: "invalid_request",
     message: expect.stringContaining(message),
   });
+});
+
+it("has a lookup key in no table, after all those searches", async () => {
+  await server.stop();
+  const db = await openDatabase({ directory: server.directory });
+  const tables = await db.read.rows(
+    z.object({ name: z.string() }),
+    raw("SELECT name FROM system.tables WHERE database = currentDatabase()"),
+  );
+  let stored = "";
+  for (const { name } of tables)
+    stored += JSON.stringify(await db.read.rows(z.unknown(), raw(`SELECT * FROM ${name}`)));
+  await db.close();
+  expect(stored).toContain("Zoë & Co");
+  expect(stored.match(/7946 ?0958|4155550132|142685300/)).toBeNull();
 });

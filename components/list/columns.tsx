@@ -70,7 +70,7 @@ export function WorstStage({
   const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
   if (turn.latencyMs === null) return null;
   return (
-    <span title={`Budget: ${budgetLabel(budget)}`}>
+    <span className={styles.stage} title={`Budget: ${budgetLabel(budget)}`}>
       {stage && <StageName stage={stage} />}{" "}
       <span className="muted">{stage ? formatMs(turn.stagesMs[stage]) : "Within budget"}</span>
     </span>

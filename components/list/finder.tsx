@@ -41,7 +41,7 @@ export function Finder(): ReactNode {
   return (
     <form
       role="search"
-      className={`row ${styles.controls}`}
+      className={styles.controls}
       onSubmit={(event) => {
         event.preventDefault();
         view.choose({ search: search.trim() || null, timeZone: zone || null, ...range() });
@@ -50,7 +50,7 @@ export function Finder(): ReactNode {
       <input
         type="search"
         aria-label="Search"
-        placeholder="Call, trace or turn id, customer, phone number…"
+        placeholder="Id, customer or phone number"
         className={styles.search}
         maxLength={LONGEST_SEARCH}
         value={search}

@@ -47,24 +47,20 @@ export function ListPanel<Order extends string>(props: ListPanelProps<Order>): R
       sort: sorting.order,
       timeZone: view.timeZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone,
     });
-  const controls = (
-    <div className={`row ${styles.controls}`}>
-      {bars.length > 0 && (
-        <>
-          <span className={styles.small}>
-            As of {formatMoment(totals.dataUpdatedAt || pages.dataUpdatedAt, view.timeZone)}
-          </span>
-          <button onClick={() => void Promise.all([pages.refetch(), totals.refetch()])}>Refresh</button>
-          <a className={styles.button} href={csvUrl()} download>
-            Export CSV
-          </a>
-        </>
-      )}
+  const controls = bars.length > 0 && (
+    <div className={styles.controls}>
+      <span className={styles.small}>
+        As of {formatMoment(totals.dataUpdatedAt || pages.dataUpdatedAt, view.timeZone)}
+      </span>
+      <button onClick={() => void Promise.all([pages.refetch(), totals.refetch()])}>Refresh</button>
+      <a className={styles.button} href={csvUrl()} download>
+        Export CSV
+      </a>
     </div>
   );
   return (
     <Panel title={titles[sorting.order]} hint={hint} aside={controls}>
-      <div className={`row ${styles.controls}`}>
+      <div className={styles.controls}>
         <Select
           label="Order"
           value={sorting.order}
@@ -72,7 +68,7 @@ export function ListPanel<Order extends string>(props: ListPanelProps<Order>): R
           onChange={(order) => order && sorting.choose(order)}
         />
         <TurnConditions />
-        <span className={`row ${styles.legend}`}>
+        <span className={styles.legend}>
           {STAGES.filter((stage) => bars.some((bar) => bar?.[stage])).map((stage) => (
             <StageName key={stage} stage={stage} />
           ))}
