@@ -89,7 +89,7 @@ function Finding({ turns, calls, measured, overBudget, budgetMs, unanswered }: R
         <>
           {measured > 0 ? ", and " : ": "}
           <Link href={view.turnsLink({ outcome: "unanswered" })} prefetch={false}>
-            {formatCount(unanswered)} got no answer
+            {formatCount(unanswered)} went unanswered
           </Link>
         </>
       )}
