@@ -1,7 +1,8 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { Shell } from "../components/shell";
+// First, so that the components' own styles win over it.
 import "./theme.css";
+import { Shell } from "../components/shell";
 
 export const metadata: Metadata = { title: { default: "Turnscope", template: "%s · Turnscope" } };
 

@@ -32,7 +32,7 @@ it.each([
   [
     "a misspelt key",
     "services:\n  a:\n    budgt: cascade\n",
-    "t.yaml:3: services.a.budgt: there is no such setting; use budget, vadSilenceMs",
+    "t.yaml:3: services.a.budgt: there is no such setting; use budget, sampleRate, recordingUrl, vadSilenceMs",
   ],
   ["an unknown preset", "services:\n  a:\n\n    budget: phone\n", /t.yaml:4: .*telephony/],
   [

@@ -48,15 +48,39 @@ interface TimeChartProps<Point> {
   height?: number;
 }
 
+const Y_AXIS_WIDTH = 68;
+const LABEL_WIDTH_PER_CHARACTER = 7;
+
+/** Where labels would run into each other, the later release keeps its own. The tooltip names them all. */
+function releaseMarks(
+  byBucket: Map<number, { version: string }[]>,
+  bucketWidth: number,
+): { bucket: number; label: string }[] {
+  let labelledBucket = Infinity;
+  return [...byBucket]
+    .filter(([bucket]) => bucket >= 0)
+    .sort(([a], [b]) => b - a)
+    .map(([bucket, releases]) => {
+      const label = releases.at(-1)?.version.slice(0, 12) ?? "";
+      if ((labelledBucket - bucket) * bucketWidth < label.length * LABEL_WIDTH_PER_CHARACTER)
+        return { bucket, label: "" };
+      labelledBucket = bucket;
+      return { bucket, label };
+    });
+}
+
 /** Figures over time, with the releases marked. A drag or a click selects a stretch: see `SelectionBar`. */
 export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Point>): ReactNode {
   const { title, points, bucketMs, series, format, isStacked, target, domain, note, height = 240 } = props;
   const view = useView();
   const [drag, setDrag] = useState<[first: number, last: number] | null>(null);
+  const [width, setWidth] = useState(Infinity);
   const everyService = useApi("releases", view.filter, { refresh: "calm" }).data?.releases ?? [];
   const releases = [...groupBy(everyService, ({ version }) => version).values()].flatMap(([first]) => first ?? []);
   const starts = points.map(({ at }) => Date.parse(at));
   const bucketOf = (ms: number): number => starts.findLastIndex((start) => start <= ms);
+  const releasesIn = groupBy(releases, ({ at }) => bucketOf(Date.parse(at)));
+  const marks = releaseMarks(releasesIn, (width - Y_AXIS_WIDTH) / points.length);
 
   const { fromMs = null, toMs = null } = selectionIn(view) ?? {};
   const shaded = drag ?? (fromMs !== null && toMs !== null ? [Math.max(bucketOf(fromMs), 0), bucketOf(toMs - 1)] : []);
@@ -83,6 +107,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
   const tooltipAt = (at: unknown): ReactNode => {
     const point = points.find((candidate) => candidate.at === at);
     if (!point) return null;
+    const released = releasesIn.get(points.indexOf(point)) ?? [];
     const rows = series.map(({ label, colour, value }) => {
       const figure = value(point);
       return { label, colour, value: figure === null ? NOT_REPORTED : format(figure) };
@@ -90,7 +115,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
     return (
       <ChartTooltip
         title={[formatMoment(point.at, view.timeZone), ...(note ? [note(point)] : [])].join(" · ")}
-        rows={rows}
+        rows={[...rows, ...released.map(({ version }) => ({ label: `Release ${version}`, value: "" }))]}
       />
     );
   };
@@ -100,7 +125,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
       <Legend
         entries={[...series, ...(target ? [{ label: target.label, colour: "var(--bad)", isDashed: true }] : [])]}
       />
-      <ResponsiveContainer height={height} className={styles.chart}>
+      <ResponsiveContainer height={height} className={styles.chart} onResize={setWidth}>
         <ComposedChart
           data={points}
           title={title}
@@ -123,7 +148,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
           />
           <YAxis
             tickFormatter={(value: number) => format(value).replace(" ", "\u00a0")}
-            width={68}
+            width={Y_AXIS_WIDTH}
             domain={domain}
             niceTicks="snap125"
             {...AXIS}
@@ -139,18 +164,15 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
           {target && (
             <ReferenceLine y={target.value} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="5 4" />
           )}
-          {[...groupBy(releases, ({ at }) => points[bucketOf(Date.parse(at))]?.at)].map(
-            ([at, here]) =>
-              at && (
-                <ReferenceLine
-                  key={at}
-                  x={at}
-                  stroke="var(--muted)"
-                  strokeDasharray="2 3"
-                  label={{ value: here[0]?.version.slice(0, 12), position: "top", fill: "var(--muted)", fontSize: 11 }}
-                />
-              ),
-          )}
+          {marks.map(({ bucket, label }) => (
+            <ReferenceLine
+              key={bucket}
+              x={points[bucket]?.at}
+              stroke="var(--muted)"
+              strokeDasharray="2 3"
+              label={{ value: label, position: "top", fill: "var(--muted)", fontSize: 11 }}
+            />
+          ))}
           {series.map((one) =>
             isStacked ? (
               <Bar

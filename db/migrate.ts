@@ -9,10 +9,11 @@ import turnExtents from "./migrations/005-turn-extents.sql?raw";
 import preferences from "./migrations/006-preferences.sql?raw";
 import turnPauses from "./migrations/007-turn-pauses.sql?raw";
 import turnUsage from "./migrations/008-turn-usage.sql?raw";
+import lookupIndex from "./migrations/009-lookup-index.sql?raw";
 import { raw, sql } from "./sql";
 
 /** One statement each, safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number. */
-const MIGRATIONS = [spans, turns, checkpoints, problems, turnExtents, preferences, turnPauses, turnUsage];
+const MIGRATIONS = [spans, turns, checkpoints, problems, turnExtents, preferences, turnPauses, turnUsage, lookupIndex];
 
 export async function migrate(db: Connections): Promise<void> {
   await db.command(sql`

@@ -19,7 +19,7 @@ export interface TurnFilter {
   dimensions?: [name: string, values: string[]][];
 }
 
-export const oneOrMore = <Item extends z.ZodType>(item: Item) =>
+export const oneOrMore = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
   z.preprocess((value) => (Array.isArray(value) ? (value as unknown[]) : [value]), z.array(item));
 
 // An unescaped "+" in a query string arrives as a space.

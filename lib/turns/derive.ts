@@ -88,7 +88,10 @@ function deriveCall(
     });
     const atMs = timeline.speechEnd ?? timeline.start;
     const { firstAudio, lastAudio, closedAt } = timeline;
-    const endMs = greatest([atMs, firstAudio, lastAudio, closedAt]) ?? atMs;
+    const nextStart = timelines[order + 1]?.start;
+    // A framework may close all of a call's turns only when the call ends.
+    const closed = closedAt === null ? null : Math.min(closedAt, nextStart ?? Infinity);
+    const endMs = greatest([atMs, firstAudio, lastAudio, closed]) ?? atMs;
     const turn: Turn = {
       id: turnId(traceId, timeline.key),
       traceId,
@@ -99,7 +102,7 @@ function deriveCall(
       at: new Date(atMs).toISOString(),
       startsMs: Math.min(timeline.start - atMs, 0),
       endsMs: endMs - atMs,
-      callMs: Math.max((timelines[order + 1]?.start ?? endMs) - timeline.start, 0),
+      callMs: Math.max((nextStart ?? endMs) - timeline.start, 0),
       ...latency,
       ownMs: ownDurations(timeline),
       asrIncludesSilence: timeline.asrIncludesSilence,
