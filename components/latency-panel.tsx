@@ -15,7 +15,8 @@ const SERIES = (["p50", "p95", "p99"] as const).map((name): Series<SeriesPoint> 
   isThin: ({ latencyMs }) => name === "p99" && latencyMs.count < TURNS_FOR_P99,
 }));
 
-export function LatencyPanel({ budgetMs, asksWhy }: { budgetMs: number; asksWhy?: boolean }): ReactNode {
+/** With no `budgetMs`, as for services whose budgets differ, no line is drawn. */
+export function LatencyPanel({ budgetMs, asksWhy }: { budgetMs?: number | null; asksWhy?: boolean }): ReactNode {
   const series = useApi("series", useView().filter);
   return (
     <Panel
@@ -30,7 +31,7 @@ export function LatencyPanel({ budgetMs, asksWhy }: { budgetMs: number; asksWhy?
               {...data}
               series={SERIES}
               format={formatMs}
-              target={{ value: budgetMs, label: `Budget ${formatMs(budgetMs)}` }}
+              target={budgetMs ? { value: budgetMs, label: `Budget ${formatMs(budgetMs)}` } : undefined}
               note={({ latencyMs }) => countOf(latencyMs.count, "turn")}
             />
           ) : (

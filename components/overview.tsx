@@ -2,22 +2,22 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../lib/api/routes";
-import { PRESETS } from "../lib/figures/budget";
-import { budgetLabel, countOf, verdict } from "../lib/wording";
-import { BreakdownPanel } from "./breakdown-panel";
+import { countOf } from "../lib/wording";
+import { NearestBudget } from "./budget/nearest-budget";
+import { ServicesTable } from "./budget/services-table";
 import { Connect, type Snippet } from "./connect";
 import { NoMatches, PageHeading } from "./filters";
-import { HeadlineTiles } from "./headline-tiles";
 import { LatencyPanel } from "./latency-panel";
+import { HeadlineTiles } from "./overview/headline-tiles";
+import { NowBanner } from "./overview/now-banner";
+import { TrafficPanels } from "./overview/traffic-panels";
 import { Loaded, Notice, Panel } from "./panel";
-import { TurnTable } from "./turn-table";
-import { OverlapsPanel, TurnTakingPanel } from "./turn-taking-panels";
 import { useApi } from "./use-api";
 import { useView } from "./use-view";
 
 export function Overview({ snippets }: { snippets: Snippet[] }): ReactNode {
   const status = useApi("status");
-  if (status.data?.lastTurnAt) return <Traffic />;
+  if (status.data?.lastTurnAt) return <Wall />;
   return (
     <Loaded query={status}>
       {({ spansWithoutTurns }) => <Connect snippets={snippets} spansWithoutTurns={spansWithoutTurns} />}
@@ -25,39 +25,29 @@ export function Overview({ snippets }: { snippets: Snippet[] }): ReactNode {
   );
 }
 
-function Traffic(): ReactNode {
+function Wall(): ReactNode {
   const view = useView();
-  const figures = useApi("breakdown", { ...view.filter, budget: view.budget });
+  const overview = useApi("overview", { ...view.filter, budget: view.budget });
   return (
     <>
       <PageHeading title="Overview" hasBudget />
-      <Loaded query={figures}>{(data) => (data.summary.turns > 0 ? <Figures {...data} /> : <NoMatches />)}</Loaded>
+      <NowBanner />
+      <Loaded query={overview}>{(data) => (data.period.turns > 0 ? <Figures {...data} /> : <NoMatches />)}</Loaded>
     </>
   );
 }
 
-function Figures({ summary, breakdown, budgetsDiffer }: ReplyOf<"breakdown">): ReactNode {
-  const view = useView();
-  const slowest = useApi("turns", { ...view.filter, sort: "slowest", limit: 6 });
-  const latest = useApi("turns", { ...view.filter, sort: "newest", limit: 6 });
-  const warnings = useApi("warnings", view.filter).data?.warnings ?? [];
-  const { budget, suggestedPreset } = breakdown;
+function Figures({ period, services, suggestedPreset }: ReplyOf<"overview">): ReactNode {
+  const warnings = useApi("warnings", useView().filter, { refresh: "calm" }).data?.warnings ?? [];
+  const [firstMs = null, ...othersMs] = new Set(services.map(({ budgetMs }) => budgetMs));
+  const budgetMs = othersMs.length > 0 ? null : firstMs;
   return (
     <>
-      <div className="row spread">
-        <p style={{ fontSize: 16 }}>{verdict(summary, breakdown)}</p>
-        {suggestedPreset && (
-          <button onClick={() => view.choose({ budget: suggestedPreset })}>
-            Use the nearest budget: {budgetLabel(PRESETS[suggestedPreset])}
-          </button>
-        )}
-      </div>
-      {budgetsDiffer && (
-        <p className="muted">
-          These services have different budgets, so the default one is shown. Pick a service to see its own.
-        </p>
-      )}
-      <HeadlineTiles summary={summary} breakdown={breakdown} />
+      <NearestBudget preset={suggestedPreset} />
+      <HeadlineTiles period={period} services={services} budgetMs={budgetMs} />
+      <LatencyPanel budgetMs={budgetMs} />
+      <TrafficPanels />
+      <Services />
       {warnings.length > 0 && (
         <Notice title="Some turns could not be read in full">
           {warnings.slice(0, 4).map(({ text, turns }) => (
@@ -67,18 +57,20 @@ function Figures({ summary, breakdown, budgetsDiffer }: ReplyOf<"breakdown">): R
           ))}
         </Notice>
       )}
-      <LatencyPanel budgetMs={budget.totalMs} />
-      <BreakdownPanel summary={summary} breakdown={breakdown} />
-      <div className="columns">
-        <TurnTakingPanel turnTaking={summary.turnTaking} />
-        <OverlapsPanel overlaps={summary.overlaps} />
-      </div>
-      <Panel title="Slowest turns" aside={<Link href={view.link("/turns/")}>See all</Link>}>
-        <Loaded query={slowest}>{({ turns }) => <TurnTable turns={turns} budget={budget} />}</Loaded>
-      </Panel>
-      <Panel title="Latest turns">
-        <Loaded query={latest}>{({ turns }) => <TurnTable turns={turns} budget={budget} />}</Loaded>
-      </Panel>
     </>
+  );
+}
+
+function Services(): ReactNode {
+  const view = useView();
+  const budgets = useApi("budgets", { ...view.filter, budget: view.budget });
+  return (
+    <Panel
+      title="Services"
+      hint="Each against its own budget."
+      aside={<Link href={view.link("/budget/")}>Where the time goes</Link>}
+    >
+      <Loaded query={budgets}>{({ services }) => <ServicesTable services={services} />}</Loaded>
+    </Panel>
   );
 }

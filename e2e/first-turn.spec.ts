@@ -8,6 +8,7 @@ import { span, turn } from "../testing/kit-spans";
 test.afterEach(cleanUp);
 
 const SAMPLE = fixture("kit/conversation.otlp.json");
+const STAGES = "How does each stage stand against its budget?";
 const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
 const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 const cells = (page: Page, title: string, name: RegExp) =>
@@ -42,15 +43,17 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
   await server.postFile(SAMPLE);
   await expect(tile(page, "P50")).toContainText("731 ms");
   await expect(tile(page, "P95")).toContainText("38,426 ms");
-  await expect(tile(page, "P99")).toContainText("38,426 msthe slowest of only 16 turns");
+  await expect(tile(page, "P99")).toContainText(/38,426 ms.*the slowest of only 16 turns/);
   await expect(tile(page, "Turn-taking accuracy")).toContainText("72.2%");
   await expect(tile(page, "Barge-in rate")).toContainText("5.6%");
-  await expect(page.getByText("The worst stage is LLM: 37,904 ms")).toBeVisible();
-  await expect(cells(page, "P99 breakdown", /^ASR/)).toContainText(["121", "100", "121", "1,025", "1,025", "14"]);
   await expect(panel(page, "Latency over time")).toContainText("Budget 500 ms");
   await expect(panel(page, "Latency over time").locator(".recharts-line-curve")).toHaveCount(3);
   await expect(page.getByText("Simulated data")).toBeHidden();
   await expectAccessible(page);
+
+  await page.getByRole("link", { name: "Where the time goes" }).click();
+  await expect(page.getByText("The worst stage is LLM: 37,904 ms")).toBeVisible();
+  await expect(cells(page, STAGES, /^ASR/)).toContainText(["100", "121", "1,025", "1,025", "14"]);
 
   await page.getByRole("link", { name: "Turns", exact: true }).click();
   await expect(panel(page, "Highest latency first").getByRole("rowheader")).toContainText([
@@ -94,12 +97,15 @@ test("filters live in the URL, and what a source cannot tell reads as not report
   await expect(page).toHaveURL(/service=bike-shop-agent&budget=telephony/);
   await page.reload();
   await expect(tile(page, "Over budget")).toContainText("3 turns over 1,500 ms");
-  await expect(cells(page, "P99 breakdown", /^TTS/).first()).toHaveText("not reported");
-  await expect(cells(page, "Overlaps", /^False barge-in/).last()).toHaveText("not reported");
+  await expect(tile(page, "Queue P95")).toContainText("not reported");
   await expect(page.getByText("Upgrade pipecat-ai")).toBeVisible();
+
+  await page.getByRole("link", { name: "Latency budget" }).click();
+  await expect(cells(page, STAGES, /^Playout/).nth(1)).toHaveText("not reported");
   await expect(page.getByText("includes the voice detector's silence wait")).toBeVisible();
 
-  await panel(page, "Turn-taking").getByRole("link", { name: "Unanswered" }).click();
+  await page.goBack();
+  await tile(page, "Errors").getByRole("link", { name: "0 unanswered" }).click();
   await expect(page.getByText("No turns match")).toBeVisible();
   await page.getByLabel("Service", { exact: true }).selectOption("support");
   await expect(page.getByRole("link", { name: "2,639 ms" })).toBeVisible();

@@ -1,15 +1,73 @@
+// The one place that knows which budget holds: a preset that was asked for, else an edited one, else the file's.
+import { loadPreferences, savePreference } from "../db/preferences";
 import { servicesOf } from "../db/turn-lists";
 import type { TurnFilter } from "../lib/api/filter";
-import type { Budget, PresetName } from "../lib/figures/budget";
-import { budgetOf } from "../lib/settings";
+import {
+  budgetFrom,
+  budgetSettingSchema,
+  type Budget,
+  type BudgetSetting,
+  type PerService,
+  type PresetName,
+  type ServiceBudget,
+} from "../lib/figures/budget";
+import { serviceSettings } from "../lib/settings";
 import type { ApiParts } from "./parts";
 
+const TOPIC = "budget";
+
+export interface Budgets {
+  /** The services that the file or an edit gives a budget. */
+  services: string[];
+  /** A service's own, whatever preset was asked for. */
+  settingOf(service: string): ServiceBudget;
+  of(service: string | undefined): Budget;
+  /** The one that these services share, or null if theirs differ. */
+  sharedBy(services: readonly string[]): Budget | null;
+  /** For a query that holds each turn to its own service's budget. */
+  totalsMs: PerService;
+}
+
+/** Read for each request, since another process may have stored an edit. */
+export async function loadBudgets({ db, settings }: ApiParts, preset?: PresetName): Promise<Budgets> {
+  const edited = await loadPreferences(db, TOPIC, budgetSettingSchema);
+  const inFile = Object.keys(settings.services).filter((service) => serviceSettings(settings, service).budget);
+  const services = [...new Set([...inFile, ...edited.keys()])];
+  const settingOf = (service: string): ServiceBudget => {
+    const [edit, written] = [edited.get(service), serviceSettings(settings, service).budget];
+    const origin = edit ? "edited" : written ? "file" : "default";
+    return { service, budget: budgetFrom(edit ?? written), origin, fileBudget: written ? budgetFrom(written) : null };
+  };
+  const fallback = budgetFrom(preset);
+  const of = (service = ""): Budget => (preset ? fallback : settingOf(service).budget);
+  return {
+    services,
+    settingOf,
+    of,
+    sharedBy(names) {
+      const budgets = names.map((name) => of(name));
+      return new Set(budgets.map((budget) => JSON.stringify(budget))).size > 1 ? null : (budgets[0] ?? fallback);
+    },
+    totalsMs: { own: new Map(services.map((service) => [service, of(service).totalMs])), otherwise: fallback.totalMs },
+  };
+}
+
+/** Null goes back to the configuration file's. */
+export async function editBudget(
+  parts: ApiParts,
+  service: string,
+  setting: BudgetSetting | null,
+): Promise<ServiceBudget> {
+  await savePreference(parts.db, TOPIC, service, setting);
+  return (await loadBudgets(parts)).settingOf(service);
+}
+
 /** A service's budget, unless a preset is asked for. */
-export const budgetOfService = (
-  { settings }: ApiParts,
+export const budgetOfService = async (
+  parts: ApiParts,
   service: string | undefined,
   preset?: PresetName,
-): Promise<Budget> => Promise.resolve(budgetOf(settings, service, preset));
+): Promise<Budget> => (await loadBudgets(parts, preset)).of(service);
 
 /** The budget that the matching turns' services share, or the default one if theirs differ. */
 export async function budgetOfTurns(
@@ -17,11 +75,7 @@ export async function budgetOfTurns(
   filter: TurnFilter,
   preset?: PresetName,
 ): Promise<{ budget: Budget; budgetsDiffer: boolean }> {
-  const services = await servicesOf(parts.db, filter);
-  const budgets = await Promise.all(services.map((service) => budgetOfService(parts, service, preset)));
-  const budgetsDiffer = new Set(budgets.map((budget) => JSON.stringify(budget))).size > 1;
-  return {
-    budget: (budgetsDiffer ? undefined : budgets[0]) ?? (await budgetOfService(parts, undefined, preset)),
-    budgetsDiffer,
-  };
+  const [budgets, services] = await Promise.all([loadBudgets(parts, preset), servicesOf(parts.db, filter)]);
+  const shared = budgets.sharedBy(services);
+  return { budget: shared ?? budgetFrom(preset), budgetsDiffer: shared === null };
 }

@@ -1,12 +1,29 @@
 import { heatmapPoints } from "../db/heatmap";
+import { serviceStandings } from "../db/overview";
 import { filterFrom } from "../lib/api/filter";
 import type { OVERVIEW_ROUTES } from "../lib/api/overview-routes";
+import { sum } from "../lib/collections";
+import { TIER_LIMITS_MS } from "../lib/figures/budget";
 import { BAND_STARTS_MS } from "../lib/figures/heatmap";
+import { spreadOf } from "../lib/figures/percentile";
 import { withEmptyBuckets } from "../lib/figures/series";
 import { bucketsOf } from "./buckets";
+import { editBudget, loadBudgets } from "./budgets";
+import { whatIsWrongNow } from "./now";
 import type { ApiParts, HandlersOf } from "./parts";
+import { overviewOf, periodBefore, trafficOf } from "./periods";
 
-export const overviewHandlers = ({ db }: ApiParts): HandlersOf<typeof OVERVIEW_ROUTES> => ({
+const NO_TURNS = { turns: 0, latencyMs: spreadOf([]), overBudget: 0, unanswered: 0 };
+
+export const overviewHandlers = (parts: ApiParts, { db } = parts): HandlersOf<typeof OVERVIEW_ROUTES> => ({
+  overview: ({ budget, ...query }) => overviewOf(parts, filterFrom(query), budget),
+
+  periodBefore: ({ budget, ...query }) => periodBefore(parts, filterFrom(query), budget),
+
+  now: ({ budget, ...query }) => whatIsWrongNow(parts, filterFrom(query), budget),
+
+  traffic: (query) => trafficOf(parts, filterFrom(query)),
+
   async heatmap(query) {
     const filter = filterFrom(query);
     const { bucketMs, starts } = await bucketsOf(db, filter);
@@ -14,4 +31,28 @@ export const overviewHandlers = ({ db }: ApiParts): HandlersOf<typeof OVERVIEW_R
     const points = withEmptyBuckets(await heatmapPoints(db, filter, bucketMs), starts, empty);
     return { bucketMs, bandStartsMs: BAND_STARTS_MS, points };
   },
+
+  async budgets({ budget: preset, ...query }) {
+    const filter = filterFrom(query);
+    const budgets = await loadBudgets(parts, preset);
+    const rows = await serviceStandings(db, filter, budgets.totalsMs);
+    const byService = new Map(rows.map((row) => [row.service, row]));
+    // A budget must stay within reach when its service has no turns.
+    const asked = filter.dimensions?.find(([name]) => name === "service")?.[1] ?? budgets.services;
+    return {
+      services: [...new Set([...byService.keys(), ...asked])].map((service) => {
+        const { turns, latencyMs, overBudget, unanswered } = byService.get(service) ?? NO_TURNS;
+        const heldToMs = budgets.of(service).totalMs;
+        return { ...budgets.settingOf(service), heldToMs, turns, latencyMs, overBudget, unanswered };
+      }),
+      tiers: TIER_LIMITS_MS.map((underMs, tier) => ({
+        underMs,
+        turns: sum(rows.map(({ under }) => under[tier] ?? 0)),
+      })),
+    };
+  },
+
+  editBudget: ({ service }, { budget }) => editBudget(parts, service, budget),
+
+  resetBudget: ({ service }) => editBudget(parts, service, null),
 });

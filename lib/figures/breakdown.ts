@@ -1,7 +1,15 @@
 import { z } from "zod";
 import { isPresent, recordOf, sum } from "../collections";
 import { PROVIDER_STAGES, STAGES, type ProviderStage, type Stage, type Turn } from "../turn";
-import { allowanceMs, budgetSchema, nearestPreset, PRESET_NAMES, type Budget } from "./budget";
+import {
+  allowanceMs,
+  budgetSchema,
+  nearestPreset,
+  PRESET_NAMES,
+  PRESETS,
+  type Budget,
+  type PresetName,
+} from "./budget";
 import { spreadOf } from "./percentile";
 import { spreadSchema, summarise, type Spread, type Summary } from "./summary";
 
@@ -61,17 +69,20 @@ export function breakdownFrom(summary: Summary, counts: BreakdownCounts, budget:
       p99IfOnBudgetMs: isReported ? p99IfOnBudgetMs[stage] : null,
     };
   });
-  const { p50, p95, p99 } = summary.latencyMs;
-  const nearest = p50 !== null && p95 !== null && p50 > budget.totalMs ? nearestPreset(p95) : null;
-  const isLooser =
-    nearest !== null && PRESET_NAMES.indexOf(nearest) > PRESET_NAMES.findIndex((name) => name === budget.name);
   return {
     budget,
-    suggestedPreset: isLooser && budget.name !== "custom" ? nearest : null,
+    suggestedPreset: suggestedPresetFor(summary.latencyMs, budget),
     ...totals,
-    worstStage: worstStageOf(p99, slowestSharesMs(stages), budget),
+    worstStage: worstStageOf(summary.latencyMs.p99, slowestSharesMs(stages), budget),
     stages,
   };
+}
+
+/** A looser preset, when most turns are over this one. A budget that someone wrote out is left alone. */
+export function suggestedPresetFor({ p50, p95 }: Spread, budget: Budget): PresetName | null {
+  if (p50 === null || p95 === null || p50 <= budget.totalMs || budget.name === "custom") return null;
+  const nearest = nearestPreset(p95);
+  return PRESETS[nearest].totalMs > budget.totalMs ? nearest : null;
 }
 
 /**

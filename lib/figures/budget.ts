@@ -43,7 +43,9 @@ export const budgetSettingSchema = z
   )
   .describe("A preset, or a total and the stages' parts of it.");
 
-export const budgetFrom = (setting: z.infer<typeof budgetSettingSchema> = "default"): Budget =>
+export type BudgetSetting = z.infer<typeof budgetSettingSchema>;
+
+export const budgetFrom = (setting: BudgetSetting = "default"): Budget =>
   typeof setting === "string" ? PRESETS[setting] : { name: "custom", ...setting };
 
 /** The preset closest, by ratio, to a latency. */
@@ -51,3 +53,22 @@ export function nearestPreset(latencyMs: number): PresetName {
   const distance = (name: PresetName): number => Math.abs(Math.log(Math.max(latencyMs, 1) / PRESETS[name].totalMs));
   return PRESET_NAMES.reduce((nearest, name) => (distance(name) < distance(nearest) ? name : nearest));
 }
+
+/** A figure, such as a budget's total, that some services have their own of. */
+export interface PerService {
+  own: ReadonlyMap<string, number>;
+  otherwise: number;
+}
+
+/** Waits that mean something to a listener, whatever the budget. */
+export const TIER_LIMITS_MS = [100, 250, 500, 800] as const;
+
+export const BUDGET_ORIGINS = ["edited", "file", "default"] as const;
+
+export const serviceBudgetSchema = z.object({
+  service: z.string().describe("Empty for turns that name no service."),
+  budget: budgetSchema,
+  origin: z.enum(BUDGET_ORIGINS).describe("An edited budget wins over the configuration file's."),
+  fileBudget: budgetSchema.nullable().describe("What the configuration file sets for the service."),
+});
+export type ServiceBudget = z.infer<typeof serviceBudgetSchema>;

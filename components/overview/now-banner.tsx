@@ -1,0 +1,103 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { TURN_CONDITION_NAMES } from "../../lib/api/filter";
+import type { Finding, Now } from "../../lib/figures/now";
+import { countOf } from "../../lib/wording";
+import { Explain, Loaded } from "../panel";
+import { selecting } from "../selection";
+import { useApi } from "../use-api";
+import { useView, type View } from "../use-view";
+import styles from "./overview.module.css";
+
+const MOST_OTHERS = 3;
+const STATE_LABELS: Record<Now["state"], string> = { healthy: "Healthy", trouble: "Trouble", unknown: "Unknown" };
+
+/** Where to go next. The page's range may lie in the past, while a finding is about now. */
+function linksOf({ kind, service, budgetMs }: Finding, from: string, view: View): [label: string, href: string][] {
+  const present = { service, from: null, to: null };
+  const why = (minLatencyMs?: number): [string, string] => [
+    "Why slow?",
+    view.link("/why/", { ...present, ...selecting({ fromMs: Date.parse(from), minLatencyMs }) }),
+  ];
+  const turns = (condition = {}): [string, string] => [
+    "See the turns",
+    view.link("/turns/", { ...present, from, ...condition }),
+  ];
+  switch (kind) {
+    case "slow":
+      return [why(budgetMs + 1), turns({ minLatencyMs: budgetMs + 1 })];
+    case "outage":
+    case "unanswered":
+      return [why(), turns({ outcome: "unanswered" })];
+    case "failing":
+    case "errors":
+      return [why(), turns({ failed: true })];
+    case "turn_taking":
+      return [["Turn-taking", view.link("/turn-taking/", { ...present, from })]];
+    case "stopped":
+      return [["Sources", view.link("/sources/", present)]];
+    case "unmeasured":
+      return [turns(), ["Sources", view.link("/sources/", present)]];
+  }
+}
+
+function Links({ finding, from }: { finding: Finding; from: string }): ReactNode {
+  return linksOf(finding, from, useView()).map(([label, href]) => (
+    <Link key={label} href={href} prefetch={false}>
+      {label}
+    </Link>
+  ));
+}
+
+export function NowBanner(): ReactNode {
+  const view = useView();
+  const dimensions = view.conditions.filter(([name]) => !TURN_CONDITION_NAMES.includes(name));
+  const now = useApi("now", { ...Object.fromEntries(dimensions), budget: view.budget });
+  // An old verdict must not stay on a wall that has lost its server.
+  const data: Now | undefined = now.error
+    ? { from: "", state: "unknown", sentence: "What is happening now could not be fetched.", findings: [] }
+    : now.data;
+  return <Loaded query={{ data, error: null }}>{(verdict) => <Verdict {...verdict} />}</Loaded>;
+}
+
+function Verdict({ from, state, sentence, findings: [gravest, ...others] }: Now): ReactNode {
+  const view = useView();
+  return (
+    <section aria-label="Now" className={`${styles.now} ${styles[state] ?? ""}`}>
+      <div className={styles.finding}>
+        <strong className={styles.state} role="status">
+          {STATE_LABELS[state]}
+        </strong>
+        <p className={styles.sentence}>
+          {sentence}{" "}
+          <Explain name="Now">
+            Judges each service by its last five minutes, whatever the range. Trouble is: 1% of turns unanswered, 5%
+            with an error, a P95 over budget, a fifth of turns mistimed, or a silence in which seven calls would usually
+            have come.
+          </Explain>
+        </p>
+        {gravest && <Links finding={gravest} from={from} />}
+        {state === "healthy" && (
+          <Link href={view.link("/why/")} prefetch={false}>
+            Why slow?
+          </Link>
+        )}
+      </div>
+      {others.length > 0 && (
+        <ul className={styles.others}>
+          {others.slice(0, MOST_OTHERS).map((finding) => (
+            <li key={`${finding.kind} ${finding.service}`} className={styles.finding}>
+              <p>{finding.text}</p>
+              <Links finding={finding} from={from} />
+            </li>
+          ))}
+          {others.length > MOST_OTHERS && (
+            <li className="muted">
+              And {countOf(others.length - MOST_OTHERS, "more finding")}. Pick a service to see its own.
+            </li>
+          )}
+        </ul>
+      )}
+    </section>
+  );
+}

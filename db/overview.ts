@@ -1,0 +1,124 @@
+import { z } from "zod";
+import type { TurnFilter } from "../lib/api/filter";
+import { TIER_LIMITS_MS, type PerService } from "../lib/figures/budget";
+import { CALL_QUIET_MS, periodCountsSchema } from "../lib/figures/overview";
+import type { Connections } from "./connections";
+import { isOverBudget, ofOwnService, SERVICE } from "./per-service";
+import { raw, sql, type Sql } from "./sql";
+import { bucketStart, IS_ANSWER, spread, spreadColumn } from "./turn-figures";
+import { matchingTurns, turnCondition } from "./turn-filter";
+
+/** How far back a turn that is still going on can have begun. */
+const LONGEST_TURN_MS = 600_000;
+const MOST_SERVICES = 1000;
+
+export const countsRow = periodCountsSchema
+  .omit({ failed: true })
+  .extend({ latencyMs: spreadColumn, queueMs: spreadColumn, withError: z.number() });
+
+export const countColumns = (totalsMs: PerService): Sql => sql`
+  count() AS turns,
+  countIf(initiator = 'user') AS userTurns,
+  ${spread(raw("latency_ms"))} AS latencyMs,
+  countIf(${isOverBudget(totalsMs)}) AS overBudget,
+  count(outcome) AS judged,
+  countIf(ifNull(outcome, '') = 'clean') AS clean,
+  countIf(ifNull(outcome, '') = 'unanswered') AS unanswered,
+  countIf(failed) AS withError,
+  countIf(${IS_ANSWER}) AS answers,
+  countIf(${IS_ANSWER} AND has(overlap_kinds, 'barge_in')) AS answersBargedInto,
+  ${spread(raw("queue_ms"))} AS queueMs`;
+
+/** An alias cannot be called `failed`, since a column is. */
+export const withFailed = <Row extends { withError: number }>({
+  withError,
+  ...row
+}: Row): Omit<Row, "withError"> & { failed: number } => ({ ...row, failed: withError });
+
+const periodRow = countsRow
+  .extend({
+    scaledTurns: z.number(),
+    services: z.array(z.string()),
+    firstMs: z.number().nullable(),
+  })
+  .transform(withFailed);
+
+/** `weights` says how many turns each one that was received stands for. */
+export const countPeriod = (
+  db: Connections,
+  filter: TurnFilter,
+  totalsMs: PerService,
+  weights: PerService,
+): Promise<z.infer<typeof periodRow>> =>
+  db.one(
+    periodRow,
+    sql`SELECT ${countColumns(totalsMs)}, sum(${ofOwnService(weights)}) AS scaledTurns,
+          arraySort(groupUniqArray(${MOST_SERVICES})(${SERVICE})) AS services,
+          minOrNull(at_ms) AS firstMs
+        ${matchingTurns(filter)}`,
+  );
+
+/** Whether turns with these dimensions were already being recorded at that moment. */
+export async function wasRecording(db: Connections, { dimensions }: TurnFilter, atMs: number): Promise<boolean> {
+  const query = sql`SELECT 1 AS found ${matchingTurns({ dimensions, toMs: atMs + 1 })} LIMIT 1`;
+  return (await db.rows(z.unknown(), query)).length > 0;
+}
+
+/** The calls with a matching turn that were last heard of shortly before a moment, and had not been seen to end. */
+export async function callsInProgress(
+  db: Connections,
+  filter: TurnFilter,
+  atMs: number,
+  weights: PerService,
+): Promise<number> {
+  // The turn that ends a call need not match, so the filter picks calls here, not turns.
+  const { calls } = await db.one(
+    z.object({ calls: z.number() }),
+    sql`SELECT sum(weight) AS calls FROM (
+          SELECT max(${ofOwnService(weights)}) AS weight
+          ${matchingTurns({ fromMs: atMs - LONGEST_TURN_MS, toMs: atMs })}
+          GROUP BY conversation_id
+          HAVING max(${turnCondition({ ...filter, fromMs: undefined, toMs: undefined })})
+            AND max(at_ms + ends_ms) > ${atMs - CALL_QUIET_MS}
+            AND NOT argMax(ends_call AND at_ms + ends_ms <= ${atMs}, (at_ms, turn_index)))`,
+  );
+  return Math.round(calls);
+}
+
+const trafficRow = countsRow
+  .pick({ turns: true, userTurns: true, unanswered: true, withError: true, queueMs: true })
+  .extend({ startMs: z.number(), scaledTurns: z.number() })
+  .transform(withFailed);
+
+/** Only the buckets that have turns. */
+export const trafficSeries = (
+  db: Connections,
+  filter: TurnFilter,
+  bucketMs: number,
+  weights: PerService,
+): Promise<z.infer<typeof trafficRow>[]> =>
+  db.rows(
+    trafficRow,
+    sql`SELECT ${bucketStart(bucketMs)} AS startMs, count() AS turns, sum(${ofOwnService(weights)}) AS scaledTurns,
+          countIf(initiator = 'user') AS userTurns, countIf(ifNull(outcome, '') = 'unanswered') AS unanswered,
+          countIf(failed) AS withError, ${spread(raw("queue_ms"))} AS queueMs
+        ${matchingTurns(filter)} GROUP BY startMs`,
+  );
+
+const standingRow = countsRow
+  .pick({ turns: true, latencyMs: true, overBudget: true, unanswered: true })
+  .extend({ service: z.string(), under: z.array(z.number()) });
+
+/** Each service against its budget. `under` counts the turns below each of `TIER_LIMITS_MS`. */
+export const serviceStandings = (
+  db: Connections,
+  filter: TurnFilter,
+  totalsMs: PerService,
+): Promise<z.infer<typeof standingRow>[]> =>
+  db.rows(
+    standingRow,
+    sql`SELECT ${SERVICE} AS service, count() AS turns, ${spread(raw("latency_ms"))} AS latencyMs,
+          countIf(${isOverBudget(totalsMs)}) AS overBudget, countIf(ifNull(outcome, '') = 'unanswered') AS unanswered,
+          [${TIER_LIMITS_MS.map((limitMs) => sql`countIf(ifNull(latency_ms < ${limitMs}, false))`)}] AS under
+        ${matchingTurns(filter)} GROUP BY service ORDER BY turns DESC, service LIMIT ${MOST_SERVICES}`,
+  );

@@ -1,0 +1,13 @@
+import type { PerService } from "../lib/figures/budget";
+import { raw, sql, type Sql } from "./sql";
+
+export const SERVICE = raw("dimensions['service']");
+
+/** The figure of a turn's own service. */
+export const ofOwnService = ({ own, otherwise }: PerService): Sql =>
+  own.size === 0
+    ? sql`${otherwise}`
+    : sql`[${[otherwise, ...own.values()].map((value) => sql`toFloat64(${value})`)}][indexOf([${[...own.keys()]}], ${SERVICE}) + 1]`;
+
+/** Never null: a turn with no latency is not over. */
+export const isOverBudget = (totalsMs: PerService): Sql => sql`ifNull(latency_ms > ${ofOwnService(totalsMs)}, false)`;

@@ -1,0 +1,59 @@
+// What each service has done in the last minutes, and when it was last heard of.
+import { z } from "zod";
+import type { TurnFilter } from "../lib/api/filter";
+import type { PerService } from "../lib/figures/budget";
+import { USUAL_MS, type Recent, type Silence } from "../lib/figures/now";
+import { STAGES } from "../lib/turn";
+import type { Connections } from "./connections";
+import { countColumns, countsRow, withFailed } from "./overview";
+import { isOverBudget, ofOwnService, SERVICE } from "./per-service";
+import { sql } from "./sql";
+import { matchingTurns } from "./turn-filter";
+import { mapOf, shareColumn } from "./turn-rows";
+
+export function recentByService(db: Connections, filter: TurnFilter, totalsMs: PerService): Promise<Recent[]> {
+  const row = countsRow.extend({
+    service: z.string(),
+    overBudgetMeanMs: z.record(z.enum(STAGES), z.number().nullable()),
+  });
+  const meanShares = mapOf(
+    STAGES,
+    (stage) => sql`avgOrNullIf(ifNull(${shareColumn(stage)}, 0), ${isOverBudget(totalsMs)})`,
+  );
+  return db.rows(
+    row.transform(withFailed),
+    sql`SELECT ${SERVICE} AS service, ${countColumns(totalsMs)}, ${meanShares} AS overBudgetMeanMs
+        ${matchingTurns(filter)} GROUP BY service ORDER BY service LIMIT 1000`,
+  );
+}
+
+/** Each service's last known moment. */
+export async function lastHeard(db: Connections, filter: TurnFilter): Promise<Map<string, number>> {
+  const rows = await db.rows(
+    z.object({ service: z.string(), lastMs: z.number() }),
+    sql`SELECT ${SERVICE} AS service, max(at_ms + ends_ms) AS lastMs
+        ${matchingTurns(filter)} GROUP BY service ORDER BY lastMs DESC LIMIT 1000`,
+  );
+  return new Map(rows.map(({ service, lastMs }) => [service, lastMs]));
+}
+
+/** What each of these services sent in the time before it was last heard of. */
+export async function trafficBefore(
+  db: Connections,
+  { dimensions = [] }: TurnFilter,
+  lastMs: ReadonlyMap<string, number>,
+): Promise<Silence[]> {
+  if (lastMs.size === 0) return [];
+  const theirs: TurnFilter = {
+    fromMs: Math.min(...lastMs.values()) - USUAL_MS,
+    toMs: Math.max(...lastMs.values()) + 1,
+    dimensions: [...dimensions, ["service", [...lastMs.keys()]]],
+  };
+  const rows = await db.rows(
+    z.object({ service: z.string(), calls: z.number(), firstMs: z.number() }),
+    sql`SELECT ${SERVICE} AS service, uniqExact(conversation_id) AS calls, min(at_ms) AS firstMs
+        ${matchingTurns(theirs, sql`at_ms >= ${ofOwnService({ own: lastMs, otherwise: 0 })} - ${USUAL_MS}`)}
+        GROUP BY service`,
+  );
+  return rows.map((row) => ({ ...row, lastMs: lastMs.get(row.service) ?? row.firstMs }));
+}

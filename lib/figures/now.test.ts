@@ -1,0 +1,31 @@
+import { expect, it } from "vitest";
+import { recordOf } from "../collections";
+import { STAGES } from "../turn";
+import { PRESETS } from "./budget";
+import { judgeNow } from "./now";
+import { spreadOf } from "./percentile";
+
+const HEALTHY = {
+  service: "support",
+  ...{ turns: 200, userTurns: 200, judged: 200, clean: 200, answers: 200, answersBargedInto: 0 },
+  ...{ overBudget: 0, unanswered: 0, failed: 0 },
+  latencyMs: spreadOf(Array(200).fill(300)),
+  queueMs: spreadOf([]),
+  overBudgetMeanMs: recordOf(STAGES, () => null),
+};
+const UNMEASURED = { latencyMs: spreadOf([]), judged: 0, clean: 0 };
+
+it.each([
+  [{ unanswered: 1, failed: 9, overBudget: 10, clean: 159 }, ["healthy"]],
+  [{ unanswered: 2, overBudget: 11 }, ["trouble", "slow", "unanswered"]],
+  [{ unanswered: 20, overBudget: 11 }, ["trouble", "outage", "slow"]],
+  [{ failed: 10 }, ["trouble", "errors"]],
+  [{ clean: 159 }, ["trouble", "turn_taking"]],
+  [{ ...UNMEASURED, failed: 200 }, ["trouble", "failing"]],
+  [UNMEASURED, ["unknown", "unmeasured"]],
+  [{ ...UNMEASURED, userTurns: 0 }, ["unknown"]],
+])("judges %j", (change, expected) => {
+  const recent = [{ ...HEALTHY, ...change }];
+  const { state, findings } = judgeNow({ nowMs: 0, lastMs: 0, recent, silences: [], budgetOf: () => PRESETS.default });
+  expect([state, ...findings.map(({ kind }) => kind)]).toEqual(expected);
+});

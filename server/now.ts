@@ -1,0 +1,24 @@
+import { lastHeard, recentByService, trafficBefore } from "../db/recent";
+import type { TurnFilter } from "../lib/api/filter";
+import { greatest } from "../lib/collections";
+import type { PresetName } from "../lib/figures/budget";
+import { judgeNow, LEAST_SILENCE_MS, NOW_MS, REMEMBERED_MS, type Now } from "../lib/figures/now";
+import { loadBudgets } from "./budgets";
+import type { ApiParts } from "./parts";
+
+/** A sender's clock may run a little fast. A turn further ahead must not keep a dead service looking alive. */
+const CLOCK_SKEW_MS = 60_000;
+
+/** Only the dimensions count: a filter such as outcome=clean would make any service look healthy. */
+export async function whatIsWrongNow(parts: ApiParts, { dimensions }: TurnFilter, preset?: PresetName): Promise<Now> {
+  const [{ db }, nowMs] = [parts, Date.now()];
+  const since = (agoMs: number): TurnFilter => ({ dimensions, fromMs: nowMs - agoMs, toMs: nowMs + CLOCK_SKEW_MS });
+  const [budgets, heard] = await Promise.all([loadBudgets(parts, preset), lastHeard(db, since(REMEMBERED_MS))]);
+  const quiet = new Map([...heard].filter(([, lastMs]) => nowMs - lastMs >= LEAST_SILENCE_MS));
+  const [recent, silences] = await Promise.all([
+    recentByService(db, since(NOW_MS), budgets.totalsMs),
+    trafficBefore(db, { dimensions }, quiet),
+  ]);
+  const lastMs = greatest([...heard.values()]);
+  return judgeNow({ nowMs, lastMs, recent, silences, budgetOf: (service) => budgets.of(service) });
+}

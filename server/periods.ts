@@ -1,0 +1,90 @@
+import { callsInProgress, countPeriod, trafficSeries, wasRecording } from "../db/overview";
+import { extentOf } from "../db/turn-lists";
+import type { TurnFilter } from "../lib/api/filter";
+import type { ReplyOf } from "../lib/api/routes";
+import { suggestedPresetFor } from "../lib/figures/breakdown";
+import type { PerService, PresetName } from "../lib/figures/budget";
+import { bucketRate, ratePerSecond } from "../lib/figures/overview";
+import { spreadOf } from "../lib/figures/percentile";
+import { serviceSettings, type Settings } from "../lib/settings";
+import { bucketsOf } from "./buckets";
+import { loadBudgets } from "./budgets";
+import type { ApiParts } from "./parts";
+
+const iso = (ms: number): string => new Date(ms).toISOString();
+const endOf = ({ toMs = Infinity }: TurnFilter): number => Math.min(toMs, Date.now());
+
+/** How many turns each one that is received stands for. */
+const weightsOf = ({ services }: Settings): PerService => ({
+  own: new Map(
+    Object.entries(services).flatMap(([name, { sampleRate }]) => (sampleRate ? [[name, 1 / sampleRate]] : [])),
+  ),
+  otherwise: 1,
+});
+
+/** The time before the first turn ever was not a time without traffic, so no rate is spread over it. */
+async function startOf({ db }: ApiParts, filter: TurnFilter, firstMs: number | null): Promise<number> {
+  const { fromMs } = filter;
+  if (fromMs !== undefined && (await wasRecording(db, filter, fromMs))) return fromMs;
+  return firstMs ?? fromMs ?? endOf(filter);
+}
+
+export async function overviewOf(
+  parts: ApiParts,
+  filter: TurnFilter,
+  preset?: PresetName,
+): Promise<ReplyOf<"overview">> {
+  const { db, settings } = parts;
+  const [budgets, weights, toMs] = [await loadBudgets(parts, preset), weightsOf(settings), endOf(filter)];
+  const [{ scaledTurns, services, firstMs, ...counts }, calls] = await Promise.all([
+    countPeriod(db, filter, budgets.totalsMs, weights),
+    callsInProgress(db, filter, toMs, weights),
+  ]);
+  const fromMs = await startOf(parts, filter, firstMs);
+  const budget = budgets.sharedBy(services);
+  return {
+    period: {
+      ...counts,
+      from: iso(fromMs),
+      to: iso(toMs),
+      turnsPerSecond: ratePerSecond(scaledTurns, toMs - fromMs),
+      callsInProgress: calls,
+    },
+    services: services.map((service) => ({
+      service,
+      budgetMs: budgets.of(service).totalMs,
+      sampleRate: serviceSettings(settings, service).sampleRate ?? 1,
+    })),
+    suggestedPreset: budget && suggestedPresetFor(counts.latencyMs, budget),
+  };
+}
+
+export async function periodBefore(
+  parts: ApiParts,
+  filter: TurnFilter,
+  preset?: PresetName,
+): Promise<ReplyOf<"periodBefore">> {
+  const toMs = filter.fromMs;
+  if (toMs === undefined || toMs >= endOf(filter)) return { period: null, missing: "no_start" };
+  const fromMs = toMs - (endOf(filter) - toMs);
+  const { period } = await overviewOf(parts, { ...filter, fromMs, toMs }, preset);
+  if (period.turns === 0) return { period: null, missing: "no_turns" };
+  return Date.parse(period.from) > fromMs ? { period: null, missing: "partial" } : { period, missing: null };
+}
+
+export async function trafficOf(parts: ApiParts, filter: TurnFilter): Promise<ReplyOf<"traffic">> {
+  const { db, settings } = parts;
+  const [{ bucketMs, starts }, { firstMs }] = await Promise.all([bucketsOf(db, filter), extentOf(db, filter)]);
+  const [rows, fromMs] = await Promise.all([
+    trafficSeries(db, filter, bucketMs, weightsOf(settings)),
+    startOf(parts, filter, firstMs),
+  ]);
+  const byStart = new Map(rows.map(({ startMs, ...row }) => [startMs, row]));
+  const empty = { turns: 0, scaledTurns: 0, userTurns: 0, unanswered: 0, failed: 0, queueMs: spreadOf([]) };
+  const points = starts.map((startMs) => {
+    const { scaledTurns, ...counts } = byStart.get(startMs) ?? empty;
+    const turnsPerSecond = bucketRate(scaledTurns, startMs, bucketMs, fromMs, endOf(filter));
+    return { at: iso(startMs), ...counts, turnsPerSecond };
+  });
+  return { bucketMs, points };
+}
