@@ -18,7 +18,7 @@ test("an SRE sees trouble come on the wall, picks out the slow turns, and change
   await test.step("the wall is calm, then names what is wrong with no reload", async () => {
     await page.goto(`${server.url}/?range=15m`);
     await expect(now).toContainText("Nothing stands out now");
-    await expect(group(page, "P95")).toContainText("400 ms before");
+    await expect(group(page, "P95")).toContainText("was 400 ms");
     await expect(group(page, "Queue P95")).toContainText("not reported");
     await expect(page.getByText("support sends 50.0% of its calls")).toBeVisible();
 
@@ -26,7 +26,7 @@ test("an SRE sees trouble come on the wall, picks out the slow turns, and change
     await expect(now).toContainText(/support was over its 800 ms budget in 6 of \d+ turns.*LLM/);
     await expect(now.getByRole("link", { name: "Why slow?" })).toHaveAttribute("href", /^\/why\/.*_from=.*_minMs=801/);
     await expect(group(page, "Calls in progress").getByRole("link")).toHaveText("12");
-    await expect(group(page, "P95")).toContainText("1,300 ms▲ 400 ms before");
+    await expect(group(page, "P95")).toContainText("1,300 ms▲ from 400 ms");
     await expectAccessible(page);
   });
 

@@ -115,7 +115,7 @@ it("judges each service by its last minutes, whatever the range and outcome aske
     "trouble",
     "down gave no answer to 3 of 3 turns in the last 5 minutes.",
     "Data from dead has stopped: nothing for 10 minutes, after 21 calls in the 10 minutes before.",
-    "slow was over its 500 ms budget in 4 of 4 turns in the last 5 minutes, with LLM furthest over its part.",
+    "slow was over its 500 ms budget in 4 of 4 turns in the last 5 minutes; the worst stage is LLM.",
   ]);
   expect((await server.get("overview/now?service=fine")).state).toBe("healthy");
   expect((await server.get("overview/now?service=sleepy")).sentence).toBe("No turns have arrived for 10 minutes.");

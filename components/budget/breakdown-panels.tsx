@@ -41,7 +41,7 @@ function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Prop
       aside={<Legend entries={[...legend, { label: "Budget", colour: "var(--bad)", isDashed: true }]} />}
     >
       <Scrolling label="Stages against their budgets">
-        <table>
+        <table className={styles.table}>
           <thead>
             <tr>
               <th>Stage (ms)</th>
@@ -144,7 +144,7 @@ function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
       <div className={styles.composition}>
         <StageBar sharesMs={slowestSharesMs(stages)} budgetMs={budget.totalMs} />
       </div>
-      <table>
+      <table className={styles.table}>
         <tbody>
           {stages
             .flatMap(({ stage, inSlowestMs }) => (inSlowestMs ? [{ stage, inSlowestMs }] : []))
@@ -189,7 +189,7 @@ function GainsPanel({ latencyMs: { p99 }, breakdown: { stages } }: Props): React
       {gains.length === 0 ? (
         <Empty>Cutting any one stage to its budget would leave the P99 as it is.</Empty>
       ) : (
-        <table>
+        <table className={styles.table}>
           <thead>
             <tr>
               <th>Stage</th>

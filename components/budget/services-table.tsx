@@ -31,12 +31,12 @@ export function ServicesTable({ services, action }: Props): ReactNode {
   return (
     <>
       <Scrolling label="Services against their budgets">
-        <table>
+        <table className={styles.table}>
           <thead>
             <tr>
               <th>Service</th>
               <th colSpan={action ? 2 : 1}>Budget</th>
-              <th colSpan={2}>Over budget</th>
+              <th colSpan={2}>Over it</th>
               {[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unanswered"].map((title) => (
                 <th key={title} className="number">
                   {title}
@@ -54,7 +54,9 @@ export function ServicesTable({ services, action }: Props): ReactNode {
                 </th>
                 <td className={styles.narrow}>
                   {formatMs(standing.heldToMs)}{" "}
-                  <small className="muted">{view.budget ? "in this view" : ORIGIN_LABELS[standing.origin]}</small>
+                  <small className={styles.origin}>
+                    {view.budget ? "in this view" : ORIGIN_LABELS[standing.origin]}
+                  </small>
                 </td>
                 {action && <td className={styles.action}>{action(standing)}</td>}
                 <Figures {...standing} />

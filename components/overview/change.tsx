@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { NOT_REPORTED } from "../../lib/wording";
+import { formatShare, NOT_REPORTED } from "../../lib/wording";
 
-/** A smaller change than this, as a share of the earlier figure, gets no arrow. */
-const LEAST_CHANGE = 0.05;
+/** A smaller change gets no arrow: a twentieth of the earlier figure, or for a share, half a point. */
+const LEAST_CHANGE = { relative: 0.05, ofShare: 0.005 };
 
 interface ChangeProps {
   value: number | null;
@@ -14,18 +14,17 @@ interface ChangeProps {
 
 /** The earlier figure, and which way it has moved since. */
 export function Change({ value, before, format, worse }: ChangeProps): ReactNode {
-  if (before === null) return `${NOT_REPORTED} before`;
-  // A share for which more is better is judged by what it lacks: from 99% to 96% is a large change.
-  const base = worse === "down" ? 1 - before : before;
-  const hasMoved = value !== null && Math.abs(value - before) > LEAST_CHANGE * base && format(value) !== format(before);
-  if (!hasMoved) return `${format(before)} before`;
+  if (before === null) return `was ${NOT_REPORTED}`;
+  const least = format === formatShare ? LEAST_CHANGE.ofShare : LEAST_CHANGE.relative * before;
+  const hasMoved = value !== null && Math.abs(value - before) > least && format(value) !== format(before);
+  if (!hasMoved) return `was ${format(before)}`;
   const way = value > before ? "up" : "down";
   return (
     <span className={worse && (way === worse ? "bad" : "good")}>
-      <span role="img" aria-label={`${way} from`}>
+      <span role="img" aria-label={way}>
         {way === "up" ? "▲" : "▼"}
       </span>{" "}
-      {format(before)} before
+      from {format(before)}
     </span>
   );
 }

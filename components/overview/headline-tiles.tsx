@@ -55,7 +55,7 @@ function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] 
   });
   const share = { format: formatShare, worse: "up" } as const;
   return [
-    percentile("p50", `${formatCount(latencyMs.count)} of ${countOf(period.userTurns, "user turn")} measured`),
+    percentile("p50", `${formatCount(latencyMs.count)} of ${formatCount(period.userTurns)} measured`),
     percentile("p95", `of ${measured}`),
     percentile("p99", isThin ? `the slowest of only ${measured}` : `of ${measured}`),
     {
@@ -73,7 +73,7 @@ function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] 
       worse: "up",
       about: "How long a turn's requests waited in engines' queues, of the turns that say. It is part of the latency.",
       href: view.turnsLink({ minQueueMs: queueMs.p95 ?? undefined }),
-      basis: `of ${countOf(queueMs.count, "turn")} with a queue time`,
+      basis: `of ${countOf(queueMs.count, "turn")}`,
     },
     {
       label: "Calls in progress",
@@ -120,7 +120,7 @@ function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] 
       href: view.turnsLink({ failed: true }),
       basis: (
         <>
-          {countOf(period.failed, "turn")};{" "}
+          {formatCount(period.failed)} failed,{" "}
           <Link href={view.turnsLink({ outcome: "unanswered" })} prefetch={false} className={styles.aside}>
             {formatCount(period.unanswered)} unanswered
           </Link>
@@ -158,7 +158,7 @@ export function HeadlineTiles(props: Props): ReactNode {
       </div>
       <p className={styles.footnote}>
         {before &&
-          `"Before" is ${formatMoment(before.from, view.timeZone)} to ${formatMoment(before.to, view.timeZone)}.`}
+          `Compared with ${formatMoment(before.from, view.timeZone)} to ${formatMoment(before.to, view.timeZone)}.`}
         {missing && NO_COMPARISON[missing]}
         {query.error && "The period before could not be fetched."}
         {props.budgetMs === null && " These services have different budgets, and each turn is held to its own."}

@@ -32,7 +32,7 @@ const CHARTS: Chart[] = [
     title: "Errors over time",
     hint: "As a share of turns. A turn can be both.",
     series: [
-      { label: "Failed request", colour: "var(--caution)", value: ({ failed, turns }) => ratio(failed, turns) },
+      { label: "Failed request", colour: "var(--muted)", value: ({ failed, turns }) => ratio(failed, turns) },
       { label: "Unanswered", colour: "var(--bad)", value: ({ unanswered, userTurns }) => ratio(unanswered, userTurns) },
     ],
     format: formatShare,

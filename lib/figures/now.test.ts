@@ -19,6 +19,8 @@ it.each([
   [{ unanswered: 1, failed: 9, overBudget: 10, clean: 159 }, ["healthy"]],
   [{ unanswered: 2, overBudget: 11 }, ["trouble", "slow", "unanswered"]],
   [{ unanswered: 20, overBudget: 11 }, ["trouble", "outage", "slow"]],
+  [{ latencyMs: spreadOf(Array(10).fill(300)), overBudget: 2 }, ["healthy"]],
+  [{ latencyMs: spreadOf([900]), overBudget: 1 }, ["trouble", "slow"]],
   [{ failed: 10 }, ["trouble", "errors"]],
   [{ clean: 159 }, ["trouble", "turn_taking"]],
   [{ ...UNMEASURED, failed: 200 }, ["trouble", "failing"]],

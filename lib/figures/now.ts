@@ -20,6 +20,8 @@ const CALLS_FOR_A_RATE = 10;
 /** Where this many calls are expected, none comes by chance less than once in a thousand times. */
 const MISSED_CALLS = 7;
 const LIMITS = { outage: 0.1, unanswered: 0.01, failed: 0.05, overBudget: 0.05, unclean: 0.2 };
+/** Among few turns, one or two slow ones are over the limit by chance, unless they are over a third. */
+const SLOW_TURNS = 3;
 const JUDGED_FOR_ACCURACY = 20;
 const LATELY = `in the last ${NOW_MS / MINUTE} minutes`;
 
@@ -81,10 +83,10 @@ function troublesOf(recent: Recent, budget: Budget): Found[] {
     const kind = measured === 0 && found.length === 0 ? "failing" : "errors";
     found.push([kind, failed / turns, `${name} had a failed request in ${some(failed, turns)}.`]);
   }
-  if (overBudget / measured > LIMITS.overBudget) {
+  if (overBudget / measured > (overBudget >= SLOW_TURNS ? LIMITS.overBudget : 1 / 3)) {
     const meanMs = sum(Object.values(overBudgetMeanMs).map((ms) => ms ?? 0));
     const stage = worstStageOf(meanMs, overBudgetMeanMs, budget);
-    const blame = stage && stage !== "other" ? `, with ${STAGE_LABELS[stage]} furthest over its part` : "";
+    const blame = stage && stage !== "other" ? `; the worst stage is ${STAGE_LABELS[stage]}` : "";
     const text = `${name} was over its ${formatMs(budget.totalMs)} budget in ${some(overBudget, measured)}${blame}.`;
     found.push(["slow", overBudget / measured, text]);
   }
