@@ -105,6 +105,7 @@ test("filters live in the URL, and what a source cannot tell reads as not report
   await expect(page.getByText("includes the voice detector's silence wait")).toBeVisible();
 
   await page.goBack();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Overview");
   await tile(page, "Errors").getByRole("link", { name: "0 unanswered" }).click();
   await expect(page.getByText("No turns match")).toBeVisible();
   await page.getByLabel("Service", { exact: true }).selectOption("support");

@@ -32,6 +32,7 @@ test("an SRE sees trouble come on the wall, picks out the slow turns, and change
 
   await test.step("the heatmap is brushed by mouse, keys and finger", async () => {
     await page.getByRole("link", { name: "Latency budget" }).click();
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText("Latency budget");
     await page.getByLabel("Time range").selectOption("1h");
     await expect(group(page, "Under 500 ms")).toContainText("70 of 76 turns");
     const heatmap = page.getByRole("application", { name: "Turns by time and latency" });
