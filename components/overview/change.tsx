@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { formatShare, NOT_REPORTED } from "../../lib/wording";
+import { formatMs, formatShare, NOT_REPORTED } from "../../lib/wording";
 
-/** A smaller change gets no arrow: a twentieth of the earlier figure, or for a share, half a point. */
-const LEAST_CHANGE = { relative: 0.05, ofShare: 0.005 };
+/** A smaller change gets no arrow: half a point of a share, else a twentieth, and of a time at least 10 ms. */
+const LEAST_CHANGE = { relative: 0.05, ofShare: 0.005, ms: 10 };
 
 interface ChangeProps {
   value: number | null;
@@ -15,7 +15,10 @@ interface ChangeProps {
 /** The earlier figure, and which way it has moved since. */
 export function Change({ value, before, format, worse }: ChangeProps): ReactNode {
   if (before === null) return `was ${NOT_REPORTED}`;
-  const least = format === formatShare ? LEAST_CHANGE.ofShare : LEAST_CHANGE.relative * before;
+  const least =
+    format === formatShare
+      ? LEAST_CHANGE.ofShare
+      : Math.max(LEAST_CHANGE.relative * before, format === formatMs ? LEAST_CHANGE.ms : 0);
   const hasMoved = value !== null && Math.abs(value - before) > least && format(value) !== format(before);
   if (!hasMoved) return `was ${format(before)}`;
   const way = value > before ? "up" : "down";
