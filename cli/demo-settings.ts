@@ -1,7 +1,6 @@
 import { DEFAULT_SETTINGS, type Settings } from "../lib/settings";
 import { DEMO_SERVICES } from "../pipeline/simulation/demo";
 
-/** One budget for all, so that the modes are held to the same mark. */
 export const DEMO_SETTINGS: Settings = {
   ...DEFAULT_SETTINGS,
   // Made up, but of the usual size. The rare fallback, llm-large, is left out to show what unpriced looks like.
@@ -14,5 +13,9 @@ export const DEMO_SETTINGS: Settings = {
       { model: "tts-fast", perMillionCharacters: 15 },
     ],
   },
-  services: Object.fromEntries(Object.values(DEMO_SERVICES).map((service) => [service, { budget: "cascade" }])),
+  services: {
+    [DEMO_SERVICES.streaming]: { budget: "cascade" },
+    [DEMO_SERVICES.sequential]: { budget: "telephony" },
+    [DEMO_SERVICES["speech-to-speech"]]: { budget: "default" },
+  },
 };

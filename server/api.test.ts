@@ -120,7 +120,8 @@ it("is healthy and describes every route", async () => {
     200, 200,
   ]);
   const { paths } = await server.get("openapi.json");
-  expect(Object.keys(paths)).toHaveLength(Object.keys(ROUTES).length);
+  expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(Object.keys(ROUTES).length);
+  expect(paths["/api/v1/conversation"].get.parameters[0]).toMatchObject({ name: "conversationId", required: true });
   expect(paths["/api/v1/turns"].get.parameters.map(({ name }) => name)).toEqual(
     expect.arrayContaining(["from", "limit", "cursor", "dimensions"]),
   );

@@ -63,7 +63,7 @@ function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Prop
           </thead>
           <tbody>
             {stages.map((row) => (
-              <StageLine key={row.stage} row={row} scaleMs={scaleMs} />
+              <StageLine key={row.stage} service={service} row={row} scaleMs={scaleMs} />
             ))}
           </tbody>
           <tfoot>
@@ -92,7 +92,7 @@ function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Prop
 
 const toneOf = (ms: number | null, limitMs: number): string => ((ms ?? 0) > limitMs ? "number bad" : "number");
 
-function StageLine({ row, scaleMs }: { row: StageRow; scaleMs: number }): ReactNode {
+function StageLine({ service, row, scaleMs }: { service: string; row: StageRow; scaleMs: number }): ReactNode {
   const { shareMs, ownMs, allowanceMs } = row;
   const along = (ms: number | null): string => `${(100 * (ms ?? 0)) / scaleMs}%`;
   return (
@@ -112,7 +112,7 @@ function StageLine({ row, scaleMs }: { row: StageRow; scaleMs: number }): ReactN
         <>
           {PERCENTILES.map((name) => (
             <td key={name} className={toneOf(shareMs[name], allowanceMs)}>
-              {formatCount(shareMs[name] ?? 0)}
+              <FigureLink turns={{ service, _sort: row.stage }}>{formatCount(shareMs[name] ?? 0)}</FigureLink>
             </td>
           ))}
           <td className={styles.ranges}>
@@ -154,7 +154,11 @@ function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
                 <th scope="row">
                   <StageName stage={stage} /> {stage === worstStage && <small className="bad">worst</small>}
                 </th>
-                <td className="number">{formatMs(inSlowestMs)}</td>
+                <td className="number">
+                  <FigureLink turns={{ service, minLatencyMs: latencyMs.p99, _sort: stage }}>
+                    {formatMs(inSlowestMs)}
+                  </FigureLink>
+                </td>
                 <td className="number muted">{formatShare(ratio(inSlowestMs, meanMs))}</td>
               </tr>
             ))}
@@ -175,7 +179,7 @@ function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
   );
 }
 
-function GainsPanel({ latencyMs: { p99 }, breakdown: { stages } }: Props): ReactNode {
+function GainsPanel({ service, latencyMs: { p99 }, breakdown: { stages } }: Props): ReactNode {
   const gains = stages
     .flatMap(({ stage, p99IfOnBudgetMs: thenMs }) =>
       p99 !== null && thenMs !== null && thenMs < p99 ? [{ stage, thenMs, gainMs: p99 - thenMs }] : [],
@@ -203,7 +207,9 @@ function GainsPanel({ latencyMs: { p99 }, breakdown: { stages } }: Props): React
                 <th scope="row" className={styles.narrow}>
                   <StageName stage={stage} />
                 </th>
-                <td className={`number ${styles.narrow}`}>{formatMs(gainMs)}</td>
+                <td className={`number ${styles.narrow}`}>
+                  <FigureLink turns={{ service, _sort: stage }}>{formatMs(gainMs)}</FigureLink>
+                </td>
                 <td className={styles.rest}>
                   <Meter share={gainMs / (gains[0]?.gainMs ?? gainMs)} colour={stageColour(stage)} />
                 </td>

@@ -9,10 +9,10 @@ const asJson = (description: string, schema: z.ZodType, io: "input" | "output" =
 
 export function openApiDocument(version: string): object {
   const paths = Object.entries<Route>(ROUTES).map(([operationId, route]) => {
-    const { properties = {}, additionalProperties } = z.toJSONSchema(route.input, { io: "input" });
+    const { properties = {}, required = [], additionalProperties } = z.toJSONSchema(route.input, { io: "input" });
     const parameters: object[] = Object.entries(properties).map(([name, schema]) => {
       const inPath = route.path.includes(`:${name}`);
-      return { name, in: inPath ? "path" : "query", required: inPath, schema };
+      return { name, in: inPath ? "path" : "query", required: inPath || required.includes(name), schema };
     });
     if (additionalProperties !== undefined) {
       const schema = { type: "object", additionalProperties: { type: "string" } };
