@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { recordOf } from "../collections";
+import { allowanceMs, budgetSchema, type Budget } from "../figures/budget";
+import { STAGES } from "../turn";
+
+/** What a wait is made of. A turn with no audio has no stages, so all of its wait is `noAudio`. */
+export const WAIT_PARTS = [...STAGES, "noAudio"] as const;
+export type WaitPart = (typeof WAIT_PARTS)[number];
+
+/** Fewer turns within budget than this are no yardstick for those over it. */
+const TURNS_FOR_YARDSTICK = 20;
+/** The queue is named when it holds this share of the extra wait. */
+const QUEUE_SHARE = 1 / 3;
+
+/** Which turns to explain. With no bounds, those over the budget. */
+export interface Question {
+  fromMs?: number;
+  toMs?: number;
+  minMs?: number;
+  maxMs?: number;
+  budget: Budget;
+}
+
+const SELECTIONS = ["over_budget", "time", "band"] as const;
+
+export function selectionOf({ fromMs, toMs, minMs, maxMs }: Question): (typeof SELECTIONS)[number] {
+  if (minMs !== undefined || maxMs !== undefined) return "band";
+  return fromMs !== undefined || toMs !== undefined ? "time" : "over_budget";
+}
+
+const figure = z.number().nullable();
+
+export const profileSchema = z.object({
+  turns: z.number().describe("Turns with a latency, or with no audio after a failure or a wait of over a second."),
+  calls: z.number(),
+  selectedTurns: z.number(),
+  noAudioTurns: z.number(),
+  unansweredTurns: z.number().describe("Those with no audio whose outcome is unanswered."),
+  stuckStage: z.enum(STAGES).nullable().describe("The stage that the turns with no audio most often waited for."),
+  waitMs: figure.describe("The mean. A turn with no audio counts for as long as its caller waited."),
+  partsMs: z.record(z.enum(WAIT_PARTS), figure).describe("Means, which add up to waitMs. Null is not reported."),
+  queueMs: figure.describe("The mean time in an engine's queue, which is part of the stages' time."),
+});
+export type Profile = z.infer<typeof profileSchema>;
+
+const valueSchema = z.object({ name: z.string().describe("A dimension, or `failed`."), value: z.string() });
+
+const findingSchema = valueSchema.extend({
+  alike: z.array(valueSchema).describe("Other values that pick out much the same turns."),
+  isCause: z.boolean().describe("False for a difference that is real, but too small to be the reason."),
+  explains: z.number().describe("The share of the slowness that goes with it, beyond the findings made before it."),
+  fillsSelection: z.boolean().describe("It has nearly all the selected time's turns; `others` are from the rest."),
+  part: z.enum(WAIT_PARTS).nullable().describe("Where most of its extra wait is."),
+  its: profileSchema.describe("Its turns in the selected time, or in the range if no time is selected."),
+  others: profileSchema.describe("The turns there that do not have it."),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+export const whySlowSchema = z.object({
+  selection: z.enum(SELECTIONS).describe("A band may be bounded in time too."),
+  budget: budgetSchema,
+  budgetsDiffer: z.boolean().describe("The matching services have different budgets, so the default one is used."),
+  conclusion: z
+    .enum(["nothing_selected", "nothing_else", "not_slower", "cause", "queue", "stage"])
+    .describe("`queue` and `stage` say where the time went when no dimension value explains it."),
+  selected: profileSchema,
+  rest: profileSchema,
+  yardstick: z.enum(["rest", "budget"]).describe("The budget, when hardly any turn is within it."),
+  part: z.enum(WAIT_PARTS).nullable().describe("The part of the wait that is furthest above the yardstick."),
+  valuesTried: z.number().describe("Dimension values that were on enough calls to be tested."),
+  findings: z.array(findingSchema).describe("Causes first, then by how much they explain."),
+});
+export type WhySlow = z.infer<typeof whySlowSchema>;
+
+type Parts = Profile["partsMs"];
+
+export function grownPart(parts: Parts, before: Parts): WaitPart | null {
+  const growth = (part: WaitPart): number => (parts[part] ?? 0) - (before[part] ?? 0);
+  return WAIT_PARTS.filter((part) => growth(part) > 0).sort((a, b) => growth(b) - growth(a))[0] ?? null;
+}
+
+/** What the selected turns are held against. */
+export function yardstickOf({ yardstick, rest, budget }: Pick<WhySlow, "yardstick" | "rest" | "budget">): Pick<
+  Profile,
+  "waitMs" | "partsMs" | "queueMs"
+> {
+  if (yardstick === "rest") return rest;
+  const partsMs = recordOf(WAIT_PARTS, (part) => (part === "noAudio" ? 0 : allowanceMs(budget, part)));
+  return { waitMs: budget.totalMs, partsMs, queueMs: null };
+}
+
+type Evidence = Pick<WhySlow, "selection" | "budget" | "selected" | "rest" | "findings">;
+
+/** `isClear` is false for a stretch of time that could be this slow by luck. */
+export function conclude(evidence: Evidence, isClear: boolean): Pick<WhySlow, "conclusion" | "yardstick" | "part"> {
+  const { selection, budget, selected, rest, findings } = evidence;
+  const yardstick = selection === "over_budget" && rest.turns < TURNS_FOR_YARDSTICK ? "budget" : "rest";
+  const usual = yardstickOf({ yardstick, rest, budget });
+  if (selected.waitMs === null) return { conclusion: "nothing_selected", yardstick, part: null };
+  if (usual.waitMs === null) return { conclusion: "nothing_else", yardstick, part: null };
+  const extraMs = selected.waitMs - usual.waitMs;
+  const part = grownPart(selected.partsMs, usual.partsMs);
+  if (findings.some((finding) => finding.isCause)) return { conclusion: "cause", yardstick, part };
+  if (extraMs <= 0 || !isClear) return { conclusion: "not_slower", yardstick, part };
+  const isQueue = (selected.queueMs ?? 0) - (usual.queueMs ?? 0) >= QUEUE_SHARE * extraMs;
+  return { conclusion: isQueue ? "queue" : "stage", yardstick, part };
+}
