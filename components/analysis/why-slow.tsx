@@ -1,0 +1,127 @@
+"use client";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { WhySlow } from "../../lib/analysis/why-slow";
+import { whySentences } from "../../lib/analysis/why-wording";
+import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
+import { NoMatches, PageHeading, Select } from "../filters";
+import { LatencyPanel } from "../latency-panel";
+import { HeatmapPanel } from "../overview/heatmap-panel";
+import { Loaded, Tile, Tiles } from "../panel";
+import { describeSelection, selectionIn } from "../selection";
+import { useApi } from "../use-api";
+import { useView } from "../use-view";
+import styles from "./analysis.module.css";
+import { Answer } from "./answer";
+import { FindingsPanel } from "./findings-panel";
+import { WaitPanel } from "./wait-panel";
+import { selectedTurns, timeOf, turnsInTime } from "./why-links";
+
+export function WhySlowView(): ReactNode {
+  const view = useView();
+  const selection = selectionIn(view);
+  const selected = {
+    selectedFrom: timeOf(selection?.fromMs),
+    selectedTo: timeOf(selection?.toMs),
+    selectedMinMs: selection?.minLatencyMs,
+    selectedMaxMs: selection?.maxLatencyMs,
+  };
+  const answer = useApi("whySlow", { ...view.filter, budget: view.budget, ...selected }, { refresh: "calm" });
+  const summary = useApi("summary", view.filter, { refresh: "calm", enabled: answer.data?.selected.turns === 0 });
+  const isBand = typeof (selected.selectedMinMs ?? selected.selectedMaxMs) === "number";
+  const chart = (view.get("_chart") ?? (isBand ? "heatmap" : null)) === "heatmap" ? "heatmap" : "percentiles";
+  const Chart = chart === "heatmap" ? HeatmapPanel : LatencyPanel;
+  return (
+    <>
+      <PageHeading title="Why slow?" hasBudget>
+        <Select
+          label="Chart"
+          value={chart}
+          options={[
+            ["percentiles", "Select on percentiles"],
+            ["heatmap", "Select on heatmap"],
+          ]}
+          onChange={(_chart) => view.choose({ _chart })}
+        />
+      </PageHeading>
+      <Loaded query={answer}>
+        {(why) => {
+          if (why.selected.turns === 0 && summary.data?.turns === 0) return <NoMatches />;
+          const hasFigures = why.conclusion !== "nothing_selected" && why.conclusion !== "nothing_else";
+          return (
+            <div aria-busy={answer.isPlaceholderData} className={`stack ${styles.result}`}>
+              <Answer sentences={whySentences(why)} />
+              {why.budgetsDiffer && !selection && (
+                <p className="muted">These services have different budgets, so the default one is used.</p>
+              )}
+              {hasFigures && <Figures why={why} />}
+              {hasFigures && why.conclusion !== "not_slower" && <FindingsPanel why={why} />}
+              <div className={styles.pair}>
+                {hasFigures && <WaitPanel why={why} />}
+                <Chart budgetMs={why.budget.totalMs} asksWhy={false} />
+              </div>
+            </div>
+          );
+        }}
+      </Loaded>
+    </>
+  );
+}
+
+function Figures({ why }: { why: WhySlow }): ReactNode {
+  const view = useView();
+  const selection = selectionIn(view);
+  const { selected, rest, budget } = why;
+  const turns = selectedTurns(selection, why);
+  const subject = selection
+    ? describeSelection(selection, view.timeZone)
+    : `Turns over the ${formatMs(budget.totalMs)} budget`;
+  const inRest = (text: string): string => (rest.turns > 0 ? `${text} in the rest` : "no other turns");
+  return (
+    <Tiles>
+      <Tile
+        label={selection ? "Selected turns" : `Over ${formatMs(budget.totalMs)}`}
+        value={formatCount(selected.turns)}
+        href={view.turnsLink(turns)}
+        about={`${subject}, those with no audio included. They are held against the rest of the range.`}
+      >
+        {formatShare(selected.turns / (selected.turns + rest.turns))} of turns, in {countOf(selected.calls, "call")}
+      </Tile>
+      <Tile
+        label="Mean wait"
+        value={formatMs(selected.waitMs)}
+        href={view.turnsLink(turns)}
+        about="From the end of speech to the first audio. A turn with no audio counts for as long as its caller waited."
+      >
+        {inRest(formatMs(rest.waitMs))}
+      </Tile>
+      <Tile
+        label="Mean time queued"
+        value={selected.queueMs === null ? null : formatMs(selected.queueMs)}
+        href={view.turnsLink({ ...turns, minQueueMs: 1 })}
+        about="Time in an engine's queue, which is part of the stages' time. A turn that does not report it counts as none."
+      >
+        {inRest(formatMs(rest.queueMs))}
+      </Tile>
+      <Tile
+        label="No audio"
+        value={formatCount(selected.noAudioTurns)}
+        about="The agent made no sound, and a request failed or the caller waited over a second. No percentile counts these turns."
+      >
+        {selected.unansweredTurns > 0 && (
+          <>
+            <Link
+              className={styles.inline}
+              href={view.turnsLink({ ...turnsInTime(selection), outcome: "unanswered" })}
+              prefetch={false}
+            >
+              {formatCount(selected.unansweredTurns)} unanswered
+            </Link>
+            ;{" "}
+          </>
+        )}
+        {inRest(formatCount(rest.noAudioTurns))}
+      </Tile>
+    </Tiles>
+  );
+}

@@ -1,0 +1,102 @@
+import { formatCount, formatMs, formatShare, NOT_REPORTED } from "../wording";
+import type { Comparison, Group, Row } from "./comparison";
+import { metricOf, type Measure, type Metric, type MetricName } from "./metrics";
+
+export const SECTIONS = ["Latency", "Stages", "Turn-taking and requests", "Audio stalls", "Cost"] as const;
+
+type Wording = [section: (typeof SECTIONS)[number], label: string, about: string];
+
+const own = (label: string, about: string): Wording => ["Stages", label, `${about} It includes any time in a queue.`];
+const part = (label: string, about: string): Wording => ["Stages", label, `Its share of the latency: ${about}`];
+
+export const MEASURE_WORDING: Record<Measure, Wording> = {
+  latency: ["Latency", "Latency", "From the end of the user's speech to the first audio. Unanswered turns have none."],
+  answer: ["Latency", "Real answer", "From the end of speech to the first audio after the last tool. A filler does not count."],
+  transport: part("Transport", "the network, both ways."),
+  endpointing: part("Endpointing", "waiting to be sure that the user has finished."),
+  asr: own("ASR", "The recogniser's own time, from the end of speech to the transcript."),
+  llm: own("LLM", "The model's own time to its first output, in the request that gave one."),
+  tool: part("Tool", "waiting for tools, in the turns that called one."),
+  chunking: part("Chunking", "from the model's first token until there is enough text to speak."),
+  tts: own("TTS", "The synthesiser's own time to its first audio."),
+  playout: part("Playout", "the client's buffer."),
+  clean: ["Turn-taking and requests", "Accuracy", "Clean turns, of those judged. It is inferred from timing."],
+  unanswered: ["Turn-taking and requests", "Unanswered", "Turns that got no audio while the user waited, of those judged."],
+  abandoned: ["Turn-taking and requests", "Abandoned requests", "Turns with a request that was cancelled or failed before any output."],
+  failed: ["Turn-taking and requests", "Failed requests", "Turns with a request that ended in an error."],
+  silence: ["Audio stalls", "Longest silence", "The longest pause inside an answer that the user did not cause."],
+  underrun: ["Audio stalls", "Underruns", "Answers during which the client ran out of audio."],
+  cost: ["Cost", "Cost per turn", "The mean over the priced turns. A turn with an unpriced model is left out, not counted as free."],
+};
+
+export const VERDICT_LABELS: Record<Row["verdict"], string> = {
+  better: "Better",
+  worse: "Worse",
+  no_clear_difference: "No clear difference",
+  too_few_calls: "Too few calls",
+  not_reported: "Nothing to compare",
+};
+
+export function metricLabel(name: MetricName): string {
+  const { measure, rank } = metricOf(name);
+  return MEASURE_WORDING[measure][1] + (rank === undefined ? "" : ` P${Math.round(100 * rank)}`);
+}
+
+const formatMoney = (amount: number, currency: string): string =>
+  new Intl.NumberFormat("en-US", { style: "currency", currency, maximumSignificantDigits: 3 }).format(amount);
+
+export function formatFigure(value: number | null, unit: Metric["unit"], currency: string): string {
+  if (value === null) return NOT_REPORTED;
+  return unit === "ms" ? formatMs(value) : unit === "share" ? formatShare(value) : formatMoney(value, currency);
+}
+
+const signOf = (value: number): string => (value > 0 ? "+" : value < 0 ? "−" : "");
+
+/** Signed, and without the unit that `formatChange` adds. */
+export function formatBound(value: number, unit: Metric["unit"], currency: string): string {
+  const size = Math.abs(value);
+  const text = unit === "ms" ? formatCount(size) : unit === "share" ? (100 * size).toFixed(1) : formatMoney(size, currency);
+  return signOf(value) + text;
+}
+
+export const formatChange = (value: number, unit: Metric["unit"], currency: string): string =>
+  formatBound(value, unit, currency) + { ms: " ms", share: " pts", money: "" }[unit];
+
+const inWords = new Intl.ListFormat("en-GB");
+
+/** The answer in a sentence, then what backs it. */
+export function comparisonSentences({ rows, currency }: Comparison, baseline: string, candidate: string): string[] {
+  const having = (verdict: Row["verdict"]): Row[] => rows.filter((row) => row.verdict === verdict);
+  const [worse, better, unsure] = [having("worse"), having("better"), having("too_few_calls")];
+  const list = (title: string, some: Row[]): string[] => {
+    const named = some
+      .slice(0, 3)
+      .map(({ metric, difference }) => `${metricLabel(metric)} (${formatChange(difference.value ?? 0, metricOf(metric).unit, currency)})`);
+    return some.length > 0 ? [`${title}: ${inWords.format(some.length > 3 ? [...named, `${some.length - 3} more`] : named)}.`] : [];
+  };
+  const figures = (some: Row[]): string => `${some.length} ${some.length === 1 ? "figure" : "figures"}`;
+  const caution = unsure.length > 0 ? [`There are too few calls to judge ${figures(unsure)}.`] : [];
+  if (worse.length + better.length === 0) {
+    return having("no_clear_difference").length > 0
+      ? [`${candidate} does not clearly differ from ${baseline}.`, "A difference could still lie anywhere within its interval.", ...caution]
+      : [`There are too few calls to tell ${candidate} from ${baseline}.`, "Widen the range, or take a filter away."];
+  }
+  const standing =
+    worse.length === 0
+      ? `better than ${baseline} on ${figures(better)}`
+      : `worse than ${baseline} on ${figures(worse)}${better.length > 0 ? `, and better on ${better.length}` : ""}`;
+  return [`${candidate} is ${standing}.`, ...list("Worse", worse), ...list("Better", better), ...caution];
+}
+
+/** Where the two groups were not measured alike. */
+export function comparisonCaveats({ baseline, candidate, rows }: Comparison): string[] {
+  const latency = rows.find((row) => row.metric === "latencyP50");
+  const atClient = (group: Group, measured = 0): number => group.measuredAtClient / measured;
+  const gap = Math.abs(atClient(baseline, latency?.baseline.turns) - atClient(candidate, latency?.candidate.turns));
+  return [
+    gap > 0.1 &&
+      "One group has more of its latency measured at the client, network and playout included, so it looks slower than the other for that alone.",
+    baseline.asrIncludesSilence !== candidate.asrIncludesSilence &&
+      "One group's ASR time includes the voice detector's silence wait, and the other's does not.",
+  ].filter((caveat) => caveat !== false);
+}

@@ -1,0 +1,78 @@
+import { conditionLabel, countOf, formatMs, STAGE_LABELS } from "../wording";
+import { FEWEST_CALLS } from "./by-call";
+import type { DimensionValue } from "./suspects";
+import { yardstickOf, type Finding, type WaitPart, type WhySlow } from "./why-slow";
+
+export const PART_LABELS: Record<WaitPart, string> = { ...STAGE_LABELS, noAudio: "No audio" };
+
+export const valueLabel = ({ name, value }: DimensionValue): string =>
+  name === "failed" ? "A request failed" : conditionLabel(name, [value]);
+
+/** An estimate, so in whole percent. */
+export const formatExplained = (share: number): string => `${Math.round(100 * share)}%`;
+
+export const SLOWNESS_LABELS: Record<WhySlow["selection"], string> = {
+  over_budget: "the time over budget",
+  time: "the extra wait",
+  band: "the selected turns",
+};
+
+const placeOf = (part: WaitPart): string =>
+  part === "noAudio" ? "turns that got no audio" : part === "other" ? "no reported stage" : `the ${STAGE_LABELS[part]} stage`;
+
+function causeSentences(finding: Finding, { selection, findings }: WhySlow): string[] {
+  const { its, others, part, explains, fillsSelection } = finding;
+  const further = findings.filter((other) => other.isCause && other !== finding);
+  return [
+    `The likely cause is “${valueLabel(finding)}”.`,
+    `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part)}` : ""}.`,
+    `It accounts for ${formatExplained(explains)} of ${SLOWNESS_LABELS[selection]}.`,
+    ...(fillsSelection ? ["Nearly every turn in this time has it, so anything else that changed then could be to blame."] : []),
+    ...further.map((other) => `“${valueLabel(other)}” accounts for another ${formatExplained(other.explains)}.`),
+  ];
+}
+
+function stageSentences(why: WhySlow): string[] {
+  const { selected, part, findings, conclusion, yardstick } = why;
+  const usual = yardstickOf(why);
+  const against = yardstick === "budget" ? "allowed" : "in the rest";
+  const stage = part
+    ? `${formatMs(selected.partsMs[part])} a turn in ${placeOf(part)}, against ${formatMs(usual.partsMs[part] ?? 0)} ${against}`
+    : "spread over the stages";
+  const noCause =
+    selected.calls < FEWEST_CALLS
+      ? `With only ${countOf(selected.calls, "call")}, no cause can be told from luck.`
+      : "No version, region, model or other dimension explains it.";
+  const minor = findings.length > 0 ? ["Some values are slower, but by too little to be the cause."] : [];
+  if (conclusion === "stage") return [noCause, `The largest rise is ${stage}.`, ...minor];
+  const usualQueue = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in the rest`;
+  return [
+    `Requests are queueing: ${formatMs(selected.queueMs)} a turn${usualQueue}.`,
+    `The largest rise is ${stage}.`,
+    noCause,
+    "That points to an engine with more load than it can serve.",
+  ];
+}
+
+function findingSentences(why: WhySlow): string[] {
+  const { conclusion, selection, selected, rest, budget, findings } = why;
+  if (conclusion === "nothing_selected")
+    return selection === "over_budget" && rest.turns > 0
+      ? [`No turn is over the ${formatMs(budget.totalMs)} budget.`, "Select a part of the chart to ask about it."]
+      : ["No turn here has a measured wait."];
+  if (conclusion === "nothing_else")
+    return ["The selection holds every turn.", "Select less, or widen the range, so that there is a rest to compare with."];
+  if (conclusion === "not_slower")
+    return [
+      "These turns are not clearly slower than the rest.",
+      `They wait ${formatMs(selected.waitMs)} on average against ${formatMs(rest.waitMs)}.`,
+    ];
+  return conclusion === "cause" && findings[0] ? causeSentences(findings[0], why) : stageSentences(why);
+}
+
+/** The answer in a sentence, then what backs it. */
+export function whySentences(why: WhySlow): string[] {
+  const { noAudioTurns, stuckStage } = why.selected;
+  const stuck = stuckStage ? `, most often while waiting for ${STAGE_LABELS[stuckStage]}` : "";
+  return [...findingSentences(why), ...(noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio${stuck}.`] : [])];
+}
