@@ -10,11 +10,16 @@ import {
   type Stage,
   type Turn,
 } from "../lib/turn";
+import { MEASURES, OUTPUT_FIGURES, type Measure, type Output } from "../lib/usage";
 import type { Connections } from "./connections";
 import { idBytes, raw, sql, type Sql } from "./sql";
 
 export const shareColumn = (stage: Stage): Sql => raw(`${stage}_ms`);
 export const ownColumn = (stage: ProviderStage): Sql => raw(`own_${stage}_ms`);
+
+const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+export const usageColumn = (measure: Measure): Sql => raw(`usage_${snakeCase(measure)}`);
+const outputColumn = (figure: keyof Output): Sql => raw(`output_${snakeCase(figure)}`);
 
 /** The fields that are a column as they stand. */
 const PLAIN_COLUMNS = {
@@ -24,6 +29,7 @@ const PLAIN_COLUMNS = {
   initiator: "initiator",
   startsMs: "starts_ms",
   endsMs: "ends_ms",
+  callMs: "call_ms",
   gapMs: "gap_ms",
   latencyMs: "latency_ms",
   latencyBasis: "latency_basis",
@@ -36,6 +42,8 @@ const PLAIN_COLUMNS = {
   longestSilenceMs: "longest_silence_ms",
   answered: "answered",
   waitedMs: "waited_ms",
+  commitMs: "commit_ms",
+  nextSpeechMs: "next_speech_ms",
   committedEarly: "committed_early",
   outcome: "outcome",
   underruns: "underruns",
@@ -64,6 +72,18 @@ const VALUES: [column: string, valueOf: (turn: Turn) => unknown][] = [
   ["overlap_detect_ms", (turn) => turn.overlaps.map((overlap) => overlap.detectMs)],
   ["overlap_stop_ms", (turn) => turn.overlaps.map((overlap) => overlap.stopMs)],
   ["overlap_strategies", (turn) => turn.overlaps.map((overlap) => overlap.strategy ?? "")],
+  ["usage_stages", (turn) => turn.usage.map((line) => line.stage)],
+  ["usage_providers", (turn) => turn.usage.map((line) => line.provider ?? "")],
+  ["usage_models", (turn) => turn.usage.map((line) => line.model ?? "")],
+  ["usage_requests", (turn) => turn.usage.map((line) => line.requests)],
+  ...MEASURES.map((measure): [string, (turn: Turn) => unknown] => [
+    usageColumn(measure).text,
+    (turn) => turn.usage.map((line) => line[measure]),
+  ]),
+  ...OUTPUT_FIGURES.map((figure): [string, (turn: Turn) => unknown] => [
+    outputColumn(figure).text,
+    (turn) => turn.output[figure],
+  ]),
 ];
 
 /** Which row a turn is stored in, and what it held. */
@@ -121,7 +141,7 @@ export async function writeRevisions(db: Connections, revisions: readonly Revisi
   }
 }
 
-const ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");
+export const TURN_ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");
 
 const storedMark = z.object({
   traceId: z.string(),
@@ -137,7 +157,7 @@ export type StoredMark = z.infer<typeof storedMark>;
 export const marksOfTraces = (db: Connections, traceIds: readonly string[]): Promise<StoredMark[]> =>
   db.rows(
     storedMark,
-    sql`SELECT lower(hex(trace)) AS traceId, ${ID} AS id, at_ms AS atMs,
+    sql`SELECT lower(hex(trace)) AS traceId, ${TURN_ID} AS id, at_ms AS atMs,
           argMax(digest, version) AS digest, max(version) AS newest, argMax(deleted, version) AS isDeleted
         FROM turns WHERE trace IN (${traceIds.map(idBytes)}) GROUP BY at_ms, trace, key`,
   );
@@ -147,11 +167,16 @@ export const mapOf = <Key extends string>(keys: readonly Key[], column: (key: Ke
 
 /** The columns that `turnRow` reads. */
 export const TURN_COLUMNS = sql`
-  ${ID} AS id, lower(hex(trace)) AS traceId, at_ms AS at,
+  ${TURN_ID} AS id, lower(hex(trace)) AS traceId, at_ms AS at,
   ${Object.entries(PLAIN_COLUMNS).map(([field, column]) => raw(field === column ? column : `${column} AS "${field}"`))},
   ${mapOf(STAGES, shareColumn)} AS stagesMs, ${mapOf(PROVIDER_STAGES, ownColumn)} AS ownMs,
   CAST(arrayZip(overlap_kinds, overlap_detect_ms, overlap_stop_ms, arrayMap(name -> nullIf(name, ''), overlap_strategies)),
-    'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64), strategy Nullable(String)))') AS overlaps`;
+    'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64), strategy Nullable(String)))') AS overlaps,
+  CAST(arrayZip(usage_stages, ${["usage_providers", "usage_models"].map((names) => raw(`arrayMap(name -> nullIf(name, ''), ${names})`))},
+      usage_requests, ${MEASURES.map(usageColumn)}),
+    'Array(Tuple(stage String, provider Nullable(String), model Nullable(String), requests UInt32,
+      ${MEASURES.map((measure) => raw(`${measure} Nullable(Int64)`))}))') AS usage,
+  ${mapOf(OUTPUT_FIGURES, outputColumn)} AS output`;
 
 export const turnRow: z.ZodType<Turn> = turnSchema.extend({
   at: z.number().transform((ms) => new Date(ms).toISOString()),
