@@ -9,6 +9,7 @@ import type { Settings } from "../lib/settings";
 import type { Connections } from "./connections";
 import { CALL, LOT } from "./lots";
 import { raw, sql, type Sql } from "./sql";
+import { turnCost } from "./turn-cost";
 import { matchingTurns } from "./turn-filter";
 import { mapOf, ownColumn, shareColumn } from "./turn-rows";
 
@@ -28,7 +29,7 @@ const measuresAt = (prices: Settings["prices"]): Record<Measure, Sql> => ({
   failed: ifRequested(raw("toUInt8(failed)")),
   silence: raw("longest_silence_ms"),
   underrun: raw("underruns > 0"),
-  cost: NONE,
+  cost: turnCost(prices),
 });
 
 const figures = z.record(z.enum(METRIC_NAMES), z.number().nullable());

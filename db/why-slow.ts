@@ -105,8 +105,7 @@ export async function lineupOf(
     });
   return {
     all: talliesOf(0),
-    suspects: suspects
-      .map(({ name, value, rivals }, index) => ({ name, value, rivals, ...talliesOf(index + 1) })),
+    suspects: suspects.map(({ name, value, rivals }, index) => ({ name, value, rivals, ...talliesOf(index + 1) })),
   };
 }
 

@@ -60,7 +60,11 @@ function Result({ pair }: { pair: Pair | null }): ReactNode {
         const sentences = empty
           ? [`The ${empty} has no turns.`, "Choose another one, or change the range."]
           : pair
-            ? comparisonSentences(comparison, `“${sides.baseline.label}”`, `“${conditionLabel(pair.name, [pair.candidate])}”`)
+            ? comparisonSentences(
+                comparison,
+                `“${sides.baseline.label}”`,
+                `“${conditionLabel(pair.name, [pair.candidate])}”`,
+              )
             : comparisonSentences(comparison, "the baseline period", "This period");
         const caveats = comparisonCaveats(comparison);
         return (

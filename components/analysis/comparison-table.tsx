@@ -87,12 +87,19 @@ export function ComparisonTable({ comparison, sides }: TableProps): ReactNode {
   );
 }
 
-function MetricRow({ row, reach, sides, comparison: { currency } }: TableProps & { row: Row; reach: number }): ReactNode {
+function MetricRow({
+  row,
+  reach,
+  sides,
+  comparison: { currency },
+}: TableProps & { row: Row; reach: number }): ReactNode {
   const view = useView();
   const { metric, difference, verdict } = row;
   const { measure, unit } = metricOf(metric);
   const tone = verdict === "better" ? styles.better : verdict === "worse" ? styles.worse : "";
-  const [low, high] = [difference.low, difference.high].map((end) => (end === null ? null : formatBound(end, unit, currency)));
+  const [low, high] = [difference.low, difference.high].map((end) =>
+    end === null ? null : formatBound(end, unit, currency),
+  );
   const bounds = low && high ? `${low} to ${high}` : low ? `${low} or more` : high ? `${high} or less` : "";
   return (
     <tr>

@@ -39,8 +39,8 @@ export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
               <th>
                 Accounts for{" "}
                 <Explain name="Accounts for">
-                  The share of {SLOWNESS_LABELS[selection]} that would go if its turns were like the others. What another
-                  row has accounted for is not counted again.
+                  The share of {SLOWNESS_LABELS[selection]} that would go if its turns were like the others. What
+                  another row has accounted for is not counted again.
                 </Explain>
               </th>
               <th className="number">
@@ -71,7 +71,8 @@ function FindingRow({ finding, why }: { finding: Finding; why: WhySlow }): React
   const allItsTurns = view.turnsLink({ ...turnsInTime(selection), [name]: value });
   const isTime = why.selection === "time";
   // A bound on latency would hide the very turns that make an outage slow.
-  const slowTurns = part === "noAudio" ? allItsTurns : view.turnsLink({ ...selectedTurns(selection, why), [name]: value });
+  const slowTurns =
+    part === "noAudio" ? allItsTurns : view.turnsLink({ ...selectedTurns(selection, why), [name]: value });
   return (
     <tr>
       <th scope="row">

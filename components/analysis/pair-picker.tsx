@@ -48,7 +48,8 @@ export function PairPicker({ pair, likely }: { pair: Pair | null; likely: Likely
     />
   );
   const isChosen = (other: Pair): boolean =>
-    other.name === pair?.name && [other.baseline, other.candidate].every((value) => value === pair.baseline || value === pair.candidate);
+    other.name === pair?.name &&
+    [other.baseline, other.candidate].every((value) => value === pair.baseline || value === pair.candidate);
   return (
     <div className={`stack ${styles.picker}`}>
       <div role="group" aria-label="Groups" className="row">
@@ -67,7 +68,9 @@ export function PairPicker({ pair, likely }: { pair: Pair | null; likely: Likely
             {valueSelect("Candidate", "candidate", pair)}
             <span className="muted">against</span>
             {valueSelect("Baseline", "baseline", pair)}
-            <button onClick={() => view.choose(comparing({ ...pair, baseline: pair.candidate, candidate: pair.baseline }))}>
+            <button
+              onClick={() => view.choose(comparing({ ...pair, baseline: pair.candidate, candidate: pair.baseline }))}
+            >
               Swap
             </button>
           </>

@@ -11,7 +11,11 @@ const part = (label: string, about: string): Wording => ["Stages", label, `Its s
 
 export const MEASURE_WORDING: Record<Measure, Wording> = {
   latency: ["Latency", "Latency", "From the end of the user's speech to the first audio. Unanswered turns have none."],
-  answer: ["Latency", "Real answer", "From the end of speech to the first audio after the last tool. A filler does not count."],
+  answer: [
+    "Latency",
+    "Real answer",
+    "From the end of speech to the first audio after the last tool. A filler does not count.",
+  ],
   transport: part("Transport", "the network, both ways."),
   endpointing: part("Endpointing", "waiting to be sure that the user has finished."),
   asr: own("ASR", "The recogniser's own time, from the end of speech to the transcript."),
@@ -21,12 +25,24 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
   tts: own("TTS", "The synthesiser's own time to its first audio."),
   playout: part("Playout", "the client's buffer."),
   clean: ["Turn-taking and requests", "Accuracy", "Clean turns, of those judged. It is inferred from timing."],
-  unanswered: ["Turn-taking and requests", "Unanswered", "Turns that got no audio while the user waited, of those judged."],
-  abandoned: ["Turn-taking and requests", "Abandoned requests", "Turns with a request that was cancelled or failed before any output."],
+  unanswered: [
+    "Turn-taking and requests",
+    "Unanswered",
+    "Turns that got no audio while the user waited, of those judged.",
+  ],
+  abandoned: [
+    "Turn-taking and requests",
+    "Abandoned requests",
+    "Turns with a request that was cancelled or failed before any output.",
+  ],
   failed: ["Turn-taking and requests", "Failed requests", "Turns with a request that ended in an error."],
   silence: ["Audio stalls", "Longest silence", "The longest pause inside an answer that the user did not cause."],
   underrun: ["Audio stalls", "Underruns", "Answers during which the client ran out of audio."],
-  cost: ["Cost", "Cost per turn", "The mean over the priced turns. A turn with an unpriced model is left out, not counted as free."],
+  cost: [
+    "Cost",
+    "Cost per turn",
+    "The mean over the priced turns. A turn with an unpriced model is left out, not counted as free.",
+  ],
 };
 
 export const VERDICT_LABELS: Record<Row["verdict"], string> = {
@@ -55,7 +71,8 @@ const signOf = (value: number): string => (value > 0 ? "+" : value < 0 ? "−" :
 /** Signed, and without the unit that `formatChange` adds. */
 export function formatBound(value: number, unit: Metric["unit"], currency: string): string {
   const size = Math.abs(value);
-  const text = unit === "ms" ? formatCount(size) : unit === "share" ? (100 * size).toFixed(1) : formatMoney(size, currency);
+  const text =
+    unit === "ms" ? formatCount(size) : unit === "share" ? (100 * size).toFixed(1) : formatMoney(size, currency);
   return signOf(value) + text;
 }
 
@@ -71,14 +88,23 @@ export function comparisonSentences({ rows, currency }: Comparison, baseline: st
   const list = (title: string, some: Row[]): string[] => {
     const named = some
       .slice(0, 3)
-      .map(({ metric, difference }) => `${metricLabel(metric)} (${formatChange(difference.value ?? 0, metricOf(metric).unit, currency)})`);
-    return some.length > 0 ? [`${title}: ${inWords.format(some.length > 3 ? [...named, `${some.length - 3} more`] : named)}.`] : [];
+      .map(
+        ({ metric, difference }) =>
+          `${metricLabel(metric)} (${formatChange(difference.value ?? 0, metricOf(metric).unit, currency)})`,
+      );
+    return some.length > 0
+      ? [`${title}: ${inWords.format(some.length > 3 ? [...named, `${some.length - 3} more`] : named)}.`]
+      : [];
   };
   const figures = (some: Row[]): string => `${some.length} ${some.length === 1 ? "figure" : "figures"}`;
   const caution = unsure.length > 0 ? [`There are too few calls to judge ${figures(unsure)}.`] : [];
   if (worse.length + better.length === 0) {
     return having("no_clear_difference").length > 0
-      ? [`${candidate} does not clearly differ from ${baseline}.`, "A difference could still lie anywhere within its interval.", ...caution]
+      ? [
+          `${candidate} does not clearly differ from ${baseline}.`,
+          "A difference could still lie anywhere within its interval.",
+          ...caution,
+        ]
       : [`There are too few calls to tell ${candidate} from ${baseline}.`, "Widen the range, or take a filter away."];
   }
   const standing =

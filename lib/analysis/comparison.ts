@@ -86,8 +86,14 @@ export function differenceOf(baseline: Interval, candidate: Interval): Interval 
   const [from, to] = [baseline.value, candidate.value];
   if (from === null || to === null) return { value: null, ...UNBOUNDED };
   const bound = (sign: number, ofBaseline: number | null, ofCandidate: number | null): number | null =>
-    ofBaseline === null || ofCandidate === null ? null : to - from + sign * Math.hypot(ofBaseline - from, ofCandidate - to);
-  return { value: to - from, low: bound(-1, baseline.high, candidate.low), high: bound(1, baseline.low, candidate.high) };
+    ofBaseline === null || ofCandidate === null
+      ? null
+      : to - from + sign * Math.hypot(ofBaseline - from, ofCandidate - to);
+  return {
+    value: to - from,
+    low: bound(-1, baseline.high, candidate.low),
+    high: bound(1, baseline.low, candidate.high),
+  };
 }
 
 function verdictOf(metric: MetricName, { value, low, high }: Interval): Row["verdict"] {

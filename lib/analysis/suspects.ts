@@ -86,7 +86,10 @@ const measured = (tally: Tally): Mean & { meanWaitMs: number } => {
 export function worthTesting({ all, suspects }: Lineup): Lineup {
   const turnsOf = ({ inside, outside }: Tallies): number => measured(inside).turns + measured(outside).turns;
   const everyTurn = turnsOf(all);
-  return { all, suspects: suspects.filter((one) => measured(one.inside).lots >= FEWEST_CALLS && turnsOf(one) < everyTurn) };
+  return {
+    all,
+    suspects: suspects.filter((one) => measured(one.inside).lots >= FEWEST_CALLS && turnsOf(one) < everyTurn),
+  };
 }
 
 /** The slowness that there is to explain. A stretch of time needs explaining only as far as it exceeds the rest. */
@@ -160,7 +163,8 @@ export function leadFrom(best: Weighed, clear: Weighed[], before: Lineup, after:
   const [named = best, ...alike] = before.suspects
     .filter(
       (other) =>
-        goesWith(other, ["inside", "outside"], SAME_TURNS) || (isClear(other) && goesWith(other, ["inside"], leastShare)),
+        goesWith(other, ["inside", "outside"], SAME_TURNS) ||
+        (isClear(other) && goesWith(other, ["inside"], leastShare)),
     )
     .map(({ name, value }) => ({ name, value }))
     .sort((a, b) => namingRank(a) - namingRank(b) || a.name.localeCompare(b.name));

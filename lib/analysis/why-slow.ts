@@ -80,10 +80,11 @@ export function grownPart(parts: Parts, before: Parts): WaitPart | null {
 }
 
 /** What the selected turns are held against. */
-export function yardstickOf({ yardstick, rest, budget }: Pick<WhySlow, "yardstick" | "rest" | "budget">): Pick<
-  Profile,
-  "waitMs" | "partsMs" | "queueMs"
-> {
+export function yardstickOf({
+  yardstick,
+  rest,
+  budget,
+}: Pick<WhySlow, "yardstick" | "rest" | "budget">): Pick<Profile, "waitMs" | "partsMs" | "queueMs"> {
   if (yardstick === "rest") return rest;
   const partsMs = recordOf(WAIT_PARTS, (part) => (part === "noAudio" ? 0 : allowanceMs(budget, part)));
   return { waitMs: budget.totalMs, partsMs, queueMs: null };

@@ -18,7 +18,11 @@ export const SLOWNESS_LABELS: Record<WhySlow["selection"], string> = {
 };
 
 const placeOf = (part: WaitPart): string =>
-  part === "noAudio" ? "turns that got no audio" : part === "other" ? "no reported stage" : `the ${STAGE_LABELS[part]} stage`;
+  part === "noAudio"
+    ? "turns that got no audio"
+    : part === "other"
+      ? "no reported stage"
+      : `the ${STAGE_LABELS[part]} stage`;
 
 function causeSentences(finding: Finding, { selection, findings }: WhySlow): string[] {
   const { its, others, part, explains, fillsSelection } = finding;
@@ -27,7 +31,9 @@ function causeSentences(finding: Finding, { selection, findings }: WhySlow): str
     `The likely cause is “${valueLabel(finding)}”.`,
     `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part)}` : ""}.`,
     `It accounts for ${formatExplained(explains)} of ${SLOWNESS_LABELS[selection]}.`,
-    ...(fillsSelection ? ["Nearly every turn in this time has it, so anything else that changed then could be to blame."] : []),
+    ...(fillsSelection
+      ? ["Nearly every turn in this time has it, so anything else that changed then could be to blame."]
+      : []),
     ...further.map((other) => `“${valueLabel(other)}” accounts for another ${formatExplained(other.explains)}.`),
   ];
 }
@@ -61,7 +67,10 @@ function findingSentences(why: WhySlow): string[] {
       ? [`No turn is over the ${formatMs(budget.totalMs)} budget.`, "Select a part of the chart to ask about it."]
       : ["No turn here has a measured wait."];
   if (conclusion === "nothing_else")
-    return ["The selection holds every turn.", "Select less, or widen the range, so that there is a rest to compare with."];
+    return [
+      "The selection holds every turn.",
+      "Select less, or widen the range, so that there is a rest to compare with.",
+    ];
   if (conclusion === "not_slower")
     return [
       "These turns are not clearly slower than the rest.",
@@ -74,5 +83,8 @@ function findingSentences(why: WhySlow): string[] {
 export function whySentences(why: WhySlow): string[] {
   const { noAudioTurns, stuckStage } = why.selected;
   const stuck = stuckStage ? `, most often while waiting for ${STAGE_LABELS[stuckStage]}` : "";
-  return [...findingSentences(why), ...(noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio${stuck}.`] : [])];
+  return [
+    ...findingSentences(why),
+    ...(noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio${stuck}.`] : []),
+  ];
 }

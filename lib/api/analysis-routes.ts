@@ -44,7 +44,10 @@ export const ANALYSIS_ROUTES = {
           name: z.string(),
           baseline: z.string(),
           candidate: z.string(),
-          services: z.array(z.string()).nullable().describe("Keep to these, as other services ran only one of the two."),
+          services: z
+            .array(z.string())
+            .nullable()
+            .describe("Keep to these, as other services ran only one of the two."),
         }),
       ),
     }),

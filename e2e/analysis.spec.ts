@@ -1,0 +1,91 @@
+import { expect, test, type Page } from "@playwright/test";
+import { encodeJson } from "../lib/otlp/encode";
+import { expectAccessible } from "../testing/accessibility";
+import { cleanUp, serve, type Server } from "../testing/command";
+import { request, turn } from "../testing/kit-spans";
+
+const MINUTE = 60_000;
+const RANGE = "from=2026-12-01T09:00:00Z&to=2026-12-01T10:00:00Z";
+
+/** Two calls a minute for an hour. From 09:30 to 09:45 one of them goes to a release whose LLM takes 900 ms more. */
+const spans = Array.from({ length: 120 }, (_, call) => {
+  const isCanary = call >= 60 && call < 90 && call % 2 === 1;
+  return [0, 1, 2].flatMap((index) => {
+    const end = (call * MINUTE) / 2 + 2000 + index * 8000;
+    const audio = end + 400 + ((call * 37 + index * 11) % 80) + (isCanary ? 900 : 0);
+    return turn({ speech: [end - 1000, end], audio: [audio, audio + 2000] }, request("llm", end, audio)).map(
+      (span) => ({
+        ...span,
+        traceId: (call + 1).toString(16).padStart(32, "0"),
+        resource: { "service.name": "support", "service.version": isCanary ? "2.0.0" : "1.9.0" },
+      }),
+    );
+  });
+}).flat();
+
+let server: Server;
+test.beforeAll(async () => {
+  server = await serve();
+  await server.post(encodeJson(spans));
+  await expect.poll(async () => (await server.get("summary")).turns).toBe(360);
+});
+test.afterAll(cleanUp);
+
+const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+
+test("an engineer goes from a spike to its cause and its turns", async ({ page }) => {
+  await page.goto(`${server.url}/?${RANGE}`);
+  const chart = panel(page, "Latency over time").locator(".recharts-cartesian-grid");
+  await panel(page, "Latency over time").scrollIntoViewIfNeeded();
+  await expect(chart).toBeVisible();
+  const { x, y, width, height } = (await chart.boundingBox())!;
+  const pointAt = async (share: number) => {
+    await page.mouse.move(x + share * width, y + height / 2, { steps: 3 });
+    await expect(panel(page, "Latency over time").getByText(`09:${Math.floor(share * 60)}:`)).toBeVisible();
+  };
+  await pointAt(28.25 / 60);
+  await page.mouse.down();
+  await pointAt(46.25 / 60);
+  await page.mouse.up();
+  await page.getByRole("group", { name: "Selection" }).getByRole("link", { name: "Why slow?" }).first().click();
+
+  await expect(panel(page, "Answer")).toContainText("The likely cause is “Version: 2.0.0”.");
+  await expect(panel(page, "Answer")).toContainText("the LLM stage");
+  await expect(panel(page, "What sets them apart").getByRole("row").nth(1)).toContainText("45 turns15 calls");
+  await expect(panel(page, "Where the time went")).toContainText("Not reported: Transport");
+  await expectAccessible(page);
+
+  await page.getByRole("link", { name: "Version: 2.0.0" }).click();
+  await expect(page).toHaveURL(/\/turns\/.*from=2026-12-01T09%3A28.*version=2\.0\.0/);
+  await expect(page.getByRole("link", { name: /^1,3\d\d ms/ }).first()).toBeVisible();
+
+  await page.goBack();
+  await page.getByRole("button", { name: "Clear" }).click();
+  await expect(page.getByRole("group", { name: "Over 500 ms" })).toContainText("45");
+  await page.getByRole("combobox", { name: "Budget" }).selectOption("telephony");
+  await expect(panel(page, "Answer")).toContainText("No turn is over the 1,500 ms budget.");
+});
+
+test("a lead compares two releases, then two periods", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto(`${server.url}/compare/?${RANGE}`);
+  const row = (name: string) =>
+    page.getByRole("row").filter({ has: page.getByRole("button", { name: `About ${name}` }) });
+  await expect(panel(page, "Answer")).toContainText("“Version: 2.0.0” is worse than “1.9.0”");
+  await expect(row("Latency P50")).toContainText(/\+(89|90|91)\d ms.*Worse/);
+  await expect(row("Accuracy")).toContainText("No clear difference");
+  await expect(row("TTS P50")).toContainText("not reported");
+  await expect(row("Cost per turn")).toContainText("unpriced");
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  await expectAccessible(page);
+
+  await page.getByRole("button", { name: "Swap" }).click();
+  await page.reload();
+  await expect(row("Latency P50")).toContainText("Better");
+
+  await page.getByRole("button", { name: "This period and the last" }).click();
+  await expect(panel(page, "Answer")).toContainText("The baseline has no turns.");
+  await page.getByLabel("as long a time from").fill("2026-12-01T08:30");
+  await page.getByRole("button", { name: "Compare", exact: true }).click();
+  await expect(panel(page, "Differences")).toContainText("180 turns in 60 calls");
+});
