@@ -1,7 +1,8 @@
 // The sums behind "Why slow?". Their size depends on the number of dimension values, not of turns.
 import { z } from "zod";
 import { LOTS } from "../lib/analysis/by-call";
-import type { DimensionValue, Lead, Lineup, Suspect, Tallies, Tally } from "../lib/analysis/suspects";
+import type { Lead } from "../lib/analysis/leads";
+import type { DimensionValue, Lineup, Suspect, Tallies, Tally } from "../lib/analysis/suspects";
 import { profileSchema, selectionOf, WAIT_PARTS, type Profile, type Question } from "../lib/analysis/why-slow";
 import type { TurnFilter } from "../lib/api/filter";
 import { recordOf } from "../lib/collections";
@@ -110,8 +111,8 @@ export async function lineupOf(
 }
 
 const NO_PROFILE: Profile = {
-  ...{ turns: 0, calls: 0, selectedTurns: 0, noAudioTurns: 0, unansweredTurns: 0 },
-  ...{ stuckStage: null, waitMs: null, queueMs: null, partsMs: recordOf(WAIT_PARTS, () => null) },
+  ...{ turns: 0, calls: 0, selectedTurns: 0, noAudioTurns: 0, unansweredTurns: 0, failedTurns: 0 },
+  ...{ stuckStage: null, fallbackFrom: null, waitMs: null, queueMs: null, partsMs: recordOf(WAIT_PARTS, () => null) },
 };
 
 /** The selected turns and the rest, and for each lead its turns and those that it was held against. */
@@ -137,6 +138,8 @@ export async function profilesOf(
           count() AS turns, uniqCombined64(20)(${CALL}) AS calls, countIf(${isSelected}) AS selectedTurns,
           countIf(${NO_AUDIO}) AS noAudioTurns, countIf(ifNull(outcome, '') = 'unanswered') AS unansweredTurns,
           nullIf(topKIf(1, 10)(ifNull(abandoned_stage, ''), ${NO_AUDIO})[1], '') AS stuckStage,
+          countIf(failed) AS failedTurns,
+          nullIf(topKIf(1, 10)(CAST(${dimensionOf("fallbackFrom")}, 'String'), failed)[1], '') AS fallbackFrom,
           avg(${WAIT}) AS waitMs, ${meanOf(raw("queue_ms"))} AS queueMs,
           ${mapOf(WAIT_PARTS, (part) =>
             meanOf(

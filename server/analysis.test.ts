@@ -18,7 +18,7 @@ const real = turnsFrom(["kit", ...CAPTURES].flatMap(spansOf)).map((turn) => ({
   dimensions: { ...turn.dimensions, service: "real" },
 }));
 const settings = settingsSchema.parse({
-  prices: { currency: "EUR", models: [{ model: "m", perMillionInputTokens: 2 }] },
+  prices: { currency: "EUR", models: [{ model: "m", perMillionInputTokens: 2, perMillionOutputTokens: 0 }] },
 });
 
 let [db, api] = [];
@@ -147,6 +147,29 @@ describe("why slow", () => {
     expect((await api.whySlow({ service: "rollout", selectedFrom: at(500) })).conclusion).toBe("nothing_selected");
   });
 
+  it("finds a cause in a time that worse trouble elsewhere makes look ordinary", async () => {
+    const stuck = { latencyMs: null, answered: false, waitedMs: 5000, outcome: "unanswered" };
+    await traffic("day", {}, (call) => ({
+      region: call % 3 ? "near" : "far",
+      extraMs: call >= 80 && call % 3 === 0 ? 500 : 0,
+      more: call < 8 ? stuck : {},
+    }));
+    const why = await api.whySlow({ service: "day", ...lastFifth });
+    expect(why.selected.waitMs).toBeLessThan(why.rest.waitMs);
+    expect(why.findings).toMatchObject([{ value: "far", isCause: true }]);
+  });
+
+  it("blames what nearly every turn has only for a change, and then the provider of the stage that grew", async () => {
+    await traffic("norm", { calls: 300 }, (call) => ({
+      ...(call % 10 ? { asrProvider: "a", llmProvider: "b" } : { llmProvider: "duplex" }),
+      version: call === 0 ? "0" : "1",
+      extraMs: call % 10 ? (call >= 200 ? 1000 : 300) : 0,
+    }));
+    expect(names(await api.whySlow({ service: "norm", to: at(200) }))).toEqual([]);
+    const { findings } = await api.whySlow({ service: "norm", selectedFrom: at(200) });
+    expect(findings).toMatchObject([{ name: "llmProvider", value: "b", alike: [{ name: "asrProvider" }] }]);
+  });
+
   it("sees an outage in which every answer that came was quick", async () => {
     const silent = { latencyMs: null, answered: false, waitedMs: 4000, outcome: "unanswered", abandonedStage: "tts" };
     await traffic("outage", {}, (call) => ({
@@ -182,7 +205,7 @@ describe("comparison", () => {
     expect(rows.underruns).toMatchObject({ baseline: { value: null }, verdict: "not_reported" });
     expect(rows.costPerTurn.verdict).toBe("not_reported");
     expect(rows.latencyP50.verdict).toBe("too_few_calls");
-    expect(comparisonCaveats(comparison).join()).toContain("measured at the client");
+    expect(comparisonCaveats(comparison).join()).toContain("silence wait");
   });
 
   it("rarely tells halves of the same traffic apart, though calls differ widely and repeat themselves", async () => {

@@ -1,34 +1,54 @@
 import type { Connections } from "../db/connections";
 import { lineupOf, profilesOf, suspectsOf } from "../db/why-slow";
 import { chanceOfExcess, FEWEST_CALLS, meanByCall } from "../lib/analysis/by-call";
-import { isSameValue, leadFrom, slownessOf, standingOut, worthTesting } from "../lib/analysis/suspects";
-import type { DimensionValue, Lead, Lineup } from "../lib/analysis/suspects";
-import { conclude, grownPart, selectionOf, type Question, type WhySlow } from "../lib/analysis/why-slow";
+import { isSameValue, leadFrom, namedFor, valuesAlike, type Lead } from "../lib/analysis/leads";
+import { standingOut, worthTesting, type DimensionValue, type Lineup } from "../lib/analysis/suspects";
+import { conclude, grownPart, riseMs, selectionOf } from "../lib/analysis/why-slow";
+import type { Finding, Question, WhySlow } from "../lib/analysis/why-slow";
 import type { TurnFilter } from "../lib/api/filter";
 
-const MOST_FINDINGS = 4;
-/** A stretch of time is no slower than the rest if luck would make it this slow more often than this. */
+const MOST_ROUNDS = 4;
+/** A stretch of time is not clearly slower than the rest if luck would make it this slow more often than this. */
 const LUCK = 0.05;
 
+interface Search {
+  lineup: Lineup;
+  /** What there is to explain, summed over the turns in the selected time. */
+  slowness: number;
+  isGrowth: boolean;
+  isClear: boolean;
+  without: (suspects: Lineup["suspects"], setAside: DimensionValue[]) => Promise<Lineup>;
+}
+
 /** Takes the best value, sets its turns aside and looks again, so that what merely goes with a cause drops out. */
-async function leadsOf(db: Connections, filter: TurnFilter, question: Question, first: Lineup): Promise<Lead[]> {
-  const isGrowth = selectionOf(question) === "time";
-  const slowness = slownessOf(first, isGrowth);
+async function leadsOf({ lineup, slowness, isGrowth, isClear, without }: Search): Promise<Lead[]> {
   const leads: Lead[] = [];
   const setAside: DimensionValue[] = [];
-  let lineup = first;
-  while (slowness > 0 && leads.length < MOST_FINDINGS) {
-    const clear = standingOut(lineup, isGrowth, slowness);
+  while (slowness > 0 && setAside.length < MOST_ROUNDS) {
+    const clear = standingOut(lineup, isGrowth, slowness).filter(({ isNew }) => isClear || isNew);
     const [best] = clear;
     if (!best) break;
     setAside.push(best);
-    const after = await lineupOf(db, filter, question, lineup.suspects, setAside);
-    const lead = leadFrom(best, clear, lineup, after, slowness);
-    leads.push(lead);
+    const after = await without(lineup.suspects, setAside);
+    const lead = leadFrom(best, valuesAlike(best, clear, lineup, after), slowness, isGrowth);
+    if (lead.isCause || !best.isNorm) leads.push(lead);
     const named = [lead, ...lead.alike];
     lineup = { ...after, suspects: after.suspects.filter((one) => !named.some((other) => isSameValue(one, other))) };
   }
   return leads.sort((a, b) => Number(b.isCause) - Number(a.isCause) || b.explains - a.explains);
+}
+
+/** A lead's name depends on the stage that it slows, and its figures on its name, so it can take two passes. */
+async function findingsOf(db: Connections, filter: TurnFilter, question: Question, leads: Lead[]): Promise<Finding[]> {
+  if (leads.length === 0) return [];
+  const described = async (some: Lead[]): Promise<Finding[]> =>
+    (await profilesOf(db, filter, question, some)).leads.map((lead) => ({
+      ...lead,
+      part: grownPart(lead.its.partsMs, lead.others.partsMs),
+    }));
+  const findings = await described(leads);
+  if (leads.every(({ alike }) => alike.length === 0)) return findings;
+  return described(findings.map((one) => namedFor(one, one.part === "noAudio" ? one.its.stuckStage : one.part)));
 }
 
 export async function whySlow(
@@ -37,15 +57,19 @@ export async function whySlow(
   question: Question,
 ): Promise<Omit<WhySlow, "budgetsDiffer">> {
   const selection = selectionOf(question);
+  const isGrowth = selection === "time";
+  const without: Search["without"] = (suspects, setAside) => lineupOf(db, filter, question, suspects, setAside);
+  const { selected, rest } = await profilesOf(db, filter, question, []);
   const lineup = worthTesting(await lineupOf(db, filter, question, await suspectsOf(db, filter, question), []));
   const [inside, outside] = [meanByCall(lineup.all.inside.lots), meanByCall(lineup.all.outside.lots)];
   // With too few calls for a test, the stages can still say where those calls' time went.
-  const isTestable = selection === "time" && Math.min(inside.lots, outside.lots) >= FEWEST_CALLS;
+  const isTestable = isGrowth && Math.min(inside.lots, outside.lots) >= FEWEST_CALLS;
   const isClear = !isTestable || chanceOfExcess(inside, outside) < LUCK;
-  const hasYardstick = selection !== "time" || outside.turns > 0;
-  const found = hasYardstick ? await leadsOf(db, filter, question, lineup) : [];
-  const { selected, rest, leads } = await profilesOf(db, filter, question, found);
-  const findings = leads.map((lead) => ({ ...lead, part: grownPart(lead.its.partsMs, lead.others.partsMs) }));
+  const growthMs = rest.turns > 0 ? riseMs(selected.partsMs, rest.partsMs) : 0;
+  const slowness = inside.turns * (isGrowth ? growthMs : inside.value);
+
+  const leads = await leadsOf({ lineup, slowness, isGrowth, isClear, without });
+  const findings = await findingsOf(db, filter, question, leads);
   const evidence = { selection, budget: question.budget, selected, rest, findings };
   const result = conclude(evidence, isClear);
   const valuesTried = lineup.suspects.length;

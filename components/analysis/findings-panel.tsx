@@ -32,8 +32,9 @@ export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
               <th>
                 Verdict{" "}
                 <Explain name="Verdict">
-                  A cause makes its turns at least 35% slower and accounts for a fifth of the slowness, or accounts for
-                  half of it in turns that take twice as long. A minor difference is real, but smaller.
+                  A cause makes its turns at least 35% slower and accounts for{" "}
+                  {selection === "time" ? "a fifth" : "a tenth"} of {SLOWNESS_LABELS[selection]}, or accounts for half
+                  of it in turns that take twice as long. A minor difference is real, but smaller.
                 </Explain>
               </th>
               <th>

@@ -1,3 +1,4 @@
+import { formatMoney } from "../cost-wording";
 import { formatCount, formatMs, formatShare, NOT_REPORTED } from "../wording";
 import type { Comparison, Group, Row } from "./comparison";
 import { metricOf, type Measure, type Metric, type MetricName } from "./metrics";
@@ -57,9 +58,6 @@ export function metricLabel(name: MetricName): string {
   const { measure, rank } = metricOf(name);
   return MEASURE_WORDING[measure][1] + (rank === undefined ? "" : ` P${Math.round(100 * rank)}`);
 }
-
-const formatMoney = (amount: number, currency: string): string =>
-  new Intl.NumberFormat("en-US", { style: "currency", currency, maximumSignificantDigits: 3 }).format(amount);
 
 export function formatFigure(value: number | null, unit: Metric["unit"], currency: string): string {
   if (value === null) return NOT_REPORTED;

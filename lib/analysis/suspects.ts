@@ -5,28 +5,8 @@ import { chanceOfExcess, FEWEST_CALLS, meanByCall, type Lot, type Mean } from ".
 const FALSE_ALARMS = 0.01;
 /** A value that accounts for less of the slowness than this is not listed. */
 const LISTED_SHARE = 0.03;
-const CAUSE_SHARE = 0.2;
-/** A cause makes its callers wait this many times as long as the others: a difference that they can hear. */
-const CAUSE_RATIO = 1.35;
-/** Or it strikes seldom and hard: it accounts for most of the slowness, in turns that take this many times as long. */
-const SELDOM = { share: 0.5, ratio: 2 };
-/** Two values pick out the same turns when each has this share of the other's. */
-const SAME_TURNS = 0.8;
-
-/** What happened to a turn, rather than what it was given. These name a finding only when nothing else can. */
-const SYMPTOMS = ["cacheMiss", "coldStart", "newConnection", "failed"];
-/** Of values that pick out the same turns, the one that a team would act on names the finding. */
-const NAMING_ORDER = [
-  /^fallbackFrom$/,
-  /^version$/,
-  /^architecture$/,
-  /^service$/,
-  /Provider$/,
-  /Model$/,
-  /^(region|tool|transport)$/,
-  /^(?!tag\.|promptSize$|turnIndex$)/,
-  /^/,
-];
+/** A value with this share of some turns fills them. */
+const MOST = 0.8;
 
 export interface DimensionValue {
   name: string;
@@ -59,6 +39,10 @@ export interface Weighed extends Suspect {
   accountsFor: number;
   /** It has nearly every turn inside, so it is held against the turns outside. */
   fillsSelection: boolean;
+  /** Most of the range's turns have it. */
+  isNorm: boolean;
+  /** Less than half of its excess is also found outside. */
+  isNew: boolean;
   waitRatio: number;
   selectedWaitRatio: number;
   /** Highest for the value that holds the slow turns and little else. */
@@ -92,17 +76,11 @@ export function worthTesting({ all, suspects }: Lineup): Lineup {
   };
 }
 
-/** The slowness that there is to explain. A stretch of time needs explaining only as far as it exceeds the rest. */
-export function slownessOf({ all }: Lineup, isGrowth: boolean): number {
-  const inside = measured(all.inside);
-  return inside.turns * (inside.value - (isGrowth ? measured(all.outside).value : 0));
-}
-
 function weigh(suspect: Suspect & Tallies, all: Tallies, isGrowth: boolean): Weighed & { chance: number } {
   const [inside, othersInside] = [measured(suspect.inside), measured(without(all.inside, suspect.inside))];
   const [outside, othersOutside] = [measured(suspect.outside), measured(without(all.outside, suspect.outside))];
   const [turnsInside, turnsOutside] = [inside.turns + othersInside.turns, outside.turns + othersOutside.turns];
-  const fillsSelection = othersInside.lots < FEWEST_CALLS && inside.turns >= SAME_TURNS * turnsInside;
+  const fillsSelection = othersInside.lots < FEWEST_CALLS && inside.turns >= MOST * turnsInside;
   // One that fills the selection and is also found outside it must be slow out there too.
   const [some, others] = fillsSelection
     ? [outside.lots < FEWEST_CALLS ? inside : outside, othersOutside]
@@ -117,6 +95,8 @@ function weigh(suspect: Suspect & Tallies, all: Tallies, isGrowth: boolean): Wei
   return {
     ...{ name, value, rivals, accountsFor, fillsSelection },
     chance: inside.lots < FEWEST_CALLS ? 1 : chanceOfExcess(some, others),
+    isNorm: inside.turns + outside.turns >= MOST * (turnsInside + turnsOutside),
+    isNew: accountsFor > turnsInside * standing,
     waitRatio: some.meanWaitMs / others.meanWaitMs,
     selectedWaitRatio: suspect.inside.selectedWaitMs / Math.max(suspect.inside.selectedTurns, 1) / others.meanWaitMs,
     fit: accountsFor ** 2 * (1 / inside.turns - 1 / (turnsInside + turnsOutside)),
@@ -127,50 +107,12 @@ function weigh(suspect: Suspect & Tallies, all: Tallies, isGrowth: boolean): Wei
 export function standingOut({ all, suspects }: Lineup, isGrowth: boolean, slowness: number): Weighed[] {
   // Each dimension gets an equal part of the allowance, so a tag with thousands of values weakens only itself.
   const dimensions = new Set(suspects.map(({ name }) => name)).size;
+  // What nearly every turn has can be to blame for a change. Without one, the other turns are merely quick.
+  const canChange = measured(all.outside).turns > 0;
   return suspects
     .map((suspect) => weigh(suspect, all, isGrowth))
+    .filter(({ isNorm }) => canChange || !isNorm)
     .filter(({ chance, rivals }) => chance * dimensions * rivals < FALSE_ALARMS)
     .filter(({ accountsFor }) => accountsFor >= LISTED_SHARE * slowness)
     .sort((a, b) => b.fit - a.fit);
-}
-
-export interface Lead extends DimensionValue {
-  alike: DimensionValue[];
-  explains: number;
-  isCause: boolean;
-  fillsSelection: boolean;
-}
-
-export const isSameValue = (a: DimensionValue, b: DimensionValue): boolean => a.name === b.name && a.value === b.value;
-
-const namingRank = ({ name }: DimensionValue): number =>
-  SYMPTOMS.includes(name) ? NAMING_ORDER.length : NAMING_ORDER.findIndex((pattern) => pattern.test(name));
-
-/** One finding, from the best value and those that go with it. `after` is `before` less the best one's turns. */
-export function leadFrom(best: Weighed, clear: Weighed[], before: Lineup, after: Lineup, slowness: number): Lead {
-  const turnsOf = (lineup: Lineup, wanted: DimensionValue, sides: (keyof Tallies)[]): number => {
-    const suspect = lineup.suspects.find((other) => isSameValue(other, wanted));
-    return sides.reduce((turns, side) => turns + meanByCall(suspect?.[side].lots ?? []).turns, 0);
-  };
-  const goesWith = (other: DimensionValue, sides: (keyof Tallies)[], leastShare: number): boolean => {
-    const turns = turnsOf(before, other, sides);
-    const shared = turns - turnsOf(after, other, sides);
-    return shared >= SAME_TURNS * turnsOf(before, best, sides) && shared >= leastShare * turns;
-  };
-  // A release is still behind a symptom that shows in only half of its turns.
-  const leastShare = SYMPTOMS.includes(best.name) ? 0.5 : SAME_TURNS;
-  const isClear = (other: DimensionValue): boolean => clear.some((one) => isSameValue(one, other));
-  const [named = best, ...alike] = before.suspects
-    .filter(
-      (other) =>
-        goesWith(other, ["inside", "outside"], SAME_TURNS) ||
-        (isClear(other) && goesWith(other, ["inside"], leastShare)),
-    )
-    .map(({ name, value }) => ({ name, value }))
-    .sort((a, b) => namingRank(a) - namingRank(b) || a.name.localeCompare(b.name));
-  const explains = Math.min(best.accountsFor / slowness, 1);
-  const isCause =
-    (explains >= CAUSE_SHARE && best.waitRatio >= CAUSE_RATIO) ||
-    (explains >= SELDOM.share && best.selectedWaitRatio >= SELDOM.ratio);
-  return { name: named.name, value: named.value, alike, explains, isCause, fillsSelection: best.fillsSelection };
 }

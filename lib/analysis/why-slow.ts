@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { recordOf } from "../collections";
+import { recordOf, sum } from "../collections";
 import { allowanceMs, budgetSchema, type Budget } from "../figures/budget";
 import { STAGES } from "../turn";
 
@@ -10,7 +10,7 @@ export type WaitPart = (typeof WAIT_PARTS)[number];
 /** Fewer turns within budget than this are no yardstick for those over it. */
 const TURNS_FOR_YARDSTICK = 20;
 /** The queue is named when it holds this share of the extra wait. */
-const QUEUE_SHARE = 1 / 3;
+const QUEUE_SHARE = 0.4;
 
 /** Which turns to explain. With no bounds, those over the budget. */
 export interface Question {
@@ -37,6 +37,8 @@ export const profileSchema = z.object({
   noAudioTurns: z.number(),
   unansweredTurns: z.number().describe("Those with no audio whose outcome is unanswered."),
   stuckStage: z.enum(STAGES).nullable().describe("The stage that the turns with no audio most often waited for."),
+  failedTurns: z.number(),
+  fallbackFrom: z.string().nullable().describe("The provider that those most often fell back from."),
   waitMs: figure.describe("The mean. A turn with no audio counts for as long as its caller waited."),
   partsMs: z.record(z.enum(WAIT_PARTS), figure).describe("Means, which add up to waitMs. Null is not reported."),
   queueMs: figure.describe("The mean time in an engine's queue, which is part of the stages' time."),
@@ -62,7 +64,7 @@ export const whySlowSchema = z.object({
   budgetsDiffer: z.boolean().describe("The matching services have different budgets, so the default one is used."),
   conclusion: z
     .enum(["nothing_selected", "nothing_else", "not_slower", "cause", "queue", "stage"])
-    .describe("`queue` and `stage` say where the time went when no dimension value explains it."),
+    .describe("With `queue`, a cause says whose requests queue. With `stage`, no dimension value explains it."),
   selected: profileSchema,
   rest: profileSchema,
   yardstick: z.enum(["rest", "budget"]).describe("The budget, when hardly any turn is within it."),
@@ -78,6 +80,10 @@ export function grownPart(parts: Parts, before: Parts): WaitPart | null {
   const growth = (part: WaitPart): number => (parts[part] ?? 0) - (before[part] ?? 0);
   return WAIT_PARTS.filter((part) => growth(part) > 0).sort((a, b) => growth(b) - growth(a))[0] ?? null;
 }
+
+/** The rise of the parts that rose. Trouble in another stage, at another time, must not cancel it. */
+export const riseMs = (parts: Parts, before: Parts): number =>
+  sum(WAIT_PARTS.map((part) => Math.max((parts[part] ?? 0) - (before[part] ?? 0), 0)));
 
 /** What the selected turns are held against. */
 export function yardstickOf({
@@ -101,8 +107,9 @@ export function conclude(evidence: Evidence, isClear: boolean): Pick<WhySlow, "c
   if (usual.waitMs === null) return { conclusion: "nothing_else", yardstick, part: null };
   const extraMs = selected.waitMs - usual.waitMs;
   const part = grownPart(selected.partsMs, usual.partsMs);
-  if (findings.some((finding) => finding.isCause)) return { conclusion: "cause", yardstick, part };
-  if (extraMs <= 0 || !isClear) return { conclusion: "not_slower", yardstick, part };
-  const isQueue = (selected.queueMs ?? 0) - (usual.queueMs ?? 0) >= QUEUE_SHARE * extraMs;
-  return { conclusion: isQueue ? "queue" : "stage", yardstick, part };
+  const hasCause = findings.some((finding) => finding.isCause);
+  if (!hasCause && (extraMs <= 0 || !isClear)) return { conclusion: "not_slower", yardstick, part };
+  const queueRiseMs = (selected.queueMs ?? 0) - (usual.queueMs ?? 0);
+  const isQueue = queueRiseMs >= QUEUE_SHARE * riseMs(selected.partsMs, usual.partsMs);
+  return { conclusion: isQueue ? "queue" : hasCause ? "cause" : "stage", yardstick, part };
 }

@@ -28,7 +28,7 @@ function causeSentences(finding: Finding, { selection, findings }: WhySlow): str
   const { its, others, part, explains, fillsSelection } = finding;
   const further = findings.filter((other) => other.isCause && other !== finding);
   return [
-    `The likely cause is “${valueLabel(finding)}”.`,
+    `The ${explains < 0.5 ? "largest" : "likely"} cause is “${valueLabel(finding)}”.`,
     `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part)}` : ""}.`,
     `It accounts for ${formatExplained(explains)} of ${SLOWNESS_LABELS[selection]}.`,
     ...(fillsSelection
@@ -45,18 +45,19 @@ function stageSentences(why: WhySlow): string[] {
   const stage = part
     ? `${formatMs(selected.partsMs[part])} a turn in ${placeOf(part)}, against ${formatMs(usual.partsMs[part] ?? 0)} ${against}`
     : "spread over the stages";
+  const cause = findings.find(({ isCause }) => isCause);
   const noCause =
     selected.calls < FEWEST_CALLS
       ? `With only ${countOf(selected.calls, "call")}, no cause can be told from luck.`
-      : "No version, region, model or other dimension explains it.";
+      : "No version, region, model or other dimension stands out as the cause.";
   const minor = findings.length > 0 ? ["Some values are slower, but by too little to be the cause."] : [];
   if (conclusion === "stage") return [noCause, `The largest rise is ${stage}.`, ...minor];
   const usualQueue = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in the rest`;
   return [
     `Requests are queueing: ${formatMs(selected.queueMs)} a turn${usualQueue}.`,
     `The largest rise is ${stage}.`,
-    noCause,
     "That points to an engine with more load than it can serve.",
+    cause ? `It falls on the turns with “${valueLabel(cause)}”.` : noCause,
   ];
 }
 
@@ -75,16 +76,19 @@ function findingSentences(why: WhySlow): string[] {
     return [
       "These turns are not clearly slower than the rest.",
       `They wait ${formatMs(selected.waitMs)} on average against ${formatMs(rest.waitMs)}.`,
+      "If the range holds other trouble, narrow it.",
     ];
   return conclusion === "cause" && findings[0] ? causeSentences(findings[0], why) : stageSentences(why);
 }
 
 /** The answer in a sentence, then what backs it. */
 export function whySentences(why: WhySlow): string[] {
-  const { noAudioTurns, stuckStage } = why.selected;
+  const { noAudioTurns, stuckStage, failedTurns, fallbackFrom } = why.selected;
+  const fallback = fallbackFrom ? `, and most fell back from “${fallbackFrom}”` : "";
   const stuck = stuckStage ? `, most often while waiting for ${STAGE_LABELS[stuckStage]}` : "";
   return [
     ...findingSentences(why),
+    ...(failedTurns > 0 ? [`${countOf(failedTurns, "turn")} had a failed request${fallback}.`] : []),
     ...(noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio${stuck}.`] : []),
   ];
 }
