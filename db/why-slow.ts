@@ -28,12 +28,12 @@ const hasValue = ({ name, value }: DimensionValue): Sql =>
   name === "failed" ? raw("failed") : sql`${dimensionOf(name)} = ${value}`;
 
 function termsOf(question: Question): { isInside: Sql; isSelected: Sql; slowness: Sql } {
-  const { fromMs, toMs, minMs, maxMs, budget } = question;
+  const { fromMs, toMs, minMs, maxMs, budget, stage } = question;
   const isInside = sql`(${turnCondition({ fromMs, toMs })})`;
   const isInBand = sql`(${WAIT} >= ${minMs ?? 0} AND ${WAIT} < ${maxMs ?? Number.MAX_SAFE_INTEGER})`;
   switch (selectionOf(question)) {
     case "time":
-      return { isInside, isSelected: isInside, slowness: WAIT };
+      return { isInside, isSelected: isInside, slowness: stage ? sql`ifNull(${shareColumn(stage)}, 0)` : WAIT };
     case "band":
       return { isInside, isSelected: sql`(${isInside} AND ${isInBand})`, slowness: sql`toUInt8(${isInBand})` };
     case "over_budget":

@@ -170,6 +170,20 @@ describe("why slow", () => {
     expect(findings).toMatchObject([{ name: "llmProvider", value: "b", alike: [{ name: "asrProvider" }] }]);
   });
 
+  it("finds a cause in its own stage, where calls scatter too widely for the whole wait to show it", async () => {
+    const turns = Array.from({ length: 100 }, (_, call) => {
+      const [llm, transport] = [200 + 400 * (call % 3), call >= 80 && call % 2 ? 340 : 40];
+      const made = madeUpTurn(`mixed-${call}`, call * MINUTE, llm + transport, {
+        service: "mixed",
+        region: `r${call % 2}`,
+      });
+      return { ...made, stagesMs: { ...made.stagesMs, llm, transport } };
+    });
+    await storeTurns(db, turns);
+    const { findings } = await api.whySlow({ service: "mixed", ...lastFifth });
+    expect(findings).toMatchObject([{ value: "r1", isCause: true, part: "transport" }]);
+  });
+
   it("sees an outage in which every answer that came was quick", async () => {
     const silent = { latencyMs: null, answered: false, waitedMs: 4000, outcome: "unanswered", abandonedStage: "tts" };
     await traffic("outage", {}, (call) => ({

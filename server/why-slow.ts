@@ -15,13 +15,17 @@ interface Search {
   lineup: Lineup;
   /** What there is to explain, summed over the turns in the selected time. */
   slowness: number;
-  isGrowth: boolean;
   isClear: boolean;
-  without: (suspects: Lineup["suspects"], setAside: DimensionValue[]) => Promise<Lineup>;
 }
 
 /** Takes the best value, sets its turns aside and looks again, so that what merely goes with a cause drops out. */
-async function leadsOf({ lineup, slowness, isGrowth, isClear, without }: Search): Promise<Lead[]> {
+async function leadsOf(
+  db: Connections,
+  filter: TurnFilter,
+  question: Question,
+  { lineup, slowness, isClear }: Search,
+): Promise<Lead[]> {
+  const isGrowth = selectionOf(question) === "time";
   const leads: Lead[] = [];
   const setAside: DimensionValue[] = [];
   while (slowness > 0 && setAside.length < MOST_ROUNDS) {
@@ -29,7 +33,7 @@ async function leadsOf({ lineup, slowness, isGrowth, isClear, without }: Search)
     const [best] = clear;
     if (!best) break;
     setAside.push(best);
-    const after = await without(lineup.suspects, setAside);
+    const after = await lineupOf(db, filter, question, lineup.suspects, setAside);
     const lead = leadFrom(best, valuesAlike(best, clear, lineup, after), slowness, isGrowth);
     if (lead.isCause || !best.isNorm) leads.push(lead);
     const named = [lead, ...lead.alike];
@@ -58,7 +62,6 @@ export async function whySlow(
 ): Promise<Omit<WhySlow, "budgetsDiffer">> {
   const selection = selectionOf(question);
   const isGrowth = selection === "time";
-  const without: Search["without"] = (suspects, setAside) => lineupOf(db, filter, question, suspects, setAside);
   const { selected, rest } = await profilesOf(db, filter, question, []);
   const lineup = worthTesting(await lineupOf(db, filter, question, await suspectsOf(db, filter, question), []));
   const [inside, outside] = [meanByCall(lineup.all.inside.lots), meanByCall(lineup.all.outside.lots)];
@@ -68,7 +71,15 @@ export async function whySlow(
   const growthMs = rest.turns > 0 ? riseMs(selected.partsMs, rest.partsMs) : 0;
   const slowness = inside.turns * (isGrowth ? growthMs : inside.value);
 
-  const leads = await leadsOf({ lineup, slowness, isGrowth, isClear, without });
+  let leads = await leadsOf(db, filter, question, { lineup, slowness, isClear });
+  const stage = grownPart(selected.partsMs, rest.partsMs);
+  // The other stages' scatter can drown a cause that is plain in the one stage that it slows.
+  if (isGrowth && slowness > 0 && stage && stage !== "noAudio" && !leads.some(({ isCause }) => isCause)) {
+    const ofStage = { ...question, stage };
+    const again = await lineupOf(db, filter, ofStage, lineup.suspects, []);
+    const found = await leadsOf(db, filter, ofStage, { lineup: again, slowness, isClear });
+    if (leads.length === 0 || found.some(({ isCause }) => isCause)) leads = found;
+  }
   const findings = await findingsOf(db, filter, question, leads);
   const evidence = { selection, budget: question.budget, selected, rest, findings };
   const result = conclude(evidence, isClear);

@@ -11,6 +11,8 @@ import styles from "./analysis.module.css";
 import { PartName } from "./wait-panel";
 import { selectedTurns, turnsInTime } from "./why-links";
 
+const MOST_ALIKE = 3;
+
 export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
   const { findings, valuesTried, selection } = why;
   return (
@@ -80,7 +82,12 @@ function FindingRow({ finding, why }: { finding: Finding; why: WhySlow }): React
         <Link href={slowTurns} prefetch={false}>
           {valueLabel(finding)}
         </Link>
-        {alike.length > 0 && <small>Goes with {alike.map(valueLabel).join(" · ")}</small>}
+        {alike.length > 0 && (
+          <small title={alike.map(valueLabel).join(" · ")}>
+            Goes with {alike.slice(0, MOST_ALIKE).map(valueLabel).join(" · ")}
+            {alike.length > MOST_ALIKE && ` and ${alike.length - MOST_ALIKE} more`}
+          </small>
+        )}
       </th>
       <td>
         <span className={`${styles.badge} ${isCause ? styles.worse : ""}`}>{isCause ? "Cause" : "Minor"}</span>

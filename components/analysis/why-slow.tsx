@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { WhySlow } from "../../lib/analysis/why-slow";
 import { whySentences } from "../../lib/analysis/why-wording";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
-import { NoMatches, PageHeading, Select } from "../filters";
+import { NoMatches, PageHeading } from "../filters";
 import { LatencyPanel } from "../latency-panel";
 import { HeatmapPanel } from "../overview/heatmap-panel";
 import { Loaded, Tile, Tiles } from "../panel";
@@ -16,6 +16,8 @@ import { Answer } from "./answer";
 import { FindingsPanel } from "./findings-panel";
 import { WaitPanel } from "./wait-panel";
 import { selectedTurns, timeOf, turnsInTime } from "./why-links";
+
+const CHARTS = ["percentiles", "heatmap"] as const;
 
 export function WhySlowView(): ReactNode {
   const view = useView();
@@ -33,17 +35,7 @@ export function WhySlowView(): ReactNode {
   const Chart = chart === "heatmap" ? HeatmapPanel : LatencyPanel;
   return (
     <>
-      <PageHeading title="Why slow?" hasBudget>
-        <Select
-          label="Chart"
-          value={chart}
-          options={[
-            ["percentiles", "Select on percentiles"],
-            ["heatmap", "Select on heatmap"],
-          ]}
-          onChange={(_chart) => view.choose({ _chart })}
-        />
-      </PageHeading>
+      <PageHeading title="Why slow?" hasBudget />
       <Loaded query={answer}>
         {(why) => {
           if (why.selected.turns === 0 && summary.data?.turns === 0) return <NoMatches />;
@@ -58,7 +50,17 @@ export function WhySlowView(): ReactNode {
               {hasFigures && why.conclusion !== "not_slower" && <FindingsPanel why={why} />}
               <div className={styles.pair}>
                 {hasFigures && <WaitPanel why={why} />}
-                <Chart budgetMs={why.budget.totalMs} asksWhy={false} />
+                <div className={styles.chart}>
+                  <div role="group" aria-label="Chart" className={`row ${styles.likely}`}>
+                    <span className="muted">Select on</span>
+                    {CHARTS.map((name) => (
+                      <button key={name} aria-pressed={chart === name} onClick={() => view.choose({ _chart: name })}>
+                        the {name}
+                      </button>
+                    ))}
+                  </div>
+                  <Chart budgetMs={why.budget.totalMs} asksWhy={false} />
+                </div>
               </div>
             </div>
           );
@@ -96,7 +98,7 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
         {inRest(formatMs(rest.waitMs))}
       </Tile>
       <Tile
-        label="Mean time queued"
+        label="Mean queueing"
         value={selected.queueMs === null ? null : formatMs(selected.queueMs)}
         href={view.turnsLink({ ...turns, minQueueMs: 1 })}
         about="Time in an engine's queue, which is part of the stages' time. A turn that does not report it counts as none."

@@ -105,10 +105,14 @@ export function comparisonSentences({ rows, currency }: Comparison, baseline: st
         ]
       : [`There are too few calls to tell ${candidate} from ${baseline}.`, "Widen the range, or take a filter away."];
   }
-  const standing =
-    worse.length === 0
-      ? `better than ${baseline} on ${figures(better)}`
-      : `worse than ${baseline} on ${figures(worse)}${better.length > 0 ? `, and better on ${better.length}` : ""}`;
+  const [most, fewer] = [
+    { word: "Worse", some: worse },
+    { word: "Better", some: better },
+  ]
+    .filter(({ some }) => some.length > 0)
+    .sort((a, b) => b.some.length - a.some.length);
+  const but = fewer ? `, and ${fewer.word.toLowerCase()} on ${fewer.some.length}` : "";
+  const standing = most ? `${most.word.toLowerCase()} than ${baseline} on ${figures(most.some)}${but}` : "";
   return [`${candidate} is ${standing}.`, ...list("Worse", worse), ...list("Better", better), ...caution];
 }
 

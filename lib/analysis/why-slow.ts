@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { recordOf, sum } from "../collections";
 import { allowanceMs, budgetSchema, type Budget } from "../figures/budget";
-import { STAGES } from "../turn";
+import { STAGES, type Stage } from "../turn";
 
 /** What a wait is made of. A turn with no audio has no stages, so all of its wait is `noAudio`. */
 export const WAIT_PARTS = [...STAGES, "noAudio"] as const;
@@ -19,6 +19,8 @@ export interface Question {
   minMs?: number;
   maxMs?: number;
   budget: Budget;
+  /** For a selected time: explain this stage's rise, and not the whole wait's. */
+  stage?: Stage;
 }
 
 const SELECTIONS = ["over_budget", "time", "band"] as const;
