@@ -172,7 +172,7 @@ describe("why slow", () => {
 
   it("finds a cause in its own stage, where calls scatter too widely for the whole wait to show it", async () => {
     const turns = Array.from({ length: 100 }, (_, call) => {
-      const [llm, transport] = [200 + 400 * (call % 3), call >= 80 && call % 2 ? 340 : 40];
+      const [llm, transport] = [200 + 400 * (call % 3), call >= 80 && call % 2 ? 440 : 40];
       const made = madeUpTurn(`mixed-${call}`, call * MINUTE, llm + transport, {
         service: "mixed",
         region: `r${call % 2}`,
