@@ -38,7 +38,7 @@ test("an engineer goes from a spike to its cause and its turns", async ({ page }
   const chart = panel(page, "Latency over time").locator(".recharts-cartesian-grid");
   await panel(page, "Latency over time").scrollIntoViewIfNeeded();
   await expect(chart).toBeVisible();
-  const { x, y, width, height } = (await chart.boundingBox())!;
+  const { x = 0, y = 0, width = 0, height = 0 } = (await chart.boundingBox()) ?? {};
   const pointAt = async (share: number) => {
     await page.mouse.move(x + share * width, y + height / 2, { steps: 3 });
     await expect(panel(page, "Latency over time").getByText(`09:${Math.floor(share * 60)}:`)).toBeVisible();

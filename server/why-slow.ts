@@ -80,7 +80,10 @@ export async function whySlow(
     const found = await leadsOf(db, filter, ofStage, { lineup: again, slowness, isClear });
     if (leads.length === 0 || found.some(({ isCause }) => isCause)) leads = found;
   }
-  const findings = await findingsOf(db, filter, question, leads);
+  // A minor value that most turns have only looks slow because other trouble happened while it was there.
+  const findings = (await findingsOf(db, filter, question, leads)).filter(
+    ({ isCause, its, others }) => (its.waitMs ?? 0) > (others.waitMs ?? 0) && (isCause || its.turns <= others.turns),
+  );
   const evidence = { selection, budget: question.budget, selected, rest, findings };
   const result = conclude(evidence, isClear);
   const valuesTried = lineup.suspects.length;

@@ -43,7 +43,7 @@ function stageSentences(why: WhySlow): string[] {
   const usual = yardstickOf(why);
   const against = yardstick === "budget" ? "allowed" : "in the rest";
   const stage = part
-    ? `${formatMs(selected.partsMs[part])} a turn in ${placeOf(part)}, against ${formatMs(usual.partsMs[part] ?? 0)} ${against}`
+    ? `in ${placeOf(part)}: ${formatMs(selected.partsMs[part])} a turn, against ${formatMs(usual.partsMs[part] ?? 0)} ${against}`
     : "spread over the stages";
   const cause = findings.find(({ isCause }) => isCause);
   const noCause =
