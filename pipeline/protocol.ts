@@ -31,11 +31,21 @@ export type ToClient =
   | { type: "failure"; turn: string; message: string }
   | { type: "pong"; sentAt: number };
 
+export const END_REASONS = ["completed", "hung_up_waiting", "caller_hung_up"] as const;
+
+/** What a simulated caller made of its call. The rating runs from 1 to 5. */
+export interface Farewell {
+  reason: (typeof END_REASONS)[number];
+  rating?: number;
+}
+
 export type ToAgent =
   | Int16Array
   /** From the kit's browser entry, after each answer. */
   | { type: "report"; report: { turn: string; playedMs?: number } }
-  | { type: "ping"; sentAt: number };
+  | { type: "ping"; sentAt: number }
+  /** Asks the agent to end the call. */
+  | ({ type: "goodbye" } & Farewell);
 
 /** One end of a call, or a line that leads to it. */
 export interface End<Message> {

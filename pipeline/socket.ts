@@ -1,7 +1,7 @@
 // A call's two ends over a WebSocket, in Node.
 import { WebSocket, type RawData } from "ws";
 import { z } from "zod";
-import type { Dial, End, ToAgent, ToClient } from "./protocol";
+import { END_REASONS, type Dial, type End, type ToAgent, type ToClient } from "./protocol";
 
 /** A client that sends nothing for this long is gone, since even silence comes as frames. */
 const GONE_AFTER_MS = 15_000;
@@ -11,6 +11,7 @@ const INVALID_DATA = 1007;
 
 const fromClient = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ping"), sentAt: z.number() }),
+  z.object({ type: z.literal("goodbye"), reason: z.enum(END_REASONS), rating: z.number().min(1).max(5).optional() }),
   z.object({
     type: z.literal("report"),
     report: z.looseObject({ turn: z.string(), playedMs: z.number().min(0).optional() }),
@@ -39,7 +40,9 @@ export function answerSocket(socket: WebSocket, dial: Dial): void {
       const decoded = decode(data, isBinary);
       message = decoded instanceof Int16Array ? decoded : fromClient.parse(decoded);
     } catch {
-      const expected = isBinary ? "16-bit mono PCM at 16 kHz, in whole samples" : "a ping or a report, as JSON";
+      const expected = isBinary
+        ? "16-bit mono PCM at 16 kHz, in whole samples"
+        : "a ping, a report or a goodbye, as JSON";
       return socket.close(INVALID_DATA, `Expected ${expected}`);
     }
     agent.receive(message);

@@ -2,7 +2,7 @@
 import type { Clock, ConversationOptions, Turnscope } from "@turnscope/kit";
 import { Framer } from "../audio/pcm";
 import type { DuplexModel } from "../engines/engine";
-import type { Dial, End, ToAgent } from "../protocol";
+import type { Dial, End, Farewell, ToAgent } from "../protocol";
 import { CascadeAgent } from "./cascade-agent";
 import { DuplexAgent } from "./duplex-agent";
 import type { Agent, Call, CascadeSettings } from "./settings";
@@ -25,23 +25,26 @@ export const duplexDial =
 function session({ conversation, client }: Call, agent: Agent): End<ToAgent> {
   const framer = new Framer();
   let isOver = false;
+  const end = ({ reason, rating }: Farewell): void => {
+    if (isOver) return;
+    isOver = true;
+    agent.hangUp();
+    if (rating !== undefined) conversation.score("rating", rating);
+    conversation.end(reason);
+    client.close();
+  };
   return {
     receive(message) {
       if (isOver) return;
       if (message instanceof Int16Array) for (const frame of framer.push(message)) agent.hear(frame);
       else if (message.type === "ping") client.receive({ type: "pong", sentAt: message.sentAt });
+      else if (message.type === "goodbye") end(message);
       else {
         const { turn, playedMs } = message.report;
         conversation.clientReport(message.report);
         if (playedMs !== undefined) agent.played(turn, playedMs);
       }
     },
-    close() {
-      if (isOver) return;
-      isOver = true;
-      agent.hangUp();
-      conversation.end("caller_hung_up");
-      client.close();
-    },
+    close: () => end({ reason: "caller_hung_up" }),
   };
 }

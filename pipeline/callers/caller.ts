@@ -2,6 +2,7 @@ import type { Clock } from "@turnscope/kit";
 import { FRAME_MS } from "../audio/pcm";
 import { LEAD_IN, NOD, NUDGE, TOPICS } from "../engines/simulated/script";
 import { callerSpeech, cough } from "../engines/simulated/toy-voice";
+import type { Farewell } from "../protocol";
 import type { Random } from "../random";
 import { ignoreAbort } from "../time";
 import type { Phone } from "./phone";
@@ -9,6 +10,14 @@ import type { Phone } from "./phone";
 /** How often a caller does each thing, per turn. */
 const HABITS = { pausesMidSentence: 0.08, interrupts: 0.08, nods: 0.1, coughs: 0.025 };
 const MOST_NUDGES = 2;
+/** A mean wait up to `unnoticedMs` earns five stars, and each further `msPerStar` loses one. */
+const RATING = { unnoticedMs: 300, msPerStar: 400 };
+
+function ratingOf(waitsMs: number[]): number | undefined {
+  if (waitsMs.length === 0) return undefined;
+  const meanMs = waitsMs.reduce((total, ms) => total + ms) / waitsMs.length;
+  return Math.min(Math.max(Math.round(5 - (meanMs - RATING.unnoticedMs) / RATING.msPerStar), 1), 5);
+}
 
 /** A sound that the caller made, and what it meant by it. Times are on the caller's clock. */
 export interface Act {
@@ -21,6 +30,7 @@ export interface Act {
 /** A simulated person: asks, pauses, nods, coughs, interrupts, speaks again when kept waiting, and hangs up. */
 export class Caller {
   readonly #acts: Act[] = [];
+  readonly #waitsMs: number[] = [];
 
   constructor(
     private readonly phone: Phone,
@@ -31,20 +41,21 @@ export class Caller {
   ) {}
 
   async makeCall(): Promise<Act[]> {
-    await this.#converse().catch(ignoreAbort);
-    this.phone.hangUp();
+    const reason = (await this.#converse().catch(ignoreAbort)) ?? "caller_hung_up";
+    this.phone.hangUp({ reason, rating: ratingOf(this.#waitsMs) });
     return this.#acts;
   }
 
-  async #converse(): Promise<void> {
+  async #converse(): Promise<Farewell["reason"]> {
     await this.#listen();
     for (let left = Math.round(this.random.between(4, 15)); left > 0; left--) {
       await this.#ask(this.random.pick(TOPICS).question);
       for (let nudges = 0; !(await this.#listen()); nudges++) {
-        if (nudges === MOST_NUDGES) return;
+        if (nudges === MOST_NUDGES) return "hung_up_waiting";
         await this.#makeSound("nudge", callerSpeech(NUDGE.question));
       }
     }
+    return "completed";
   }
 
   async #ask(question: string): Promise<void> {
@@ -60,6 +71,8 @@ export class Caller {
     const { phone, random } = this;
     const patienceMs = 1100 + random.around(1300, 0.5);
     await this.#wait(patienceMs, () => phone.isHearing);
+    const spoken = this.#acts.at(-1);
+    if (spoken) this.#waitsMs.push(this.clock.now() - spoken.until);
     if (!phone.isHearing) return false;
 
     const isOver = (): boolean => !phone.isAnswerOpen && phone.silenceMs >= 0;

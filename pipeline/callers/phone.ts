@@ -1,7 +1,7 @@
 import type { Clock } from "@turnscope/kit";
 import { FRAME_MS, FRAME_SAMPLES, msOf, SAMPLES_PER_MS } from "../audio/pcm";
 import { Client } from "../client/client";
-import type { Dial } from "../protocol";
+import type { Dial, Farewell } from "../protocol";
 import { Random } from "../random";
 import type { Tape } from "./tape";
 
@@ -99,9 +99,9 @@ export class Phone {
     });
   }
 
-  hangUp(): void {
+  hangUp(farewell?: Farewell): void {
     this.#cancelTick();
-    this.#client.hangUp();
+    this.#client.hangUp(farewell);
   }
 
   readonly #tick = (): void => {

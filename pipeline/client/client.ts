@@ -1,6 +1,6 @@
 import { PlaybackMeter, type ClientReport } from "@turnscope/kit/browser";
 import { FRAME_MS } from "../audio/pcm";
-import type { Dial, End, ToAgent, ToClient } from "../protocol";
+import type { Dial, End, Farewell, ToAgent, ToClient } from "../protocol";
 import { JitterBuffer } from "./jitter-buffer";
 import { MicrophoneClock } from "./microphone-clock";
 
@@ -50,10 +50,11 @@ export class Client {
     this.#microphone.add(endedAt);
   }
 
-  hangUp(): void {
+  hangUp(farewell?: Farewell): void {
     this.#flush();
     this.#hasHungUp = true;
-    this.#agent.close();
+    if (farewell) this.#agent.receive({ type: "goodbye", ...farewell });
+    else this.#agent.close();
   }
 
   #receive(message: ToClient): void {
