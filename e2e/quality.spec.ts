@@ -1,0 +1,59 @@
+import { expect, test, type Page } from "@playwright/test";
+import { encodeJson } from "../lib/otlp/encode";
+import { expectAccessible } from "../testing/accessibility";
+import { cleanUp, serve, type Server } from "../testing/command";
+import { exportFiles } from "../testing/fixtures";
+import { QUALITY_CALLS } from "../testing/quality-calls";
+
+const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
+const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+
+let server: Server;
+test.beforeAll(async () => {
+  server = await serve();
+  for (const file of exportFiles("pipecat/A")) await server.postFile(file);
+  await server.post(encodeJson(QUALITY_CALLS));
+  await expect.poll(async () => (await server.allTurns("source=kit")).length).toBe(11);
+});
+test.afterAll(cleanUp);
+
+test("a lead sees what slow calls cost, and chooses an endpointing wait", async ({ page }) => {
+  await page.goto(`${server.url}/turn-taking/?range=all&source=kit`);
+  await expect(page.getByText("50.0% of 10 judged turns went cleanly.")).toBeVisible();
+  await expect(tile(page, "Unanswered").getByRole("link")).toHaveAttribute("href", /outcome=unanswered/);
+  await expect(page.getByRole("row", { name: /^Feels natural/ })).toContainText("12.5%");
+
+  const tiers = panel(page, "Calls by latency tier");
+  await expect(tiers.getByRole("row", { name: /^300 to 500 ms/ })).toContainText("4.50");
+  await tiers.getByRole("button", { name: "Unanswered" }).press("Enter");
+  await page.reload();
+  await expect(panel(page, "Calls: Unanswered")).toContainText("Hang-up · gave_up");
+  await expect(panel(page, "Calls: Unanswered").getByRole("link")).toHaveAttribute("href", /id=outage/);
+  await tiers.getByLabel("Tier calls by").selectOption("slowest");
+  await expect(tiers.getByRole("button", { name: "800 to 1,500 ms" })).toBeVisible();
+
+  const wait = tile(page, "Longer waits").getByRole("row", { name: /^500 ms/ });
+  await expect(wait).toContainText("+228 ms");
+  await wait.getByRole("button").click();
+  await expect(panel(page, "Early commits that 500 ms would have saved")).toContainText("450 ms");
+  await expectAccessible(page);
+
+  await panel(page, "Gaps").getByRole("application").click();
+  await expect(page).toHaveURL(/\/turns\/.*minLatencyMs=\d+&maxLatencyMs=\d+/);
+});
+
+test("an engineer finds the strategy that is slow to fall silent, on a phone", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto(`${server.url}/barge-ins/?range=all&source=kit`);
+  await expect(page.getByText("typically silent 400 ms after they began, over the 380 ms target")).toBeVisible();
+  await expect(tile(page, "False barge-in")).toContainText("0.0%");
+  await page.getByRole("button", { name: "duck" }).click();
+  await expect(panel(page, "Barge-ins: duck")).toContainText("700 ms");
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  await expectAccessible(page);
+
+  await page.goto(`${server.url}/barge-ins/?range=all&source=pipecat`);
+  await expect(tile(page, "False barge-in")).toContainText("not reported");
+  await page.goto(`${server.url}/barge-ins/?range=all&source=nobody`);
+  await expect(page.getByText("No turns match")).toBeVisible();
+});

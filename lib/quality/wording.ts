@@ -1,0 +1,57 @@
+import { OUTCOMES, type Outcome } from "../turn";
+import { countOf, formatCount, formatMs, formatShare } from "../wording";
+import { REACTION_TARGETS_MS, type OverlapRates, type Reactions } from "./barge-ins";
+import type { TierName } from "./tiers";
+import type { Band, Judgement } from "./turn-taking";
+
+export const TIER_LABELS: Record<TierName, string> = {
+  "0-300": "Under 300 ms",
+  "300-500": "300 to 500 ms",
+  "500-800": "500 to 800 ms",
+  "800-1500": "800 to 1,500 ms",
+  "1500-up": "1,500 ms or more",
+  unanswered: "Unanswered",
+  unmeasured: "Not measured",
+};
+
+export function bandLabel({ fromMs, toMs }: Band): string {
+  if (fromMs === null) return `Under ${formatMs(toMs)}`;
+  return toMs === null ? `${formatMs(fromMs)} or more` : `${formatCount(fromMs)} to ${formatMs(toMs)}`;
+}
+
+/** Minutes and seconds, as a phone shows them. */
+export function formatLength(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+const scoreFormat = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+export const formatScore = (score: number): string => scoreFormat.format(score);
+
+type Fault = Exclude<Outcome, "clean">;
+export const FAULTS = OUTCOMES.filter((outcome) => outcome !== "clean");
+
+const FAULT_PHRASES: Record<Fault, string> = {
+  cut_off: "cutting the user off",
+  collision: "answering so late that both speak at once",
+  dead_air: "dead air",
+  unanswered: "giving no answer",
+};
+
+export function turnTakingVerdict({ judged, accuracy, outcomes }: Judgement): string {
+  if (judged === 0) return "No turn here could be judged: that takes the end of the user's speech and the first audio.";
+  const fault = FAULTS.reduce((worst, other) => (outcomes[other] > outcomes[worst] ? other : worst));
+  const standing = `${formatShare(accuracy)} of ${countOf(judged, "judged turn")} went cleanly.`;
+  if (outcomes[fault] === 0) return standing;
+  return `${standing} The commonest fault is ${FAULT_PHRASES[fault]}, in ${countOf(outcomes[fault], "turn")}.`;
+}
+
+export function bargeInVerdict({ barge_in: { rate, answers, affected } }: OverlapRates, { times }: Reactions): string {
+  if (rate === null) return "No answer here comes from a source that can tell a barge-in.";
+  if (affected === 0) return `No user interrupted any of ${countOf(answers, "answer")}.`;
+  const standing = `Users interrupted ${formatShare(rate)} of ${countOf(answers, "answer")}.`;
+  const { p50 } = times.total.ms;
+  if (p50 === null) return `${standing} How long the agent took to stop is not reported.`;
+  const against = `${p50 > REACTION_TARGETS_MS.total ? "over" : "within"} the ${formatMs(REACTION_TARGETS_MS.total)} target`;
+  return `${standing} The agent was typically silent ${formatMs(p50)} after they began, ${against}.`;
+}
