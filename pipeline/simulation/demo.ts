@@ -38,7 +38,7 @@ const TRAFFIC: Traffic = {
 const EPISODES: { from: number; to: number; scenario: ScenarioName }[] = [
   { from: 21, to: 19.5, scenario: "slow-tool" },
   { from: 16, to: 14.5, scenario: "far-region" },
-  { from: 12.5, to: 12, scenario: "provider-outage" },
+  { from: 13.25, to: 10.75, scenario: "provider-outage" },
   { from: 5, to: 3, scenario: "bad-release" },
 ];
 /** More callers than the model server has room for. */
