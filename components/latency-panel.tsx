@@ -15,8 +15,15 @@ const SERIES = (["p50", "p95", "p99"] as const).map((name): Series<SeriesPoint> 
   isThin: ({ latencyMs }) => name === "p99" && latencyMs.count < TURNS_FOR_P99,
 }));
 
-/** With no `budgetMs`, as for services whose budgets differ, no line is drawn. */
-export function LatencyPanel({ budgetMs, asksWhy }: { budgetMs?: number | null; asksWhy?: boolean }): ReactNode {
+interface LatencyPanelProps {
+  /** Without one, no line is drawn. */
+  budgetMs?: number | null;
+  /** Whose budget it is, where services' budgets differ. */
+  budgetOf?: string;
+  asksWhy?: boolean;
+}
+
+export function LatencyPanel({ budgetMs, budgetOf, asksWhy }: LatencyPanelProps): ReactNode {
   const series = useApi("series", useView().filter);
   return (
     <Panel
@@ -31,7 +38,11 @@ export function LatencyPanel({ budgetMs, asksWhy }: { budgetMs?: number | null; 
               {...data}
               series={SERIES}
               format={formatMs}
-              target={budgetMs ? { value: budgetMs, label: `Budget ${formatMs(budgetMs)}` } : undefined}
+              target={
+                budgetMs
+                  ? { value: budgetMs, label: `Budget ${formatMs(budgetMs)}${budgetOf ? ` (${budgetOf})` : ""}` }
+                  : undefined
+              }
               note={({ latencyMs }) => countOf(latencyMs.count, "turn")}
             />
           ) : (

@@ -38,14 +38,17 @@ function Wall(): ReactNode {
 }
 
 function Figures({ period, services, suggestedPreset }: ReplyOf<"overview">): ReactNode {
-  const warnings = useApi("warnings", useView().filter, { refresh: "calm" }).data?.warnings ?? [];
+  const view = useView();
+  const warnings = useApi("warnings", view.filter, { refresh: "calm" }).data?.warnings ?? [];
   const [firstMs = null, ...othersMs] = new Set(services.map(({ budgetMs }) => budgetMs));
   const budgetMs = othersMs.length > 0 ? null : firstMs;
+  const busiest = useApi("budgets", { ...view.filter, budget: view.budget }).data?.services[0];
+  const busiestMs = services.find(({ service }) => service === busiest?.service)?.budgetMs;
   return (
     <>
       <NearestBudget preset={suggestedPreset} />
       <HeadlineTiles period={period} services={services} budgetMs={budgetMs} />
-      <LatencyPanel budgetMs={budgetMs} />
+      <LatencyPanel budgetMs={budgetMs ?? busiestMs} budgetOf={budgetMs === null ? busiest?.service : undefined} />
       <TrafficPanels />
       <Services />
       {warnings.length > 0 && (

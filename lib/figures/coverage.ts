@@ -25,8 +25,8 @@ interface Advice {
   fix: Record<string, string> & { other: string };
 }
 
-const MEASURED = "turns with a latency";
-const CASCADE = "cascade turns with a latency";
+const MEASURED = "measured turns";
+const CASCADE = "measured cascade turns";
 const NOT_IN_SPANS = "This framework's spans do not show it.";
 
 const providerTime = (label: string, stage: string): Advice => ({

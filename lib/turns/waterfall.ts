@@ -95,7 +95,11 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
     gap: gap.map((segment) => ({ stage: segment.stage, ...shift(segment) })),
     requests,
     pauses: [...(timeline.silences ?? []), ...heldForUser].sort((a, b) => a.from - b.from).map(shift),
-    stalls: (timeline.silences ?? []).map(shift),
+    // As in `longestSilenceMs`, a silence lasts only until the user breaks it.
+    stalls: (timeline.silences ?? [])
+      .map(shift)
+      .map(({ from, to }) => ({ from, to: Math.min(to, turn.nextSpeechMs ?? to) }))
+      .filter(({ from, to }) => to > from),
     overlaps,
   };
 }

@@ -16,10 +16,10 @@ export const DEMO_SERVICES = {
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 const MEAN_CALL_GAP_MS = 3 * MINUTE;
-/** No call starts later than this before the history's end, so that all are over by then. */
-const LONGEST_CALL_MS = 3 * MINUTE;
+/** The history ends about as busy as the live calls that follow it. */
+const RUN_UP = { minutes: 4, callGapMs: 20_000 };
 /** Taping the whole day would slow the start, so only the calls that begin this near its end are taped. */
-const TAPED_HISTORY_MS = 20 * MINUTE;
+const TAPED_HISTORY_MS = 10 * MINUTE;
 
 /** Takes a finished call's audio, as its caller spoke and heard it. */
 export type KeepTape = (conversationId: string, wav: Uint8Array) => void;
@@ -42,7 +42,7 @@ const EPISODES: { from: number; to: number; scenario: ScenarioName }[] = [
   { from: 5, to: 3, scenario: "bad-release" },
 ];
 /** More callers than the model server has room for. */
-const RUSH = { from: 9, minutes: 2, callGapMs: 2000 };
+const RUSH = { from: 9, minutes: 2, callGapMs: 1400 };
 const FIXED_VERSION = "1.5.1";
 
 function conditionsAt(hoursAgo: number): Conditions {
@@ -63,7 +63,8 @@ export interface HistorySlice {
 /** Plays past calls on a virtual clock, audio and all, with no sockets. */
 export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, keep: KeepTape): Promise<void> {
   const clock = new VirtualClock(fromMs);
-  const random = new Random(Math.floor(fromMs / 1000));
+  // By the slice's age, so that every fresh demo tells the same story.
+  const random = new Random(Math.round((nowMs - fromMs) / MINUTE));
   const fleet = new Fleet(url, clock, () => conditionsAt((nowMs - clock.now()) / HOUR));
   const switchboard = new Switchboard(fleet, clock, random.fork(), {
     ...TRAFFIC,
@@ -71,13 +72,15 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
     shouldRecord: () => clock.now() >= nowMs - TAPED_HISTORY_MS,
   });
   const rushFrom = nowMs - RUSH.from * HOUR;
+  const runUpFrom = nowMs - RUN_UP.minutes * MINUTE;
   const nextStartAfter = (ms: number): number => {
     if (ms >= rushFrom && ms < rushFrom + RUSH.minutes * MINUTE) return ms + random.exponential(RUSH.callGapMs);
-    return Math.min(ms + random.between(0.2, 1.8) * MEAN_CALL_GAP_MS, ms < rushFrom ? rushFrom : Infinity);
+    if (ms >= runUpFrom) return ms + RUN_UP.callGapMs;
+    return Math.min(ms + random.between(0.2, 1.8) * MEAN_CALL_GAP_MS, ms < rushFrom ? rushFrom : runUpFrom);
   };
   const calls: Promise<void>[] = [];
   try {
-    for (let ms = fromMs + MINUTE; ms < Math.min(toMs, nowMs - LONGEST_CALL_MS); ms = nextStartAfter(ms)) {
+    for (let ms = fromMs + MINUTE; ms < toMs; ms = nextStartAfter(ms)) {
       await clock.runUntil(ms);
       // Virtual time would outrun the exporters and overflow their queues.
       if (calls.push(switchboard.placeCall(() => clock.now() >= nowMs)) % 50 === 0) await fleet.flush();

@@ -39,6 +39,7 @@ export class Switchboard {
   callsPlaced = 0;
   /** The same seed gives the same calls, and two runs must still not share ids. */
   readonly id = randomBytes(3).toString("hex");
+  readonly #callsIn = new Map<Mode, number>();
 
   constructor(
     private readonly fleet: Fleet,
@@ -54,8 +55,9 @@ export class Switchboard {
     const random = this.random.fork();
     const networkName = this.traffic.network ?? random.pick(USUAL_NETWORKS);
     const mode = modes[number % modes.length] ?? "streaming";
-    // Counting rounds of the modes gives every mode the same share of each other variation.
-    const round = Math.floor(number / modes.length);
+    // Counting each mode's calls gives every mode the same share of each other variation.
+    const round = this.#callsIn.get(mode) ?? 0;
+    this.#callsIn.set(mode, round + 1);
     const farMs = round % 3 === 2 ? fleet.conditions().farRegionMs : 0;
     const id = `call-${this.id}-${number}`;
     const agent = fleet.agentFor(
