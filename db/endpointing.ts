@@ -13,8 +13,7 @@ import { bandOf } from "./turn-taking";
 const WAIT = raw("assumeNotNull(commit_ms)");
 const IS_EARLY = raw("assumeNotNull(committed_early)");
 
-// A commit from before the end of speech followed some earlier pause, of which nothing is known.
-const isHeld = (waitMs: number): Sql => sql`${WAIT} >= 0 AND ${WAIT} < ${waitMs}`;
+const isHeld = (waitMs: number): Sql => sql`${WAIT} < ${waitMs}`;
 const isSaved = (waitMs: number): Sql =>
   sql`${isHeld(waitMs)} AND ${IS_EARLY} AND ifNull(next_speech_ms < ${waitMs}, false)`;
 

@@ -33,7 +33,7 @@ test("a lead sees what slow calls cost, and chooses an endpointing wait", async 
   await expect(tiers.getByRole("button", { name: "800 to 1,500 ms" })).toBeVisible();
 
   const wait = tile(page, "Longer waits").getByRole("row", { name: /^500 ms/ });
-  await expect(wait).toContainText("+228 ms");
+  await expect(wait).toContainText("+256 ms");
   await wait.getByRole("button").click();
   await expect(panel(page, "Early commits that 500 ms would have saved")).toContainText("450 ms");
   await expectAccessible(page);

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { groupBy, sum } from "../lib/collections";
 import { spreadOf } from "../lib/figures/percentile";
 import { summarise } from "../lib/figures/summary";
@@ -22,7 +22,7 @@ describe("calls worked out by hand", () => {
   beforeAll(async () => {
     server = await serve();
     await server.post(encodeJson(QUALITY_CALLS));
-    await expect.poll(async () => (await server.allTurns()).length).toBe(11);
+    await vi.waitUntil(async () => (await server.allTurns()).length === 11, { timeout: 30_000 });
   });
 
   it("counts outcomes, and breaks the series where no turn was judged", async () => {
@@ -83,16 +83,15 @@ describe("calls worked out by hand", () => {
 
   it("tells what a longer wait would have saved and cost, and nothing of a shorter one", async () => {
     const { waitMs, early, seen, longer } = await server.get("turn-taking/endpointing");
-    expect([waitMs.count, waitMs.p50, early]).toEqual([10, 200, 2]);
+    expect([waitMs.count, waitMs.p50, early]).toEqual([9, 200, 1]);
     expect(seen).toEqual([
-      { fromMs: null, toMs: 0, turns: 1, early: 1 },
       { fromMs: 200, toMs: 300, turns: 8, early: 1 },
       { fromMs: 500, toMs: 600, turns: 1, early: 0 },
     ]);
     expect(longer.slice(0, 3)).toEqual([
-      { waitMs: 300, saved: 0, earlyShare: 0.2, addedMs: (6 * 100 + 2 * 50) / 10 },
-      { waitMs: 400, saved: 0, earlyShare: 0.2, addedMs: (6 * 200 + 2 * 150) / 10 },
-      { waitMs: 500, saved: 1, earlyShare: 1 / 9, addedMs: (6 * 300 + 250) / 9 },
+      { waitMs: 300, saved: 0, earlyShare: 1 / 9, addedMs: (6 * 100 + 2 * 50) / 9 },
+      { waitMs: 400, saved: 0, earlyShare: 1 / 9, addedMs: (6 * 200 + 2 * 150) / 9 },
+      { waitMs: 500, saved: 1, earlyShare: 0, addedMs: (6 * 300 + 250) / 8 },
     ]);
     expect(await listed("committedEarly=true&minCommitMs=0&maxCommitMs=500&maxNextSpeechMs=500")).toEqual([
       ["hasty", 300],
@@ -147,7 +146,7 @@ describe("against a recomputation from the turns", () => {
     expect(sum(tiers.map(({ calls }) => calls))).toBe(groupBy(turns, (turn) => turn.conversationId).size);
     expect(sum(tiers.map((tier) => tier.turnTaking.outcomes.unanswered))).toBe(turnTaking.outcomes.unanswered);
 
-    const commits = turns.filter((turn) => turn.committedEarly !== null);
+    const commits = turns.filter((turn) => turn.committedEarly !== null && turn.commitMs !== null);
     expect(await get("turn-taking/endpointing")).toMatchObject({
       waitMs: spreadOf(commits.map((turn) => turn.commitMs)),
       early: commits.filter((turn) => turn.committedEarly).length,

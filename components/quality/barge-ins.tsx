@@ -4,6 +4,7 @@ import type { ReplyOf } from "../../lib/api/routes";
 import { bargeInVerdict } from "../../lib/quality/wording";
 import { OVERLAP_KINDS, type OverlapKind } from "../../lib/turn";
 import { countOf, formatCount, formatMs, formatShare, OVERLAP_LABELS } from "../../lib/wording";
+import { UnheardPanel } from "../cost/unheard-panel";
 import { NoMatches, PageHeading } from "../filters";
 import { Empty, Loaded, Panel, Tile, Tiles } from "../panel";
 import { SelectionBar } from "../selection";
@@ -44,6 +45,7 @@ export function BargeIns(): ReactNode {
               </div>
               <SelectionBar asksWhy={false} />
               {figures.reactions.bargeIns > 0 && <ReactionsPanel {...figures} />}
+              <UnheardPanel />
             </>
           )
         }

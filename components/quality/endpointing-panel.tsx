@@ -14,11 +14,11 @@ import { TurnsBehind } from "./turns-behind";
 
 const COLOUR = stageColour("endpointing");
 const NOTES = [
-  "The wait runs from the end of speech to the commit. Where a framework holds the commit for the transcript, as Pipecat does, it is longer than your setting.",
+  "The wait runs from the end of speech to the commit. Where a framework holds the commit for the transcript, as Pipecat does, it is longer than your setting. A commit from before the end of speech has no wait, and is left out.",
   "A shorter wait cannot be judged from these turns: pauses that the present one sits out are never seen. Try it on some calls, and pick those with a filter.",
 ];
 
-const seenList = ({ fromMs }: Band): string => `wait-${fromMs ?? "negative"}`;
+const seenList = ({ fromMs }: Band): string => `wait-${fromMs ?? 0}`;
 const savedList = (waitMs: number): string => `saved-${waitMs}`;
 
 export function EndpointingPanel(): ReactNode {
@@ -72,7 +72,7 @@ function Figures(figures: Endpointing): ReactNode {
           title={`Early commits that ${formatMs(openWait.waitMs)} would have saved`}
           timing={{
             committedEarly: true,
-            minCommitMs: 0,
+
             maxCommitMs: openWait.waitMs,
             maxNextSpeechMs: openWait.waitMs,
           }}

@@ -5,12 +5,12 @@ import { endpointingSchema } from "../quality/endpointing";
 import { TIER_BASES, tierCallSchema, TIERS, tierSchema } from "../quality/tiers";
 import { gapsSchema, judgementSchema } from "../quality/turn-taking";
 import { turnSchema } from "../turn";
-import { filterQuery } from "./filter";
+import { filterQuery, msParameter } from "./filter";
 import type { Route } from "./route";
 
 const at = z.string().describe("The bucket's start.");
 const limit = z.coerce.number().int().min(1).max(1000).default(10);
-const signedMs = z.coerce.number("use a number of milliseconds").min(-1e12).max(1e12).optional();
+const bound = msParameter.optional();
 const tierBy = z
   .enum(TIER_BASES)
   .default("median")
@@ -63,10 +63,10 @@ export const QUALITY_ROUTES = {
     path: "/api/v1/turn-taking/turns",
     summary: "The newest turns with a given gap, commit, pause or barge-in strategy.",
     input: filterQuery.safeExtend({
-      maxGapMs: signedMs.describe("Exclusive."),
-      minCommitMs: signedMs.describe("Inclusive."),
-      maxCommitMs: signedMs.describe("Exclusive."),
-      maxNextSpeechMs: signedMs.describe("Exclusive."),
+      maxGapMs: bound.describe("Exclusive."),
+      minCommitMs: bound.describe("Inclusive."),
+      maxCommitMs: bound.describe("Exclusive."),
+      maxNextSpeechMs: bound.describe("Exclusive."),
       bargeInStrategy: z.string().optional().describe("Empty for a barge-in whose source names none."),
       limit,
     }),

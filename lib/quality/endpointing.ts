@@ -3,7 +3,7 @@ import { z } from "zod";
 import { spreadSchema } from "../figures/summary";
 import { bandSchema } from "./turn-taking";
 
-export const WAIT_EDGES_MS = [0, 100, 200, 300, 400, 500, 600, 800, 1000, 1500];
+export const WAIT_EDGES_MS = [100, 200, 300, 400, 500, 600, 800, 1000, 1500];
 
 const longerWaitSchema = z.object({
   waitMs: z.number().describe("Had no turn been committed sooner than this."),
