@@ -15,11 +15,11 @@ import { TurnsBehind, type Column } from "./turns-behind";
 const STEPS: Record<Reaction, string> = { detect: "Detect", silence: "Fall silent", total: "In all" };
 const NOTES = [
   "Detect runs from the user's first sound to the agent's decision, and fall silent from there to the end of its audio. Percentiles do not add, so the whole is measured by itself.",
-  "Only true barge-ins are timed, on the agent's clock. Ducking and handing over take longer to fall silent by design.",
+  "Only true barge-ins are timed, on the agent's clock. Ducking and handing over take longer by design.",
 ];
 const LEGEND = [
-  { label: "P50", colour: "var(--p95)" },
-  { label: "P95", colour: "var(--p50)" },
+  { label: "P50", colour: "var(--p50)" },
+  { label: "P95", colour: "var(--p95)" },
   { label: "Target", colour: "var(--bad)", isDashed: true },
 ];
 
@@ -71,8 +71,8 @@ export function ReactionsPanel({ reactions, strategies, targetsMs }: ReplyOf<"ba
               </td>
               <MeterCell
                 bars={[
-                  [ms.p95, "var(--p50)"],
-                  [ms.p50, "var(--p95)"],
+                  [ms.p95, "var(--p95)"],
+                  [ms.p50, "var(--p50)"],
                 ]}
                 full={fullMs}
                 target={targetsMs[step]}
@@ -101,7 +101,7 @@ export function ReactionsPanel({ reactions, strategies, targetsMs }: ReplyOf<"ba
                 </th>
               ))}
               <Heading name="On target">The share of the timed barge-ins that took no longer than the target.</Heading>
-              <td />
+              <td style={{ border: 0 }} />
             </tr>
           </thead>
           {strategies.length > 1 && (
