@@ -38,8 +38,8 @@ test("a lead sees what slow calls cost, and chooses an endpointing wait", async 
   await expect(panel(page, "Early commits that 500 ms would have saved")).toContainText("450 ms");
   await expectAccessible(page);
 
-  await panel(page, "Gaps").getByRole("application").click();
-  await expect(page).toHaveURL(/\/turns\/.*minLatencyMs=\d+&maxLatencyMs=\d+/);
+  await panel(page, "Gaps").locator(".recharts-bar-rectangle path").nth(1).click();
+  await expect(page).toHaveURL(/\/turns\/.*minLatencyMs=200&maxLatencyMs=300/);
 });
 
 test("an engineer finds the strategy that is slow to fall silent, on a phone", async ({ page }) => {

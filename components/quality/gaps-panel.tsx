@@ -74,9 +74,9 @@ function Histogram({ bins, binMs, gapMs }: Gaps): ReactNode {
     fill: ZONES.find(({ toMs }) => (bin.toMs ?? Infinity) <= (toMs ?? Infinity))?.colour,
   }));
   const [firstMs, lastMs] = [bins[0]?.toMs ?? 0, bins.at(-1)?.fromMs ?? 0];
-  const open = (bin: Band | undefined): void => {
-    if (bin && isNegative(bin)) view.choose({ _open: NEGATIVE_LIST });
-    else if (bin) router.push(linkTo(view, bin));
+  const open = (bin: Band): void => {
+    if (isNegative(bin)) view.choose({ _open: NEGATIVE_LIST });
+    else router.push(linkTo(view, bin));
   };
   const tooltipAt = (middleMs: unknown): ReactNode => {
     const bin = bars.find((bar) => bar.middleMs === middleMs);
@@ -91,7 +91,6 @@ function Histogram({ bins, binMs, gapMs }: Gaps): ReactNode {
         title="Turns by gap"
         barCategoryGap={0.5}
         margin={{ top: 18, right: 24, bottom: 0, left: 0 }}
-        onClick={({ activeTooltipIndex }) => open(bins[Number(activeTooltipIndex ?? NaN)])}
       >
         <CartesianGrid vertical={false} stroke="var(--line)" />
         <XAxis
@@ -115,7 +114,12 @@ function Histogram({ bins, binMs, gapMs }: Gaps): ReactNode {
           fillOpacity={0.18}
           label={{ value: "People", position: "top", fill: "var(--good)", fontSize: 12 }}
         />
-        <Bar dataKey="turns" isAnimationActive={false} />
+        <Bar
+          dataKey="turns"
+          isAnimationActive={false}
+          background={{ fill: "transparent" }}
+          onClick={({ payload }) => open(payload as Band)}
+        />
       </BarChart>
     </ResponsiveContainer>
   );
