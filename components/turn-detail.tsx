@@ -4,7 +4,7 @@ import { useEffect, type ReactNode } from "react";
 import type { ReplyOf } from "../lib/api/routes";
 import { storyOf } from "../lib/detail/story";
 import { parseTurnId, type Turn } from "../lib/turn";
-import { dimensionLabel, formatMs, OUTCOME_LABELS } from "../lib/wording";
+import { dimensionLabel, formatMs, OUTCOME_LABELS, OUTCOME_MEANINGS } from "../lib/wording";
 import styles from "./detail/detail.module.css";
 import { NotHere } from "./detail/not-here";
 import { linkInCall, Playback, usePlayer } from "./detail/playback";
@@ -15,7 +15,6 @@ import { TurnStages } from "./detail/turn-stages";
 import { useTurn, useUsual } from "./detail/use-detail";
 import { Empty, Loaded, Notice, Panel, Tile, Tiles } from "./panel";
 import { formatMomentWithZone } from "./time";
-import { OUTCOME_MEANINGS } from "./turn-taking-panels";
 import { useView } from "./use-view";
 import { WaterfallPanel } from "./waterfall-panel";
 

@@ -10,7 +10,7 @@ import type { Connections } from "./connections";
 import { CALL, LOT } from "./lots";
 import { raw, sql, type Sql } from "./sql";
 import { turnCost } from "./turn-cost";
-import { matchingTurns } from "./turn-filter";
+import { HAS_WAIT, matchingTurns, NO_AUDIO } from "./turn-filter";
 import { mapOf, ownColumn, shareColumn } from "./turn-rows";
 
 /** A turn that shows no request cannot say that none failed. */
@@ -24,6 +24,7 @@ const measuresAt = (prices: Settings["prices"]): Record<Measure, Sql> => ({
   ...recordOf(["asr", "llm", "tts"], ownColumn),
   ...recordOf(["transport", "endpointing", "tool", "chunking", "playout"], shareColumn),
   unanswered: raw("toUInt8(outcome = 'unanswered')"),
+  noAudio: sql`if(${HAS_WAIT}, toUInt8(${NO_AUDIO}), NULL)`,
   clean: raw("toUInt8(outcome = 'clean')"),
   abandoned: ifRequested(raw("abandoned_requests > 0")),
   failed: ifRequested(raw("toUInt8(failed)")),

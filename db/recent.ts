@@ -8,12 +8,13 @@ import type { Connections } from "./connections";
 import { countColumns, countsRow, withFailed } from "./overview";
 import { isOverBudget, ofOwnService, SERVICE } from "./per-service";
 import { sql } from "./sql";
-import { matchingTurns } from "./turn-filter";
+import { matchingTurns, NO_AUDIO } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
 
 export function recentByService(db: Connections, filter: TurnFilter, totalsMs: PerService): Promise<Recent[]> {
   const row = countsRow.extend({
     service: z.string(),
+    silent: z.number(),
     overBudgetMeanMs: z.record(z.enum(STAGES), z.number().nullable()),
   });
   const meanShares = mapOf(
@@ -22,7 +23,8 @@ export function recentByService(db: Connections, filter: TurnFilter, totalsMs: P
   );
   return db.rows(
     row.transform(withFailed),
-    sql`SELECT ${SERVICE} AS service, ${countColumns(totalsMs)}, ${meanShares} AS overBudgetMeanMs
+    sql`SELECT ${SERVICE} AS service, ${countColumns(totalsMs)}, ${meanShares} AS overBudgetMeanMs,
+          countIf(${NO_AUDIO} AND NOT failed) AS silent
         ${matchingTurns(filter)} GROUP BY service ORDER BY service LIMIT 1000`,
   );
 }

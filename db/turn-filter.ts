@@ -18,6 +18,15 @@ export const dimensionOf = (name: string): Sql => COMPUTED.get(name) ?? sql`dime
 export const ALL_DIMENSIONS = sql`arrayConcat(
   CAST(dimensions, 'Array(Tuple(String, String))'), [${[...COMPUTED].map(([name, value]) => sql`(${name}, ${value})`)}])`;
 
+/** A caller who went on sooner than this had only paused. */
+const PAUSE_MS = 1000;
+
+/** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
+export const NO_AUDIO = sql`(latency_ms IS NULL AND ifNull(NOT answered AND initiator = 'user'
+  AND waited_ms IS NOT NULL AND (failed OR waited_ms > ${PAUSE_MS} OR ifNull(outcome, '') = 'unanswered'), false))`;
+export const HAS_WAIT = sql`latency_ms IS NOT NULL OR ${NO_AUDIO}`;
+export const WAIT = raw("coalesce(latency_ms, waited_ms, 0)");
+
 /** True for the turns that match, and never null. */
 export function turnCondition(filter: TurnFilter): Sql {
   const { fromMs, toMs, conversationId, outcomes, minLatencyMs, maxLatencyMs, overlaps, initiator } = filter;
@@ -30,6 +39,9 @@ export function turnCondition(filter: TurnFilter): Sql {
   if (overlaps !== undefined) conditions.push(sql`hasAny(overlap_kinds, [${overlaps}])`);
   if (minLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms >= ${minLatencyMs}, false)`);
   if (maxLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms < ${maxLatencyMs}, false)`);
+  if (filter.minWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} >= ${filter.minWaitMs}`);
+  if (filter.maxWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} < ${filter.maxWaitMs}`);
+  if (filter.noAudio !== undefined) conditions.push(sql`${NO_AUDIO} = ${Number(filter.noAudio)}`);
   if (filter.minQueueMs !== undefined) conditions.push(sql`ifNull(queue_ms >= ${filter.minQueueMs}, false)`);
   if (filter.failed !== undefined) conditions.push(sql`failed = ${Number(filter.failed)}`);
   if (filter.committedEarly !== undefined)

@@ -50,9 +50,14 @@ const answers = (settings: Settings, filter: TurnFilter): Sql => {
     ${matchingTurns(filter, isAnswer)})`;
 };
 
+/** The zeros of answers that were played in full must not stand in for waste that was not reported. */
+const wastedSum = (column: Sql, which: Sql): Sql =>
+  sql`if(countIf(is_wasted AND ${which}) > 0, sumOrNullIf(${column} * weight, is_wasted AND ${which}),
+    sumOrNullIf(${column} * weight, ${which}))`;
+
 const waste = (which: Sql): Sql => sql`CAST((
     countIf(is_wasted AND ${which}),
-    ${["lost_ms", "lost_tokens", "lost_characters", "lost_cost"].map((column) => sql`sumOrNullIf(${raw(column)} * weight, ${which})`)},
+    ${["lost_ms", "lost_tokens", "lost_characters", "lost_cost"].map((column) => wastedSum(raw(column), which))},
     countIf(is_wasted AND is_partly_priced AND ${which}) > 0),
   'Tuple(answers UInt64, audioMs Nullable(Float64), tokens Nullable(Float64), characters Nullable(Float64),
     cost Nullable(Float64), isLowerBound Bool)')`;

@@ -8,27 +8,20 @@ import type { TurnFilter } from "../lib/api/filter";
 import { recordOf } from "../lib/collections";
 import type { Connections } from "./connections";
 import { CALL, LOT } from "./lots";
+import { ofOwnService } from "./per-service";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { ALL_DIMENSIONS, dimensionOf, matchingTurns, turnCondition } from "./turn-filter";
+import { ALL_DIMENSIONS, dimensionOf, HAS_WAIT, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
 
 const MOST_VALUES_PER_DIMENSION = 30;
 const MOST_VALUES = 500;
-/** A caller who went on sooner than this had only paused. */
-const PAUSE_MS = 1000;
-
-/** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
-const NO_AUDIO = sql`(latency_ms IS NULL AND ifNull(NOT answered AND initiator = 'user'
-  AND waited_ms IS NOT NULL AND (failed OR waited_ms > ${PAUSE_MS} OR ifNull(outcome, '') = 'unanswered'), false))`;
-const HAS_WAIT = sql`latency_ms IS NOT NULL OR ${NO_AUDIO}`;
-const WAIT = raw("coalesce(latency_ms, waited_ms, 0)");
 
 const VALUES = sql`arrayConcat(${ALL_DIMENSIONS}, if(failed, [('failed', 'true')], []))`;
 const hasValue = ({ name, value }: DimensionValue): Sql =>
   name === "failed" ? raw("failed") : sql`${dimensionOf(name)} = ${value}`;
 
 function termsOf(question: Question): { isInside: Sql; isSelected: Sql; slowness: Sql } {
-  const { fromMs, toMs, minMs, maxMs, budget, stage } = question;
+  const { fromMs, toMs, minMs, maxMs, totalsMs, stage } = question;
   const isInside = sql`(${turnCondition({ fromMs, toMs })})`;
   const isInBand = sql`(${WAIT} >= ${minMs ?? 0} AND ${WAIT} < ${maxMs ?? Number.MAX_SAFE_INTEGER})`;
   switch (selectionOf(question)) {
@@ -40,8 +33,8 @@ function termsOf(question: Question): { isInside: Sql; isSelected: Sql; slowness
       // By how much, and not whether: that still tells turns apart when all of them are over.
       return {
         isInside,
-        isSelected: sql`(${WAIT} > ${budget.totalMs} OR (${NO_AUDIO} AND failed))`,
-        slowness: sql`greatest(${WAIT} - ${budget.totalMs}, 0)`,
+        isSelected: sql`(${WAIT} > ${ofOwnService(totalsMs)} OR (${NO_AUDIO} AND failed))`,
+        slowness: sql`greatest(${WAIT} - toInt64(${ofOwnService(totalsMs)}), 0)`,
       };
   }
 }

@@ -27,6 +27,14 @@ export const OUTCOME_LABELS: Record<Outcome, string> = {
   unanswered: "Unanswered",
 };
 
+export const OUTCOME_MEANINGS: Record<Outcome, string> = {
+  clean: "No clash, and no dead air",
+  cut_off: "Spoke before the user had finished",
+  collision: "So slow that both spoke at once",
+  dead_air: "A long silence before or in the answer",
+  unanswered: "The user waited, and heard nothing",
+};
+
 export const OVERLAP_LABELS: Record<OverlapKind, string> = {
   barge_in: "Barge-in",
   false_barge_in: "False barge-in",
@@ -114,6 +122,8 @@ const VALUE_LABELS = new Map(Object.entries({ ...OUTCOME_LABELS, ...OVERLAP_LABE
 const CONDITION_LABELS = new Map<string, (value: string) => string>([
   ["minLatencyMs", (ms) => `Latency of ${formatMs(Number(ms))} or more`],
   ["maxLatencyMs", (ms) => `Latency under ${formatMs(Number(ms))}`],
+  ["minWaitMs", (ms) => `Waited ${formatMs(Number(ms))} or more`],
+  ["maxWaitMs", (ms) => `Waited under ${formatMs(Number(ms))}`],
   ["minQueueMs", (ms) => `Queued for ${formatMs(Number(ms))} or more`],
   ["conversationId", (id) => `Call ${id}`],
   ["outcome", (name) => VALUE_LABELS.get(name) ?? name],

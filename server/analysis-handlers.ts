@@ -43,9 +43,9 @@ async function periodSides(db: Connections, filter: TurnFilter, fromMs?: number,
 export const analysisHandlers = (parts: ApiParts): HandlersOf<typeof ANALYSIS_ROUTES> => ({
   async whySlow({ budget: preset, selectedFrom, selectedTo, selectedMinMs, selectedMaxMs, ...query }) {
     const filter = filterFrom(query);
-    const { budget, budgetsDiffer } = await budgetOfTurns(parts, filter, preset);
+    const { budget, budgetsDiffer, totalsMs } = await budgetOfTurns(parts, filter, preset);
     const bounds = { fromMs: msOf(selectedFrom), toMs: msOf(selectedTo), minMs: selectedMinMs, maxMs: selectedMaxMs };
-    return { ...(await whySlow(parts.db, filter, { ...bounds, budget })), budgetsDiffer };
+    return { ...(await whySlow(parts.db, filter, { ...bounds, budget, totalsMs })), budgetsDiffer };
   },
 
   async comparison({ compareBy, baselineValue, candidateValue, baselineFrom, baselineTo, ...query }) {

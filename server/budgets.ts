@@ -74,8 +74,8 @@ export async function budgetOfTurns(
   parts: ApiParts,
   filter: TurnFilter,
   preset?: PresetName,
-): Promise<{ budget: Budget; budgetsDiffer: boolean }> {
+): Promise<{ budget: Budget; budgetsDiffer: boolean; totalsMs: PerService }> {
   const [budgets, services] = await Promise.all([loadBudgets(parts, preset), servicesOf(parts.db, filter)]);
   const shared = budgets.sharedBy(services);
-  return { budget: shared ?? budgetFrom(preset), budgetsDiffer: shared === null };
+  return { budget: shared ?? budgetFrom(preset), budgetsDiffer: shared === null, totalsMs: budgets.totalsMs };
 }

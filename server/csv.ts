@@ -10,12 +10,15 @@ export interface Page<Row> {
 /** Without it, Excel reads the file in the machine's own code page. */
 const BYTE_ORDER_MARK = "\uFEFF";
 const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/;
+/** A spreadsheet that splits at semicolons meets our quotes in mid-cell, and ignores them. */
+const FORMULA_AFTER_SEPARATOR = /([;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])/g;
 const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
 
 /** Text comes from spans, and a spreadsheet would run any that looks like a formula. */
 function inert(cell: Cell): Cell {
   if (typeof cell !== "string") return cell;
-  return FORMULA.test(cell) && !NEGATIVE_NUMBER.test(cell) ? `'${cell}` : cell;
+  const text = cell.replace(FORMULA_AFTER_SEPARATOR, "$1'");
+  return FORMULA.test(text) && !NEGATIVE_NUMBER.test(text) ? `'${text}` : text;
 }
 
 const lines = (rows: Cell[][]): string =>

@@ -15,7 +15,9 @@ export const sourceHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof SO
     const turns = new Map((await turnFacts(db, filter)).map((facts) => [facts.service, facts]));
     const spans = await spanFacts(db, filter);
     const warnings = await warningsByService(db, filter);
-    const services = [...new Set([...turns.keys(), ...spans.keys()])].map((service) => {
+    // Under a filter that spans cannot follow, an agent with no matching turn would pass for a backend.
+    const picksTurns = Object.keys(query).some((name) => !["from", "to", "service"].includes(name));
+    const services = [...new Set([...turns.keys(), ...(picksTurns ? [] : spans.keys())])].map((service) => {
       const ofTurns = turns.get(service) ?? { service, ...NO_TURNS };
       const { sampleRate = 1 } = serviceSettings(settings, service);
       return {

@@ -62,6 +62,7 @@ it("scales a sampled service's calls, and knows what Pipecat cannot tell", async
 it("lists a service that makes no turns, and goes by the range and the service", async () => {
   expect(await sourceOf("backend")).toMatchObject({ source: null, turns: 0, truncatedSpans: 1 });
   expect((await server.get("sources?service=backend")).services).toHaveLength(1);
+  expect((await server.get("sources?source=pipecat")).services).toMatchObject([{ service: "pipe" }]);
   const [from, to] = [4000, 8000].map((ms) => new Date(ORIGIN_MS + ms).toISOString());
   expect((await server.get(`sources?from=${from}&to=${to}`)).services).toMatchObject([
     { service: ODD, turns: 1, spans: [{ count: 1 }] },

@@ -3,7 +3,7 @@ import { lineupOf, profilesOf, suspectsOf } from "../db/why-slow";
 import { chanceOfExcess, FEWEST_CALLS, meanByCall } from "../lib/analysis/by-call";
 import { isSameValue, leadFrom, namedFor, valuesAlike, type Lead } from "../lib/analysis/leads";
 import { standingOut, worthTesting, type DimensionValue, type Lineup } from "../lib/analysis/suspects";
-import { conclude, grownPart, riseMs, selectionOf } from "../lib/analysis/why-slow";
+import { conclude, grownPart, isOnlyMeasuredApart, riseMs, selectionOf } from "../lib/analysis/why-slow";
 import type { Finding, Question, WhySlow } from "../lib/analysis/why-slow";
 import type { TurnFilter } from "../lib/api/filter";
 
@@ -48,6 +48,7 @@ async function findingsOf(db: Connections, filter: TurnFilter, question: Questio
   const described = async (some: Lead[]): Promise<Finding[]> =>
     (await profilesOf(db, filter, question, some)).leads.map((lead) => ({
       ...lead,
+      isCause: lead.isCause && !isOnlyMeasuredApart(lead),
       part: grownPart(lead.its.partsMs, lead.others.partsMs),
     }));
   const findings = await described(leads);

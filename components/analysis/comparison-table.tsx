@@ -37,6 +37,7 @@ const BEHIND: Partial<Record<Measure, (value: number) => Change>> = {
   latency: (minLatencyMs) => ({ minLatencyMs }),
   clean: () => ({ outcome: OUTCOMES.filter((outcome) => outcome !== "clean") }),
   unanswered: () => ({ outcome: "unanswered" }),
+  noAudio: () => ({ noAudio: true }),
   failed: () => ({ failed: true }),
 };
 

@@ -12,9 +12,10 @@ export const turnsInTime = (selection: Selection | null): Change => ({
   initiator: "user",
 });
 
-/** The selected turns. A bound on latency leaves out those with no audio, which have a link of their own. */
-export const selectedTurns = (selection: Selection | null, { budget }: WhySlow): Change => ({
+/** The selected turns, the longest wait first. Where budgets differ no one bound fits, so the rest follow them. */
+export const selectedTurns = (selection: Selection | null, { budget, budgetsDiffer }: WhySlow): Change => ({
   ...turnsInTime(selection),
-  minLatencyMs: selection ? (selection.minLatencyMs ?? undefined) : budget.totalMs + 1,
-  maxLatencyMs: selection?.maxLatencyMs ?? undefined,
+  minWaitMs: selection ? (selection.minLatencyMs ?? 0) : budgetsDiffer ? 0 : budget.totalMs + 1,
+  maxWaitMs: selection?.maxLatencyMs ?? undefined,
+  _sort: "wait",
 });

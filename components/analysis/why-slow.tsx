@@ -44,7 +44,7 @@ export function WhySlowView(): ReactNode {
             <div aria-busy={answer.isPlaceholderData} className={`stack ${styles.result}`}>
               <Answer sentences={whySentences(why)} />
               {why.budgetsDiffer && !selection && (
-                <p className="muted">These services have different budgets, so the default one is used.</p>
+                <p className="muted">These services have different budgets, and each turn is held to its own.</p>
               )}
               {hasFigures && <Figures why={why} />}
               {hasFigures && why.conclusion !== "not_slower" && <FindingsPanel why={why} />}
@@ -59,7 +59,7 @@ export function WhySlowView(): ReactNode {
                       </button>
                     ))}
                   </div>
-                  <Chart budgetMs={why.budget.totalMs} asksWhy={false} />
+                  <Chart budgetMs={why.budgetsDiffer ? null : why.budget.totalMs} asksWhy={false} />
                 </div>
               </div>
             </div>
@@ -75,14 +75,12 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
   const selection = selectionIn(view);
   const { selected, rest, budget } = why;
   const turns = selectedTurns(selection, why);
-  const subject = selection
-    ? describeSelection(selection, view.timeZone)
-    : `Turns over the ${formatMs(budget.totalMs)} budget`;
+  const subject = selection ? describeSelection(selection, view.timeZone) : "Turns over their budget";
   const inRest = (text: string): string => (rest.turns > 0 ? `${text} in the rest` : "no other turns");
   return (
     <Tiles>
       <Tile
-        label={selection ? "Selected turns" : `Over ${formatMs(budget.totalMs)}`}
+        label={selection ? "Selected turns" : `Over ${why.budgetsDiffer ? "budget" : formatMs(budget.totalMs)}`}
         value={formatCount(selected.turns)}
         href={view.turnsLink(turns)}
         about={`${subject}, those with no audio included. They are held against the rest of the range.`}
@@ -108,6 +106,7 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
       <Tile
         label="No audio"
         value={formatCount(selected.noAudioTurns)}
+        href={view.turnsLink({ ...turns, noAudio: true })}
         about="The agent made no sound, and a request failed or the caller waited over a second. No percentile counts these turns."
       >
         {selected.unansweredTurns > 0 && (

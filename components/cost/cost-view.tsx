@@ -12,6 +12,7 @@ import { DearestTurnsPanel } from "./dearest-turns-panel";
 import { GapsPanel } from "./gaps-panel";
 import { GroupsPanel } from "./groups-panel";
 import { ModelsPanel } from "./models-panel";
+import { ProvidersPanel } from "./providers-panel";
 import { OverTimePanel } from "./over-time-panel";
 import { UsagePanel } from "./usage-panel";
 
@@ -40,6 +41,7 @@ const Priced = (report: ReplyOf<"cost">): ReactNode => (
     <p className={styles.verdict}>{costVerdict(report, report.currency)}</p>
     <CostTiles {...report} />
     <ModelsPanel {...report} />
+    <ProvidersPanel {...report} />
     <OverTimePanel />
     <GroupsPanel />
     <UsagePanel {...report} />

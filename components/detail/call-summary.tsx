@@ -12,7 +12,13 @@ import styles from "./detail.module.css";
 import { linkInCall } from "./playback";
 
 function verdictOn(measured: TurnInCall[], slowest: TurnInCall | undefined, unanswered: number): string {
-  const silence = unanswered > 0 ? ` ${countOf(unanswered, "turn")} got no answer.` : "";
+  const behindFiller = measured.filter(
+    ({ turn: { latencyMs, answerMs }, budget }) => (answerMs ?? 0) > Math.max(latencyMs ?? 0, budget.totalMs),
+  );
+  const fillerMs = formatMs(greatest(behindFiller.map(({ turn }) => turn.answerMs)));
+  const silence =
+    (behindFiller.length > 0 ? ` Behind a filler, the real answer took up to ${fillerMs}.` : "") +
+    (unanswered > 0 ? ` ${countOf(unanswered, "turn")} got no answer.` : "");
   if (!slowest) return `No turn of this call has a measured latency.${silence}`;
   const over = measured.filter(({ turn, budget }) => (turn.latencyMs ?? 0) > budget.totalMs).length;
   const limits = new Set(measured.map(({ budget }) => budget.totalMs));

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { ATTRIBUTE } from "../../kit/convention";
 import type { TurnSpan } from "../../lib/detail/turn-spans";
 import { labelAt, type AttributeValue } from "../../lib/span";
 import { formatCount, formatMs } from "../../lib/wording";
@@ -11,7 +10,7 @@ const textOf = (value: AttributeValue): string => (Array.isArray(value) ? JSON.s
 
 export function errorOf({ attributes, events }: TurnSpan): string | null {
   const exception = events.findLast(({ name }) => name === "exception")?.attributes ?? {};
-  const type = labelAt(attributes, ATTRIBUTE.errorType) ?? labelAt(exception, "exception.type");
+  const type = labelAt(attributes, "error.type") ?? labelAt(exception, "exception.type");
   return [type, labelAt(exception, "exception.message")].filter(Boolean).join(": ") || null;
 }
 

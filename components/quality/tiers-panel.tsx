@@ -80,7 +80,7 @@ function TierTable({ tiers, basis }: { tiers: Tier[]; basis: TierBasis }): React
           </thead>
           <tbody>
             {tiers.map((tier) => (
-              <TierRow key={tier.tier} tier={tier} scoreNames={scoreNames} hasReasons={hasReasons} />
+              <TierRow key={tier.tier} tier={tier} basis={basis} scoreNames={scoreNames} hasReasons={hasReasons} />
             ))}
           </tbody>
         </table>
@@ -99,10 +99,12 @@ function TierTable({ tiers, basis }: { tiers: Tier[]; basis: TierBasis }): React
 
 function TierRow({
   tier,
+  basis,
   scoreNames,
   hasReasons,
 }: {
   tier: Tier;
+  basis: TierBasis;
   scoreNames: string[];
   hasReasons: boolean;
 }): ReactNode {
@@ -120,7 +122,11 @@ function TierRow({
         {lengthMs.p50 === null ? <i className="muted">none over yet</i> : formatLength(lengthMs.p50)}{" "}
         {lengthMs.count > 0 && <Small>{countOf(lengthMs.count, "call")}</Small>}
       </td>
-      <ShareCell part={tier.hangUps} whole={tier.endingsKnown} noun="call" />
+      {basis === "slowest" && tier.tier !== "unanswered" ? (
+        <td className="number muted">under {TIER_LABELS.unanswered}</td>
+      ) : (
+        <ShareCell part={tier.hangUps} whole={tier.endingsKnown} noun="call" />
+      )}
       {scoreNames.map((name) => {
         const score = tier.scores.find((candidate) => candidate.name === name);
         return (

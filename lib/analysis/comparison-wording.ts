@@ -31,6 +31,11 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
     "Unanswered",
     "Turns that got no audio while the user waited, of those judged.",
   ],
+  noAudio: [
+    "Turn-taking and requests",
+    "No audio",
+    "Turns that got none after a failure or a wait of over a second, among those and the ones with a latency.",
+  ],
   abandoned: [
     "Turn-taking and requests",
     "Abandoned requests",
@@ -105,12 +110,14 @@ export function comparisonSentences({ rows, currency }: Comparison, baseline: st
         ]
       : [`There are too few calls to tell ${candidate} from ${baseline}.`, "Widen the range, or take a filter away."];
   }
+  // Turns that get no answer have no latency, so the rest looking quicker must not lead.
+  const losesTurns = worse.some(({ metric }) => metric === "noAudio" || metric === "unanswered");
   const [most, fewer] = [
     { word: "Worse", some: worse },
     { word: "Better", some: better },
   ]
     .filter(({ some }) => some.length > 0)
-    .sort((a, b) => b.some.length - a.some.length);
+    .sort((a, b) => (losesTurns ? 0 : b.some.length - a.some.length));
   const but = fewer ? `, and ${fewer.word.toLowerCase()} on ${fewer.some.length}` : "";
   const standing = most ? `${most.word.toLowerCase()} than ${baseline} on ${figures(most.some)}${but}` : "";
   return [`${candidate} is ${standing}.`, ...list("Worse", worse), ...list("Better", better), ...caution];

@@ -7,6 +7,7 @@ export type Measure =
   | "answer"
   | Exclude<Stage, "other">
   | "unanswered"
+  | "noAudio"
   | "abandoned"
   | "failed"
   | "clean"
@@ -44,6 +45,7 @@ export const METRICS = {
   playoutP50: percentile("playout", 0.5),
   accuracy: { ...share("clean"), isMoreBetter: true },
   unanswered: share("unanswered"),
+  noAudio: share("noAudio"),
   abandoned: share("abandoned"),
   failed: share("failed"),
   silenceP95: percentile("silence", 0.95),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { recordOf, sum } from "../collections";
-import { allowanceMs, budgetSchema, type Budget } from "../figures/budget";
+import { allowanceMs, budgetSchema, type Budget, type PerService } from "../figures/budget";
 import { STAGES, type Stage } from "../turn";
 
 /** What a wait is made of. A turn with no audio has no stages, so all of its wait is `noAudio`. */
@@ -19,6 +19,8 @@ export interface Question {
   minMs?: number;
   maxMs?: number;
   budget: Budget;
+  /** Each turn is held to its own service's total. */
+  totalsMs: PerService;
   /** For a selected time: explain this stage's rise, and not the whole wait's. */
   stage?: Stage;
 }
@@ -63,7 +65,7 @@ export type Finding = z.infer<typeof findingSchema>;
 export const whySlowSchema = z.object({
   selection: z.enum(SELECTIONS).describe("A band may be bounded in time too."),
   budget: budgetSchema,
-  budgetsDiffer: z.boolean().describe("The matching services have different budgets, so the default one is used."),
+  budgetsDiffer: z.boolean().describe("The matching services have different budgets, so each turn is held to its own."),
   conclusion: z
     .enum(["nothing_selected", "nothing_else", "not_slower", "cause", "queue", "stage"])
     .describe("With `queue`, a cause says whose requests queue. With `stage`, no dimension value explains it."),
@@ -86,6 +88,13 @@ export function grownPart(parts: Parts, before: Parts): WaitPart | null {
 /** The rise of the parts that rose. Trouble in another stage, at another time, must not cancel it. */
 export const riseMs = (parts: Parts, before: Parts): number =>
   sum(WAIT_PARTS.map((part) => Math.max((parts[part] ?? 0) - (before[part] ?? 0), 0)));
+
+/** Only its turns have the client's report, and the network and playout in that are most of their extra wait. */
+export function isOnlyMeasuredApart({ its, others }: Pick<Finding, "its" | "others">): boolean {
+  const { transport, playout } = its.partsMs;
+  if (transport === null || others.partsMs.transport !== null) return false;
+  return transport + (playout ?? 0) > ((its.waitMs ?? 0) - (others.waitMs ?? 0)) / 2;
+}
 
 /** What the selected turns are held against. */
 export function yardstickOf({
@@ -112,6 +121,8 @@ export function conclude(evidence: Evidence, isClear: boolean): Pick<WhySlow, "c
   const hasCause = findings.some((finding) => finding.isCause);
   if (!hasCause && (extraMs <= 0 || !isClear)) return { conclusion: "not_slower", yardstick, part };
   const queueRiseMs = (selected.queueMs ?? 0) - (usual.queueMs ?? 0);
-  const isQueue = queueRiseMs >= QUEUE_SHARE * riseMs(selected.partsMs, usual.partsMs);
+  // A queue that the rest do not report cannot be said to have grown, if something else explains the turns.
+  const isComparable = usual.queueMs !== null || !hasCause;
+  const isQueue = isComparable && queueRiseMs >= QUEUE_SHARE * riseMs(selected.partsMs, usual.partsMs);
   return { conclusion: isQueue ? "queue" : hasCause ? "cause" : "stage", yardstick, part };
 }

@@ -1,7 +1,7 @@
 import { conditionLabel, countOf, formatMs, STAGE_LABELS } from "../wording";
 import { FEWEST_CALLS } from "./by-call";
 import type { DimensionValue } from "./suspects";
-import { yardstickOf, type Finding, type WaitPart, type WhySlow } from "./why-slow";
+import { isOnlyMeasuredApart, yardstickOf, type Finding, type WaitPart, type WhySlow } from "./why-slow";
 
 export const PART_LABELS: Record<WaitPart, string> = { ...STAGE_LABELS, noAudio: "No audio" };
 
@@ -65,7 +65,10 @@ function findingSentences(why: WhySlow): string[] {
   const { conclusion, selection, selected, rest, budget, findings } = why;
   if (conclusion === "nothing_selected")
     return selection === "over_budget" && rest.turns > 0
-      ? [`No turn is over the ${formatMs(budget.totalMs)} budget.`, "Select a part of the chart to ask about it."]
+      ? [
+          `No turn is over ${why.budgetsDiffer ? "its service's" : `the ${formatMs(budget.totalMs)}`} budget.`,
+          "Select a part of the chart to ask about it.",
+        ]
       : ["No turn here has a measured wait."];
   if (conclusion === "nothing_else")
     return [
@@ -88,6 +91,9 @@ export function whySentences(why: WhySlow): string[] {
   const stuck = stuckStage ? `, most often while waiting for ${STAGE_LABELS[stuckStage]}` : "";
   return [
     ...findingSentences(why),
+    ...why.findings
+      .filter(isOnlyMeasuredApart)
+      .map((one) => `Only the turns with “${valueLabel(one)}” are measured at the client, and look slower for that.`),
     ...(failedTurns > 0 ? [`${countOf(failedTurns, "turn")} had a failed request${fallback}.`] : []),
     ...(noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio${stuck}.`] : []),
   ];

@@ -12,6 +12,9 @@ export interface TurnFilter {
   minLatencyMs?: number;
   /** Exclusive. */
   maxLatencyMs?: number;
+  minWaitMs?: number;
+  maxWaitMs?: number;
+  noAudio?: boolean;
   minQueueMs?: number;
   failed?: boolean;
   committedEarly?: boolean;
@@ -46,6 +49,9 @@ const TURN_CONDITIONS = {
   initiator: z.enum(["user", "agent"]).optional(),
   minLatencyMs: msParameter.optional().describe("Inclusive."),
   maxLatencyMs: msParameter.optional().describe("Exclusive."),
+  minWaitMs: msParameter.optional().describe("As minLatencyMs, but a turn with no audio counts by its wait."),
+  maxWaitMs: msParameter.optional().describe("Exclusive."),
+  noAudio: z.stringbool().optional().describe("No audio came, and a request failed or the user waited over a second."),
   minQueueMs: msParameter.optional().describe("Inclusive."),
   failed: z.stringbool().optional(),
   committedEarly: z.stringbool().optional(),
@@ -79,6 +85,7 @@ export function filterFrom(query: z.infer<typeof filterQuery>): TurnFilter {
     toMs: to === undefined ? undefined : Date.parse(to),
     outcomes: query.outcome,
     overlaps: query.overlap,
+    ...{ minWaitMs: query.minWaitMs, maxWaitMs: query.maxWaitMs, noAudio: query.noAudio },
     ...{ conversationId, initiator, minLatencyMs, maxLatencyMs, minQueueMs, failed, committedEarly },
     dimensions: Object.entries(query)
       .filter(([name]) => !RESERVED_PARAMETERS.includes(name))

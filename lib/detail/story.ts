@@ -32,7 +32,16 @@ export function storyOf(evidence: Evidence, usual?: Summary): string {
     ...request,
     attributes: evidence.spans.find((span) => span.request === place)?.attributes ?? {},
   }));
-  return [waitStory(evidence, requests, usual), silenceStory(evidence, requests)].filter(isPresent).join(" ");
+  return [waitStory(evidence, requests, usual), fillerStory(evidence), silenceStory(evidence, requests)]
+    .filter(isPresent)
+    .join(" ");
+}
+
+const hadFiller = ({ latencyMs, answerMs }: Evidence["turn"]): boolean => (answerMs ?? 0) > (latencyMs ?? Infinity);
+
+function fillerStory({ turn }: Evidence): string | null {
+  const { tool = "a tool" } = turn.dimensions;
+  return hadFiller(turn) ? `That was a filler: the real answer took ${formatMs(turn.answerMs)}, after ${tool}.` : null;
 }
 
 function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summary | undefined): string {
@@ -43,7 +52,7 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
     return `${whyNoLatency(turn)}${error ? ` (${error})` : ""}${waited}.`;
   }
   const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
-  const standing = `The answer took ${formatMs(turn.latencyMs)}, ${stage ? "over" : "within"} the ${formatMs(budget.totalMs)} budget`;
+  const standing = `The ${hadFiller(turn) ? "first audio" : "answer"} took ${formatMs(turn.latencyMs)}, ${stage ? "over" : "within"} the ${formatMs(budget.totalMs)} budget`;
   if (!stage) return `${standing}.`;
   const shareMs = turn.stagesMs[stage] ?? 0;
   if (stage === "other") return `${standing}: ${formatMs(shareMs)} of that lay outside every reported stage.`;

@@ -1,6 +1,6 @@
 // From sums of priced usage to cost per turn, per call minute and per clean turn.
 import { z } from "zod";
-import { recordOf } from "../collections";
+import { groupBy, isPresent, recordOf, sum } from "../collections";
 import { PROVIDER_STAGES, type ProviderStage } from "../turn";
 import { MEASURES } from "../usage";
 import { modelPriceSchema } from "./prices";
@@ -60,8 +60,9 @@ export type Spending = z.infer<typeof spendingSchema>;
 export type Traffic = Omit<CostFigures, "cost" | "stages">;
 
 export function costFrom({ spent, scaled, onJudged, requests, pricedRequests }: Spending, traffic: Traffic): Cost {
-  const per = (amount: number, count: number): number | null =>
-    (pricedRequests > 0 || spent > 0) && count > 0 ? amount / count : null;
+  // Free requests beside unpriced ones give a lower bound of 0, which would read as free.
+  const isKnown = spent > 0 || (pricedRequests > 0 && pricedRequests === requests);
+  const per = (amount: number, count: number): number | null => (isKnown && count > 0 ? amount / count : null);
   return {
     total: per(scaled, 1),
     perTurn: per(spent, traffic.turns),
@@ -69,6 +70,20 @@ export function costFrom({ spent, scaled, onJudged, requests, pricedRequests }: 
     perCleanTurn: per(onJudged, traffic.cleanTurns),
     isLowerBound: pricedRequests < requests || traffic.turnsWithoutUsage > 0,
   };
+}
+
+/** What each provider charges, over all the stages that it serves. The dearest is first. */
+export function providerCosts(models: readonly ModelCost[]): { provider: string | null; cost: Cost }[] {
+  return [...groupBy(models, ({ provider }) => provider)]
+    .map(([provider, rows]) => {
+      const isLowerBound = rows.some(({ cost }) => cost.isLowerBound);
+      const amounts = recordOf(UNITS, (unit) => {
+        const known = rows.map(({ cost }) => cost[unit]).filter(isPresent);
+        return known.length === 0 || (isLowerBound && sum(known) === 0) ? null : sum(known);
+      });
+      return { provider, cost: { ...amounts, isLowerBound } };
+    })
+    .sort((a, b) => (b.cost.total ?? -1) - (a.cost.total ?? -1));
 }
 
 export function costFiguresFrom(traffic: Traffic, stages: Record<ProviderStage, Spending>): CostFigures {

@@ -8,7 +8,7 @@ import { spreadOf } from "./percentile";
 const HEALTHY = {
   service: "support",
   ...{ turns: 200, userTurns: 200, judged: 200, clean: 200, answers: 200, answersBargedInto: 0 },
-  ...{ overBudget: 0, unanswered: 0, failed: 0 },
+  ...{ overBudget: 0, unanswered: 0, silent: 0, failed: 0 },
   latencyMs: spreadOf(Array(200).fill(300)),
   queueMs: spreadOf([]),
   overBudgetMeanMs: recordOf(STAGES, () => null),
@@ -25,7 +25,10 @@ it.each([
   [{ clean: 159 }, ["trouble", "turn_taking"]],
   [{ ...UNMEASURED, failed: 200 }, ["trouble", "failing"]],
   [UNMEASURED, ["unknown", "unmeasured"]],
-  [{ ...UNMEASURED, userTurns: 0 }, ["unknown"]],
+  [{ silent: 49 }, ["healthy"]],
+  [{ silent: 50 }, ["trouble", "outage"]],
+  [{ ...UNMEASURED, userTurns: 0, turns: 9 }, ["unknown"]],
+  [{ ...UNMEASURED, userTurns: 0, turns: 10 }, ["unknown", "unmeasured"]],
 ])("judges %j", (change, expected) => {
   const recent = [{ ...HEALTHY, ...change }];
   const { state, findings } = judgeNow({ nowMs: 0, lastMs: 0, recent, silences: [], budgetOf: () => PRESETS.default });

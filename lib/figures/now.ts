@@ -19,7 +19,7 @@ export const LEAST_SILENCE_MS = MINUTE;
 const CALLS_FOR_A_RATE = 10;
 /** Where this many calls are expected, none comes by chance less than once in a thousand times. */
 const MISSED_CALLS = 7;
-const LIMITS = { outage: 0.1, unanswered: 0.01, failed: 0.05, overBudget: 0.05, unclean: 0.2 };
+const LIMITS = { outage: 0.1, silent: 0.25, unanswered: 0.01, failed: 0.05, overBudget: 0.05, unclean: 0.2 };
 /** Among few turns, one or two slow ones are over the limit by chance, unless they are over a third. */
 const SLOW_TURNS = 3;
 const JUDGED_FOR_ACCURACY = 20;
@@ -27,6 +27,8 @@ const LATELY = `in the last ${NOW_MS / MINUTE} minutes`;
 
 export interface Recent extends PeriodCounts {
   service: string;
+  /** Turns with no audio whose caller waited over a second. Impatient callers keep these from being unanswered. */
+  silent: number;
   /** Each stage's mean share in the turns that were over budget. */
   overBudgetMeanMs: Record<Stage, number | null>;
 }
@@ -74,7 +76,10 @@ function troublesOf(recent: Recent, budget: Budget): Found[] {
   const some = (part: number, whole: number, noun = "turn"): string =>
     `${formatCount(part)} of ${countOf(whole, noun)} ${LATELY}`;
 
-  if (unanswered / userTurns >= LIMITS.unanswered) {
+  const { silent } = recent;
+  if (silent > unanswered && silent >= SLOW_TURNS && silent / userTurns >= LIMITS.silent) {
+    found.push(["outage", silent / userTurns, `${name} gave no answer to ${some(silent, userTurns)}.`]);
+  } else if (unanswered / userTurns >= LIMITS.unanswered) {
     const kind = unanswered / userTurns >= LIMITS.outage ? "outage" : "unanswered";
     found.push([kind, unanswered / userTurns, `${name} gave no answer to ${some(unanswered, userTurns)}.`]);
   }
@@ -102,6 +107,8 @@ function troublesOf(recent: Recent, budget: Budget): Found[] {
       `${name} had ${countOf(userTurns, "turn")} ${LATELY}, but none with a measured answer.`,
     ]);
   }
+  if (userTurns === 0 && turns >= CALLS_FOR_A_RATE)
+    found.push(["unmeasured", 1, `${name} spoke ${countOf(turns, "time")} ${LATELY}, but heard no caller.`]);
   return found;
 }
 

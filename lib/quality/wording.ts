@@ -46,9 +46,15 @@ export function turnTakingVerdict({ judged, accuracy, outcomes }: Judgement): st
   return `${standing} The commonest fault is ${FAULT_PHRASES[fault]}, in ${countOf(outcomes[fault], "turn")}.`;
 }
 
-export function bargeInVerdict({ barge_in: { rate, answers, affected } }: OverlapRates, { times }: Reactions): string {
+export function bargeInVerdict(rates: OverlapRates, reactions: Reactions): string {
+  const { affected } = rates.missed;
+  const missed = affected > 0 ? ` It talked through the user in ${countOf(affected, "answer")}.` : "";
+  return stoppingVerdict(rates, reactions) + missed;
+}
+
+function stoppingVerdict({ barge_in: { rate, answers, affected } }: OverlapRates, { times }: Reactions): string {
   if (rate === null) return "No answer here comes from a source that can tell a barge-in.";
-  if (affected === 0) return `No user interrupted any of ${countOf(answers, "answer")}.`;
+  if (affected === 0) return `The agent stopped for the user in none of ${countOf(answers, "answer")}.`;
   const standing = `Users interrupted ${formatShare(rate)} of ${countOf(answers, "answer")}.`;
   const { p50 } = times.total.ms;
   if (p50 === null) return `${standing} How long the agent took to stop is not reported.`;

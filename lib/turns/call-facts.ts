@@ -24,6 +24,10 @@ const DIMENSION = "dimension:";
 const END_REASON = "endReason";
 const SCORE = "score:";
 
+/** A larger number is a sentinel, and would overflow a sum. */
+const isScoreValue = (value: unknown): boolean =>
+  typeof value === "boolean" || (typeof value === "number" && Math.abs(value) <= 1e15);
+
 /** Returns `known` itself when the spans add nothing to it. */
 export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Settings): CallFacts {
   let learned: Map<string, Claim> | undefined;
@@ -48,7 +52,7 @@ export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Se
     // An empty reason still shows that the call is over.
     claim(END_REASON, span.startUs, labelAt(span.attributes, ATTRIBUTE.endReason) ?? "");
     for (const [key, value] of Object.entries(span.attributes)) {
-      const isScore = key.startsWith(SCORE_PREFIX) && (typeof value === "boolean" || Number.isFinite(value));
+      const isScore = key.startsWith(SCORE_PREFIX) && isScoreValue(value);
       if (isScore) claim(SCORE + key.slice(SCORE_PREFIX.length), span.startUs, String(Number(value)));
     }
   }
