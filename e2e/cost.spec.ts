@@ -41,8 +41,10 @@ test("a lead adds prices, finds where the money goes, and reaches the turns behi
 
   await page.getByLabel("Group by").selectOption("llmModel");
   await page.getByLabel("Service", { exact: true }).selectOption("shop");
+  const finding = page.getByText("A call minute costs €0.120, and a turn €0.0200. TTS is 50.0% of it.");
+  await expect(finding).toBeVisible();
   await page.reload();
-  await expect(page.getByText("A call minute costs €0.120, and a turn €0.0200. TTS is 50.0% of it.")).toBeVisible();
+  await expect(finding).toBeVisible();
   await expect(row(page, "Who spends it", /brain/)).toContainText("€0.0600");
   await expect(panel(page, "What is not priced")).toBeHidden();
 
