@@ -7,7 +7,7 @@ export type Parameters = Record<string, string | readonly string[] | number | bo
 };
 
 /** Live figures follow the calls. Analyses are dearer, and should not shift while they are being read. */
-export const REFRESH_MS = { live: 1500, calm: 30_000 };
+export const REFRESH_MS = { live: 1200, calm: 30_000 };
 
 export function apiUrl(name: RouteName, { lastMs, id, ...rest }: Parameters): string {
   const query = new URLSearchParams();
