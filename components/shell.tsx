@@ -2,7 +2,7 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import { Suspense, useState, type ReactNode } from "react";
+import { Suspense, useEffect, useState, type ReactNode } from "react";
 import { describeProblem } from "../lib/problems";
 import { Notice } from "./panel";
 import styles from "./shell.module.css";
@@ -45,6 +45,10 @@ function Header(): ReactNode {
   const view = useView();
   const pathname = usePathname();
   const { data: status, dataUpdatedAt, isError } = useApi("status");
+  // On a phone the tabs scroll, and the current one may be out of sight.
+  useEffect(() => {
+    document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [pathname]);
   return (
     <header className={styles.header}>
       <div className={`row ${styles.bar}`}>

@@ -198,6 +198,20 @@ it("hands an engine's own error back, and takes neither it, an abort nor an empt
   await expectTurns(script, [{ abandonedRequests: 3, failed: true, ownMs: { llm: null } }]);
 });
 
+it("blames the request that failed, not a later one that was cancelled, and does not warn of a turn under way", async () => {
+  const script = async (call) => {
+    const turn = await spoken(call);
+    turn.llm().fail(new Error("down"));
+    await wait(100);
+    turn.tts();
+    await wait(2500);
+    turn.end();
+    const next = call.userTurn();
+    next.asr().end();
+  };
+  await expectTurns(script, [{ abandonedStage: "llm", failed: true, warnings: [] }, { answered: null }]);
+});
+
 it("records a stall, makes no turn of a noise, and ignores calls after the end", async () => {
   const script = async (call) => {
     const greeting = call.agentTurn();

@@ -50,7 +50,10 @@ export const turnSchema = z.object({
   ownMs: z.record(z.enum(PROVIDER_STAGES), duration),
   asrIncludesSilence: z.boolean().describe("The ASR time contains the voice detector's silence wait."),
   abandonedRequests: z.number().describe("Requests that were cancelled or failed before any output."),
-  abandonedStage: z.enum(STAGES).nullable().describe("The stage of the last of those."),
+  abandonedStage: z
+    .enum(STAGES)
+    .nullable()
+    .describe("The stage of the last of those that failed, or else of the last."),
   failed: z.boolean().describe("A request of this turn ended with an error."),
   queueMs: duration,
   answerMs: duration,

@@ -78,8 +78,10 @@ function deriveCall(
   for (const [order, timeline] of [...timelines.entries()].reverse()) {
     timeline.waits.sort((a, b) => a.from - b.from);
     const { warnings, ...latency } = measureLatency(timeline);
-    if (timeline.answered === false && timeline.speechEnd !== null && nextUserTurn?.speechStart === null)
-      warnings.push(WAIT_UNKNOWN);
+    // A turn that is still going on may yet say when it began.
+    const isNextStartUnknown = nextUserTurn?.speechStart === null && nextUserTurn.answered !== null;
+    if (timeline.answered === false && timeline.speechEnd !== null && isNextStartUnknown) warnings.push(WAIT_UNKNOWN);
+    const abandoned = timeline.waits.filter((wait) => wait.abandoned);
     const dimensions = Object.entries({
       ...callDimensions,
       ...commonDimensions(timeline),
@@ -106,8 +108,8 @@ function deriveCall(
       ...latency,
       ownMs: ownDurations(timeline),
       asrIncludesSilence: timeline.asrIncludesSilence,
-      abandonedRequests: timeline.waits.filter((wait) => wait.abandoned).length,
-      abandonedStage: timeline.waits.findLast((wait) => wait.abandoned)?.stage ?? null,
+      abandonedRequests: abandoned.length,
+      abandonedStage: (abandoned.findLast((wait) => wait.failed) ?? abandoned.at(-1))?.stage ?? null,
       failed: timeline.waits.some((wait) => wait.failed),
       queueMs: queueTime(timeline),
       underruns: timeline.underruns,
