@@ -15,8 +15,8 @@ export interface Selection {
 }
 
 const known = (value: number): number | null => (Number.isFinite(value) ? value : null);
-const iso = (ms: number | null | undefined): string | null =>
-  typeof ms === "number" ? new Date(ms).toISOString() : null;
+export const timeOf = (ms: number | null | undefined): string | undefined =>
+  typeof ms === "number" ? new Date(ms).toISOString() : undefined;
 
 export function selectionIn(view: View): Selection | null {
   const selection = {
@@ -30,8 +30,8 @@ export function selectionIn(view: View): Selection | null {
 
 /** For `view.choose` and `view.link`. With no bounds, it clears the selection. */
 export const selecting = ({ fromMs, toMs, minLatencyMs = null, maxLatencyMs = null }: Partial<Selection>): Change => ({
-  _from: iso(fromMs),
-  _to: iso(toMs),
+  _from: timeOf(fromMs) ?? null,
+  _to: timeOf(toMs) ?? null,
   _minMs: minLatencyMs,
   _maxMs: maxLatencyMs,
 });
@@ -51,7 +51,7 @@ export function SelectionBar({ asksWhy = true }: { asksWhy?: boolean }): ReactNo
   const view = useView();
   const selection = selectionIn(view);
   if (!selection) return null;
-  const [from, to] = [iso(selection.fromMs) ?? undefined, iso(selection.toMs) ?? undefined];
+  const [from, to] = [timeOf(selection.fromMs), timeOf(selection.toMs)];
   const band = { minLatencyMs: selection.minLatencyMs ?? undefined, maxLatencyMs: selection.maxLatencyMs ?? undefined };
   return (
     <div role="group" aria-label="Selection" className={`row ${styles.selection}`}>

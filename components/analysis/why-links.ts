@@ -1,9 +1,6 @@
 import type { WhySlow } from "../../lib/analysis/why-slow";
-import type { Selection } from "../selection";
+import { timeOf, type Selection } from "../selection";
 import type { Change } from "../use-view";
-
-export const timeOf = (ms: number | null | undefined): string | undefined =>
-  typeof ms === "number" ? new Date(ms).toISOString() : undefined;
 
 /** For `view.turnsLink`: the users' turns in the selected time. */
 export const turnsInTime = (selection: Selection | null): Change => ({

@@ -8,14 +8,14 @@ import { NoMatches, PageHeading } from "../filters";
 import { LatencyPanel } from "../latency-panel";
 import { HeatmapPanel } from "../overview/heatmap-panel";
 import { Loaded, Tile, Tiles } from "../panel";
-import { describeSelection, selectionIn } from "../selection";
+import { describeSelection, selectionIn, timeOf } from "../selection";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import styles from "./analysis.module.css";
 import { Answer } from "./answer";
 import { FindingsPanel } from "./findings-panel";
 import { WaitPanel } from "./wait-panel";
-import { selectedTurns, timeOf, turnsInTime } from "./why-links";
+import { selectedTurns, turnsInTime } from "./why-links";
 
 const CHARTS = ["percentiles", "heatmap"] as const;
 

@@ -118,7 +118,6 @@ export const ROUTES = {
 };
 
 export type RouteName = keyof typeof ROUTES;
-export type InputOf<Name extends RouteName> = z.output<(typeof ROUTES)[Name]["input"]>;
 export type ReplyOf<Name extends RouteName> = z.output<(typeof ROUTES)[Name]["reply"]>;
 
 export const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });

@@ -11,7 +11,6 @@ const longerWaitSchema = z.object({
   earlyShare: z.number().nullable().describe("Of the turns that remain: a saved one would have joined the next."),
   addedMs: z.number().nullable().describe("The mean further wait of the turns that remain."),
 });
-export type LongerWait = z.infer<typeof longerWaitSchema>;
 
 export const endpointingSchema = z.object({
   waitMs: spreadSchema.describe("From the end of speech to the commit, of turns known to be early or not."),
