@@ -70,8 +70,8 @@ function adviceFor(issue: z.core.$ZodIssue): string {
 function schemaAt(path: PropertyKey[]): z.core.JSONSchema.JSONSchema | undefined {
   return path.reduce<z.core.JSONSchema.JSONSchema | undefined>(
     (schema, key) => {
-      const child = schema?.properties?.[String(key)] ?? schema?.additionalProperties;
-      return typeof child === "object" ? (child.anyOf?.at(-1) ?? child) : undefined;
+      const child = schema?.properties?.[String(key)] ?? schema?.items ?? schema?.additionalProperties;
+      return typeof child === "object" && !Array.isArray(child) ? (child.anyOf?.at(-1) ?? child) : undefined;
     },
     z.toJSONSchema(settingsSchema, { io: "input" }),
   );

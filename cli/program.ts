@@ -1,13 +1,15 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { PRESET_NAMES } from "../lib/figures/budget";
 import { VERSION } from "../lib/version";
+import { addCheckCommand } from "./check-program";
 import type { DemoOptions } from "./commands/demo";
 import type { ImportOptions } from "./commands/import";
-import type { RebuildOptions } from "./commands/rebuild";
 import type { ReportOptions } from "./commands/report";
-import { agentPortFlag, configFlag, flag, portFlag, urlFlag } from "./flags";
+import { addDataCommands } from "./data-program";
+import { agentPortFlag, configFlag, flag, parseUrl, portFlag, urlFlag } from "./flags";
 import { addPipelineCommands } from "./pipeline-program";
 import { DEFAULT_PORTS, ROLES, type Role, type ServeOptions } from "./serve-options";
+import { withStorageFlags } from "./storage-options";
 
 function parseRoles(text: string): Role[] {
   const names = text.split(",").map((name) => name.trim());
@@ -17,13 +19,10 @@ function parseRoles(text: string): Role[] {
 }
 
 const withServeFlags = (command: Command, defaultDirectory: string): Command =>
-  command
-    .addOption(
-      flag("--data-dir <directory>", `where embedded ClickHouse keeps the data (default: ${defaultDirectory})`),
-    )
-    .addOption(flag("--clickhouse-url <url>", "use a ClickHouse server instead").conflicts("dataDir"))
+  withStorageFlags(command, defaultDirectory)
     .addOption(configFlag())
     .addOption(flag("--host <address>", "the address to listen on").default("127.0.0.1"))
+    .addOption(flag("--public-url <url>", "where people reach the dashboard, for links in alerts").argParser(parseUrl))
     .addOption(portFlag("port", "dashboard, API and OTLP/HTTP", DEFAULT_PORTS.port))
     .addOption(portFlag("otlp-http-port", "OTLP/HTTP", DEFAULT_PORTS.otlpHttpPort))
     .addOption(portFlag("otlp-grpc-port", "OTLP/gRPC", DEFAULT_PORTS.otlpGrpcPort))
@@ -69,24 +68,8 @@ export function createProgram(): Command {
       (await import("./commands/import")).importFiles(paths, options),
     );
 
-  program
-    .command("rebuild")
-    .description("Derive all turns again from the stored spans, after an upgrade or a change of settings.")
-    .addOption(urlFlag())
-    .addOption(flag("--data-dir <directory>", "work on a stopped server's data instead"))
-    .addOption(flag("--config <file>", "with --data-dir: the server's configuration file"))
-    .action(async (options: RebuildOptions, command: Command) => {
-      const urlWasGiven = command.getOptionValueSource("url") === "cli";
-      if (urlWasGiven && command.getOptionValueSource("dataDir") === "cli")
-        command.error("error: give --url or --data-dir, not both");
-      if (command.getOptionValueSource("config") === "cli" && (urlWasGiven || !options.dataDir)) {
-        command.error(
-          "error: a running server rebuilds with its own settings. Restart it with that --config first, or use --data-dir",
-        );
-      }
-      await (await import("./commands/rebuild")).rebuild(urlWasGiven ? { url: options.url } : options);
-    });
-
+  addCheckCommand(program);
+  addDataCommands(program);
   addPipelineCommands(program);
   return program;
 }

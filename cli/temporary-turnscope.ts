@@ -3,13 +3,12 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { claimDirectory } from "./data-directory";
-import { DEFAULT_PORTS, ROLES, type Ports } from "./serve-options";
+import { DEFAULT_PORTS, ROLES, type ListeningOptions, type Ports } from "./serve-options";
 import { startTurnscope, type Plan, type Turnscope } from "./turnscope";
 
-interface TemporaryPlan extends Pick<Plan, "settings" | "host" | "holds"> {
+interface TemporaryPlan extends Pick<Plan, "settings" | "holds">, ListeningOptions {
   /** Keeps the data there instead. */
   dataDir?: string;
-  ports?: Partial<Ports>;
 }
 
 /** Runs a Turnscope for as long as `use` takes. `data` says where its data is, for the user. */

@@ -1,12 +1,7 @@
 // Wires storage, collector and server into one running process.
-import { isIPv6, type AddressInfo } from "node:net";
-import { fileURLToPath } from "node:url";
-import Fastify, { type FastifyBaseLogger, type FastifyInstance } from "fastify";
 import { Gauge, Registry } from "prom-client";
 import { fixedAdmission, Trial } from "../collector/admission";
 import { Builder } from "../collector/builder";
-import { listenForGrpc } from "../collector/grpc-receiver";
-import { addOtlpRoutes } from "../collector/http-receiver";
 import { Intake } from "../collector/intake";
 import { ProblemLog } from "../collector/problem-log";
 import { SpanWriter } from "../collector/span-writer";
@@ -15,39 +10,32 @@ import { receiversLookupHash } from "../db/lookup-secrets";
 import { holdsRealSpans, removeSimulated } from "../db/simulated";
 import { insertSpans } from "../db/spans";
 import { contentFilter } from "../lib/content";
-import { InputError, messageOf } from "../lib/errors";
 import type { Settings } from "../lib/settings";
-import { addApiRoutes } from "../server/api";
-import { addDashboard } from "../server/dashboard";
-import { addErrorReplies, replyWithError } from "../server/errors";
-import { addHealthRoutes } from "../server/health";
+import { startAlerting } from "./alerting";
 import type { DataKind } from "./data-directory";
+import { startDelivery } from "./delivery";
+import { startEngines } from "./engines";
+import { exportMetrics } from "./exported-metrics";
+import { startListeners, type Addresses, type Listening } from "./listeners";
 import { createLog } from "./log";
-import type { Ports, Role } from "./serve-options";
+import type { Running } from "./running";
+import type { Role } from "./serve-options";
 
-export interface Plan {
+export interface Plan extends Listening {
   location: Location;
   settings: Settings;
-  host: string;
-  ports: Ports;
   roles: readonly Role[];
   holds: DataKind;
 }
 
-export interface Turnscope {
-  url: string;
-  /** Absent without the receiver role. */
-  otlp: { httpUrl: string; grpcAddress: string } | undefined;
+export interface Turnscope extends Addresses {
   db: Database;
   builder: Builder | undefined;
   /** Stops taking requests, finishes those under way, and closes storage. */
   close(): Promise<void>;
 }
 
-/** The build puts the dashboard beside the folder of the bundled command. */
-const DASHBOARD_FILES = fileURLToPath(new URL("../dashboard", import.meta.url));
-
-export async function startTurnscope({ location, settings, host, ports, roles, holds }: Plan): Promise<Turnscope> {
+export async function startTurnscope({ location, settings, roles, holds, ...listening }: Plan): Promise<Turnscope> {
   const log = createLog();
   const registry = new Registry();
   const db = await openDatabase(location);
@@ -55,26 +43,19 @@ export async function startTurnscope({ location, settings, host, ports, roles, h
   const close = async (): Promise<void> => {
     while (closers.length > 0) await closers.pop()?.();
   };
-  const addressAt = (port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-
-  const listen = async (
-    flag: string,
-    port: number,
-    addRoutes: (server: FastifyInstance) => Promise<void>,
-  ): Promise<string> => {
-    const loggerInstance: FastifyBaseLogger = log;
-    const server = Fastify({ loggerInstance, frameworkErrors: replyWithError });
-    addErrorReplies(server);
-    addHealthRoutes(server, db.read, registry);
-    await addRoutes(server);
-    await server.listen({ host, port }).catch(explainListenFailure(flag, addressAt(port)));
-    closers.push(() => server.close());
-    return `http://${addressAt((server.server.address() as AddressInfo).port)}`;
-  };
 
   try {
     const problems = new ProblemLog(db.build, log, registry);
     closers.push(() => problems.close());
+    const running: Running = {
+      db,
+      settings,
+      roles,
+      log,
+      registry,
+      problems,
+      onClose: (closer) => closers.push(closer),
+    };
     const builder = roles.includes("builder") ? new Builder(db.build, settings, problems, log) : undefined;
     if (builder) {
       const help = "Stored spans that the builder has not reached.";
@@ -109,38 +90,26 @@ export async function startTurnscope({ location, settings, host, ports, roles, h
         })
       : undefined;
 
-    let otlp: Turnscope["otlp"];
-    if (intake) {
-      const httpUrl = await listen("--otlp-http-port", ports.otlpHttpPort, (server) => addOtlpRoutes(server, intake));
-      const address = addressAt(ports.otlpGrpcPort);
-      const grpc = await listenForGrpc(address, intake).catch(explainListenFailure("--otlp-grpc-port", address));
-      closers.push(() => grpc.close());
-      otlp = { httpUrl, grpcAddress: addressAt(grpc.port) };
-    }
-    const url = await listen("--port", ports.port, async (server) => {
-      if (intake) await addOtlpRoutes(server, intake);
-      if (!roles.includes("api")) return;
-      addApiRoutes(server, {
-        db: db.read,
-        settings,
-        takesSimulated: () => admission.takesSimulated,
-        unsavedProblems: () => problems.unsaved,
-        rebuildPage: builder && ((cursor) => builder.rebuildPage(cursor)),
-      });
-      await addDashboard(server, DASHBOARD_FILES);
+    const metrics = startEngines(running);
+    exportMetrics(running);
+    const api = {
+      db: db.read,
+      settings,
+      takesSimulated: () => admission.takesSimulated,
+      unsavedProblems: () => problems.unsaved,
+      rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
+    };
+    const addresses = await startListeners(running, listening, {
+      receivers: intake && { traces: intake, metrics },
+      api: roles.includes("api") ? api : undefined,
     });
-    return { url, otlp, db, builder, close };
+    if (roles.includes("alerts")) {
+      startDelivery(running);
+      startAlerting(running, listening.publicUrl ?? addresses.url);
+    }
+    return { ...addresses, db, builder, close };
   } catch (error) {
     await close();
     throw error;
   }
 }
-
-const explainListenFailure =
-  (flag: string, address: string) =>
-  (error: unknown): never => {
-    const reason = messageOf(error).includes("EADDRINUSE") ? "the port is in use" : messageOf(error);
-    throw new InputError(
-      `Cannot listen on ${address}: ${reason}. Choose another ${flag} (0 picks a free one) or --host.`,
-    );
-  };

@@ -12,6 +12,7 @@ import {
 import { ExportResponse, RetryInfo, RpcStatus } from "../lib/otlp/messages";
 import { decodeProtobuf } from "../lib/otlp/request";
 import { MAX_REQUEST_BYTES, RETRY_AFTER_SECONDS, type Intake, type Refusal } from "./intake";
+import type { Receivers } from "./receivers";
 
 const asIs = (bytes: Buffer): Buffer => bytes;
 
@@ -33,11 +34,20 @@ export interface GrpcReceiver {
   close(): Promise<void>;
 }
 
+export interface GrpcSecurity {
+  credentials?: ServerCredentials;
+  guards?: ServerInterceptor[];
+}
+
 /** `address` is host:port. */
-export async function listenForGrpc(address: string, intake: Intake): Promise<GrpcReceiver> {
+export async function listenForGrpc(
+  address: string,
+  { traces: intake }: Receivers,
+  { credentials = ServerCredentials.createInsecure(), guards = [] }: GrpcSecurity = {},
+): Promise<GrpcReceiver> {
   const server = new Server({
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
-    interceptors: [countUnread(intake)],
+    interceptors: [...guards, countUnread(intake)],
   });
   server.addService(TRACE_SERVICE, {
     Export(call: ServerUnaryCall<Buffer, Buffer>, reply: sendUnaryData<Buffer>): void {
@@ -50,9 +60,7 @@ export async function listenForGrpc(address: string, intake: Intake): Promise<Gr
     },
   });
   const port = await new Promise<number>((resolve, reject) => {
-    server.bindAsync(address, ServerCredentials.createInsecure(), (error, bound) =>
-      error ? reject(error) : resolve(bound),
-    );
+    server.bindAsync(address, credentials, (error, bound) => (error ? reject(error) : resolve(bound)));
   });
   return { port, close: () => new Promise((resolve) => server.tryShutdown(() => resolve())) };
 }

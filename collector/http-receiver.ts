@@ -13,6 +13,7 @@ import {
   type Refusal,
   type RefusalReason,
 } from "./intake";
+import type { Receivers } from "./receivers";
 
 /** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */
 const STATUS: Record<RefusalReason, number> = {
@@ -28,7 +29,7 @@ const mediaType = (request: FastifyRequest): string =>
   request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
 const isProtobuf = (request: FastifyRequest): boolean => PROTOBUF_TYPES.includes(mediaType(request));
 
-export async function addOtlpRoutes(server: FastifyInstance, intake: Intake): Promise<void> {
+export async function addOtlpRoutes(server: FastifyInstance, { traces: intake }: Receivers): Promise<void> {
   await server.register((scope, _options, done) => {
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser("*", { parseAs: "buffer", bodyLimit: MAX_REQUEST_BYTES }, (_request, body, parsed) =>

@@ -10,10 +10,31 @@ import preferences from "./migrations/006-preferences.sql?raw";
 import turnPauses from "./migrations/007-turn-pauses.sql?raw";
 import turnUsage from "./migrations/008-turn-usage.sql?raw";
 import lookupIndex from "./migrations/009-lookup-index.sql?raw";
+import engineSamples from "./migrations/010-engine-samples.sql?raw";
+import incidents from "./migrations/011-incidents.sql?raw";
+import outbox from "./migrations/012-outbox.sql?raw";
+import rollups from "./migrations/013-rollups.sql?raw";
 import { raw, sql } from "./sql";
 
-/** One statement each, safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number. */
-const MIGRATIONS = [spans, turns, checkpoints, problems, turnExtents, preferences, turnPauses, turnUsage, lookupIndex];
+/** Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number. */
+const MIGRATIONS = [
+  spans,
+  turns,
+  checkpoints,
+  problems,
+  turnExtents,
+  preferences,
+  turnPauses,
+  turnUsage,
+  lookupIndex,
+  engineSamples,
+  incidents,
+  outbox,
+  rollups,
+];
+
+/** A line that holds only a semicolon parts two statements. */
+const statementsOf = (file: string): string[] => file.split(/^;$/m).filter((statement) => statement.trim() !== "");
 
 export async function migrate(db: Connections): Promise<void> {
   await db.command(sql`
@@ -28,9 +49,9 @@ export async function migrate(db: Connections): Promise<void> {
       `This data was written by a newer Turnscope (schema ${applied}; this one knows ${MIGRATIONS.length}). Upgrade Turnscope.`,
     );
   }
-  for (const [position, statement] of MIGRATIONS.entries()) {
+  for (const [position, file] of MIGRATIONS.entries()) {
     if (position < applied) continue;
-    await db.command(raw(statement));
+    for (const statement of statementsOf(file)) await db.command(raw(statement));
     await db.insert("migrations", ["number"], [[position + 1]]);
   }
 }

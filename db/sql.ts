@@ -16,6 +16,9 @@ export function sql(parts: TemplateStringsArray, ...values: Value[]): Sql {
 /** For text written in this folder: a column name from a closed list, or a migration. */
 export const raw = (text: string): Sql => new Sql(text);
 
+/** The column for a field. */
+export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+
 export const allOf = (conditions: readonly Sql[]): Sql =>
   raw(conditions.map(({ text }) => `(${text})`).join(" AND ") || "true");
 

@@ -12,12 +12,11 @@ import {
 } from "../lib/turn";
 import { MEASURES, OUTPUT_FIGURES, type Measure, type Output } from "../lib/usage";
 import type { Connections } from "./connections";
-import { idBytes, raw, sql, type Sql } from "./sql";
+import { idBytes, raw, snakeCase, sql, type Sql } from "./sql";
 
 export const shareColumn = (stage: Stage): Sql => raw(`${stage}_ms`);
 export const ownColumn = (stage: ProviderStage): Sql => raw(`own_${stage}_ms`);
 
-const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 export const usageColumn = (measure: Measure): Sql => raw(`usage_${snakeCase(measure)}`);
 const outputColumn = (figure: keyof Output): Sql => raw(`output_${snakeCase(figure)}`);
 

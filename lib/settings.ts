@@ -1,7 +1,13 @@
 import { z } from "zod";
+import { ACCESS_SETTINGS } from "./access/settings";
+import { ALERT_SETTINGS } from "./alerts/settings";
 import { RESERVED_PARAMETERS } from "./api/filter";
+import { ENGINE_SETTINGS } from "./engines/settings";
 import { budgetFrom, budgetSettingSchema, wholeMs, type Budget, type PresetName } from "./figures/budget";
 import { pricesSchema } from "./figures/prices";
+import { CHANNEL_SETTINGS } from "./notify/settings";
+import { RETENTION_SETTINGS } from "./retention";
+import { SLO_SETTINGS } from "./slo/slo";
 
 const milliseconds = (fallback: number, meaning: string) => wholeMs.default(fallback).describe(meaning);
 
@@ -59,6 +65,12 @@ export const settingsSchema = z.strictObject({
       keep: z.array(z.string().min(1)).default([]).describe("Further attributes to store as they are."),
     })
     .prefault({}),
+  ...ENGINE_SETTINGS,
+  ...SLO_SETTINGS,
+  ...ALERT_SETTINGS,
+  ...CHANNEL_SETTINGS,
+  ...ACCESS_SETTINGS,
+  ...RETENTION_SETTINGS,
 });
 
 export type Settings = z.infer<typeof settingsSchema>;

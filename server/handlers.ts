@@ -8,16 +8,23 @@ import type { CORE_ROUTES, ROUTES } from "../lib/api/routes";
 import { spreadOf } from "../lib/figures/percentile";
 import { withEmptyBuckets } from "../lib/figures/series";
 import { tally } from "../lib/problems";
+import { accessHandlers } from "./access-handlers";
+import { alertHandlers } from "./alert-handlers";
 import { analysisHandlers } from "./analysis-handlers";
 import { bucketsOf } from "./buckets";
 import { budgetOfTurns } from "./budgets";
+import { channelHandlers } from "./channel-handlers";
 import { costHandlers } from "./cost-handlers";
+import { dataHandlers } from "./data-handlers";
 import { detailHandlers } from "./detail-handlers";
+import { engineHandlers } from "./engine-handlers";
 import { ApiError } from "./errors";
 import { listHandlers } from "./list-handlers";
 import { overviewHandlers } from "./overview-handlers";
 import type { ApiParts, HandlersOf } from "./parts";
 import { qualityHandlers } from "./quality-handlers";
+import { queueHandlers } from "./queue-handlers";
+import { sloHandlers } from "./slo-handlers";
 import { sourceHandlers } from "./source-handlers";
 
 const DAY_MS = 86_400_000;
@@ -77,4 +84,11 @@ export const createHandlers = (parts: ApiParts): HandlersOf<typeof ROUTES> => ({
   ...qualityHandlers(parts),
   ...costHandlers(parts),
   ...sourceHandlers(parts),
+  ...engineHandlers(parts),
+  ...queueHandlers(parts),
+  ...sloHandlers(parts),
+  ...alertHandlers(parts),
+  ...channelHandlers(parts),
+  ...accessHandlers(parts),
+  ...dataHandlers(parts),
 });

@@ -9,7 +9,7 @@ import { loadSettings } from "../config";
 import { DEMO_SETTINGS } from "../demo-settings";
 import { announce, stopSignal } from "../foreground";
 import { fillHistory } from "../history";
-import { ROLES, type ServeOptions } from "../serve-options";
+import { listeningFrom, ROLES, type ServeOptions } from "../serve-options";
 import { withTemporaryTurnscope } from "../temporary-turnscope";
 
 const DAY_MS = 86_400_000;
@@ -21,7 +21,7 @@ export interface DemoOptions extends ServeOptions {
 }
 
 export async function demo(options: DemoOptions): Promise<void> {
-  const { dataDir, clickhouseUrl, config, host, role, agentPort, ...ports } = options;
+  const { dataDir, clickhouseUrl, config, role, agentPort } = options;
   if (clickhouseUrl)
     throw new InputError("The demo keeps its simulated data away from ClickHouse servers. Leave out --clickhouse-url.");
   if (role.length < ROLES.length) throw new InputError("The demo needs every role. Leave out --role.");
@@ -29,22 +29,25 @@ export async function demo(options: DemoOptions): Promise<void> {
   const settings = { ...(config ? await loadSettings(config) : DEMO_SETTINGS) };
   const tapes = new TapeShelf(MOST_TAPE_BYTES);
 
-  await withTemporaryTurnscope({ dataDir, settings, host, ports, holds: "simulated" }, async (turnscope, data) => {
-    console.log("Simulating the last 24 hours of calls…");
-    const { lastMs } = await extentOf(turnscope.db.read, {});
-    await fillHistory(turnscope.url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), tapes.keep, signal);
-    await turnscope.builder?.catchUp();
-    if (signal.aborted) return;
+  await withTemporaryTurnscope(
+    { dataDir, settings, ...listeningFrom(options), holds: "simulated" },
+    async (turnscope, data) => {
+      console.log("Simulating the last 24 hours of calls…");
+      const { lastMs } = await extentOf(turnscope.db.read, {});
+      await fillHistory(turnscope.url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), tapes.keep, signal);
+      await turnscope.builder?.catchUp();
+      if (signal.aborted) return;
 
-    const run = liveRun(turnscope.url, tapes.keep);
-    const desk = simulatedDesk(run.fleet, turnscope.url, (mode) => DEMO_SERVICES[mode]);
-    await withAgentServer(agentPort, { ...desk, recording: tapes.find }, async (agent) => {
-      // The agent's port is known only now. The API reads the settings anew for each request.
-      settings.services = withRecordings(settings, `${agent.url}/recordings/{conversationId}.wav`);
-      announce("The Turnscope demo is running, on simulated calls. Ctrl+C stops it.", turnscope, data, agent.url);
-      await run.play(agent.line, signal);
-    }).finally(() => run.fleet.shutdown());
-  });
+      const run = liveRun(turnscope.url, tapes.keep);
+      const desk = simulatedDesk(run.fleet, turnscope.url, (mode) => DEMO_SERVICES[mode]);
+      await withAgentServer(agentPort, { ...desk, recording: tapes.find }, async (agent) => {
+        // The agent's port is known only now. The API reads the settings anew for each request.
+        settings.services = withRecordings(settings, `${agent.url}/recordings/{conversationId}.wav`);
+        announce("The Turnscope demo is running, on simulated calls. Ctrl+C stops it.", turnscope, data, agent.url);
+        await run.play(agent.line, signal);
+      }).finally(() => run.fleet.shutdown());
+    },
+  );
 }
 
 function withRecordings(settings: Settings, recordingUrl: string): Settings["services"] {

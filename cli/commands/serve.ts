@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { loadSettings } from "../config";
 import { claimDirectory } from "../data-directory";
 import { announce, stopRequested } from "../foreground";
-import { DEFAULT_PORTS, type ServeOptions } from "../serve-options";
+import { DEFAULT_PORTS, listeningFrom, type ServeOptions } from "../serve-options";
 import { startTurnscope } from "../turnscope";
 
-export async function serve({ dataDir, clickhouseUrl, config, host, role, ...ports }: ServeOptions): Promise<void> {
+export async function serve(options: ServeOptions): Promise<void> {
+  const { dataDir, clickhouseUrl, config, role } = options;
+  const { ports, ...listening } = listeningFrom(options);
   const stopped = stopRequested();
   const settings = await loadSettings(config);
   const location = clickhouseUrl
@@ -15,7 +17,7 @@ export async function serve({ dataDir, clickhouseUrl, config, host, role, ...por
   const turnscope = await startTurnscope({
     location,
     settings,
-    host,
+    ...listening,
     ports: { ...DEFAULT_PORTS, ...ports },
     roles: role,
     holds: "real",

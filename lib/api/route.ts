@@ -6,6 +6,8 @@ export interface Route {
   method: "GET" | "POST" | "PUT" | "DELETE";
   path: string;
   summary: string;
+  /** The least role that may ask. Without one, viewers read and admins do the rest. */
+  role?: "viewer" | "admin";
   /** The query's and the path's parameters. */
   input: z.ZodType;
   /** A JSON request body, which the handler gets as its second argument. */

@@ -3,14 +3,21 @@ import { z } from "zod";
 import { breakdownSchema } from "../figures/breakdown";
 import { spreadSchema, summarySchema } from "../figures/summary";
 import { problemSchema } from "../problems";
+import { ACCESS_ROUTES } from "./access-routes";
+import { ALERT_ROUTES } from "./alert-routes";
 import { ANALYSIS_ROUTES } from "./analysis-routes";
+import { CHANNEL_ROUTES } from "./channel-routes";
 import { COST_ROUTES } from "./cost-routes";
+import { DATA_ROUTES } from "./data-routes";
 import { DETAIL_ROUTES } from "./detail-routes";
+import { ENGINE_ROUTES } from "./engine-routes";
 import { filterQuery } from "./filter";
 import { LIST_ROUTES } from "./list-routes";
 import { OVERVIEW_ROUTES } from "./overview-routes";
 import { QUALITY_ROUTES } from "./quality-routes";
+import { QUEUE_ROUTES } from "./queue-routes";
 import { budgetParameter, type Route } from "./route";
+import { SLO_ROUTES } from "./slo-routes";
 import { SOURCE_ROUTES } from "./source-routes";
 
 const seriesPointSchema = z.object({ at: z.string().describe("The bucket's start."), latencyMs: spreadSchema });
@@ -115,6 +122,13 @@ export const ROUTES = {
   ...QUALITY_ROUTES,
   ...COST_ROUTES,
   ...SOURCE_ROUTES,
+  ...ENGINE_ROUTES,
+  ...QUEUE_ROUTES,
+  ...SLO_ROUTES,
+  ...ALERT_ROUTES,
+  ...CHANNEL_ROUTES,
+  ...ACCESS_ROUTES,
+  ...DATA_ROUTES,
 };
 
 export type RouteName = keyof typeof ROUTES;

@@ -1,0 +1,3 @@
+import type { Running } from "./running";
+
+export function startAlerting(_running: Running, _publicUrl: string): void {}

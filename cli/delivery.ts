@@ -1,0 +1,3 @@
+import type { Running } from "./running";
+
+export function startDelivery(_running: Running): void {}

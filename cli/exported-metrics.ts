@@ -1,0 +1,3 @@
+import type { Running } from "./running";
+
+export function exportMetrics(_running: Running): void {}

@@ -1,0 +1,3 @@
+import type { Route } from "./route";
+
+export const ACCESS_ROUTES = {} as const satisfies Record<string, Route>;

@@ -1,0 +1,3 @@
+import type { Route } from "./route";
+
+export const ALERT_ROUTES = {} as const satisfies Record<string, Route>;
