@@ -2,7 +2,10 @@ import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import type { Connections } from "./connections";
-import { sql } from "./sql";
+import { SERVICE } from "./per-service";
+import { selectFigures, sourceOf } from "./rollups/figures";
+import { FIRST_MS_BY_VERSION } from "./rollups/measures";
+import { raw, sql } from "./sql";
 import { ALL_DIMENSIONS, matchingTurns } from "./turn-filter";
 
 const MOST_VALUES = 50;
@@ -34,16 +37,18 @@ export async function dimensionValues(
 /** When each version was first seen, but for a service's first, which replaced nothing. */
 export async function releasesIn(db: Connections, filter: TurnFilter): Promise<ReplyOf<"releases">["releases"]> {
   const ofServices = { dimensions: filter.dimensions?.filter(([name]) => name === "service") };
+  const firstsOfServices = selectFigures(await sourceOf(db, ofServices), {
+    groupBy: SERVICE,
+    columns: (figures) =>
+      sql`${figures.of({ ofTurns: FIRST_MS_BY_VERSION, ofRollups: raw("minMap(first_ms_by_version)"), joinedBy: "minMap" })} AS firsts`,
+  });
   const rows = await db.rows(
     z.object({ service: z.string(), release: z.string(), firstMs: z.number() }),
-    sql`SELECT service, release, firstMs FROM (
-          SELECT dimensions['service'] AS service, dimensions['version'] AS release, min(at_ms) AS firstMs,
-            min(min(at_ms)) OVER (PARTITION BY service) AS serviceFirstMs
-          ${matchingTurns(ofServices)} GROUP BY service, release
-        )
-        WHERE release != '' AND firstMs > serviceFirstMs
+    sql`SELECT grouped AS service, release, firstMs FROM (${firstsOfServices})
+        ARRAY JOIN mapKeys(firsts) AS release, mapValues(firsts) AS firstMs
+        WHERE release != '' AND firstMs > arrayMin(mapValues(firsts))
           AND firstMs >= ${filter.fromMs ?? Number.MIN_SAFE_INTEGER} AND firstMs < ${filter.toMs ?? Number.MAX_SAFE_INTEGER}
-        ORDER BY firstMs DESC LIMIT ${MOST_RELEASES}`,
+        ORDER BY firstMs DESC, service LIMIT ${MOST_RELEASES}`,
   );
   return rows
     .reverse()

@@ -2,18 +2,24 @@ import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
 import { BAND_STARTS_MS, type Heatmap } from "../lib/figures/heatmap";
 import type { Connections } from "./connections";
-import { sql } from "./sql";
-import { bucketStart } from "./turn-figures";
-import { matchingTurns } from "./turn-filter";
+import { figuresOverTime, type Figures } from "./rollups/figures";
+import { sql, type Sql } from "./sql";
+
+const turnsByBand = (figures: Figures): Sql =>
+  figures.of({
+    ofTurns: sql`sumMap(map(roundDown(ifNull(latency_ms, 0), [${BAND_STARTS_MS}]), toUInt64(latency_ms IS NOT NULL)))`,
+    ofRollups: sql`sumMap(mapApply((ms, amount) -> (roundDown(ms, [${BAND_STARTS_MS}]), amount), by_latency))`,
+    joinedBy: "sumMap",
+  });
 
 /** Only the buckets that have turns. */
 export async function heatmapPoints(db: Connections, filter: TurnFilter, bucketMs: number): Promise<Heatmap["points"]> {
-  const rows = await db.rows(
+  const rows = await figuresOverTime(
+    db,
+    filter,
+    bucketMs,
     z.object({ startMs: z.number(), byBand: z.record(z.string(), z.number()), unanswered: z.number() }),
-    sql`SELECT ${bucketStart(bucketMs)} AS startMs,
-          sumMap(map(roundDown(ifNull(latency_ms, 0), [${BAND_STARTS_MS}]), toUInt64(latency_ms IS NOT NULL))) AS byBand,
-          countIf(ifNull(outcome, '') = 'unanswered') AS unanswered
-        ${matchingTurns(filter)} GROUP BY startMs`,
+    (figures) => sql`${turnsByBand(figures)} AS byBand, ${figures.count("outcome_unanswered")} AS unanswered`,
   );
   return rows.map(({ startMs, byBand, unanswered }) => ({
     at: new Date(startMs).toISOString(),

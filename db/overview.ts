@@ -3,9 +3,10 @@ import type { TurnFilter } from "../lib/api/filter";
 import { TIER_LIMITS_MS, type PerService } from "../lib/figures/budget";
 import { CALL_QUIET_MS, periodCountsSchema } from "../lib/figures/overview";
 import type { Connections } from "./connections";
-import { isOverBudget, ofOwnService, SERVICE } from "./per-service";
-import { raw, sql, type Sql } from "./sql";
-import { bucketStart, IS_ANSWER, spread, spreadColumn } from "./turn-figures";
+import { ofOwnService, SERVICE } from "./per-service";
+import { figuresOf, figuresOverTime, OF_TURNS, selectFigures, sourceOf, type Figures } from "./rollups/figures";
+import { sql, type Sql } from "./sql";
+import { spreadColumn } from "./turn-figures";
 import { matchingTurns, turnCondition } from "./turn-filter";
 
 /** How far back a turn that is still going on can have begun. */
@@ -16,18 +17,21 @@ export const countsRow = periodCountsSchema
   .omit({ failed: true })
   .extend({ latencyMs: spreadColumn, queueMs: spreadColumn, withError: z.number() });
 
-export const countColumns = (totalsMs: PerService): Sql => sql`
-  count() AS turns,
-  countIf(initiator = 'user') AS userTurns,
-  ${spread(raw("latency_ms"))} AS latencyMs,
-  countIf(${isOverBudget(totalsMs)}) AS overBudget,
-  count(outcome) AS judged,
-  countIf(ifNull(outcome, '') = 'clean') AS clean,
-  countIf(ifNull(outcome, '') = 'unanswered') AS unanswered,
-  countIf(failed) AS withError,
-  countIf(${IS_ANSWER}) AS answers,
-  countIf(${IS_ANSWER} AND has(overlap_kinds, 'barge_in')) AS answersBargedInto,
-  ${spread(raw("queue_ms"))} AS queueMs`;
+const overBudget = (figures: Figures, totalsMs: PerService): Sql =>
+  figures.withLatency((ms) => sql`${ms} > ${ofOwnService(totalsMs)}`);
+
+export const countColumns = (totalsMs: PerService, figures = OF_TURNS): Sql => sql`
+  ${figures.count("turns")} AS turns,
+  ${figures.count("userTurns")} AS userTurns,
+  ${figures.spread("latency")} AS latencyMs,
+  ${overBudget(figures, totalsMs)} AS overBudget,
+  ${figures.count("judged")} AS judged,
+  ${figures.count("outcome_clean")} AS clean,
+  ${figures.count("outcome_unanswered")} AS unanswered,
+  ${figures.count("failed")} AS withError,
+  ${figures.count("answers")} AS answers,
+  ${figures.count("answersBargedInto")} AS answersBargedInto,
+  ${figures.spread("queue")} AS queueMs`;
 
 /** An alias cannot be called `failed`, since a column is. */
 export const withFailed = <Row extends { withError: number }>({
@@ -50,12 +54,12 @@ export const countPeriod = (
   totalsMs: PerService,
   weights: PerService,
 ): Promise<z.infer<typeof periodRow>> =>
-  db.one(
+  figuresOf(
+    db,
+    filter,
     periodRow,
-    sql`SELECT ${countColumns(totalsMs)}, sum(${ofOwnService(weights)}) AS scaledTurns,
-          arraySort(groupUniqArray(${MOST_SERVICES})(${SERVICE})) AS services,
-          minOrNull(at_ms) AS firstMs
-        ${matchingTurns(filter)}`,
+    (figures) => sql`${countColumns(totalsMs, figures)}, ${figures.scaledTurns(weights)} AS scaledTurns,
+      arraySlice(${figures.services()}, 1, ${MOST_SERVICES}) AS services, ${figures.firstMs()} AS firstMs`,
   );
 
 /** Whether turns with these dimensions were already being recorded at that moment. */
@@ -97,12 +101,14 @@ export const trafficSeries = (
   bucketMs: number,
   weights: PerService,
 ): Promise<z.infer<typeof trafficRow>[]> =>
-  db.rows(
+  figuresOverTime(
+    db,
+    filter,
+    bucketMs,
     trafficRow,
-    sql`SELECT ${bucketStart(bucketMs)} AS startMs, count() AS turns, sum(${ofOwnService(weights)}) AS scaledTurns,
-          countIf(initiator = 'user') AS userTurns, countIf(ifNull(outcome, '') = 'unanswered') AS unanswered,
-          countIf(failed) AS withError, ${spread(raw("queue_ms"))} AS queueMs
-        ${matchingTurns(filter)} GROUP BY startMs`,
+    (figures) => sql`${figures.count("turns")} AS turns, ${figures.scaledTurns(weights)} AS scaledTurns,
+      ${figures.count("userTurns")} AS userTurns, ${figures.count("outcome_unanswered")} AS unanswered,
+      ${figures.count("failed")} AS withError, ${figures.spread("queue")} AS queueMs`,
   );
 
 const standingRow = countsRow
@@ -110,15 +116,18 @@ const standingRow = countsRow
   .extend({ service: z.string(), under: z.array(z.number()) });
 
 /** Each service against its budget. `under` counts the turns below each of `TIER_LIMITS_MS`. */
-export const serviceStandings = (
+export async function serviceStandings(
   db: Connections,
   filter: TurnFilter,
   totalsMs: PerService,
-): Promise<z.infer<typeof standingRow>[]> =>
-  db.rows(
-    standingRow,
-    sql`SELECT ${SERVICE} AS service, count() AS turns, ${spread(raw("latency_ms"))} AS latencyMs,
-          countIf(${isOverBudget(totalsMs)}) AS overBudget, countIf(ifNull(outcome, '') = 'unanswered') AS unanswered,
-          [${TIER_LIMITS_MS.map((limitMs) => sql`countIf(ifNull(latency_ms < ${limitMs}, false))`)}] AS under
-        ${matchingTurns(filter)} GROUP BY service ORDER BY turns DESC, service LIMIT ${MOST_SERVICES}`,
-  );
+): Promise<z.infer<typeof standingRow>[]> {
+  const query = selectFigures(await sourceOf(db, filter), {
+    groupBy: SERVICE,
+    columns: (
+      figures,
+    ) => sql`grouped AS service, ${figures.count("turns")} AS turns, ${figures.spread("latency")} AS latencyMs,
+      ${overBudget(figures, totalsMs)} AS overBudget, ${figures.count("outcome_unanswered")} AS unanswered,
+      [${TIER_LIMITS_MS.map((limitMs) => figures.withLatency((ms) => sql`${ms} < ${limitMs}`))}] AS under`,
+  });
+  return db.rows(standingRow, sql`${query} ORDER BY turns DESC, service LIMIT ${MOST_SERVICES}`);
+}

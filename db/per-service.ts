@@ -1,7 +1,7 @@
 import type { PerService } from "../lib/figures/budget";
 import { raw, sql, type Sql } from "./sql";
 
-export const SERVICE = raw("dimensions['service']");
+export const SERVICE = raw("service_name");
 
 /** The figure of a turn's own service. */
 export const ofOwnService = ({ own, otherwise }: PerService): Sql =>

@@ -22,6 +22,9 @@ export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (capit
 export const allOf = (conditions: readonly Sql[]): Sql =>
   raw(conditions.map(({ text }) => `(${text})`).join(" AND ") || "true");
 
+export const anyOf = (conditions: readonly Sql[]): Sql =>
+  raw(conditions.map(({ text }) => `(${text})`).join(" OR ") || "false");
+
 /** The bytes of a trace or span id. */
 export function idBytes(hex: string): Sql {
   if (!/^(?:[0-9a-f]{2})+$/.test(hex)) throw new TypeError("An id must be lower-case hex");

@@ -6,19 +6,15 @@ import { recordOf } from "../lib/collections";
 import { breakdownFrom, type Breakdown } from "../lib/figures/breakdown";
 import { allowanceMs, type Budget } from "../lib/figures/budget";
 import { summaryFrom, type Spread, type Summary } from "../lib/figures/summary";
-import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES } from "../lib/turn";
+import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../lib/turn";
 import type { Connections } from "./connections";
+import { figuresOf, figuresOverTime, selectFigures, sourceOf, sumWhere, type Figures } from "./rollups/figures";
+import { allowancesColumn, cutLatency, type Allowances } from "./rollups/measures";
 import { raw, sql, type Sql } from "./sql";
-import { matchingTurns } from "./turn-filter";
-import { mapOf, ownColumn, shareColumn } from "./turn-rows";
+import { mapOf, shareColumn } from "./turn-rows";
 
-const LATENCY = raw("latency_ms");
-export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
-
-// Only the weighted function gives the nearest rank: quantileExact is one too high when n × p is whole,
-// and the others sample or drop the worst values.
-export const spread = (value: Sql): Sql =>
-  sql`arrayConcat([toInt64(count(${value}))], quantilesExactWeighted(0.5, 0.95, 0.99, 1)(${value}, 1))`;
+export { bucketStart, spread } from "./rollups/figures";
+export { IS_ANSWER } from "./turn-filter";
 
 export const spreadColumn = z.array(z.number()).transform(([count = 0, ...ranks]): Spread => {
   const [p50 = null, p95 = null, p99 = null, max = null] = count > 0 ? ranks : [];
@@ -35,19 +31,19 @@ const summaryRow = z.object({
   kinds: z.record(z.enum(OVERLAP_KINDS), z.number().nullable()),
 });
 
-const SUMMARY_COLUMNS = sql`
-  count() AS total,
-  ${spread(LATENCY)} AS latencyMs,
-  ${mapOf(STAGES, (stage) => spread(shareColumn(stage)))} AS stagesMs,
-  ${mapOf(OUTCOMES, (outcome) => sql`countIf(ifNull(outcome, '') = ${outcome})`)} AS outcomes,
-  countIf(${IS_ANSWER}) AS answers,
-  countIf(${IS_ANSWER} AND has(overlap_kinds, 'barge_in')) AS answersBargedInto,
-  ${mapOf(OVERLAP_KINDS, (kind) => sql`sumOrNullIf(countEqual(overlap_kinds, ${kind}), has(observes, ${kind}))`)} AS kinds`;
+const summaryColumns = (figures: Figures): Sql => sql`
+  ${figures.count("turns")} AS total,
+  ${figures.spread("latency")} AS latencyMs,
+  ${mapOf(STAGES, (stage) => figures.spread(stage))} AS stagesMs,
+  ${mapOf(OUTCOMES, (outcome) => figures.count(`outcome_${outcome}`))} AS outcomes,
+  ${figures.count("answers")} AS answers,
+  ${figures.count("answersBargedInto")} AS answersBargedInto,
+  ${mapOf(OVERLAP_KINDS, (kind) => sql`if(${figures.count(`observing_${kind}`)} > 0, ${figures.count(`overlaps_${kind}`)}, NULL)`)} AS kinds`;
 
 const toSummary = (row: z.infer<typeof summaryRow>): Summary => summaryFrom({ ...row, turns: row.total });
 
 export const summaryOf = async (db: Connections, filter: TurnFilter): Promise<Summary> =>
-  toSummary(await db.one(summaryRow, sql`SELECT ${SUMMARY_COLUMNS} ${matchingTurns(filter)}`));
+  toSummary(await figuresOf(db, filter, summaryRow, summaryColumns));
 
 const breakdownRow = summaryRow.extend({
   userTurns: z.number(),
@@ -60,32 +56,52 @@ const breakdownRow = summaryRow.extend({
   ifOnBudgetMs: z.record(z.enum(STAGES), spreadColumn),
 });
 
+const isSlowest = (latencyMs: Sql): Sql => sql`${latencyMs} >= p99`;
+
+const slowestTotal = (figures: Figures, stage: Stage): Sql => {
+  const totals = raw(`total_${stage}`);
+  return figures.of({
+    ofTurns: sql`sumOrNullIf(${shareColumn(stage)}, ifNull(${isSlowest(raw("latency_ms"))}, false))`,
+    ofRollups: sql`if(countIf(arrayExists(ms -> ifNull(${isSlowest(raw("ms"))}, false), mapKeys(${totals}))) > 0, ${sumWhere(totals, isSlowest)}, NULL)`,
+    joinedBy: "sum",
+  });
+};
+
+/** A rollup whose turns have expired may have been made under another budget, and then cannot tell. */
+const cutToBudget = (figures: Figures, stage: Stage, allowances: Allowances): Sql =>
+  figures.spreadOf(
+    cutLatency(stage, allowances),
+    sql`if(allowances_ms = ${allowancesColumn(allowances)}, ${raw(`by_cut_${stage}`)}, CAST(map(), 'Map(Int64, UInt64)'))`,
+  );
+
+const breakdownColumns = (figures: Figures, budget: Budget, allowances: Allowances): Sql => sql`
+  ${summaryColumns(figures)},
+  ${figures.count("userTurns")} AS userTurns,
+  ${figures.withLatency((ms) => sql`${ms} > ${budget.totalMs}`)} AS overBudget,
+  ${figures.count("measuredAtClient")} AS measuredAtClient,
+  ${figures.count("asrIncludesSilence")} AS withSilence,
+  ${figures.withLatency(isSlowest)} AS slowestTurns,
+  ${mapOf(PROVIDER_STAGES, (stage) => figures.spread(`own_${stage}`))} AS ownMs,
+  ${mapOf(STAGES, (stage) => slowestTotal(figures, stage))} AS slowestTotalMs,
+  ${mapOf(STAGES, (stage) => cutToBudget(figures, stage, allowances))} AS ifOnBudgetMs`;
+
 /** One query for both, so that they describe the same turns while new ones keep coming. */
 export async function breakdownOf(
   db: Connections,
   filter: TurnFilter,
   budget: Budget,
 ): Promise<{ summary: Summary; breakdown: Breakdown }> {
-  const cutToBudget = (stage: (typeof STAGES)[number]): Sql =>
-    sql`latency_ms - greatest(ifNull(${shareColumn(stage)}, 0) - ${allowanceMs(budget, stage)}, 0)`;
-  const row = await db.one(
-    breakdownRow,
-    sql`WITH (SELECT quantileExactWeighted(0.99)(latency_ms, 1) ${matchingTurns(filter)}) AS p99,
-          ifNull(latency_ms >= p99, false) AS isSlowest
-        SELECT ${SUMMARY_COLUMNS},
-          countIf(initiator = 'user') AS userTurns,
-          countIf(ifNull(latency_ms, 0) > ${budget.totalMs}) AS overBudget,
-          countIf(ifNull(latency_basis, '') = 'client') AS measuredAtClient,
-          countIf(asr_includes_silence) AS withSilence,
-          countIf(isSlowest) AS slowestTurns,
-          ${mapOf(PROVIDER_STAGES, (stage) => spread(ownColumn(stage)))} AS ownMs,
-          ${mapOf(STAGES, (stage) => sql`sumOrNullIf(${shareColumn(stage)}, isSlowest)`)} AS slowestTotalMs,
-          ${mapOf(STAGES, (stage) => spread(cutToBudget(stage)))} AS ifOnBudgetMs
-        ${matchingTurns(filter)}`,
-  );
+  const allowances = recordOf(STAGES, (stage) => ({ own: new Map(), otherwise: allowanceMs(budget, stage) }));
+  const source = await sourceOf(db, filter, { allowances });
+  const p99 = selectFigures(source, { columns: (figures) => sql`${figures.spread("latency")}[4]` });
+  const figures = selectFigures(source, { columns: (of) => breakdownColumns(of, budget, allowances) });
+  const row = await db.one(breakdownRow, sql`WITH (${p99}) AS p99 ${figures}`);
   const { userTurns, overBudget, measuredAtClient, slowestTurns, ownMs, slowestTotalMs } = row;
   const counts = { userTurns, overBudget, measuredAtClient, slowestTurns, ownMs, slowestTotalMs };
-  const p99IfOnBudgetMs = recordOf(STAGES, (stage) => row.ifOnBudgetMs[stage].p99);
+  const p99IfOnBudgetMs = recordOf(STAGES, (stage) => {
+    const { count, p99: cutMs } = row.ifOnBudgetMs[stage];
+    return count === row.latencyMs.count ? cutMs : null;
+  });
   const summary = toSummary(row);
   return {
     summary,
@@ -93,14 +109,15 @@ export async function breakdownOf(
   };
 }
 
-export const bucketStart = (bucketMs: number): Sql => sql`at_ms - positiveModulo(at_ms, ${bucketMs})`;
-
 /** Only the buckets that have turns. */
 export async function latencySeries(db: Connections, filter: TurnFilter, bucketMs: number): Promise<SeriesPoint[]> {
-  const rows = await db.rows(
-    z.object({ startMs: z.number(), latencyMs: spreadColumn }),
-    sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${spread(LATENCY)} AS latencyMs
-        ${matchingTurns(filter)} GROUP BY startMs ORDER BY startMs`,
+  const row = z.object({ startMs: z.number(), latencyMs: spreadColumn });
+  const rows = await figuresOverTime(
+    db,
+    filter,
+    bucketMs,
+    row,
+    (figures) => sql`${figures.spread("latency")} AS latencyMs`,
   );
   return rows.map(({ startMs, latencyMs }) => ({ at: new Date(startMs).toISOString(), latencyMs }));
 }

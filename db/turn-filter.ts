@@ -1,5 +1,6 @@
 import type { TurnFilter } from "../lib/api/filter";
-import { allOf, raw, sql, type Sql } from "./sql";
+import { SERVICE } from "./per-service";
+import { allOf, anyOf, raw, sql, type Sql } from "./sql";
 
 /** Dimensions that come from a column, and so are not in a turn's own list. */
 const COMPUTED = new Map([
@@ -12,11 +13,25 @@ const COMPUTED = new Map([
 ]);
 
 /** A dimension's value, which is '' for a turn that has none. */
-export const dimensionOf = (name: string): Sql => COMPUTED.get(name) ?? sql`dimensions[${name}]`;
+export const dimensionOf = (name: string): Sql =>
+  name === "service" ? SERVICE : (COMPUTED.get(name) ?? sql`dimensions[${name}]`);
+
+const MOST_SEARCHED_VALUES = 10;
+
+/** `dimension_set` lists a hash of each name and value. Few turns differ in it, so searching it is cheap. */
+export function hasDimension(name: string, values: readonly string[]): Sql {
+  const isInSet = name !== "service" && !COMPUTED.has(name) && !values.includes("");
+  if (!isInSet || values.length > MOST_SEARCHED_VALUES) return sql`${dimensionOf(name)} IN (${values})`;
+  return anyOf(
+    values.map((value) => sql`position(dimension_set, concat(',', hex(cityHash64(${name}, ${value})), ',')) > 0`),
+  );
+}
 
 /** An array of (name, value), for every dimension that a turn has. */
 export const ALL_DIMENSIONS = sql`arrayConcat(
   CAST(dimensions, 'Array(Tuple(String, String))'), [${[...COMPUTED].map(([name, value]) => sql`(${name}, ${value})`)}])`;
+
+export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
 
 /** A caller who went on sooner than this had only paused. */
 const PAUSE_MS = 1000;
@@ -46,7 +61,7 @@ export function turnCondition(filter: TurnFilter): Sql {
   if (filter.failed !== undefined) conditions.push(sql`failed = ${Number(filter.failed)}`);
   if (filter.committedEarly !== undefined)
     conditions.push(sql`ifNull(committed_early = ${Number(filter.committedEarly)}, false)`);
-  for (const [name, values] of filter.dimensions ?? []) conditions.push(sql`${dimensionOf(name)} IN (${values})`);
+  for (const [name, values] of filter.dimensions ?? []) conditions.push(hasDimension(name, values));
   return allOf(conditions);
 }
 

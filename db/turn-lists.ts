@@ -5,8 +5,11 @@ import { recordOf } from "../lib/collections";
 import { isDurationOrder, sortedDuration } from "../lib/lists/turn-order";
 import { parseTurnId, STAGES, type Turn } from "../lib/turn";
 import type { Connections } from "./connections";
+import { SERVICE } from "./per-service";
+import { figuresOf, selectFigures, sourceOf } from "./rollups/figures";
+import { TURNS_BY_WARNING } from "./rollups/measures";
 import { idBytes, raw, sql, type Sql } from "./sql";
-import { matchingTurns, turnCondition } from "./turn-filter";
+import { turnCondition } from "./turn-filter";
 import { shareColumn, TURN_COLUMNS, turnRow } from "./turn-rows";
 import { listedTurns, type ListFilter } from "./turn-search";
 
@@ -79,7 +82,7 @@ export function turnTotals(
   budgets: readonly ServiceBudget[],
 ): Promise<z.infer<typeof totalsRow>> {
   const overOwnBudget = budgets.map(
-    ({ service, budget }) => sql`dimensions['service'] = ${service} AND ifNull(latency_ms, 0) > ${budget.totalMs}`,
+    ({ service, budget }) => sql`${SERVICE} = ${service} AND ifNull(latency_ms, 0) > ${budget.totalMs}`,
   );
   return db.one(
     totalsRow,
@@ -110,29 +113,41 @@ export function countListed(
 }
 
 export async function servicesOf(db: Connections, filter: ListFilter): Promise<string[]> {
-  const query = sql`SELECT DISTINCT dimensions['service'] AS service ${listedTurns(filter)} ORDER BY service LIMIT 1000`;
+  const query = sql`SELECT DISTINCT ${SERVICE} AS service ${listedTurns(filter)} ORDER BY service LIMIT 1000`;
   return (await db.rows(z.object({ service: z.string() }), query)).map((row) => row.service);
 }
 
-const extentRow = z.object({ firstMs: z.number().nullable(), lastMs: z.number().nullable(), simulated: z.number() });
+const extentRow = z.object({
+  firstMs: z.number().nullable(),
+  lastMs: z.number().nullable(),
+  simulated: z.number(),
+  services: z.array(z.string()),
+});
 
-/** When the matching turns begin and end, and how many of them are simulated. */
+/** When the matching turns begin and end, whose they are, and how many of them are simulated. */
 export const extentOf = (db: Connections, filter: TurnFilter): Promise<z.infer<typeof extentRow>> =>
-  db.one(
+  figuresOf(
+    db,
+    filter,
     extentRow,
-    sql`SELECT minOrNull(at_ms) AS firstMs, maxOrNull(at_ms) AS lastMs, countIf(dimensions['simulated'] = 'true') AS simulated
-        ${matchingTurns(filter)}`,
+    (figures) => sql`${figures.firstMs()} AS firstMs, ${figures.lastMs()} AS lastMs,
+      ${figures.count("simulated")} AS simulated, arraySlice(${figures.services()}, 1, 1000) AS services`,
   );
 
 /** Turns that are still going on, which began after `settledBeforeMs` and have no answer yet, are left out. */
-export const commonWarnings = (
+export async function commonWarnings(
   db: Connections,
   filter: TurnFilter,
   settledBeforeMs: number,
-): Promise<{ text: string; turns: number }[]> =>
-  db.rows(
+): Promise<{ text: string; turns: number }[]> {
+  const counted = selectFigures(await sourceOf(db, filter, { untilMs: settledBeforeMs }), {
+    turnsOnlyIf: sql`notEmpty(warnings) AND (answered IS NOT NULL OR at_ms < ${settledBeforeMs})`,
+    columns: (figures) =>
+      sql`${figures.of({ ofTurns: TURNS_BY_WARNING, ofRollups: raw("sumMap(turns_by_warning)"), joinedBy: "sumMap" })} AS counted`,
+  });
+  return db.rows(
     z.object({ text: z.string(), turns: z.number() }),
-    sql`SELECT arrayJoin(warnings) AS text, count() AS turns
-        ${matchingTurns(filter, sql`answered IS NOT NULL OR at_ms < ${settledBeforeMs}`)}
-        GROUP BY text ORDER BY turns DESC, text LIMIT 20`,
+    sql`SELECT text, turns FROM (${counted}) ARRAY JOIN mapKeys(counted) AS text, mapValues(counted) AS turns
+        ORDER BY turns DESC, text LIMIT 20`,
   );
+}

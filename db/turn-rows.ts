@@ -12,6 +12,7 @@ import {
 } from "../lib/turn";
 import { MEASURES, OUTPUT_FIGURES, type Measure, type Output } from "../lib/usage";
 import type { Connections } from "./connections";
+import { changingTurns } from "./rollups/changes";
 import { idBytes, raw, snakeCase, sql, type Sql } from "./sql";
 
 export const shareColumn = (stage: Stage): Sql => raw(`${stage}_ms`);
@@ -122,21 +123,24 @@ export async function writeRevisions(db: Connections, revisions: readonly Revisi
   const days = [...new Set(revisions.map(dayOf))];
   while (days.length > 0) {
     const these = new Set(days.splice(0, DAYS_PER_INSERT));
-    const rows = revisions
-      .filter((revision) => these.has(dayOf(revision)))
-      .map(({ id, atMs, version, digest, turn }) => {
-        const { traceId, key } = parseTurnId(id) ?? {};
-        return [
-          atMs,
-          traceId,
-          key,
-          version,
-          turn === null,
-          digest,
-          ...VALUES.map(([, valueOf]) => turn && valueOf(turn)),
-        ];
-      });
-    await db.insert("turns", columns, rows);
+    const ofTheseDays = revisions.filter((revision) => these.has(dayOf(revision)));
+    const rows = ofTheseDays.map(({ id, atMs, version, digest, turn }) => {
+      const { traceId, key } = parseTurnId(id) ?? {};
+      return [
+        atMs,
+        traceId,
+        key,
+        version,
+        turn === null,
+        digest,
+        ...VALUES.map(([, valueOf]) => turn && valueOf(turn)),
+      ];
+    });
+    await changingTurns(
+      db,
+      ofTheseDays.map(({ atMs }) => atMs),
+      () => db.insert("turns", columns, rows),
+    );
   }
 }
 

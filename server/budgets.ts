@@ -1,8 +1,10 @@
 // The one place that knows which budget holds: a preset that was asked for, else an edited one, else the file's.
 import { loadPreferences, savePreference } from "../db/preferences";
-import { servicesOf } from "../db/turn-lists";
+import { extentOf } from "../db/turn-lists";
 import type { TurnFilter } from "../lib/api/filter";
+import { recordOf } from "../lib/collections";
 import {
+  allowanceMs,
   budgetFrom,
   budgetSettingSchema,
   type Budget,
@@ -12,6 +14,7 @@ import {
   type ServiceBudget,
 } from "../lib/figures/budget";
 import { serviceSettings } from "../lib/settings";
+import { STAGES, type Stage } from "../lib/turn";
 import type { ApiParts } from "./parts";
 
 const TOPIC = "budget";
@@ -26,10 +29,14 @@ export interface Budgets {
   sharedBy(services: readonly string[]): Budget | null;
   /** For a query that holds each turn to its own service's budget. */
   totalsMs: PerService;
+  allowancesMs: Record<Stage, PerService>;
 }
 
 /** Read for each request, since another process may have stored an edit. */
-export async function loadBudgets({ db, settings }: ApiParts, preset?: PresetName): Promise<Budgets> {
+export async function loadBudgets(
+  { db, settings }: Pick<ApiParts, "db" | "settings">,
+  preset?: PresetName,
+): Promise<Budgets> {
   const edited = await loadPreferences(db, TOPIC, budgetSettingSchema);
   const inFile = Object.keys(settings.services).filter((service) => serviceSettings(settings, service).budget);
   const services = [...new Set([...inFile, ...edited.keys()])];
@@ -40,6 +47,10 @@ export async function loadBudgets({ db, settings }: ApiParts, preset?: PresetNam
   };
   const fallback = budgetFrom(preset);
   const of = (service = ""): Budget => (preset ? fallback : settingOf(service).budget);
+  const perService = (figure: (budget: Budget) => number): PerService => ({
+    own: new Map(services.map((service) => [service, figure(of(service))])),
+    otherwise: figure(fallback),
+  });
   return {
     services,
     settingOf,
@@ -48,7 +59,8 @@ export async function loadBudgets({ db, settings }: ApiParts, preset?: PresetNam
       const budgets = names.map((name) => of(name));
       return new Set(budgets.map((budget) => JSON.stringify(budget))).size > 1 ? null : (budgets[0] ?? fallback);
     },
-    totalsMs: { own: new Map(services.map((service) => [service, of(service).totalMs])), otherwise: fallback.totalMs },
+    totalsMs: perService((budget) => budget.totalMs),
+    allowancesMs: recordOf(STAGES, (stage) => perService((budget) => allowanceMs(budget, stage))),
   };
 }
 
@@ -75,7 +87,7 @@ export async function budgetOfTurns(
   filter: TurnFilter,
   preset?: PresetName,
 ): Promise<{ budget: Budget; budgetsDiffer: boolean; totalsMs: PerService }> {
-  const [budgets, services] = await Promise.all([loadBudgets(parts, preset), servicesOf(parts.db, filter)]);
+  const [budgets, { services }] = await Promise.all([loadBudgets(parts, preset), extentOf(parts.db, filter)]);
   const shared = budgets.sharedBy(services);
   return { budget: shared ?? budgetFrom(preset), budgetsDiffer: shared === null, totalsMs: budgets.totalsMs };
 }

@@ -2,7 +2,7 @@ import { dimensionValues, releasesIn } from "../db/dimensions";
 import { problemsSince } from "../db/problems";
 import { spanNames } from "../db/spans";
 import { breakdownOf, latencySeries, summaryOf } from "../db/turn-figures";
-import { commonWarnings, extentOf, servicesOf } from "../db/turn-lists";
+import { commonWarnings, extentOf } from "../db/turn-lists";
 import { filterFrom } from "../lib/api/filter";
 import type { CORE_ROUTES, ROUTES } from "../lib/api/routes";
 import { spreadOf } from "../lib/figures/percentile";
@@ -57,12 +57,12 @@ const coreHandlers = (
   warnings: async (query) => ({ warnings: await commonWarnings(db, filterFrom(query), Date.now() - OPEN_TURN_MS) }),
 
   async status() {
-    const { lastMs, simulated } = await extentOf(db, {});
+    const { lastMs, simulated, services } = await extentOf(db, {});
     return {
       lastTurnAt: lastMs === null ? null : new Date(lastMs).toISOString(),
       simulated: simulated > 0,
       takesSimulated: takesSimulated(),
-      services: (await servicesOf(db, {})).filter((service) => service !== ""),
+      services: services.filter((service) => service !== ""),
       spansWithoutTurns: lastMs === null ? await spanNames(db) : [],
       problems: tally([...(await problemsSince(db, Date.now() - DAY_MS)), ...unsavedProblems()]),
     };

@@ -1,0 +1,183 @@
+// Aggregates that read rollups where those are up to date and turns elsewhere, with the same result either way.
+import { z } from "zod";
+import type { TurnFilter } from "../../lib/api/filter";
+import type { PerService } from "../../lib/figures/budget";
+import { coverOf, GRAIN_MS, type Cover } from "../../lib/rollup-cover";
+import type { Connections } from "../connections";
+import { ofOwnService } from "../per-service";
+import { anyOf, raw, sql, type Sql } from "../sql";
+import { matchingTurns, turnCondition } from "../turn-filter";
+import { ALL_TIME, grainsIn, within, type Needs } from "./freshness";
+import { COUNTS, DURATIONS, type Allowances, type Count, type Duration } from "./measures";
+
+/** One aggregate, as it is taken over turns and over rollups, and the function that joins the two. */
+interface Aggregate {
+  ofTurns: Sql;
+  ofRollups: Sql;
+  joinedBy: string;
+}
+
+// Only the weighted function gives the nearest rank: quantileExact is one too high when n × p is whole,
+// and the others sample or drop the worst values.
+const ranks = (form: string): string => `quantilesExactWeighted${form}(0.5, 0.95, 0.99, 1)`;
+
+/** The columns of one query. */
+export class Figures {
+  readonly parts: Aggregate[] = [];
+
+  constructor(private readonly usesRollups: boolean) {}
+
+  of(aggregate: Aggregate): Sql {
+    if (!this.usesRollups) return aggregate.ofTurns;
+    const known = this.parts.findIndex(({ ofTurns }) => ofTurns.text === aggregate.ofTurns.text);
+    return raw(`${aggregate.joinedBy}(part${known >= 0 ? known : this.parts.push(aggregate) - 1})`);
+  }
+
+  count(name: Count): Sql {
+    return this.of({ ofTurns: COUNTS[name], ofRollups: sql`sum(counts[${name}])`, joinedBy: "sum" });
+  }
+
+  /** Turns, each counted as its service's weight. */
+  scaledTurns(weights: PerService): Sql {
+    const weight = sql`toFloat64(${ofOwnService(weights)})`;
+    return this.of({ ofTurns: sql`sum(${weight})`, ofRollups: sql`sum(turn_count * ${weight})`, joinedBy: "sum" });
+  }
+
+  firstMs(): Sql {
+    return this.of({ ofTurns: raw("minOrNull(at_ms)"), ofRollups: raw("minOrNull(first_ms)"), joinedBy: "min" });
+  }
+
+  lastMs(): Sql {
+    return this.of({ ofTurns: raw("maxOrNull(at_ms)"), ofRollups: raw("maxOrNull(last_ms)"), joinedBy: "max" });
+  }
+
+  services(): Sql {
+    const names = raw("groupUniqArray(toString(service_name))");
+    return sql`arraySort(${this.of({ ofTurns: names, ofRollups: names, joinedBy: "groupUniqArrayArray" })})`;
+  }
+
+  /** Turns whose latency passes a test, which may also look at their service. */
+  withLatency(test: (latencyMs: Sql) => Sql): Sql {
+    return this.of({
+      ofTurns: sql`countIf(ifNull(${test(DURATIONS.latency)}, false))`,
+      ofRollups: sumWhere(raw("by_latency"), test),
+      joinedBy: "sum",
+    });
+  }
+
+  /** What `spreadColumn` reads. */
+  spread(name: Duration): Sql {
+    return this.spreadOf(DURATIONS[name], raw(`by_${name}`));
+  }
+
+  spreadOf(value: Sql, histogram: Sql): Sql {
+    if (!this.usesRollups) return spread(value);
+    const counts = sql`mapValues(${histogram})`;
+    const count = this.of({ ofTurns: sql`count(${value})`, ofRollups: sql`sum(arraySum(${counts}))`, joinedBy: "sum" });
+    return sql`arrayConcat([toInt64(${count})], ${this.of({
+      ofTurns: sql`${raw(ranks("StateIf"))}(assumeNotNull(${value}), toUInt64(1), (${value}) IS NOT NULL)`,
+      ofRollups: sql`${raw(ranks("StateArray"))}(mapKeys(${histogram}), ${counts})`,
+      joinedBy: ranks("Merge"),
+    })})`;
+  }
+}
+
+export const spread = (value: Sql): Sql => sql`arrayConcat([toInt64(count(${value}))], ${raw(ranks(""))}(${value}, 1))`;
+
+/** The sum of a rollup's values whose keys pass a test. */
+export const sumWhere = (map: Sql, test: (key: Sql) => Sql): Sql =>
+  sql`sum(arraySum((ms, amount) -> if(ifNull(${test(raw("ms"))}, false), amount, 0), mapKeys(${map}), mapValues(${map})))`;
+
+/** For a query that reads turns alone. */
+export const OF_TURNS = new Figures(false);
+
+/** Where some turns' figures come from. */
+export interface Source {
+  filter: TurnFilter;
+  /** Null to read turns alone. */
+  cover: Cover | null;
+}
+
+interface Limits {
+  /** No rollup may straddle two buckets of this width. */
+  bucketMs?: number;
+  allowances?: Allowances;
+  /** Later turns are always read as they are. */
+  untilMs?: number;
+}
+
+/** Rollups know a turn's time and service, and nothing else that it could be picked by. */
+function rolledUpPart({ fromMs: _from, toMs: _to, dimensions = [], ...rest }: TurnFilter): Sql | null {
+  const isOnlyService = dimensions.every(([name]) => name === "service");
+  return isOnlyService && Object.values(rest).every((value) => value === undefined)
+    ? turnCondition({ dimensions })
+    : null;
+}
+
+export async function sourceOf(db: Connections, filter: TurnFilter, limits: Limits = {}): Promise<Source> {
+  const { bucketMs = GRAIN_MS.day, allowances, untilMs = Infinity } = limits;
+  const ofServices = rolledUpPart(filter);
+  const grainsMs = Object.values(GRAIN_MS).filter((grainMs) => bucketMs % grainMs === 0);
+  if (!ofServices || grainsMs.length === 0) return { filter, cover: null };
+  const range = { fromMs: filter.fromMs ?? ALL_TIME.fromMs, toMs: filter.toMs ?? ALL_TIME.toMs };
+  const needs: Needs = { grainsMs, allowances, ofServices };
+  const grains = (await grainsIn(db, range, needs)).map((grain) => ({
+    ...grain,
+    fresh: grain.fresh.filter((startMs) => startMs + grain.grainMs <= untilMs),
+  }));
+  const cover = coverOf(range, grains);
+  return { filter, cover: cover.runs.length > 0 ? cover : null };
+}
+
+export interface Selection {
+  columns: (figures: Figures) => Sql;
+  /** An expression of `at_ms` or `service_name`, which the columns can read as `grouped`. */
+  groupBy?: Sql;
+  /** A further condition for the turns that are read as they are. */
+  turnsOnlyIf?: Sql;
+}
+
+export function selectFigures(
+  { filter, cover }: Source,
+  { columns, groupBy, turnsOnlyIf = raw("true") }: Selection,
+): Sql {
+  const figures = new Figures(cover !== null);
+  const selected = columns(figures);
+  const [key, grouping] = groupBy ? [sql`${groupBy} AS grouped,`, raw("GROUP BY grouped")] : [raw(""), raw("")];
+  if (!cover) return sql`SELECT ${key} ${selected} ${matchingTurns(filter, turnsOnlyIf)} ${grouping}`;
+
+  const partsOf = (side: "ofTurns" | "ofRollups"): Sql[] =>
+    figures.parts.map((part, position) => sql`${part[side]} AS part${position}`);
+  const runs = cover.runs.map((run) => sql`grain_ms = ${run.grainMs} AND ${within(run)}`);
+  return sql`SELECT ${raw(groupBy ? "grouped," : "")} ${selected} FROM (
+      SELECT ${key} ${partsOf("ofTurns")} ${matchingTurns(filter, turnsOnlyIf, anyOf(cover.gaps.map(within)))} ${grouping}
+      UNION ALL
+      SELECT ${key} ${partsOf("ofRollups")} FROM rollups FINAL
+      WHERE turn_count > 0 AND ${turnCondition({ dimensions: filter.dimensions })} AND (${anyOf(runs)}) ${grouping}
+    ) ${grouping}`;
+}
+
+/** The one row of figures of the matching turns. */
+export const figuresOf = async <Row>(
+  db: Connections,
+  filter: TurnFilter,
+  row: z.ZodType<Row>,
+  columns: Selection["columns"],
+): Promise<Row> => db.one(row, selectFigures(await sourceOf(db, filter), { columns }));
+
+export const bucketStart = (bucketMs: number): Sql => sql`at_ms - positiveModulo(at_ms, ${bucketMs})`;
+
+/** A row for each bucket that has turns, in order, with its start as `startMs`. */
+export async function figuresOverTime<Row>(
+  db: Connections,
+  filter: TurnFilter,
+  bucketMs: number,
+  row: z.ZodType<Row>,
+  columns: Selection["columns"],
+): Promise<Row[]> {
+  const query = selectFigures(await sourceOf(db, filter, { bucketMs }), {
+    columns: (figures) => sql`grouped AS startMs, ${columns(figures)}`,
+    groupBy: bucketStart(bucketMs),
+  });
+  return db.rows(row, sql`${query} ORDER BY grouped`);
+}

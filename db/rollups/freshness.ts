@@ -1,0 +1,64 @@
+// Which rollups are up to date.
+import { z } from "zod";
+import { GRAIN_MS, type Grain, type Interval } from "../../lib/rollup-cover";
+import type { Connections } from "../connections";
+import { loadPreferences, savePreference } from "../preferences";
+import { allOf, raw, sql, type Sql } from "../sql";
+import { allowancesColumn, type Allowances } from "./measures";
+
+export const ALL_TIME: Interval = { fromMs: Number.MIN_SAFE_INTEGER, toMs: Number.MAX_SAFE_INTEGER };
+
+export const within = ({ fromMs, toMs }: Interval): Sql => sql`at_ms >= ${fromMs} AND at_ms < ${toMs}`;
+
+const [TOPIC, FINAL_BEFORE] = ["rollups", "finalBeforeMs"];
+
+export const loadFinalBeforeMs = async (db: Connections): Promise<number> =>
+  (await loadPreferences(db, TOPIC, z.number())).get(FINAL_BEFORE) ?? 0;
+
+/** Once turns have expired their rollups are all that is left, and a late turn must not have them made again. */
+export async function makeFinalBefore(db: Connections, ms: number): Promise<void> {
+  if (ms > (await loadFinalBeforeMs(db))) await savePreference(db, TOPIC, FINAL_BEFORE, ms);
+}
+
+export interface Needs {
+  grainsMs: readonly number[];
+  /** Rollups that were made under other budgets will not do. */
+  allowances?: Allowances;
+  /** The services for which that matters. */
+  ofServices?: Sql;
+}
+
+const grainRow = z.object({ grainMs: z.number(), fresh: z.array(z.number()), stale: z.array(z.number()) });
+
+/** Of the periods that start in the range. Notices that ran out before `quietSinceMs` are the only ones listed as stale. */
+export async function grainsIn(
+  db: Connections,
+  range: Interval,
+  { grainsMs, allowances, ofServices = raw("true") }: Needs,
+  quietSinceMs = Number.MAX_SAFE_INTEGER,
+): Promise<Grain[]> {
+  const isOffBudget = allowances
+    ? allOf([raw("turn_count > 0"), ofServices, sql`allowances_ms != ${allowancesColumn(allowances)}`])
+    : raw("false");
+  const rows = await db.rows(
+    grainRow,
+    sql`WITH (SELECT max(toInt64OrZero(ifNull(value, ''))) FROM preferences FINAL
+          WHERE topic = ${TOPIC} AND name = ${FINAL_BEFORE}) AS finalBeforeMs
+        SELECT grainMs, arraySort(groupArrayIf(startMs, isFresh)) AS fresh,
+          arraySort(groupArrayIf(startMs, NOT isFresh AND changedMs < ${quietSinceMs} AND grainMs > ${GRAIN_MS.minute})) AS stale
+        FROM (
+          SELECT grainMs, startMs, max(untilMs) AS changedMs,
+            max(isRollup) AND (minIf(asOfMs, isRollup) > changedMs OR startMs < finalBeforeMs) AS isFresh
+          FROM (
+            SELECT toInt64(arrayJoin([${grainsMs}])) AS grainMs, at_ms - positiveModulo(at_ms, grainMs) AS startMs,
+              until_ms AS untilMs, false AS isRollup, toInt64(0) AS asOfMs
+            FROM rollup_changes WHERE ${within(range)}
+            UNION ALL
+            SELECT toInt64(grain_ms), at_ms, toInt64(0), true, if(${isOffBudget}, 0, as_of_ms)
+            FROM rollups FINAL WHERE ${within(range)} AND grain_ms IN (${grainsMs})
+          ) GROUP BY grainMs, startMs
+        ) GROUP BY grainMs`,
+  );
+  // Only busy minutes are rolled up, so the others are far too many to list.
+  return rows.map((grain) => (grain.grainMs === GRAIN_MS.minute ? { ...grain, stale: null } : grain));
+}

@@ -1,0 +1,60 @@
+// What is counted and timed, once: for a query over turns, and for the rollups that stand in for them.
+import { recordOf } from "../../lib/collections";
+import type { PerService } from "../../lib/figures/budget";
+import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turn";
+import { ofOwnService } from "../per-service";
+import { raw, sql, type Sql } from "../sql";
+import { hasDimension, IS_ANSWER } from "../turn-filter";
+import { ownColumn, shareColumn } from "../turn-rows";
+
+function prefixed<Prefix extends string, Key extends string>(
+  prefix: Prefix,
+  keys: readonly Key[],
+  valueOf: (key: Key) => Sql,
+): Record<`${Prefix}${Key}`, Sql> {
+  return Object.fromEntries(keys.map((key) => [prefix + key, valueOf(key)])) as Record<`${Prefix}${Key}`, Sql>;
+}
+
+/** Stored rollups hold these by name. A new one is missing from them until they are made again. */
+export const COUNTS = {
+  turns: raw("count()"),
+  userTurns: raw("countIf(initiator = 'user')"),
+  judged: raw("count(outcome)"),
+  failed: raw("countIf(failed)"),
+  simulated: sql`countIf(${hasDimension("simulated", ["true"])})`,
+  answers: sql`countIf(${IS_ANSWER})`,
+  answersBargedInto: sql`countIf(${IS_ANSWER} AND has(overlap_kinds, 'barge_in'))`,
+  measuredAtClient: raw("countIf(latency_basis = 'client')"),
+  asrIncludesSilence: raw("countIf(asr_includes_silence)"),
+  ...prefixed("outcome_", OUTCOMES, (outcome) => sql`countIf(outcome = ${outcome})`),
+  ...prefixed("observing_", OVERLAP_KINDS, (kind) => sql`countIf(has(observes, ${kind}))`),
+  ...prefixed(
+    "overlaps_",
+    OVERLAP_KINDS,
+    (kind) => sql`sumIf(countEqual(overlap_kinds, ${kind}), has(observes, ${kind}))`,
+  ),
+};
+export type Count = keyof typeof COUNTS;
+
+/** Each has a column `by_NAME` in the rollups. */
+export const DURATIONS = {
+  latency: raw("latency_ms"),
+  queue: raw("queue_ms"),
+  ...recordOf(STAGES, shareColumn),
+  ...prefixed("own_", PROVIDER_STAGES, ownColumn),
+};
+export type Duration = keyof typeof DURATIONS;
+
+export type Allowances = Record<Stage, PerService>;
+
+export const allowancesColumn = (allowances: Allowances): Sql =>
+  sql`[${STAGES.map((stage) => sql`toInt64(${ofOwnService(allowances[stage])})`)}]`;
+
+/** A turn's latency, had this stage kept to its allowance. */
+export const cutLatency = (stage: Stage, allowances: Allowances): Sql =>
+  sql`latency_ms - greatest(ifNull(${shareColumn(stage)}, 0) - toInt64(${ofOwnService(allowances[stage])}), 0)`;
+
+export const TURNS_BY_WARNING = raw(
+  "sumMap(mapFromArrays(CAST(warnings, 'Array(String)'), arrayMap(text -> toUInt64(1), warnings)))",
+);
+export const FIRST_MS_BY_VERSION = raw("minMap(map(CAST(dimensions['version'], 'String'), at_ms))");

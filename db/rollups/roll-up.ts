@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { coverOf, GRAIN_MS } from "../../lib/rollup-cover";
+import { STAGES } from "../../lib/turn";
+import type { Connections } from "../connections";
+import { SERVICE } from "../per-service";
+import { anyOf, raw, sql, type Sql } from "../sql";
+import { shareColumn } from "../turn-rows";
+import { bucketStart, selectFigures, sourceOf, type Figures } from "./figures";
+import { ALL_TIME, grainsIn, loadFinalBeforeMs, within } from "./freshness";
+import {
+  allowancesColumn,
+  COUNTS,
+  cutLatency,
+  DURATIONS,
+  FIRST_MS_BY_VERSION,
+  TURNS_BY_WARNING,
+  type Allowances,
+  type Count,
+} from "./measures";
+
+export interface Period {
+  grainMs: number;
+  startMs: number;
+}
+
+/** A quieter minute is read faster as it is, and its rollup would be as large as its turns. */
+const BUSY_MINUTE_TURNS = 2000;
+/** Older minutes are inside hours that have rollups. */
+const MINUTES_FOR_MS = 2 * GRAIN_MS.hour;
+
+/** The periods that are over, have come to rest and lack an up-to-date rollup: the shorter first, newest first. */
+export async function periodsToRollUp(db: Connections, allowances: Allowances, nowMs: number): Promise<Period[]> {
+  const range = { ...ALL_TIME, fromMs: await loadFinalBeforeMs(db) };
+  const grains = await grainsIn(db, range, { grainsMs: Object.values(GRAIN_MS), allowances }, nowMs);
+  const recent = { fromMs: nowMs - MINUTES_FOR_MS, toMs: nowMs };
+  const { gaps } = coverOf(recent, grains);
+  const minutes = await db.rows(
+    z.object({ startMs: z.number() }),
+    sql`SELECT ${bucketStart(GRAIN_MS.minute)} AS startMs FROM turns WHERE ${anyOf(gaps.map(within))}
+        GROUP BY startMs HAVING count() >= ${BUSY_MINUTE_TURNS}`,
+  );
+  const changing = await db.rows(
+    z.object({ at_ms: z.number() }),
+    sql`SELECT DISTINCT at_ms FROM rollup_changes WHERE ${within(recent)} AND until_ms >= ${nowMs}`,
+  );
+  return [
+    ...minutes
+      .filter(({ startMs }) => startMs >= recent.fromMs && !changing.some(({ at_ms }) => at_ms === startMs))
+      .map(({ startMs }) => ({ grainMs: GRAIN_MS.minute, startMs })),
+    ...grains.flatMap(({ grainMs, stale }) => (stale ?? []).map((startMs) => ({ grainMs, startMs }))),
+  ]
+    .filter(({ grainMs, startMs }) => startMs + grainMs <= nowMs)
+    .sort((a, b) => a.grainMs - b.grainMs || b.startMs - a.startMs);
+}
+
+function columnsOf(figures: Figures, allowances: Allowances): [name: string, value: Sql][] {
+  const mapColumn = (name: string, ofTurns: Sql, joinedBy = "sumMap"): [string, Sql] => [
+    name,
+    sql`mapSort(${figures.of({ ofTurns, ofRollups: raw(`${joinedBy}(${name})`), joinedBy })})`,
+  ];
+  const histogram = (name: string, value: Sql): [string, Sql] =>
+    mapColumn(`by_${name}`, sql`sumMapIf(map(assumeNotNull(${value}), toUInt64(1)), (${value}) IS NOT NULL)`);
+  return [
+    ["turn_count", figures.count("turns")],
+    ["first_ms", figures.firstMs()],
+    ["last_ms", figures.lastMs()],
+    ["counts", sql`map(${Object.keys(COUNTS).map((name) => sql`${name}, ${figures.count(name as Count)}`)})`],
+    mapColumn("turns_by_warning", TURNS_BY_WARNING),
+    mapColumn("first_ms_by_version", FIRST_MS_BY_VERSION, "minMap"),
+    ...Object.entries(DURATIONS).map(([name, value]) => histogram(name, value)),
+    ...STAGES.map((stage) => histogram(`cut_${stage}`, cutLatency(stage, allowances))),
+    ...STAGES.map((stage) =>
+      mapColumn(
+        `total_${stage}`,
+        sql`sumMapIf(map(assumeNotNull(latency_ms), assumeNotNull(${shareColumn(stage)})),
+          latency_ms IS NOT NULL AND ${shareColumn(stage)} IS NOT NULL)`,
+      ),
+    ),
+  ];
+}
+
+const SHORTER: Record<number, number> = { [GRAIN_MS.day]: GRAIN_MS.hour, [GRAIN_MS.hour]: GRAIN_MS.minute };
+
+/** Computes a period's rollups afresh, from shorter ones where it can. `nowMs` must be from before this call. */
+export async function rollUp(
+  db: Connections,
+  { grainMs, startMs }: Period,
+  allowances: Allowances,
+  nowMs: number,
+): Promise<void> {
+  const filter = { fromMs: startMs, toMs: startMs + grainMs };
+  const source = await sourceOf(db, filter, { bucketMs: SHORTER[grainMs] ?? 1, allowances });
+  let names: Sql[] = [];
+  const figures = selectFigures(source, {
+    groupBy: SERVICE,
+    columns(of) {
+      const columns = columnsOf(of, allowances);
+      names = columns.map(([name]) => raw(name));
+      return sql`${columns.map(([, value], position) => sql`${value} AS value${position}`)}`;
+    },
+  });
+  // One thread, to leave the rest of a small machine to ingestion.
+  await db.command(sql`
+    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, service_name, allowances_ms, ${names})
+    SELECT ${grainMs}, ${startMs}, ${nowMs}, grouped AS service_name, ${allowancesColumn(allowances)}, * EXCEPT (grouped)
+    FROM (${figures}) SETTINGS max_threads = 1, do_not_merge_across_partitions_select_final = 1`);
+  // A service whose turns have all gone is emptied, and a period with none at all still gets a row.
+  await db.command(sql`
+    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, service_name)
+    SELECT ${grainMs}, ${startMs}, ${nowMs}, arrayJoin(if(count() = 0, [''], groupArrayIf(toString(service_name), as_of_ms < ${nowMs})))
+    FROM rollups FINAL WHERE grain_ms = ${grainMs} AND at_ms = ${startMs}`);
+}
