@@ -60,7 +60,7 @@ export async function* readSpans(
 
 const OTHER_ARCHIVES: Record<string, string> = { "28b52ffd": "zstd", "504b0304": "zip" };
 
-function unzipped(bytes: Buffer): Buffer {
+export function unzipped(bytes: Buffer): Buffer {
   const magic = bytes.toString("hex", 0, 4);
   if (magic in OTHER_ARCHIVES) throw new InputError(`this is a ${OTHER_ARCHIVES[magic]} file; unpack it first`);
   if (!magic.startsWith("1f8b")) return bytes;

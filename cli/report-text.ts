@@ -12,7 +12,7 @@ const UNANSWERED_LISTED = 3;
 const BAR_WIDTH = 16;
 const LINE_WIDTH = 100;
 
-const bold = (text: string): string =>
+export const bold = (text: string): string =>
   process.stdout.isTTY && process.stdout.hasColors() ? styleText("bold", text) : text;
 const figure = (ms: number | null | undefined): string =>
   ms === null || ms === undefined ? "" : words.formatCount(ms);
@@ -128,14 +128,14 @@ function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
 }
 
 /** `alignment` has an "l" or "r" for each column. */
-function table(header: string[], alignment: string, rows: string[][]): string[] {
+export function table(header: string[], alignment: string, rows: string[][]): string[] {
   const widths = header.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)));
   const pad = (cell: string, column: number): string =>
     cell[alignment[column] === "r" ? "padStart" : "padEnd"](widths[column] ?? 0);
   return [header, ...rows].map((row) => row.map(pad).join("  ").trimEnd());
 }
 
-const bullets = (title: string, items: string[]): string[] =>
+export const bullets = (title: string, items: string[]): string[] =>
   items.length > 0
     ? [
         bold(title),
@@ -145,5 +145,5 @@ const bullets = (title: string, items: string[]): string[] =>
       ]
     : [];
 
-const wrap = (text: string, width = LINE_WIDTH): string[] =>
+export const wrap = (text: string, width = LINE_WIDTH): string[] =>
   text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "g")) ?? [];

@@ -1,0 +1,90 @@
+// A check's verdict for a terminal, and for a pull request.
+import type { Verdict } from "../lib/check/check";
+import type { Finding, Status } from "../lib/check/finding";
+import type { RunFacts } from "../lib/check/run";
+import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../lib/wording";
+import { bold, bullets, table, wrap } from "./report-text";
+import { printable } from "./terminal";
+
+const HEADLINES: Record<Status, string> = { pass: "Passed", fail: "Failed", too_few: "Too few turns to tell" };
+const RESULTS: Record<Status, string> = { pass: "pass", fail: "FAIL", too_few: "too few" };
+const HEADER = ["Check", "This run", "Against", "Turns", "Result", "Stage"];
+const ALIGNMENT = "lrlrll";
+const MOST_SERVICES = 5;
+const LONGEST_QUOTE = 120;
+
+/** Shows text that came from spans. */
+type Quote = (text: string) => string;
+
+const plain: Quote = (text) => printable(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+
+/** Inside a code span nothing is a link, a mention or HTML. Its fence is longer than any run of backticks in it. */
+const code: Quote = (text) => {
+  const shown = plain(text);
+  const fence = "`".repeat(Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence} ${shown} ${fence}`;
+};
+
+function cells({ name, label, against, unit, value, reference, turns, status, cause }: Finding): string[] {
+  const format = unit === "ms" ? formatMs : formatShare;
+  const kind = against === "baseline" ? "baseline" : name === "accuracy" ? "at least" : "at most";
+  const shown = value === null && turns > 0 ? "no audio" : format(value);
+  const stage = cause?.stage ? STAGE_LABELS[cause.stage] : "";
+  return [label, shown, `${kind} ${format(reference)}`, formatCount(turns), RESULTS[status], stage];
+}
+
+function describe(title: string, { userTurns, calls, services, simulated }: RunFacts, quote: Quote): string {
+  const named = [...services.slice(0, MOST_SERVICES).map(quote), ...(services.length > MOST_SERVICES ? ["…"] : [])];
+  const of = named.length > 0 ? ` of ${named.join(", ")}` : "";
+  return `${title}: ${countOf(userTurns, "user turn")} in ${countOf(calls, "call")}${of}${simulated ? " (simulated)" : ""}.`;
+}
+
+/** The first row that decided the verdict leads. The others follow as details. */
+function sections(verdict: Verdict, quote: Quote): { lead: string; runs: string; details: string[] } {
+  const { status, checks, run, baseline, notes } = verdict;
+  const explain = ({ message, cause }: Finding): string => [message, cause?.text].filter(Boolean).join(" ");
+  const [first, ...others] = checks.filter((check) => check.status === status && status !== "pass");
+  const examples = first?.cause?.calls ?? [];
+  const passed = baseline
+    ? "No limit is broken, and nothing is clearly worse than the baseline."
+    : "No limit is broken.";
+  return {
+    lead: first ? explain(first) : passed,
+    runs: [describe("This run", run, quote), ...(baseline ? [describe("Baseline", baseline, quote)] : [])].join(" "),
+    details: [
+      ...others.map(explain),
+      ...(examples.length > 0 ? [`Calls to look at: ${examples.map(quote).join(", ")}`] : []),
+      ...notes,
+    ],
+  };
+}
+
+export function checkTable(verdict: Verdict): string {
+  const { lead, runs, details } = sections(verdict, plain);
+  return [
+    wrap(`${HEADLINES[verdict.status]}. ${lead}`).map(bold),
+    table(HEADER, ALIGNMENT, verdict.checks.map(cells)),
+    wrap(runs),
+    bullets("Details", details),
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+export function checkMarkdown(verdict: Verdict): string {
+  const { lead, runs, details } = sections(verdict, code);
+  const rule = [...ALIGNMENT].map((side) => (side === "r" ? "--:" : "---"));
+  const rows = verdict.checks.map((check) =>
+    cells(check).map((cell) => (check.status === "fail" && cell !== "" ? `**${cell}**` : cell)),
+  );
+  return [
+    `### Turnscope check: ${HEADLINES[verdict.status].toLowerCase()}`,
+    lead,
+    [HEADER, rule, ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n"),
+    runs,
+    details.map((detail) => `- ${detail}`).join("\n"),
+  ]
+    .filter((block) => block !== "")
+    .join("\n\n");
+}

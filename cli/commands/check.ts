@@ -1,0 +1,68 @@
+import { checkRun } from "../../lib/check/check";
+import type { Status } from "../../lib/check/finding";
+import { factsOf, type CheckedTurn } from "../../lib/check/run";
+import { InputError } from "../../lib/errors";
+import type { PresetName } from "../../lib/figures/budget";
+import { budgetOf } from "../../lib/settings";
+import { checkMarkdown, checkTable } from "../check-text";
+import { select, turnsOfPaths, turnsOfServer, type Selection } from "../check-turns";
+import { loadSettings } from "../config";
+import { printWithTurns } from "../json-output";
+
+export interface CheckOptions {
+  p99?: number;
+  minAccuracy?: number;
+  maxNoAudio: number;
+  baseline?: string[];
+  tolerance: number;
+  url?: string;
+  /** Milliseconds: `from` and `to` since the epoch. */
+  from?: number;
+  to?: number;
+  last?: number;
+  filter?: Selection["dimensions"];
+  baselineFilter?: Selection["dimensions"];
+  format: "table" | "json" | "markdown";
+  budget?: PresetName;
+  config?: string;
+}
+
+const EXIT_STATUS: Record<Status, number> = { pass: 0, fail: 1, too_few: 2 };
+
+export async function check(paths: string[], options: CheckOptions): Promise<void> {
+  const { p99: p99Ms, minAccuracy, maxNoAudio, url, to: toMs, baselineFilter } = options;
+  const hasBaseline = options.baseline !== undefined || baselineFilter !== undefined;
+  if (p99Ms === undefined && minAccuracy === undefined && !hasBaseline)
+    throw new InputError("Say what to check: --p99 MS, --min-accuracy RATIO or --baseline FILE.");
+  if (paths.length === 0 && url === undefined) throw new InputError("Name OTLP files, or a server with --url.");
+  const fromMs = options.last === undefined ? options.from : (toMs ?? Date.now()) - options.last;
+  if ((fromMs ?? -Infinity) >= (toMs ?? Infinity)) throw new InputError("--from must be before --to.");
+
+  const settings = await loadSettings(options.config);
+  const ofFiles = await turnsOfPaths(paths, settings);
+  const load = async (selection: Selection): Promise<CheckedTurn[]> =>
+    paths.length === 0 && url !== undefined ? turnsOfServer(url, selection) : select(ofFiles, selection);
+  const dimensions = options.filter ?? new Map<string, string[]>();
+  const turns = await load({ fromMs, toMs, dimensions });
+
+  let baseline: CheckedTurn[] | undefined;
+  if (hasBaseline) {
+    const ofBaseline = { dimensions: new Map([...dimensions, ...(baselineFilter ?? [])]) };
+    baseline = options.baseline
+      ? select(await turnsOfPaths(options.baseline, settings), ofBaseline)
+      : await load({ fromMs, toMs, ...ofBaseline });
+  }
+
+  const { services } = factsOf(turns);
+  const budget = budgetOf(settings, services.length === 1 ? services[0] : undefined, options.budget);
+  const verdict = checkRun(turns, { p99Ms, minAccuracy, maxNoAudio, baseline, toleranceMs: options.tolerance, budget });
+  if (turns.length === 0) verdict.notes.push("No turn matches. Check the range and the filters.");
+  else if (baseline?.length === 0)
+    verdict.notes.push(
+      "No turn of the baseline matches. --filter applies to it too, unless --baseline-filter differs.",
+    );
+
+  process.exitCode = EXIT_STATUS[verdict.status];
+  if (options.format === "json") printWithTurns(verdict, turns);
+  else console.log(options.format === "markdown" ? checkMarkdown(verdict) : checkTable(verdict));
+}

@@ -1,0 +1,41 @@
+import { groupBy } from "../lib/collections";
+import { contentFilter } from "../lib/content";
+import { InputError } from "../lib/errors";
+import type { Settings } from "../lib/settings";
+import { sourceOf } from "../lib/sources";
+import { compareText, type Span } from "../lib/span";
+import type { Turn } from "../lib/turn";
+import { deriveTurns } from "../lib/turns/derive";
+import { countOf } from "../lib/wording";
+import { listFiles, readSpans } from "./otlp-files";
+import { SpanCensus } from "./span-census";
+import { printable } from "./terminal";
+
+const notify = (notice: string): void => console.error(printable(notice));
+
+/** The turns of OTLP files, oldest first. Fails if there are none. */
+export async function turnsOfFiles(paths: readonly string[], settings: Settings): Promise<Turn[]> {
+  const removeContent = contentFilter(settings);
+  const census = new SpanCensus();
+  const spans: Span[] = [];
+  for (const file of await listFiles(paths)) {
+    for await (const batch of readSpans(file, notify)) {
+      census.add(batch);
+      for (const span of batch) spans.push(removeContent(span));
+    }
+  }
+
+  const turns: Turn[] = [];
+  const unattributed = new Set<string>();
+  for (const trace of groupBy(spans, (span) => span.traceId).values()) {
+    const derived = deriveTurns(trace, settings);
+    for (const { turn } of derived) turns.push(turn);
+    if (derived.length === 0)
+      trace.filter((span) => sourceOf(span)).forEach((span) => unattributed.add(span.traceId + span.spanId));
+  }
+  if (turns.length === 0) throw new InputError(census.explainNoTurns(paths));
+  if (unattributed.size > 0)
+    notify(`Not used: ${countOf(unattributed.size, "voice span")} in traces that have no turn.`);
+  turns.sort((a, b) => compareText(a.at, b.at) || compareText(a.id, b.id));
+  return turns;
+}

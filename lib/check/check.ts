@@ -1,0 +1,62 @@
+import { formatMs } from "../wording";
+import { compareRuns, unseenRiseMs } from "./baseline";
+import type { Finding, Status } from "./finding";
+import { checkAccuracy, checkOutage, checkP99 } from "./limits";
+import type { Rules } from "./rules";
+import { factsOf, type CheckedTurn, type Run, type RunFacts } from "./run";
+
+/** Runs whose shares of client reports differ by more than this did not measure the same thing. */
+const LIKE_BASES = 0.2;
+
+export interface Verdict {
+  status: Status;
+  run: RunFacts;
+  baseline: RunFacts | null;
+  checks: Finding[];
+  /** Sentences with no text from spans. */
+  notes: string[];
+}
+
+const userTurns = (turns: Run): Run => turns.filter((turn) => turn.initiator === "user");
+
+function clientShare(run: Run): number {
+  const measured = run.filter((turn) => turn.latencyMs !== null);
+  return measured.filter((turn) => turn.latencyBasis === "client").length / measured.length;
+}
+
+function atTheAgent(turn: CheckedTurn): CheckedTurn {
+  const outsideMs = (turn.stagesMs.transport ?? 0) + (turn.stagesMs.playout ?? 0);
+  const inside = (ms: number | null): number | null => (ms === null ? null : ms - outsideMs);
+  const stagesMs = { ...turn.stagesMs, transport: null, playout: null };
+  return { ...turn, latencyMs: inside(turn.latencyMs), answerMs: inside(turn.answerMs), stagesMs };
+}
+
+export function checkRun(turns: Run, rules: Rules): Verdict {
+  const { p99Ms, minAccuracy, budget } = rules;
+  const run = userTurns(turns);
+  const baseline = rules.baseline && userTurns(rules.baseline);
+  const facts = { run: factsOf(run), baseline: baseline ? factsOf(baseline) : null };
+  const checks = [
+    ...(p99Ms === undefined ? [] : [checkP99(run, p99Ms, budget)]),
+    ...(minAccuracy === undefined ? [] : [checkAccuracy(run, minAccuracy, budget)]),
+    checkOutage(run, rules.maxNoAudio),
+  ];
+  const notes: string[] = [];
+  if (facts.run.services.length > 1)
+    notes.push("Several services are checked as one, so a small one can hide. Pick one with --filter service=NAME.");
+  if (p99Ms !== undefined && clientShare(run) < 0.5)
+    notes.push("Latency is measured at the agent, without the network and playout: callers wait longer than shown.");
+
+  if (baseline) {
+    const isUnlike = Math.abs(clientShare(run) - clientShare(baseline)) > LIKE_BASES;
+    const [before, after] = isUnlike ? [baseline.map(atTheAgent), run.map(atTheAgent)] : [baseline, run];
+    const compared = compareRuns(before, after, rules.toleranceMs, budget);
+    checks.push(...compared);
+    if (isUnlike) notes.push("One run has more client reports than the other, so both are compared at the agent.");
+    const unseenMs = compared.every(({ status }) => status === "pass") ? unseenRiseMs(before, after) : null;
+    if (unseenMs !== null && unseenMs > rules.toleranceMs)
+      notes.push(`Mean latency could still be up to ${formatMs(unseenMs)} worse. More calls would narrow that.`);
+  }
+  const status = (["fail", "too_few"] as const).find((worst) => checks.some((check) => check.status === worst));
+  return { status: status ?? "pass", ...facts, checks, notes };
+}
