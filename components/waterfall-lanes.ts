@@ -3,13 +3,14 @@ import type { Turn } from "../lib/turn";
 import type { Waterfall } from "../lib/turns/waterfall";
 import { formatMs, OVERLAP_LABELS, STAGE_LABELS } from "../lib/wording";
 import { stageColour } from "./stage";
+import { partLanes } from "./waterfall-parts";
 
 export interface Bar {
   from: number;
   to: number;
   colour: string;
-  /** solid: waiting or speaking; faint: streaming after its first output; striped: came to nothing, or end unknown; deciding: on the deciding path; thin: a span that is no request. */
-  look: "solid" | "faint" | "striped" | "deciding" | "thin";
+  /** solid: waiting or speaking; faint: streaming after its first output; striped: came to nothing, or end unknown; deciding: on the deciding path; part: a part of a request; thin: a span that is no request. */
+  look: "solid" | "faint" | "striped" | "deciding" | "part" | "thin";
   title: string;
 }
 
@@ -19,7 +20,8 @@ export interface Lane {
   figure: string;
   bars: Bar[];
   span?: TurnSpan;
-  queueMs?: number | null;
+  /** For a part of the request above it: that request's depth. */
+  partAt?: number;
 }
 
 const SPEECH = "var(--speech)";
@@ -31,12 +33,15 @@ export function lanesOf(waterfall: Waterfall, turn: Turn, spans: readonly TurnSp
   const lanes = [
     userLane(waterfall, turn),
     gapLane(waterfall, turn),
-    ...spans.map((span) => spanLane(span, waterfall)),
+    ...spans.filter(isDrawn).flatMap((span) => [spanLane(span, waterfall), ...partLanes(span, waterfall)]),
     ...spanless.map((request) => ({ ...requestLane(request, waterfall), detail: "inferred; it has no span" })),
     audioLane(waterfall),
   ];
   return [...lanes, ...waterfall.overlaps.map(overlapLane)].filter((lane) => lane !== null);
 }
+
+/** SGLang has a span for every token on every rank, which its `decode_forward` sums up. */
+const isDrawn = ({ name }: TurnSpan): boolean => name !== "decode_loop";
 
 function spanLane(span: TurnSpan, waterfall: Waterfall): Lane {
   const { name, from, to, failed, otherService } = span;
@@ -95,11 +100,11 @@ function gapLane({ gap }: Waterfall, { gapMs, waitedMs }: Turn): Lane | null {
 }
 
 function requestLane(
-  { stage, label, from, until, end, abandoned, failed, queueMs, decided }: Waterfall["requests"][number],
+  { stage, label, from, until, end, abandoned, failed, decided }: Waterfall["requests"][number],
   { speechEnd }: Waterfall,
 ): Lane {
   const colour = stageColour(stage);
-  const lane = { name: STAGE_LABELS[stage], detail: label, queueMs };
+  const lane = { name: STAGE_LABELS[stage], detail: label };
   if (until === null)
     return {
       ...lane,

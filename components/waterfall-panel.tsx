@@ -1,7 +1,6 @@
 import { Fragment, type CSSProperties, type MouseEvent, type ReactNode } from "react";
 import type { ReplyOf } from "../lib/api/routes";
 import { greatest } from "../lib/collections";
-import { formatMs } from "../lib/wording";
 import { Cursor } from "./detail/playback";
 import type { Player } from "./detail/player";
 import { signed, SpanFacts } from "./detail/span-facts";
@@ -13,6 +12,8 @@ import styles from "./waterfall.module.css";
 const LONGEST_UNTIMED_MS = 15_000;
 const DEEPEST_INDENT = 6;
 const MOST_TICKS = 9;
+
+const indentAt = (depth: number): number => 14 * Math.min(depth, DEEPEST_INDENT);
 
 function ticksBetween(from: number, to: number): number[] {
   const roughStep = Math.max((to - from) / MOST_TICKS, 1);
@@ -122,13 +123,13 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
               const isOpen = span !== undefined && span.spanId === view.get("_span");
               return (
                 <Fragment key={span?.spanId ?? place}>
-                  <tr>
+                  <tr className={lane.partAt === undefined ? undefined : styles.partRow}>
                     <th scope="row">
                       {span ? (
                         <button
                           aria-expanded={isOpen}
                           className={styles.opener}
-                          style={{ paddingLeft: 14 * Math.min(span.depth, DEEPEST_INDENT) }}
+                          style={{ paddingLeft: indentAt(span.depth) }}
                           onClick={() => view.choose({ _span: isOpen ? null : span.spanId })}
                         >
                           <LaneName {...lane} />
@@ -169,10 +170,18 @@ const LOOKS = {
   solid: "A request, timed to its first output",
   faint: "Streaming",
   striped: "Came to nothing, or not timed",
+  part: "A part, by the engine's own durations",
   thin: "Another span",
 };
 
-function LaneName({ name, detail, span, queueMs, bars }: Lane): ReactNode {
+function LaneName({ name, detail, span, partAt, bars }: Lane): ReactNode {
+  if (partAt !== undefined) {
+    return (
+      <span className={styles.partName} style={{ marginLeft: indentAt(partAt) }} title={detail ?? undefined}>
+        {name}
+      </span>
+    );
+  }
   return (
     <span className={styles.name}>
       <span title={[name, detail].join(" ").trim()}>
@@ -181,7 +190,6 @@ function LaneName({ name, detail, span, queueMs, bars }: Lane): ReactNode {
       </span>
       {bars.some(({ look }) => look === "deciding") && <span role="img" aria-label="on the deciding path" />}
       {span?.failed && <small className="bad">failed</small>}
-      {Math.round(queueMs ?? 0) > 0 && <small>queued {formatMs(queueMs ?? null)}</small>}
       {span && span.clockShiftMs !== 0 && <small>clock moved</small>}
     </span>
   );

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
@@ -9,7 +10,7 @@ import { ROOT } from "../testing/fixtures";
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const pages = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs"))
+  ...readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
@@ -22,11 +23,20 @@ it("shows exactly the code that the interop tests run", () => {
   for (const [page, file, code] of snippets) expect(code, `${file} in ${page}`).toBe(read(file));
 });
 
+/** An address, or a secret that is long enough for any use and differs from all others. */
+function valueFor(variable) {
+  const secret = createHash("sha256").update(variable).digest("hex").slice(0, 32);
+  return /URL|HOOK$/.test(variable) ? `https://example.com/${secret}` : secret;
+}
+
 it("shows configuration that loads", () => {
   const examples = matches(/```yaml\n(.*?)```/gs);
-  expect(examples.map(([page, text]) => parseSettings(text, page, {}).services.support.vadSilenceMs)).toEqual([
-    200, 200,
-  ]);
+  expect(examples.length).toBeGreaterThanOrEqual(2);
+  for (const [page, text] of examples) {
+    const names = [...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => name);
+    const variables = Object.fromEntries(names.map((name) => [name, valueFor(name)]));
+    expect(() => parseSettings(text, page, variables), page).not.toThrow();
+  }
 });
 
 it("links only to files that exist", () => {

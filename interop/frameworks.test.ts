@@ -1,28 +1,14 @@
 // Runs each framework's scripted agent against a real server, through the snippets that the docs show.
-import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { startTurnscope } from "@turnscope/kit";
 import { afterEach, expect, it } from "vitest";
-import { cleanEnvironment, cleanUp, scratchFolder, serve } from "../testing/command";
-import { readJson, ROOT } from "../testing/fixtures";
+import { cleanUp, scratchFolder, serve } from "../testing/command";
+import { readJson } from "../testing/fixtures";
 import { expectTruth, readTruth } from "../testing/truth";
+import { runAgent } from "./agents";
 import { keepBackend } from "./kit/keep-backend";
 
 afterEach(cleanUp);
-
-const python = (name) => [
-  process.env[`${name.toUpperCase().replace("-", "_")}_INTERPRETER`] ?? join(ROOT, "interop/.envs", name, "bin/python"),
-  "agent.py",
-];
-const node = [process.execPath, "--import", "tsx", "agent.ts"];
-const AGENTS = {
-  kit: node,
-  python: python("python"),
-  pipecat: python("pipecat"),
-  "livekit-python": python("livekit-python"),
-  "livekit-node": node,
-};
 
 // The user's own backend gets every trace in one scenario and none in the other. Turnscope must get them all in both.
 it.each([
@@ -35,12 +21,11 @@ it.each([
 ])("%s, %s", async (name, scenario, backendRatio) => {
   const [server, backend] = [await serve(), await serve()];
   const truthFile = join(scratchFolder(), "truth.json");
-  const [program, ...args] = AGENTS[name];
-  const env = cleanEnvironment({
+  const env = {
     TURNSCOPE_URL: server.url,
     EXISTING_BACKEND_URL: backend.otlpUrl,
     EXISTING_BACKEND_RATIO: String(backendRatio),
-  });
+  };
 
   const shownUnanswered = new Set();
   const watching = setInterval(
@@ -50,11 +35,7 @@ it.each([
         .then((turns) => turns.forEach((turn) => turn.answered === false && shownUnanswered.add(turn.id))),
     500,
   );
-  await promisify(execFile)(program, [...args, scenario, truthFile], {
-    cwd: join(ROOT, "interop", name),
-    env,
-    maxBuffer: 2 ** 26,
-  }).finally(() => clearInterval(watching));
+  await runAgent(name, scenario, truthFile, env).finally(() => clearInterval(watching));
 
   await expect.poll(async () => (await server.allTurns()).at(-1)?.answered ?? null).not.toBeNull();
   // The builder has caught up once a rebuild has run behind it.

@@ -3,6 +3,7 @@ import { ATTRIBUTE, TAG_PREFIX } from "../kit/convention";
 import { LOOKUP_ATTRIBUTE, lookupRemover, storedSpellings, type LookupHash } from "./lookup";
 import type { Settings } from "./settings";
 import { SOURCES, sourceOf } from "./sources";
+import { ENGINE_STRINGS, isEngineSpan } from "./sources/engine-spans";
 import type { Source } from "./sources/source";
 import type { Attributes, AttributeValue, Span } from "./span";
 import { RESOURCE_DIMENSIONS } from "./turns/dimensions";
@@ -54,6 +55,7 @@ function textFilter(settings: Settings): ContentFilter {
   const allowedFor = (source?: Source): Set<string> =>
     new Set([...KEPT_EVERYWHERE, ...chosen, ...(source?.keptStrings ?? []), ...(source?.conversationIdKeys ?? [])]);
   const allowLists = new Map([undefined, ...SOURCES].map((source) => [source, allowedFor(source)]));
+  const allowedOnEngines = new Set([...allowedFor(), ...ENGINE_STRINGS]);
   const allowedOnResources = new Set([...allowLists.values()].flatMap((keys) => [...keys]));
   // Spans of one request share their resource, and keep sharing it.
   const resources = new WeakMap<Attributes, Attributes>();
@@ -63,7 +65,7 @@ function textFilter(settings: Settings): ContentFilter {
     const facts = source?.factsFromContent?.(span);
     if (settings.content.store) return { ...span, attributes: { ...span.attributes, ...facts } };
 
-    const allowed = allowLists.get(source) ?? new Set();
+    const allowed = isEngineSpan(span) ? allowedOnEngines : (allowLists.get(source) ?? new Set());
     const resource = resources.get(span.resource) ?? keep(span.resource, allowedOnResources);
     resources.set(span.resource, resource);
     const removed = { ...span.removed };

@@ -8,8 +8,11 @@ export class SpanTree {
   readonly spans: readonly Span[];
   readonly #byId = new Map<string, Span>();
   readonly #byParent: Map<string | null, Span[]>;
+  /** The tree that `without` made this one from, or else this one. */
+  readonly whole: SpanTree;
 
-  constructor(received: Iterable<Span>) {
+  constructor(received: Iterable<Span>, whole?: SpanTree) {
+    this.whole = whole ?? this;
     for (const span of received) {
       const twin = this.#byId.get(span.spanId);
       // Two different spans with one id: the winner must not depend on which came first.
@@ -17,6 +20,11 @@ export class SpanTree {
     }
     this.spans = [...this.#byId.values()].sort(byStart);
     this.#byParent = groupBy(this.spans, (span) => span.parentId);
+  }
+
+  without(isHidden: (span: Span) => boolean): SpanTree {
+    const shown = this.spans.filter((span) => !isHidden(span));
+    return shown.length < this.spans.length ? new SpanTree(shown, this.whole) : this;
   }
 
   get(spanId: string | null): Span | undefined {

@@ -7,8 +7,19 @@ import { OUTPUT_FIGURES, type Output } from "./usage";
 
 export type RequestUsage = Omit<Usage, "requests">;
 
+/** A request as the engine that served it timed it. */
+export interface EngineTime {
+  /** When the agent sent the attempt that was served, on its own clock. */
+  sentAt: number;
+  queueMs: number | null;
+  prefillMs: number | null;
+  decodeMs: number | null;
+}
+
 export interface Wait {
   stage: ProviderStage | "tool";
+  /** The span that it was read from. Null for a wait that is inferred. */
+  spanId: string | null;
   from: number;
   /** When its first output was ready, or when it was abandoned. */
   until: number | null;
@@ -17,6 +28,7 @@ export interface Wait {
   abandoned: boolean;
   failed: boolean;
   queueMs: number | null;
+  engine: EngineTime | null;
   /** The model or the tool. */
   label: string | null;
   provider: string | null;

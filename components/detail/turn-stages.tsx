@@ -20,7 +20,8 @@ const HEADINGS = {
   P95: `The share that 95% of those turns did not exceed. With ${TURNS_FOR_USUAL} or more of them, ▲ marks a stage that did.`,
   "Own time":
     "What the stage's first answered request took to its first output, whether or not the caller waited for all of it.",
-  Queued: "What the stage's deciding requests together spent in an engine's queue. It is part of their time.",
+  Queued:
+    "What the stage's deciding requests together spent in an engine's queue. It is part of their time. A hosted API does not report it.",
 };
 
 const cell = (ms: number | null | undefined): ReactNode => (
@@ -87,7 +88,13 @@ export function TurnStages({ turn, waterfall, budget }: TurnInCall): ReactNode {
                 )}
                 <Usual spread={usual?.stagesMs[stage]} />
                 {cell(own.get(stage))}
-                {cell(queuedIn(stage))}
+                {stage === "llm" && turn.stagesMs.llm !== null && queuedIn(stage) === null ? (
+                  <td className="number">
+                    <NotReported />
+                  </td>
+                ) : (
+                  cell(queuedIn(stage))
+                )}
               </tr>
             ))}
           </tbody>

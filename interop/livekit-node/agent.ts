@@ -12,6 +12,7 @@ import { ScriptedTTS } from "./scripted-tts.js";
 import { scriptedTurnDetector } from "./scripted-turn-detector.js";
 import { ScriptedVAD } from "./scripted-vad.js";
 import { loadScenarios, type Scenario } from "./scripts.js";
+import { selfHostedLLM } from "./self-hosted.js";
 import { Speaker } from "./speaker.js";
 import { setupTracing } from "./tracing.js";
 import { truthRows } from "./truth.js";
@@ -22,11 +23,12 @@ const TIME_LIMIT_MS = 90_000;
 async function run(scenario: Scenario): Promise<Call> {
   const call = new Call(scenario);
   const recogniser = new ScriptedSTT();
+  const engine = process.env.ENGINE_URL;
   // Every model and mode is named, because the defaults may call LiveKit Cloud.
   const session = new voice.AgentSession({
     vad: new ScriptedVAD(),
     stt: recogniser,
-    llm: new ScriptedLLM(call),
+    llm: engine ? selfHostedLLM(engine, "scripted-llm") : new ScriptedLLM(call),
     tts: new ScriptedTTS(call),
     turnHandling: {
       turnDetection: scriptedTurnDetector,

@@ -19,6 +19,7 @@ from scripted_tts import ScriptedTTS
 from scripted_turn_detector import ScriptedTurnDetector
 from scripted_vad import ScriptedVAD
 from scripts import Scenario, load_scenarios
+from self_hosted import self_hosted_llm
 from speaker import Speaker
 from tracing import setup_tracing
 from truth import truth_rows
@@ -30,11 +31,12 @@ TIME_LIMIT_S = 90
 async def run(scenario: Scenario) -> Call:
     call = Call(scenario)
     microphone, recogniser = Microphone(call), ScriptedSTT()
+    engine = os.environ.get("ENGINE_URL")
     # Every model and mode is named, because the defaults may call LiveKit Cloud.
     session = AgentSession[None](
         vad=ScriptedVAD(),
         stt=recogniser,
-        llm=ScriptedLLM(call),
+        llm=self_hosted_llm(engine, "scripted-llm") if engine else ScriptedLLM(call),
         tts=ScriptedTTS(call),
         turn_handling={
             "turn_detection": ScriptedTurnDetector(),

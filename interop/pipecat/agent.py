@@ -18,6 +18,7 @@ from pipecat.processors.aggregators.llm_response_universal import (
     LLMContextAggregatorPair,
     LLMUserAggregatorParams,
 )
+from pipecat.services.openai.llm import OpenAILLMService
 from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
@@ -25,12 +26,27 @@ from pipecat.workers.runner import WorkerRunner
 from caller import PATIENCE_SECS, Caller
 from devices import EnergyDetector, Microphone, Speaker
 from keep_backend import keep_backend
-from providers import LOOKUP, ScriptedLLMService, ScriptedSTTService, ScriptedTTSService
+from providers import (
+    LOOKUP,
+    ScriptedLLMService,
+    ScriptedSTTService,
+    ScriptedTTSService,
+    add_look_up,
+)
 from scenarios import SCENARIOS, Scenario
+from self_hosted import self_hosted_llm
 from tracing import setup_turnscope, traced_worker
 from truth import Truth
 
 SETTLE_SECS = 1.0
+
+
+def language_model(truth: Truth) -> OpenAILLMService:
+    if not (url := os.getenv("ENGINE_URL")):
+        return ScriptedLLMService(truth)
+    llm = self_hosted_llm(url, "scripted-llm")
+    add_look_up(llm, truth)
+    return llm
 
 
 def build_pipeline(
@@ -50,7 +66,7 @@ def build_pipeline(
             microphone,
             stt,
             aggregators.user(),
-            ScriptedLLMService(truth),
+            language_model(truth),
             ScriptedTTSService(truth),
             Speaker(truth),
             aggregators.assistant(),

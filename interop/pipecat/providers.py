@@ -84,7 +84,7 @@ class ScriptedLLMService(OpenAILLMService):
         )
         super().__init__(api_key="unused", settings=settings)
         self._truth = truth
-        self.register_function(LOOKUP.name, self._look_up)
+        add_look_up(self, truth)
 
     async def get_chat_completions(
         self, context: LLMContext
@@ -112,16 +112,20 @@ class ScriptedLLMService(OpenAILLMService):
         }
         yield _chunk(choices=[], usage=usage)
 
-    async def _look_up(self, params: FunctionCallParams) -> None:
-        turn = self._truth.current
+
+def add_look_up(llm: OpenAILLMService, truth: Truth) -> None:
+    async def look_up(params: FunctionCallParams) -> None:
+        turn = truth.current
         tool = turn.reply.tool
         assert tool is not None
         turn.tool_start = now_ms()
         if tool.filler:
-            await self.push_frame(TTSSpeakFrame(tool.filler))
+            await llm.push_frame(TTSSpeakFrame(tool.filler))
         await asyncio.sleep(tool.takes)
         turn.tool_end = now_ms()
         await params.result_callback({"departs": "09:40", "seats": 12})
+
+    llm.register_function(LOOKUP.name, look_up)
 
 
 class ScriptedTTSService(TTSService):

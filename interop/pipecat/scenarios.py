@@ -82,4 +82,12 @@ async def trouble(caller: Caller) -> None:
     await sleep(4)
 
 
-SCENARIOS: dict[str, Scenario] = {"call": call, "trouble": trouble}
+async def engine(caller: Caller) -> None:
+    """The server at ENGINE_URL chooses the replies and how long each is queued."""
+    await caller.hear_out(await caller.be_greeted(Reply("Hello there.")))
+    await caller.ask("idle", "Are you open?", Reply())
+    await caller.ask("queued", "Are you busy?", Reply())
+    await caller.ask("tool", "Is it ready?", Reply(tool=Tool(0.2)))
+
+
+SCENARIOS: dict[str, Scenario] = {"call": call, "trouble": trouble, "engine": engine}

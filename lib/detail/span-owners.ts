@@ -1,9 +1,6 @@
 // Which turn each span of a call belongs to. Only the kit puts all of a turn under one span of its own.
-import { SPAN } from "../../kit/convention";
-import { groupBy } from "../collections";
-import { clampedEndMs, startMs, type Span } from "../span";
+import { startMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
-import type { Wait } from "../timeline";
 import type { DerivedTurn } from "../turns/derive";
 import type { TracedCall } from "./calls";
 
@@ -15,14 +12,6 @@ export interface OwnedSpan {
   isNearby: boolean;
 }
 
-/** The names of each stage's request in the kit, Pipecat and LiveKit, the likeliest first. */
-const REQUEST_NAMES: Record<Wait["stage"], string[]> = {
-  asr: [SPAN.asr, "stt"],
-  llm: [SPAN.llm, "llm", "llm_node", "realtime_inference", "realtime_assistant_turn", "agent_turn", "assistant_turn"],
-  tool: [SPAN.tool, "function_tool"],
-  tts: [SPAN.tts, "tts", "tts_node", "tts_request"],
-};
-
 /** The ids above a span, nearest first. The last may be of a span that has not arrived. */
 function idsAbove(span: Span, tree: SpanTree): string[] {
   const ids = new Set<string>();
@@ -30,31 +19,9 @@ function idsAbove(span: Span, tree: SpanTree): string[] {
   return [...ids];
 }
 
-/** A wait keeps the end of the span that it was read from, though a reader may correct its start. */
-function requestSpans({ timeline }: DerivedTurn, tree: SpanTree, byEnd: Map<number, Span[]>): (Span | undefined)[] {
-  const taken = new Set<Span>();
-  const holder = tree.get(timeline.key);
-  return timeline.waits.map((wait) => {
-    if (wait.stage === "asr" && holder?.name === "user_turn") return holder;
-    const candidates = REQUEST_NAMES[wait.stage].flatMap((name) =>
-      (byEnd.get(wait.end) ?? []).filter(
-        (span) =>
-          span.name === name &&
-          !taken.has(span) &&
-          (holder?.name !== SPAN.turn || idsAbove(span, tree).includes(holder.spanId)),
-      ),
-    );
-    const found =
-      candidates.find((span) => startMs(span) === wait.from && span.failed === wait.failed) ?? candidates[0];
-    if (found) taken.add(found);
-    return found;
-  });
-}
-
 /** Each turn's spans in start order, by its id. The call's own span, and those above it, belong to no turn. */
 export function spansByTurn({ tree, turns, callSpan, endMs }: TracedCall): Map<string, OwnedSpan[]> {
-  const byEnd = groupBy(tree.spans, clampedEndMs);
-  const requests = new Map(turns.map((turn) => [turn, requestSpans(turn, tree, byEnd)]));
+  const requests = new Map(turns.map((turn) => [turn, turn.timeline.waits.map(({ spanId }) => tree.get(spanId))]));
   const wholeCall = new Set(callSpan ? [callSpan.spanId, ...idsAbove(callSpan, tree)] : []);
 
   // First the spans that a turn was read from, and those above them. Pipecat's turn span can hold two turns.

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { groupBy } from "../collections";
+import { isEngineSpan } from "../sources/engine-spans";
 import { clampedEndMs, endMs, labelAt, startMs, toMs, type Span } from "../span";
 import { TOLERANCE_MS } from "../timeline";
 import type { OwnedSpan } from "./span-owners";
@@ -29,7 +30,7 @@ const serviceOf = (span: Span): string | null => labelAt(span.resource, "service
 
 /** Another service's work cannot begin outside the request for it, so its clock is off. It is then centred there. */
 function clockShift(span: Span, parent: Span, parentShiftMs: number): number {
-  if (serviceOf(span) === serviceOf(parent)) return parentShiftMs;
+  if (serviceOf(span) === serviceOf(parent) && isEngineSpan(span) === isEngineSpan(parent)) return parentShiftMs;
   const [from, to] = [startMs(parent) + parentShiftMs, clampedEndMs(parent) + parentShiftMs];
   if (startMs(span) >= from - TOLERANCE_MS && startMs(span) <= to + TOLERANCE_MS) return 0;
   const spareMs = Math.max(to - from - (clampedEndMs(span) - startMs(span)), 0);

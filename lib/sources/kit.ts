@@ -6,7 +6,8 @@ import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn
 import { OVERLAP_KINDS, type OverlapKind } from "../turn";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
 import { kitCharges, readOutput } from "./kit-usage";
-import { countAt, LONGEST_PLAUSIBLE_MS, plausibleMs, spanWarnings, waitFor } from "./requests";
+import { LONGEST_PLAUSIBLE_MS, plausibleMs } from "./durations";
+import { countAt, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
 import { tagsOf } from "./tags";
 import { chargeTo } from "./usage";

@@ -1,21 +1,10 @@
 // What all readers do alike with the span of one request.
 import { ATTRIBUTE } from "../../kit/convention";
-import { isPresent, sum } from "../collections";
-import { clampedEndMs, endsBeforeItStarts, labelAt, lengthMs, numberAt, startMs, type Span } from "../span";
+import { clampedEndMs, endsBeforeItStarts, labelAt, numberAt, startMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
 import type { Wait } from "../timeline";
-
-/** No part of a turn takes an hour. A larger figure is a timestamp, or in the wrong unit. */
-export const LONGEST_PLAUSIBLE_MS = 3_600_000;
-
-export const plausibleMs = (ms: number | null): number | null =>
-  ms !== null && ms >= 0 && ms <= LONGEST_PLAUSIBLE_MS ? ms : null;
-
-/** An attribute in seconds, as milliseconds. It may be negative: each reader knows what that means. */
-export function secondsAsMs(span: Span, key: string): number | null {
-  const seconds = numberAt(span.attributes, key);
-  return seconds !== null && Math.abs(seconds * 1000) <= LONGEST_PLAUSIBLE_MS ? seconds * 1000 : null;
-}
+import { plausibleMs } from "./durations";
+import { engineTimeOf } from "./engine-spans";
 
 /** Anything negative, or too large for a column, is no count. */
 export function countAt(span: Span, key: string): number | null {
@@ -29,8 +18,10 @@ export const momentAfter = (us: number, offsetMs: number): number => Math.round(
 export const providerOf = (span: Span): string | null =>
   labelAt(span.attributes, ATTRIBUTE.provider) ?? labelAt(span.attributes, "gen_ai.system");
 
+const statedQueueMs = (request: Span): number | null => plausibleMs(numberAt(request.attributes, ATTRIBUTE.queueMs));
+
 export const queueMsOf = (request: Span, tree: SpanTree): number | null =>
-  plausibleMs(numberAt(request.attributes, ATTRIBUTE.queueMs)) ?? engineQueueMs(request, tree);
+  statedQueueMs(request) ?? engineTimeOf(request, tree)?.queueMs ?? null;
 
 export function waitFor(
   stage: Wait["stage"],
@@ -38,13 +29,19 @@ export function waitFor(
   tree: SpanTree,
   timing: Pick<Wait, "until"> & Partial<Wait>,
 ): Wait {
+  const engine = engineTimeOf(span, tree, timing.until);
+  // A request can stay in the queue after the agent has given it up, and nobody waits for that.
+  const patienceMs = timing.abandoned && timing.until !== null ? Math.max(timing.until - startMs(span), 0) : Infinity;
+  const engineQueueMs = engine?.queueMs ?? null;
   return {
     stage,
+    spanId: span.spanId,
     from: startMs(span),
     end: clampedEndMs(span),
     abandoned: false,
     failed: span.failed,
-    queueMs: queueMsOf(span, tree),
+    queueMs: statedQueueMs(span) ?? (engineQueueMs === null ? null : Math.min(engineQueueMs, patienceMs)),
+    engine,
     label: labelAt(span.attributes, stage === "tool" ? ATTRIBUTE.toolName : ATTRIBUTE.model),
     provider: providerOf(span),
     usage: {
@@ -53,20 +50,6 @@ export function waitFor(
     },
     ...timing,
   };
-}
-
-const isOwnRequest = (span: Span): boolean => span.name.startsWith("voice.");
-
-/** The queue time in vLLM's or SGLang's own spans. They run on another clock, so only their durations are used. */
-function engineQueueMs(request: Span, tree: SpanTree): number | null {
-  const queued = tree
-    .descendants(request.spanId, isOwnRequest)
-    .map((span) =>
-      span.name === "prefill_waiting" ? lengthMs(span) : secondsAsMs(span, "gen_ai.latency.time_in_queue"),
-    )
-    .map(plausibleMs)
-    .filter(isPresent);
-  return queued.length > 0 ? sum(queued) : null;
 }
 
 /** Faults that any SDK can have, in the spans that one turn rests on. */

@@ -13,10 +13,15 @@ export interface Source {
   factsFromContent?(span: Span): Attributes;
   /** The span that covers a whole call. It comes last, or never. */
   callSpanName: string;
+  /** A span that comes before that one, and also tells every turn that the call is over. */
+  hangUpSpanName?: string;
   /** Span or resource attributes that name the conversation, the preferred one first. */
   conversationIdKeys: readonly string[];
   /** What tells this span and its descendants from another call in the same trace. */
   callOf(span: Span): string | null;
-  /** A turn may depend on the user turns just before and after it, and no further: see `turns/open-end.ts`. */
+  /**
+   * A turn may depend on the user turns just before and after it, and no further: see `turns/open-end.ts`.
+   * The tree has no engine's spans; `waitFor` reads those.
+   */
   read(tree: SpanTree, settings: Settings): TimelineTurn[];
 }

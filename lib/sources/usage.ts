@@ -5,7 +5,8 @@ import { labelAt, lengthMs, type Span } from "../span";
 import type { RequestUsage, TimelineTurn } from "../timeline";
 import type { ProviderStage } from "../turn";
 import { MEASURES, type Amounts } from "../usage";
-import { countAt, plausibleMs, providerOf, secondsAsMs } from "./requests";
+import { plausibleMs, secondsAsMs } from "./durations";
+import { countAt, providerOf } from "./requests";
 
 export const NOTHING_REPORTED: Amounts = recordOf(MEASURES, () => null);
 

@@ -1,6 +1,7 @@
 import { ATTRIBUTE, SCORE_PREFIX } from "../../kit/convention";
 import type { Settings } from "../settings";
 import { SOURCES, sourceOf } from "../sources";
+import { isEngineSpan } from "../sources/engine-spans";
 import type { Source } from "../sources/source";
 import { tagsOf } from "../sources/tags";
 import { compareText, labelAt, type Span } from "../span";
@@ -39,6 +40,8 @@ export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Se
   const operatorDimensions = Object.entries(settings.dimensions);
 
   for (const span of spans) {
+    // An engine has a pod, a region and a model name too, which are not the call's.
+    if (isEngineSpan(span)) continue;
     const attribute = (key: string): string | null => labelAt(span.attributes, key) ?? labelAt(span.resource, key);
     for (const [name, key] of operatorDimensions) claim(DIMENSION + name, span.startUs, attribute(key));
     const source = sourceOf(span);

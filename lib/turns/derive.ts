@@ -1,5 +1,6 @@
 import { greatest, groupBy } from "../collections";
 import type { Settings } from "../settings";
+import { isEngineSpan } from "../sources/engine-spans";
 import type { Source } from "../sources/source";
 import { compareText, type Span } from "../span";
 import { SpanTree } from "../span-tree";
@@ -69,7 +70,7 @@ function deriveCall(
   const callDimensions = dimensionsIn(facts);
   const operatorsDimensions = operatorsOwn(callDimensions, settings);
   const timelines = source
-    .read(tree, settings)
+    .read(tree.without(isEngineSpan), settings)
     .filter((timeline) => timeline.start >= position.fromMs)
     .sort((a, b) => a.start - b.start || compareText(a.key, b.key));
 

@@ -66,7 +66,7 @@ it.each(["kit", "pipecat/A", "livekit/A", "livekit/python-trouble"])(
   (name) => {
     const [short, long] = [3, 30].map((times) => follow(longCall(name, times).map((span) => [span])));
     expect(long.mostHeld).toBeLessThanOrEqual(short.mostHeld * 1.25);
-    // Once to open the call, and once for the span that covers it.
+    // Once to open the call, once for the span that covers it, and once for LiveKit's hang-up.
     expect(long.reloads).toBeLessThanOrEqual(3);
   },
 );

@@ -8,6 +8,8 @@
 // A reader looks at most one user turn back and one ahead, and a new span can move the turn that it falls in, so two
 // turns lie between the horizon and anything settled. Whatever might reach further asks for the whole call again.
 import type { Settings } from "../settings";
+import { sourceOf } from "../sources";
+import { isEngineSpan } from "../sources/engine-spans";
 import { clampedEndMs, endMs, startMs, type Span } from "../span";
 import { SpanTree } from "../span-tree";
 import type { Turn } from "../turn";
@@ -44,7 +46,7 @@ export interface Step {
 export function openCall(spans: readonly Span[], settings: Settings): Step {
   const facts = learnFacts(new Map(), spans, settings);
   return derive(
-    spans,
+    new SpanTree(spans),
     { position: CALL_START, horizonMs: -Infinity, facts, settledIds: "", parentsOfSettled: "" },
     settings,
   );
@@ -53,19 +55,26 @@ export function openCall(spans: readonly Span[], settings: Settings): Step {
 /** The next step, or null if the new spans could change a settled turn: then open the call again. */
 export function continueCall({ spans, carry }: OpenEnd, arrived: readonly Span[], settings: Settings): Step | null {
   const facts = learnFacts(carry.facts, arrived, settings);
+  const tree = new SpanTree([...spans, ...arrived]);
   if (carry.position !== CALL_START) {
+    const isOld = (span?: Span): boolean =>
+      span !== undefined && Math.min(startMs(span), endMs(span)) < carry.horizonMs;
     const reachesBack = (span: Span): boolean =>
-      Math.min(startMs(span), endMs(span)) < carry.horizonMs ||
+      isOld(timedBy(span, tree)) ||
+      span.name === sourceOf(span)?.hangUpSpanName ||
       carry.settledIds.includes(span.spanId) ||
       carry.parentsOfSettled.includes(span.spanId) ||
       (span.parentId !== null && carry.settledIds.includes(span.parentId));
     if (facts !== carry.facts || arrived.some(reachesBack)) return null;
   }
-  return derive([...spans, ...arrived], { ...carry, facts }, settings);
+  return derive(tree, { ...carry, facts }, settings);
 }
 
-function derive(spans: readonly Span[], carry: Carry, settings: Settings): Step {
-  const tree = new SpanTree(spans);
+/** An engine's clock may be minutes off, so its span goes by the agent's span above it, once that has arrived. */
+const timedBy = (span: Span, tree: SpanTree): Span | undefined =>
+  isEngineSpan(span) ? tree.closest(span, (above) => sourceOf(above) !== undefined) : span;
+
+function derive(tree: SpanTree, carry: Carry, settings: Settings): Step {
   const derived = deriveFrom(carry.position, tree, carry.facts, settings);
   const turns = derived.map(({ turn }) => turn);
   const next = settle(tree, derived, carry, settings) ?? { spans: tree.spans, carry };
@@ -80,7 +89,10 @@ function settle(tree: SpanTree, derived: DerivedTurn[], carry: Carry, settings: 
 
   const open = derived.filter(({ timeline }) => timeline.start >= fromMs);
   const position = { fromMs, turnsBefore: carry.position.turnsBefore + derived.length - open.length };
-  const isKept = (span: Span): boolean => clampedEndMs(span) >= contextMs;
+  const isKept = (span: Span): boolean => {
+    const timed = timedBy(span, tree);
+    return timed === undefined || clampedEndMs(timed) >= contextMs;
+  };
   const kept = tree.spans.filter(isKept);
   // Broken spans can tie an open turn to an old one. Then nothing is settled yet.
   const fromKept = deriveFrom(position, new SpanTree(kept), carry.facts, settings);

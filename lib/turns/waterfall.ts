@@ -6,6 +6,7 @@ import { OVERLAP_KINDS, STAGES } from "../turn";
 import { decidingWaits, gapSegments } from "./attribution";
 import type { DerivedTurn } from "./derive";
 import { overlapKind } from "./overlaps";
+import { requestSplitSchema, splitRequest } from "./request-split";
 
 const moment = z.number().nullable();
 const interval = z.object({ from: z.number(), to: z.number() });
@@ -33,6 +34,7 @@ export const waterfallSchema = z
         abandoned: z.boolean(),
         failed: z.boolean(),
         queueMs: moment,
+        split: requestSplitSchema.nullable(),
         heldUpAudio: z.boolean(),
         decided: z.array(interval).describe("The deciding path: the parts of the gap that were given to this request."),
       }),
@@ -65,6 +67,7 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
     abandoned: wait.abandoned,
     failed: wait.failed,
     queueMs: wait.queueMs,
+    split: splitRequest(wait, origin),
     heldUpAudio: deciding.includes(wait),
     decided: decidedBy(wait).map(shift),
   }));

@@ -3,7 +3,7 @@
 import { countBefore, greatest, groupBy, isPresent } from "../../collections";
 import { endMs, endsBeforeItStarts, labelAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
-import { plausibleMs, secondsAsMs } from "../requests";
+import { plausibleMs, secondsAsMs } from "../durations";
 
 export interface Speech {
   /** Its first span; for a speech whose agent_turn is still open, that span's first child. */

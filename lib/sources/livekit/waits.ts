@@ -2,7 +2,8 @@ import { isPresent, least } from "../../collections";
 import { clampedEndMs, endMs, endsBeforeItStarts, knownEndMs, labelAt, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS, type Wait } from "../../timeline";
-import { momentAfter, plausibleMs, secondsAsMs, waitFor } from "../requests";
+import { plausibleMs, secondsAsMs } from "../durations";
+import { momentAfter, waitFor } from "../requests";
 import { partsNamed, realtimeRequests, type Speech } from "./speeches";
 import { liveKitTokens } from "./usage";
 import { WARNING } from "./warnings";
@@ -37,17 +38,23 @@ function labelsOf(node: Span, request: Span | undefined): Pick<Wait, "label" | "
   return { label: label("gen_ai.request.model"), provider: label("gen_ai.provider.name") };
 }
 
+function firstTokenAt(node: Span, request: Span | undefined): number | null {
+  const nodeTtft = plausibleMs(secondsAsMs(node, "lk.response.ttft"));
+  const requestTtft = request ? plausibleMs(metricMs(request, "lk.llm_metrics.ttft")) : null;
+  const byNode = nodeTtft === null ? null : momentAfter(node.startUs, nodeTtft);
+  if (!request || requestTtft === null) return byNode;
+  const byRequest = momentAfter(request.startUs, requestTtft);
+  if (nodeTtft === null || byNode === null) return byRequest;
+  // In Node, a busy event loop starts the node's stopwatch late. It then times little more than its request's does.
+  const startedLate =
+    byRequest > byNode + TOLERANCE_MS && nodeTtft >= requestTtft && nodeTtft <= requestTtft + TOLERANCE_MS;
+  return startedLate ? byRequest : byNode;
+}
+
 function llmWait(node: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
   const request = requestsUnder(node, "llm_request", tree).at(-1);
   const labels = { ...labelsOf(node, request), usage: liveKitTokens(request ?? node) };
-  const nodeTtft = plausibleMs(secondsAsMs(node, "lk.response.ttft"));
-  const requestTtft = request ? plausibleMs(metricMs(request, "lk.llm_metrics.ttft")) : null;
-  const ready =
-    nodeTtft !== null
-      ? momentAfter(node.startUs, nodeTtft)
-      : request && requestTtft !== null
-        ? momentAfter(request.startUs, requestTtft)
-        : null;
+  const ready = firstTokenAt(node, request);
   if (ready !== null && (endsBeforeItStarts(node) || ready <= endMs(node) + TOLERANCE_MS)) {
     return waitFor("llm", node, tree, { ...labels, until: ready });
   }

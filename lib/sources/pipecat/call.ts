@@ -3,7 +3,8 @@ import { countBefore, greatest } from "../../collections";
 import { endMs, endsBeforeItStarts, lengthMs, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS } from "../../timeline";
-import { momentAfter, plausibleMs, secondsAsMs } from "../requests";
+import { plausibleMs, secondsAsMs } from "../durations";
+import { momentAfter } from "../requests";
 
 export const TOOL_RESULTS = "turnscope.tool_results";
 

@@ -54,9 +54,8 @@ export function llmAndToolWaits({ llms, ttses }: Exchange, earlierLlm: Span | un
 
     if (calledTool) {
       const [from, end] = [Math.min(endMs(llm), startMs(next)), startMs(next)];
-      found.waits.push(
-        waitFor("tool", llm, tree, { from, until: end, end, failed: false, queueMs: null, provider: null }),
-      );
+      const inferred = { spanId: null, failed: false, queueMs: null, engine: null, provider: null };
+      found.waits.push(waitFor("tool", llm, tree, { from, until: end, end, ...inferred }));
     }
   });
   return found;
