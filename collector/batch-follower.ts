@@ -2,6 +2,7 @@ import { loadCheckpoint, saveCheckpoint } from "../db/checkpoints";
 import type { Connections } from "../db/connections";
 import { batchesSince, spansOfBatches, type Batch } from "../db/spans";
 import { sum } from "../lib/collections";
+import { ALL_TRACES, ownsTrace } from "../lib/shard";
 import type { Span } from "../lib/span";
 
 /** Inserts do not become visible in the order of their stamps, so each poll looks this far behind the checkpoint. */
@@ -22,12 +23,15 @@ export class BatchFollower {
   #checkpointMs: number | undefined;
   #saved = { checkpointMs: 0, atMs: 0 };
 
-  constructor(private readonly db: Connections) {}
+  constructor(
+    private readonly db: Connections,
+    private readonly shard = ALL_TRACES,
+  ) {}
 
   /** Passes on the next spans, if any. They count as handed over only once `handle` has succeeded. */
   async step(handle: (spans: Span[]) => Promise<unknown>): Promise<void> {
     // A checkpoint from a clock that has since stepped back would hide new batches.
-    this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db)), Date.now());
+    this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), Date.now());
     const listed = await batchesSince(this.db, this.#checkpointMs - LATE_INSERT_WINDOW_MS);
     this.#seen = new Map(listed.map((batch) => [keyOf(batch), this.#seen.get(keyOf(batch)) ?? 0]));
     const unseen = listed.filter((batch) => this.#seen.get(keyOf(batch)) !== batch.spans);
@@ -37,7 +41,8 @@ export class BatchFollower {
     const next = unseen
       .slice(0, BATCHES_PER_STEP)
       .filter((batch, position) => (taken += batch.spans) <= SPANS_PER_STEP || position === 0);
-    if (next.length > 0) await handle(await spansOfBatches(this.db, next));
+    const spans = next.length > 0 ? await spansOfBatches(this.db, next) : [];
+    if (spans.length > 0) await handle(spans.filter((span) => ownsTrace(this.shard, span.traceId)));
     for (const batch of next) {
       this.#seen.set(keyOf(batch), batch.spans);
       this.#checkpointMs = Math.max(this.#checkpointMs, batch.receivedMs);
@@ -48,7 +53,7 @@ export class BatchFollower {
 
   async save(): Promise<void> {
     if (this.#checkpointMs === undefined || this.#checkpointMs === this.#saved.checkpointMs) return;
-    await saveCheckpoint(this.db, this.#checkpointMs);
+    await saveCheckpoint(this.db, this.#checkpointMs, this.shard);
     this.#saved = { checkpointMs: this.#checkpointMs, atMs: Date.now() };
   }
 }

@@ -5,32 +5,39 @@ import { traceIdsAfter } from "../db/spans";
 import type { ReplyOf } from "../lib/api/routes";
 import { messageOf } from "../lib/errors";
 import type { Settings } from "../lib/settings";
+import { ALL_TRACES, ownsTrace } from "../lib/shard";
 import { BatchFollower } from "./batch-follower";
 import type { ProblemLog } from "./problem-log";
-import { TurnKeeper } from "./turn-keeper";
+import { RetainingKeeper } from "./retaining-keeper";
 
 const POLL_MS = 200;
 const RETRY_MS = 1000;
-const MOST_BACKLOG_SPANS = 500_000;
+export const MOST_BACKLOG_SPANS = 500_000;
 const TRACES_PER_REBUILD_PAGE = 200;
 
 /** Follows newly stored spans and keeps their turns up to date. */
 export class Builder {
-  readonly #follower: BatchFollower;
-  readonly #keeper: TurnKeeper;
+  #follower!: BatchFollower;
+  #keeper!: RetainingKeeper;
   #latest: Promise<unknown> = Promise.resolve();
   #running: Promise<void> | undefined;
   #stopping = false;
 
   constructor(
     private readonly db: Connections,
-    settings: Settings,
-    problems: ProblemLog,
+    private readonly settings: Settings,
+    private readonly problems: ProblemLog,
     private readonly log: Logger,
+    private readonly shard = ALL_TRACES,
   ) {
-    this.#follower = new BatchFollower(db);
-    this.#keeper = new TurnKeeper(db, settings, (traceId, error) => {
-      problems.count("unreadable_trace", 0, `Trace ${traceId}: ${messageOf(error)}`);
+    this.forget();
+  }
+
+  /** Starts afresh from storage, after something else has changed it. Call it through `alone`. */
+  forget(): void {
+    this.#follower = new BatchFollower(this.db, this.shard);
+    this.#keeper = new RetainingKeeper(this.db, this.settings, (traceId, error) => {
+      this.problems.count("unreadable_trace", 0, `Trace ${traceId}: ${messageOf(error)}`);
     });
   }
 
@@ -56,8 +63,9 @@ export class Builder {
   rebuildPage(cursor: string | null): Promise<ReplyOf<"rebuild">> {
     return this.alone(async () => {
       const traceIds = await traceIdsAfter(this.db, cursor, TRACES_PER_REBUILD_PAGE);
-      const tally = traceIds.length > 0 ? await this.#keeper.reload(traceIds) : { turns: 0, rowsWritten: 0 };
-      return { traces: traceIds.length, ...tally, nextCursor: traceIds[TRACES_PER_REBUILD_PAGE - 1] ?? null };
+      const own = traceIds.filter((traceId) => ownsTrace(this.shard, traceId));
+      const tally = await this.#keeper.rebuild(own);
+      return { traces: own.length, ...tally, nextCursor: traceIds[TRACES_PER_REBUILD_PAGE - 1] ?? null };
     });
   }
 

@@ -14,6 +14,7 @@ import engineSamples from "./migrations/010-engine-samples.sql?raw";
 import incidents from "./migrations/011-incidents.sql?raw";
 import outbox from "./migrations/012-outbox.sql?raw";
 import rollups from "./migrations/013-rollups.sql?raw";
+import expiredTraces from "./migrations/014-expired-traces.sql?raw";
 import { raw, sql } from "./sql";
 
 /** Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number. */
@@ -31,6 +32,7 @@ const MIGRATIONS = [
   incidents,
   outbox,
   rollups,
+  expiredTraces,
 ];
 
 /** A line that holds only a semicolon parts two statements. */
