@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { PRESET_NAMES } from "../lib/figures/budget";
 import { VERSION } from "../lib/version";
 import { addCheckCommand } from "./check-program";
+import { presentToken } from "./client-token";
 import type { DemoOptions } from "./commands/demo";
 import type { ImportOptions } from "./commands/import";
 import type { ReportOptions } from "./commands/report";
@@ -31,6 +32,12 @@ const withServeFlags = (command: Command, defaultDirectory: string): Command =>
         .argParser(parseRoles)
         .default([...ROLES], ROLES.join(",")),
     );
+
+/** Every command that talks to a server gets this, so that none has to pass the token along. */
+const addToken = (command: Command): Command =>
+  command
+    .addOption(flag("--token <token>", "a token of that Turnscope; the variable keeps it out of process lists"))
+    .hook("preAction", () => presentToken(command.opts<{ token?: string }>().token));
 
 // Each command loads its own code, so that `report` starts without the server's.
 export function createProgram(): Command {
@@ -71,5 +78,6 @@ export function createProgram(): Command {
   addCheckCommand(program);
   addDataCommands(program);
   addPipelineCommands(program);
+  for (const command of program.commands) if (command.options.some(({ long }) => long === "--url")) addToken(command);
   return program;
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { errorSchema, ROUTES } from "../lib/api/routes";
 import { codeOf, InputError, messageOf } from "../lib/errors";
+import { withToken } from "./client-token";
 
 const RETRYABLE = [429, 502, 503, 504];
 const MOST_ATTEMPTS = 30;
@@ -32,19 +33,29 @@ export async function askServer<Reply>(
   request: RequestInit = {},
 ): Promise<Reply> {
   for (let attempt = 1; ; attempt++) {
-    const response = await fetch(url + path, request).catch((error: unknown) => {
-      const cause = error instanceof Error ? (error.cause ?? error) : error;
-      throw new InputError(
-        `Cannot reach Turnscope at ${url} (${codeOf(cause) ?? messageOf(cause)}). Start it with "turnscope serve", or give its address with --url.`,
-      );
-    });
+    const response = await fetchFromServer(url, path, request);
     const body: unknown = await response.json().catch(() => null);
     const parsed = reply.safeParse(body);
     if (response.ok && parsed.success) return parsed.data;
-    if (!RETRYABLE.includes(response.status) || attempt === MOST_ATTEMPTS) {
-      const reason = failureSchema.safeParse(body).data?.message ?? "it does not answer like Turnscope";
-      throw new InputError(`${url} replied ${response.status}: ${reason}`);
-    }
+    if (!RETRYABLE.includes(response.status) || attempt === MOST_ATTEMPTS) throw refusalBy(url, response.status, body);
     await sleep(1000 * Math.min(Number(response.headers.get("retry-after")) || 1, 30));
   }
+}
+
+/** One request with the --token, for a body or a reply that is a stream. The status is the caller's to check. */
+export const fetchFromServer = (url: string, path: string, request: RequestInit = {}): Promise<Response> =>
+  fetch(url + path, withToken(request)).catch((error: unknown) => {
+    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    const reason = codeOf(cause) ?? messageOf(cause);
+    const advice = /CERT|VERIFY/.test(reason)
+      ? "Its certificate must name that host. If a private authority signed it, name that authority's file in NODE_EXTRA_CA_CERTS."
+      : 'Start it with "turnscope serve", or give its address with --url.';
+    throw new InputError(`Cannot reach Turnscope at ${url} (${reason}). ${advice}`);
+  });
+
+/** `body` is the reply's JSON, or null. */
+export function refusalBy(url: string, status: number, body: unknown): InputError {
+  const reason = failureSchema.safeParse(body).data?.message ?? "it does not answer like Turnscope";
+  const advice = status === 401 ? " Give a token with --token or TURNSCOPE_TOKEN." : "";
+  return new InputError(`${url} replied ${status}: ${reason}${advice}`);
 }
