@@ -19,13 +19,11 @@ export function stopSignal(): AbortSignal {
   return stopping.signal;
 }
 
-export function announce(headline: string, { url, otlp }: Turnscope, data: string, talkUrl?: string): void {
+export function announce(headline: string, { url, otlp, caution }: Turnscope, data: string, talkUrl?: string): void {
   const lines = [headline, `  Dashboard  ${url}`];
   if (talkUrl) lines.push(`  Talk       ${talkUrl}`);
   if (otlp) lines.push(`  OTLP/HTTP  ${otlp.httpUrl}/v1/traces`, `  OTLP/gRPC  ${otlp.grpcAddress}`);
   lines.push(`  Data       ${data}`);
-  if (!/^(127\.|localhost$|\[::1\]$)/.test(new URL(url).hostname)) {
-    lines.push("There is no sign-in: anyone who can reach this address can read the data and send spans.");
-  }
+  if (caution) lines.push(caution);
   console.log(lines.join("\n"));
 }

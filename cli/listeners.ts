@@ -1,29 +1,36 @@
 import { isIPv6, type AddressInfo } from "node:net";
 import { fileURLToPath } from "node:url";
+import { ServerCredentials } from "@grpc/grpc-js";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from "fastify";
 import { listenForGrpc } from "../collector/grpc-receiver";
 import { addOtlpRoutes } from "../collector/http-receiver";
 import type { Receivers } from "../collector/receivers";
 import { InputError, messageOf } from "../lib/errors";
+import { grpcGuard } from "../server/access/grpc-guard";
+import { addGuard, addRoutesFor } from "../server/access/http-guard";
 import { addApiRoutes } from "../server/api";
 import { addDashboard } from "../server/dashboard";
 import { addErrorReplies, replyWithError } from "../server/errors";
 import { addHealthRoutes } from "../server/health";
 import type { ApiParts } from "../server/parts";
+import { cautionFor, guardingFor } from "./guarding";
 import type { Running } from "./running";
-import type { Ports } from "./serve-options";
+import type { AccessOptions, Ports } from "./serve-options";
+import { loadTls, type Tls } from "./tls-files";
 
-export interface Listening {
+export interface Listening extends AccessOptions {
   host: string;
   ports: Ports;
-  /** Where people reach the dashboard, if not at the address that it listens on. */
-  publicUrl?: string;
 }
 
 export interface Addresses {
   url: string;
+  /** Where this process sends its own spans. It is `url` unless that has TLS, whose certificate names another host. */
+  ownUrl: string;
   /** Absent without the receiver role. */
   otlp: { httpUrl: string; grpcAddress: string } | undefined;
+  /** What the user must know of who can reach it. */
+  caution: string | undefined;
 }
 
 interface Served {
@@ -31,45 +38,57 @@ interface Served {
   api: ApiParts | undefined;
 }
 
+interface Endpoint {
+  host: string;
+  port: number;
+  tls?: Tls;
+}
+
 /** The build puts the dashboard beside the folder of the bundled command. */
 const DASHBOARD_FILES = fileURLToPath(new URL("../dashboard", import.meta.url));
 
+const addressOf = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
 export async function startListeners(
   running: Running,
-  { host, ports }: Listening,
+  listening: Listening,
   { receivers, api }: Served,
 ): Promise<Addresses> {
-  const addressAt = (port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const listen = async (
-    flag: string,
-    port: number,
-    addRoutes: (server: FastifyInstance) => Promise<void>,
-  ): Promise<string> => {
+  const { host, ports } = listening;
+  const caution = cautionFor(running.settings, listening);
+  const tls = await loadTls(listening, running.log);
+  const guarding = guardingFor(running, listening);
+
+  const listen = async (flag: string, { host, port, tls }: Endpoint, api?: ApiParts): Promise<string> => {
     const loggerInstance: FastifyBaseLogger = running.log;
-    const server = Fastify({ loggerInstance, frameworkErrors: replyWithError });
+    const server: FastifyInstance = Fastify({ loggerInstance, frameworkErrors: replyWithError, https: tls ?? null });
     addErrorReplies(server);
+    await addGuard(server, guarding);
     addHealthRoutes(server, running.db.read, running.registry);
-    await addRoutes(server);
-    await server.listen({ host, port }).catch(explainListenFailure(flag, addressAt(port)));
+    if (receivers) await addRoutesFor(server, "ingest", (scope) => addOtlpRoutes(scope, receivers));
+    if (api) {
+      addApiRoutes(server, api);
+      await addDashboard(server, DASHBOARD_FILES, api.settings);
+    }
+    await server.listen({ host, port }).catch(explainListenFailure(flag, addressOf(host, port)));
     running.onClose(() => server.close());
-    return `http://${addressAt((server.server.address() as AddressInfo).port)}`;
+    return `${tls ? "https" : "http"}://${addressOf(host, (server.server.address() as AddressInfo).port)}`;
   };
 
   let otlp: Addresses["otlp"];
   if (receivers) {
-    const httpUrl = await listen("--otlp-http-port", ports.otlpHttpPort, (server) => addOtlpRoutes(server, receivers));
-    const address = addressAt(ports.otlpGrpcPort);
-    const grpc = await listenForGrpc(address, receivers).catch(explainListenFailure("--otlp-grpc-port", address));
+    const httpUrl = await listen("--otlp-http-port", { host, port: ports.otlpHttpPort, tls });
+    const address = addressOf(host, ports.otlpGrpcPort);
+    const grpc = await listenForGrpc(address, receivers, {
+      credentials: tls && ServerCredentials.createSsl(null, [{ cert_chain: tls.cert, private_key: tls.key }]),
+      guards: [grpcGuard(guarding)],
+    }).catch(explainListenFailure("--otlp-grpc-port", address));
     running.onClose(() => grpc.close());
-    otlp = { httpUrl, grpcAddress: addressAt(grpc.port) };
+    otlp = { httpUrl, grpcAddress: addressOf(host, grpc.port) };
   }
-  const url = await listen("--port", ports.port, async (server) => {
-    if (receivers) await addOtlpRoutes(server, receivers);
-    if (!api) return;
-    addApiRoutes(server, api);
-    await addDashboard(server, DASHBOARD_FILES);
-  });
-  return { url, otlp };
+  const url = await listen("--port", { host, port: ports.port, tls }, api);
+  const ownUrl = tls && listening.sendsToItself ? await listen("--port", { host: "127.0.0.1", port: 0 }) : url;
+  return { url, ownUrl, otlp, caution };
 }
 
 const explainListenFailure =

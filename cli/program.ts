@@ -1,13 +1,13 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { PRESET_NAMES } from "../lib/figures/budget";
 import { VERSION } from "../lib/version";
+import { withAccessFlags, withTokenFlag } from "./access-flags";
 import { addCheckCommand } from "./check-program";
-import { presentToken } from "./client-token";
 import type { DemoOptions } from "./commands/demo";
 import type { ImportOptions } from "./commands/import";
 import type { ReportOptions } from "./commands/report";
 import { addDataCommands } from "./data-program";
-import { agentPortFlag, configFlag, flag, parseUrl, portFlag, urlFlag } from "./flags";
+import { agentPortFlag, configFlag, flag, portFlag, urlFlag } from "./flags";
 import { addPipelineCommands } from "./pipeline-program";
 import { DEFAULT_PORTS, ROLES, type Role, type ServeOptions } from "./serve-options";
 import { withStorageFlags } from "./storage-options";
@@ -23,7 +23,6 @@ const withServeFlags = (command: Command, defaultDirectory: string): Command =>
   withStorageFlags(command, defaultDirectory)
     .addOption(configFlag())
     .addOption(flag("--host <address>", "the address to listen on").default("127.0.0.1"))
-    .addOption(flag("--public-url <url>", "where people reach the dashboard, for links in alerts").argParser(parseUrl))
     .addOption(portFlag("port", "dashboard, API and OTLP/HTTP", DEFAULT_PORTS.port))
     .addOption(portFlag("otlp-http-port", "OTLP/HTTP", DEFAULT_PORTS.otlpHttpPort))
     .addOption(portFlag("otlp-grpc-port", "OTLP/gRPC", DEFAULT_PORTS.otlpGrpcPort))
@@ -33,12 +32,6 @@ const withServeFlags = (command: Command, defaultDirectory: string): Command =>
         .default([...ROLES], ROLES.join(",")),
     );
 
-/** Every command that talks to a server gets this, so that none has to pass the token along. */
-const addToken = (command: Command): Command =>
-  command
-    .addOption(flag("--token <token>", "a token of that Turnscope; the variable keeps it out of process lists"))
-    .hook("preAction", () => presentToken(command.opts<{ token?: string }>().token));
-
 // Each command loads its own code, so that `report` starts without the server's.
 export function createProgram(): Command {
   const program = new Command("turnscope")
@@ -46,14 +39,16 @@ export function createProgram(): Command {
     .version(VERSION)
     .exitOverride();
 
-  withServeFlags(program.command("serve"), "~/.turnscope")
+  withAccessFlags(withServeFlags(program.command("serve"), "~/.turnscope"))
     .description("Receive spans, and serve the dashboard and API.")
     .action(async (options: ServeOptions) => (await import("./commands/serve")).serve(options));
 
-  withServeFlags(program.command("demo"), "a temporary one")
+  withAccessFlags(withServeFlags(program.command("demo"), "a temporary one"))
     .description("Serve a day of simulated history and live simulated calls.")
     .addOption(agentPortFlag())
-    .action(async (options: DemoOptions) => (await import("./commands/demo")).demo(options));
+    .action(async (options: DemoOptions) =>
+      (await import("./commands/demo")).demo({ ...options, sendsToItself: true }),
+    );
 
   program
     .command("report")
@@ -78,6 +73,7 @@ export function createProgram(): Command {
   addCheckCommand(program);
   addDataCommands(program);
   addPipelineCommands(program);
-  for (const command of program.commands) if (command.options.some(({ long }) => long === "--url")) addToken(command);
+  for (const command of program.commands)
+    if (command.options.some(({ long }) => long === "--url")) withTokenFlag(command);
   return program;
 }

@@ -1,5 +1,6 @@
 import type { Listening } from "./listeners";
 import type { StorageOptions } from "./storage-options";
+import type { TlsFiles } from "./tls-files";
 
 export const ROLES = ["receiver", "builder", "api", "alerts"] as const;
 export type Role = (typeof ROLES)[number];
@@ -7,17 +8,28 @@ export type Role = (typeof ROLES)[number];
 export const DEFAULT_PORTS = { port: 4319, otlpHttpPort: 4318, otlpGrpcPort: 4317 };
 export type Ports = typeof DEFAULT_PORTS;
 
-export interface ServeOptions extends Partial<Ports>, StorageOptions {
+export interface AccessOptions extends TlsFiles {
+  /** Where people reach the dashboard, if not at the address that it listens on. */
   publicUrl?: string;
+  allowedHosts?: string[];
+  allowAnonymous?: boolean;
+  /** The demo does, and must get in whatever the tokens are. */
+  sendsToItself?: boolean;
+}
+
+export interface ServeOptions extends Partial<Ports>, StorageOptions, AccessOptions {
   config?: string;
   host: string;
   role: Role[];
 }
 
-/** The options that say where to listen. A port that was not given is left out. */
-export function listeningFrom({ host, publicUrl, port, otlpHttpPort, otlpGrpcPort }: ServeOptions): ListeningOptions {
+/** The options that say where to listen, and for whom. A port that was not given is left out. */
+export function listeningFrom(options: ServeOptions): ListeningOptions {
+  const { host, publicUrl, allowedHosts, allowAnonymous, tlsCert, tlsKey, sendsToItself } = options;
+  const { port, otlpHttpPort, otlpGrpcPort } = options;
   const given = Object.entries({ port, otlpHttpPort, otlpGrpcPort }).filter(([, value]) => value !== undefined);
-  return { host, publicUrl, ports: Object.fromEntries(given) };
+  const ports = Object.fromEntries(given);
+  return { host, ports, publicUrl, allowedHosts, allowAnonymous, tlsCert, tlsKey, sendsToItself };
 }
 
 export type ListeningOptions = Omit<Listening, "ports"> & { ports?: Partial<Ports> };

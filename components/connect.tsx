@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { formatCount } from "../lib/wording";
+import { useCaller } from "./access/session";
 import { Notice, Panel, Scrolling } from "./panel";
 
 export interface Snippet {
@@ -27,6 +28,7 @@ const CODE_STYLE = {
 export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNode {
   const [chosen, setChosen] = useState(0);
   const snippet = snippets[chosen];
+  const needsToken = (useCaller()?.by ?? "default") !== "default";
   return (
     <>
       <div>
@@ -38,9 +40,15 @@ export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNod
           <li>Found {spansWithoutTurns.map(({ name, count }) => `${name} (${formatCount(count)})`).join(", ")}.</li>
         </Notice>
       )}
-      <Panel title="1. Point it at this server" hint="Set this in the agent's environment.">
+      <Panel
+        title="1. Point it at this server"
+        hint={`Set this in the agent's environment.${needsToken ? " The token is one with the ingest role, from the server's configuration." : ""}`}
+      >
         <Scrolling label="Environment variable">
-          <pre style={CODE_STYLE}>TURNSCOPE_URL={window.location.origin}</pre>
+          <pre style={CODE_STYLE}>
+            TURNSCOPE_URL={window.location.origin}
+            {needsToken && "\nOTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20YOUR_INGEST_TOKEN"}
+          </pre>
         </Scrolling>
       </Panel>
       <Panel

@@ -1,47 +1,64 @@
 "use client";
-import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { QueryClientProvider } from "@tanstack/react-query";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { Suspense, useEffect, useState, type ReactNode } from "react";
+import { mayActAs } from "../lib/access/roles";
 import { describeProblem } from "../lib/problems";
+import { Account } from "./access/account";
+import { createQueryClient, useSession } from "./access/session";
+import { SignIn } from "./access/sign-in";
 import { Notice } from "./panel";
 import styles from "./shell.module.css";
 import { formatAge } from "./time";
 import { useApi } from "./use-api";
 import { useView } from "./use-view";
 
+/** In groups: speed, promises, turn-taking, the calls themselves, and the rest. */
 const PAGES = [
-  { path: "/", label: "Overview" },
-  { path: "/budget/", label: "Latency budget" },
-  { path: "/why/", label: "Why slow?" },
-  { path: "/gpu/", label: "GPU queueing" },
-  { path: "/slos/", label: "SLOs" },
-  { path: "/alerts/", label: "Alerts" },
-  { path: "/turn-taking/", label: "Turn-taking" },
-  { path: "/barge-ins/", label: "Barge-ins" },
-  { path: "/turns/", label: "Turns" },
-  { path: "/conversations/", label: "Conversations" },
-  { path: "/compare/", label: "Compare" },
-  { path: "/cost/", label: "Cost" },
-  { path: "/sources/", label: "Sources" },
-];
+  { "/": "Overview", "/budget/": "Latency budget", "/why/": "Why slow?", "/gpu/": "GPU queueing" },
+  { "/slos/": "SLOs", "/alerts/": "Alerts" },
+  { "/turn-taking/": "Turn-taking", "/barge-ins/": "Barge-ins" },
+  { "/turns/": "Turns", "/conversations/": "Conversations" },
+  { "/compare/": "Compare", "/cost/": "Cost", "/sources/": "Sources" },
+] as const;
+
+const BRAND = (
+  <>
+    <svg viewBox="0 0 24 24" width="22" height="22" aria-hidden>
+      <rect x="1" y="4" width="11" height="6" rx="3" fill="var(--speech)" />
+      <rect x="12" y="14" width="11" height="6" rx="3" fill="var(--accent)" />
+    </svg>
+    Turnscope
+  </>
+);
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
-  const [client] = useState(() => new QueryClient({ defaultOptions: { queries: { networkMode: "always" } } }));
+  const [client] = useState(createQueryClient);
   return (
     <QueryClientProvider client={client}>
       <Suspense>
-        <a href="#content" className={styles.skip}>
-          Skip to the content
-        </a>
-        <Header />
-        <main id="content" className={`stack ${styles.page}`}>
-          <Problems />
-          {children}
-        </main>
+        <SignedIn>
+          <a href="#content" className={styles.skip}>
+            Skip to the content
+          </a>
+          <Header />
+          <main id="content" className={`stack ${styles.page}`}>
+            <Problems />
+            {children}
+          </main>
+        </SignedIn>
       </Suspense>
     </QueryClientProvider>
   );
+}
+
+/** If the server cannot say who is asking, the page is shown, and its panels say what is wrong. */
+function SignedIn({ children }: { children: ReactNode }): ReactNode {
+  const { data: session, isFetched } = useSession();
+  if (!isFetched) return null;
+  if (!session || (session.caller && mayActAs(session.caller.role, "viewer"))) return children;
+  return <SignIn brand={<span className={styles.brand}>{BRAND}</span>} />;
 }
 
 function Header(): ReactNode {
@@ -56,26 +73,27 @@ function Header(): ReactNode {
     <header className={styles.header}>
       <div className={`row ${styles.bar}`}>
         <Link href={view.link("/")} className={styles.brand}>
-          <svg viewBox="0 0 24 24" width="22" height="22" aria-hidden>
-            <rect x="1" y="4" width="11" height="6" rx="3" fill="var(--speech)" />
-            <rect x="12" y="14" width="11" height="6" rx="3" fill="var(--accent)" />
-          </svg>
-          Turnscope
+          {BRAND}
         </Link>
         <span className={`muted ${styles.freshness}`}>
           {status?.lastTurnAt && !isError && `Last turn ${formatAge(dataUpdatedAt - Date.parse(status.lastTurnAt))}`}
         </span>
         {status?.simulated && <span className={styles.simulated}>Simulated data</span>}
+        <Account />
         <nav aria-label="Views" className={styles.nav}>
-          {PAGES.map(({ path, label }) => (
-            <Link
-              key={path}
-              href={view.link(path)}
-              prefetch={false}
-              aria-current={pathname === path ? "page" : undefined}
-            >
-              {label}
-            </Link>
+          {PAGES.map((group, position) => (
+            <div key={position}>
+              {Object.entries<string>(group).map(([path, label]) => (
+                <Link
+                  key={path}
+                  href={view.link(path)}
+                  prefetch={false}
+                  aria-current={pathname === path ? "page" : undefined}
+                >
+                  {label}
+                </Link>
+              ))}
+            </div>
           ))}
         </nav>
       </div>

@@ -17,6 +17,16 @@ export function apiUrl(name: RouteName, { lastMs, id, ...rest }: Parameters): st
   return `${ROUTES[name].path.replace(":id", encodeURIComponent(String(id ?? "")))}?${query.toString()}`;
 }
 
+/** The server answered, and said no. */
+export class ApiFailure extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 export async function fetchApi<Name extends RouteName>(
   name: Name,
   parameters: Parameters,
@@ -28,8 +38,10 @@ export async function fetchApi<Name extends RouteName>(
     throw new Error("Turnscope cannot be reached. Is it still running?");
   });
   const body: unknown = await response.json().catch(() => null);
-  if (!response.ok)
-    throw new Error(errorSchema.safeParse(body).data?.error.message ?? `The server replied ${response.status}.`);
+  if (!response.ok) {
+    const { status } = response;
+    throw new ApiFailure(status, errorSchema.safeParse(body).data?.error.message ?? `The server replied ${status}.`);
+  }
   return ROUTES[name].reply.parse(body) as ReplyOf<Name>;
 }
 

@@ -1,4 +1,4 @@
-// Installs and builds whatever is missing or out of date.
+// Installs and builds whatever is missing or out of date. `node scripts/prepare.mjs kit` builds only that part.
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,7 +13,14 @@ const BUILDS = [
   {
     part: "dashboard",
     output: "dist/dashboard",
-    inputs: ["app", "components", "lib", "next.config.ts", ...SNIPPETS.map((file) => `interop/${file}`)],
+    inputs: [
+      "app",
+      "components",
+      "lib",
+      "next.config.ts",
+      "instrumentation-client.ts",
+      ...SNIPPETS.map((file) => `interop/${file}`),
+    ],
   },
 ];
 
@@ -62,7 +69,9 @@ if (!isInstalled()) {
   console.log("Installing dependencies…");
   run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"]);
 }
+const wanted = process.argv.slice(2);
 for (const { part, output, inputs } of BUILDS) {
+  if (wanted.length > 0 && !wanted.includes(part)) continue;
   ifStale(`${output}/.built-from`, [...EVERY_BUILD, ...inputs], () => {
     console.log(`Building the ${part}…`);
     run(process.execPath, ["scripts/build.mjs", part]);

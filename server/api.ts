@@ -1,13 +1,19 @@
 import { Readable } from "node:stream";
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { z } from "zod";
 import { openApiDocument } from "../lib/api/openapi";
-import type { download, Route } from "../lib/api/route";
+import { roleFor, type download, type Route } from "../lib/api/route";
 import { ROUTES, type RouteName } from "../lib/api/routes";
 import { VERSION } from "../lib/version";
 import { ApiError } from "./errors";
 import { createHandlers } from "./handlers";
 import type { ApiParts } from "./parts";
+
+/** A handler's `this`, for the few that need more than their input. */
+export interface Exchange {
+  request: FastifyRequest;
+  reply: FastifyReply;
+}
 
 function checked(schema: z.ZodType, value: unknown): unknown {
   const parsed = schema.safeParse(value);
@@ -24,14 +30,15 @@ export function addApiRoutes(server: FastifyInstance, parts: ApiParts): void {
   for (const name of Object.keys(ROUTES) as RouteName[]) {
     const { method, path, input, body, mediaType }: Route = ROUTES[name];
     // The types cannot see that a route's schemas and its handler are picked by the same name.
-    const handle = handlers[name] as (input: unknown, body: unknown) => Promise<unknown>;
+    const handle = handlers[name] as (this: Exchange, input: unknown, body: unknown) => Promise<unknown>;
     server.route({
       method,
       url: path,
+      config: { audience: roleFor(ROUTES[name]) },
       handler: async (request, reply) => {
         const parameters = checked(input, Object.assign({}, request.query, request.params));
         reply.header("cache-control", "no-store");
-        const result = await handle(parameters, body && checked(body, request.body));
+        const result = await handle.call({ request, reply }, parameters, body && checked(body, request.body));
         if (!mediaType) return result;
         const { fileName, content } = result as z.infer<typeof download>;
         // A name can hold a user's text, which must not reach a header as it is.
@@ -41,5 +48,5 @@ export function addApiRoutes(server: FastifyInstance, parts: ApiParts): void {
     });
   }
   const openApi = openApiDocument(VERSION);
-  server.get("/api/v1/openapi.json", () => openApi);
+  server.get("/api/v1/openapi.json", { config: { audience: "viewer" } }, () => openApi);
 }

@@ -2,9 +2,12 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { StorageError } from "../db/connections";
 import { codeOf, messageOf } from "../lib/errors";
 
-const STATUS = {
+export const STATUS = {
   invalid_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
   not_found: 404,
+  conflict: 409,
   no_builder: 409,
   internal: 500,
   storage_unavailable: 503,

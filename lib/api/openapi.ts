@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Route } from "./route";
+import { roleFor, type Route } from "./route";
 import { errorSchema, ROUTES } from "./routes";
 
 const asJson = (description: string, schema: z.ZodType, io: "input" | "output" = "output"): object => ({
@@ -29,10 +29,14 @@ export function openApiDocument(version: string): object {
       : asJson("Success", route.reply);
     const requestBody = route.body && { required: true, ...asJson("JSON", route.body, "input") };
     const responses = { 200: success, default: asJson("An error", errorSchema) };
-    const operation = { operationId, summary: route.summary, parameters, requestBody, responses };
+    const role = roleFor(route);
+    const security = role === "anyone" ? [] : [{ token: [role] }];
+    const operation = { operationId, summary: route.summary, security, parameters, requestBody, responses };
     return [route.path.replace(/:(\w+)/g, "{$1}"), { [route.method.toLowerCase()]: operation }] as const;
   });
   const byPath: Record<string, object> = {};
   for (const [path, operation] of paths) byPath[path] = { ...byPath[path], ...operation };
-  return { openapi: "3.1.0", info: { title: "Turnscope", version }, paths: byPath };
+  const token = { type: "http", scheme: "bearer", description: "Needed once the configuration lists tokens." };
+  const components = { securitySchemes: { token } };
+  return { openapi: "3.1.0", info: { title: "Turnscope", version }, paths: byPath, components };
 }

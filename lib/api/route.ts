@@ -7,7 +7,7 @@ export interface Route {
   path: string;
   summary: string;
   /** The least role that may ask. Without one, viewers read and admins do the rest. */
-  role?: "viewer" | "admin";
+  role?: "anyone" | "viewer" | "admin";
   /** The query's and the path's parameters. */
   input: z.ZodType;
   /** A JSON request body, which the handler gets as its second argument. */
@@ -16,6 +16,9 @@ export interface Route {
   /** Makes the reply a file of this type. Its `reply` is then `download`. */
   mediaType?: string;
 }
+
+export const roleFor = ({ role, method }: Route): NonNullable<Route["role"]> =>
+  role ?? (method === "GET" ? "viewer" : "admin");
 
 /** What the handler of a file gives. Pieces are sent as they come. */
 export const download = z.custom<{ fileName: string; content: string | AsyncIterable<string> }>();

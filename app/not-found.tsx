@@ -1,0 +1,18 @@
+import type { Metadata } from "next";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Empty } from "../components/panel";
+
+export const metadata: Metadata = { title: "Not found" };
+
+// Next's own page brings an inline style sheet, which the content security policy refuses.
+export default function NotFound(): ReactNode {
+  return (
+    <Empty>
+      <h1>There is no such page</h1>
+      <Link href="/" prefetch={false}>
+        Go to the overview
+      </Link>
+    </Empty>
+  );
+}

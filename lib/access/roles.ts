@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { ACCESS_ROLES, type AccessRole } from "./settings";
+
+export const callerSchema = z.object({
+  name: z.string().describe("The token's name, or the user that the proxy named."),
+  role: z.enum(ACCESS_ROLES),
+  by: z
+    .enum(["token", "cookie", "proxy", "default"])
+    .describe("How the caller is known. `default` is anyone, on a server without sign-in."),
+});
+export type Caller = z.infer<typeof callerSchema>;
+
+export interface Denial {
+  code: "unauthorized" | "forbidden";
+  message: string;
+}
+
+export const mayActAs = (role: AccessRole, needed: AccessRole): boolean => role === "admin" || role === needed;
+
+export const UNKNOWN_TOKEN: Denial = { code: "unauthorized", message: "The token is not one of this server's." };
+const NO_TOKEN: Denial = {
+  code: "unauthorized",
+  message: "This server needs a token, in the header Authorization: Bearer.",
+};
+
+/** Why the caller may not do what needs that role, if so. It never holds a token. */
+export function denialOf(caller: Caller | null, needed: AccessRole, showedToken: boolean): Denial | undefined {
+  if (!caller) return showedToken ? UNKNOWN_TOKEN : NO_TOKEN;
+  if (mayActAs(caller.role, needed)) return undefined;
+  const roles = needed === "admin" ? "admin" : `${needed} or admin`;
+  return {
+    code: "forbidden",
+    message: `This needs the ${roles} role, and "${caller.name}" has the ${caller.role} role.`,
+  };
+}
+
+export const bearerIn = (authorization: string | undefined): string | undefined =>
+  /^Bearer +(\S.*)$/i.exec(authorization?.trim() ?? "")?.[1];

@@ -1,0 +1,130 @@
+// Installs the last commit outside the checkout, from `npm pack` and from a git URL, and runs the demo and the kit.
+// It uses the Node and npm on PATH.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { ROOT } from "./run.mjs";
+
+const FREE_PORTS = ["--port", "0", "--otlp-http-port", "0", "--otlp-grpc-port", "0"];
+const ONE_TURN = `
+  const turnscope = startTurnscope({ service: "packaged" });
+  const [call, now] = [turnscope.conversation(), Date.now()];
+  const turn = call.userTurn(now - 900);
+  turn.speechEnded(now - 300);
+  turn.audioSent(now);
+  turn.end();
+  call.end();
+  void turnscope.shutdown();`;
+const AGENTS = {
+  "agent.mjs": `import { startTurnscope } from "@turnscope/kit"; import "@turnscope/kit/adapters"; ${ONE_TURN}`,
+  "agent.cjs": `const { startTurnscope } = require("@turnscope/kit"); require("@turnscope/kit/browser"); ${ONE_TURN}`,
+};
+
+const scratch = mkdtempSync(join(tmpdir(), "turnscope-packaging-"));
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(TURNSCOPE_|OTEL_|npm_config_local_prefix$)/.test(name)),
+);
+
+/** @param {string} cwd @param {string} program @param {string[]} args */
+const run = (cwd, program, args, variables = {}) =>
+  execFileSync(program, args, { cwd, env: { ...env, ...variables }, encoding: "utf8", stdio: "pipe" }).trim();
+
+/** @template Result @param {string} name @param {() => Result} work */
+async function step(name, work) {
+  const startedAt = Date.now();
+  const result = await work();
+  console.log(`ok  ${name} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
+  return result;
+}
+
+/** @param {string} name @param {string} source */
+function emptyProjectWith(name, source) {
+  const project = join(scratch, name);
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), "{}");
+  run(project, "npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", source]);
+  return project;
+}
+
+/** @param {string} project @param {string[]} args @param {(printed: Record<string, string>) => Promise<void>} use */
+async function whileRunning(project, args, use) {
+  const command = join(project, "node_modules/.bin/turnscope");
+  const child = spawn(command, [...args, ...FREE_PORTS], { cwd: project, env, stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  try {
+    /** @type {Record<string, string>} */
+    const printed = {};
+    for await (const line of createInterface(child.stdout)) {
+      const [label = "", value = ""] = line.trim().split(/ +/);
+      printed[label] = value;
+      if (label === "Data") break;
+    }
+    assert.ok(printed.Dashboard, `turnscope ${args[0]} did not start`);
+    await use(printed);
+  } finally {
+    child.kill("SIGINT");
+    await exited;
+  }
+}
+
+/** @param {string} url */
+async function textAt(url) {
+  const response = await fetch(url);
+  assert.equal(response.status, 200, url);
+  return response.text();
+}
+
+/** @param {string | undefined} url @returns {Promise<{ count: number; max: number | null }>} */
+const latencyAt = async (url) => JSON.parse(await textAt(`${url}/api/v1/summary`)).latencyMs;
+
+/** @param {string} project */
+const checkDemo = (project) =>
+  whileRunning(project, ["demo"], async ({ Dashboard, Talk }) => {
+    assert.ok((await latencyAt(Dashboard)).count > 1000, "the demo has its history");
+    const [, script] = /<script src="([^"]+)"/.exec(await textAt(`${Dashboard}/turns/`)) ?? [];
+    await textAt(`${Dashboard}${script}`);
+    await textAt(`${Talk}/page.js`);
+  });
+
+/** @param {string} serverProject @param {string} project */
+const checkKit = (serverProject, project) =>
+  whileRunning(serverProject, ["serve", "--data-dir", join(project, "data")], async ({ Dashboard }) => {
+    for (const [file, code] of Object.entries(AGENTS)) {
+      writeFileSync(join(project, file), code);
+      run(project, "node", [file], { TURNSCOPE_URL: Dashboard });
+    }
+    for (let tries = 0; tries < 100 && (await latencyAt(Dashboard)).count < 2; tries++) await sleep(300);
+    const { count, max } = await latencyAt(Dashboard);
+    assert.deepEqual({ count, max }, { count: 2, max: 300 });
+  });
+
+/** @param {string} way @param {string} turnscope @param {string} kit */
+async function checkInstalls(way, turnscope, kit) {
+  const server = await step(`${way}: install Turnscope`, () => emptyProjectWith(`${way}-turnscope`, turnscope));
+  await step(`${way}: turnscope demo`, () => checkDemo(server));
+  const agent = await step(`${way}: install the kit`, () => emptyProjectWith(`${way}-kit`, kit));
+  await step(`${way}: a turn from the kit, as an ES module and as CommonJS`, () => checkKit(server, agent));
+}
+
+try {
+  console.log(`Node ${run(scratch, "node", ["--version"])}, npm ${run(scratch, "npm", ["--version"])}`);
+  const clone = join(scratch, "clone");
+  run(scratch, "git", ["clone", "--quiet", ROOT, clone]);
+  await step("npm ci builds nothing", () => {
+    run(clone, "npm", ["ci", "--no-audit", "--no-fund", "--prefer-offline"]);
+    assert.ok(!existsSync(join(clone, "dist")) && !existsSync(join(clone, "kit/dist")));
+  });
+  const pack = (/** @type {string[]} */ ...args) => join(clone, run(clone, "npm", ["pack", "--silent", ...args]));
+  const tarballs = await step("npm pack", () => ({ kit: pack("--workspace", "kit"), turnscope: pack() }));
+  await checkInstalls("tarball", tarballs.turnscope, tarballs.kit);
+  const gitUrl = `git+${pathToFileURL(clone).href}`;
+  await checkInstalls("git", gitUrl, `${gitUrl}#path:kit`);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
