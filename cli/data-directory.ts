@@ -17,7 +17,10 @@ export async function dataKindIn(directory: string): Promise<DataKind | null> {
   if (text === null) return null;
   let marker: z.infer<typeof markerSchema>;
   try {
-    marker = markerSchema.parse(JSON.parse(text));
+    const value: unknown = JSON.parse(text);
+    // A newer format may differ in anything but its number.
+    const { format } = markerSchema.pick({ format: true }).parse(value);
+    marker = format > FORMAT ? { format, holds: "real" } : markerSchema.parse(value);
   } catch {
     throw new InputError(
       `${file} is damaged, or is not Turnscope's. It should read {"format":${FORMAT},"holds":"real"}.`,

@@ -5,12 +5,14 @@ import { Builder } from "../collector/builder";
 import { Intake } from "../collector/intake";
 import { ProblemLog } from "../collector/problem-log";
 import { SpanWriter } from "../collector/span-writer";
+import { Steward } from "../collector/steward";
 import { openDatabase, type Database, type Location } from "../db/database";
 import { receiversLookupHash } from "../db/lookup-secrets";
-import { holdsRealSpans, removeSimulated } from "../db/simulated";
+import { holdsRealCalls, removeSimulated } from "../db/simulated";
 import { insertSpans } from "../db/spans";
 import { contentFilter } from "../lib/content";
 import type { Settings } from "../lib/settings";
+import { ALL_TRACES, type Shard } from "../lib/shard";
 import { startAlerting } from "./alerting";
 import type { DataKind } from "./data-directory";
 import { startDelivery } from "./delivery";
@@ -20,12 +22,14 @@ import { startListeners, type Addresses, type Listening } from "./listeners";
 import { createLog } from "./log";
 import type { Running } from "./running";
 import type { Role } from "./serve-options";
+import { startUpkeep, watchOtherBuilders } from "./upkeep";
 
 export interface Plan extends Listening {
   location: Location;
   settings: Settings;
   roles: readonly Role[];
   holds: DataKind;
+  shard?: Shard;
 }
 
 export interface Turnscope extends Addresses {
@@ -35,10 +39,11 @@ export interface Turnscope extends Addresses {
   close(): Promise<void>;
 }
 
-export async function startTurnscope({ location, settings, roles, holds, ...listening }: Plan): Promise<Turnscope> {
+export async function startTurnscope(plan: Plan): Promise<Turnscope> {
+  const { location, settings, roles, holds, shard = ALL_TRACES, ...listening } = plan;
   const log = createLog();
   const registry = new Registry();
-  const db = await openDatabase(location);
+  const db = await openDatabase(location, (message) => log.warn(message));
   const closers = [() => db.close()];
   const close = async (): Promise<void> => {
     while (closers.length > 0) await closers.pop()?.();
@@ -56,7 +61,7 @@ export async function startTurnscope({ location, settings, roles, holds, ...list
       problems,
       onClose: (closer) => closers.push(closer),
     };
-    const builder = roles.includes("builder") ? new Builder(db.build, settings, problems, log) : undefined;
+    const builder = roles.includes("builder") ? new Builder(db.build, settings, problems, log, shard) : undefined;
     if (builder) {
       const help = "Stored spans that the builder has not reached.";
       const backlog: Gauge = new Gauge({
@@ -67,15 +72,18 @@ export async function startTurnscope({ location, settings, roles, holds, ...list
       });
       builder.start();
       closers.push(() => builder.stop());
+      await startUpkeep(running, builder, shard);
     }
 
     const writer = new SpanWriter((spans, receivedMs) => insertSpans(db.ingest, spans, receivedMs));
-    const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealSpans(db.read));
-    const clear = (): Promise<void> => removeSimulated(db.build);
+    const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealCalls(db.read));
+    const clear = (): Promise<void> => removeSimulated(db);
     const admission = isOnTrial
       ? new Trial(() => writer.drained().then(() => builder?.alone(clear) ?? clear()))
       : fixedAdmission(holds === "simulated");
-    const isBuilderLagging = (): boolean => builder?.isLagging ?? false;
+    const dependsOnOthers = db.isShared && roles.includes("receiver") && (!builder || shard.count > 1);
+    const isAnotherLagging = dependsOnOthers ? watchOtherBuilders(running) : () => false;
+    const isBuilderLagging = (): boolean => (builder?.isLagging ?? false) || isAnotherLagging();
     const intake = roles.includes("receiver")
       ? new Intake({
           writer,
@@ -97,6 +105,8 @@ export async function startTurnscope({ location, settings, roles, holds, ...list
       settings,
       takesSimulated: () => admission.takesSimulated,
       unsavedProblems: () => problems.unsaved,
+      data: new Steward({ db, settings, isDemo: holds === "simulated", admission, builder }),
+      shard: builder && shard,
       rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
     };
     const addresses = await startListeners(running, listening, {

@@ -1,54 +1,113 @@
-import { ClickHouseLogLevel, createClient, type ClickHouseClient } from "@clickhouse/client";
 import { InputError, messageOf } from "../lib/errors";
-import { Connections, StorageError } from "./connections";
-import { embeddedClients } from "./embedded";
-import { migrate } from "./migrate";
+import { Connections, storageError, StorageError, type Backend } from "./connections";
+import { openEmbedded, READERS } from "./embedded";
+import { brokenMergeCheck } from "./engine-files";
+import { Layout } from "./layout";
+import { migrate, refuseNewerDirectory, stampDirectory } from "./migrate";
+import { protectOldParts } from "./mutations";
+import { openServer } from "./server";
+import type { Sql } from "./sql";
 
 /** Each kind of work has its own connections, so that a slow dashboard query never delays an acknowledgement. */
 export interface Database {
   ingest: Connections;
   build: Connections;
   read: Connections;
+  /** For retention, restoring and erasing, whose statements can take minutes. */
+  upkeep: Connections;
+  layout: Layout;
+  /** Other processes may be using it too. */
+  isShared: boolean;
+  /** A query's rows as JSON arrays, a line each, in bounded memory and with no time limit. */
+  stream(query: Sql): AsyncIterable<string>;
   close(): Promise<void>;
 }
 
-export type Location = { directory: string } | { url: string };
+export type Location = { directory: string } | { url: string; cluster?: string };
 
-const READERS = 3;
+const CORRUPTED_DATA = "246";
+const CHECK_MERGES_EVERY_MS = 5000;
+const REOPEN_AT_MOST_EVERY_MS = 10_000;
 
 /** Connects, and brings the schema up to date. */
-export async function openDatabase(location: Location): Promise<Database> {
-  const count = READERS + 2;
-  const clients =
-    "url" in location ? serverClients(location.url, count) : await embeddedClients(location.directory, count);
-  const ingest = new Connections(clients.slice(0, 1));
-  const build = new Connections(clients.slice(1, 2));
-  const read = new Connections(clients.slice(2));
-  const close = async (): Promise<void> => void (await Promise.all([ingest.close(), build.close(), read.close()]));
+export async function openDatabase(location: Location, warn?: (message: string) => void): Promise<Database> {
+  let db: Database | undefined;
   try {
-    await migrate(build);
+    if ("url" in location) {
+      const { backend, layout } = await openServer(location.url, location.cluster);
+      db = databaseOn(backend, layout, true, warn);
+    } else {
+      await refuseNewerDirectory(location.directory);
+      db = databaseOn(await openEmbedded(location.directory), new Layout(), false, warn);
+    }
+    const beforeChanges = "directory" in location ? () => stampDirectory(location.directory) : undefined;
+    await migrate(db.upkeep, db.layout, beforeChanges);
+    await protectOldParts(db);
+    return db;
   } catch (error) {
-    await close();
+    await db?.close();
     if (!(error instanceof StorageError)) throw error;
     // The URL may hold a password, so only its host is named.
     throw new InputError(
       `Cannot use ClickHouse at ${"url" in location ? new URL(location.url).host : location.directory}: ${messageOf(error)}`,
     );
   }
-  return { ingest, build, read, close };
 }
 
-function serverClients(url: string, count: number): ClickHouseClient[] {
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
-    throw new InputError("--clickhouse-url must look like http://user:password@host:8123/database.");
+function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: (message: string) => void): Database {
+  const onError = (code: string | null): void => {
+    if (code === CORRUPTED_DATA && !isShared) reopenSoon();
+  };
+  const probe = new Connections(backend, { timeoutMs: 5000 });
+  const pools = {
+    ingest: new Connections(backend, { onError }),
+    build: new Connections(backend, { onError }),
+    read: new Connections(backend, { onError, size: READERS, probe }),
+    upkeep: new Connections(backend, { onError, timeoutMs: 1_800_000 }),
+  };
+  const all = [...Object.values(pools), probe];
+
+  let isClosed = false;
+  let reopened = Promise.resolve();
+  let reopenedAtMs = -Infinity;
+  let nextReopen: NodeJS.Timeout | undefined;
+  // On a full disk a merge can commit empty files. Opening sets such a part aside and takes its sources back.
+  const reopen = async (): Promise<void> => {
+    warn?.("A part of the data is damaged, as a full disk can cause. Opening it again to recover.");
+    const resumers = await Promise.all(all.map((pool) => pool.suspend()));
+    await backend.close().catch((error: unknown) => warn?.(`Closing it failed: ${messageOf(error)}`));
+    [reopenedAtMs, nextReopen] = [Date.now(), undefined];
+    for (const resume of resumers) resume();
+  };
+  function reopenSoon(): void {
+    const waitMs = Math.max(reopenedAtMs + REOPEN_AT_MOST_EVERY_MS - Date.now(), 0);
+    if (!isClosed) nextReopen ??= setTimeout(() => void (reopened = reopen()), waitMs);
   }
-  // An asynchronous insert could be acknowledged before it is on disk.
-  return Array.from({ length: count }, () =>
-    createClient({
-      url,
-      request_timeout: 60_000,
-      log: { level: ClickHouseLogLevel.OFF },
-      clickhouse_settings: { async_insert: 0 },
-    }),
-  );
+  const hasBrokenMerge = brokenMergeCheck(probe);
+  const checkMerges = async (): Promise<void> => {
+    if (await hasBrokenMerge().catch(() => false)) reopenSoon();
+  };
+  const watch = isShared ? undefined : setInterval(() => void checkMerges(), CHECK_MERGES_EVERY_MS).unref();
+
+  return {
+    ...pools,
+    layout,
+    isShared,
+    async *stream(query) {
+      try {
+        if (isClosed) throw new Error("Storage is closed");
+        yield* backend.stream(query);
+      } catch (error) {
+        throw storageError(error);
+      }
+    },
+    async close() {
+      isClosed = true;
+      clearInterval(watch);
+      clearTimeout(nextReopen);
+      await reopened;
+      await Promise.all(all.map((pool) => pool.close()));
+      await backend.close();
+    },
+  };
 }

@@ -6,7 +6,7 @@ import type { LookupHash } from "../lib/lookup";
 import type { Connections } from "./connections";
 import { loadPreferences, savePreference } from "./preferences";
 
-const TOPIC = "lookup-secret";
+export const LOOKUP_SECRET_TOPIC = "lookup-secret";
 
 const hashWith =
   (secret: string): LookupHash =>
@@ -15,13 +15,13 @@ const hashWith =
 
 /** Every hash that a receiver may have used. */
 export const lookupHashes = async (db: Connections): Promise<LookupHash[]> =>
-  [...(await loadPreferences(db, TOPIC, z.string())).values()].map(hashWith);
+  [...(await loadPreferences(db, LOOKUP_SECRET_TOPIC, z.string())).values()].map(hashWith);
 
 /** A hash for a receiver to use. Its secret is on disk by the time that this resolves. */
 export async function receiversLookupHash(db: Connections): Promise<LookupHash> {
   const [known] = await lookupHashes(db);
   if (known) return known;
   const secret = randomBytes(32).toString("hex");
-  await savePreference(db, TOPIC, randomUUID(), secret);
+  await savePreference(db, LOOKUP_SECRET_TOPIC, randomUUID(), secret);
   return hashWith(secret);
 }

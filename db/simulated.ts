@@ -1,17 +1,27 @@
 import { z } from "zod";
 import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import type { Connections } from "./connections";
-import { sql } from "./sql";
+import type { Database } from "./database";
+import { mutate } from "./mutations";
+import { sql, type Sql } from "./sql";
+import { retractTurns } from "./turn-removal";
 
 const SIMULATED_SPAN = sql`JSONExtractString(resource, ${SIMULATED_ATTRIBUTE}) = 'true'`;
 const SIMULATED_TURN = sql`dimensions['simulated'] = 'true'`;
 
-export async function holdsRealSpans(db: Connections): Promise<boolean> {
-  const rows = await db.rows(z.unknown(), sql`SELECT 1 FROM spans WHERE NOT (${SIMULATED_SPAN}) LIMIT 1`);
-  return rows.length > 0;
-}
+const exists = async (db: Connections, from: Sql): Promise<boolean> =>
+  (await db.rows(z.unknown(), sql`SELECT 1 FROM ${from} LIMIT 1`)).length > 0;
 
-export async function removeSimulated(db: Connections): Promise<void> {
-  await db.command(sql`ALTER TABLE spans DELETE WHERE ${SIMULATED_SPAN} SETTINGS mutations_sync = 1`);
-  await db.command(sql`ALTER TABLE turns DELETE WHERE ${SIMULATED_TURN} SETTINGS mutations_sync = 1`);
+/** Turns count too, since they can outlive their spans. */
+export const holdsRealCalls = async (db: Connections): Promise<boolean> =>
+  (await exists(db, sql`spans WHERE NOT (${SIMULATED_SPAN})`)) ||
+  exists(db, sql`turns WHERE NOT deleted AND NOT (${SIMULATED_TURN})`);
+
+export const holdsSimulatedCalls = async (db: Connections): Promise<boolean> =>
+  !(await holdsRealCalls(db)) && exists(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`);
+
+export async function removeSimulated(db: Database): Promise<void> {
+  await mutate(db, { table: "spans", where: SIMULATED_SPAN });
+  await retractTurns(db, SIMULATED_TURN);
+  await mutate(db, { table: "turns", where: SIMULATED_TURN });
 }

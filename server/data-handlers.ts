@@ -1,4 +1,60 @@
-import type { DATA_ROUTES } from "../lib/api/data-routes";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { DATA_ROUTES, Erased } from "../lib/api/data-routes";
+import { InputError } from "../lib/errors";
+import { ApiError } from "./errors";
 import type { ApiParts, HandlersOf } from "./parts";
+import { RestoreUpload } from "./restore-upload";
 
-export const dataHandlers = (_parts: ApiParts): HandlersOf<typeof DATA_ROUTES> => ({});
+/** Shorter than the patience of proxies and clients. */
+const ANSWER_WITHIN_MS = 20_000;
+
+function asRefusal(error: unknown): never {
+  throw error instanceof InputError ? new ApiError("invalid_request", error.message) : error;
+}
+
+const ifDoneSoon = <Result>(work: Promise<Result>): Promise<Result | null> =>
+  Promise.race([work.catch(asRefusal), sleep(ANSWER_WITHIN_MS, null, { ref: false })]);
+
+export function dataHandlers(parts: ApiParts): HandlersOf<typeof DATA_ROUTES> {
+  const uploads = new Map<string, RestoreUpload>();
+  const erasures = new Map<string, Promise<Erased>>();
+  const uploadOf = (id: string): RestoreUpload => {
+    const upload = uploads.get(id);
+    if (upload) return upload;
+    throw new ApiError("not_found", "This process knows no such restore. Send all of one to the same process.");
+  };
+
+  return {
+    builder: () => Promise.resolve({ shard: parts.shard ?? null }),
+
+    backup: () => Promise.resolve({ fileName: "turnscope-backup.jsonl", content: parts.data.backup() }),
+
+    beginRestore(_, { replace }) {
+      const upload = new RestoreUpload(parts.data, replace);
+      uploads.set(upload.id, upload);
+      const forgetLater = (): unknown => setTimeout(() => uploads.delete(upload.id), 10 * ANSWER_WITHIN_MS).unref();
+      upload.outcome.then(forgetLater, forgetLater);
+      return Promise.resolve({ id: upload.id });
+    },
+
+    sendRestorePiece: async ({ id }, { offset, bytes }) => ({
+      received: await uploadOf(id).add(offset, Buffer.from(bytes, "base64")).catch(asRefusal),
+    }),
+
+    async finishRestore({ id }) {
+      uploadOf(id).end();
+      return { rows: await ifDoneSoon(uploadOf(id).outcome) };
+    },
+
+    async erase(_, { conversationId }) {
+      const erasure = erasures.get(conversationId) ?? parts.data.erase(conversationId);
+      erasures.set(conversationId, erasure);
+      const erased = await ifDoneSoon(erasure).catch((error: unknown) => {
+        erasures.delete(conversationId);
+        throw error;
+      });
+      if (erased) erasures.delete(conversationId);
+      return { erased };
+    },
+  };
+}

@@ -1,15 +1,20 @@
 import type { z } from "zod";
 import type { Connections } from "../db/connections";
+import type { DataKeeping } from "../lib/api/data-routes";
 import type { Route } from "../lib/api/route";
 import type { ReplyOf } from "../lib/api/routes";
 import type { Problem } from "../lib/problems";
 import type { Settings } from "../lib/settings";
+import type { Shard } from "../lib/shard";
 
 export interface ApiParts {
   db: Connections;
   settings: Settings;
   takesSimulated: () => boolean;
   unsavedProblems: () => Problem[];
+  data: DataKeeping;
+  /** The builder's, if it runs in this process. */
+  shard: Shard | undefined;
   /** Absent when the builder runs in another process. */
   rebuildPage: ((cursor: string | null) => Promise<ReplyOf<"rebuild">>) | undefined;
 }

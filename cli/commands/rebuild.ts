@@ -1,39 +1,31 @@
-import { resolve } from "node:path";
 import { Registry } from "prom-client";
 import { Builder } from "../../collector/builder";
 import { ProblemLog } from "../../collector/problem-log";
-import { openDatabase } from "../../db/database";
 import { ROUTES, type ReplyOf } from "../../lib/api/routes";
-import { InputError } from "../../lib/errors";
+import { shardName } from "../../lib/shard";
 import { countOf } from "../../lib/wording";
 import { loadSettings } from "../config";
-import { dataKindIn } from "../data-directory";
+import { isRunningServer, withStorage, type Place } from "../data-place";
 import { createLog } from "../log";
-import { postToServer } from "../server-client";
+import { askServer, postToServer } from "../server-client";
 import { createProgress } from "../terminal";
 
-export interface RebuildOptions {
-  url: string;
-  dataDir?: string;
-  config?: string;
+export async function rebuild(place: Place): Promise<void> {
+  if (isRunningServer(place)) return rebuildInServer(place.url);
+  const settings = await loadSettings(place.config);
+  await withStorage(place, async (db) => {
+    const log = createLog();
+    const problems = new ProblemLog(db.build, log, new Registry());
+    const builder = new Builder(db.build, settings, problems, log);
+    await rebuildPages((cursor) => builder.rebuildPage(cursor)).finally(() => problems.close());
+  });
 }
 
-export async function rebuild({ url, dataDir, config }: RebuildOptions): Promise<void> {
+async function rebuildInServer(url: string): Promise<void> {
   const { path, reply } = ROUTES.rebuild;
-  if (!dataDir) return rebuildPages((cursor) => postToServer(url, cursor ? `${path}?cursor=${cursor}` : path, reply));
-
-  const settings = await loadSettings(config);
-  if ((await dataKindIn(dataDir)) === null) throw new InputError(`${dataDir} is not a Turnscope data directory.`);
-  const db = await openDatabase({ directory: resolve(dataDir) });
-  const log = createLog();
-  const problems = new ProblemLog(db.build, log, new Registry());
-  try {
-    const builder = new Builder(db.build, settings, problems, log);
-    await rebuildPages((cursor) => builder.rebuildPage(cursor));
-  } finally {
-    await problems.close();
-    await db.close();
-  }
+  await rebuildPages((cursor) => postToServer(url, cursor ? `${path}?cursor=${cursor}` : path, reply));
+  const { shard } = await askServer(url, ROUTES.builder.path, ROUTES.builder.reply);
+  if (shard && shard.count > 1) console.log(`That was shard ${shardName(shard)}. Rebuild at each other builder too.`);
 }
 
 async function rebuildPages(rebuildPage: (cursor: string | null) => Promise<ReplyOf<"rebuild">>): Promise<void> {

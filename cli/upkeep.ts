@@ -1,0 +1,66 @@
+// What a running process does to its storage from time to time.
+import { setTimeout as sleep } from "node:timers/promises";
+import { MOST_BACKLOG_SPANS, type Builder } from "../collector/builder";
+import { NOTICE_REWRITE_MS } from "../collector/steward";
+import { lastRewrite } from "../db/backup";
+import { unbuiltSpans } from "../db/checkpoints";
+import { dropExpired } from "../db/retention";
+import { messageOf } from "../lib/errors";
+import type { Shard } from "../lib/shard";
+import type { Running } from "./running";
+
+const RETENTION_EVERY_MS = 10 * 60_000;
+/** The longest that a builder in another process takes between checking a trace and loading it. */
+const OTHER_BUILDERS_MS = 60_000;
+const CHECK_LAG_EVERY_MS = 2000;
+/** Checkpoints are saved every few seconds, so newer spans may well be built. */
+const CHECKPOINT_DELAY_MS = 10_000;
+
+/** Runs `work` now, and again a while after each time, until the process stops. */
+function repeat(running: Running, what: string, everyMs: number, work: (stopping: AbortSignal) => Promise<void>): void {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const loop = async (): Promise<void> => {
+    let isFailing = false;
+    while (!signal.aborted) {
+      try {
+        await work(signal);
+        isFailing = false;
+      } catch (error) {
+        if (!isFailing && !signal.aborted) running.log.warn(`${what} failed, and will be tried again: ${messageOf(error)}`);
+        isFailing = true;
+      }
+      await sleep(everyMs, undefined, { signal }).catch(() => undefined);
+    }
+  };
+  const ended = loop();
+  running.onClose(() => (stopping.abort(), ended));
+}
+
+/** Retention belongs to the first shard's builder, so that one process does it. */
+export async function startUpkeep(running: Running, builder: Builder, shard: Shard): Promise<void> {
+  const { db, settings } = running;
+  if (shard.index === 0 && Object.values(settings.retention).some(Boolean)) {
+    repeat(running, "Dropping expired data", RETENTION_EVERY_MS, (signal) =>
+      dropExpired(db, settings.retention, Date.now(), () =>
+        shard.count > 1 ? sleep(OTHER_BUILDERS_MS, undefined, { signal }) : builder.alone(() => Promise.resolve()),
+      ),
+    );
+  }
+  if (!db.isShared) return;
+  let known = await lastRewrite(db.build);
+  repeat(running, "Checking for erased or restored data", NOTICE_REWRITE_MS, async () => {
+    const latest = await lastRewrite(db.build);
+    if (latest !== known) await builder.alone(() => Promise.resolve(builder.forget()));
+    known = latest;
+  });
+}
+
+/** Returns whether a builder in another process is far behind, as of a moment ago. */
+export function watchOtherBuilders(running: Running): () => boolean {
+  let isLagging = false;
+  repeat(running, "Checking on the builders", CHECK_LAG_EVERY_MS, async () => {
+    isLagging = (await unbuiltSpans(running.db.build, Date.now() - CHECKPOINT_DELAY_MS)) > MOST_BACKLOG_SPANS;
+  });
+  return () => isLagging;
+}
