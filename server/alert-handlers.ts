@@ -1,4 +1,31 @@
+import { incidentById, incidentsIn, loadSilences, saveSilence } from "../db/incidents";
+import type { Incident } from "../lib/alerts/incident";
 import type { ALERT_ROUTES } from "../lib/api/alert-routes";
+import { durationMs } from "../lib/duration";
+import { currentAlerts, withSilence } from "./alerts/current";
+import { ApiError } from "./errors";
 import type { ApiParts, HandlersOf } from "./parts";
 
-export const alertHandlers = (_parts: ApiParts): HandlersOf<typeof ALERT_ROUTES> => ({});
+const msOf = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
+
+async function silence({ db }: ApiParts, id: string, untilMs: number | null): Promise<Incident> {
+  const record = await incidentById(db, id);
+  if (!record) throw new ApiError("not_found", "No incident has that id. GET /api/v1/incidents lists them.");
+  if (untilMs !== null && record.incident.resolvedAt !== null)
+    throw new ApiError("invalid_request", "That incident is resolved, so there is nothing to silence.");
+  await saveSilence(db, id, untilMs);
+  return withSilence(record, await loadSilences(db), Date.now());
+}
+
+export const alertHandlers = (parts: ApiParts): HandlersOf<typeof ALERT_ROUTES> => ({
+  alerts: async () => ({ alerts: await currentAlerts(parts.db, parts.settings, Date.now()) }),
+
+  async incidents({ slo, from, to, limit }) {
+    const records = await incidentsIn(parts.db, { name: slo, fromMs: msOf(from), toMs: msOf(to), limit });
+    const silences = await loadSilences(parts.db);
+    return { incidents: records.map((record) => withSilence(record, silences, Date.now())) };
+  },
+
+  silenceIncident: ({ id }, { duration }) => silence(parts, id, Date.now() + durationMs(duration)),
+  unsilenceIncident: ({ id }) => silence(parts, id, null),
+});

@@ -1,3 +1,44 @@
+import { z } from "zod";
+import { alertSchema, incidentSchema } from "../alerts/incident";
+import { durationBetween } from "../duration";
+import { timeParameter } from "./filter";
 import type { Route } from "./route";
 
-export const ALERT_ROUTES = {} as const satisfies Record<string, Route>;
+const incidentId = z.object({ id: z.string().describe("The incident's id.") });
+
+export const ALERT_ROUTES = {
+  alerts: {
+    method: "GET",
+    path: "/api/v1/alerts",
+    summary: "How each SLO and rule stands now. Goals never alert, and are left out.",
+    input: z.object({}),
+    reply: z.object({ alerts: z.array(alertSchema) }),
+  },
+  incidents: {
+    method: "GET",
+    path: "/api/v1/incidents",
+    summary: "The incidents that were open at some time in the range, newest first.",
+    input: z.object({
+      slo: z.string().optional().describe("The name of an SLO or a rule."),
+      from: timeParameter.optional().describe("ISO 8601, inclusive."),
+      to: timeParameter.optional().describe("ISO 8601, exclusive."),
+      limit: z.coerce.number().int().min(1).max(1000).default(100),
+    }),
+    reply: z.object({ incidents: z.array(incidentSchema) }),
+  },
+  silenceIncident: {
+    method: "PUT",
+    path: "/api/v1/incidents/:id/silence",
+    summary: "Holds back an open incident's notifications for a time. That it resolved is still sent.",
+    input: incidentId,
+    body: z.strictObject({ duration: durationBetween("1s", "30d").describe("From now, such as 2h.") }),
+    reply: incidentSchema,
+  },
+  unsilenceIncident: {
+    method: "DELETE",
+    path: "/api/v1/incidents/:id/silence",
+    summary: "Ends a silence. What it held back is sent, if the incident is still open.",
+    input: incidentId,
+    reply: incidentSchema,
+  },
+} as const satisfies Record<string, Route>;

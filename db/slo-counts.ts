@@ -1,0 +1,96 @@
+// Which turns an indicator counts, and which of those are bad. No condition here is ever null.
+import { z } from "zod";
+import type { Bucket, Counts } from "../lib/alerts/tally";
+import type { TurnFilter } from "../lib/api/filter";
+import type { Indicator } from "../lib/slo/slo";
+import { PROVIDER_STAGES } from "../lib/turn";
+import type { Connections } from "./connections";
+import { raw, sql, type Sql } from "./sql";
+import { bucketStart } from "./turn-figures";
+import { matchingTurns } from "./turn-filter";
+import { shareColumn } from "./turn-rows";
+
+export interface IndicatorSql {
+  counts: Sql;
+  /** Implies `counts`. */
+  isBad: Sql;
+  /** The time that is held to the threshold. It is null for a turn without one, and for an indicator without one. */
+  valueMs: Sql;
+}
+
+/** A caller who went on sooner than this had only paused. */
+const PAUSE_MS = 1000;
+const NO_VALUE = raw("CAST(NULL, 'Nullable(Int64)')");
+
+/** An outage must not improve the figures. */
+const neverAnswered = (thresholdMs: number): Sql =>
+  sql`(initiator = 'user' AND ifNull(NOT answered, false)
+    AND (failed OR ifNull(waited_ms, 0) > ${Math.max(thresholdMs, PAUSE_MS)}))`;
+
+/** `isLost` picks the turns that are bad though they have no time. */
+const timed = (valueMs: Sql, thresholdMs: number, isLost: Sql): IndicatorSql => ({
+  counts: sql`(${valueMs} IS NOT NULL OR ${isLost})`,
+  isBad: sql`ifNull(${valueMs} > ${thresholdMs}, ${isLost})`,
+  valueMs,
+});
+
+export function indicatorSql(indicator: Indicator): IndicatorSql {
+  switch (indicator.type) {
+    case "latency":
+      return timed(raw("latency_ms"), indicator.thresholdMs, neverAnswered(indicator.thresholdMs));
+    case "answer": {
+      const { thresholdMs } = indicator;
+      const onlyFiller = sql`(latency_ms IS NOT NULL
+        AND (failed OR ifNull(latency_ms, 0) + ifNull(longest_silence_ms, 0) > ${thresholdMs}))`;
+      return timed(raw("answer_ms"), thresholdMs, sql`(${neverAnswered(thresholdMs)} OR ${onlyFiller})`);
+    }
+    case "stage": {
+      const { stage, thresholdMs } = indicator;
+      // A request that hangs for good is never exported, so any engine may be the one.
+      const ifUnknown = PROVIDER_STAGES.some((engine) => engine === stage) ? stage : "";
+      const isStuckHere = sql`ifNull(abandoned_stage, ${ifUnknown}) = ${stage}`;
+      return timed(shareColumn(stage), thresholdMs, sql`(${neverAnswered(thresholdMs)} AND ${isStuckHere})`);
+    }
+    case "queue":
+      return timed(raw("queue_ms"), indicator.thresholdMs, neverAnswered(indicator.thresholdMs));
+    case "barge_in_stop": {
+      const slowest = raw(`arrayReduce('maxOrNull',
+        arrayFilter((stop, kind) -> kind = 'barge_in', overlap_stop_ms, overlap_kinds))`);
+      const neverStopped = raw("has(overlap_kinds, 'missed')");
+      const { counts, isBad } = timed(slowest, indicator.thresholdMs, neverStopped);
+      return { counts, isBad: sql`(${isBad} OR ${neverStopped})`, valueMs: slowest };
+    }
+    case "accuracy":
+      return {
+        counts: raw("(outcome IS NOT NULL)"),
+        isBad: raw("(ifNull(outcome, 'clean') != 'clean')"),
+        valueMs: NO_VALUE,
+      };
+    case "errors":
+      // Pipecat marks no failure of a recogniser or a voice, so silence has to count too.
+      return { counts: raw("true"), isBad: raw("(failed OR ifNull(outcome, '') = 'unanswered')"), valueMs: NO_VALUE };
+  }
+}
+
+const countsRow = z.object({ total: z.number(), bad: z.number() });
+
+function countColumns(indicator: Indicator): Sql {
+  const { counts, isBad } = indicatorSql(indicator);
+  return sql`countIf(${counts}) AS total, countIf(${isBad}) AS bad`;
+}
+
+export const sloCounts = (db: Connections, indicator: Indicator, filter: TurnFilter): Promise<Counts> =>
+  db.one(countsRow, sql`SELECT ${countColumns(indicator)} ${matchingTurns(filter)}`);
+
+/** Oldest first, and only the buckets in which a turn counts. */
+export const sloBuckets = (
+  db: Connections,
+  indicator: Indicator,
+  filter: TurnFilter,
+  bucketMs: number,
+): Promise<Bucket[]> =>
+  db.rows(
+    countsRow.extend({ startMs: z.number() }),
+    sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${countColumns(indicator)} ${matchingTurns(filter)}
+        GROUP BY startMs HAVING total > 0 ORDER BY startMs`,
+  );

@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { notificationSchema, SEVERITIES } from "../notify/notification";
+
+export const ALERT_KINDS = ["slo", "threshold", "engine_queue", "engine_down", "release", "quiet"] as const;
+export type AlertKind = (typeof ALERT_KINDS)[number];
+
+const { figures, cause } = notificationSchema.shape;
+const slo = z.string().describe("The name of the SLO or the rule.");
+const kind = z.enum(ALERT_KINDS).describe("`slo`, or the type of the rule.");
+const silencedUntil = z.string().nullable().describe("Until then, nobody is told that it opened or escalated.");
+
+export const incidentSchema = z.object({
+  id: z.string(),
+  slo,
+  kind,
+  severity: z.enum(SEVERITIES).describe("The highest that it reached."),
+  openedAt: z.string(),
+  escalatedAt: z.string().nullable().describe("When a ticket became a page."),
+  resolvedAt: z.string().nullable(),
+  resolution: z
+    .enum(["recovered", "edited", "removed"])
+    .nullable()
+    .describe("With `edited` or `removed`, its SLO or rule changed, and nothing is known to have got better."),
+  summary: z.string().describe("What was wrong when it opened or escalated, in one sentence."),
+  figures,
+  cause: cause.describe("Null if none was found."),
+  dashboardPath: z.string().describe("The dashboard at that time, such as /?from=…&to=…&service=support."),
+  exampleTurnIds: z.array(z.string()).describe("Up to three."),
+  silencedUntil,
+});
+export type Incident = z.infer<typeof incidentSchema>;
+
+export const alertSchema = z.object({
+  slo,
+  state: z
+    .enum(["ok", "pending", "firing", "no_data"])
+    .describe("`pending` is a breach that is too brief, or on too few turns, to fire. See `problem` for `no_data`."),
+  severity: z.enum(SEVERITIES).nullable().describe("Null unless it is firing."),
+  kind,
+  summary: z.string().describe("How it stands now, in one sentence."),
+  figures,
+  cause: cause.describe("That of its open incident."),
+  incident: incidentSchema.nullable().describe("The one that is open."),
+  evaluatedAt: z.string().nullable(),
+  problem: z
+    .string()
+    .nullable()
+    .describe("Why the state may be out of date: a query failed, or nothing is evaluating alerts."),
+});
+export type Alert = z.infer<typeof alertSchema>;
+
+/** An incident as it is stored. The silence is kept apart, because the API writes it and the evaluator the rest. */
+export const incidentRecordSchema = z.object({
+  incident: incidentSchema.omit({ silencedUntil: true }),
+  version: z.number(),
+  /** What was being measured, to tell when that has been edited. */
+  definition: z.string(),
+  /** Those who were told, or are about to be. They all hear of the end. */
+  channels: z.array(z.string()),
+  /** Saved with the change that they tell of, and taken off once the outbox has them. */
+  unsent: z.array(notificationSchema),
+  /** It opened or escalated because answers stopped, and not for a burn rate. */
+  isOutage: z.boolean(),
+});
+export type IncidentRecord = z.infer<typeof incidentRecordSchema>;

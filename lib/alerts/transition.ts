@@ -1,0 +1,34 @@
+// The life of an incident, which is the same for every kind of alert.
+import type { Severity } from "../notify/notification";
+
+/**
+ * What one evaluation found. `pending` is trouble that is too brief, or on too few turns, to open an incident, and
+ * `lingering` is not bad enough to open one. Both keep one open.
+ */
+export type Condition = Severity | "pending" | "lingering" | "well" | "no_data";
+
+export interface Open {
+  severity: Severity;
+  /** Since when all has been well. */
+  calmSinceMs: number | null;
+}
+
+export interface Transition {
+  open: Open | null;
+  event: "opened" | "escalated" | "resolved" | null;
+}
+
+export const isBreach = (condition: Condition): condition is Severity => condition === "page" || condition === "ticket";
+
+export function transition(open: Open | null, condition: Condition, nowMs: number, resolveAfterMs: number): Transition {
+  if (isBreach(condition)) {
+    const event = !open ? "opened" : open.severity === "ticket" && condition === "page" ? "escalated" : null;
+    return { open: { severity: open && !event ? open.severity : condition, calmSinceMs: null }, event };
+  }
+  if (!open || condition === "no_data") return { open, event: null };
+  if (condition !== "well") return { open: { ...open, calmSinceMs: null }, event: null };
+  const calmSinceMs = open.calmSinceMs ?? nowMs;
+  return nowMs - calmSinceMs >= resolveAfterMs
+    ? { open: null, event: "resolved" }
+    : { open: { ...open, calmSinceMs }, event: null };
+}
