@@ -1,6 +1,10 @@
-import { INCREASES, LEVELS, type EngineSample } from "../lib/engines/sample";
+import { z } from "zod";
+import { recordOf } from "../lib/collections";
+import { ENGINE_KINDS, INCREASES, LEVELS, type StoredSample } from "../lib/engines/sample";
+import { engineStatuses, LISTED_FOR_MS, type EngineStatus } from "../lib/engines/status";
+import type { Settings } from "../lib/settings";
 import type { Connections } from "./connections";
-import { snakeCase } from "./sql";
+import { raw, snakeCase, sql } from "./sql";
 
 const FIELDS = [
   "atMs",
@@ -14,9 +18,37 @@ const FIELDS = [
   ...INCREASES,
 ] as const;
 
-export const insertEngineSamples = (db: Connections, samples: readonly EngineSample[]): Promise<void> =>
+export const insertEngineSamples = (db: Connections, samples: readonly StoredSample[]): Promise<void> =>
   db.insert(
     "engine_samples",
-    FIELDS.map(snakeCase),
-    samples.map((sample) => FIELDS.map((field) => sample[field])),
+    [...FIELDS.map(snakeCase), "version", "gone"],
+    samples.map((sample) => [...FIELDS.map((field) => sample[field]), sample.version ?? 0, sample.gone ? 1 : 0]),
   );
+
+const sampleRow = z.object({
+  atMs: z.number(),
+  intervalMs: z.number(),
+  pool: z.string(),
+  replica: z.string(),
+  model: z.string(),
+  kind: z.enum(ENGINE_KINDS).nullable(),
+  downReason: z.string().nullable(),
+  ...recordOf([...LEVELS, ...INCREASES], () => z.number().nullable()),
+  gone: z.number().transform(Boolean),
+});
+
+/** Every configured engine, and every other that has pushed lately, with its newest figures. */
+export async function newestEngines(db: Connections, settings: Settings, nowMs: number): Promise<EngineStatus[]> {
+  const isRecent = sql`at_ms >= ${Math.floor(nowMs - LISTED_FOR_MS)}`;
+  // Not FINAL, which would hide that a replica has left.
+  const newest = await db.rows(
+    sampleRow,
+    sql`SELECT ${FIELDS.map((field) => raw(`${snakeCase(field)} AS ${field}`))}, gone
+        FROM engine_samples
+        WHERE ${isRecent} AND (pool, at_ms, replica) IN (
+          SELECT pool, max(at_ms), replica FROM engine_samples WHERE ${isRecent} GROUP BY pool, replica)
+        ORDER BY pool, replica, model, version DESC
+        LIMIT 1 BY pool, replica, model`,
+  );
+  return engineStatuses(settings.engines, newest, nowMs);
+}

@@ -1,4 +1,7 @@
+import { newestEngines } from "../db/engine-samples";
 import type { ENGINE_ROUTES } from "../lib/api/engine-routes";
 import type { ApiParts, HandlersOf } from "./parts";
 
-export const engineHandlers = (_parts: ApiParts): HandlersOf<typeof ENGINE_ROUTES> => ({});
+export const engineHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof ENGINE_ROUTES> => ({
+  engines: async () => ({ engines: await newestEngines(db, settings, Date.now()) }),
+});

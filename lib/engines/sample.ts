@@ -39,3 +39,13 @@ export interface EngineSample extends Record<EngineFigure, number | null> {
   /** Why it could not be read. All figures are then null. */
   downReason: string | null;
 }
+
+/**
+ * A sample as it is stored. One that is `gone` hides the sample with its key from every read with FINAL, and, as a
+ * replica's newest, says that the replica has left its pool.
+ */
+export interface StoredSample extends EngineSample {
+  gone?: boolean;
+  /** Of two with one key, the higher stays. */
+  version?: number;
+}

@@ -1,0 +1,94 @@
+// Brings every engine's metrics to one model.
+import { greatest, groupBy, isPresent, recordOf } from "../collections";
+import {
+  COUNTER_SOURCES,
+  GPU_NAMES,
+  kindOf,
+  LEVEL_SOURCES,
+  nameOf,
+  PROCESS_START,
+  type CounterSource,
+  type Term,
+} from "./catalogue";
+import { gpuFigures } from "./gpus";
+import { increasesOf } from "./increases";
+import { bySeries, modelOf, type Point, type Reading } from "./point";
+import { INCREASES, LEVELS, type EngineFigure, type EngineKind, type EngineSample } from "./sample";
+import { asShare, scaled, totalOf, wholeSum } from "./values";
+
+export type Origin = Pick<EngineSample, "pool" | "replica" | "intervalMs">;
+
+const NO_FIGURES = recordOf([...LEVELS, ...INCREASES], () => null);
+
+export const downSample = (
+  { pool, replica, intervalMs }: Origin,
+  atMs: number,
+  kind: EngineKind | null,
+  downReason: string | null,
+): EngineSample => ({ pool, replica, intervalMs, atMs, model: "", kind, downReason, ...NO_FIGURES });
+
+/**
+ * A sample for each model in the reading, and none if it holds no engine's metrics. GPUs belong to no model, so they are
+ * in the sample whose model is empty. Increases count from the `earlier` readings, oldest first.
+ */
+export function samplesFrom(origin: Origin, reading: Reading, earlier: readonly Reading[] = []): EngineSample[] {
+  const { atMs } = reading;
+  const points = [...bySeries(reading.points).values()];
+  const kind = kindOf(points);
+  const increases = groupBy(increasesOf({ atMs, points }, earlier), modelOf);
+  const models = groupBy(
+    points.filter(({ name }) => name !== PROCESS_START),
+    (point) => (GPU_NAMES.has(point.name) ? "" : modelOf(point)),
+  );
+  return [...models].map(([model, own]) => ({
+    ...downSample(origin, atMs, kind, null),
+    model,
+    waiting: level(LEVEL_SOURCES.waiting, own, requestsIn),
+    running: level(LEVEL_SOURCES.running, own, requestsIn),
+    // Each rank has a cache of its own, and the fullest is the one that holds requests up.
+    kvCacheUsage: level(LEVEL_SOURCES.kvCacheUsage, own, (series) =>
+      greatest(series.map(({ value }) => asShare(value))),
+    ),
+    ...gpuFigures(own.filter(({ name }) => GPU_NAMES.has(name))),
+    ...Object.fromEntries(COUNTER_SOURCES.flatMap((sources) => counted(sources, increases.get(model) ?? []))),
+  }));
+}
+
+function seriesOf(term: Term, points: readonly Point[]): Point[] {
+  const where = Object.entries(typeof term === "string" ? {} : term.where);
+  return points.filter(
+    ({ name, labels }) => name === nameOf(term) && where.every(([key, text]) => labels[key] === text),
+  );
+}
+
+function level(
+  sources: Term[][],
+  points: readonly Point[],
+  combine: (series: Point[]) => number | null,
+): number | null {
+  const values = sources.map((terms) =>
+    wholeSum(
+      terms
+        .map((term) => seriesOf(term, points))
+        .filter((series) => series.length > 0)
+        .map(combine),
+    ),
+  );
+  return values.find(isPresent) ?? null;
+}
+
+/** With priority scheduling, SGLang gives a total beside its count for each priority. */
+function requestsIn(series: readonly Point[]): number | null {
+  const totals = series.filter(({ labels }) => labels.priority === undefined);
+  return totalOf(totals.length > 0 ? totals : series);
+}
+
+function counted(sources: CounterSource[], increases: readonly Point[]): (readonly [EngineFigure, number | null])[] {
+  const candidates = sources.map((source) =>
+    source.map(
+      ({ figure, names, scale = 1 }) =>
+        [figure, scaled(wholeSum(names.map((name) => totalOf(seriesOf(name, increases)))), scale)] as const,
+    ),
+  );
+  return candidates.find((figures) => figures.every(([, value]) => value !== null)) ?? [];
+}
