@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { incidentRecordSchema, type IncidentRecord } from "../lib/alerts/incident";
+import { evaluationSchema, incidentRecordSchema, type Evaluation, type IncidentRecord } from "../lib/alerts/incident";
 import type { Connections } from "./connections";
 import { loadPreferences, savePreference } from "./preferences";
 import { allOf, sql, type Sql } from "./sql";
@@ -56,9 +56,15 @@ export const currentIncidents = (db: Connections, sinceMs: number): Promise<Inci
 export const incidentById = async (db: Connections, id: string): Promise<IncidentRecord | undefined> =>
   (await selectIncidents(db, [sql`id = ${id}`]))[0];
 
-/** When each incident's silence ends. */
+/** When each silence ends, by `alertKey`. */
 export const loadSilences = (db: Connections): Promise<Map<string, number>> =>
   loadPreferences(db, "silence", z.number());
 
-export const saveSilence = (db: Connections, incidentId: string, untilMs: number | null): Promise<void> =>
-  savePreference(db, "silence", incidentId, untilMs);
+export const saveSilence = (db: Connections, key: string, untilMs: number | null): Promise<void> =>
+  savePreference(db, "silence", key, untilMs);
+
+export const loadEvaluation = async (db: Connections): Promise<Evaluation | undefined> =>
+  (await loadPreferences(db, "evaluation", evaluationSchema)).get("last");
+
+export const saveEvaluation = (db: Connections, evaluation: Evaluation): Promise<void> =>
+  savePreference(db, "evaluation", "last", evaluation);

@@ -94,3 +94,37 @@ export const sloBuckets = (
     sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${countColumns(indicator)} ${matchingTurns(filter)}
         GROUP BY startMs HAVING total > 0 ORDER BY startMs`,
   );
+
+/** Sorts after any real time. */
+const NEVER_MS = 2 ** 50;
+
+/** The nearest-rank percentile of the turns that count. It is Infinity where that falls on a turn with no answer. */
+export async function sloPercentileMs(
+  db: Connections,
+  indicator: Indicator,
+  filter: TurnFilter,
+  rank: number,
+): Promise<number | null> {
+  const { counts, valueMs } = indicatorSql(indicator);
+  const { ms } = await db.one(
+    z.object({ ms: z.number().nullable() }),
+    sql`SELECT quantileExactWeightedOrNull(${rank})(ifNull(${valueMs}, toInt64(${NEVER_MS})), 1) AS ms
+        ${matchingTurns(filter, counts)}`,
+  );
+  return ms === NEVER_MS ? Infinity : ms;
+}
+
+/** The time of the oldest among the newest `turns` turns that count. */
+export async function startOfNewest(
+  db: Connections,
+  indicator: Indicator,
+  filter: TurnFilter,
+  turns: number,
+): Promise<number | null> {
+  const { ms } = await db.one(
+    z.object({ ms: z.number().nullable() }),
+    sql`SELECT minOrNull(at_ms) AS ms FROM (
+          SELECT at_ms ${matchingTurns(filter, indicatorSql(indicator).counts)} ORDER BY at_ms DESC LIMIT ${turns})`,
+  );
+  return ms;
+}

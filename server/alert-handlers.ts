@@ -1,5 +1,5 @@
 import { incidentById, incidentsIn, loadSilences, saveSilence } from "../db/incidents";
-import type { Incident } from "../lib/alerts/incident";
+import { alertKey, type Incident } from "../lib/alerts/incident";
 import type { ALERT_ROUTES } from "../lib/api/alert-routes";
 import { durationMs } from "../lib/duration";
 import { currentAlerts, withSilence } from "./alerts/current";
@@ -13,7 +13,7 @@ async function silence({ db }: ApiParts, id: string, untilMs: number | null): Pr
   if (!record) throw new ApiError("not_found", "No incident has that id. GET /api/v1/incidents lists them.");
   if (untilMs !== null && record.incident.resolvedAt !== null)
     throw new ApiError("invalid_request", "That incident is resolved, so there is nothing to silence.");
-  await saveSilence(db, id, untilMs);
+  await saveSilence(db, alertKey(record.incident), untilMs);
   return withSilence(record, await loadSilences(db), Date.now());
 }
 

@@ -14,3 +14,11 @@ CREATE TABLE IF NOT EXISTS incidents (
 ENGINE = ReplacingMergeTree(version)
 ORDER BY (at_ms, id)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 480
+;
+ALTER TABLE turns MODIFY SETTING
+  deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild'
+;
+-- Tells which minutes have changed without reading their turns. The expressions must stay those of db/turn-minutes.ts.
+ALTER TABLE turns ADD PROJECTION IF NOT EXISTS minutes (
+  SELECT intDiv(at_ms, 60000), sum(cityHash64(key, version, digest)) GROUP BY intDiv(at_ms, 60000)
+)

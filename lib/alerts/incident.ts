@@ -7,7 +7,7 @@ export type AlertKind = (typeof ALERT_KINDS)[number];
 const { figures, cause } = notificationSchema.shape;
 const slo = z.string().describe("The name of the SLO or the rule.");
 const kind = z.enum(ALERT_KINDS).describe("`slo`, or the type of the rule.");
-const silencedUntil = z.string().nullable().describe("Until then, nobody is told that it opened or escalated.");
+const silencedUntil = z.string().nullable().describe("Until then, nobody is told that an incident of this SLO or rule opened or escalated.");
 
 export const incidentSchema = z.object({
   id: z.string(),
@@ -41,6 +41,7 @@ export const alertSchema = z.object({
   figures,
   cause: cause.describe("That of its open incident."),
   incident: incidentSchema.nullable().describe("The one that is open."),
+  silencedUntil,
   evaluatedAt: z.string().nullable(),
   problem: z
     .string()
@@ -55,11 +56,25 @@ export const incidentRecordSchema = z.object({
   version: z.number(),
   /** What was being measured, to tell when that has been edited. */
   definition: z.string(),
-  /** Those who were told, or are about to be. They all hear of the end. */
+  /** Those who were told, or are about to be. */
   channels: z.array(z.string()),
   /** Saved with the change that they tell of, and taken off once the outbox has them. */
   unsent: z.array(notificationSchema),
-  /** It opened or escalated because answers stopped, and not for a burn rate. */
-  isOutage: z.boolean(),
+  /** A service whose answers stopped. The incident cannot resolve until it answers again. */
+  silentService: z.string().nullable(),
 });
 export type IncidentRecord = z.infer<typeof incidentRecordSchema>;
+
+/** An SLO that is made through the API can take a rule's name, so the name alone is not enough. */
+export const alertKey = ({ slo, kind }: Pick<Incident, "slo" | "kind">): string =>
+  `${kind === "slo" ? "slo" : "rule"}:${slo}`;
+
+/** What the evaluator last found of one SLO or rule, for the API, which can run in another process. */
+export const standingSchema = alertSchema.pick({ state: true, summary: true, figures: true, problem: true }).extend({
+  key: z.string(),
+  definition: z.string(),
+});
+export type Standing = z.infer<typeof standingSchema>;
+
+export const evaluationSchema = z.object({ atMs: z.number(), intervalMs: z.number(), standings: z.array(standingSchema) });
+export type Evaluation = z.infer<typeof evaluationSchema>;

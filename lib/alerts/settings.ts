@@ -1,5 +1,22 @@
 import { z } from "zod";
 import { durationBetween, durationMs } from "../duration";
+import type { Slo } from "../slo/slo";
+import { ruleSchema } from "./rules";
+
+// The address is a secret, so the message must not repeat it.
+const ADDRESS = "use a whole http or https address, without a user name or password";
+
+function isPlainAddress(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const { protocol, username, password } = new URL(text);
+  return /^https?:$/.test(protocol) && username + password === "";
+}
+
+const heartbeatSchema = z.strictObject({
+  url: z.string(ADDRESS).trim().refine(isPlainAddress, ADDRESS),
+  interval: durationBetween("100ms", "1h").optional().describe("The least time between two. By default, none."),
+});
+export type HeartbeatSettings = z.infer<typeof heartbeatSchema>;
 
 const alertingSchema = z.strictObject({
   interval: durationBetween("100ms", "5m").default("15s").describe("How often alerts are evaluated."),
@@ -11,6 +28,10 @@ const alertingSchema = z.strictObject({
   resolveAfter: durationBetween("0s", "1d")
     .optional()
     .describe("How long all must be well before an incident resolves. By default 20 intervals."),
+  outages: z.boolean("use true or false").default(true).describe("Page for an SLO when its service stops answering."),
+  outageAfter: durationBetween("1s", "1h").default("80s").describe("How long no caller must have had an answer."),
+  rules: z.array(ruleSchema).default([]).describe("Alerts that are not an SLO's."),
+  heartbeat: heartbeatSchema.optional().describe("Fetched after each evaluation that worked: a dead man's switch."),
 });
 export type Alerting = z.infer<typeof alertingSchema>;
 
@@ -18,3 +39,30 @@ export const ALERT_SETTINGS = { alerting: alertingSchema.prefault({}) };
 
 export const resolveAfterMs = ({ interval, resolveAfter }: Alerting): number =>
   resolveAfter === undefined ? 20 * durationMs(interval) : durationMs(resolveAfter);
+
+interface Named {
+  slos: readonly Slo[];
+  alerting: Alerting;
+  channels: readonly { name: string }[];
+  engines: readonly { name: string }[];
+}
+
+/** For `superRefine` on the whole configuration. A mistyped name would otherwise be an alert that nobody gets. */
+export function checkAlertNames({ slos, alerting, channels, engines }: Named, context: z.RefinementCtx): void {
+  const refuse = (path: (string | number)[], message: string): void =>
+    context.addIssue({ code: "custom", path, message });
+  const check = (path: (string | number)[], name: string, noun: string, known: Named["channels"]): void => {
+    const names = known.map((one) => one.name);
+    const choice = names.length > 0 ? `use ${names.join(", ")}, or ` : "";
+    if (!names.includes(name)) refuse(path, `there is no ${noun} "${name}"; ${choice}add it under ${noun}s`);
+  };
+  for (const [position, slo] of slos.entries())
+    for (const name of slo.channels) check(["slos", position, "channels"], name, "channel", channels);
+  for (const [position, rule] of alerting.rules.entries()) {
+    const path = ["alerting", "rules", position];
+    for (const name of rule.channels) check([...path, "channels"], name, "channel", channels);
+    if ("engine" in rule && rule.engine !== undefined) check([...path, "engine"], rule.engine, "engine", engines);
+    if ([...slos, ...alerting.rules.slice(0, position)].some(({ name }) => name === rule.name))
+      refuse([...path, "name"], `an SLO or an earlier rule is also called "${rule.name}"; give each its own name`);
+  }
+}

@@ -29,7 +29,7 @@ export const ALERT_ROUTES = {
   silenceIncident: {
     method: "PUT",
     path: "/api/v1/incidents/:id/silence",
-    summary: "Holds back an open incident's notifications for a time. That it resolved is still sent.",
+    summary: "Holds back the notifications of an open incident's SLO or rule for a time. Resolves are still sent.",
     input: incidentId,
     body: z.strictObject({ duration: durationBetween("1s", "30d").describe("From now, such as 2h.") }),
     reply: incidentSchema,

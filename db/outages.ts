@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { OUTAGE_TIMES, type CallsAround } from "../lib/alerts/outage";
+import type { TurnFilter } from "../lib/api/filter";
+import { STAGES } from "../lib/turn";
+import type { Connections } from "./connections";
+import { CALL } from "./lots";
+import { SERVICE } from "./per-service";
+import { raw, sql } from "./sql";
+import { matchingTurns } from "./turn-filter";
+
+const IS_ANSWERED = raw("(initiator = 'user' AND ifNull(answered, false))");
+
+/** When each service last answered a caller. */
+export async function lastAnswers(db: Connections, filter: TurnFilter): Promise<Map<string, number>> {
+  const rows = await db.rows(
+    z.object({ service: z.string(), lastMs: z.number() }),
+    sql`SELECT ${SERVICE} AS service, max(at_ms) AS lastMs ${matchingTurns(filter, IS_ANSWERED)}
+        GROUP BY service ORDER BY count() DESC, service LIMIT 100`,
+  );
+  return new Map(rows.map(({ service, lastMs }) => [service, lastMs]));
+}
+
+export async function callsAround(
+  db: Connections,
+  { dimensions }: TurnFilter,
+  lastAnswerMs: number,
+  nowMs: number,
+): Promise<CallsAround> {
+  const { earlierMs, lastCallsMs, evidenceMs, unheardMs } = OUTAGE_TIMES;
+  const range = { dimensions, fromMs: lastAnswerMs - earlierMs, toMs: Math.min(lastAnswerMs + evidenceMs, nowMs) };
+  const counted = z.number();
+  const calls = await db.one(
+    z.object({
+      ...{ earlier: counted, earlierHanging: counted, busyMs: counted },
+      ...{ last: counted, lastHanging: counted, lastAnswered: counted },
+    }),
+    sql`SELECT countIf(NOT isLast) AS earlier, countIf(NOT isLast AND isHanging) AS earlierHanging,
+          ${lastAnswerMs} - min(firstMs) AS busyMs, countIf(isLast) AS last,
+          countIf(isLast AND isHanging) AS lastHanging, countIf(wasAnswered) AS lastAnswered
+        FROM (
+          SELECT min(at_ms) AS firstMs, max(at_ms) >= ${lastAnswerMs - lastCallsMs} AS isLast,
+            max(${IS_ANSWERED} AND at_ms >= ${lastAnswerMs - lastCallsMs}) AS wasAnswered,
+            argMax(NOT ends_call OR ends_ms > ${unheardMs} OR ifNull(outcome, '') = 'unanswered', at_ms) AS isHanging
+          ${matchingTurns(range)} GROUP BY ${CALL})`,
+  );
+  const { stages, ...since } = await db.one(
+    z.object({ greetings: counted, utterances: counted, withLlmOutput: counted, stages: z.array(z.enum(STAGES)) }),
+    sql`SELECT countIf(initiator = 'agent' AND ifNull(answered, false)) AS greetings,
+          countIf(initiator = 'user') AS utterances,
+          countIf(initiator = 'user' AND own_llm_ms IS NOT NULL) AS withLlmOutput,
+          topKIf(1, 20)(ifNull(abandoned_stage, ''), abandoned_stage IS NOT NULL) AS stages
+        ${matchingTurns({ ...range, fromMs: lastAnswerMs + 1 })}`,
+  );
+  return { ...calls, ...since, stuckStage: stages[0] ?? null };
+}

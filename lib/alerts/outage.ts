@@ -1,0 +1,69 @@
+// A framework exports nothing while a turn hangs, so an outage shows only as answers that stop. So does a lull.
+// What tells them apart is how the last calls went: in a lull they end, and in an outage they are left hanging.
+//
+//   ── an hour of earlier calls ──┬─ 30 s ─┬──────── no answer ────────▶ now
+//                                 │   last answer
+//                                 └─ the last calls: those with a turn since here
+import type { Stage } from "../turn";
+import { STAGE_LABELS } from "../wording";
+import type { Cause } from "./blame";
+
+export const OUTAGE_TIMES = {
+  /** An outage is looked for until this long after it could first be told. */
+  noticedWithinMs: 600_000,
+  earlierMs: 3_600_000,
+  lastCallsMs: 30_000,
+  /** Through a quiet night, calls in which nobody speaks must not add up to an outage. */
+  evidenceMs: 180_000,
+  /** A call that went on for this long after its last turn had a caller whom nobody heard. */
+  unheardMs: 15_000,
+};
+
+/** A call was left hanging if it has no end, if its last turn went unanswered, or if it went on long after that turn. */
+export interface CallsAround {
+  earlier: number;
+  earlierHanging: number;
+  /** From the first earlier call to the last answer. */
+  busyMs: number;
+  last: number;
+  lastHanging: number;
+  /** Those of the last calls that had been getting answers. */
+  lastAnswered: number;
+  /** Among the turns after the last answer. */
+  greetings: number;
+  utterances: number;
+  withLlmOutput: number;
+  stuckStage: Stage | null;
+}
+
+const FEWEST_HANGING = 3;
+/** A small service has hundreds of lulls a day. */
+const LUCK = 1e-4;
+/** The share of calls that is taken to hang in health, until earlier calls say otherwise. */
+const PRESUMED_HANGING = 0.15;
+/** Traffic that runs out does so call by call, however its calls end. */
+const ABRUPT = { calls: 10, afterMs: 300_000 };
+
+export function isOutage({ earlier, earlierHanging, busyMs, last, lastHanging, lastAnswered }: CallsAround): boolean {
+  if (lastAnswered >= ABRUPT.calls && busyMs >= ABRUPT.afterMs) return true;
+  const usualShare = (earlierHanging + PRESUMED_HANGING) / (earlier + 1);
+  return lastHanging >= Math.max(FEWEST_HANGING, last / 3) && usualShare ** lastHanging < LUCK;
+}
+
+function suspicion({ greetings, utterances, withLlmOutput, stuckStage }: CallsAround): [Stage | null, string] {
+  // One or two can be turns that were under way when the agents died.
+  if (utterances >= FEWEST_HANGING && utterances >= greetings / 2) {
+    if (stuckStage) return [stuckStage, `Callers still speak, and ${STAGE_LABELS[stuckStage]} gives nothing.`];
+    return withLlmOutput > utterances / 2
+      ? ["tts", "Callers are heard and the LLM replies, but no audio follows: TTS is the likely cause."]
+      : ["llm", "Callers are heard, but no reply follows: the LLM is the likely cause."];
+  }
+  if (greetings >= 2)
+    return ["asr", "Calls still start and are greeted, but no caller is heard: the recogniser is the likely cause."];
+  return [null, "No turns come at all: the agents are down, their recogniser is dead, or their spans do not arrive."];
+}
+
+export function causeOfOutage(service: string, calls: CallsAround): Cause {
+  const [stage, text] = suspicion(calls);
+  return { text, stage, dimension: service === "" ? null : { name: "service", value: service } };
+}

@@ -1,0 +1,53 @@
+import type { TurnFilter } from "../api/filter";
+import type { Slo } from "../slo/slo";
+import { alertKey, type AlertKind } from "./incident";
+import type { Rule } from "./rules";
+
+/** An SLO or a rule, as far as incidents care. */
+export interface Subject {
+  key: string;
+  name: string;
+  kind: AlertKind;
+  /** Changes when what is measured does, and not with who is told. */
+  definition: string;
+  channels: readonly string[];
+  source: Slo | Rule;
+}
+
+function subjectOf(source: Slo | Rule, kind: AlertKind, measured: unknown): Subject {
+  const { name, channels } = source;
+  return { key: alertKey({ slo: name, kind }), name, kind, definition: JSON.stringify(measured), channels, source };
+}
+
+export const sloSubject = (slo: Slo): Subject =>
+  subjectOf(slo, "slo", [slo.indicator, slo.objective, slo.window, slo.filter]);
+
+export const subjectsOf = (slos: readonly Slo[], rules: readonly Rule[]): Subject[] => [
+  ...slos.filter(({ goal }) => !goal).map(sloSubject),
+  ...rules.map((rule) => subjectOf(rule, rule.type, { ...rule, channels: [] })),
+];
+
+export const dimensionsOf = (filter: Slo["filter"]): NonNullable<TurnFilter["dimensions"]> =>
+  Object.entries(filter).map(([name, values]) => [name, [values].flat()]);
+
+/** What every turn of a call has, from its start. A filter on anything else can run dry while all is well. */
+const PLACES = ["service", "environment", "region"];
+
+/**
+ * For each SLO that watches for outages, by name, the turns that it watches. Where several SLOs would tell the same
+ * people of the same outage, only one does.
+ */
+export function outageScopes(slos: readonly Slo[]): Map<string, Slo["filter"]> {
+  const scopes = new Map<string, Slo["filter"]>();
+  const taken = new Set<string>();
+  const isLatency = ({ indicator }: Slo): number => Number(indicator.type === "latency");
+  for (const { name, filter, channels, goal } of slos.toSorted((a, b) => isLatency(b) - isLatency(a))) {
+    const places = PLACES.flatMap((place) => dimensionsOf(filter).filter(([dimension]) => dimension === place));
+    const isPlaced = "service" in filter || places.length === Object.keys(filter).length;
+    const audience = JSON.stringify([places, channels.toSorted()]);
+    if (goal || !isPlaced || taken.has(audience)) continue;
+    taken.add(audience);
+    scopes.set(name, Object.fromEntries(places));
+  }
+  return scopes;
+}

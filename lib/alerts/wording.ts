@@ -1,0 +1,91 @@
+import type { TurnFilter } from "../api/filter";
+import { formatSpan } from "../figures/now";
+import type { Notification } from "../notify/notification";
+import type { Indicator, Slo } from "../slo/slo";
+import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../wording";
+import type { Burn } from "./burn";
+import { burnRateOf } from "./burn-windows";
+import type { Incident } from "./incident";
+import { MINUTE_MS, type Counts } from "./tally";
+import type { Condition } from "./transition";
+
+export type Figure = Notification["figures"][number];
+
+export const timeOf = (ms: number): string => new Date(ms).toISOString();
+
+/** What a bad turn did: "12% of turns …". */
+export function badness(indicator: Indicator): string {
+  const limit = "thresholdMs" in indicator ? formatMs(indicator.thresholdMs) : "";
+  switch (indicator.type) {
+    case "latency":
+      return `were not answered within ${limit}`;
+    case "answer":
+      return `had no real answer within ${limit}`;
+    case "stage":
+      return `spent over ${limit} in the ${STAGE_LABELS[indicator.stage]} stage`;
+    case "queue":
+      return `queued for over ${limit}`;
+    case "barge_in_stop":
+      return `did not stop within ${limit} of a barge-in`;
+    case "accuracy":
+      return "had a turn-taking fault";
+    case "errors":
+      return "had a failed request or no answer";
+  }
+}
+
+/** As in "the last 5 minutes". Unlike `formatSpan`, it never rounds 150 minutes to 2 hours. */
+export function lastSpan(ms: number): string {
+  if (ms === MINUTE_MS || ms === 60 * MINUTE_MS) return ms === MINUTE_MS ? "last minute" : "last hour";
+  const hours = ms / (60 * MINUTE_MS);
+  if (Number.isInteger(hours)) return `last ${hours % 24 === 0 ? formatSpan(ms) : countOf(hours, "hour")}`;
+  return `last ${hours > 2 ? `${hours.toFixed(1)} hours` : formatSpan(ms)}`;
+}
+
+export const badOf = ({ total, bad }: Counts): string =>
+  total === 0 ? "no turns" : `${formatCount(bad)} of ${countOf(total, "turn")} (${formatShare(bad / total)})`;
+
+export const formatPercent = (share: number): string => `${Number((share * 100).toPrecision(10))}%`;
+
+const formatRate = (rate: number | null): string => (rate === null ? "unknown" : `${Number(rate.toFixed(1))}×`);
+
+export function burnSummary({ indicator, objective }: Slo, condition: Condition, burn: Burn): string {
+  const { short, shortMs } = burn;
+  if (short.total === 0) return `No turn counted in the ${lastSpan(shortMs)}.`;
+  const fact = `${badOf(short)} ${badness(indicator)} in the ${lastSpan(shortMs)}`;
+  if (condition === "pending") return `${fact}, which is too few to alert on.`;
+  if (condition === "well") return `${fact}.`;
+  return `${fact}, which spends the error budget at ${formatRate(burnRateOf(short, objective))} the rate that ${formatPercent(objective)} allows.`;
+}
+
+export function burnFigures({ objective, window }: Slo, { long, longMs, short, shortMs, burnRate }: Burn): Figure[] {
+  const rates = [long, short].map((counts) => formatRate(burnRateOf(counts, objective)));
+  return [
+    { label: "Objective", value: `${formatPercent(objective)} over ${window}` },
+    { label: `Bad in the ${lastSpan(longMs)}`, value: badOf(long) },
+    { label: `Bad in the ${lastSpan(shortMs)}`, value: badOf(short) },
+    { label: "Burn rates", value: `${rates.join(" and ")}, against a limit of ${formatRate(burnRate)}` },
+  ];
+}
+
+/** A page of the dashboard, on these turns. `more` is that page's own state. */
+export function dashboardPath(page: string, { fromMs, toMs, dimensions = [] }: TurnFilter, more = {}): string {
+  const query = new URLSearchParams(more);
+  if (fromMs !== undefined) query.set("from", timeOf(fromMs));
+  if (toMs !== undefined) query.set("to", timeOf(toMs));
+  for (const [name, values] of dimensions) for (const value of values) query.append(name, value);
+  return `${page}?${query.toString()}`;
+}
+
+/** The id is the same however often it is made, so that the outbox takes it once. */
+export function notificationOf(incident: Omit<Incident, "silencedUntil">, publicUrl: string): Notification {
+  const { id, slo, severity, openedAt, escalatedAt, resolvedAt, summary, figures, cause } = incident;
+  const event = resolvedAt ? "resolved" : escalatedAt ? "escalated" : "opened";
+  const base = publicUrl.replace(/\/+$/, "");
+  return {
+    ...{ id: `${id}-${event}`, incidentId: id, event, slo, severity, openedAt, summary, figures, cause },
+    at: resolvedAt ?? escalatedAt ?? openedAt,
+    dashboardUrl: base + incident.dashboardPath,
+    exampleUrls: incident.exampleTurnIds.map((turn) => `${base}/turn/?id=${turn}`),
+  };
+}

@@ -1,0 +1,124 @@
+// Opens, escalates and resolves incidents. A change and its notification are saved in one row, and only then queued.
+// So a crash in between loses nothing, and the outbox drops what it is given twice.
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { Connections } from "../../db/connections";
+import { saveIncidents } from "../../db/incidents";
+import { enqueue } from "../../db/outbox";
+import type { Cause } from "../../lib/alerts/blame";
+import type { Incident, IncidentRecord } from "../../lib/alerts/incident";
+import type { Subject } from "../../lib/alerts/subject";
+import { notificationOf, timeOf } from "../../lib/alerts/wording";
+import { messageOf } from "../../lib/errors";
+import { formatSpan } from "../../lib/figures/now";
+import type { Severity } from "../../lib/notify/notification";
+import type { Reading } from "./watch";
+
+/** A page waits no longer than this for its cause. */
+const EXPLAINED_WITHIN_MS = 10_000;
+
+const ENDINGS = {
+  edited: "It was edited, and is not breached as it now stands.",
+  removed: "It was removed, or made a goal. Nothing is known to have got better.",
+};
+
+type Explanation = Pick<Incident, "cause" | "exampleTurnIds">;
+
+export function newIncident(subject: Subject, severity: Severity, reading: Reading, nowMs: number): IncidentRecord {
+  const { key, name, kind, definition } = subject;
+  const { summary, figures, dashboardPath } = reading;
+  return {
+    incident: {
+      id: createHash("sha256").update(`${key}@${nowMs}`).digest("hex").slice(0, 16),
+      ...{ slo: name, kind, severity, openedAt: timeOf(nowMs), escalatedAt: null, resolvedAt: null, resolution: null },
+      ...{ summary, figures, dashboardPath, cause: null, exampleTurnIds: [] },
+    },
+    ...{ version: 0, definition, channels: [...subject.channels], unsent: [], silentService: null },
+  };
+}
+
+export class IncidentLog {
+  /** Causes that were found after their page had gone, by incident. */
+  readonly #lateCauses = new Map<string, Cause>();
+
+  constructor(
+    private readonly db: Connections,
+    private readonly publicUrl: string,
+    private readonly log: Logger,
+  ) {}
+
+  open(subject: Subject, severity: Severity, reading: Reading, nowMs: number): Promise<IncidentRecord> {
+    return this.#announce(newIncident(subject, severity, reading, nowMs), subject, reading);
+  }
+
+  escalate(record: IncidentRecord, subject: Subject, reading: Reading, nowMs: number): Promise<IncidentRecord> {
+    const { summary, figures, dashboardPath } = reading;
+    const change = { severity: "page" as const, escalatedAt: timeOf(nowMs), summary, figures, dashboardPath };
+    return this.#announce({ ...record, incident: { ...record.incident, ...change } }, subject, reading);
+  }
+
+  resolve(record: IncidentRecord, how: Reading | keyof typeof ENDINGS, nowMs: number): Promise<IncidentRecord> {
+    const resolution = typeof how === "string" ? how : "recovered";
+    const incident = { ...record.incident, resolvedAt: timeOf(nowMs), resolution } as const;
+    const lasted = formatSpan(nowMs - Date.parse(incident.openedAt));
+    const now =
+      typeof how === "string"
+        ? { summary: ENDINGS[how] }
+        : { summary: `It recovered after ${lasted}. ${how.summary}`, figures: how.figures };
+    this.#lateCauses.delete(incident.id);
+    const told = notificationOf({ ...incident, ...now }, this.publicUrl);
+    return this.#save({ ...record, incident, unsent: [...record.unsent, told] });
+  }
+
+  /** Follows what can change while an incident stays open. A channel that was added is told of it. */
+  async keep(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {
+    const incident = { ...record.incident, cause: this.#lateCauses.get(record.incident.id) ?? record.incident.cause };
+    const isWider = subject.channels.some((channel) => !record.channels.includes(channel));
+    const kept = {
+      ...this.#following(record, subject, reading),
+      incident,
+      unsent: isWider && record.unsent.length === 0 ? [notificationOf(incident, this.publicUrl)] : record.unsent,
+    };
+    return JSON.stringify(kept) === JSON.stringify(record) ? record : this.#save(kept);
+  }
+
+  /** During a silence, only those who already know of an incident hear that it is over. */
+  async send(record: IncidentRecord, isSilenced: boolean): Promise<void> {
+    if (record.unsent.length === 0 || (isSilenced && record.incident.resolvedAt === null)) return;
+    for (const notification of record.unsent) await enqueue(this.db, notification, isSilenced ? [] : record.channels);
+    await this.#save({ ...record, unsent: [] });
+  }
+
+  #following(record: IncidentRecord, { definition, channels }: Subject, reading: Reading): IncidentRecord {
+    const awaited = definition === record.definition ? record.silentService : null;
+    return { ...record, definition, channels: [...channels], silentService: reading.silentService ?? awaited };
+  }
+
+  async #announce(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {
+    const incident = { ...record.incident, ...(await this.#explain(record.incident.id, reading)) };
+    const unsent = [...record.unsent, notificationOf(incident, this.publicUrl)];
+    return this.#save({ ...this.#following(record, subject, reading), incident, unsent });
+  }
+
+  async #explain(id: string, { cause, examples }: Reading): Promise<Explanation> {
+    const found: Explanation = { cause: null, exampleTurnIds: [] };
+    let isLate = false;
+    this.#lateCauses.delete(id);
+    const searches = [
+      examples?.().then((ids) => (found.exampleTurnIds = ids)),
+      cause?.().then((one) => (isLate && one ? this.#lateCauses.set(id, one) : (found.cause = one))),
+    ].map(async (search) =>
+      search?.catch((error: unknown) => this.log.warn(`An alert goes out without its cause: ${messageOf(error)}`)),
+    );
+    await Promise.race([Promise.all(searches), sleep(EXPLAINED_WITHIN_MS, null, { ref: false })]);
+    isLate = true;
+    return { ...found };
+  }
+
+  async #save(record: IncidentRecord): Promise<IncidentRecord> {
+    const saved = { ...record, version: record.version + 1 };
+    await saveIncidents(this.db, [saved]);
+    return saved;
+  }
+}

@@ -1,0 +1,52 @@
+import { exampleTurns } from "../../db/bad-turns";
+import { callsAround, lastAnswers } from "../../db/outages";
+import { causeOfOutage, isOutage, OUTAGE_TIMES } from "../../lib/alerts/outage";
+import { dimensionsOf } from "../../lib/alerts/subject";
+import { dashboardPath, timeOf } from "../../lib/alerts/wording";
+import { durationMs } from "../../lib/duration";
+import { formatSpan, serviceLabel } from "../../lib/figures/now";
+import { countOf, formatCount } from "../../lib/wording";
+import { LINK_MARGIN_MS, type Moment, type Reading, type Sources } from "./watch";
+
+/** Null unless a service has stopped answering, or the one that the open incident is about has not started again. */
+export async function readOutage({ db, settings }: Sources, moment: Moment): Promise<Reading | null> {
+  const { nowMs, startedMs, open, outageScope } = moment;
+  if (!outageScope) return null;
+  const afterMs = durationMs(settings.alerting.outageAfter);
+  const scope = { dimensions: dimensionsOf(outageScope), toMs: nowMs };
+  const answers = await lastAnswers(db, { ...scope, fromMs: nowMs - afterMs - OUTAGE_TIMES.noticedWithinMs });
+  const ofService = (service: string) => dimensionsOf({ ...outageScope, service });
+  const linkTo = (service: string, sinceMs: number): string =>
+    dashboardPath("/", { dimensions: ofService(service), fromMs: sinceMs - LINK_MARGIN_MS, toMs: nowMs + LINK_MARGIN_MS });
+
+  const awaited = open?.silentService ?? null;
+  if (awaited !== null && nowMs - (answers.get(awaited) ?? -Infinity) >= afterMs) {
+    const summary = `${serviceLabel(awaited)} is still not answering callers.`;
+    return { condition: "no_data", summary, figures: [], dashboardPath: linkTo(awaited, nowMs) };
+  }
+  for (const [service, lastMs] of answers) {
+    if (nowMs - Math.max(lastMs, startedMs) < afterMs) continue;
+    const dimensions = ofService(service);
+    const calls = await callsAround(db, { dimensions }, lastMs, nowMs);
+    if (!isOutage(calls)) continue;
+    const hanging = `${formatCount(calls.lastHanging)} of the last ${countOf(calls.last, "call")}`;
+    const evidence =
+      calls.lastHanging >= calls.last / 3
+        ? `and ${hanging} were left hanging`
+        : `though ${countOf(calls.lastAnswered, "call")} had answers just before`;
+    return {
+      condition: "page",
+      summary: `${serviceLabel(service)} has answered no caller for ${formatSpan(nowMs - lastMs)}, ${evidence}.`,
+      figures: [
+        { label: "Last answer", value: timeOf(lastMs) },
+        { label: "Left hanging", value: hanging },
+        { label: "Callers' turns since", value: formatCount(calls.utterances) },
+      ],
+      dashboardPath: linkTo(service, lastMs),
+      silentService: service,
+      cause: () => Promise.resolve(causeOfOutage(service, calls)),
+      examples: () => exampleTurns(db, { dimensions, fromMs: lastMs - OUTAGE_TIMES.lastCallsMs, toMs: nowMs }),
+    };
+  }
+  return null;
+}

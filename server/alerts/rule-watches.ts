@@ -1,0 +1,144 @@
+import { newestEngines } from "../../db/engine-samples";
+import { sloCounts, sloPercentileMs, startOfNewest } from "../../db/slo-counts";
+import { extentOf } from "../../db/turn-lists";
+import { burnRateOf } from "../../lib/alerts/burn-windows";
+import type { Rule, RuleOf } from "../../lib/alerts/rules";
+import { dimensionsOf } from "../../lib/alerts/subject";
+import { MINUTE_MS } from "../../lib/alerts/tally";
+import { isBreach } from "../../lib/alerts/transition";
+import { badness, badOf, dashboardPath, formatPercent, lastSpan, timeOf } from "../../lib/alerts/wording";
+import { greatest } from "../../lib/collections";
+import { durationMs } from "../../lib/duration";
+import { formatSpan } from "../../lib/figures/now";
+import { countOf, formatCount, formatMs } from "../../lib/wording";
+import { explaining } from "./explain";
+import { releaseWatch } from "./release-watch";
+import { LINK_MARGIN_MS, type Reading, type Sources, type Watch } from "./watch";
+
+/** A window with too few turns is taken back this far at most. */
+const FURTHEST_MS = 60 * MINUTE_MS;
+/** A turn can be stored this long after its time, and still end a quiet. */
+const LATE_MS = 15 * MINUTE_MS;
+/** After a start, senders get this long to deliver what they held. */
+const GRACE_MS = 2 * MINUTE_MS;
+
+export function ruleWatch(sources: Sources, rule: Rule): Watch {
+  switch (rule.type) {
+    case "threshold":
+      return lasting(rule.for, thresholdWatch(sources, rule));
+    case "engine_queue":
+    case "engine_down":
+      return lasting(rule.for, engineWatch(sources, rule));
+    case "release":
+      return releaseWatch(sources, rule);
+    case "quiet":
+      return quietWatch(sources, rule);
+  }
+}
+
+/** A breach is pending until it has held for a time. A gap in the data that is shorter than that does not end it. */
+function lasting(duration: string, watch: Watch): Watch {
+  const forMs = durationMs(duration);
+  let breach: { sinceMs: number; lastMs: number } | null = null;
+  return async (moment) => {
+    const { nowMs, open } = moment;
+    const reading = await watch(moment);
+    if (!isBreach(reading.condition)) {
+      if (reading.condition === "well" || (breach && nowMs - breach.lastMs >= forMs)) breach = null;
+      return reading;
+    }
+    breach = { sinceMs: breach?.sinceMs ?? nowMs, lastMs: nowMs };
+    const hasHeld = open !== undefined || nowMs - breach.sinceMs >= forMs;
+    return hasHeld ? reading : { ...reading, condition: "pending" };
+  };
+}
+
+function thresholdWatch(sources: Sources, rule: RuleOf<"threshold">): Watch {
+  const { db, settings } = sources;
+  const { indicator, percentile, severity } = rule;
+  const [dimensions, { minTurns }] = [dimensionsOf(rule.filter), settings.alerting];
+  // A nearest-rank P99 is over a limit exactly when more than 1% of the turns are.
+  const allowed = rule.rate ?? 1 - (percentile ?? 0) / 100;
+  return async ({ nowMs }) => {
+    const turns = { dimensions, fromMs: nowMs - durationMs(rule.window), toMs: nowMs };
+    let counts = await sloCounts(db, indicator, turns);
+    if (counts.total > 0 && counts.total < minTurns) {
+      const furthest = { ...turns, fromMs: nowMs - FURTHEST_MS };
+      turns.fromMs = Math.min((await startOfNewest(db, indicator, furthest, minTurns)) ?? nowMs, turns.fromMs);
+      counts = await sloCounts(db, indicator, turns);
+    }
+    const windowMs = nowMs - turns.fromMs;
+    const shown = { figures: [], ...explaining(sources, { indicator, dimensions, nowMs, windowMs, counts }) };
+    const when = `in the ${lastSpan(windowMs)}`;
+    if (counts.total < minTurns) {
+      const summary = `${countOf(counts.total, "turn")} counted ${when}, and it takes ${formatCount(minTurns)} to judge.`;
+      return { ...shown, condition: "no_data", summary };
+    }
+
+    const isOver = allowed === 0 ? counts.bad > 0 : (burnRateOf(counts, 1 - allowed) ?? 0) > 1;
+    const condition = isOver ? severity : "well";
+    const figures = [{ label: `Bad ${when}`, value: badOf(counts) }];
+    const fact = `${badOf(counts)} ${badness(indicator)} ${when}`;
+    if (percentile === undefined)
+      return { ...shown, condition, figures, summary: `${fact}, against a limit of ${formatPercent(allowed)}.` };
+    const ms = await sloPercentileMs(db, indicator, turns, percentile / 100);
+    const figure = { label: `P${percentile}`, value: ms === Infinity ? "an endless wait" : formatMs(ms) };
+    return { ...shown, condition, figures: [figure, ...figures], summary: `${figure.label} is ${figure.value}: ${fact}.` };
+  };
+}
+
+function engineWatch({ db, settings }: Sources, rule: RuleOf<"engine_queue" | "engine_down">): Watch {
+  return async ({ nowMs, open }) => {
+    const all = await newestEngines(db, settings, nowMs);
+    const engines = all.filter(({ name }) => (rule.engine ?? name) === name);
+    const link = dashboardPath("/gpu/", { fromMs: nowMs - 2 * LINK_MARGIN_MS, toMs: nowMs + LINK_MARGIN_MS });
+    const reading = (condition: Reading["condition"], summary: string): Reading => ({
+      ...{ condition, summary, dashboardPath: link },
+      figures: engines.slice(0, 8).map(({ name, up, waiting }) => ({
+        label: name,
+        value: !up ? "down" : waiting === null ? "up" : `${formatCount(waiting)} waiting`,
+      })),
+    });
+    const breach = (name: string, summary: string): Reading => ({
+      ...reading(rule.severity, summary),
+      cause: () => Promise.resolve({ text: summary, stage: null, dimension: { name: "engine", value: name } }),
+    });
+
+    const down = engines.find(({ up }) => !up);
+    if (rule.type === "engine_down" && down) return breach(down.name, `${down.name} is down. ${down.downReason ?? ""}`);
+    const [longest] = engines.filter(({ waiting }) => waiting !== null).sort((a, b) => (b.waiting ?? 0) - (a.waiting ?? 0));
+    const queue = `${longest?.name ?? ""} has ${countOf(longest?.waiting ?? 0, "request")} waiting`;
+    if (rule.type === "engine_queue" && longest && (longest.waiting ?? 0) > rule.above)
+      return breach(longest.name, `${queue}, against a limit of ${rule.above}.`);
+
+    // A pushed engine that is not in the configuration drops off the list, which is no recovery.
+    const blamed = open?.incident.cause?.dimension?.value;
+    if (blamed !== undefined && !engines.some(({ name }) => name === blamed))
+      return reading("no_data", `Nothing is heard from ${blamed}.`);
+    if (rule.type === "engine_down")
+      return engines.length > 0 ? reading("well", "No engine is down.") : reading("no_data", "No engine is known.");
+    if (down) return reading("no_data", `${down.name} is down, so its queue is not known.`);
+    return longest ? reading("well", `${queue}.`) : reading("no_data", "No engine reports a queue.");
+  };
+}
+
+function quietWatch({ db }: Sources, rule: RuleOf<"quiet">): Watch {
+  const [dimensions, forMs] = [dimensionsOf(rule.filter), durationMs(rule.for)];
+  let lastMs: number | null = null;
+  let readUntilMs = -Infinity;
+  return async ({ nowMs, startedMs }) => {
+    const fromMs = Math.max(nowMs - forMs, readUntilMs - LATE_MS, lastMs ?? -Infinity);
+    lastMs = greatest([lastMs, (await extentOf(db, { dimensions, fromMs, toMs: nowMs })).lastMs]);
+    readUntilMs = nowMs;
+    const range = { dimensions, fromMs: nowMs - forMs - LINK_MARGIN_MS, toMs: nowMs + LINK_MARGIN_MS };
+    const shown = {
+      figures: lastMs === null ? [] : [{ label: "Last turn", value: timeOf(lastMs) }],
+      dashboardPath: dashboardPath("/", range),
+    };
+    if (lastMs !== null && nowMs - lastMs < forMs)
+      return { ...shown, condition: "well", summary: `The last turn came ${formatSpan(nowMs - lastMs)} ago.` };
+    const condition = nowMs - startedMs < Math.min(forMs, GRACE_MS) ? "pending" : rule.severity;
+    const span = lastMs === null ? `over ${formatSpan(forMs)}` : formatSpan(nowMs - lastMs);
+    return { ...shown, condition, summary: `No turn has come for ${span}.` };
+  };
+}

@@ -1,0 +1,40 @@
+import { judgeBurn, type BurnVerdict } from "../../lib/alerts/burn";
+import { burnWindows, lookBackMs } from "../../lib/alerts/burn-windows";
+import { dimensionsOf } from "../../lib/alerts/subject";
+import { isBreach } from "../../lib/alerts/transition";
+import { burnFigures, burnSummary } from "../../lib/alerts/wording";
+import type { Slo } from "../../lib/slo/slo";
+import { explaining } from "./explain";
+import { MinuteCounts } from "./minute-counts";
+import { readOutage } from "./outage";
+import type { Reading, Sources, Watch } from "./watch";
+
+export function burnReading(sources: Sources, slo: Slo, { condition, burn }: BurnVerdict, nowMs: number): Reading {
+  const trouble = { indicator: slo.indicator, dimensions: dimensionsOf(slo.filter), nowMs };
+  return {
+    condition,
+    summary: burnSummary(slo, condition, burn),
+    figures: burnFigures(slo, burn),
+    ...explaining(sources, { ...trouble, windowMs: burn.shortMs, counts: burn.short }),
+  };
+}
+
+export function sloWatch(sources: Sources, slo: Slo): Watch {
+  const counts = new MinuteCounts(sources.db, slo.indicator, dimensionsOf(slo.filter), lookBackMs(slo));
+  const fixed = { objective: slo.objective, windows: burnWindows(slo), minTurns: sources.settings.alerting.minTurns };
+  return async (moment) => {
+    const { nowMs, open, pageEndedMs } = moment;
+    const tally = await counts.tally(await moment.marks(), nowMs);
+    const verdict = judgeBurn(tally, { ...fixed, nowMs, open: open?.incident.severity ?? null, pageEndedMs });
+    const burning = burnReading(sources, slo, verdict, nowMs);
+    // A page that is due must not depend on a second query.
+    if (verdict.condition === "page" && open?.incident.severity !== "page") return burning;
+
+    const outage = await readOutage(sources, moment);
+    if (outage && (isBreach(outage.condition) || !isBreach(verdict.condition))) return outage;
+    // An indicator that few turns report has nothing to say on whether answers are back.
+    if (verdict.condition === "no_data" && open && open.silentService !== null && moment.outageScope)
+      return { ...burning, condition: "well", summary: "Callers are being answered again." };
+    return burning;
+  };
+}

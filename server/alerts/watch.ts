@@ -1,0 +1,44 @@
+import type { Connections } from "../../db/connections";
+import type { MinuteMarks } from "../../db/turn-minutes";
+import type { Cause } from "../../lib/alerts/blame";
+import type { IncidentRecord } from "../../lib/alerts/incident";
+import type { Condition } from "../../lib/alerts/transition";
+import type { Figure } from "../../lib/alerts/wording";
+import type { Settings } from "../../lib/settings";
+import type { Slo } from "../../lib/slo/slo";
+
+export interface Sources {
+  db: Connections;
+  settings: Settings;
+}
+
+/** What one evaluation gives each watch. */
+export interface Moment {
+  nowMs: number;
+  /** When this process first evaluated. A gap in the data before that may be its own downtime. */
+  startedMs: number;
+  open: IncidentRecord | undefined;
+  /** When its last page recovered, if that was lately. */
+  pageEndedMs: number | null;
+  /** The turns in which an SLO looks for an outage, if it does. */
+  outageScope: Slo["filter"] | undefined;
+  /** Asked of storage at most once in an evaluation. */
+  marks: () => Promise<MinuteMarks>;
+}
+
+export interface Reading {
+  condition: Condition;
+  summary: string;
+  figures: Figure[];
+  dashboardPath: string;
+  silentService?: string;
+  /** These two cost more, and are asked only when an incident opens or escalates. */
+  cause?: () => Promise<Cause | null>;
+  examples?: () => Promise<string[]>;
+}
+
+/** Reads one SLO or rule. It may keep what it has counted, and is made anew when its definition changes. */
+export type Watch = (moment: Moment) => Promise<Reading>;
+
+/** How far either side of an alert its link to the dashboard reaches, at least. */
+export const LINK_MARGIN_MS = 15 * 60_000;
