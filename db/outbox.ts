@@ -75,6 +75,13 @@ export const liveDeliveries = (db: Connections, channels: readonly string[], sin
       HAVING countIf(state = 'pending' OR changed_ms >= ${sinceMs}) > 0 OR countIf(event IN ('resolved', 'test')) = 0)`,
   );
 
+/** A value that changes whenever what is pending does. */
+export async function pendingDigest(db: Connections): Promise<string> {
+  const query = sql`SELECT toString(sum(cityHash64(channel, notification_id, version))) AS digest
+    FROM outbox FINAL WHERE state = 'pending'`;
+  return (await db.one(z.object({ digest: z.string() }), query)).digest;
+}
+
 /** With no error, a success. */
 export const saveAttempt = (db: Connections, channel: string, atMs: number, error: string | null): Promise<void> =>
   db.insert(
@@ -89,13 +96,13 @@ const attemptRow = z.object({ channel: z.string(), succeeded: z.boolean(), atMs:
 export const lastAttempts = (db: Connections): Promise<z.infer<typeof attemptRow>[]> =>
   db.rows(attemptRow, sql`SELECT channel, succeeded, at_ms AS atMs, error FROM channel_attempts FINAL`);
 
-const backlogRow = z.object({ channel: z.string(), pending: z.number(), abandoned: z.number() });
+const backlogRow = z.object({ channel: z.string(), pending: z.number(), oldestMs: z.number(), abandoned: z.number() });
 
-/** How many notifications wait for each channel, and how many were given up since then. */
+/** How many notifications wait for each channel, when the oldest was queued, and how many were given up since then. */
 export const backlogs = (db: Connections, sinceMs: number): Promise<z.infer<typeof backlogRow>[]> =>
   db.rows(
     backlogRow,
-    sql`SELECT channel, countIf(state = 'pending') AS pending,
-          countIf(state = 'abandoned' AND event != 'test' AND changed_ms >= ${sinceMs}) AS abandoned
+    sql`SELECT channel, countIf(state = 'pending') AS pending, minIf(at_ms, state = 'pending') AS oldestMs,
+          countIf(state = 'abandoned' AND changed_ms >= ${sinceMs}) AS abandoned
         FROM outbox FINAL GROUP BY channel`,
   );

@@ -1,4 +1,44 @@
-import type { CHANNEL_ROUTES } from "../lib/api/channel-routes";
+import { backlogs, lastAttempts } from "../db/outbox";
+import type { CHANNEL_ROUTES, ChannelStatus } from "../lib/api/channel-routes";
+import { ApiError } from "./errors";
+import { testChannel } from "./notify/channel-test";
 import type { ApiParts, HandlersOf } from "./parts";
 
-export const channelHandlers = (_parts: ApiParts): HandlersOf<typeof CHANNEL_ROUTES> => ({});
+const WEEK_MS = 7 * 86_400_000;
+/** Longer than any wait between two retries. */
+const STALLED_MS = 90_000;
+const STALLED = "Notifications are waiting, and nothing is sending them. Check that the alerts role is running.";
+
+const iso = (ms: number): string => new Date(ms).toISOString();
+
+export const channelHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof CHANNEL_ROUTES> => ({
+  async channels() {
+    const nowMs = Date.now();
+    const [attempts, waiting] = await Promise.all([lastAttempts(db), backlogs(db, nowMs - WEEK_MS)]);
+    const channels = settings.channels.map(({ name, type, severity }): ChannelStatus => {
+      const success = attempts.find(({ channel, succeeded }) => channel === name && succeeded);
+      const failure = attempts.find(({ channel, succeeded }) => channel === name && !succeeded);
+      const { pending = 0, oldestMs = 0, abandoned = 0 } = waiting.find(({ channel }) => channel === name) ?? {};
+      const lastFailed = failure !== undefined && failure.atMs >= (success?.atMs ?? 0);
+      const isStalled = !lastFailed && pending > 0 && nowMs - Math.max(oldestMs, failure?.atMs ?? 0) > STALLED_MS;
+      const lastError = isStalled ? { atMs: nowMs, error: STALLED } : failure;
+      return {
+        name,
+        type,
+        severity: severity ?? null,
+        health: lastFailed || isStalled ? "failing" : success ? "ok" : "untried",
+        lastDeliveredAt: success ? iso(success.atMs) : null,
+        lastError: lastError ? { at: iso(lastError.atMs), message: lastError.error } : null,
+        undelivered: pending,
+        abandoned,
+      };
+    });
+    return { channels };
+  },
+
+  testChannel({ name }) {
+    const channel = settings.channels.find((one) => one.name === name);
+    if (!channel) throw new ApiError("not_found", "The configuration file has no channel with this name.");
+    return testChannel(db, channel);
+  },
+});
