@@ -1,0 +1,87 @@
+// A counter cannot take anything back, but a turn is revised as its spans come. So each fact of a turn is counted once,
+// when it is unlikely to change again: the latency almost at once, and the outcome when the caller's next move is known.
+import { LRUCache } from "lru-cache";
+import type { Revision, RowMark } from "../db/turn-rows";
+import type { Turn } from "../lib/turn";
+
+/** Spans that end together can come in separate requests. */
+const QUIET_MS = 2000;
+/** The next turn is sent when its answer ends, which is nearly always within this time. */
+const NEXT_TURN_MS = 60_000;
+const FORGET_MS = 15 * 60_000;
+const MOST_OPEN_TURNS = 50_000;
+const MOST_REMEMBERED = 200_000;
+/** A caller who went on sooner than this had only paused. */
+const PAUSE_MS = 1000;
+
+/** `wait` is a latency, or a wait for audio that never came. */
+export type Fact = "turn" | "wait" | "outcome";
+
+const hadNoAudio = (turn: Turn): boolean =>
+  turn.answered === false &&
+  turn.initiator === "user" &&
+  turn.waitedMs !== null &&
+  (turn.failed || turn.waitedMs > PAUSE_MS || turn.outcome === "unanswered");
+
+interface Open {
+  /** Null while it is withdrawn. */
+  turn: Turn | null;
+  changedMs: number;
+  counted: Set<Fact>;
+}
+
+export class TurnCounter {
+  /** The least recently changed come first. */
+  readonly #open = new Map<string, Open>();
+  /** A step whose write failed is repeated, and its turns then look new again. */
+  readonly #done = new LRUCache<string, true>({ max: MOST_REMEMBERED });
+  readonly #endedTraces = new LRUCache<string, true>({ max: MOST_OPEN_TURNS });
+
+  constructor(private readonly count: (fact: Fact, turn: Turn) => void) {}
+
+  /** Takes one trace's changes. A turn that was `stored` before this process saw it is never counted. */
+  see(revisions: readonly Revision[], stored: readonly RowMark[], nowMs: number): void {
+    const storedIds = new Set(stored.map(({ id }) => id));
+    // A turn whose time moved has a tombstone as well as a new row.
+    const tombstonesFirst = revisions.toSorted((a, b) => Number(a.turn !== null) - Number(b.turn !== null));
+    for (const { id, turn } of tombstonesFirst) {
+      if (turn?.endsCall) this.#endedTraces.set(turn.traceId, true);
+      const open = this.#open.get(id);
+      if (!open && (storedIds.has(id) || this.#done.has(id))) continue;
+      this.#open.delete(id);
+      this.#open.set(id, { turn, changedMs: nowMs, counted: open?.counted ?? new Set() });
+    }
+  }
+
+  /** Counts what has settled by now. */
+  settle(nowMs: number): void {
+    for (const [id, { turn, changedMs, counted }] of this.#open) {
+      const quietMs = nowMs - changedMs;
+      const isLastChance = quietMs >= FORGET_MS || this.#open.size > MOST_OPEN_TURNS;
+      const facts =
+        turn && (isLastChance || quietMs >= QUIET_MS)
+          ? this.#factsOf(turn, isLastChance || quietMs >= NEXT_TURN_MS)
+          : [];
+      for (const fact of facts) if (turn && !counted.has(fact)) this.count(fact, turn);
+      for (const fact of facts) counted.add(fact);
+      if (isLastChance || (counted.has("outcome") && counted.has("wait"))) {
+        this.#open.delete(id);
+        this.#done.set(id, true);
+      }
+    }
+  }
+
+  #factsOf(turn: Turn, isOverdue: boolean): Fact[] {
+    const isOver =
+      isOverdue ||
+      turn.nextSpeechMs !== null ||
+      turn.outcome === "unanswered" ||
+      turn.outcome === "cut_off" ||
+      this.#endedTraces.has(turn.traceId);
+    const facts: Fact[] = [];
+    if (turn.latencyMs !== null || (isOver && hadNoAudio(turn))) facts.push("wait");
+    if (isOver && turn.outcome !== null) facts.push("outcome");
+    if (isOver || facts.length > 0) facts.push("turn");
+    return facts;
+  }
+}
