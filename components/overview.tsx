@@ -3,6 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../lib/api/routes";
 import { countOf } from "../lib/wording";
+import { AlertsBanner } from "./alerts/banner";
 import { NearestBudget } from "./budget/nearest-budget";
 import { ServicesTable } from "./budget/services-table";
 import { Connect, type Snippet } from "./connect";
@@ -32,6 +33,7 @@ function Wall(): ReactNode {
     <>
       <PageHeading title="Overview" hasBudget />
       <NowBanner />
+      <AlertsBanner />
       <Loaded query={overview}>{(data) => (data.period.turns > 0 ? <Figures {...data} /> : <NoMatches />)}</Loaded>
     </>
   );

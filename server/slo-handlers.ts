@@ -1,4 +1,76 @@
+import { sloCounts } from "../db/slo-counts";
+import { listBadTurns } from "../db/slo-history";
 import type { SLO_ROUTES } from "../lib/api/slo-routes";
+import type { DefinedSlo, Slo } from "../lib/slo/slo";
+import { ApiError } from "./errors";
 import type { ApiParts, HandlersOf } from "./parts";
+import { previewOf, proposalFor, reportOn, windowFilter } from "./slo-reports";
+import { loadSlos, removeSlo, storeSlo } from "./slos";
 
-export const sloHandlers = (_parts: ApiParts): HandlersOf<typeof SLO_ROUTES> => ({});
+async function sloNamed({ db, settings }: ApiParts, name: string): Promise<DefinedSlo> {
+  const slo = (await loadSlos(db, settings)).find((each) => each.name === name);
+  if (!slo) throw new ApiError("not_found", `No SLO is called "${name}". It may have been deleted.`);
+  return slo;
+}
+
+async function storedSloNamed(parts: ApiParts, name: string): Promise<DefinedSlo> {
+  const slo = await sloNamed(parts, name);
+  if (slo.origin === "file")
+    throw new ApiError("invalid_request", `"${name}" is in the configuration file. Change it there, and restart.`);
+  return slo;
+}
+
+async function store({ db, settings }: ApiParts, slo: Slo): Promise<DefinedSlo> {
+  const known = settings.channels.map(({ name }) => name);
+  const unknown = slo.channels.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    const advice = known.length > 0 ? `use ${known.join(", ")}` : "add it to channels in the configuration file";
+    throw new ApiError("invalid_request", `channels: there is no channel "${unknown}"; ${advice}`);
+  }
+  await storeSlo(db, slo);
+  return { ...slo, origin: "stored" };
+}
+
+export const sloHandlers = (parts: ApiParts, { db, settings } = parts): HandlersOf<typeof SLO_ROUTES> => ({
+  slos: async () => ({ slos: await loadSlos(db, settings) }),
+
+  async createSlo(_, slo) {
+    if ((await loadSlos(db, settings)).some(({ name }) => name === slo.name))
+      throw new ApiError("invalid_request", `name: there is already an SLO called "${slo.name}"; choose another`);
+    return store(parts, slo);
+  },
+
+  async slo({ id }) {
+    const slo = await sloNamed(parts, id);
+    return { slo, ...(await reportOn(db, slo, Date.now())) };
+  },
+
+  async editSlo({ id }, { name = id, indicator, objective, window, filter, channels, goal }) {
+    await storedSloNamed(parts, id);
+    if (name !== id)
+      throw new ApiError("invalid_request", "name: an SLO keeps its name; create one with the new name instead");
+    return store(parts, { name, indicator, objective, window, filter, channels, goal });
+  },
+
+  async deleteSlo({ id }) {
+    const slo = await storedSloNamed(parts, id);
+    await removeSlo(db, id);
+    return slo;
+  },
+
+  async badTurns({ id, from, to, ...page }) {
+    const slo = await sloNamed(parts, id);
+    const filter = windowFilter(slo, Date.now());
+    if (from !== undefined) filter.fromMs = Math.max(filter.fromMs, Date.parse(from));
+    if (to !== undefined) filter.toMs = Math.min(filter.toMs, Date.parse(to));
+    const [{ bad }, turns] = await Promise.all([
+      sloCounts(db, slo.indicator, filter),
+      listBadTurns(db, slo.indicator, filter, page),
+    ]);
+    return { bad, turns };
+  },
+
+  previewSlo: (_, slo) => previewOf(db, slo, settings.alerting, Date.now()),
+
+  proposeThreshold: async (_, slo) => ({ proposal: await proposalFor(db, slo, Date.now()) }),
+});

@@ -1,0 +1,90 @@
+import type { ReactNode } from "react";
+import { CHANNEL_ROUTES, type ChannelStatus } from "../../lib/api/channel-routes";
+import { errorSchema, type ReplyOf } from "../../lib/api/routes";
+import { countOf, formatCount } from "../../lib/wording";
+import { Empty, Loaded, Panel } from "../panel";
+import { formatMoment } from "../time";
+import { useApi } from "../use-api";
+import { useChange } from "../use-change";
+import { useView } from "../use-view";
+import styles from "./alerts.module.css";
+import { Badge, Failure } from "./parts";
+
+const TYPE_LABELS = { webhook: "Webhook", slack: "Slack", pagerduty: "PagerDuty", alertmanager: "Alertmanager" };
+const HEALTH = {
+  ok: <Badge tone="good">Working</Badge>,
+  failing: <Badge tone="bad">Failing</Badge>,
+  untried: <Badge tone="unknown">Untried</Badge>,
+};
+
+// `fetchApi` fills in only a path's :id.
+async function sendTest(name: string): Promise<ReplyOf<"testChannel">> {
+  const { path, method, reply } = CHANNEL_ROUTES.testChannel;
+  const response = await fetch(path.replace(":name", encodeURIComponent(name)), { method });
+  const body: unknown = await response.json();
+  if (!response.ok) throw new Error(errorSchema.parse(body).error.message);
+  return reply.parse(body);
+}
+
+function Channel({ channel }: { channel: ChannelStatus }): ReactNode {
+  const { timeZone } = useView();
+  const { name, type, severity, health, lastDeliveredAt, lastError, undelivered, abandoned } = channel;
+  const test = useChange(() => sendTest(name));
+  return (
+    <li>
+      {HEALTH[health]}
+      <div>
+        <strong>{name}</strong>
+        <p className="muted">
+          {TYPE_LABELS[type]}
+          {severity && `, ${severity}s only`}
+        </p>
+      </div>
+      <div>
+        <p>
+          {lastDeliveredAt ? `Last delivered ${formatMoment(lastDeliveredAt, timeZone)}.` : "Nothing delivered yet."}{" "}
+          <span className={undelivered > 0 ? "bad" : "muted"}>{formatCount(undelivered)} undelivered.</span>{" "}
+          {abandoned > 0 && <span className="bad">{countOf(abandoned, "notification")} given up in 7 days.</span>}
+        </p>
+        {lastError && (
+          <p className={health === "failing" ? "bad" : "muted"}>
+            Last failure, {formatMoment(lastError.at, timeZone)}: {lastError.message}
+          </p>
+        )}
+        <p role="status" className={test.data?.error === null ? "good" : "bad"}>
+          {test.data && `The test was ${test.data.delivered ? "" : "not "}delivered. ${test.data.error ?? ""}`}
+        </p>
+        <Failure what="Not sent" error={test.error} />
+      </div>
+      <button aria-label={`Send a test to ${name}`} disabled={test.isPending} onClick={() => test.mutate()}>
+        {test.isPending ? "Sending…" : "Send a test"}
+      </button>
+    </li>
+  );
+}
+
+export function Channels(): ReactNode {
+  return (
+    <Panel
+      title="Channels"
+      hint="Where notifications go. They are set in the configuration file. A test is really sent."
+    >
+      <Loaded query={useApi("channels")}>
+        {({ channels }) =>
+          channels.length === 0 ? (
+            <Empty>
+              <p>There is no channel, so alerts show here and reach nobody. Add one to the configuration file:</p>
+              <code>{'channels: [{ name: oncall, type: slack, url: "${SLACK_URL}" }]'}</code>
+            </Empty>
+          ) : (
+            <ul className={styles.rows}>
+              {channels.map((channel) => (
+                <Channel key={channel.name} channel={channel} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}

@@ -1,0 +1,78 @@
+import { useState, type ReactNode } from "react";
+import type { Alert, Incident } from "../../lib/alerts/incident";
+import { durationMs } from "../../lib/duration";
+import { formatLength } from "../../lib/slo/wording";
+import { Select } from "../filters";
+import { formatMoment } from "../time";
+import { fetchApi } from "../use-api";
+import { useChange } from "../use-change";
+import { useView } from "../use-view";
+import styles from "./alerts.module.css";
+import { AlertBadge, AlertName, Failure, IncidentLinks } from "./parts";
+
+const SILENCES = ["15m", "1h", "4h", "1d", "7d"];
+
+function Silence({ id, silencedUntil }: Incident): ReactNode {
+  const view = useView();
+  const [duration, setDuration] = useState<string | null>("1h");
+  const change = useChange(() =>
+    silencedUntil ? fetchApi("unsilenceIncident", { id }) : fetchApi("silenceIncident", { id }, { body: { duration } }),
+  );
+  return (
+    <div className={`row ${styles.actions}`}>
+      <Failure what="Not changed" error={change.error} />
+      {silencedUntil && <span role="status">Silenced until {formatMoment(silencedUntil, view.timeZone)}</span>}
+      <button disabled={change.isPending} onClick={() => change.mutate()}>
+        {silencedUntil ? "End the silence" : "Silence"}
+      </button>
+      {!silencedUntil && (
+        <Select
+          label="Length of the silence"
+          value={duration}
+          options={SILENCES.map((length) => [length, `for ${formatLength(durationMs(length))}`])}
+          onChange={setDuration}
+        />
+      )}
+    </div>
+  );
+}
+
+export function Firing({ alert }: { alert: Alert }): ReactNode {
+  const view = useView();
+  const { slo, kind, severity, summary, cause, figures, incident, problem } = alert;
+  return (
+    <section
+      aria-label={`Firing: ${slo}`}
+      className={`stack ${styles.firing} ${styles[severity === "ticket" ? "caution" : "bad"] ?? ""}`}
+    >
+      <div className="row">
+        <AlertBadge alert={alert} />
+        <h2>
+          <AlertName slo={slo} kind={kind} />
+        </h2>
+        {incident && <span className="muted">since {formatMoment(incident.openedAt, view.timeZone)}</span>}
+      </div>
+      <div>
+        <p>{summary}</p>
+        {cause && <p className={styles.cause}>{cause.text}</p>}
+        {problem && <p className="bad">{problem}</p>}
+      </div>
+      {figures.length > 0 && (
+        <dl className={styles.figures}>
+          {figures.map(({ label, value }) => (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+      )}
+      {incident && (
+        <div className="row spread">
+          <IncidentLinks incident={incident} />
+          <Silence {...incident} />
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,44 @@
+import type { Alert } from "../../lib/alerts/incident";
+import { countOf, formatCount } from "../../lib/wording";
+
+export interface Headline {
+  tone: "bad" | "caution" | "good" | "unknown";
+  label: string;
+  sentence: string;
+}
+
+/** An alert that cannot be evaluated says nothing about health, whatever its last state was. */
+export const isBlind = ({ state, problem }: Alert): boolean =>
+  state === "no_data" || (problem !== null && state !== "firing");
+
+export const UNREACHABLE: Headline = {
+  tone: "unknown",
+  label: "Unknown",
+  sentence: "The alerts could not be fetched.",
+};
+
+export function headlineOf(alerts: readonly Alert[]): Headline {
+  if (alerts.length === 0)
+    return {
+      tone: "unknown",
+      label: "No alerts",
+      sentence: "No SLO or rule is set to alert, so nobody would be told of trouble.",
+    };
+  const firing = alerts.filter(({ state }) => state === "firing").length;
+  const pending = alerts.filter((alert) => alert.state === "pending" && !isBlind(alert)).length;
+  const blind = alerts.filter(isBlind).length;
+  const clauses = (
+    [
+      [firing, "is firing", "are firing"],
+      [pending, "is pending", "are pending"],
+      [blind, "has no data", "have no data"],
+    ] as const
+  ).flatMap(([count, one, many]) => (count > 0 ? [`${formatCount(count)} ${count === 1 ? one : many}`] : []));
+  const all = countOf(alerts.length, "alert");
+  if (clauses.length === 0) return { tone: "good", label: "All clear", sentence: `Of ${all}, none is firing.` };
+  const sentence = `Of ${all}, ${new Intl.ListFormat("en-GB").format(clauses)}.`;
+  if (firing > 0) return { tone: "bad", label: "Firing", sentence };
+  return pending > 0
+    ? { tone: "caution", label: "Pending", sentence }
+    : { tone: "unknown", label: "No data", sentence };
+}

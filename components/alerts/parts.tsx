@@ -1,0 +1,78 @@
+// What the pages of SLOs and alerts, and the overview, show in the same way.
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { Alert, Incident } from "../../lib/alerts/incident";
+import type { Severity } from "../../lib/notify/notification";
+import { useView } from "../use-view";
+import styles from "./alerts.module.css";
+import { isBlind, type Headline } from "./headline";
+
+export const Badge = ({ tone, children }: { tone: Headline["tone"]; children: string }): ReactNode => (
+  <span className={`${styles.badge} ${styles[tone] ?? ""}`}>{children}</span>
+);
+
+export const SeverityBadge = ({ severity }: { severity: Severity }): ReactNode =>
+  severity === "page" ? <Badge tone="bad">Page</Badge> : <Badge tone="caution">Ticket</Badge>;
+
+export function AlertBadge({ alert }: { alert: Alert }): ReactNode {
+  if (alert.state === "firing")
+    return (
+      <Badge tone={alert.severity === "ticket" ? "caution" : "bad"}>{`Firing: ${alert.severity ?? "page"}`}</Badge>
+    );
+  if (isBlind(alert)) return <Badge tone="unknown">No data</Badge>;
+  return alert.state === "pending" ? <Badge tone="caution">Pending</Badge> : <Badge tone="good">Not firing</Badge>;
+}
+
+/** An SLO's name leads to its page. A rule has none, nor has an SLO that was removed. */
+export function AlertName({ slo, kind, resolution }: Pick<Incident, "slo" | "kind"> & Partial<Incident>): ReactNode {
+  const view = useView();
+  if (kind !== "slo" || resolution === "removed") return slo;
+  return (
+    <Link href={view.link("/slo/", { id: slo })} prefetch={false}>
+      {slo}
+    </Link>
+  );
+}
+
+export function IncidentLinks({ incident }: { incident: Incident }): ReactNode {
+  const view = useView();
+  return (
+    <span className={`row ${styles.links}`}>
+      <Link href={incident.dashboardPath} prefetch={false}>
+        The dashboard at that time
+      </Link>
+      {incident.exampleTurnIds.map((id, position) => (
+        <Link key={id} href={view.link("/turn/", { id })} prefetch={false}>
+          Example turn {position + 1}
+        </Link>
+      ))}
+    </span>
+  );
+}
+
+export const Failure = ({ what, error }: { what: string; error: Error | null }): ReactNode =>
+  error && (
+    <p role="alert" className={`bad ${styles.text}`}>
+      {what}: {error.message}
+    </p>
+  );
+
+export const Verdict = ({ name, headline, aside, children }: VerdictProps): ReactNode => (
+  <section aria-label={name} className={`${styles.verdict} ${styles[headline.tone] ?? ""}`}>
+    <div className={styles.line}>
+      <strong role="status" className={styles.state}>
+        {headline.label}
+      </strong>
+      <p className={styles.sentence}>{headline.sentence}</p>
+      {aside}
+    </div>
+    {children}
+  </section>
+);
+
+interface VerdictProps {
+  name: string;
+  headline: Headline;
+  aside?: ReactNode;
+  children?: ReactNode;
+}

@@ -1,0 +1,70 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { SloReport } from "../../lib/api/slo-routes";
+import { ratio } from "../../lib/figures/summary";
+import type { Measure } from "../../lib/slo/slo";
+import { budgetOverTime } from "../../lib/slo/standing";
+import { formatBudgetLeft, formatObjective, percentOf } from "../../lib/slo/wording";
+import { countOf, formatCount } from "../../lib/wording";
+import chartStyles from "../chart.module.css";
+import { describeSelection, selecting, selectionIn, timeOf } from "../selection";
+import { TimeChart } from "../time-chart";
+import { useView } from "../use-view";
+import { linkWithin } from "./links";
+
+interface Props {
+  slo: Measure;
+  report: SloReport;
+}
+
+const HEIGHT = 190;
+
+/** Three digits, since an objective of 99.99% allows a share that one decimal would not show. */
+const formatBadShare = (share: number): string => `${Number(percentOf(share).toPrecision(3))}%`;
+
+export const BadShareChart = ({ slo, report: { points, bucketMs } }: Props): ReactNode => (
+  <TimeChart
+    title="The share of bad turns over time"
+    {...{ points, bucketMs }}
+    height={HEIGHT}
+    isStacked
+    series={[{ label: "Bad turns", colour: "var(--p95)", value: ({ bad, total }) => ratio(bad, total) }]}
+    format={formatBadShare}
+    target={{
+      value: 1 - slo.objective,
+      label: `Allowed: ${formatObjective(Number((1 - slo.objective).toPrecision(8)))}`,
+    }}
+    note={({ bad, total }) => `${formatCount(bad)} of ${countOf(total, "turn")}`}
+  />
+);
+
+export const BudgetChart = ({ slo, report: { points, bucketMs } }: Props): ReactNode => (
+  <TimeChart
+    title="The budget left over time"
+    points={budgetOverTime(points, slo.objective)}
+    bucketMs={bucketMs}
+    height={HEIGHT}
+    series={[{ label: "Budget left", colour: "var(--accent)", value: ({ left, total }) => (total > 0 ? left : null) }]}
+    format={formatBudgetLeft}
+    target={{ value: 0, label: "Spent" }}
+    domain={["auto", 1]}
+    note={({ bad }) => countOf(bad, "bad turn")}
+  />
+);
+
+/** What can be done with a stretch that was brushed in one of the charts. */
+export function Stretch({ slo }: { slo: Measure }): ReactNode {
+  const view = useView();
+  const selection = selectionIn(view);
+  if (!selection) return null;
+  const range = { from: timeOf(selection.fromMs), to: timeOf(selection.toMs) };
+  return (
+    <div role="group" aria-label="Selection" className={`row ${chartStyles.selection}`}>
+      <span style={{ marginRight: "auto" }}>{describeSelection(selection, view.timeZone)}</span>
+      <Link href={linkWithin(view, "/turns/", slo, range)}>See the turns</Link>
+      <button type="button" onClick={() => view.choose(selecting({}))}>
+        Clear
+      </button>
+    </div>
+  );
+}

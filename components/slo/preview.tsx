@@ -1,0 +1,211 @@
+import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import Link from "next/link";
+import { useEffect, useState, type ReactNode } from "react";
+import { burnRateOf } from "../../lib/alerts/burn-windows";
+import type { ReplyOf } from "../../lib/api/routes";
+import { formatSpan } from "../../lib/figures/now";
+import { proposeObjective } from "../../lib/slo/proposal";
+import type { Measure } from "../../lib/slo/slo";
+import * as words from "../../lib/slo/wording";
+import { countOf, formatCount, formatMs } from "../../lib/wording";
+import { SeverityBadge, Verdict } from "../alerts/parts";
+import { Loaded, Panel, Scrolling } from "../panel";
+import { formatMoment } from "../time";
+import { fetchApi, REFRESH_MS } from "../use-api";
+import { useView } from "../use-view";
+import { BadShareChart, Stretch } from "./charts";
+import type { Draft } from "./draft";
+import { linkWithin } from "./links";
+import styles from "./slo.module.css";
+import { Caveats, headlineOf } from "./standing";
+
+const TYPING_PAUSE_MS = 300;
+const MOST_INCIDENTS = 6;
+
+/** Each reply comes with the SLO that it is about, since the fields may have moved on. */
+function useTrial<Name extends "previewSlo" | "proposeThreshold">(
+  name: Name,
+  measure: Measure,
+): UseQueryResult<ReplyOf<Name> & { slo: Measure }> & { isBehind: boolean } {
+  const typed = JSON.stringify(measure);
+  const [settled, setSettled] = useState(typed);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(typed), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  const query = useQuery({
+    queryKey: [name, settled],
+    async queryFn({ signal }) {
+      const slo = JSON.parse(settled) as Measure;
+      return Object.assign({ slo }, await fetchApi(name, {}, { signal, body: slo }));
+    },
+    staleTime: REFRESH_MS.calm,
+    placeholderData: keepPreviousData,
+    retry: false,
+  });
+  return { ...query, isBehind: query.isPlaceholderData || settled !== typed };
+}
+
+type Trial = ReplyOf<"previewSlo"> & { slo: Measure };
+
+interface Props {
+  measure: Measure;
+  isGoal: boolean;
+  onChange: (change: Partial<Draft>) => void;
+}
+
+function Suggestion({
+  action,
+  onClick,
+  children,
+}: {
+  action: string;
+  onClick: () => void;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <li>
+      <p>{children}</p>
+      <button type="button" onClick={onClick}>
+        {action}
+      </button>
+    </li>
+  );
+}
+
+function ThresholdSuggestion({
+  measure,
+  thresholdMs,
+  onChange,
+}: Omit<Props, "isGoal"> & { thresholdMs: number }): ReactNode {
+  // It does not depend on the threshold, so typing one asks for nothing.
+  const indicator = { ...measure.indicator, thresholdMs: 0 } as Measure["indicator"];
+  const { data, error, isBehind } = useTrial("proposeThreshold", { ...measure, indicator });
+  if (error) return <li className="bad">No threshold could be proposed: {error.message}</li>;
+  if (!data || isBehind) return <li className="muted">Looking for a threshold…</li>;
+  const { proposal } = data;
+  if (!proposal)
+    return (
+      <li>No threshold would have met {words.formatObjective(measure.objective)}: too many turns got no answer.</li>
+    );
+  const left = words.formatBudgetLeft(1 - (burnRateOf(proposal, measure.objective) ?? 0));
+  const text = `History suggests ${formatMs(proposal.thresholdMs)}: ${words.formatAttainment(proposal, measure.objective)} of turns were within it, which leaves ${left} of the budget.`;
+  if (proposal.thresholdMs === thresholdMs) return <li>{text}</li>;
+  return (
+    <Suggestion
+      action={`Use ${formatMs(proposal.thresholdMs)}`}
+      onClick={() => onChange({ threshold: String(proposal.thresholdMs) })}
+    >
+      {text}
+    </Suggestion>
+  );
+}
+
+function Suggestions({ trial: { slo, standing }, measure, isGoal, onChange }: Props & { trial: Trial }): ReactNode {
+  const { indicator } = measure;
+  const isTimed = "thresholdMs" in indicator;
+  const objective = standing.isMet && isTimed ? null : proposeObjective(standing);
+  return (
+    <ul aria-label="Suggestions" className={styles.suggestions}>
+      {isTimed && <ThresholdSuggestion {...{ measure, onChange }} thresholdMs={indicator.thresholdMs} />}
+      {objective !== null && objective !== slo.objective && (
+        <Suggestion
+          action={`Use ${words.formatObjective(objective)}`}
+          onClick={() => onChange({ percent: String(words.percentOf(objective)) })}
+        >
+          {isTimed ? "At the threshold as it is, history" : "History"} would have met {words.formatObjective(objective)}
+          .
+        </Suggestion>
+      )}
+      {!standing.isMet && !isGoal && (
+        <Suggestion action="Make it a goal" onClick={() => onChange({ goal: true })}>
+          To work towards it without waking anyone, track it as a goal.
+        </Suggestion>
+      )}
+    </ul>
+  );
+}
+
+function Pages({ trial, isGoal }: { trial: Trial; isGoal: boolean }): ReactNode {
+  const view = useView();
+  const { slo, incidents, replayedFrom, standing } = trial;
+  if (replayedFrom === null) return null;
+  const pages = incidents.filter(({ severity }) => severity === "page").length;
+  const paged = pages === 0 ? "never have paged" : `have paged ${pages === 1 ? "once" : countOf(pages, "time")}`;
+  const tickets = incidents.length === pages ? "no ticket" : countOf(incidents.length - pages, "ticket");
+  return (
+    <div role="group" aria-label="Would-be alerts" className={styles.pages}>
+      <p>
+        {isGoal && "A goal never alerts. Were it not one: "}
+        <strong>
+          It would {paged}, and opened {tickets}
+        </strong>
+        , going by its burn rates since {formatMoment(replayedFrom, view.timeZone)}.
+        {incidents.at(-1)?.resolvedAt === null && !isGoal && <span className="bad"> It would be firing now.</span>}
+      </p>
+      {incidents.length > 0 && !isGoal && (
+        <Scrolling label="When it would have alerted">
+          <table>
+            <tbody>
+              {incidents
+                .toReversed()
+                .slice(0, MOST_INCIDENTS)
+                .map(({ severity, openedAt, escalatedAt, resolvedAt, burn }) => {
+                  const atMs = Date.parse(escalatedAt ?? openedAt);
+                  const range = { from: new Date(atMs - burn.longMs).toISOString(), to: resolvedAt ?? standing.to };
+                  return (
+                    <tr key={openedAt}>
+                      <td>
+                        <SeverityBadge severity={severity} />
+                      </td>
+                      <th scope="row">
+                        {/* In a tab of its own, or what has been typed would be lost. */}
+                        <Link href={linkWithin(view, "/", slo, range)} target="_blank" prefetch={false}>
+                          {formatMoment(atMs, view.timeZone)}
+                        </Link>
+                      </th>
+                      <td>{resolvedAt ? `for ${formatSpan(Date.parse(resolvedAt) - atMs)}` : "still open"}</td>
+                      <td className="number muted">
+                        {formatCount(burn.long.bad)} of {countOf(burn.long.total, "turn")} bad in{" "}
+                        {words.formatLength(burn.longMs)}
+                      </td>
+                    </tr>
+                  );
+                })}
+            </tbody>
+          </table>
+          {incidents.length > MOST_INCIDENTS && (
+            <p className="muted">And {formatCount(incidents.length - MOST_INCIDENTS)} before those.</p>
+          )}
+        </Scrolling>
+      )}
+    </div>
+  );
+}
+
+export function Preview(props: Props): ReactNode {
+  const query = useTrial("previewSlo", props.measure);
+  const body = (trial: Trial): ReactNode => (
+    <div className="stack" aria-busy={query.isBehind}>
+      <Verdict name="Past standing" headline={headlineOf(trial, true)} />
+      <Caveats {...trial} />
+      {trial.standing.total > 0 && (
+        <>
+          <Suggestions {...props} trial={trial} />
+          <BadShareChart slo={trial.slo} report={trial} />
+          <Stretch slo={trial.slo} />
+        </>
+      )}
+      <Pages trial={trial} isGoal={props.isGoal} />
+    </div>
+  );
+  return (
+    <Panel
+      title="How it would have done"
+      hint={`${words.describeSlo(query.data?.slo ?? props.measure)}.`}
+      aside={<span className="muted">{query.isBehind && "Updating…"}</span>}
+    >
+      <Loaded query={query}>{body}</Loaded>
+    </Panel>
+  );
+}

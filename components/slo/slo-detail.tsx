@@ -1,0 +1,157 @@
+"use client";
+import { useQueryClient } from "@tanstack/react-query";
+import Link from "next/link";
+import { useRouter } from "next/navigation";
+import { useEffect, useState, type ReactNode } from "react";
+import type { ReplyOf } from "../../lib/api/routes";
+import type { DefinedSlo } from "../../lib/slo/slo";
+import { describeFilter, describeSlo } from "../../lib/slo/wording";
+import { Firing } from "../alerts/firing";
+import { AlertHistory } from "../alerts/history";
+import { AlertBadge, Badge, Failure, Verdict } from "../alerts/parts";
+import { Empty, Loaded, Panel } from "../panel";
+import { selecting, selectionIn } from "../selection";
+import { fetchApi, useApi } from "../use-api";
+import { useChange } from "../use-change";
+import { useView, type View } from "../use-view";
+import { BadTurns } from "./bad-turns";
+import { BurnTable } from "./burn-table";
+import { BadShareChart, BudgetChart, Stretch } from "./charts";
+import { SloEditor } from "./editor";
+import { linkWithin } from "./links";
+import styles from "./slo.module.css";
+import { Caveats, headlineOf, StandingTiles } from "./standing";
+
+function Actions({ name, origin }: DefinedSlo): ReactNode {
+  const [view, router] = [useView(), useRouter()];
+  const [isAsking, setIsAsking] = useState(false);
+  const remove = useChange(() => fetchApi("deleteSlo", { id: name }));
+  if (isAsking)
+    return (
+      <div className={`row ${styles.buttons}`} onKeyDown={({ key }) => key === "Escape" && setIsAsking(false)}>
+        <Failure what="Not deleted" error={remove.error} />
+        <span>Delete it? Its alerts stop, and its past incidents stay.</span>
+        <button
+          className="bad"
+          disabled={remove.isPending}
+          onClick={() => remove.mutate(undefined, { onSuccess: () => router.replace(view.link("/slos/")) })}
+        >
+          Delete it
+        </button>
+        <button key="keep" autoFocus onClick={() => setIsAsking(false)}>
+          Keep it
+        </button>
+      </div>
+    );
+  return (
+    <div className={`row ${styles.buttons}`}>
+      {origin === "file" ? (
+        <span className="muted">Read-only: it is in the configuration file.</span>
+      ) : (
+        <button onClick={() => view.choose({ _edit: 1 })}>Edit</button>
+      )}
+      <Link className={styles.button} href={view.link("/slos/", { _new: 1, _copy: name })}>
+        Copy
+      </Link>
+      {origin === "stored" && <button onClick={() => setIsAsking(true)}>Delete</button>}
+    </div>
+  );
+}
+
+function Audience({ goal, channels }: DefinedSlo): ReactNode {
+  const known = useApi("channels", {}, { refresh: "calm" }).data?.channels;
+  const missing = channels.filter((name) => known?.every((channel) => channel.name !== name));
+  if (goal) return "A goal: it never alerts";
+  if (channels.length === 0) return "No channel: its alerts reach nobody";
+  return (
+    <>
+      Tells {channels.join(", ")}
+      {missing.length > 0 && <span className="bad"> (not in the configuration: {missing.join(", ")})</span>}
+    </>
+  );
+}
+
+/** "Why slow?" compares turns by their latency, so it suits only that indicator. */
+function whyLinkOf(view: View, { slo, standing: { from, to, bad } }: ReplyOf<"slo">): string | null {
+  if (slo.indicator.type !== "latency" || bad === 0) return null;
+  const selection = { ...selectionIn(view), minLatencyMs: slo.indicator.thresholdMs + 1 };
+  return linkWithin(view, "/why/", slo, { from, to, ...selecting(selection) });
+}
+
+function Report(report: ReplyOf<"slo">): ReactNode {
+  const [view, client] = [useView(), useQueryClient()];
+  const { slo, standing, burns } = report;
+  const alerts = useApi("alerts");
+  const alert = alerts.error
+    ? undefined
+    : alerts.data?.alerts.find((each) => each.kind === "slo" && each.slo === slo.name);
+  // The figures are fetched seldom, and must not say that all is well beside an alert that has just fired.
+  useEffect(() => {
+    for (const name of ["slo", "badTurns"])
+      void client.invalidateQueries({ queryKey: [name] }, { cancelRefetch: false });
+  }, [client, alert?.state, alert?.severity]);
+  return (
+    <>
+      <div className="row spread">
+        <div className={styles.title}>
+          <div className="row">
+            <h1>{slo.name}</h1>
+            {slo.goal ? <Badge tone="unknown">Goal</Badge> : alert && <AlertBadge alert={alert} />}
+          </div>
+          <p className="muted">
+            {describeSlo(slo)} · {describeFilter(slo.filter)} · <Audience {...slo} />
+          </p>
+        </div>
+        <Actions {...slo} />
+      </div>
+      <Failure what="Its alert could not be fetched" error={slo.goal ? null : alerts.error} />
+      {alert?.state === "firing" ? <Firing alert={alert} /> : alert?.problem && <p className="bad">{alert.problem}</p>}
+      <Verdict name="Standing" headline={headlineOf(report)} />
+      <StandingTiles slo={slo} standing={standing} />
+      <Caveats slo={slo} standing={standing} />
+      {standing.total > 0 && (
+        <>
+          <div className="columns">
+            <Panel title="Budget left" hint="How this window's budget was spent. A gap has no turns.">
+              <BudgetChart slo={slo} report={report} />
+            </Panel>
+            <Panel title="Bad turns" hint="Above the line, they spend the budget faster than it comes.">
+              <BadShareChart slo={slo} report={report} />
+            </Panel>
+          </div>
+          <Stretch slo={slo} />
+          <BadTurns slo={slo} whyLink={whyLinkOf(view, report)} />
+        </>
+      )}
+      {!slo.goal && <BurnTable burns={burns} objective={slo.objective} />}
+      {!slo.goal && <AlertHistory slo={slo.name} />}
+    </>
+  );
+}
+
+function Named({ name }: { name: string }): ReactNode {
+  const view = useView();
+  const query = useApi("slo", { id: name }, { refresh: "calm" });
+  const slo = query.data?.slo;
+  if (slo?.origin === "stored" && view.get("_edit"))
+    return <SloEditor start={slo} isNew={false} onClose={() => view.choose({ _edit: null, ...selecting({}) })} />;
+  return (
+    <>
+      {!slo && <h1 className={styles.title}>{name}</h1>}
+      <Loaded query={query}>{(report) => <Report {...report} />}</Loaded>
+      {query.error && <Link href={view.link("/slos/")}>See all SLOs</Link>}
+    </>
+  );
+}
+
+export function SloDetail(): ReactNode {
+  const view = useView();
+  const name = view.get("id");
+  if (name) return <Named key={name} name={name} />;
+  return (
+    <Empty>
+      <p>This address names no SLO.</p>
+      <Link href={view.link("/slos/")}>See all SLOs</Link>
+    </Empty>
+  );
+}

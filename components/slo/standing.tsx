@@ -1,0 +1,97 @@
+import type { ReactNode } from "react";
+import { durationMs } from "../../lib/duration";
+import { formatSpan } from "../../lib/figures/now";
+import type { Measure } from "../../lib/slo/slo";
+import type { Standing } from "../../lib/slo/standing";
+import * as words from "../../lib/slo/wording";
+import { countOf, formatCount } from "../../lib/wording";
+import type { Headline } from "../alerts/headline";
+import { Notes, Tile, Tiles } from "../panel";
+import { formatMoment } from "../time";
+import { useView } from "../use-view";
+import { linkWithin } from "./links";
+
+interface Props {
+  slo: Measure;
+  standing: Standing;
+}
+
+export const coveredOf = ({ firstTurnAt, to }: Standing): string =>
+  formatSpan(Date.parse(to) - Date.parse(firstTurnAt ?? to));
+
+export function headlineOf({ slo, standing }: Props, isPreview = false): Headline {
+  const sentence = words.describeStanding(standing, slo);
+  if (standing.isMet === null) return { tone: "unknown", label: "No data", sentence };
+  if (!standing.isMet) return { tone: "bad", label: "Missed", sentence };
+  if (standing.runsOutAt && !isPreview) return { tone: "caution", label: "At risk", sentence };
+  return { tone: "good", label: "Met", sentence };
+}
+
+/** What a reader must know to trust the figures. */
+export function Caveats({ slo, standing }: Props): ReactNode {
+  const { timeZone } = useView();
+  const { isPartial, firstTurnAt, allowedBad, total } = standing;
+  const notes = [
+    isPartial &&
+      firstTurnAt !== null &&
+      `The data covers only ${coveredOf(standing)} of ${words.theLast(durationMs(slo.window))}, from ${formatMoment(firstTurnAt, timeZone)}. The budget is that of the turns so far.`,
+    allowedBad !== null &&
+      allowedBad < 1 &&
+      `With only ${countOf(total, "turn")}, one bad turn is enough to miss ${words.formatObjective(slo.objective)}.`,
+  ];
+  return <Notes notes={notes.filter((note) => note !== false)} />;
+}
+
+export function runOutOf({ isMet, burnRate, runsOutAt, to }: Standing): string | null {
+  if (isMet === false) return "Already spent";
+  if (burnRate === null) return null;
+  return runsOutAt ? `In ${formatSpan(Date.parse(runsOutAt) - Date.parse(to))}` : "Not at this pace";
+}
+
+export function StandingTiles({ slo, standing }: Props): ReactNode {
+  const view = useView();
+  const { total, bad, isMet, allowedBad, budgetLeft, burnRate, recent, runsOutAt, from, to } = standing;
+  const lately = words.theLast(recent.spanMs);
+  const missed = isMet === false ? "bad" : undefined;
+  return (
+    <Tiles>
+      <Tile
+        label="Attainment"
+        value={total > 0 ? words.formatAttainment(standing, slo.objective) : null}
+        tone={missed}
+        about={`The share of counted turns that were good, never rounded up. ${words.INDICATOR_MEANINGS[slo.indicator.type]}`}
+        href={linkWithin(view, "/turns/", slo, { from, to })}
+      >
+        of {countOf(total, "turn")}, for an objective of {words.formatObjective(slo.objective)}
+      </Tile>
+      <Tile
+        label="Budget left"
+        value={budgetLeft === null ? null : words.formatBudgetLeft(budgetLeft)}
+        tone={missed}
+        about="The budget is the number of bad turns that the objective allows among those in the window. Below 0, it is overspent."
+        href="#bad-turns"
+      >
+        {allowedBad !== null && `${countOf(bad, "bad turn")}, of ${formatCount(Math.floor(allowedBad))} allowed`}
+      </Tile>
+      <Tile
+        label="Burn rate"
+        value={burnRate === null ? null : words.formatBurnRate(burnRate)}
+        tone={(burnRate ?? 0) > 1 ? "bad" : undefined}
+        about={`The share of bad turns in ${lately}, over the share that is allowed. At 1×, the budget lasts exactly as long as the window.`}
+        href={linkWithin(view, "/turns/", slo, { from: new Date(Date.parse(to) - recent.spanMs).toISOString(), to })}
+      >
+        {recent.total > 0 ? `${formatCount(recent.bad)} of ${countOf(recent.total, "turn")} bad` : "no turns"} in{" "}
+        {lately}
+      </Tile>
+      <Tile
+        label="Budget runs out"
+        value={runOutOf(standing)}
+        tone={runsOutAt ? "bad" : missed}
+        about={`When the objective would be missed if turns kept coming as they did in ${lately}. Turns that leave the window give back what they spent.`}
+      >
+        {runsOutAt && `about ${formatMoment(runsOutAt, view.timeZone)}, `}
+        {isMet === false ? "it comes back as bad turns leave the window" : `going by ${lately}`}
+      </Tile>
+    </Tiles>
+  );
+}

@@ -1,0 +1,91 @@
+// An SLO's figures. They use the evaluator's own counts, windows and rules, so the two cannot disagree.
+import type { Connections } from "../db/connections";
+import { sloBuckets } from "../db/slo-counts";
+import { countsAtThresholds, firstCountedMs, timeAtShare } from "../db/slo-history";
+import { burnWindows, lookBackMs } from "../lib/alerts/burn-windows";
+import { replay } from "../lib/alerts/replay";
+import type { Alerting } from "../lib/alerts/settings";
+import { MINUTE_MS, minuteOf, Tally, type Bucket } from "../lib/alerts/tally";
+import type { TurnFilter } from "../lib/api/filter";
+import type { ReplyOf } from "../lib/api/routes";
+import type { SloReport } from "../lib/api/slo-routes";
+import { durationMs } from "../lib/duration";
+import { bucketStarts, bucketWidthMs, withEmptyBuckets } from "../lib/figures/series";
+import { candidatesFrom, proposeThreshold, type Proposal } from "../lib/slo/proposal";
+import { turnFilterOf, type Measure } from "../lib/slo/slo";
+import { standingOf } from "../lib/slo/standing";
+
+/** An SLO over an hour says little about its pages from one hour. */
+const LEAST_REPLAY_MS = durationMs("7d");
+
+const timeOf = (ms: number): string => new Date(ms).toISOString();
+
+export const windowFilter = (slo: Measure, nowMs: number): TurnFilter & { fromMs: number; toMs: number } => ({
+  ...turnFilterOf(slo),
+  fromMs: nowMs - durationMs(slo.window),
+  toMs: nowMs,
+});
+
+const minutesSince = (db: Connections, slo: Measure, fromMs: number, nowMs: number): Promise<Bucket[]> =>
+  sloBuckets(db, slo.indicator, { ...turnFilterOf(slo), fromMs: minuteOf(fromMs), toMs: nowMs }, MINUTE_MS);
+
+async function reportFrom(db: Connections, slo: Measure, minutes: Bucket[], nowMs: number): Promise<SloReport> {
+  const filter = windowFilter(slo, nowMs);
+  const firstMs = await firstCountedMs(db, slo.indicator, filter);
+  const bucketMs = bucketWidthMs(nowMs - (firstMs ?? nowMs));
+  const buckets = firstMs === null ? [] : await sloBuckets(db, slo.indicator, { ...filter, fromMs: firstMs }, bucketMs);
+  const points = withEmptyBuckets(
+    buckets.map(({ startMs, ...counts }) => ({ at: timeOf(startMs), ...counts })),
+    firstMs === null ? [] : bucketStarts(firstMs, nowMs, bucketMs),
+    { total: 0, bad: 0 },
+  );
+  const [tally, windows] = [new Tally(minutes), burnWindows(slo)];
+  const spanMs = windows[0].longMs;
+  const recent = { ...tally.last(spanMs, nowMs), spanMs };
+  return {
+    standing: standingOf({ nowMs, firstMs, bucketMs, points, recent }, slo),
+    ...{ bucketMs, points },
+    burns: windows.map((window) => ({
+      ...window,
+      long: tally.last(window.longMs, nowMs),
+      short: tally.last(window.shortMs, nowMs),
+    })),
+  };
+}
+
+export const reportOn = async (db: Connections, slo: Measure, nowMs: number): Promise<SloReport> =>
+  reportFrom(db, slo, await minutesSince(db, slo, nowMs - lookBackMs(slo), nowMs), nowMs);
+
+export async function previewOf(
+  db: Connections,
+  slo: Measure,
+  alerting: Alerting,
+  nowMs: number,
+): Promise<ReplyOf<"previewSlo">> {
+  const fromMs = nowMs - Math.max(durationMs(slo.window), LEAST_REPLAY_MS);
+  const minutes = await minutesSince(db, slo, fromMs - lookBackMs(slo), nowMs);
+  const first = minutes.find(({ startMs }) => startMs >= minuteOf(fromMs));
+  // To the end of this minute, or trouble that has just begun would alert on saving and not show here.
+  const incidents = replay(slo, minutes, { fromMs, toMs: minuteOf(nowMs) + MINUTE_MS }, alerting);
+  const past = (ms: number): string => timeOf(Math.min(ms, nowMs));
+  return {
+    ...(await reportFrom(db, slo, minutes, nowMs)),
+    replayedFrom: first ? timeOf(first.startMs) : null,
+    incidents: incidents.map(({ severity, openedMs, escalatedMs, resolvedMs, burn }) => ({
+      ...{ severity, burn },
+      openedAt: past(openedMs),
+      escalatedAt: escalatedMs === null ? null : past(escalatedMs),
+      resolvedAt: resolvedMs === null || resolvedMs > nowMs ? null : timeOf(resolvedMs),
+    })),
+  };
+}
+
+export async function proposalFor(db: Connections, slo: Measure, nowMs: number): Promise<Proposal | null> {
+  const { indicator, objective } = slo;
+  if (!("thresholdMs" in indicator)) return null;
+  const filter = windowFilter(slo, nowMs);
+  const leastMs = await timeAtShare(db, indicator, filter, objective);
+  const candidates = leastMs === null ? [] : candidatesFrom(leastMs);
+  if (candidates.length === 0) return null;
+  return proposeThreshold(await countsAtThresholds(db, indicator, filter, candidates), objective);
+}
