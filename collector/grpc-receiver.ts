@@ -9,25 +9,44 @@ import {
   type ServerUnaryCall,
   type ServiceDefinition,
 } from "@grpc/grpc-js";
+import type { Type } from "protobufjs";
 import { ExportResponse, RetryInfo, RpcStatus } from "../lib/otlp/messages";
+import { MetricsResponse } from "../lib/otlp/metric-messages";
+import { decodeMetricsProtobuf } from "../lib/otlp/metrics";
 import { decodeProtobuf } from "../lib/otlp/request";
-import { MAX_REQUEST_BYTES, RETRY_AFTER_SECONDS, type Intake, type Refusal } from "./intake";
+import { MAX_REQUEST_BYTES, RETRY_AFTER_SECONDS, type Acceptance, type Intake, type Refusal } from "./intake";
+import type { MetricsAcceptance } from "./metrics-intake";
 import type { Receivers } from "./receivers";
 
 const asIs = (bytes: Buffer): Buffer => bytes;
 
-// Bytes in and out, so that a broken message gets our own error and is counted.
-const TRACE_SERVICE: ServiceDefinition = {
-  Export: {
-    path: "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
-    requestStream: false,
-    responseStream: false,
-    requestSerialize: asIs,
-    requestDeserialize: asIs,
-    responseSerialize: asIs,
-    responseDeserialize: asIs,
-  },
-};
+/** Bytes in and out, so that a broken message gets our own error and is counted. */
+function addExport(
+  server: Server,
+  service: string,
+  response: Type,
+  receive: (body: Buffer) => Promise<Acceptance | MetricsAcceptance | Refusal>,
+): void {
+  const definition: ServiceDefinition = {
+    Export: {
+      path: `/opentelemetry.proto.collector.${service}/Export`,
+      requestStream: false,
+      responseStream: false,
+      requestSerialize: asIs,
+      requestDeserialize: asIs,
+      responseSerialize: asIs,
+      responseDeserialize: asIs,
+    },
+  };
+  server.addService(definition, {
+    Export(call: ServerUnaryCall<Buffer, Buffer>, reply: sendUnaryData<Buffer>): void {
+      void receive(call.request).then((result) => {
+        if ("refused" in result) reply(errorFor(result));
+        else reply(null, Buffer.from(response.encode(response.fromObject(result)).finish()));
+      });
+    },
+  });
+}
 
 export interface GrpcReceiver {
   port: number;
@@ -42,23 +61,17 @@ export interface GrpcSecurity {
 /** `address` is host:port. */
 export async function listenForGrpc(
   address: string,
-  { traces: intake }: Receivers,
+  { traces: intake, metrics }: Receivers,
   { credentials = ServerCredentials.createInsecure(), guards = [] }: GrpcSecurity = {},
 ): Promise<GrpcReceiver> {
   const server = new Server({
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
     interceptors: [...guards, countUnread(intake)],
   });
-  server.addService(TRACE_SERVICE, {
-    Export(call: ServerUnaryCall<Buffer, Buffer>, reply: sendUnaryData<Buffer>): void {
-      void intake
-        .receive(() => decodeProtobuf(call.request))
-        .then((result) => {
-          if ("refused" in result) reply(errorFor(result));
-          else reply(null, Buffer.from(ExportResponse.encode(ExportResponse.fromObject(result)).finish()));
-        });
-    },
-  });
+  addExport(server, "trace.v1.TraceService", ExportResponse, (body) => intake.receive(() => decodeProtobuf(body)));
+  addExport(server, "metrics.v1.MetricsService", MetricsResponse, (body) =>
+    metrics.receive((isWanted) => decodeMetricsProtobuf(body, isWanted)),
+  );
   const port = await new Promise<number>((resolve, reject) => {
     server.bindAsync(address, credentials, (error, bound) => (error ? reject(error) : resolve(bound)));
   });

@@ -34,7 +34,8 @@ const sampleRow = z.object({
   kind: z.enum(ENGINE_KINDS).nullable(),
   downReason: z.string().nullable(),
   ...recordOf([...LEVELS, ...INCREASES], () => z.number().nullable()),
-  gone: z.number().transform(Boolean),
+  gone: z.coerce.boolean(),
+  isPushed: z.coerce.boolean(),
 });
 
 /** Every configured engine, and every other that has pushed lately, with its newest figures. */
@@ -43,7 +44,8 @@ export async function newestEngines(db: Connections, settings: Settings, nowMs: 
   // Not FINAL, which would hide that a replica has left.
   const newest = await db.rows(
     sampleRow,
-    sql`SELECT ${FIELDS.map((field) => raw(`${snakeCase(field)} AS ${field}`))}, gone
+    sql`SELECT ${FIELDS.map((field) => raw(`${snakeCase(field)} AS ${field}`))}, gone,
+          pool IN (SELECT DISTINCT pool FROM engine_pushes WHERE ${isRecent}) AS isPushed
         FROM engine_samples
         WHERE ${isRecent} AND (pool, at_ms, replica) IN (
           SELECT pool, max(at_ms), replica FROM engine_samples WHERE ${isRecent} GROUP BY pool, replica)

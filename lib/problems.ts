@@ -9,6 +9,8 @@ export const PROBLEM_REASONS = [
   "overloaded",
   "storage_failed",
   "unreadable_trace",
+  "invalid_metrics",
+  "metrics_not_stored",
 ] as const;
 export type ProblemReason = (typeof PROBLEM_REASONS)[number];
 
@@ -29,6 +31,8 @@ export function describeProblem({ reason, times, spans }: Problem): string {
     overloaded: `${countOf(spans, "span")} sent back to be retried, under overload`,
     storage_failed: `${countOf(spans, "span")} sent back to be retried, as storage failed`,
     unreadable_trace: `${countOf(times, "trace update")} stored but not turned into turns`,
+    invalid_metrics: `${requests} with engine metrics rejected in whole or part`,
+    metrics_not_stored: `${countOf(times, "write")} of engine metrics put off, as storage failed or fell behind`,
   };
   return descriptions[reason];
 }

@@ -9,6 +9,7 @@ const LABELS_END = /\s*\}/y;
 /** A timestamp or an exemplar may follow. */
 const VALUE = /\s*([+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?|nan))(?:\s|$)/iy;
 const MAX_LINE_LENGTH = 65_536;
+const MAX_POINTS = 10_000;
 
 /** The points that the catalogue knows. If one of them cannot be read this throws, as a sum without it would be wrong. */
 export function readDump(text: string): Point[] {
@@ -24,7 +25,8 @@ export function readDump(text: string): Point[] {
     if (name === undefined) continue;
     const point = line.length > MAX_LINE_LENGTH ? null : readLine(name, line, head.length, Boolean(brace ?? quoted));
     if (point === null) throw new InputError(`Line ${number} (${bare ?? quoted}) is not in Prometheus's text format`);
-    points.push(point);
+    if (points.push(point) > MAX_POINTS)
+      throw new InputError(`Its page has over ${MAX_POINTS} series of engine figures`);
   }
   return points;
 }

@@ -37,7 +37,7 @@ type State = z.infer<z.ZodObject<typeof stateShape>>;
 /** `newest` holds the samples of each replica's newest moment. Configured engines come first, in their order. */
 export function engineStatuses(
   engines: readonly EngineSettings[],
-  newest: readonly StoredSample[],
+  newest: readonly (StoredSample & { isPushed?: boolean })[],
   nowMs: number,
 ): EngineStatus[] {
   const pools = groupBy(newest, ({ pool }) => pool);
@@ -46,7 +46,11 @@ export function engineStatuses(
   );
   return [
     ...engines.map((engine) => statusOf(engine.name, engine, pools.get(engine.name) ?? [], nowMs)),
-    ...others.map(([name, samples]) => statusOf(name, undefined, samples, nowMs)),
+    ...others.flatMap(([name, samples]) => {
+      const status = statusOf(name, undefined, samples, nowMs);
+      // One that was scraped until it was taken out of the configuration is not down.
+      return status.up || samples.some(({ isPushed }) => isPushed) ? [status] : [];
+    }),
   ];
 }
 

@@ -2,7 +2,7 @@ import { printParseErrorCode, visit } from "jsonc-parser";
 import { InputError, messageOf } from "../errors";
 
 /** Python's json module writes these without quotes. */
-const BARE_NON_NUMBER = /("double_?value"\s*:\s*)(NaN|-?Infinity)/gi;
+const BARE_NON_NUMBER = /("(?:double_?value|as_?double|sum|min|max)"\s*:\s*)(NaN|-?Infinity)/gi;
 
 /** JSON.parse with an error that names the place. `firstLine` is where this text starts in its file. */
 export function parseJson(text: string, firstLine = 1): unknown {

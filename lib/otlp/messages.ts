@@ -1,16 +1,32 @@
 import protobuf from "protobufjs";
 
+export const COMMON_MESSAGES = `
+  message Resource { repeated KeyValue attributes = 1; }
+  message KeyValue { optional string key = 1; optional AnyValue value = 2; }
+  message AnyValue {
+    optional string stringValue = 1;
+    optional bool boolValue = 2;
+    optional int64 intValue = 3;
+    optional double doubleValue = 4;
+    optional ArrayValue arrayValue = 5;
+    optional KeyValueList kvlistValue = 6;
+    optional bytes bytesValue = 7;
+  }
+  message ArrayValue { repeated AnyValue values = 1; }
+  message KeyValueList { repeated KeyValue values = 1; }
+`;
+
 // The fields of OTLP's trace messages that Turnscope reads or writes; the rest are skipped when decoding.
 // proto2 has the same wire format, and lets a string with broken UTF-8 through instead of failing its whole batch.
 const { root } = protobuf.parse(`
   syntax = "proto2";
+  ${COMMON_MESSAGES}
   message ExportRequest { repeated ResourceSpans resourceSpans = 1; }
   message ResourceSpans {
     optional Resource resource = 1;
     repeated ScopeSpans scopeSpans = 2;
     repeated ScopeSpans instrumentationLibrarySpans = 1000;
   }
-  message Resource { repeated KeyValue attributes = 1; }
   message ScopeSpans { optional Scope scope = 1; repeated Span spans = 2; }
   message Scope { optional string name = 1; }
   message Span {
@@ -29,18 +45,6 @@ const { root } = protobuf.parse(`
   }
   message Event { optional fixed64 timeUnixNano = 1; optional string name = 2; repeated KeyValue attributes = 3; }
   message SpanStatus { optional int32 code = 3; }
-  message KeyValue { optional string key = 1; optional AnyValue value = 2; }
-  message AnyValue {
-    optional string stringValue = 1;
-    optional bool boolValue = 2;
-    optional int64 intValue = 3;
-    optional double doubleValue = 4;
-    optional ArrayValue arrayValue = 5;
-    optional KeyValueList kvlistValue = 6;
-    optional bytes bytesValue = 7;
-  }
-  message ArrayValue { repeated AnyValue values = 1; }
-  message KeyValueList { repeated KeyValue values = 1; }
 
   message ExportResponse { optional PartialSuccess partialSuccess = 1; }
   message PartialSuccess { optional int64 rejectedSpans = 1; optional string errorMessage = 2; }
