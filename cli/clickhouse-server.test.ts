@@ -1,47 +1,125 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
-import { Session } from "chdb";
-import { afterEach, expect, it } from "vitest";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { saveCheckpoint } from "../db/checkpoints";
+import { openDatabase } from "../db/database";
+import { SCHEMA, TABLE_NAMES } from "../db/migrate";
+import { raw } from "../db/sql";
+import { encodeJson } from "../lib/otlp/encode";
+import { breakableLink, CLUSTER, testServer } from "../testing/clickhouse";
 import { cleanUp, FREE_PORTS, scratchFolder, start, turnscope } from "../testing/command";
-import { fixture, readJson } from "../testing/fixtures";
+import { byEnd, fixture, readJson, spansOf } from "../testing/fixtures";
+import { everything } from "../testing/storage";
 
-afterEach(cleanUp);
+let server;
+beforeAll(async () => void (server = await testServer()));
+afterAll(async () => {
+  await cleanUp();
+  await server.close();
+});
 
-it("runs each role in its own process over ClickHouse's HTTP interface, and rides out its absence", async () => {
-  // Embedded ClickHouse behind the part of that interface which the client uses.
-  const session = new Session(scratchFolder());
-  let isDown = false;
-  let latest = Promise.resolve();
-  const front = createServer(async (request, response) => {
-    const statement = `${new URL(request.url, "http://localhost").searchParams.get("query") ?? ""}\n${await text(request)}`;
-    latest = latest
-      .then(() => (isDown ? Promise.reject(new Error("down")) : session.queryAsync(statement)))
-      .then(
-        (result) => response.end(Buffer.from(result.bytes())),
-        (error) => response.writeHead(500).end(error.message),
-      );
-  });
-  await once(front.listen(0, "127.0.0.1"), "listening");
-  const withRole = (role) =>
-    start(["serve", ...FREE_PORTS, "--role", role, "--clickhouse-url", `http://127.0.0.1:${front.address().port}`]);
-  const processes = [await withRole("receiver"), await withRole("builder"), await withRole("api")];
-  const [receiver, , api] = processes;
-  const sample = fixture("kit/conversation.otlp.json");
+const flagsFor = ({ url, cluster }) => ["--clickhouse-url", url, ...(cluster ? ["--clickhouse-cluster", cluster] : [])];
+const serveOn = (place, ...args) => start(["serve", ...FREE_PORTS, ...flagsFor(place), ...args]);
+const asItIs = { parse: (row) => row };
 
-  isDown = true;
-  expect([(await receiver.postFile(sample)).status, (await fetch(`${api.url}/readyz`)).status]).toEqual([503, 503]);
-  expect((await api.get("summary")).error.code).toBe("storage_unavailable");
-  isDown = false;
-  expect([(await receiver.postFile(sample)).status, (await api.postFile(sample)).status]).toEqual([200, 404]);
-  await expect.poll(() => api.get("summary")).toEqual(readJson(fixture("kit/expected.json")).summary);
-  await expect
-    .poll(async () => (await api.get("status")).problems)
-    .toMatchObject([{ reason: "storage_failed", times: 1 }]);
-  expect((await turnscope("rebuild", "--url", api.url)).stderr).toContain("builder role");
+const callNumber = (number) =>
+  byEnd(spansOf("kit")).map((span) => ({
+    ...span,
+    traceId: number.toString(16).padStart(32, "0"),
+    attributes: Object.fromEntries(
+      Object.entries(span.attributes).map(([key, value]) => [key, /conversation.id$/.test(key) ? `call-${number}` : value]),
+    ),
+  }));
 
-  expect(await Promise.all(processes.map((server) => server.stop()))).toEqual([0, 0, 0]);
-  front.close();
-  await latest;
-  session.close();
+it("runs two receivers and two builders that migrate at once, through an outage and a change of shards", async () => {
+  const direct = server.newDatabase(CLUSTER);
+  const link = await breakableLink(direct.url);
+  const place = { ...direct, url: link.url };
+  const [one, two, ...builders] = await Promise.all([
+    serveOn(place, "--role", "receiver,api"),
+    serveOn(place, "--role", "receiver"),
+    serveOn(place, "--role", "builder,api", "--shard", "0/2"),
+    serveOn(place, "--role", "builder", "--shard", "1/2"),
+  ]);
+  const { summary } = readJson(fixture("kit/expected.json"));
+  const expectCalls = async (count) => {
+    await expect.poll(async () => (await one.get("summary")).turns).toBe(count * summary.turns);
+    expect((await one.get("summary")).latencyMs).toEqual({ ...summary.latencyMs, count: count * summary.latencyMs.count });
+  };
+  /** Each receiver gets every other span of a call. */
+  const send = async (number) => {
+    const half = (side) => encodeJson(callNumber(number).filter((_, position) => position % 2 === side));
+    return (await Promise.all([one.post(half(0)), two.post(half(1))])).map((reply) => reply.status);
+  };
+
+  for (const number of [1, 2]) expect(await send(number)).toEqual([200, 200]);
+  link.cut();
+  expect(await send(3)).toEqual([503, 503]);
+  expect((await fetch(`${one.url}/readyz`)).status).toBe(503);
+  expect((await one.get("summary")).error.code).toBe("storage_unavailable");
+  await link.mend();
+  for (const number of [3, 4]) expect(await send(number)).toEqual([200, 200]);
+  await expectCalls(4);
+  await expect.poll(async () => (await one.get("status")).problems).toMatchObject([{ reason: "storage_failed", times: 2 }]);
+
+  expect((await builders[0].postFile(fixture("kit/conversation.otlp.json"))).status).toBe(404);
+  expect((await turnscope("rebuild", "--url", one.url)).stderr).toContain("builder role");
+  expect((await turnscope("rebuild", "--url", builders[0].url)).stdout).toMatch(/from 2 traces; nothing.*\n.*shard 0\/2/);
+
+  // The odd trace waits for its builder, which never comes back. One builder then takes over from both.
+  expect(await builders[1].stop()).toBe(0);
+  for (const number of [5, 6]) expect(await send(number)).toEqual([200, 200]);
+  await expectCalls(5);
+  expect(await builders[0].stop()).toBe(0);
+  const only = await serveOn(place, "--role", "builder");
+  await expectCalls(6);
+  expect(await Promise.all([one, two, only].map((process) => process.stop()))).toEqual([0, 0, 0]);
+  link.cut();
+
+  const file = join(scratchFolder(), "backup");
+  expect(await turnscope("backup", file, ...flagsFor(direct))).toMatchObject({ status: 0 });
+  const copy = server.newDatabase(CLUSTER);
+  expect(await turnscope("restore", file, ...flagsFor(copy))).toMatchObject({ status: 0 });
+  const [from, to] = await Promise.all([direct, copy].map((location) => openDatabase(location)));
+  const [saved, restored] = await Promise.all([from, to].map(everything));
+  await Promise.all([from.close(), to.close()]);
+  expect({ ...restored, preferences: [] }).toEqual({ ...saved, preferences: [] });
+});
+
+it("sheds load at a receiver while a builder in another process is far behind", async () => {
+  const place = server.newDatabase();
+  const db = await openDatabase(place);
+  await saveCheckpoint(db.build, Date.now() - 120_000, { index: 0, count: 2 });
+  await saveCheckpoint(db.build, Date.now(), { index: 1, count: 2 });
+  await db.build.command(raw("INSERT INTO spans (received) SELECT now() - 60 FROM numbers(500001)"));
+  const receiver = await serveOn(place, "--role", "receiver");
+  const answer = async () => {
+    const { status, headers } = await receiver.post(encodeJson(callNumber(1).slice(0, 1)));
+    return status === 200 ? "stored" : `retry after ${headers.get("retry-after")}`;
+  };
+  await expect.poll(answer).toMatch(/retry after \d/);
+  await saveCheckpoint(db.build, Date.now(), { index: 0, count: 2 });
+  await expect.poll(answer).toBe("stored");
+  await Promise.all([receiver.stop(), db.close()]);
+
+  if (CLUSTER) await expect(openDatabase({ ...place, cluster: CLUSTER })).rejects.toThrow("set up without");
+});
+
+it.runIf(CLUSTER)("shards what has a trace by it, and refuses a newer database without a write", async () => {
+  const place = server.newDatabase(CLUSTER);
+  const db = await openDatabase(place);
+  const tables = () =>
+    db.read.rows(asItIs, raw("SELECT name, create_table_query AS ddl FROM system.tables WHERE database = currentDatabase() ORDER BY name"));
+  const before = await tables();
+  const shardKeys = Object.fromEntries(before.map(({ name, ddl }) => [name, /_local', (.*)\)$/.exec(ddl)?.[1]]));
+  for (const name of TABLE_NAMES) {
+    expect(shardKeys[name], name).toBe(["spans", "turns", "expired_traces"].includes(name) ? "cityHash64(trace)" : "toUInt8(0)");
+    const sent = server.front?.clusterStatements.findLast((text) => text.includes(`\`${name}_local\` ON CLUSTER`) && text.startsWith("CREATE"));
+    expect(sent ?? before.find((table) => table.name === `${name}_local`).ddl).toMatch(/ENGINE = Replicated\w*MergeTree/);
+  }
+  await expect(openDatabase({ url: place.url })).rejects.toThrow("--clickhouse-cluster");
+
+  await db.build.insert("migrations", ["number"], [[SCHEMA + 1]]);
+  await expect(openDatabase(place)).rejects.toThrow("newer Turnscope");
+  expect([await tables(), Object.values(await everything(db)).flat()]).toEqual([before, []]);
+  await db.close();
 });

@@ -9,7 +9,7 @@ import { messageOf } from "../lib/errors";
 import type { Shard } from "../lib/shard";
 import type { Running } from "./running";
 
-const RETENTION_EVERY_MS = 10 * 60_000;
+const RETENTION_EVERY_MS = 60_000;
 /** The longest that a builder in another process takes between checking a trace and loading it. */
 const OTHER_BUILDERS_MS = 60_000;
 const CHECK_LAG_EVERY_MS = 2000;

@@ -52,7 +52,7 @@ export class Steward implements DataKeeping {
         // Calls may have come in meanwhile.
         await admit(heading);
         if (heading.holds === "real" && (rows.spans ?? rows.turns)) await admission.expectReal();
-        await this.#behindTheBuilder(() => staging.commit(replace));
+        await this.#behindTheBuilder(() => staging.commit(heading.schema, replace));
         await noteRewrite(db.upkeep);
         return rows;
       } finally {

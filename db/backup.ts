@@ -14,13 +14,20 @@ const STREAM_SETTINGS = raw(`max_block_size = 2048, max_threads = 1, do_not_merg
   output_format_json_escape_forward_slashes = 0`);
 
 /**
- * Each table is one snapshot, taken while writes go on. What is derived comes before what it is derived from, and
- * checkpoints before both, so that a builder catches up after a restore. Traces are noted before their spans expire.
+ * Each table is one snapshot, taken while writes go on. What is derived comes before its source, so that builders
+ * catch up after a restore. What is written ahead of a change, such as a notice or a secret, comes after it.
  */
-const POSITIONS: Record<string, number> = { checkpoints: -2, preferences: -1, turns: 1, spans: 2, expired_traces: 3 };
+const POSITIONS: Record<string, number> = {
+  checkpoints: -1,
+  turns: 1,
+  spans: 2,
+  rollup_changes: 3,
+  expired_traces: 3,
+  preferences: 3,
+};
 
 /** The columns that rebuild a row when inserted. Bytes, which JSON cannot hold, go by way of their `_hex` column. */
-export function savedColumns({ columns }: Table): { name: string; value: Sql }[] {
+function savedColumns({ columns }: Table): { name: string; value: Sql }[] {
   return columns
     .filter(({ kind }) => kind === "" || kind === "DEFAULT")
     .map(({ name }) =>

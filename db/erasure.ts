@@ -7,7 +7,7 @@ import type { Database } from "./database";
 import { identifier } from "./layout";
 import type { Change } from "./mutations";
 import { spansOfTraces } from "./spans";
-import { idBytes, raw, sql, type Sql } from "./sql";
+import { anyOf, idBytes, raw, sql, type Sql } from "./sql";
 import { hasTrace, isRollup, tablesOf, type Table } from "./tables";
 import { TURN_ID } from "./turn-rows";
 
@@ -21,7 +21,6 @@ export interface Erasure {
   mentions: Change[];
 }
 
-const anyOf = (conditions: readonly Sql[]): Sql => raw(conditions.map(({ text }) => `(${text})`).join(" OR ") || "false");
 const inTraces = (traceIds: readonly string[]): Sql =>
   traceIds.length > 0 ? sql`trace IN (${traceIds.map(idBytes)})` : raw("false");
 
@@ -75,7 +74,7 @@ export async function findConversation(db: Database, id: string, settings: Setti
 }
 
 /** The columns of free text or JSON, where a link to a turn or a message about a trace can lie. */
-export const textColumnsOf = ({ name, columns }: Table): string[] =>
+const textColumnsOf = ({ name, columns }: Table): string[] =>
   isRollup(name)
     ? []
     : columns

@@ -65,8 +65,9 @@ export class Layout {
   translate(statement: string): Sql[] {
     if (!this.cluster) return [raw(statement)];
     const text = statement.replace(/^\s*--.*$/gm, "").trim();
+    if (text.startsWith("INSERT INTO ")) return [raw(text)];
     const [, verb, table = "", rest = ""] = /^(CREATE TABLE IF NOT EXISTS|ALTER TABLE) (\w+)(.*)$/s.exec(text) ?? [];
-    if (!verb) throw new Error(`A migration can only create or alter a table: ${text.slice(0, 60)}`);
+    if (!verb) throw new Error(`A migration can only create, alter or insert into a table: ${text.slice(0, 60)}`);
     const onLocal = `${verb} ${this.everywhere(table).text}`;
     if (verb === "ALTER TABLE") {
       // A Distributed table has columns, and no indexes or settings.

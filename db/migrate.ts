@@ -91,15 +91,21 @@ export async function migrate(
   const applied = await appliedSchema(db, layout);
   refuseNewer("This data", applied ?? 0);
   await beforeChanges?.();
-  const apply = async (file: string): Promise<void> => {
-    for (const statement of statementsOf(file).flatMap((text) => layout.translate(text))) await run(db, statement);
-  };
-  if (applied === null) await apply(LEDGER);
+  if (applied === null) await apply(db, layout, LEDGER);
+  await applyMigrationsAfter(db, layout, applied ?? 0);
+}
+
+/** Also run after restoring an older backup, for the migrations that fill in rows. */
+export async function applyMigrationsAfter(db: Connections, layout: Layout, schema: number): Promise<void> {
   for (const [position, file] of MIGRATIONS.entries()) {
-    if (position < (applied ?? 0)) continue;
-    await apply(file);
+    if (position < schema) continue;
+    await apply(db, layout, file);
     await db.insert("migrations", ["number"], [[position + 1]]);
   }
+}
+
+async function apply(db: Connections, layout: Layout, file: string): Promise<void> {
+  for (const statement of statementsOf(file).flatMap((text) => layout.translate(text))) await run(db, statement);
 }
 
 /** Null for a database that Turnscope has never used. */

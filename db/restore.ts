@@ -6,16 +6,23 @@ import type { Batch } from "./backup-format";
 import type { Database } from "./database";
 import { identifier, LOCAL_SUFFIX } from "./layout";
 import { LOOKUP_SECRET_TOPIC } from "./lookup-secrets";
+import { applyMigrationsAfter } from "./migrate";
 import { loadPreferences, savePreference } from "./preferences";
 import { raw, sql, type Sql } from "./sql";
-import { hasTrace, isRollup, tablesOf, type Table } from "./tables";
+import { hasTrace, tablesOf, type Table } from "./tables";
 
 const STAGING_NAME = "^restoring_[0-9a-f]{8}_";
+
+/** Even with no data of its own, a server can have rows in these that would hide restored ones. */
+const ALWAYS_EMPTIED = ["turns", "rollups", "checkpoints", "expired_traces"];
+/** Longer than a rollup takes to make. */
+const ROLLUP_MS = 60_000;
 
 /** What a person would miss. A server that has only been started has none of it. */
 function ownDataIn({ name }: Table): Sql | null {
   if (name === "spans") return raw("spans");
   if (name === "turns") return raw("turns FINAL WHERE NOT deleted");
+  if (name === "rollups") return raw("rollups FINAL WHERE turn_count > 0");
   if (name === "preferences") return raw("preferences FINAL WHERE topic IN ('budget', 'slo') AND value IS NOT NULL");
   return null;
 }
@@ -68,14 +75,17 @@ export class Staging {
   }
 
   /** Links the loaded parts into the real tables, which copies nothing. */
-  async commit(replace: boolean): Promise<void> {
+  async commit(schema: number, replace: boolean): Promise<void> {
     const { upkeep, layout } = this.db;
     // A running receiver goes on hashing with the secret that it has.
     const secrets = await loadPreferences(upkeep, LOOKUP_SECRET_TOPIC, z.string());
+    // A rollup of the data that was here may be under way, and must not pass for up to date.
+    await upkeep.command(sql`INSERT INTO rollup_changes (at_ms, until_ms) SELECT at_ms, ${Date.now() + ROLLUP_MS}
+      FROM rollup_changes SETTINGS max_partitions_per_insert_block = 0`);
     // What is derived goes in last, so that an interruption cannot leave a checkpoint ahead of its turns.
     const rankOf = ({ name }: Table): number => ["expired_traces", "turns", "spans"].indexOf(name);
     for (const { name } of this.tables.toSorted((a, b) => rankOf(b) - rankOf(a))) {
-      if (replace || name === "checkpoints")
+      if ((replace && name !== "rollup_changes") || ALWAYS_EMPTIED.includes(name))
         await upkeep.command(sql`TRUNCATE TABLE ${layout.everywhere(name)} SETTINGS max_table_size_to_drop = 0`);
       if (this.#filled.has(name))
         await upkeep.command(
@@ -84,5 +94,6 @@ export class Staging {
       if (name === "preferences")
         for (const [id, secret] of secrets) await savePreference(upkeep, LOOKUP_SECRET_TOPIC, id, secret);
     }
+    await applyMigrationsAfter(upkeep, layout, schema);
   }
 }

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { DAY_MS, keptFromMs, type Retention } from "../lib/retention";
+import { GRAIN_MS } from "../lib/rollup-cover";
 import { builtThrough } from "./checkpoints";
 import type { Database } from "./database";
 import { noteExpiredTraces } from "./expired-traces";
+import { grainsIn, loadFinalBeforeMs, makeFinalBefore } from "./rollups/freshness";
 import { raw, sql, type Sql } from "./sql";
 import { isRollup, tablesOf, type Table } from "./tables";
 
@@ -20,7 +22,7 @@ const partitionsOf = async ({ upkeep, layout }: Database, table: string): Promis
     await upkeep.rows(
       z.object({ id: z.string() }),
       sql`SELECT DISTINCT partition_id AS id FROM ${layout.system("parts")}
-          WHERE database = ${layout.database} AND table = ${layout.localName(table)} AND active AND rows > 0 ORDER BY id`,
+          WHERE database = ${layout.database} AND table = ${layout.localName(table)} AND active AND rows > 0`,
     )
   ).map(({ id }) => id);
 
@@ -34,6 +36,17 @@ async function hasUnbuiltSpans(db: Database, id: string): Promise<boolean> {
   return (await db.upkeep.rows(z.unknown(), query)).length > 0;
 }
 
+const hasTurnsOn = async (db: Database, id: string): Promise<boolean> => (await partitionsOf(db, "turns")).includes(id);
+
+/** Makes a day's rollups final, since nothing can make them again once its turns have gone. False if they lag. */
+async function closeDay({ upkeep }: Database, startMs: number): Promise<boolean> {
+  const day = { fromMs: Math.max(startMs, await loadFinalBeforeMs(upkeep)), toMs: startMs + DAY_MS };
+  const grains = await grainsIn(upkeep, day, { grainsMs: [GRAIN_MS.day, GRAIN_MS.hour] });
+  if (grains.some(({ stale }) => stale?.length)) return false;
+  await makeFinalBefore(upkeep, day.toMs);
+  return true;
+}
+
 /** Drops the days that are past their retention. `beforeDroppingSpans` lets builders finish what they have begun. */
 export async function dropExpired(
   db: Database,
@@ -45,8 +58,10 @@ export async function dropExpired(
     const setting = retainedAs(table);
     const fromMs = setting && keptFromMs(retention[setting], nowMs);
     if (fromMs === null) continue;
-    for (const id of await partitionsOf(db, table.name)) {
-      if (!(startMsOf(table.name, id) < fromMs)) continue;
+    const days = (await partitionsOf(db, table.name)).map((id) => ({ id, startMs: startMsOf(table.name, id) }));
+    for (const { id, startMs } of days.filter((day) => day.startMs < fromMs).sort((a, b) => a.startMs - b.startMs)) {
+      if (table.name === "turns" && !(await closeDay(db, startMs))) break;
+      if (setting === "rollups" && (await hasTurnsOn(db, id))) break;
       if (setting === "spans") {
         if (await hasUnbuiltSpans(db, id)) continue;
         await noteExpiredTraces(db.upkeep, id, nowMs);

@@ -25,6 +25,8 @@ const WITH_CLUSTER: ClickHouseSettings = {
   prefer_localhost_replica: 0,
   // A subquery runs once, over all shards: a conversation's traces can lie on several.
   distributed_product_mode: "global",
+  // Or each shard would write a rollup of its own turns alone.
+  parallel_distributed_insert_select: "0",
 };
 
 export async function openServer(address: string, cluster?: string): Promise<{ backend: Backend; layout: Layout }> {

@@ -9,11 +9,18 @@ const keptFor = (what: string) =>
 const retentionSchema = z.strictObject({
   spans: keptFor("spans, from when they were received"),
   turns: keptFor("turns and engine samples"),
-  rollups: keptFor("hourly rollups"),
+  rollups: keptFor("rollups, which hold the figures of turns that have expired"),
 });
 export type Retention = z.infer<typeof retentionSchema>;
 
-export const RETENTION_SETTINGS = { retention: retentionSchema.prefault({}) };
+export const RETENTION_SETTINGS = {
+  retention: retentionSchema
+    .refine(({ turns, rollups }) => !rollups || (turns !== undefined && !(durationMs(rollups) < durationMs(turns))), {
+      path: ["rollups"],
+      error: "rollups are made from turns, so keep them at least as long: set turns too, to no more than this",
+    })
+    .prefault({}),
+};
 
 /** The start of the oldest UTC day that is kept, or null if all are. A day goes once all of it is too old. */
 export const keptFromMs = (period: string | undefined, nowMs: number): number | null =>

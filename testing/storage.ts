@@ -1,15 +1,23 @@
 // Embedded ClickHouse inside the test's own process.
 import { pino } from "pino";
 import { Registry } from "prom-client";
+import { z } from "zod";
+import { fixedAdmission } from "../collector/admission";
 import { Builder } from "../collector/builder";
 import { ProblemLog } from "../collector/problem-log";
+import { Roller } from "../collector/roller";
+import { Steward } from "../collector/steward";
 import type { Database } from "../db/database";
+import { TABLE_NAMES } from "../db/migrate";
 import { insertSpans } from "../db/spans";
-import { raw } from "../db/sql";
+import { raw, sql } from "../db/sql";
+import { tablesOf } from "../db/tables";
 import { listTurns } from "../db/turn-lists";
 import { contentFilter } from "../lib/content";
 import { DEFAULT_SETTINGS } from "../lib/settings";
+import { ALL_TRACES } from "../lib/shard";
 import type { Span } from "../lib/span";
+import { loadBudgets } from "../server/budgets";
 
 const log = pino({ level: "silent" });
 
@@ -17,7 +25,8 @@ export const newBuilder = (
   db: Database,
   settings = DEFAULT_SETTINGS,
   problems = new ProblemLog(db.build, log, new Registry()),
-) => new Builder(db.build, settings, problems, log);
+  shard = ALL_TRACES,
+) => new Builder(db.build, settings, problems, log, shard);
 
 export const store = (db: Database, spans: Span[], receivedMs = Date.now()) =>
   insertSpans(db.ingest, spans.map(contentFilter(DEFAULT_SETTINGS)), receivedMs);
@@ -25,6 +34,28 @@ export const store = (db: Database, spans: Span[], receivedMs = Date.now()) =>
 export const storedTurns = (db: Database) => listTurns(db.read, {}, "oldest", 1_000_000);
 
 export async function emptyTables(db: Database) {
-  for (const table of ["spans", "turns", "checkpoints", "problems"])
-    await db.build.command(raw(`TRUNCATE TABLE ${table}`));
+  // The turns' writer remembers which rollup notices it has given, so those stay.
+  for (const table of TABLE_NAMES.filter((name) => name !== "rollup_changes")) await db.build.command(sql`TRUNCATE TABLE ${db.layout.everywhere(table)}`);
 }
+
+/** Every current row of every table, as text, read in another way than a backup reads them. */
+export async function everything(db: Database) {
+  const held: Record<string, string[]> = {};
+  for (const { name, replaces } of await tablesOf(db)) {
+    const query = raw(`SELECT hex(toString(tuple(*))) AS row FROM ${name} ${replaces ? "FINAL" : ""} ORDER BY row`);
+    const rows = await db.read.rows(z.object({ row: z.string() }), query);
+    held[name] = rows.map(({ row }) => Buffer.from(row, "hex").toString("latin1"));
+  }
+  return held;
+}
+
+export const newSteward = (db: Database, builder?: Builder) =>
+  new Steward({ db, settings: DEFAULT_SETTINGS, isDemo: false, admission: fixedAdmission(false), builder });
+
+/** Rolls up as if it were two minutes later, when all changes have come to rest. */
+export const rollUp = (db: Database) =>
+  new Roller(
+    db.read,
+    async () => (await loadBudgets({ db: db.read, settings: DEFAULT_SETTINGS })).allowancesMs,
+    () => Date.now() + 120_000,
+  ).catchUp();
