@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import type { Connections } from "../../db/connections";
+import { burnRateOf } from "../../lib/alerts/burn-windows";
 import { alertSchema } from "../../lib/alerts/incident";
 import type { SloReport } from "../../lib/api/slo-routes";
 import { durationMs } from "../../lib/duration";
@@ -8,7 +9,6 @@ import { messageOf } from "../../lib/errors";
 import { SEVERITIES } from "../../lib/notify/notification";
 import type { Settings } from "../../lib/settings";
 import type { Slo } from "../../lib/slo/slo";
-import { burnRateOf } from "../../lib/slo/standing";
 import { currentAlerts } from "../alerts/current";
 import { reportOn } from "../slo-reports";
 import { loadSlos } from "../slos";
