@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { afterAll, expect, it } from "vitest";
-import { encodeRequest } from "../lib/otlp/encode";
+import { encodeJson } from "../lib/otlp/encode";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
 import { ORIGIN_MS, request, turn } from "../testing/kit-spans";
 
@@ -38,9 +38,9 @@ alerting: { interval: 200ms, heartbeat: { url: "${address}/beat" } }`,
     const at = Date.now() - ORIGIN_MS - 40_000 + number * 3000;
     return turn({ speech: [at - 500, at], audio: [at + 1500, at + 2000] }, request("llm", at, at + 1500));
   });
-  await server.post(encodeRequest(spans.flat()) as BodyInit, { "content-type": "application/x-protobuf" });
+  await server.post(encodeJson(spans.flat()));
   await expect.poll(alerts).toMatchObject([{ state: "firing", severity: "page", cause: { stage: "llm" } }]);
-  await expect.poll(async () => JSON.stringify(await server.get("channels"))).toMatch(/"lastSuccessAt":"/);
+  await expect.poll(async () => JSON.stringify(await server.get("channels"))).toMatch(/"lastDeliveredAt":"/);
 
   const [{ incident }] = await alerts();
   const silence = (id, method, body?) =>

@@ -26,7 +26,7 @@ export async function callsAround(
   lastAnswerMs: number,
   nowMs: number,
 ): Promise<CallsAround> {
-  const { earlierMs, lastCallsMs, evidenceMs, unheardMs } = OUTAGE_TIMES;
+  const { earlierMs, lastCallsMs, evidenceMs, unheardMs, underWayMs } = OUTAGE_TIMES;
   const range = { dimensions, fromMs: lastAnswerMs - earlierMs, toMs: Math.min(lastAnswerMs + evidenceMs, nowMs) };
   const counted = z.number();
   const calls = await db.one(
@@ -49,7 +49,7 @@ export async function callsAround(
           countIf(initiator = 'user') AS utterances,
           countIf(initiator = 'user' AND own_llm_ms IS NOT NULL) AS withLlmOutput,
           topKIf(1, 20)(ifNull(abandoned_stage, ''), abandoned_stage IS NOT NULL) AS stages
-        ${matchingTurns({ ...range, fromMs: lastAnswerMs + 1 })}`,
+        ${matchingTurns({ ...range, fromMs: lastAnswerMs + underWayMs })}`,
   );
   return { ...calls, ...since, stuckStage: stages[0] ?? null };
 }

@@ -42,6 +42,6 @@ export function alerting(db: Database, configuration: object, connections = db.r
 }
 
 export async function forgetAlerts(db: Database) {
-  for (const table of ["turns", "incidents", "outbox", "preferences"])
+  for (const table of ["spans", "checkpoints", "turns", "incidents", "outbox", "preferences"])
     await db.build.command(raw(`TRUNCATE TABLE ${table}`));
 }

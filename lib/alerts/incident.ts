@@ -7,7 +7,10 @@ export type AlertKind = (typeof ALERT_KINDS)[number];
 const { figures, cause } = notificationSchema.shape;
 const slo = z.string().describe("The name of the SLO or the rule.");
 const kind = z.enum(ALERT_KINDS).describe("`slo`, or the type of the rule.");
-const silencedUntil = z.string().nullable().describe("Until then, nobody is told that an incident of this SLO or rule opened or escalated.");
+const silencedUntil = z
+  .string()
+  .nullable()
+  .describe("Until then, nobody is told that an incident of this SLO or rule opened or escalated.");
 
 export const incidentSchema = z.object({
   id: z.string(),
@@ -76,5 +79,9 @@ export const standingSchema = alertSchema.pick({ state: true, summary: true, fig
 });
 export type Standing = z.infer<typeof standingSchema>;
 
-export const evaluationSchema = z.object({ atMs: z.number(), intervalMs: z.number(), standings: z.array(standingSchema) });
+export const evaluationSchema = z.object({
+  atMs: z.number(),
+  intervalMs: z.number(),
+  standings: z.array(standingSchema),
+});
 export type Evaluation = z.infer<typeof evaluationSchema>;

@@ -17,6 +17,8 @@ export const OUTAGE_TIMES = {
   evidenceMs: 180_000,
   /** A call that went on for this long after its last turn had a caller whom nobody heard. */
   unheardMs: 15_000,
+  /** A turn this soon after the last answer may have been under way as the agents died, and says nothing of a stage. */
+  underWayMs: 10_000,
 };
 
 /** A call was left hanging if it has no end, if its last turn went unanswered, or if it went on long after that turn. */
@@ -29,7 +31,7 @@ export interface CallsAround {
   lastHanging: number;
   /** Those of the last calls that had been getting answers. */
   lastAnswered: number;
-  /** Among the turns after the last answer. */
+  /** Among the turns since the last answer, less those that were under way then. */
   greetings: number;
   utterances: number;
   withLlmOutput: number;
@@ -51,8 +53,7 @@ export function isOutage({ earlier, earlierHanging, busyMs, last, lastHanging, l
 }
 
 function suspicion({ greetings, utterances, withLlmOutput, stuckStage }: CallsAround): [Stage | null, string] {
-  // One or two can be turns that were under way when the agents died.
-  if (utterances >= FEWEST_HANGING && utterances >= greetings / 2) {
+  if (utterances >= 2 && utterances >= greetings / 2) {
     if (stuckStage) return [stuckStage, `Callers still speak, and ${STAGE_LABELS[stuckStage]} gives nothing.`];
     return withLlmOutput > utterances / 2
       ? ["tts", "Callers are heard and the LLM replies, but no audio follows: TTS is the likely cause."]

@@ -5,7 +5,11 @@ import { replay } from "./replay";
 
 const MINUTE = 60_000;
 const table = (objective, window) =>
-  burnWindows({ objective, window }).map(({ longMs, shortMs, burnRate }) => [longMs / MINUTE, shortMs / MINUTE, burnRate]);
+  burnWindows({ objective, window }).map(({ longMs, shortMs, burnRate }) => [
+    longMs / MINUTE,
+    shortMs / MINUTE,
+    burnRate,
+  ]);
 
 it("gives the SRE workbook's windows for 30 days, and scales them", () => {
   expect(table(0.99, "30d").flat()).toEqual([60, 5, 14.4, 360, 30, 6, 1440, 120, 3, 4320, 360, 1]);

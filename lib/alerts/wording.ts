@@ -42,19 +42,23 @@ export function lastSpan(ms: number): string {
   return `last ${hours > 2 ? `${hours.toFixed(1)} hours` : formatSpan(ms)}`;
 }
 
-export const badOf = ({ total, bad }: Counts): string =>
-  total === 0 ? "no turns" : `${formatCount(bad)} of ${countOf(total, "turn")} (${formatShare(bad / total)})`;
+const partOf = (part: number, total: number): string =>
+  total === 0 ? "no turns" : `${formatCount(part)} of ${countOf(total, "turn")} (${formatShare(part / total)})`;
+
+export const badOf = ({ total, bad }: Counts): string => partOf(bad, total);
 
 export const formatPercent = (share: number): string => `${Number((share * 100).toPrecision(10))}%`;
 
-const formatRate = (rate: number | null): string => (rate === null ? "unknown" : `${Number(rate.toFixed(1))}×`);
+const formatRate = (rate: number | null): string =>
+  rate === null ? "unknown" : `${Number(rate.toFixed(rate < 10 ? 2 : 1))}×`;
 
 export function burnSummary({ indicator, objective }: Slo, condition: Condition, burn: Burn): string {
   const { short, shortMs } = burn;
   if (short.total === 0) return `No turn counted in the ${lastSpan(shortMs)}.`;
   const fact = `${badOf(short)} ${badness(indicator)} in the ${lastSpan(shortMs)}`;
   if (condition === "pending") return `${fact}, which is too few to alert on.`;
-  if (condition === "well") return `${fact}.`;
+  if (condition === "well")
+    return `${partOf(short.total - short.bad, short.total)} were good in the ${lastSpan(shortMs)}.`;
   return `${fact}, which spends the error budget at ${formatRate(burnRateOf(short, objective))} the rate that ${formatPercent(objective)} allows.`;
 }
 

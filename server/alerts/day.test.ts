@@ -41,7 +41,9 @@ function turnsOf(minute) {
 let db, run;
 beforeAll(async () => {
   db = await openDatabase({ directory: scratchFolder() });
-  run = alerting(db, { slos: [latencySlo({ filter: { service: "support" } }), latencySlo({ name: "aim", goal: true })] });
+  run = alerting(db, {
+    slos: [latencySlo({ filter: { service: "support" } }), latencySlo({ name: "aim", goal: true })],
+  });
   // Each hour, and every minute around each turning point. The backfill below goes through all 1,440.
   const turningPoints = [302, 423, 429, 469, 474, 973, 1316, 1321];
   let unsent = [];
@@ -71,7 +73,6 @@ it("opens, escalates and resolves at the expected minutes", async () => {
 
 it("tells the figures, the cause and where to look", async () => {
   const told = await run.told();
-  console.log(JSON.stringify(told, null, 1));
   const [, page, , ticket] = told;
   expect(page.figures).toContainEqual({ label: "Bad in the last hour", value: "180 of 1,200 turns (15.0%)" });
   expect(page.figures).toContainEqual({ label: "Burn rates", value: "15× and 100×, against a limit of 14.4×" });
@@ -81,7 +82,9 @@ it("tells the figures, the cause and where to look", async () => {
   expect(link.origin + link.pathname).toBe("https://scope.example/");
   expect(link.searchParams.get("service")).toBe("support");
   expect(["from", "to"].map((end) => minuteOfTime(link.searchParams.get(end)))).toEqual([369, 444]);
-  expect(page.exampleUrls).toEqual(Array(3).fill(expect.stringMatching(/^https:\/\/scope.example\/turn\/\?id=\w+-\w+$/)));
+  expect(page.exampleUrls).toEqual(
+    Array(3).fill(expect.stringMatching(/^https:\/\/scope.example\/turn\/\?id=\w+-\w+$/)),
+  );
 });
 
 it("finds the same incidents afterwards, once, and tells nobody", async () => {

@@ -41,7 +41,9 @@ function failReads(pattern) {
   const rows = db.read.rows.bind(db.read);
   return vi
     .spyOn(db.read, "rows")
-    .mockImplementation((row, query: any) => (pattern.test(query.text) ? Promise.reject(new Error("no memory")) : rows(row, query)));
+    .mockImplementation((row, query: any) =>
+      pattern.test(query.text) ? Promise.reject(new Error("no memory")) : rows(row, query),
+    );
 }
 
 it("counts turns without an answer against every indicator that they could flatter", async () => {
@@ -60,7 +62,10 @@ it("counts turns without an answer against every indicator that they could flatt
     [0, silent({ waitedMs: 5000, outcome: "unanswered" })],
     [0, silent({ answered: null })],
   ];
-  await storeTurns(db, turns.map(([waitMs, more], at) => madeUpTurn("call", at, waitMs as number, {}, more as object)));
+  await storeTurns(
+    db,
+    turns.map(([waitMs, more], at) => madeUpTurn("call", at, waitMs as number, {}, more as object)),
+  );
   const badOf = async (type, more = {}) => {
     const { bad, total } = await sloCounts(db.read, { type, thresholdMs: 800, ...more }, {});
     return `${bad}/${total}`;
@@ -83,7 +88,9 @@ describe("an SLO", () => {
     expect((await run.at(0)).state).toBe("no_data");
     await play(0, 1, 400);
     expect(await run.at(1)).toMatchObject({ state: "ok", problem: null });
-    expect(await run.alerts(2.1)).toMatchObject([{ state: "no_data", problem: expect.stringContaining("last evaluated") }]);
+    expect(await run.alerts(2.1)).toMatchObject([
+      { state: "no_data", problem: expect.stringContaining("last evaluated") },
+    ]);
     expect((await run.at(32)).state).toBe("no_data");
   });
 
@@ -100,7 +107,10 @@ describe("an SLO", () => {
     await storeTurns(db, late);
     expect((await run.at(300.5)).state).toBe("pending");
     const mended = late.map((turn) => ({ ...turn, latencyMs: 400 }));
-    await writeRevisions(db.build, mended.map((turn) => ({ ...markOf(turn), version: 2, turn })));
+    await writeRevisions(
+      db.build,
+      mended.map((turn) => ({ ...markOf(turn), version: 2, turn })),
+    );
     expect((await run.at(300.75)).state).toBe("ok");
     await play(100, 101, 2000);
     expect(await run.at(301)).toMatchObject({ state: "firing", severity: "ticket" });
@@ -130,7 +140,9 @@ describe("an SLO", () => {
     let writes = 0;
     const crash = vi
       .spyOn(db.read, "insert")
-      .mockImplementation((...row) => (writes++ > 0 && row[0] === table ? Promise.reject(new Error("killed")) : insert(...row)));
+      .mockImplementation((...row) =>
+        writes++ > 0 && row[0] === table ? Promise.reject(new Error("killed")) : insert(...row),
+      );
     await expect(withSlo().evaluate(1)).rejects.toThrow("killed");
     crash.mockRestore();
     const restarted = withSlo();
@@ -141,7 +153,8 @@ describe("an SLO", () => {
 
   it("follows edits while it fires", async () => {
     const run = alerting(db, { alerting: { outages: false } });
-    const edit = (more) => storeSlo(db.read, sloSchema.parse(latencySlo(more))).then(() => run.evaluate((minute += 0.25)));
+    const edit = (more) =>
+      storeSlo(db.read, sloSchema.parse(latencySlo(more))).then(() => run.evaluate((minute += 0.25)));
     let minute = 1;
     await play(0, 1, 2000);
     await edit({});
@@ -179,7 +192,10 @@ describe("an SLO", () => {
 
 describe("a rule", () => {
   const withRule = (rule, more = {}) =>
-    alerting(db, { alerting: { resolveAfter: "0s", rules: [{ name: "rule", channels: ["oncall"], ...rule }] }, ...more });
+    alerting(db, {
+      alerting: { resolveAfter: "0s", rules: [{ name: "rule", channels: ["oncall"], ...rule }] },
+      ...more,
+    });
   async function statesAt(run, minutes) {
     const states = [];
     for (const minute of minutes) states.push((await run.at(minute)).state);
@@ -188,15 +204,25 @@ describe("a rule", () => {
 
   it("on a percentile fires once it has held, and not for a blip", async () => {
     const run = withRule({ type: "threshold", indicator: { type: "latency", thresholdMs: 900 }, percentile: 99 });
-    await storeTurns(db, [...traffic(0, 1, 950), ...traffic(1, 2, 881), ...traffic(2, 8, 882), ...traffic(20, 21, 400)]);
+    await storeTurns(db, [
+      ...traffic(0, 1, 950),
+      ...traffic(1, 2, 881),
+      ...traffic(2, 8, 882),
+      ...traffic(20, 21, 400),
+    ]);
     expect(await statesAt(run, [1, 2, 3, 7, 8, 15, 21])).toBe("pending ok pending pending firing firing ok");
     const [opened] = await run.told();
-    expect(opened.summary).toBe("P99 is 901 ms: 1 of 20 turns (5.0%) were not answered within 900 ms in the last minute.");
+    expect(opened.summary).toBe(
+      "P99 is 901 ms: 1 of 20 turns (5.0%) were not answered within 900 ms in the last minute.",
+    );
   });
 
   it("on a rate looks further back where turns are few", async () => {
     const run = withRule({ type: "threshold", indicator: { type: "errors" }, rate: 0.2, for: "0s" });
-    await storeTurns(db, Array.from({ length: 11 }, (_, at) => madeUpTurn("call", at * MINUTE, 400, {}, { failed: at > 7 })));
+    await storeTurns(
+      db,
+      Array.from({ length: 11 }, (_, at) => madeUpTurn("call", at * MINUTE, 400, {}, { failed: at > 7 })),
+    );
     expect(await statesAt(run, [9, 10, 11])).toBe("no_data ok firing");
   });
 

@@ -136,7 +136,9 @@ export class Evaluator {
   }
 
   async #save(standings: Standing[], nowMs: number): Promise<void> {
-    const gist = JSON.stringify(standings.map(({ key, definition, state, problem }) => [key, definition, state, problem]));
+    const gist = JSON.stringify(
+      standings.map(({ key, definition, state, problem }) => [key, definition, state, problem]),
+    );
     const isDue = standings.length > 0 && Math.abs(nowMs - this.#saved.atMs) >= SAVE_EVERY_MS;
     if (gist === this.#saved.gist && !isDue) return;
     const intervalMs = durationMs(this.sources.settings.alerting.interval);

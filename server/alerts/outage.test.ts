@@ -49,9 +49,8 @@ describe.each(["pipecat", "livekit"] as const)("with four %s calls at a time", (
     ["hung LLM", "llm"],
     ["dead recogniser", "asr"],
     ["killed agents", null],
-  ])("pages for a %s within two minutes", (fault, stage) => {
+  ])("pages for %s within two minutes", (fault, stage) => {
     const own = incidents.filter(({ slo }) => slo === fault);
-    console.log(framework, JSON.stringify(own));
     expect(own).toMatchObject([{ severity: "page", cause: { stage, dimension: { name: "service", value: fault } } }]);
     expect(minuteOfTime(own[0].openedAt)).toBeGreaterThan(0);
     expect(minuteOfTime(own[0].openedAt)).toBeLessThanOrEqual(2);
@@ -89,7 +88,8 @@ it("pages once for a busy service that stops dead, and holds until that one answ
   const busy = Array.from({ length: 120 }, (_, number) => call(`call-${number}`, number * 3000, 1, true));
   await storeTurns(db, [...busy.flat(), ...call("other", 0, 6 * 60, true, "sales")]);
   const run = alerting(db, { slos: [latencySlo(), latencySlo({ name: "errors", indicator: { type: "errors" } })] });
-  const states = async (minute) => run.evaluate(minute).then(async () => (await run.alerts(minute)).map((one) => one.state));
+  const states = async (minute) =>
+    run.evaluate(minute).then(async () => (await run.alerts(minute)).map((one) => one.state));
   expect(await states(6)).toEqual(["ok", "ok"]);
   expect(await states(7.5)).toEqual(["ok", "firing"]);
   for (const minute of [30, 40]) expect(await states(minute)).toEqual(["ok", "firing"]);
@@ -101,7 +101,10 @@ it("pages once for a busy service that stops dead, and holds until that one answ
 
 it("does not take its own downtime for an outage", async () => {
   await forgetAlerts(db);
-  await storeTurns(db, ["a", "b", "c", "d", "e", "f"].flatMap((name) => call(name, 0, 12, false)));
+  await storeTurns(
+    db,
+    ["a", "b", "c", "d", "e", "f"].flatMap((name) => call(name, 0, 12, false)),
+  );
   const run = alerting(db, { slos: [latencySlo()] });
   expect((await run.at(5)).state).toBe("ok");
   expect((await run.at(6.5)).state).toBe("firing");

@@ -17,7 +17,11 @@ export async function readOutage({ db, settings }: Sources, moment: Moment): Pro
   const answers = await lastAnswers(db, { ...scope, fromMs: nowMs - afterMs - OUTAGE_TIMES.noticedWithinMs });
   const ofService = (service: string) => dimensionsOf({ ...outageScope, service });
   const linkTo = (service: string, sinceMs: number): string =>
-    dashboardPath("/", { dimensions: ofService(service), fromMs: sinceMs - LINK_MARGIN_MS, toMs: nowMs + LINK_MARGIN_MS });
+    dashboardPath("/", {
+      dimensions: ofService(service),
+      fromMs: sinceMs - LINK_MARGIN_MS,
+      toMs: nowMs + LINK_MARGIN_MS,
+    });
 
   const awaited = open?.silentService ?? null;
   if (awaited !== null && nowMs - (answers.get(awaited) ?? -Infinity) >= afterMs) {
@@ -40,7 +44,6 @@ export async function readOutage({ db, settings }: Sources, moment: Moment): Pro
       figures: [
         { label: "Last answer", value: timeOf(lastMs) },
         { label: "Left hanging", value: hanging },
-        { label: "Callers' turns since", value: formatCount(calls.utterances) },
       ],
       dashboardPath: linkTo(service, lastMs),
       silentService: service,

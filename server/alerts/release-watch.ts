@@ -99,13 +99,21 @@ async function compare(
       label: metricLabel(row.metric),
       value: sideBySide(row),
     })),
-    dashboardPath: dashboardPath("/compare/", range, { _by: "version", _baseline: baseline.name, _candidate: candidate.name }),
+    dashboardPath: dashboardPath("/compare/", range, {
+      _by: "version",
+      _baseline: baseline.name,
+      _candidate: candidate.name,
+    }),
   };
   const release = `${candidate.name} of ${serviceLabel(service)}`;
   const [worst] = worse;
   if (!worst) {
     if (median?.verdict === "too_few_calls" || median?.verdict === "not_reported")
-      return { ...shown, condition: "no_data", summary: `${release} has too few calls to compare with ${baseline.name}.` };
+      return {
+        ...shown,
+        condition: "no_data",
+        summary: `${release} has too few calls to compare with ${baseline.name}.`,
+      };
     const condition = clearlyWorse(rows, rule.worseBy / 2).length > 0 ? "lingering" : "well";
     return { ...shown, condition, summary: `${release} is not clearly worse than ${baseline.name}.` };
   }
@@ -113,7 +121,11 @@ async function compare(
   const rise = stageThatRose(rows);
   const where = rise ? ` The largest rise is in ${metricLabel(rise.row.metric)}: ${sideBySide(rise.row)}.` : "";
   const dimension = { name: "version", value: candidate.name };
-  const cause = { text: `The likely cause is version ${candidate.name}.${where}`, stage: rise?.stage ?? null, dimension };
+  const cause = {
+    text: `The likely cause is version ${candidate.name}.${where}`,
+    stage: rise?.stage ?? null,
+    dimension,
+  };
   const isSlower = metricOf(worst.metric).unit === "ms";
   return {
     ...shown,

@@ -83,7 +83,12 @@ function thresholdWatch(sources: Sources, rule: RuleOf<"threshold">): Watch {
       return { ...shown, condition, figures, summary: `${fact}, against a limit of ${formatPercent(allowed)}.` };
     const ms = await sloPercentileMs(db, indicator, turns, percentile / 100);
     const figure = { label: `P${percentile}`, value: ms === Infinity ? "an endless wait" : formatMs(ms) };
-    return { ...shown, condition, figures: [figure, ...figures], summary: `${figure.label} is ${figure.value}: ${fact}.` };
+    return {
+      ...shown,
+      condition,
+      figures: [figure, ...figures],
+      summary: `${figure.label} is ${figure.value}: ${fact}.`,
+    };
   };
 }
 
@@ -106,7 +111,9 @@ function engineWatch({ db, settings }: Sources, rule: RuleOf<"engine_queue" | "e
 
     const down = engines.find(({ up }) => !up);
     if (rule.type === "engine_down" && down) return breach(down.name, `${down.name} is down. ${down.downReason ?? ""}`);
-    const [longest] = engines.filter(({ waiting }) => waiting !== null).sort((a, b) => (b.waiting ?? 0) - (a.waiting ?? 0));
+    const [longest] = engines
+      .filter(({ waiting }) => waiting !== null)
+      .sort((a, b) => (b.waiting ?? 0) - (a.waiting ?? 0));
     const queue = `${longest?.name ?? ""} has ${countOf(longest?.waiting ?? 0, "request")} waiting`;
     if (rule.type === "engine_queue" && longest && (longest.waiting ?? 0) > rule.above)
       return breach(longest.name, `${queue}, against a limit of ${rule.above}.`);
