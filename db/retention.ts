@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { DAY_MS, keptFromMs, type Retention } from "../lib/retention";
+import { GRAIN_MS } from "../lib/rollup-cover";
+import { builtThrough } from "./checkpoints";
+import type { Database } from "./database";
+import { noteExpiredTraces } from "./expired-traces";
+import { grainsIn, loadFinalBeforeMs, makeFinalBefore } from "./rollups/freshness";
+import { raw, sql, type Sql } from "./sql";
+import { isRollup, tablesOf, type Table } from "./tables";
+
+const BY_DAY = `intDiv(at_ms, ${DAY_MS})`;
+
+/** Which setting a table's days expire by. One that is not partitioned by day is kept for ever. */
+export function retainedAs({ name, partitionKey }: Table): keyof Retention | null {
+  if (name === "spans") return "spans";
+  if (partitionKey !== BY_DAY) return null;
+  return isRollup(name) ? "rollups" : "turns";
+}
+
+const partitionsOf = async ({ upkeep, layout }: Database, table: string): Promise<string[]> =>
+  (
+    await upkeep.rows(
+      z.object({ id: z.string() }),
+      sql`SELECT DISTINCT partition_id AS id FROM ${layout.system("parts")}
+          WHERE database = ${layout.database} AND table = ${layout.localName(table)} AND active AND rows > 0`,
+    )
+  ).map(({ id }) => id);
+
+/** Spans are partitioned by a date, as in 20261201, and the other tables by a day's number. */
+const startMsOf = (table: string, id: string): number =>
+  table === "spans" ? Date.parse(id.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3")) : Number(id) * DAY_MS;
+
+async function hasUnbuiltSpans(db: Database, id: string): Promise<boolean> {
+  const built = sql`fromUnixTimestamp64Milli(toInt64(${await builtThrough(db.upkeep)}), 'UTC')`;
+  const query = sql`SELECT 1 FROM spans WHERE _partition_id = ${id} AND received > ${built} LIMIT 1`;
+  return (await db.upkeep.rows(z.unknown(), query)).length > 0;
+}
+
+const hasTurnsOn = async (db: Database, id: string): Promise<boolean> => (await partitionsOf(db, "turns")).includes(id);
+
+/** Makes a day's rollups final, since nothing can make them again once its turns have gone. False if they lag. */
+async function closeDay({ upkeep }: Database, startMs: number): Promise<boolean> {
+  const day = { fromMs: Math.max(startMs, await loadFinalBeforeMs(upkeep)), toMs: startMs + DAY_MS };
+  const grains = await grainsIn(upkeep, day, { grainsMs: [GRAIN_MS.day, GRAIN_MS.hour] });
+  if (grains.some(({ stale }) => stale?.length)) return false;
+  await makeFinalBefore(upkeep, day.toMs);
+  return true;
+}
+
+/** Drops the days that are past their retention. `beforeDroppingSpans` lets builders finish what they have begun. */
+export async function dropExpired(
+  db: Database,
+  retention: Retention,
+  nowMs: number,
+  beforeDroppingSpans: () => Promise<unknown>,
+): Promise<void> {
+  for (const table of await tablesOf(db)) {
+    const setting = retainedAs(table);
+    const fromMs = setting && keptFromMs(retention[setting], nowMs);
+    if (fromMs === null) continue;
+    const days = (await partitionsOf(db, table.name)).map((id) => ({ id, startMs: startMsOf(table.name, id) }));
+    for (const { id, startMs } of days.filter((day) => day.startMs < fromMs).sort((a, b) => a.startMs - b.startMs)) {
+      if (table.name === "turns" && !(await closeDay(db, startMs))) break;
+      if (setting === "rollups" && (await hasTurnsOn(db, id))) break;
+      if (setting === "spans") {
+        if (await hasUnbuiltSpans(db, id)) continue;
+        await noteExpiredTraces(db.upkeep, id, nowMs);
+        await beforeDroppingSpans();
+      }
+      await db.upkeep.command(sql`ALTER TABLE ${db.layout.everywhere(table.name)}
+        DROP PARTITION ID ${partitionId(id)} SETTINGS max_partition_size_to_drop = 0`);
+    }
+  }
+}
+
+/** The statement takes only a plain string. The id has been read as a number or a date by now. */
+const partitionId = (id: string): Sql => raw(`'${Number(id)}'`);

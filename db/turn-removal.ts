@@ -1,0 +1,15 @@
+import { z } from "zod";
+import type { Database } from "./database";
+import { sql, type Sql } from "./sql";
+import { TURN_ID, writeRevisions } from "./turn-rows";
+
+/** Takes the matching turns out of every figure, rollups included, and returns how many there were. Their rows can then be deleted. */
+export async function retractTurns({ upkeep }: Database, where: Sql): Promise<number> {
+  const turns = await upkeep.rows(
+    z.object({ id: z.string(), atMs: z.number(), version: z.number() }),
+    sql`SELECT ${TURN_ID} AS id, at_ms AS atMs, version FROM turns FINAL WHERE NOT deleted AND (${where})`,
+  );
+  const tombstones = turns.map((turn) => ({ ...turn, version: turn.version + 1, digest: 0, turn: null }));
+  await writeRevisions(upkeep, tombstones);
+  return turns.length;
+}
