@@ -1,15 +1,21 @@
 import { LRUCache } from "lru-cache";
 import type { Connections } from "../db/connections";
+import { knownAmong, noteTraces } from "../db/known-traces";
 import { spansOfTraces } from "../db/spans";
 import { markOf, marksOfTraces, writeRevisions, type Revision, type RowMark } from "../db/turn-rows";
 import { greatest, groupBy } from "../lib/collections";
 import type { Settings } from "../lib/settings";
 import type { Span } from "../lib/span";
-import { continueCall, openCall, type OpenEnd, type Step } from "../lib/turns/open-end";
+import { canWait, continueLiveCall, openLiveCall, type LiveCall, type LiveStep } from "../lib/turns/live-call";
 
-const MOST_HELD_SPANS = 300_000;
+const MOST_HELD_SPANS = 500_000;
 const HELD_FOR_MS = 5 * 60_000;
+/** Long enough for an engine's last spans. */
+const ENDED_HELD_FOR_MS = 10_000;
 const TRACES_PER_LOAD = 200;
+/** With this many spans at once, deriving each turn again for every one of its requests is what the builder's time goes to. */
+const BUSY_SPANS = 1000;
+export const LONGEST_PUT_OFF_MS = 5000;
 
 /** What the table holds for a trace's open turns. */
 interface Stored {
@@ -24,11 +30,14 @@ export interface Tally {
 
 /** Keeps the turns table equal to what the stored spans give. Calls must not overlap. */
 export class TurnKeeper {
-  readonly #held = new LRUCache<string, Stored & { openEnd: OpenEnd }>({
+  readonly #held = new LRUCache<string, Stored & { call: LiveCall }>({
     maxSize: MOST_HELD_SPANS,
-    sizeCalculation: ({ openEnd }) => openEnd.spans.length + 1,
+    sizeCalculation: ({ call }) => call.spans.length + 1,
     ttl: HELD_FOR_MS,
   });
+  /** Spans of turns that are not over yet, the longest waiting first. */
+  readonly #putOff = new Map<string, { spans: Span[]; sinceMs: number }>();
+  #purgedAtMs = 0;
 
   constructor(
     private readonly db: Connections,
@@ -36,43 +45,77 @@ export class TurnKeeper {
     private readonly onUnreadable: (traceId: string, error: unknown) => void,
   ) {}
 
-  /** Takes in spans that are already stored. */
+  /** Takes in spans that are already stored. With none, or few, it also builds all that it had put off. */
   async absorb(spans: Span[]): Promise<void> {
+    const nowMs = performance.now();
+    const due = this.#dueNow(spans, nowMs);
     const revisions: Revision[] = [];
+    const notHeld: string[] = [];
     const toLoad: string[] = [];
-    for (const [traceId, arrived] of groupBy(spans, (span) => span.traceId)) {
+    for (const [traceId, arrived] of due) {
       const held = this.#held.get(traceId);
-      const step = held && this.#guarded(traceId, () => continueCall(held.openEnd, arrived, this.settings));
+      const step = held && this.#guarded(traceId, () => continueLiveCall(held.call, arrived, this.settings));
       if (step) this.#revise(traceId, held, step, revisions);
-      else toLoad.push(traceId);
+      else (held ? toLoad : notHeld).push(traceId);
     }
-    await this.#write(revisions);
+    await this.#forgettingOnFailure(async () => {
+      const known = await knownAmong(this.db, notHeld);
+      const fresh = notHeld.filter((traceId) => !known.has(traceId));
+      await noteTraces(this.db, fresh);
+      // Any other stored spans of a new trace are still to be handed over, so it needs no loading.
+      for (const traceId of fresh) this.#open(traceId, due.get(traceId) ?? [], { marks: [], version: 0 }, revisions);
+      await writeRevisions(this.db, revisions);
+      toLoad.push(...known);
+    });
     while (toLoad.length > 0) await this.reload(toLoad.splice(0, TRACES_PER_LOAD));
+    for (const traceId of due.keys()) this.#putOff.delete(traceId);
+    if (nowMs - this.#purgedAtMs < ENDED_HELD_FOR_MS / 2) return;
+    this.#purgedAtMs = nowMs;
+    this.#held.purgeStale();
   }
 
   /** Derives these traces afresh from storage. */
   async reload(traceIds: string[]): Promise<Tally> {
     const spans = groupBy(await spansOfTraces(this.db, traceIds), (span) => span.traceId);
     const rows = groupBy(await marksOfTraces(this.db, traceIds), (mark) => mark.traceId);
+    await noteTraces(this.db, [...spans.keys()].filter((traceId) => !rows.has(traceId)));
     const revisions: Revision[] = [];
     let turns = 0;
     for (const [traceId, ofTrace] of spans) {
-      const step = this.#guarded(traceId, () => openCall(ofTrace, this.settings));
-      if (!step) continue;
       const known = rows.get(traceId) ?? [];
-      const stored = {
-        marks: known.filter((row) => !row.isDeleted),
-        version: greatest(known.map((row) => row.newest)) ?? 0,
-      };
-      this.#revise(traceId, stored, step, revisions);
-      turns += step.turns.length;
+      const marks = known.filter((row) => !row.isDeleted);
+      turns += this.#open(traceId, ofTrace, { marks, version: greatest(known.map((row) => row.newest)) ?? 0 }, revisions);
     }
-    await this.#write(revisions);
+    await this.#forgettingOnFailure(() => writeRevisions(this.db, revisions));
     return { turns, rowsWritten: revisions.length };
   }
 
+  #dueNow(spans: Span[], nowMs: number): Map<string, Span[]> {
+    const isBusy = spans.length >= BUSY_SPANS;
+    const due = new Map<string, Span[]>();
+    for (const [traceId, arrived] of groupBy(spans, (span) => span.traceId)) {
+      const earlier = this.#putOff.get(traceId);
+      const all = earlier ? earlier.spans.concat(arrived) : arrived;
+      const call = isBusy ? this.#held.get(traceId)?.call : undefined;
+      if (call && canWait(call, all)) this.#putOff.set(traceId, { spans: all, sinceMs: earlier?.sinceMs ?? nowMs });
+      else due.set(traceId, all);
+    }
+    for (const [traceId, { spans: waiting, sinceMs }] of this.#putOff) {
+      if (spans.length > 0 && nowMs - sinceMs < LONGEST_PUT_OFF_MS) break;
+      if (!due.has(traceId)) due.set(traceId, waiting);
+    }
+    return due;
+  }
+
+  /** Gives the number of its turns. */
+  #open(traceId: string, spans: Span[], stored: Stored, revisions: Revision[]): number {
+    const step = this.#guarded(traceId, () => openLiveCall(spans, this.settings));
+    if (step) this.#revise(traceId, stored, step, revisions);
+    return step?.turns.length ?? 0;
+  }
+
   /** One trace that a reader cannot handle must not stop all the others. */
-  #guarded(traceId: string, derive: () => Step | null): Step | null {
+  #guarded(traceId: string, derive: () => LiveStep | null): LiveStep | null {
     try {
       return derive();
     } catch (error) {
@@ -82,23 +125,26 @@ export class TurnKeeper {
     }
   }
 
-  #revise(traceId: string, stored: Stored, step: Step, revisions: Revision[]): void {
+  #revise(traceId: string, stored: Stored, step: LiveStep, revisions: Revision[]): void {
     const version = stored.version + 1;
     const rowOf = ({ id, atMs }: RowMark): string => `${id}@${atMs}`;
-    const stale = new Map(stored.marks.map((mark) => [rowOf(mark), mark]));
-    const marks = step.turns.map((turn) => {
+    const stale = new Map(stored.marks.slice(step.unchanged).map((mark) => [rowOf(mark), mark]));
+    const marks = stored.marks.slice(0, step.unchanged);
+    for (const turn of step.turns) {
       const mark = markOf(turn);
-      if (stale.get(rowOf(mark))?.digest !== mark.digest) revisions.push({ ...mark, version, turn });
-      stale.delete(rowOf(mark));
-      return mark;
-    });
+      const row = rowOf(mark);
+      if (stale.get(row)?.digest !== mark.digest) revisions.push({ ...mark, version, turn });
+      stale.delete(row);
+      marks.push(mark);
+    }
     for (const mark of stale.values()) revisions.push({ ...mark, version, turn: null });
-    this.#held.set(traceId, { openEnd: step.next, marks: marks.slice(step.settled.length), version });
+    const ttl = step.turns.at(-1)?.endsCall ? ENDED_HELD_FOR_MS : HELD_FOR_MS;
+    this.#held.set(traceId, { call: step.next, marks: marks.slice(step.settled), version }, { ttl });
   }
 
-  async #write(revisions: Revision[]): Promise<void> {
+  async #forgettingOnFailure(write: () => Promise<void>): Promise<void> {
     try {
-      await writeRevisions(this.db, revisions);
+      await write();
     } catch (error) {
       // Some of the rows may have landed, so what is held no longer says what is stored.
       this.#held.clear();

@@ -13,10 +13,11 @@ const COLUMNS = [
 
 type StoredEvent = [name: string, offsetUs: number, attributes: Attributes];
 
+export const newBatchId = (): number => randomInt(2 ** 32);
+
 /** Stores spans as one batch, which is on disk when this resolves. */
-export async function insertSpans(db: Connections, spans: readonly Span[], receivedMs: number): Promise<void> {
+export async function insertSpans(db: Connections, spans: readonly Span[], receivedMs: number, batch = newBatchId()): Promise<void> {
   const received = new Date(receivedMs).toISOString().slice(0, -1).replace("T", " ");
-  const batch = randomInt(2 ** 32);
   const resources = new Map(spans.map(({ resource }) => [resource, ""]));
   for (const resource of resources.keys()) resources.set(resource, JSON.stringify(resource));
   const rows = spans.map((span) => [

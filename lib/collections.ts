@@ -13,7 +13,10 @@ export function recordOf<Key extends string, Value>(
   keys: readonly Key[],
   valueOf: (key: Key) => Value,
 ): Record<Key, Value> {
-  return Object.fromEntries(keys.map((key) => [key, valueOf(key)])) as Record<Key, Value>;
+  // A loop, since the builder does this several times for each turn and Object.fromEntries is slow.
+  const record = {} as Record<Key, Value>;
+  for (const key of keys) record[key] = valueOf(key);
+  return record;
 }
 
 export const isPresent = <Value>(value: Value | null | undefined): value is Value =>

@@ -75,3 +75,16 @@ SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_aft
 ;
 INSERT INTO rollup_changes SELECT DISTINCT at_ms - positiveModulo(at_ms, 60000), 1 FROM turns
 SETTINGS max_partitions_per_insert_block = 0
+;
+-- The traces that a builder has met. Finding that one is new here costs a tenth of what it does among the spans.
+-- Not partitioned, so that a look-up reads few parts; it grows by 16 bytes a call.
+CREATE TABLE IF NOT EXISTS known_traces (
+  trace_hex String EPHEMERAL,
+  trace FixedString(16) DEFAULT unhex(trace_hex) CODEC(NONE)
+)
+ENGINE = ReplacingMergeTree
+ORDER BY trace
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 480,
+  index_granularity = 256, min_compress_block_size = 4096
+;
+INSERT INTO known_traces (trace) SELECT trace FROM spans GROUP BY trace SETTINGS optimize_aggregation_in_order = 1

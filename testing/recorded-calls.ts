@@ -10,10 +10,8 @@ import { Run } from "../pipeline/simulation/run";
 import { SCENARIOS } from "../pipeline/simulation/scenarios";
 import { VirtualClock } from "../pipeline/time";
 
-const MINUTES = 40;
-
 /** The spans of each call. */
-export async function recordCalls(): Promise<Span[][]> {
+export async function recordCalls(minutes: number): Promise<Span[][]> {
   const spans: Span[] = [];
   const receiver = createServer((request, response) => {
     void text(request).then((body) => {
@@ -28,14 +26,14 @@ export async function recordCalls(): Promise<Span[][]> {
     clock,
     scenario: SCENARIOS.healthy,
     calls: 6,
-    durationMs: MINUTES * 60_000,
+    durationMs: minutes * 60_000,
     seed: 1,
     modes: ["streaming"],
     strategies: ["stop"],
     serviceOf: () => "support",
   });
   const played = run.play();
-  for (let minute = 0; minute < MINUTES; minute++) {
+  for (let minute = 0; minute < minutes; minute++) {
     await clock.runUntil(clock.now() + 60_000);
     await run.fleet.flush();
   }
