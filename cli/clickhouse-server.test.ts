@@ -26,7 +26,10 @@ const callNumber = (number) =>
     ...span,
     traceId: number.toString(16).padStart(32, "0"),
     attributes: Object.fromEntries(
-      Object.entries(span.attributes).map(([key, value]) => [key, /conversation.id$/.test(key) ? `call-${number}` : value]),
+      Object.entries(span.attributes).map(([key, value]) => [
+        key,
+        /conversation.id$/.test(key) ? `call-${number}` : value,
+      ]),
     ),
   }));
 
@@ -43,7 +46,10 @@ it("runs two receivers and two builders that migrate at once, through an outage 
   const { summary } = readJson(fixture("kit/expected.json"));
   const expectCalls = async (count) => {
     await expect.poll(async () => (await one.get("summary")).turns).toBe(count * summary.turns);
-    expect((await one.get("summary")).latencyMs).toEqual({ ...summary.latencyMs, count: count * summary.latencyMs.count });
+    expect((await one.get("summary")).latencyMs).toEqual({
+      ...summary.latencyMs,
+      count: count * summary.latencyMs.count,
+    });
   };
   /** Each receiver gets every other span of a call. */
   const send = async (number) => {
@@ -59,11 +65,15 @@ it("runs two receivers and two builders that migrate at once, through an outage 
   await link.mend();
   for (const number of [3, 4]) expect(await send(number)).toEqual([200, 200]);
   await expectCalls(4);
-  await expect.poll(async () => (await one.get("status")).problems).toMatchObject([{ reason: "storage_failed", times: 2 }]);
+  await expect
+    .poll(async () => (await one.get("status")).problems)
+    .toMatchObject([{ reason: "storage_failed", times: 2 }]);
 
   expect((await builders[0].postFile(fixture("kit/conversation.otlp.json"))).status).toBe(404);
   expect((await turnscope("rebuild", "--url", one.url)).stderr).toContain("builder role");
-  expect((await turnscope("rebuild", "--url", builders[0].url)).stdout).toMatch(/from 2 traces; nothing.*\n.*shard 0\/2/);
+  expect((await turnscope("rebuild", "--url", builders[0].url)).stdout).toMatch(
+    /from 2 traces; nothing.*\n.*shard 0\/2/,
+  );
 
   // The odd trace waits for its builder, which never comes back. One builder then takes over from both.
   expect(await builders[1].stop()).toBe(0);
@@ -78,6 +88,7 @@ it("runs two receivers and two builders that migrate at once, through an outage 
   const file = join(scratchFolder(), "backup");
   expect(await turnscope("backup", file, ...flagsFor(direct))).toMatchObject({ status: 0 });
   const copy = server.newDatabase(CLUSTER);
+  expect((await turnscope("backup", file, ...flagsFor(copy))).stderr).toContain("no Turnscope data");
   expect(await turnscope("restore", file, ...flagsFor(copy))).toMatchObject({ status: 0 });
   const [from, to] = await Promise.all([direct, copy].map((location) => openDatabase(location)));
   const [saved, restored] = await Promise.all([from, to].map(everything));
@@ -108,13 +119,22 @@ it.runIf(CLUSTER)("shards what has a trace by it, and refuses a newer database w
   const place = server.newDatabase(CLUSTER);
   const db = await openDatabase(place);
   const tables = () =>
-    db.read.rows(asItIs, raw("SELECT name, create_table_query AS ddl FROM system.tables WHERE database = currentDatabase() ORDER BY name"));
+    db.read.rows(
+      asItIs,
+      raw("SELECT name, create_table_query AS ddl FROM system.tables WHERE database = currentDatabase() ORDER BY name"),
+    );
   const before = await tables();
   const shardKeys = Object.fromEntries(before.map(({ name, ddl }) => [name, /_local', (.*)\)$/.exec(ddl)?.[1]]));
   for (const name of TABLE_NAMES) {
-    expect(shardKeys[name], name).toBe(["spans", "turns", "expired_traces"].includes(name) ? "cityHash64(trace)" : "toUInt8(0)");
-    const sent = server.front?.clusterStatements.findLast((text) => text.includes(`\`${name}_local\` ON CLUSTER`) && text.startsWith("CREATE"));
-    expect(sent ?? before.find((table) => table.name === `${name}_local`).ddl).toMatch(/ENGINE = Replicated\w*MergeTree/);
+    expect(shardKeys[name], name).toBe(
+      ["spans", "turns", "expired_traces"].includes(name) ? "cityHash64(trace)" : "toUInt8(0)",
+    );
+    const sent = server.front?.clusterStatements.findLast(
+      (text) => text.includes(`\`${name}_local\` ON CLUSTER`) && text.startsWith("CREATE"),
+    );
+    expect(sent ?? before.find((table) => table.name === `${name}_local`).ddl).toMatch(
+      /ENGINE = Replicated\w*MergeTree/,
+    );
   }
   await expect(openDatabase({ url: place.url })).rejects.toThrow("--clickhouse-cluster");
 

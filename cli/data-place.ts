@@ -13,6 +13,7 @@ import { serverFrom, type StorageOptions } from "./storage-options";
 export interface Place extends StorageOptions {
   url: string;
   config?: string;
+  mayBeNew?: boolean;
 }
 
 export const isRunningServer = ({ dataDir, clickhouseUrl }: Place): boolean => !dataDir && !clickhouseUrl;
@@ -30,7 +31,7 @@ export async function withStorage<Result>(
   const directory = resolve(place.dataDir ?? ".");
   const holds = server ? "real" : await dataKindIn(directory);
   if (holds === null) throw new InputError(`${place.dataDir} is not a Turnscope data directory.`);
-  const db = await openDatabase(server ?? { directory });
+  const db = await openDatabase(server ? { ...server, mustExist: !place.mayBeNew } : { directory });
   try {
     const isDemo = holds === "simulated";
     const admission = fixedAdmission(isDemo || (!server && !(await holdsRealCalls(db.read))));

@@ -25,14 +25,21 @@ it("opens the committed backup, copies it to a running server, and erases a call
   const config = scratchFile("turnscope.yaml", "lookupKeys: [app.caller]\n");
   const [first, second] = await Promise.all([serve(directory, "--config", config), serve()]);
   const [{ conversationId, traceId }] = turnsFrom(spansOf("kit"));
-  expect(await first.get(`summary?conversationId=${conversationId}`)).toEqual(readJson(fixture("kit/expected.json")).summary);
+  expect(await first.get(`summary?conversationId=${conversationId}`)).toEqual(
+    readJson(fixture("kit/expected.json")).summary,
+  );
   expect(await first.allTurns("search=%2B15550100")).toHaveLength(20);
   expect(JSON.stringify(await first.get("budgets"))).toContain("telephony");
 
   // Large enough to travel in several pieces.
   const noise = (at) => createHash("sha512").update(String(at)).digest("base64");
   const [pattern] = spansOf("kit");
-  const padding = Array.from({ length: 12_000 }, (_, at) => ({ ...pattern, traceId: "c".repeat(32), name: noise(at), attributes: {} }));
+  const padding = Array.from({ length: 12_000 }, (_, at) => ({
+    ...pattern,
+    traceId: "c".repeat(32),
+    name: noise(at),
+    attributes: {},
+  }));
   expect((await first.post(encodeJson(padding))).status).toBe(200);
   const file = join(scratchFolder(), "backup.gz");
   expect(await turnscope("backup", file, "--url", first.url)).toMatchObject({ status: 0 });
@@ -45,19 +52,25 @@ it("opens the committed backup, copies it to a running server, and erases a call
   // Compression hides most text, so the trace's random bytes are the surer sign. Mutations are recorded in hex.
   const signs = [conversationId, Buffer.from(conversationId).toString("hex"), traceId, Buffer.from(traceId, "hex")];
   const read = (path) => (existsSync(path) ? readFileSync(path) : Buffer.alloc(0));
-  const filesWithSigns = () => filesIn(second.directory).filter((path) => signs.some((sign) => read(path).includes(sign)));
+  const filesWithSigns = () =>
+    filesIn(second.directory).filter((path) => signs.some((sign) => read(path).includes(sign)));
   expect(filesWithSigns()).not.toEqual([]);
   expect((await turnscope("erase", conversationId, "--url", second.url)).stdout).toContain("Erased 20 turns");
   expect(await second.allTurns()).toEqual(turns.filter((turn) => turn.conversationId !== conversationId));
   await second.stop("SIGKILL");
   expect(filesWithSigns()).toEqual([]);
-  expect(await turnscope("erase", conversationId, "--data-dir", second.directory)).toMatchObject(failure("no conversation"));
+  expect(await turnscope("erase", conversationId, "--data-dir", second.directory)).toMatchObject(
+    failure("no conversation"),
+  );
 
   await first.stop();
   writeFileSync(join(directory, "schema"), `${SCHEMA + 1}\n`);
   const state = () => filesIn(directory).map((path) => [path, statSync(path).mtimeMs, readFileSync(path, "base64")]);
   const before = state();
-  for (const args of [["serve", ...FREE_PORTS], ["restore", OLD_BACKUP, "--replace"]])
+  for (const args of [
+    ["serve", ...FREE_PORTS],
+    ["restore", OLD_BACKUP, "--replace"],
+  ])
     expect(await turnscope(...args, "--data-dir", directory)).toMatchObject(failure("newer Turnscope"));
   expect(state()).toEqual(before);
 });
@@ -65,7 +78,9 @@ it("opens the committed backup, copies it to a running server, and erases a call
 it("touches nothing for a backup that is cut short, and overwrites no other file", async () => {
   const directory = join(scratchFolder(), "new");
   const short = scratchFile("short.gz", readFileSync(OLD_BACKUP).subarray(0, 3000));
-  expect(await turnscope("restore", short, "--data-dir", directory)).toMatchObject(failure("short.gz: The backup is cut short"));
+  expect(await turnscope("restore", short, "--data-dir", directory)).toMatchObject(
+    failure("short.gz: The backup is cut short"),
+  );
   expect(existsSync(directory)).toBe(false);
   const notes = scratchFile("notes.txt", "mine");
   expect(await turnscope("backup", notes, "--data-dir", directory)).toMatchObject(failure("not a Turnscope backup"));

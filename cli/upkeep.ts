@@ -27,7 +27,8 @@ function repeat(running: Running, what: string, everyMs: number, work: (stopping
         await work(signal);
         isFailing = false;
       } catch (error) {
-        if (!isFailing && !signal.aborted) running.log.warn(`${what} failed, and will be tried again: ${messageOf(error)}`);
+        if (!isFailing && !signal.aborted)
+          running.log.warn(`${what} failed, and will be tried again: ${messageOf(error)}`);
         isFailing = true;
       }
       await sleep(everyMs, undefined, { signal }).catch(() => undefined);

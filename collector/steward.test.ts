@@ -67,7 +67,10 @@ it("starts a shard from where every shard of an earlier split had got to", async
   const starts = (count) => Promise.all(shards(count).map((shard) => loadCheckpoint(db.build, shard)));
   await saveCheckpoint(db.build, 100);
   await saveCheckpoint(db.build, 900, shards(2)[0]);
-  expect([await starts(2), await starts(3)]).toEqual([[900, 100], [100, 100, 100]]);
+  expect([await starts(2), await starts(3)]).toEqual([
+    [900, 100],
+    [100, 100, 100],
+  ]);
   await saveCheckpoint(db.build, 500, shards(2)[1]);
   expect([await starts(1), await starts(3)]).toEqual([[500], [500, 500, 500]]);
 });
@@ -134,7 +137,8 @@ describe("a backup", () => {
     const bytes = Buffer.from(content);
     for (let at = 0; at < bytes.length; at += 1000) yield bytes.subarray(at, at + 1000);
   }
-  const restore = (content, replace = false, builder = undefined) => newSteward(db, builder).restore(inPieces(content), replace);
+  const restore = (content, replace = false, builder = undefined) =>
+    newSteward(db, builder).restore(inPieces(content), replace);
   const dataOf = async () => {
     const { rollup_changes, preferences, ...rest } = await everything(db);
     return { ...rest, preferences: preferences.filter((row) => !row.includes("rewritten")) };
@@ -211,11 +215,17 @@ describe("erasing", () => {
     await rollUp(db);
     await run(`INSERT INTO incidents (id, record) VALUES ('i', '{"exampleTurnIds":["${turnId}"]}')`);
     await run(`INSERT INTO outbox (notification) VALUES ('{"exampleUrls":["/turn/?id=${turnId}"]}')`);
-    await insertProblems(db.build, [{ reason: "unreadable_trace", times: 1, spans: 0, example: `Trace ${traceId}` }], 1);
+    await insertProblems(
+      db.build,
+      [{ reason: "unreadable_trace", times: 1, spans: 0, example: `Trace ${traceId}` }],
+      1,
+    );
 
     // The change to the rollups is noticed only if it comes after they were made.
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 180_000 });
-    const erased = await newSteward(db, builder).erase(conversationId).finally(() => vi.useRealTimers());
+    const erased = await newSteward(db, builder)
+      .erase(conversationId)
+      .finally(() => vi.useRealTimers());
     expect(erased).toEqual({ spans: kit.length - 1, turns: 20, detachedParts: 0 });
     const left = await everything(db);
     for (const sign of [conversationId, traceId]) expect(JSON.stringify(left)).not.toContain(sign);
@@ -229,11 +239,15 @@ describe("erasing", () => {
   });
 
   it("takes one call out of a trace that it shares, and one that has no turns yet", async () => {
-    const call = (id, at) => turn({ speech: [at, at + 500], audio: [at + 900, at + 2000], attributes: { "gen_ai.conversation.id": id } });
+    const call = (id, at) =>
+      turn({ speech: [at, at + 500], audio: [at + 900, at + 2000], attributes: { "gen_ai.conversation.id": id } });
     const [stays, goes] = [call("1", 0), call("12", 60_000)];
     await store(db, [...stays, ...goes]);
     await newBuilder(db).catchUp();
-    await store(db, call("12", 90_000).map((span) => ({ ...span, traceId: "b".repeat(32) })));
+    await store(
+      db,
+      call("12", 90_000).map((span) => ({ ...span, traceId: "b".repeat(32) })),
+    );
     expect(await newSteward(db).erase("12")).toMatchObject({ spans: 2, turns: 1 });
     await newBuilder(db).rebuildPage(null);
     expect(await storedTurns(db)).toMatchObject([{ conversationId: "1" }]);

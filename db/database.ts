@@ -5,7 +5,7 @@ import { brokenMergeCheck } from "./engine-files";
 import { Layout } from "./layout";
 import { migrate, refuseNewerDirectory, stampDirectory } from "./migrate";
 import { protectOldParts } from "./mutations";
-import { openServer } from "./server";
+import { openServer, type ServerLocation } from "./server";
 import type { Sql } from "./sql";
 
 /** Each kind of work has its own connections, so that a slow dashboard query never delays an acknowledgement. */
@@ -23,7 +23,7 @@ export interface Database {
   close(): Promise<void>;
 }
 
-export type Location = { directory: string } | { url: string; cluster?: string };
+export type Location = { directory: string } | ServerLocation;
 
 const CORRUPTED_DATA = "246";
 const CHECK_MERGES_EVERY_MS = 5000;
@@ -34,7 +34,7 @@ export async function openDatabase(location: Location, warn?: (message: string) 
   let db: Database | undefined;
   try {
     if ("url" in location) {
-      const { backend, layout } = await openServer(location.url, location.cluster);
+      const { backend, layout } = await openServer(location);
       db = databaseOn(backend, layout, true, warn);
     } else {
       await refuseNewerDirectory(location.directory);

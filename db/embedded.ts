@@ -75,7 +75,9 @@ class Embedded implements Backend {
   connect(): ClickHouseClient {
     this.open();
     // The two packages each declare the same connection interface, in copies that the compiler tells apart.
-    return createClient({ connection: this.engine[1].createChdbConnection({ path: this.path }) as unknown as Connection });
+    return createClient({
+      connection: this.engine[1].createChdbConnection({ path: this.path }) as unknown as Connection,
+    });
   }
 
   /** Through a session of its own, since the client's adapter holds a whole result in memory. */

@@ -90,7 +90,11 @@ function mentionsIn(table: Table, id: string, wholeTraces: string[], turnIds: st
   return textColumnsOf(table).map((name) => {
     const column = identifier(name);
     const blanked = sql`replaceAll(replaceRegexpAll(${column}, ${hexIds}, ${"0".repeat(32)}), ${field(id)}, ${field("")})`;
-    return { table: table.name, where: sql`ifNull(${blanked} != ${column}, false)`, set: [sql`${column} = ${blanked}`] };
+    return {
+      table: table.name,
+      where: sql`ifNull(${blanked} != ${column}, false)`,
+      set: [sql`${column} = ${blanked}`],
+    };
   });
 }
 

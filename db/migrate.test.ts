@@ -1,3 +1,4 @@
+// This is embedded only, as it takes tables apart by hand.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, it } from "vitest";

@@ -43,7 +43,9 @@ export async function dropStagingTables({ upkeep, layout }: Database): Promise<v
     z.object({ name: z.string() }),
     sql`SELECT name FROM system.tables WHERE database = currentDatabase() AND match(name, ${STAGING_NAME})`,
   );
-  const names = new Set(found.map(({ name }) => (name.endsWith(LOCAL_SUFFIX) ? name.slice(0, -LOCAL_SUFFIX.length) : name)));
+  const names = new Set(
+    found.map(({ name }) => (name.endsWith(LOCAL_SUFFIX) ? name.slice(0, -LOCAL_SUFFIX.length) : name)),
+  );
   for (const statement of [...names].flatMap((name) => layout.drop(name))) await upkeep.command(statement);
 }
 
@@ -64,7 +66,8 @@ export class Staging {
     if (!table || stranger !== undefined)
       throw new InputError(`The backup holds ${name}.${stranger}, which this Turnscope does not know.`);
     if (!this.#filled.has(name)) {
-      for (const statement of layout.createLike(this.#prefix + name, name, hasTrace(table))) await upkeep.command(statement);
+      for (const statement of layout.createLike(this.#prefix + name, name, hasTrace(table)))
+        await upkeep.command(statement);
       this.#filled.add(name);
     }
     await upkeep.insertText(

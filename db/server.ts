@@ -5,7 +5,7 @@ import { codeOf, InputError } from "../lib/errors";
 import { storageError, type Backend } from "./connections";
 import { Layout } from "./layout";
 
-const UNKNOWN_DATABASE = "81";
+const [UNKNOWN_TABLE, UNKNOWN_DATABASE] = ["60", "81"];
 const NAME = /^[\w.-]+$/;
 const STREAM_IDLE_MS = 3_600_000;
 
@@ -29,14 +29,24 @@ const WITH_CLUSTER: ClickHouseSettings = {
   parallel_distributed_insert_select: "0",
 };
 
-export async function openServer(address: string, cluster?: string): Promise<{ backend: Backend; layout: Layout }> {
+export interface ServerLocation {
+  url: string;
+  cluster?: string;
+  /** Turnscope must have used this database before, so that a mistyped name is not taken for an empty one. */
+  mustExist?: boolean;
+}
+
+export async function openServer(location: ServerLocation): Promise<{ backend: Backend; layout: Layout }> {
+  const { url: address, cluster, mustExist } = location;
   const url = /^https?:\/\//.test(address) && URL.canParse(address) ? new URL(address) : null;
   const database = url?.pathname.replace(/^\/|\/$/g, "") || "default";
   if (!url || !NAME.test(database)) {
     throw new InputError("--clickhouse-url must look like http://user:password@host:8123/database.");
   }
   if (cluster !== undefined && !NAME.test(cluster)) {
-    throw new InputError("--clickhouse-cluster must be a name from system.clusters: letters, digits, '_', '.' and '-'.");
+    throw new InputError(
+      "--clickhouse-cluster must be a name from system.clusters: letters, digits, '_', '.' and '-'.",
+    );
   }
   const layout = new Layout(database, cluster);
   const connectTo = (name: string, timeoutMs: number): ClickHouseClient =>
@@ -69,8 +79,9 @@ export async function openServer(address: string, cluster?: string): Promise<{ b
   };
 
   try {
-    await runIn(database, "SELECT 1").catch((error: unknown) => {
-      if (codeOf(error) !== UNKNOWN_DATABASE) throw error;
+    await runIn(database, mustExist ? "SELECT 1 FROM migrations LIMIT 0" : "SELECT 1").catch((error: unknown) => {
+      if (codeOf(error) !== UNKNOWN_DATABASE && codeOf(error) !== UNKNOWN_TABLE) throw error;
+      if (mustExist) throw new Error(`there is no Turnscope data in the database "${database}".`);
       return runIn("system", layout.createDatabase().text);
     });
   } catch (error) {

@@ -18,7 +18,8 @@ export const holdsRealCalls = async (db: Connections): Promise<boolean> =>
   exists(db, sql`turns WHERE NOT deleted AND NOT (${SIMULATED_TURN})`);
 
 export const holdsSimulatedCalls = async (db: Connections): Promise<boolean> =>
-  !(await holdsRealCalls(db)) && exists(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`);
+  !(await holdsRealCalls(db)) &&
+  exists(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`);
 
 export async function removeSimulated(db: Database): Promise<void> {
   await mutate(db, { table: "spans", where: SIMULATED_SPAN });

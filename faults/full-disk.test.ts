@@ -85,12 +85,17 @@ it("loses no acknowledged span when something else fills the disk to zero during
     await server.stop();
     const db = await openDatabase({ directory });
     const [stored, [{ setAside }]] = await Promise.all([
-      db.read.rows(asItIs, raw("SELECT lower(hex(trace)) AS id, uniqExact(span, attributes) AS spans FROM spans GROUP BY id")),
+      db.read.rows(
+        asItIs,
+        raw("SELECT lower(hex(trace)) AS id, uniqExact(span, attributes) AS spans FROM spans GROUP BY id"),
+      ),
       db.read.rows(asItIs, raw("SELECT count() AS setAside FROM system.detached_parts")),
     ]).finally(() => db.close());
     const whole = new Set(stored.filter(({ spans }) => spans === SPANS_PER_CALL).map(({ id }) => id));
     expect(acknowledged.filter((traceId) => !whole.has(traceId))).toEqual([]);
-    console.log(`${acknowledged.length * SPANS_PER_CALL} acknowledged spans kept; ${setAside} damaged parts set aside.`);
+    console.log(
+      `${acknowledged.length * SPANS_PER_CALL} acknowledged spans kept; ${setAside} damaged parts set aside.`,
+    );
   } finally {
     isSending = false;
     await server?.stop("SIGKILL");
@@ -105,8 +110,12 @@ it("recovers from a merge that committed empty files, though nothing reads them"
   try {
     for (const half of [spans.slice(0, 50), spans.slice(50)]) await store(db, half);
     await db.build.command(raw("OPTIMIZE TABLE spans FINAL"));
-    const [{ path }] = await db.read.rows(asItIs, raw("SELECT path FROM system.parts WHERE table = 'spans' AND active"));
-    for (const file of readdirSync(path).map((name) => join(path, name))) if (statSync(file).isFile()) truncateSync(file);
+    const [{ path }] = await db.read.rows(
+      asItIs,
+      raw("SELECT path FROM system.parts WHERE table = 'spans' AND active"),
+    );
+    for (const file of readdirSync(path).map((name) => join(path, name)))
+      if (statSync(file).isFile()) truncateSync(file);
     await expect.poll(() => warnings).toHaveLength(1);
     const count = raw("SELECT uniqExact(span, attributes) AS stored FROM spans");
     expect(await db.read.rows(asItIs, count)).toEqual([{ stored: spans.length }]);

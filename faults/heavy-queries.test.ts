@@ -14,7 +14,10 @@ it("stores and builds while queries hold every reader and all the memory that th
   // It grows until it is stopped.
   const greedy = raw("SELECT length(groupArray(repeat(toString(number), 2))) FROM numbers(1e12)");
   const askers = Array.from({ length: 12 }, async () => {
-    while (isAsking) await db.read.rows({ parse: (row) => row }, greedy).catch(({ message }) => (ended++, failures.add(message.slice(0, 27))));
+    while (isAsking)
+      await db.read
+        .rows({ parse: (row) => row }, greedy)
+        .catch(({ message }) => (ended++, failures.add(message.slice(0, 27))));
   });
 
   const builder = newBuilder(db);
@@ -22,7 +25,10 @@ it("stores and builds while queries hold every reader and all the memory that th
   try {
     while (ended < 12 || calls < 12) {
       const traceId = (++calls).toString(16).padStart(32, "0");
-      await store(db, spansOf("kit").map((span) => ({ ...span, traceId })));
+      await store(
+        db,
+        spansOf("kit").map((span) => ({ ...span, traceId })),
+      );
       await Promise.all([builder.catchUp(), db.read.ping()]);
     }
   } finally {

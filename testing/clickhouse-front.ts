@@ -28,7 +28,8 @@ export async function startFront(directory: string) {
     const session = new Session(path);
     try {
       await session.queryAsync(`USE \`${parameters.get("database") ?? "default"}\``);
-      if (settings.length > 0) await session.queryAsync(`SET ${settings.map(([name, value]) => `${name} = '${value}'`)}`);
+      if (settings.length > 0)
+        await session.queryAsync(`SET ${settings.map(([name, value]) => `${name} = '${value}'`)}`);
       // The engine has no Keeper. Such a statement is parsed as it came, and then run on plain tables.
       if (/^(CREATE|ALTER|DROP|TRUNCATE|KILL) .* ON CLUSTER /.test(statement)) {
         await session.queryAsync(`SELECT formatQuerySingleLine(${literal(statement)})`);

@@ -31,7 +31,9 @@ export async function testServer() {
       if (front) return;
       const client = createClient({ url: new URL("/", address), request_timeout: 120_000 });
       for (const { name, cluster } of made)
-        await client.command({ query: `DROP DATABASE IF EXISTS ${name} ${cluster ? `ON CLUSTER '${cluster}'` : ""} SYNC` });
+        await client.command({
+          query: `DROP DATABASE IF EXISTS ${name} ${cluster ? `ON CLUSTER '${cluster}'` : ""} SYNC`,
+        });
       await client.close();
     },
   };

@@ -6,7 +6,10 @@ import { encodeJson } from "../lib/otlp/encode";
 import { cleanUp, scratchFile, scratchFolder, serve, turnscope } from "./command";
 import { fixture, spansOf, turnsFrom } from "./fixtures";
 
-const fromCaller = spansOf("kit").map((span) => ({ ...span, resource: { ...span.resource, "app.caller": "+15550100" } }));
+const fromCaller = spansOf("kit").map((span) => ({
+  ...span,
+  resource: { ...span.resource, "app.caller": "+15550100" },
+}));
 const spans = [...fromCaller, ...spansOf("pipecat/A")];
 
 try {
@@ -25,7 +28,12 @@ try {
   await sleep(35_000);
   await server.stop();
   mkdirSync(fixture("backups"), { recursive: true });
-  const { status, stdout, stderr } = await turnscope("backup", fixture("backups/format-1.jsonl.gz"), "--data-dir", server.directory);
+  const { status, stdout, stderr } = await turnscope(
+    "backup",
+    fixture("backups/format-1.jsonl.gz"),
+    "--data-dir",
+    server.directory,
+  );
   console.log(stdout + stderr);
   process.exitCode = status;
 } finally {

@@ -9,7 +9,8 @@ afterAll(() => server.close());
 const databases = new Map<string, Location>();
 function onServer(location: Location): Location {
   if ("url" in location) return location;
-  const database = databases.get(location.directory) ?? server.newDatabase(process.env.ON_CLUSTER ? CLUSTER : undefined);
+  const database =
+    databases.get(location.directory) ?? server.newDatabase(process.env.ON_CLUSTER ? CLUSTER : undefined);
   databases.set(location.directory, database);
   return database;
 }

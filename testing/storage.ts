@@ -35,7 +35,8 @@ export const storedTurns = (db: Database) => listTurns(db.read, {}, "oldest", 1_
 
 export async function emptyTables(db: Database) {
   // The turns' writer remembers which rollup notices it has given, so those stay.
-  for (const table of TABLE_NAMES.filter((name) => name !== "rollup_changes")) await db.build.command(sql`TRUNCATE TABLE ${db.layout.everywhere(table)}`);
+  for (const table of TABLE_NAMES.filter((name) => name !== "rollup_changes"))
+    await db.build.command(sql`TRUNCATE TABLE ${db.layout.everywhere(table)}`);
 }
 
 /** Every current row of every table, as text, read in another way than a backup reads them. */

@@ -29,7 +29,9 @@ export default defineConfig({
     projects: [
       project("processes", ["cli/clickhouse-server.test.ts"]),
       project("server", storageTests, { setupFiles }),
-      ...(hasCluster ? [project("cluster", storageTests, { setupFiles, env: { ...shared.env, ON_CLUSTER: "1" } })] : []),
+      ...(hasCluster
+        ? [project("cluster", storageTests, { setupFiles, env: { ...shared.env, ON_CLUSTER: "1" } })]
+        : []),
     ],
   },
 });

@@ -30,7 +30,9 @@ export async function backup(file: string, place: Place): Promise<void> {
     await rm(partial, { force: true }).catch(() => undefined);
     if (error instanceof InputError) throw error;
     const isOfFile = error instanceof Error && "syscall" in error;
-    throw isOfFile ? fileError(file, error) : new InputError(`The backup broke off (${messageOf(error)}), and was not saved.`);
+    throw isOfFile
+      ? fileError(file, error)
+      : new InputError(`The backup broke off (${messageOf(error)}), and was not saved.`);
   }
 }
 

@@ -11,7 +11,7 @@ export async function restore(file: string, place: Place, replace: boolean): Pro
   if (place.dataDir && (await dataKindIn(place.dataDir)) === null)
     await claimDirectory(place.dataDir, contents.heading.holds === "simulated" ? "simulated" : "real");
   if (isRunningServer(place)) await upload(withProgress(file), place.url, replace);
-  else await withStorage(place, (_db, steward) => steward.restore(withProgress(file), replace));
+  else await withStorage({ ...place, mayBeNew: true }, (_db, steward) => steward.restore(withProgress(file), replace));
   console.log(`Restored ${describeBackup(contents)}, as of ${contents.heading.at}.`);
 }
 

@@ -12,7 +12,9 @@ export async function serve(options: ServeOptions): Promise<void> {
   const { ports, ...listening } = listeningFrom(options);
   const stopped = stopRequested();
   const settings = await loadSettings(config);
-  const location = serverFrom(options) ?? { directory: await claimDirectory(dataDir || join(homedir(), ".turnscope"), "real") };
+  const location = serverFrom(options) ?? {
+    directory: await claimDirectory(dataDir || join(homedir(), ".turnscope"), "real"),
+  };
   const turnscope = await startTurnscope({
     location,
     settings,
