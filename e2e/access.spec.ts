@@ -1,0 +1,68 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { expect, test } from "@playwright/test";
+import { bearer, configFile, TOKEN, TOKENS } from "../testing/access";
+import { expectAccessible } from "../testing/accessibility";
+import { cleanUp, scratchFolder, serve, turnscope, type Server } from "../testing/command";
+import { fixture, ROOT } from "../testing/fixtures";
+
+let server: Server;
+test.beforeAll(async () => {
+  server = await serve(scratchFolder(), "--config", configFile({ tokens: TOKENS }));
+  await turnscope("import", fixture("kit/conversation.otlp.json"), "--url", server.url, "--token", TOKEN.ingest);
+});
+test.afterAll(cleanUp);
+
+test("a link opens after signing in, and its data goes with the session", async ({ page, context }) => {
+  const signIn = async (token: string) => {
+    await page.getByLabel("Token").fill(token);
+    await page.keyboard.press("Enter");
+  };
+  const slowest = page.getByRole("rowheader", { name: "38,426 ms" });
+  expect((await page.goto(`${server.url}/turns/?range=all`))?.status()).toBe(401);
+  await signIn(TOKEN.ingest);
+  await expect(page.getByRole("main").getByRole("alert")).toContainText("needs the viewer or admin role");
+  await expectAccessible(page);
+  await signIn(TOKEN.viewer);
+  await expect(slowest).toBeVisible();
+  await expect(page.getByText("the-viewer · viewer")).toBeVisible();
+  expect(await page.evaluate(() => document.cookie)).toBe("");
+
+  const [download] = await Promise.all([page.waitForEvent("download"), page.locator("a[download]").click()]);
+  expect(await text(await download.createReadStream())).toContain("38426");
+
+  await server.post("{}", { "content-type": "application/json", ...bearer("mistyped") });
+  await expect(page.getByText("Refused from 127.0.0.1. The token is not one of this server's.")).toBeVisible();
+
+  await context.clearCookies();
+  await signIn(TOKEN.admin);
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+  await expect(slowest).toBeHidden();
+  expect((await page.reload())?.status()).toBe(401);
+  await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+});
+
+test("every page runs under the content security policy, and no other script does", async ({ page }) => {
+  const violations: string[] = [];
+  await page.exposeFunction("noteViolation", (violation: string) => violations.push(violation));
+  await page.addInitScript(`addEventListener("securitypolicyviolation", (event) =>
+    noteViolation(location.pathname + " " + event.effectiveDirective + " " + event.blockedURI))`);
+  await page.request.post(`${server.url}/api/v1/session`, { data: { token: TOKEN.admin } });
+  const paths = readdirSync(join(ROOT, "app"), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith("page.tsx"))
+    .map((file) => `/${file.replace("page.tsx", "")}`);
+
+  await page.setViewportSize({ width: 1024, height: 800 });
+  for (const path of ["/nowhere/", ...paths, "/"]) {
+    await page.goto(server.url + path);
+    await expect(page.getByText(/^Last turn/).first()).toBeVisible();
+  }
+  await expect(page.locator(".recharts-line-curve").first()).toBeAttached();
+  await expect(page.getByRole("navigation").getByRole("link").last()).toBeInViewport({ ratio: 1 });
+  expect(violations).toEqual([]);
+
+  await page.evaluate(() => document.body.insertAdjacentHTML("beforeend", '<img src="/icon.svg" onload="0">'));
+  await expect.poll(() => violations).toEqual(["/ script-src-attr inline"]);
+});
