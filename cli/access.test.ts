@@ -47,9 +47,11 @@ describe("with tokens", () => {
   });
 
   it("guards every route of the API", async () => {
+    // The bad time stops most handlers before their queries.
     const open = [];
     for (const [name, { method, path, role }] of Object.entries(ROUTES)) {
-      const statusFor = (token) => statusOf(path.replace(":id", "x"), { method, headers: bearer(token) });
+      const statusFor = (token) =>
+        statusOf(`${path.replace(":id", "x")}?from=never`, { method, headers: bearer(token) });
       if ((await statusFor()) !== 401) {
         open.push(name);
         continue;
@@ -129,7 +131,7 @@ describe("with tokens", () => {
       turnscope("import", SAMPLE, "--url", server.url, "--token", `${TOKEN.ingest}\n`),
     ]);
     expect(refused).toMatchObject({ status: 2, stderr: expect.stringMatching(/401.*--token/) });
-    expect(imported).toMatchObject({ status: 0, stderr: "" });
+    expect(imported).toMatchObject({ status: 0, stdout: expect.stringContaining("Imported 88 spans") });
   });
 });
 

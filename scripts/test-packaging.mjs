@@ -1,5 +1,5 @@
 // Installs the last commit outside the checkout, from `npm pack` and from a git URL, and runs the demo and the kit.
-// It uses the Node and npm on PATH.
+// It uses the Node and npm on PATH. The argument `tarball` or `git` picks one way.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -21,10 +21,11 @@ const ONE_TURN = `
   turn.end();
   call.end();
   void turnscope.shutdown();`;
-const AGENTS = {
-  "agent.mjs": `import { startTurnscope } from "@turnscope/kit"; import "@turnscope/kit/adapters"; ${ONE_TURN}`,
-  "agent.cjs": `const { startTurnscope } = require("@turnscope/kit"); require("@turnscope/kit/browser"); ${ONE_TURN}`,
-};
+/** @param {string} kit */
+const agentsOn = (kit) => ({
+  "agent.mjs": `import { startTurnscope } from "${kit}"; import "${kit}/adapters"; ${ONE_TURN}`,
+  "agent.cjs": `const { startTurnscope } = require("${kit}"); require("${kit}/browser"); ${ONE_TURN}`,
+});
 
 const scratch = mkdtempSync(join(tmpdir(), "turnscope-packaging-"));
 const env = Object.fromEntries(
@@ -92,10 +93,10 @@ const checkDemo = (project) =>
     await textAt(`${Talk}/page.js`);
   });
 
-/** @param {string} serverProject @param {string} project */
-const checkKit = (serverProject, project) =>
+/** @param {string} serverProject @param {string} project @param {string} kit */
+const checkKit = (serverProject, project, kit) =>
   whileRunning(serverProject, ["serve", "--data-dir", join(project, "data")], async ({ Dashboard }) => {
-    for (const [file, code] of Object.entries(AGENTS)) {
+    for (const [file, code] of Object.entries(agentsOn(kit))) {
       writeFileSync(join(project, file), code);
       run(project, "node", [file], { TURNSCOPE_URL: Dashboard });
     }
@@ -104,27 +105,38 @@ const checkKit = (serverProject, project) =>
     assert.deepEqual({ count, max }, { count: 2, max: 300 });
   });
 
-/** @param {string} way @param {string} turnscope @param {string} kit */
-async function checkInstalls(way, turnscope, kit) {
-  const server = await step(`${way}: install Turnscope`, () => emptyProjectWith(`${way}-turnscope`, turnscope));
-  await step(`${way}: turnscope demo`, () => checkDemo(server));
-  const agent = await step(`${way}: install the kit`, () => emptyProjectWith(`${way}-kit`, kit));
-  await step(`${way}: a turn from the kit, as an ES module and as CommonJS`, () => checkKit(server, agent));
-}
+/** @type {Record<string, (clone: string) => Promise<void>>} */
+const WAYS = {
+  async tarball(clone) {
+    await step("npm ci builds nothing", () => {
+      run(clone, "npm", ["ci", "--no-audit", "--no-fund", "--prefer-offline"]);
+      assert.ok(!existsSync(join(clone, "dist")) && !existsSync(join(clone, "kit/dist")));
+    });
+    const pack = (/** @type {string[]} */ ...args) => join(clone, run(clone, "npm", ["pack", "--silent", ...args]));
+    const tarballs = await step("npm pack", () => ({ kit: pack("--workspace", "kit"), turnscope: pack() }));
+    const server = await step("install the tarball", () => emptyProjectWith("server", tarballs.turnscope));
+    await step("turnscope demo", () => checkDemo(server));
+    const agent = await step("install the kit's tarball", () => emptyProjectWith("agent", tarballs.kit));
+    await step("a turn from @turnscope/kit", () => checkKit(server, agent, "@turnscope/kit"));
+  },
+  // npm cannot install one folder of a repository, so this way the kit comes inside the main package.
+  async git(clone) {
+    const url = `git+${pathToFileURL(clone).href}`;
+    const project = await step("install from a git URL", () => emptyProjectWith("git", url));
+    await step("turnscope demo", () => checkDemo(project));
+    await step("a turn from turnscope/kit", () => checkKit(project, project, "turnscope/kit"));
+  },
+};
 
 try {
   console.log(`Node ${run(scratch, "node", ["--version"])}, npm ${run(scratch, "npm", ["--version"])}`);
   const clone = join(scratch, "clone");
   run(scratch, "git", ["clone", "--quiet", ROOT, clone]);
-  await step("npm ci builds nothing", () => {
-    run(clone, "npm", ["ci", "--no-audit", "--no-fund", "--prefer-offline"]);
-    assert.ok(!existsSync(join(clone, "dist")) && !existsSync(join(clone, "kit/dist")));
-  });
-  const pack = (/** @type {string[]} */ ...args) => join(clone, run(clone, "npm", ["pack", "--silent", ...args]));
-  const tarballs = await step("npm pack", () => ({ kit: pack("--workspace", "kit"), turnscope: pack() }));
-  await checkInstalls("tarball", tarballs.turnscope, tarballs.kit);
-  const gitUrl = `git+${pathToFileURL(clone).href}`;
-  await checkInstalls("git", gitUrl, `${gitUrl}#path:kit`);
+  for (const way of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WAYS)) {
+    const check = WAYS[way];
+    assert.ok(check, `Name ${Object.keys(WAYS).join(" or ")}, or nothing for both.`);
+    await check(clone);
+  }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
