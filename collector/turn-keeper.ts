@@ -78,13 +78,21 @@ export class TurnKeeper {
   async reload(traceIds: string[]): Promise<Tally> {
     const spans = groupBy(await spansOfTraces(this.db, traceIds), (span) => span.traceId);
     const rows = groupBy(await marksOfTraces(this.db, traceIds), (mark) => mark.traceId);
-    await noteTraces(this.db, [...spans.keys()].filter((traceId) => !rows.has(traceId)));
+    await noteTraces(
+      this.db,
+      [...spans.keys()].filter((traceId) => !rows.has(traceId)),
+    );
     const revisions: Revision[] = [];
     let turns = 0;
     for (const [traceId, ofTrace] of spans) {
       const known = rows.get(traceId) ?? [];
       const marks = known.filter((row) => !row.isDeleted);
-      turns += this.#open(traceId, ofTrace, { marks, version: greatest(known.map((row) => row.newest)) ?? 0 }, revisions);
+      turns += this.#open(
+        traceId,
+        ofTrace,
+        { marks, version: greatest(known.map((row) => row.newest)) ?? 0 },
+        revisions,
+      );
     }
     await this.#forgettingOnFailure(() => writeRevisions(this.db, revisions));
     return { turns, rowsWritten: revisions.length };

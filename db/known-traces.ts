@@ -17,4 +17,8 @@ export async function knownAmong(db: Connections, traceIds: readonly string[]): 
 
 /** Must come before a trace's first turn is written. */
 export const noteTraces = (db: Connections, traceIds: readonly string[]): Promise<void> =>
-  db.insert("known_traces", ["trace_hex"], traceIds.map((traceId) => [traceId]));
+  db.insert(
+    "known_traces",
+    ["trace_hex"],
+    traceIds.map((traceId) => [traceId]),
+  );

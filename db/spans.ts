@@ -6,7 +6,7 @@ import type { Connections } from "./connections";
 import { idBytes, raw, sql, type Sql } from "./sql";
 
 const NO_PARENT = "0".repeat(16);
-const COLUMNS = [
+export const SPAN_COLUMNS = [
   ...["received", "batch", "trace_hex", "span_hex", "parent_hex", "name", "scope", "kind", "start_us", "duration_us"],
   ...["failed", "dropped_by_sender", "attributes", "removed", "events", "resource"],
 ];
@@ -16,11 +16,18 @@ type StoredEvent = [name: string, offsetUs: number, attributes: Attributes];
 export const newBatchId = (): number => randomInt(2 ** 32);
 
 /** Stores spans as one batch, which is on disk when this resolves. */
-export async function insertSpans(db: Connections, spans: readonly Span[], receivedMs: number, batch = newBatchId()): Promise<void> {
+export const insertSpans = (
+  db: Connections,
+  spans: readonly Span[],
+  receivedMs: number,
+  batch = newBatchId(),
+): Promise<void> => db.insert("spans", SPAN_COLUMNS, spanRows(spans, receivedMs, batch));
+
+export function spanRows(spans: readonly Span[], receivedMs: number, batch: number): unknown[][] {
   const received = new Date(receivedMs).toISOString().slice(0, -1).replace("T", " ");
   const resources = new Map(spans.map(({ resource }) => [resource, ""]));
   for (const resource of resources.keys()) resources.set(resource, JSON.stringify(resource));
-  const rows = spans.map((span) => [
+  return spans.map((span) => [
     received,
     batch,
     span.traceId,
@@ -40,7 +47,6 @@ export async function insertSpans(db: Connections, spans: readonly Span[], recei
     ),
     resources.get(span.resource),
   ]);
-  await db.insert("spans", COLUMNS, rows);
 }
 
 const spanRow = z.object({

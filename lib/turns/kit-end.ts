@@ -128,7 +128,8 @@ function touchedMs({ heads, families, byId }: Call, arrived: readonly Span[], ca
   for (const span of arrived) {
     const root = rootOf(span, byId, callId) ?? "";
     earliestMs = Math.min(earliestMs, families.get(root)?.firstMs ?? -Infinity);
-    for (const { key, start } of heads) if (key === root || key === span.spanId) earliestMs = Math.min(earliestMs, start);
+    for (const { key, start } of heads)
+      if (key === root || key === span.spanId) earliestMs = Math.min(earliestMs, start);
   }
   return earliestMs;
 }
@@ -175,7 +176,12 @@ function settle(end: KitEnd, call: Call): Pick<KitStep, "settled" | "next"> {
     turns: (end.settled?.turns ?? 0) + count,
     shared: last.shared,
     ids: [end.settled?.ids, ...droppedSpans.map(({ spanId }) => spanId), ...missingRoots].join(),
-    hasStrays: end.settled?.hasStrays === true || droppedSpans.some(({ name, parentId }) => name !== SPAN.turn && parentId === end.callId),
+    hasStrays:
+      end.settled?.hasStrays === true ||
+      droppedSpans.some(({ name, parentId }) => name !== SPAN.turn && parentId === end.callId),
   };
-  return { settled: count, next: { ...end, spans: [...kept].flatMap(({ spans }) => spans), heads: end.heads.slice(count), settled } };
+  return {
+    settled: count,
+    next: { ...end, spans: [...kept].flatMap(({ spans }) => spans), heads: end.heads.slice(count), settled },
+  };
 }

@@ -48,26 +48,34 @@ const FAULTS = {
 it.each([
   ["the sample call", asStored(repeated("kit", 2))],
   ["a simulated call", simulated[0]],
-])("gives %s the same turns after every batch as if derived whole, with spans late, lost or broken", (_name, spans) => {
-  const position = fc.oneof({ weight: 9, arbitrary: fc.nat(spans.length - 1) }, fc.constant(spans.length - 1));
-  const arrivals = fc.record({
-    delays: fc.array(fc.tuple(position, fc.oneof(fc.nat(15), fc.integer({ min: -40, max: spans.length })))),
-    faults: fc.array(fc.tuple(position, fc.constantFrom(...Object.keys(FAULTS)), position), { maxLength: 4 }),
-    repeats: fc.array(fc.tuple(position, position), { maxLength: 3 }),
-    lost: fc.array(position, { maxLength: 5 }),
-    batchSize: fc.integer({ min: 2, max: 12 }),
-  });
-  const property = fc.property(arrivals, ({ delays, faults, repeats, lost, batchSize }) => {
-    const sent = [...spans];
-    for (const [at, fault, other] of faults) sent[at] = FAULTS[fault](sent[at], spans[other]);
-    const delayOf = new Map(delays);
-    const timed = sent.map((span, at) => [at + (delayOf.get(at) ?? 0), span]).filter((_, at) => !lost.includes(at));
-    const ordered = [...timed, ...repeats.map(([from, at]) => [at, sent[from]])].sort((a, b) => a[0] - b[0]).map(([, span]) => span);
-    const batches = Array.from({ length: Math.ceil(ordered.length / batchSize) }, (_, at) => ordered.slice(at * batchSize, (at + 1) * batchSize));
-    follow(batches, expectSameAsWhole);
-  });
-  fc.assert(property, { seed: 5, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 30) });
-}, 3_600_000);
+])(
+  "gives %s the same turns after every batch as if derived whole, with spans late, lost or broken",
+  (_name, spans) => {
+    const position = fc.oneof({ weight: 9, arbitrary: fc.nat(spans.length - 1) }, fc.constant(spans.length - 1));
+    const arrivals = fc.record({
+      delays: fc.array(fc.tuple(position, fc.oneof(fc.nat(15), fc.integer({ min: -40, max: spans.length })))),
+      faults: fc.array(fc.tuple(position, fc.constantFrom(...Object.keys(FAULTS)), position), { maxLength: 4 }),
+      repeats: fc.array(fc.tuple(position, position), { maxLength: 3 }),
+      lost: fc.array(position, { maxLength: 5 }),
+      batchSize: fc.integer({ min: 2, max: 12 }),
+    });
+    const property = fc.property(arrivals, ({ delays, faults, repeats, lost, batchSize }) => {
+      const sent = [...spans];
+      for (const [at, fault, other] of faults) sent[at] = FAULTS[fault](sent[at], spans[other]);
+      const delayOf = new Map(delays);
+      const timed = sent.map((span, at) => [at + (delayOf.get(at) ?? 0), span]).filter((_, at) => !lost.includes(at));
+      const ordered = [...timed, ...repeats.map(([from, at]) => [at, sent[from]])]
+        .sort((a, b) => a[0] - b[0])
+        .map(([, span]) => span);
+      const batches = Array.from({ length: Math.ceil(ordered.length / batchSize) }, (_, at) =>
+        ordered.slice(at * batchSize, (at + 1) * batchSize),
+      );
+      follow(batches, expectSameAsWhole);
+    });
+    fc.assert(property, { seed: 5, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 30) });
+  },
+  3_600_000,
+);
 
 it("follows the kit's own calls to their end without going back to storage", () => {
   const loads = simulated.map((spans) => follow(spans.map((span) => [span])).loads);

@@ -17,7 +17,10 @@ export const openLiveCall = (spans: readonly Span[], settings: Settings): LiveSt
 /** The next step, or null if the call must be opened again from all its spans. */
 export function continueLiveCall(call: LiveCall, arrived: readonly Span[], settings: Settings): LiveStep | null {
   if ("heads" in call)
-    return continueKitCall(call, arrived, settings) ?? (call.settled ? null : openLiveCall([...call.spans, ...arrived], settings));
+    return (
+      continueKitCall(call, arrived, settings) ??
+      (call.settled ? null : openLiveCall([...call.spans, ...arrived], settings))
+    );
   // With no source yet there are no turns, so nothing has been let go.
   if (!sourceIn(call.carry.facts)) return openLiveCall([...call.spans, ...arrived], settings);
   const step = continueCall(call, arrived, settings);

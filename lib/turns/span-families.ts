@@ -26,7 +26,8 @@ export function familiesOf(byId: ReadonlyMap<string, Span>, callId: string | nul
     if (span.spanId === callId || isEngineSpan(span)) continue;
     family.firstMs = Math.min(family.firstMs, startMs(span));
     family.lastMs = Math.max(family.lastMs, startMs(span));
-    if (span.name === SPAN.turn) for (const { timeUs } of span.events) family.firstMs = Math.min(family.firstMs, toMs(timeUs));
+    if (span.name === SPAN.turn)
+      for (const { timeUs } of span.events) family.firstMs = Math.min(family.firstMs, toMs(timeUs));
   }
   return families;
 }

@@ -1,0 +1,85 @@
+// Calls in real time with the overview open: how soon a turn shows, and whether memory stays flat.
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "@playwright/test";
+import { spreadOf } from "../lib/figures/percentile";
+import { encodeJson } from "../lib/otlp/encode";
+import { findBrowser } from "../scripts/find-browser.mjs";
+import { scratchFile, scratchFolder, serve, type Server } from "../testing/command";
+import { ORIGIN_MS, request, turn } from "../testing/kit-spans";
+import { Load, TICK_MS } from "./load";
+import { CALLS, post, recordedCalls, result, usageOf, whole } from "./stage";
+
+const MINUTES = Number(process.env.MINUTES ?? 30);
+const CONFIGURATION = `slos: [{ name: latency, indicator: { type: latency, thresholdMs: 2000 }, objective: 0.99 }]`;
+
+/** From the reply to a new call's only turn, until the API lists it. */
+async function probe(server: Server): Promise<number> {
+  const [traceId, end] = [randomBytes(16).toString("hex"), Date.now() - ORIGIN_MS - 3000];
+  const spans = turn({ speech: [end - 1000, end], audio: [end + 500, end + 3000] }, request("llm", end, end + 380));
+  const body = encodeJson(spans.map((span) => ({ ...span, traceId })));
+  while (!(await server.post(body)).ok) await sleep(1000);
+  const acceptedAt = performance.now();
+  const query = `turns?conversationId=${traceId}&from=${new Date(ORIGIN_MS + end).toISOString()}`;
+  while (!(await server.get(query)).turns?.length) await sleep(200);
+  return Math.round(performance.now() - acceptedAt);
+}
+
+export async function live(): Promise<void> {
+  const recorded = await recordedCalls();
+  const directory = scratchFolder();
+  const server = await serve(directory, "--config", scratchFile("turnscope.yaml", CONFIGURATION));
+  const browser = await chromium.launch({ executablePath: findBrowser() });
+  await (await browser.newPage()).goto(server.url);
+  const startedAt = Date.now();
+  const isOn = (): boolean => Date.now() - startedAt < MINUTES * 60_000;
+  const load = new Load(recorded, CALLS, startedAt, { pace: Number(process.env.PACE ?? 1) });
+  const spans = { accepted: 0, refused: 0 };
+  const delays: number[] = [];
+  const megabytes: number[][] = [];
+
+  const probing = (async () => {
+    for (; isOn(); await sleep(500)) delays.push(await probe(server));
+  })();
+  const sending = new Set<Promise<unknown>>();
+  for (let tick = 1; isOn(); tick++) {
+    await sleep(Math.max(startedAt + tick * TICK_MS - Date.now(), 0));
+    for (const one of load.next()) {
+      const sent = post(server.url, one).then(
+        (status) => (spans[status === 200 ? "accepted" : "refused"] += one.spans),
+      );
+      sending.add(sent);
+      void sent.then(() => sending.delete(sent));
+    }
+    (megabytes[Math.floor((Date.now() - startedAt) / ((MINUTES * 60_000) / 6))] ??= []).push(
+      usageOf(server.pid).megabytes,
+    );
+  }
+  await Promise.all([probing, ...sending]);
+  await browser.close();
+  const { turns } = await server.get("summary");
+  const { count, p50, p99, max } = spreadOf(delays);
+  result(
+    `${whole(CALLS)} calls for ${MINUTES} min`,
+    `${whole(spans.accepted / MINUTES / 60)} spans/s, ${whole(turns)} turns, ${whole(spans.refused)} spans refused`,
+  );
+  result("Accepted to visible", `P50 ${p50} ms, P99 ${p99} ms, at most ${max} ms, over ${count} turns`);
+  result(
+    "Most memory in each sixth of the run",
+    `${megabytes
+      .slice(0, 6)
+      .map((part) => whole(Math.max(...part)))
+      .join(", ")} MB`,
+  );
+
+  await server.stop();
+  for (const [what, folder] of [
+    ["an empty directory", scratchFolder()],
+    ["that data", directory],
+  ]) {
+    const before = performance.now();
+    const started = await serve(folder);
+    result(`Start-up on ${what}`, `${whole(performance.now() - before)} ms`);
+    await started.stop();
+  }
+}

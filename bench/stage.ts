@@ -1,0 +1,62 @@
+// What the server's benchmarks do alike.
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Connections } from "../db/connections";
+import { openEmbedded } from "../db/embedded";
+import type { Span } from "../lib/span";
+import type { Server } from "../testing/command";
+import { recordCalls } from "../testing/recorded-calls";
+import type { Request } from "./load";
+
+export const CALLS = Number(process.env.CALLS ?? 10_000);
+
+let recorded: Promise<Span[][]> | undefined;
+/** Enough different calls that a repeat seldom falls in the same compressed block. */
+export const recordedCalls = (): Promise<Span[][]> => (recorded ??= recordCalls(40));
+
+export const whole = (value: number): string => Math.round(value).toLocaleString("en-US");
+export const result = (measure: string, figure: string): void => console.log(`  ${measure}: ${figure}`);
+
+export async function post(url: string, { body }: Request): Promise<number> {
+  const headers = { "content-type": "application/x-protobuf" };
+  const reply = await fetch(`${url}/v1/traces`, { method: "POST", body: new Uint8Array(body), headers });
+  await reply.arrayBuffer();
+  return reply.status;
+}
+
+/** Sends a request until it is taken, as an exporter with a queue would. */
+export async function deliver(url: string, request: Request): Promise<void> {
+  for (let status = await post(url, request); status !== 200; status = await post(url, request)) {
+    if (status !== 503 && status !== 429) throw new Error(`${url} replied ${status}`);
+    await sleep(500);
+  }
+}
+
+export async function backlogOf(server: Server): Promise<number> {
+  const page = await (await fetch(`${server.url}/metrics`)).text();
+  return Number(/^turnscope_builder_backlog_spans (\d+)/m.exec(page)?.[1]);
+}
+
+/** The gauge is as of the builder's last look, so one zero does not show that it is done. */
+export async function builderIdle(server: Server): Promise<void> {
+  for (let zeros = 0; zeros < 3; await sleep(250)) zeros = (await backlogOf(server)) === 0 ? zeros + 1 : 0;
+}
+
+/** Linux only. */
+export function usageOf(pid: number): { megabytes: number; cpuMs: number } {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
+  const kilobytes = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+  return { megabytes: (kilobytes * 1024) / 1e6, cpuMs: (Number(fields[11]) + Number(fields[12])) * 10 };
+}
+
+/** Works on the storage of a server that has stopped. */
+export async function inStorage<Result>(directory: string, use: (db: Connections) => Promise<Result>): Promise<Result> {
+  const backend = await openEmbedded(directory);
+  const db = new Connections(backend);
+  try {
+    return await use(db);
+  } finally {
+    await db.close();
+    await backend.close();
+  }
+}
