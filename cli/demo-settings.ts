@@ -1,5 +1,18 @@
-import { DEFAULT_SETTINGS, type Settings } from "../lib/settings";
+import { DEFAULT_SETTINGS, settingsSchema, type Settings } from "../lib/settings";
+import { MODEL } from "../pipeline/engines/simulated/models";
 import { DEMO_SERVICES } from "../pipeline/simulation/demo";
+import { READ_EVERY_MS } from "../pipeline/simulation/engine-log";
+
+export const DEMO_POOLS = { engine: "demo-llm", gpu: "demo-gpu" };
+
+/** The simulated model server and its GPU, whose pages are at `url`. */
+export const demoEngines = (url: string): Settings["engines"] =>
+  settingsSchema.parse({
+    engines: [
+      { name: DEMO_POOLS.engine, url: `${url}/metrics`, interval: `${READ_EVERY_MS.engine}ms`, models: [MODEL] },
+      { name: DEMO_POOLS.gpu, url: `${url}/gpu-metrics`, interval: `${READ_EVERY_MS.gpu}ms`, models: [MODEL] },
+    ],
+  }).engines;
 
 export const DEMO_SETTINGS: Settings = {
   ...DEFAULT_SETTINGS,

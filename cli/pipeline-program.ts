@@ -27,7 +27,7 @@ export function addPipelineCommands(program: Command): void {
     .description("Drive simulated callers through the reference agent, over WebSockets.")
     .addOption(urlFlag())
     .addOption(choice("--scenario <name>", "what goes wrong", SCENARIO_NAMES, "healthy"))
-    .option("--calls <number>", "callers at once (default: 6, and 40 for gpu-saturation)", wholeNumber(1, 2000))
+    .option("--calls <number>", "callers at once (default: 6, and 40 for the two ramps)", wholeNumber(1, 2000))
     .addOption(new Option("--duration <time>", "seconds, or 5m").argParser(parseDuration).default(60_000, "60"))
     .option("--seed <number>", "the same seed gives the same callers", wholeNumber(0, 2 ** 31 - 1), 1)
     .addOption(choice("--mode <mode>", "how the agent is built", [...MODES, "all"], "streaming"))

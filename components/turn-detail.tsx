@@ -14,6 +14,7 @@ import { hasText, Said } from "./detail/transcript";
 import { TurnStages } from "./detail/turn-stages";
 import { useTurn, useUsual } from "./detail/use-detail";
 import { Empty, Loaded, Notice, Panel, Tile, Tiles } from "./panel";
+import { EnginesAtTurn } from "./queueing/engines-at-turn";
 import { formatMomentWithZone } from "./time";
 import { useView } from "./use-view";
 import { WaterfallPanel } from "./waterfall-panel";
@@ -101,6 +102,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
           />
         )}
       </WaterfallPanel>
+      <EnginesAtTurn turn={turn} />
       <div className={styles.split}>
         <div className="stack">
           <Panel title="Where the wait went" hint="Each instant goes to one stage, so the shares add up.">

@@ -15,6 +15,7 @@ export function recentByService(db: Connections, filter: TurnFilter, totalsMs: P
   const row = countsRow.extend({
     service: z.string(),
     silent: z.number(),
+    overBudgetQueueMs: z.number().nullable(),
     overBudgetMeanMs: z.record(z.enum(STAGES), z.number().nullable()),
   });
   const meanShares = mapOf(
@@ -24,6 +25,7 @@ export function recentByService(db: Connections, filter: TurnFilter, totalsMs: P
   return db.rows(
     row.transform(withFailed),
     sql`SELECT ${SERVICE} AS service, ${countColumns(totalsMs)}, ${meanShares} AS overBudgetMeanMs,
+          sumOrNullIf(queue_ms, ${isOverBudget(totalsMs)}) / countIf(${isOverBudget(totalsMs)}) AS overBudgetQueueMs,
           countIf(${NO_AUDIO} AND NOT failed) AS silent
         ${matchingTurns(filter)} GROUP BY service ORDER BY service LIMIT 1000`,
   );

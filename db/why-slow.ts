@@ -9,6 +9,7 @@ import { recordOf } from "../lib/collections";
 import type { Connections } from "./connections";
 import { CALL, LOT } from "./lots";
 import { ofOwnService } from "./per-service";
+import { slowestAgainstFaster, type Contrast } from "./queued-turns";
 import { allOf, raw, sql, type Sql } from "./sql";
 import { ALL_DIMENSIONS, dimensionOf, HAS_WAIT, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
@@ -37,6 +38,13 @@ function termsOf(question: Question): { isInside: Sql; isSelected: Sql; slowness
         slowness: sql`greatest(${WAIT} - toInt64(${ofOwnService(totalsMs)}), 0)`,
       };
   }
+}
+
+/** The same selection, for an engine's verdict. Where most turns are over budget, the faster half is the yardstick. */
+export function contrastOf(question: Question, medianMs: number): Contrast {
+  const { isSelected } = termsOf(question);
+  if (selectionOf(question) !== "over_budget") return { isSlow: isSelected, isUsual: sql`NOT ${isSelected}` };
+  return slowestAgainstFaster(medianMs + 1, medianMs, question.totalsMs);
 }
 
 /** Each dimension's values that hold most of the slowness. A sketch finds them, so a tag per call costs no memory. */

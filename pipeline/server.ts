@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import fastifyStatic from "@fastify/static";
-import Fastify from "fastify";
+import Fastify, { type FastifyInstance } from "fastify";
 import { WebSocketServer } from "ws";
 import { z } from "zod";
 import { byteRange } from "./byte-range";
@@ -19,6 +19,8 @@ export interface Desk {
   agentFor(choice: Choice): Dial;
   /** The simulated model server's Prometheus page. */
   metrics?: () => Promise<string>;
+  /** That of its GPU. */
+  gpuMetrics?: () => string;
   /** A call's audio as a WAV file, if it was kept. */
   recording?: (conversationId: string) => Uint8Array | undefined;
 }
@@ -38,10 +40,7 @@ export async function serveAgent(port: number, pageFiles: string, desk: Desk): P
   const http = Fastify({ forceCloseConnections: true });
   await http.register(fastifyStatic, { root: pageFiles });
   http.get("/setup.json", () => desk.setup);
-  http.get("/metrics", async (_, reply) => {
-    const page = await desk.metrics?.();
-    return page === undefined ? reply.callNotFound() : reply.type("text/plain; version=0.0.4").send(page);
-  });
+  addEnginePages(http, desk);
   http.get<{ Params: { id: string } }>("/recordings/:id.wav", (request, reply) => {
     const wav = desk.recording?.(request.params.id);
     if (!wav) return reply.callNotFound();
@@ -90,6 +89,20 @@ export async function serveAgent(port: number, pageFiles: string, desk: Desk): P
       await http.close();
     },
   };
+}
+
+type EnginePages = Record<"metrics" | "gpuMetrics", (() => string | Promise<string>) | undefined>;
+
+function addEnginePages(http: FastifyInstance, { metrics, gpuMetrics }: Partial<EnginePages>): void {
+  for (const [path, page] of [["/metrics", metrics] as const, ["/gpu-metrics", gpuMetrics] as const])
+    if (page) http.get(path, async (_, reply) => reply.type("text/plain; version=0.0.4").send(await page()));
+}
+
+/** Only the engine's pages, on a free port, for a Turnscope that must know their address before it starts. */
+export async function serveEngine(pages: EnginePages): Promise<{ url: string; close: () => Promise<void> }> {
+  const http = Fastify({ forceCloseConnections: true });
+  addEnginePages(http, pages);
+  return { url: await http.listen({ host: HOST, port: 0 }), close: () => http.close() };
 }
 
 /** Any web page can open a WebSocket to loopback, and would then spend the operator's API keys. */

@@ -5,9 +5,11 @@ import type { PresetName } from "../lib/figures/budget";
 import { judgeNow, LEAST_SILENCE_MS, NOW_MS, REMEMBERED_MS, type Now } from "../lib/figures/now";
 import { loadBudgets } from "./budgets";
 import type { ApiParts } from "./parts";
+import { engineToBlame } from "./queue-cause";
 
 /** A sender's clock may run a little fast. A turn further ahead must not keep a dead service looking alive. */
 const CLOCK_SKEW_MS = 60_000;
+const LEAST_QUEUE = 2;
 
 /** Only the dimensions count: a filter such as outcome=clean would make any service look healthy. */
 export async function whatIsWrongNow(parts: ApiParts, { dimensions }: TurnFilter, preset?: PresetName): Promise<Now> {
@@ -20,5 +22,13 @@ export async function whatIsWrongNow(parts: ApiParts, { dimensions }: TurnFilter
     trafficBefore(db, { dimensions }, quiet),
   ]);
   const lastMs = greatest([...heard.values()]);
-  return judgeNow({ nowMs, lastMs, recent, silences, budgetOf: (service) => budgets.of(service) });
+  const evidence = { nowMs, lastMs, recent, silences, budgetOf: (service: string) => budgets.of(service) };
+  const now = judgeNow(evidence);
+  // This is asked every second, so the engines are looked into only for the slowest service, and only if one queues.
+  const { service } = now.findings.find(({ kind }) => kind === "slow") ?? {};
+  if (service === undefined) return now;
+  const others = dimensions?.filter(([name]) => name !== "service") ?? [];
+  const its: TurnFilter = { ...since(NOW_MS), dimensions: [...others, ["service", [service]]] };
+  const engine = await engineToBlame(parts, its, {}, budgets, ({ mostWaiting }) => (mostWaiting ?? 0) >= LEAST_QUEUE);
+  return engine ? judgeNow({ ...evidence, engines: new Map([[service, engine]]) }) : now;
 }

@@ -2,17 +2,24 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ATTRIBUTE, startTurnscope } from "@turnscope/kit";
 import { saveRecording } from "../pipeline/simulation/call";
+import { recordEngine } from "../pipeline/simulation/engine-log";
 import { Run, type RunPlan } from "../pipeline/simulation/run";
 import { SCENARIOS, type ScenarioName } from "../pipeline/simulation/scenarios";
 import { VirtualClock } from "../pipeline/time";
 import type { Server } from "./command";
 
+interface Playing {
+  minutes?: number;
+  record?: string;
+  startsAt?: string;
+}
+
 export async function playScenario(
   server: Server,
   name: ScenarioName,
-  { minutes = 3, record, ...plan }: Partial<RunPlan> & { minutes?: number; record?: string } = {},
+  { minutes = 3, record, startsAt = "2026-12-01T09:00:00Z", ...plan }: Partial<RunPlan> & Playing = {},
 ) {
-  const clock = new VirtualClock(Date.parse("2026-12-01T09:00:00Z"));
+  const clock = new VirtualClock(Date.parse(startsAt));
   const saving: Promise<void>[] = [];
   const run = new Run({
     url: server.url,
@@ -28,6 +35,7 @@ export async function playScenario(
     onRecording: record ? async (id, recording) => void saving.push(saveRecording(record, id, recording)) : undefined,
     ...plan,
   });
+  const engineLog = recordEngine(run.fleet, clock, clock.now() + minutes * 60_000);
   const played = run.play();
   for (let left = minutes; left > 0; left -= 0.5) {
     await clock.runUntil(clock.now() + 30_000);
@@ -42,7 +50,7 @@ export async function playScenario(
   await builderCaughtUp(server);
   const filter = `tag.run=${run.switchboard.id}`;
   const turns = await server.allTurns(filter);
-  return { turns, metrics, get: (route: string, more = "") => server.get(`${route}?${filter}&${more}`) };
+  return { turns, metrics, engineLog, get: (route: string, more = "") => server.get(`${route}?${filter}&${more}`) };
 }
 
 /** The builder goes in order, so once a turn that was sent last is there, all are. */

@@ -1,15 +1,19 @@
+import { insertEngineSamples } from "../../db/engine-samples";
 import { extentOf } from "../../db/turn-lists";
 import { InputError } from "../../lib/errors";
 import { serviceSettings, type Settings } from "../../lib/settings";
+import { serveEngine } from "../../pipeline/server";
 import { DEMO_SERVICES, liveRun } from "../../pipeline/simulation/demo";
 import { simulatedDesk } from "../../pipeline/simulation/desk";
+import type { Fleet } from "../../pipeline/simulation/fleet";
 import { TapeShelf } from "../../pipeline/simulation/tape-shelf";
 import { withAgentServer } from "../agent-server";
 import { loadSettings } from "../config";
-import { DEMO_SETTINGS } from "../demo-settings";
+import { DEMO_POOLS, DEMO_SETTINGS, demoEngines } from "../demo-settings";
 import { announce, stopSignal } from "../foreground";
 import { fillHistory } from "../history";
 import { listeningFrom, ROLES, type ServeOptions } from "../serve-options";
+import { samplesOfLog } from "../simulated-samples";
 import { withTemporaryTurnscope } from "../temporary-turnscope";
 
 const DAY_MS = 86_400_000;
@@ -29,17 +33,30 @@ export async function demo(options: DemoOptions): Promise<void> {
   const settings = { ...(config ? await loadSettings(config) : DEMO_SETTINGS) };
   const tapes = new TapeShelf(MOST_TAPE_BYTES);
 
+  // The scraper starts with the server, and the fleet only once the server has an address.
+  let fleetIsUp: (fleet: Fleet) => void = () => undefined;
+  const fleet = new Promise<Fleet>((resolve) => (fleetIsUp = resolve));
+  const engine = await serveEngine({
+    metrics: async () => (await fleet).metrics(),
+    gpuMetrics: async () => (await fleet).gpuMetrics(),
+  });
+  const ownEngines = settings.engines.filter(({ name }) => !Object.values(DEMO_POOLS).includes(name));
+  settings.engines = [...demoEngines(engine.url), ...ownEngines];
+
   await withTemporaryTurnscope(
     { dataDir, settings, ...listeningFrom(options), holds: "simulated" },
     async (turnscope, data) => {
+      const { db, url } = turnscope;
+      const run = liveRun(url, tapes.keep);
+      fleetIsUp(run.fleet);
       console.log("Simulating the last 24 hours of calls…");
-      const { lastMs } = await extentOf(turnscope.db.read, {});
-      await fillHistory(turnscope.url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), tapes.keep, signal);
-      await turnscope.builder?.catchUp();
-      if (signal.aborted) return;
+      const { lastMs } = await extentOf(db.read, {});
+      const logs = await fillHistory(url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), tapes.keep, signal);
+      const samples = logs.flatMap((log) => samplesOfLog(log, DEMO_POOLS, new URL(engine.url).host));
+      await Promise.all([insertEngineSamples(db.ingest, samples), turnscope.builder?.catchUp()]);
+      if (signal.aborted) return run.fleet.shutdown();
 
-      const run = liveRun(turnscope.url, tapes.keep);
-      const desk = simulatedDesk(run.fleet, turnscope.url, (mode) => DEMO_SERVICES[mode]);
+      const desk = simulatedDesk(run.fleet, url, (mode) => DEMO_SERVICES[mode]);
       await withAgentServer(agentPort, { ...desk, recording: tapes.find }, async (agent) => {
         // The agent's port is known only now. The API reads the settings anew for each request.
         settings.services = withRecordings(settings, `${agent.url}/recordings/{conversationId}.wav`);
@@ -47,7 +64,7 @@ export async function demo(options: DemoOptions): Promise<void> {
         await run.play(agent.line, signal);
       }).finally(() => run.fleet.shutdown());
     },
-  );
+  ).finally(engine.close);
 }
 
 function withRecordings(settings: Settings, recordingUrl: string): Settings["services"] {

@@ -3,6 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { OverlapStrategy } from "@turnscope/kit";
 import { ROUTES, type ReplyOf } from "../../lib/api/routes";
 import { InputError, messageOf } from "../../lib/errors";
+import { capacitySentences } from "../../lib/queueing/capacity-wording";
+import { verdictSentences } from "../../lib/queueing/verdict-wording";
 import * as words from "../../lib/wording";
 import type { NetworkName } from "../../pipeline/callers/network";
 import { MODES, STRATEGIES, type Mode } from "../../pipeline/protocol";
@@ -61,7 +63,7 @@ export async function simulate(options: SimulateOptions): Promise<void> {
     console.log(
       `Simulating ${options.scenario}: up to ${words.countOf(calls, "call")} at once for ${durationMs / 1000} s, seed ${seed}. Ctrl+C stops it.`,
     );
-    console.log(`  Talk       ${agent.url}\n  Engine     ${agent.url}/metrics`);
+    console.log(`  Talk       ${agent.url}\n  Engine     ${agent.url}/metrics\n  GPU        ${agent.url}/gpu-metrics`);
     const [progress, lagWarning] = [createProgress(), watchLag()];
     const ticker = setInterval(() => {
       const elapsed = Math.round((Date.now() - Date.parse(from)) / 1000);
@@ -82,6 +84,14 @@ export async function simulate(options: SimulateOptions): Promise<void> {
     console.log(
       `${words.verdict(summary, breakdown)}\n${url}/?${new URLSearchParams({ service, from, to }).toString()}`,
     );
+    const { verdict, capacity } = await askServer(
+      url,
+      `${ROUTES.queueing.path}?${new URLSearchParams({ service, from, to }).toString()}`,
+      ROUTES.queueing.reply,
+    );
+    if (!verdict.isQueueing) continue;
+    console.log([verdictSentences(verdict)[0], ...capacitySentences(capacity)].join(" "));
+    console.log(`${url}/gpu/?${new URLSearchParams({ service, from, to }).toString()}`);
   }
 }
 

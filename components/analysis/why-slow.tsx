@@ -8,7 +8,7 @@ import { NoMatches, PageHeading } from "../filters";
 import { LatencyPanel } from "../latency-panel";
 import { HeatmapPanel } from "../overview/heatmap-panel";
 import { Loaded, Tile, Tiles } from "../panel";
-import { describeSelection, selectionIn, timeOf } from "../selection";
+import { describeSelection, selecting, selectionIn, timeOf } from "../selection";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import styles from "./analysis.module.css";
@@ -28,7 +28,11 @@ export function WhySlowView(): ReactNode {
     selectedMinMs: selection?.minLatencyMs,
     selectedMaxMs: selection?.maxLatencyMs,
   };
-  const answer = useApi("whySlow", { ...view.filter, budget: view.budget, ...selected }, { refresh: "calm" });
+  const question = { ...view.filter, budget: view.budget, ...selected };
+  const answer = useApi("whySlow", question, { refresh: "calm" });
+  const cause = useApi("queueCause", question, { refresh: "calm" });
+  // One question's verdict must not be read with another's answer.
+  const engine = cause.isPlaceholderData || answer.isPlaceholderData ? null : (cause.data?.verdict ?? null);
   const summary = useApi("summary", view.filter, { refresh: "calm", enabled: answer.data?.selected.turns === 0 });
   const isBand = typeof (selected.selectedMinMs ?? selected.selectedMaxMs) === "number";
   const chart = (view.get("_chart") ?? (isBand ? "heatmap" : null)) === "heatmap" ? "heatmap" : "percentiles";
@@ -42,7 +46,14 @@ export function WhySlowView(): ReactNode {
           const hasFigures = why.conclusion !== "nothing_selected" && why.conclusion !== "nothing_else";
           return (
             <div aria-busy={answer.isPlaceholderData} className={`stack ${styles.result}`}>
-              <Answer sentences={whySentences(why)} />
+              <Answer sentences={whySentences(why, engine)} />
+              {hasFigures && why.conclusion !== "not_slower" && (why.conclusion === "queue" || engine) && (
+                <p>
+                  <Link href={view.link("/gpu/", { ...selecting(selection ?? {}), _engine: engine?.pools[0] })} prefetch={false}>
+                    See the queue, and how many calls fit
+                  </Link>
+                </p>
+              )}
               {why.budgetsDiffer && !selection && (
                 <p className="muted">These services have different budgets, and each turn is held to its own.</p>
               )}

@@ -13,7 +13,7 @@ const MOST_OTHERS = 3;
 const STATE_LABELS: Record<Now["state"], string> = { healthy: "Healthy", trouble: "Trouble", unknown: "Unknown" };
 
 /** Where to go next. The page's range may lie in the past, while a finding is about now. */
-function linksOf({ kind, service, budgetMs }: Finding, from: string, view: View): [label: string, href: string][] {
+function linksOf({ kind, service, budgetMs, isQueueing }: Finding, from: string, view: View): [label: string, href: string][] {
   const present = { service, from: null, to: null };
   const why = (minLatencyMs?: number): [string, string] => [
     "Why slow?",
@@ -23,9 +23,10 @@ function linksOf({ kind, service, budgetMs }: Finding, from: string, view: View)
     "See the turns",
     view.link("/turns/", { ...present, from, ...condition }),
   ];
+  const queue: [string, string] = ["GPU queueing", view.link("/gpu/", { ...present, range: "15m" })];
   switch (kind) {
     case "slow":
-      return [why(budgetMs + 1), turns({ minLatencyMs: budgetMs + 1 })];
+      return [why(budgetMs + 1), ...(isQueueing ? [queue] : []), turns({ minLatencyMs: budgetMs + 1 })];
     case "outage":
     case "unanswered":
       return [why(), turns({ outcome: "unanswered" })];

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { recordOf, sum } from "../collections";
 import { allowanceMs, budgetSchema, type Budget, type PerService } from "../figures/budget";
+import { QUEUE_SHARE } from "../queueing/verdict";
 import { STAGES, type Stage } from "../turn";
 
 /** What a wait is made of. A turn with no audio has no stages, so all of its wait is `noAudio`. */
@@ -9,8 +10,6 @@ export type WaitPart = (typeof WAIT_PARTS)[number];
 
 /** Fewer turns within budget than this are no yardstick for those over it. */
 const TURNS_FOR_YARDSTICK = 20;
-/** The queue is named when it holds this share of the extra wait. */
-const QUEUE_SHARE = 0.4;
 
 /** Which turns to explain. With no bounds, those over the budget. */
 export interface Question {

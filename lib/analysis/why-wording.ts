@@ -1,3 +1,6 @@
+import { poolLabel } from "../queueing/pools";
+import type { Verdict } from "../queueing/verdict";
+import { causeClause, engineSentences, formatDepth } from "../queueing/verdict-wording";
 import { conditionLabel, countOf, formatMs, STAGE_LABELS } from "../wording";
 import { FEWEST_CALLS } from "./by-call";
 import type { DimensionValue } from "./suspects";
@@ -38,7 +41,18 @@ function causeSentences(finding: Finding, { selection, findings }: WhySlow): str
   ];
 }
 
-function stageSentences(why: WhySlow): string[] {
+/** What an engine's own figures add. */
+function fromEngine(engine: Verdict): string[] {
+  const clause = causeClause(engine);
+  const depth = `${formatDepth(engine.slow.pool?.waiting ?? 0)} requests waiting at each replica`;
+  return [
+    ...(clause ? [`The engine's metrics show that ${clause}.`] : []),
+    ...(engine.isQueueing ? [`At those moments ${poolLabel(engine)} had ${depth}.`] : []),
+    ...engineSentences(engine),
+  ];
+}
+
+function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   const { selected, part, findings, conclusion, yardstick } = why;
   const usual = yardstickOf(why);
   const against = yardstick === "budget" ? "allowed" : "in the rest";
@@ -51,17 +65,21 @@ function stageSentences(why: WhySlow): string[] {
       ? `With only ${countOf(selected.calls, "call")}, no cause can be told from luck.`
       : "No version, region, model or other dimension stands out as the cause.";
   const minor = findings.length > 0 ? ["Some values are slower, but by too little to be the cause."] : [];
-  if (conclusion === "stage") return [noCause, `The largest rise is ${stage}.`, ...minor];
+  const said = engine ? fromEngine(engine) : [];
+  // Turns that report no queue time can still be seen to have met a queue.
+  if (conclusion === "stage" && engine?.isQueueing)
+    return [`Requests are queueing at ${poolLabel(engine)}.`, `The largest rise is ${stage}.`, ...said, noCause];
+  if (conclusion === "stage") return [noCause, `The largest rise is ${stage}.`, ...said, ...minor];
   const usualQueue = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in the rest`;
   return [
     `Requests are queueing: ${formatMs(selected.queueMs)} a turn${usualQueue}.`,
     `The largest rise is ${stage}.`,
-    "That points to an engine with more load than it can serve.",
+    ...(engine ? said : ["That points to an engine with more load than it can serve."]),
     cause ? `It falls on the turns with “${valueLabel(cause)}”.` : noCause,
   ];
 }
 
-function findingSentences(why: WhySlow): string[] {
+function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
   const { conclusion, selection, selected, rest, budget, findings } = why;
   if (conclusion === "nothing_selected")
     return selection === "over_budget" && rest.turns > 0
@@ -81,16 +99,17 @@ function findingSentences(why: WhySlow): string[] {
       `They wait ${formatMs(selected.waitMs)} on average against ${formatMs(rest.waitMs)}.`,
       "If the range holds other trouble, narrow it.",
     ];
-  return conclusion === "cause" && findings[0] ? causeSentences(findings[0], why) : stageSentences(why);
+  if (conclusion !== "cause" || !findings[0]) return stageSentences(why, engine);
+  return [...causeSentences(findings[0], why), ...(engine ? fromEngine(engine) : [])];
 }
 
-/** The answer in a sentence, then what backs it. */
-export function whySentences(why: WhySlow): string[] {
+/** The answer in a sentence, then what backs it. `engine` is the verdict on one that is to blame. */
+export function whySentences(why: WhySlow, engine: Verdict | null = null): string[] {
   const { noAudioTurns, stuckStage, failedTurns, fallbackFrom } = why.selected;
   const fallback = fallbackFrom ? `, and most fell back from “${fallbackFrom}”` : "";
   const stuck = stuckStage ? `, most often while waiting for ${STAGE_LABELS[stuckStage]}` : "";
   return [
-    ...findingSentences(why),
+    ...findingSentences(why, engine),
     ...why.findings
       .filter(isOnlyMeasuredApart)
       .map((one) => `Only the turns with “${valueLabel(one)}” are measured at the client, and look slower for that.`),

@@ -12,6 +12,7 @@ const HEALTHY = {
   latencyMs: spreadOf(Array(200).fill(300)),
   queueMs: spreadOf([]),
   overBudgetMeanMs: recordOf(STAGES, () => null),
+  overBudgetQueueMs: null,
 };
 const UNMEASURED = { latencyMs: spreadOf([]), judged: 0, clean: 0 };
 
@@ -33,4 +34,17 @@ it.each([
   const recent = [{ ...HEALTHY, ...change }];
   const { state, findings } = judgeNow({ nowMs: 0, lastMs: 0, recent, silences: [], budgetOf: () => PRESETS.default });
   expect([state, ...findings.map(({ kind }) => kind)]).toEqual(expected);
+});
+
+it.each([
+  [900, 400, "those turns queued for 400 ms on average."],
+  [900, 30, "the worst stage is LLM."],
+  [900, null, "the worst stage is LLM."],
+  // All of the 20 ms over budget, but too little of the wait to be its cause.
+  [520, 30, "the worst stage is LLM."],
+])("with %d ms in the LLM and %s in a queue, ends on: %s", (llm, overBudgetQueueMs, ending) => {
+  const overBudgetMeanMs = { ...HEALTHY.overBudgetMeanMs, llm };
+  const recent = [{ ...HEALTHY, overBudget: 50, overBudgetMeanMs, overBudgetQueueMs }];
+  const { sentence } = judgeNow({ nowMs: 0, lastMs: 0, recent, silences: [], budgetOf: () => PRESETS.default });
+  expect(sentence.split("; ")[1]).toBe(ending);
 });

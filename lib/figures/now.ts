@@ -1,6 +1,8 @@
 // What is wrong at this moment, in words. Each service is judged by itself, so a busy one cannot hide a small one.
 import { z } from "zod";
 import { sum } from "../collections";
+import { QUEUE_SHARE, type Verdict } from "../queueing/verdict";
+import { causeClause } from "../queueing/verdict-wording";
 import type { Stage } from "../turn";
 import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../wording";
 import { worstStageOf } from "./breakdown";
@@ -31,6 +33,8 @@ export interface Recent extends PeriodCounts {
   silent: number;
   /** Each stage's mean share in the turns that were over budget. */
   overBudgetMeanMs: Record<Stage, number | null>;
+  /** What those turns queued for, on average. One that does not report it counts as none. */
+  overBudgetQueueMs: number | null;
 }
 
 /** A service that has gone quiet, and the calls that it had from `firstMs` until then. */
@@ -49,6 +53,7 @@ const findingSchema = z.object({
   service: z.string(),
   text: z.string(),
   budgetMs: z.number(),
+  isQueueing: z.boolean().describe("Waiting in an engine's queue is the cause."),
 });
 export type Finding = z.infer<typeof findingSchema>;
 
@@ -68,9 +73,18 @@ export function formatSpan(ms: number): string {
   return ms < 48 * HOUR ? countOf(Math.floor(ms / HOUR), "hour") : countOf(Math.floor(ms / (24 * HOUR)), "day");
 }
 
-type Found = [kind: Finding["kind"], share: number, text: string];
+type Found = [kind: Finding["kind"], share: number, text: string, isQueueing?: boolean];
 
-function troublesOf(recent: Recent, budget: Budget): Found[] {
+/** Null unless the queue holds much of the time over budget, and a fair part of the whole wait. */
+function queueClause(queueMs: number | null, meanMs: number, budget: Budget, engine?: Verdict): string | null {
+  const isQueued = queueMs !== null && queueMs >= Math.max(QUEUE_SHARE * (meanMs - budget.totalMs), meanMs / 5);
+  if (!isQueued && !engine?.isQueueing) return null;
+  const cause = engine && causeClause(engine);
+  const how = isQueued ? `those turns queued for ${formatMs(queueMs)} on average` : "requests are queueing";
+  return cause ? `${how}, because ${cause}` : how;
+}
+
+function troublesOf(recent: Recent, budget: Budget, engine?: Verdict): Found[] {
   const { turns, userTurns, unanswered, failed, overBudget, judged, clean, overBudgetMeanMs } = recent;
   const [name, measured, found] = [serviceLabel(recent.service), recent.latencyMs.count, [] as Found[]];
   const some = (part: number, whole: number, noun = "turn"): string =>
@@ -91,9 +105,10 @@ function troublesOf(recent: Recent, budget: Budget): Found[] {
   if (overBudget / measured > (overBudget >= SLOW_TURNS ? LIMITS.overBudget : 1 / 3)) {
     const meanMs = sum(Object.values(overBudgetMeanMs).map((ms) => ms ?? 0));
     const stage = worstStageOf(meanMs, overBudgetMeanMs, budget);
-    const blame = stage && stage !== "other" ? `; the worst stage is ${STAGE_LABELS[stage]}` : "";
+    const queue = queueClause(recent.overBudgetQueueMs, meanMs, budget, engine);
+    const blame = queue ? `; ${queue}` : stage && stage !== "other" ? `; the worst stage is ${STAGE_LABELS[stage]}` : "";
     const text = `${name} was over its ${formatMs(budget.totalMs)} budget in ${some(overBudget, measured)}${blame}.`;
-    found.push(["slow", overBudget / measured, text]);
+    found.push(["slow", overBudget / measured, text, queue !== null]);
   }
   const unclean = judged - clean - unanswered;
   if (judged >= JUDGED_FOR_ACCURACY && unclean / judged > LIMITS.unclean) {
@@ -130,15 +145,17 @@ interface Evidence {
   recent: readonly Recent[];
   silences: readonly Silence[];
   budgetOf: (service: string) => Budget;
+  /** By service, the verdict on an engine that is to blame. */
+  engines?: ReadonlyMap<string, Verdict>;
 }
 
-export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf }: Evidence): Now {
+export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines }: Evidence): Now {
   const findings = [
-    ...recent.flatMap((one) => troublesOf(one, budgetOf(one.service)).map((found) => [one.service, ...found] as const)),
+    ...recent.flatMap((one) => troublesOf(one, budgetOf(one.service), engines?.get(one.service)).map((found) => [one.service, ...found] as const)),
     ...silences.flatMap((one) => stopOf(one, nowMs).map((found) => [one.service, ...found] as const)),
   ]
     .sort(([, kindA, shareA], [, kindB, shareB]) => KINDS.indexOf(kindA) - KINDS.indexOf(kindB) || shareB - shareA)
-    .map(([service, kind, , text]) => ({ kind, service, text, budgetMs: budgetOf(service).totalMs }));
+    .map(([service, kind, , text, isQueueing = false]) => ({ kind, service, text, isQueueing, budgetMs: budgetOf(service).totalMs }));
   const verdict = (state: Now["state"], sentence: string): Now => ({
     from: new Date(nowMs - NOW_MS).toISOString(),
     state,

@@ -3,6 +3,7 @@ import { MODES, STRATEGIES } from "../protocol";
 import { Random } from "../random";
 import { realClock, VirtualClock } from "../time";
 import { Fleet } from "./fleet";
+import { recordEngine, type EngineLog } from "./engine-log";
 import { Run } from "./run";
 import { HEALTHY, SCENARIOS, type Conditions, type ScenarioName } from "./scenarios";
 import { Switchboard, type Traffic } from "./switchboard";
@@ -61,7 +62,7 @@ export interface HistorySlice {
 }
 
 /** Plays past calls on a virtual clock, audio and all, with no sockets. */
-export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, keep: KeepTape): Promise<void> {
+export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, keep: KeepTape): Promise<EngineLog> {
   const clock = new VirtualClock(fromMs);
   // By the slice's age, so that every fresh demo tells the same story.
   const random = new Random(Math.round((nowMs - fromMs) / MINUTE));
@@ -71,6 +72,7 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
     ...taping(keep),
     shouldRecord: () => clock.now() >= nowMs - TAPED_HISTORY_MS,
   });
+  const engineLog = recordEngine(fleet, clock, toMs);
   const rushFrom = nowMs - RUSH.from * HOUR;
   const runUpFrom = nowMs - RUN_UP.minutes * MINUTE;
   const nextStartAfter = (ms: number): number => {
@@ -88,6 +90,7 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
     await clock.runUntil(Infinity);
     await Promise.all(calls);
     await fleet.flush();
+    return engineLog;
   } finally {
     await fleet.shutdown();
   }

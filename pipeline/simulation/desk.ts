@@ -7,6 +7,7 @@ import type { Fleet } from "./fleet";
 export const simulatedDesk = (fleet: Fleet, dashboardUrl: string, serviceOf: (mode: Mode) => string): Desk => ({
   setup: { dashboardUrl, modes: MODES, models: null },
   metrics: () => fleet.metrics(),
+  gpuMetrics: () => fleet.gpuMetrics(),
   agentFor: (choice) =>
     fleet.agentFor(
       { ...choice, service: serviceOf(choice.mode), region: "local", isCanary: false, transport: "websocket" },

@@ -11,6 +11,7 @@ import { hostedModel, MODEL, promptText, selfHostedModel } from "../engines/simu
 import { TOPICS } from "../engines/simulated/script";
 import { duplexModel, recogniser, synthesiser } from "../engines/simulated/speech";
 import { VllmTelemetry } from "../engines/simulated/vllm-telemetry";
+import { dcgmPage, GpuMeter, SIMULATED_MARK } from "../engines/simulated/gpu";
 import type { Dial, Mode } from "../protocol";
 import type { Random } from "../random";
 import { sleep } from "../time";
@@ -35,8 +36,12 @@ export interface Assignment extends ConversationOptions {
   isCanary: boolean;
 }
 
+/** The model server at a moment, with its counters since it started. */
+export type EngineReading = BatchingServer["load"] & VllmTelemetry["totals"];
+
 /** The simulated team's side: its agents, traced by the kit, and the model server that they share. */
 export class Fleet {
+  readonly gpu: GpuMeter;
   readonly #agents = new Map<string, Turnscope>();
   readonly #engineTracing: TracerProvider;
   readonly #telemetry: VllmTelemetry;
@@ -54,12 +59,22 @@ export class Fleet {
     });
     this.#telemetry = new VllmTelemetry(MODEL, this.#engineTracing.getTracer("vllm"), () => this.#server.load);
     this.#server = new BatchingServer(clock, conditions, this.#telemetry);
+    this.gpu = new GpuMeter(clock, () => this.#server.busyMs);
     this.#server.warmWith(promptText([{ role: "system", content: LONG_INSTRUCTIONS }]));
   }
 
   /** The model server's Prometheus page. */
-  metrics(): Promise<string> {
-    return this.#telemetry.registry.metrics();
+  async metrics(): Promise<string> {
+    return SIMULATED_MARK + (await this.#telemetry.registry.metrics());
+  }
+
+  /** The page of its GPU's exporter. */
+  gpuMetrics(): string {
+    return SIMULATED_MARK + dcgmPage(this.gpu.read());
+  }
+
+  reading(): EngineReading {
+    return { ...this.#server.load, ...this.#telemetry.totals };
   }
 
   agentFor({ service, mode, strategy, region, isCanary, ...call }: Assignment, random: Random): Dial {

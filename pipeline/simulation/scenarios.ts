@@ -39,10 +39,15 @@ export interface Scenario {
 }
 
 const steady = (conditions: Partial<Conditions>): Scenario => ({ calls: 6, at: () => conditions });
+const ramp = (conditions: Partial<Conditions>): Scenario => ({
+  calls: 40,
+  at: (progress) => ({ ...conditions, load: Math.min(progress / 0.7, 1) }),
+});
 
 export const SCENARIOS = {
   healthy: steady({}),
-  "gpu-saturation": { calls: 40, at: (progress) => ({ load: Math.min(progress / 0.7, 1) }) },
+  "gpu-saturation": ramp({}),
+  "kv-cache-full": ramp({ slots: 32, cacheTokens: 4300 }),
   "bad-release": steady({ canary: "1.5.0" }),
   "far-region": steady({ farRegionMs: 140 }),
   "eager-endpointing": steady({ endpointingMs: 80 }),

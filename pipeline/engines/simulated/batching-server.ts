@@ -9,6 +9,7 @@ export interface Hardware {
   stepMsPerRequest: number;
   /** For each prompt token that is not cached. */
   prefillMsPerToken: number;
+  /** The KV cache. A request is let into the batch only if its prompt fits beside the others. */
   cacheTokens: number;
 }
 
@@ -28,6 +29,7 @@ export interface JobObserver {
   scheduled(job: Job): void;
   /** Before the job's times are brought up to date. */
   token(job: Job, at: number): void;
+  preempted(job: Job): void;
   finished(job: Job, reason: "stop" | "abort"): void;
 }
 
@@ -40,10 +42,11 @@ interface Entry {
 
 /** A model server with continuous batching. Nothing in it is random: all waiting comes from the load. */
 export class BatchingServer {
-  readonly #waiting = new Set<Entry>();
+  #waiting = new Set<Entry>();
   readonly #running = new Set<Entry>();
   readonly #cache: PrefixCache;
   #isStepping = false;
+  #busyMs = 0;
 
   constructor(
     private readonly clock: Clock,
@@ -54,9 +57,19 @@ export class BatchingServer {
   }
 
   get load(): { waiting: number; running: number; cacheUsage: number } {
-    const heldTokens = [...this.#running].reduce((total, { job }) => total + job.promptTokens + job.outputTokens, 0);
-    const cacheUsage = Math.min(heldTokens / this.hardware().cacheTokens, 1);
+    const cacheUsage = Math.min(this.#heldTokens / this.hardware().cacheTokens, 1);
     return { waiting: this.#waiting.size, running: this.#running.size, cacheUsage };
+  }
+
+  /** For how long the GPU has had work, in all. */
+  get busyMs(): number {
+    return this.#busyMs;
+  }
+
+  get #heldTokens(): number {
+    let tokens = 0;
+    for (const { job } of this.#running) tokens += job.promptTokens + job.outputTokens;
+    return tokens;
   }
 
   /** A server that has been up for a while has seen the agent's instructions before. */
@@ -94,13 +107,20 @@ export class BatchingServer {
   }
 
   #step(): void {
-    const { slots, stepMs, stepMsPerRequest, prefillMsPerToken } = this.hardware();
+    const { slots, stepMs, stepMsPerRequest, prefillMsPerToken, cacheTokens } = this.hardware();
+    while (this.#running.size > 1 && this.#heldTokens > cacheTokens) this.#preemptNewest();
     let prefillTokens = 0;
     for (const entry of this.#waiting) {
-      if (this.#running.size >= slots) break;
+      const { job } = entry;
+      const fits = this.#running.size === 0 || this.#heldTokens + job.promptTokens + job.outputTokens <= cacheTokens;
+      if (this.#running.size >= slots || !fits) break;
       this.#waiting.delete(entry);
       this.#running.add(entry);
-      const { job } = entry;
+      // What a preempted request had computed is gone, but for the prefix that it shares.
+      if (job.scheduledAt !== undefined) {
+        prefillTokens += job.promptTokens + job.outputTokens - job.cachedTokens;
+        continue;
+      }
       [job.scheduledAt, job.cachedTokens] = [this.clock.now(), this.#cache.admit(entry.prompt)];
       prefillTokens += job.promptTokens - job.cachedTokens;
       this.observer.scheduled(job);
@@ -108,10 +128,21 @@ export class BatchingServer {
     this.#isStepping = this.#running.size > 0;
     if (!this.#isStepping) return;
     // One long prompt holds up the whole batch, as it does on a GPU.
-    this.clock.after(stepMs + stepMsPerRequest * this.#running.size + prefillMsPerToken * prefillTokens, () => {
+    const takesMs = stepMs + stepMsPerRequest * this.#running.size + prefillMsPerToken * prefillTokens;
+    this.clock.after(takesMs, () => {
+      this.#busyMs += takesMs;
       for (const entry of this.#running) this.#giveToken(entry);
       this.#step();
     });
+  }
+
+  /** The answers have outgrown the cache. As in vLLM, the newest request goes back to the head of the queue. */
+  #preemptNewest(): void {
+    const newest = [...this.#running].at(-1);
+    if (!newest) return;
+    this.#running.delete(newest);
+    this.#waiting = new Set([newest, ...this.#waiting]);
+    this.observer.preempted(newest.job);
   }
 
   #giveToken(entry: Entry): void {

@@ -18,6 +18,12 @@ const seconds = (fromMs: number, toMs: number): number => (toMs - fromMs) / 1000
 /** Reports the simulated server under the metric and span names of vLLM. */
 export class VllmTelemetry implements JobObserver {
   readonly registry = new Registry();
+  /** What the page's counters hold, for a reader that cannot afford to print and parse it. */
+  readonly totals = {
+    ...{ queuedRequests: 0, queueTotalMs: 0, firstTokens: 0, firstTokenTotalMs: 0 },
+    ...{ prefixCacheQueries: 0, prefixCacheHits: 0, preemptions: 0 },
+  };
+  readonly #preemptions = this.#counter("num_preemptions_total", "Requests put back in the queue.");
   readonly #cacheQueries = this.#counter("prefix_cache_queries_total", "Prompt tokens looked up in the prefix cache.");
   readonly #cacheHits = this.#counter("prefix_cache_hits_total", "Prompt tokens found there.");
   readonly #promptTokens = this.#counter("prompt_tokens_total", "Prompt tokens taken in.");
@@ -37,7 +43,6 @@ export class VllmTelemetry implements JobObserver {
     load: () => BatchingServer["load"],
   ) {
     this.registry.setDefaultLabels({ engine: "0", model_name: model });
-    this.#counter("num_preemptions_total", "Requests put back in the queue, which this server never does.");
     this.#gauge("num_requests_waiting", "Requests in the queue.", () => load().waiting);
     this.#gauge("num_requests_running", "Requests in the batch.", () => load().running);
     this.#gauge("kv_cache_usage_perc", "The share of the cache that the batch holds, 0 to 1.", () => load().cacheUsage);
@@ -47,12 +52,21 @@ export class VllmTelemetry implements JobObserver {
     this.#cacheQueries.inc(promptTokens);
     this.#cacheHits.inc(cachedTokens);
     this.#promptTokens.inc(promptTokens);
+    this.totals.prefixCacheQueries += promptTokens;
+    this.totals.prefixCacheHits += cachedTokens;
+  }
+
+  preempted(): void {
+    this.#preemptions.inc();
+    this.totals.preemptions++;
   }
 
   token({ arrivedAt, lastTokenAt }: Job, at: number): void {
     this.#outputTokens.inc();
-    if (lastTokenAt === undefined) this.#firstToken.observe(seconds(arrivedAt, at));
-    else this.#tokenGap.observe(seconds(lastTokenAt, at));
+    if (lastTokenAt !== undefined) return this.#tokenGap.observe(seconds(lastTokenAt, at));
+    this.#firstToken.observe(seconds(arrivedAt, at));
+    this.totals.firstTokens++;
+    this.totals.firstTokenTotalMs += at - arrivedAt;
   }
 
   finished(job: Job, reason: "stop" | "abort"): void {
@@ -61,6 +75,8 @@ export class VllmTelemetry implements JobObserver {
     // Like vLLM, it has no span for an aborted request.
     if (reason === "abort" || scheduledAt === undefined || firstTokenAt === undefined || lastTokenAt === undefined)
       return;
+    this.totals.queuedRequests++;
+    this.totals.queueTotalMs += scheduledAt - arrivedAt;
     const measure = (histogram: Histogram, fromMs: number, toMs: number): number => {
       histogram.observe(seconds(fromMs, toMs));
       return seconds(fromMs, toMs);

@@ -1,0 +1,90 @@
+import { useState, type ReactNode } from "react";
+import { PRESETS } from "../../lib/figures/budget";
+import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
+import { replicasFor, type Capacity } from "../../lib/queueing/capacity";
+import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
+import { budgetLabel, countOf } from "../../lib/wording";
+import { Notes, Panel } from "../panel";
+import { useView } from "../use-view";
+import { LoadChart } from "./load-chart";
+import styles from "./queueing.module.css";
+
+export function CapacityPanel({ capacity, sentences }: { capacity: Capacity; sentences: string[] }): ReactNode {
+  const view = useView();
+  const { isPerReplica, turnsLeftOut, budgetMs, looser, state } = capacity;
+  const [first, ...more] = sentences;
+  const notes = [
+    !isPerReplica && "No engine's replicas are known for these turns, so the load is all calls at once. That holds only while the number of replicas stays the same.",
+    turnsLeftOut > 0 && `Left out: ${countOf(turnsLeftOut, "turn")} at moments when no replica was known to be ready.`,
+    budgetMs === null && "These services have different budgets, and each turn is held to its own.",
+    state === "missed_when_idle" && "Other trouble in the range, such as an outage, counts too. Zoom in on a busy stretch to leave it out.",
+  ];
+  return (
+    <Panel
+      title="Capacity"
+      hint={`How the wait follows the load. A hollow point rests on fewer than ${TURNS_FOR_P99} turns, so its P99 is simply the slowest.`}
+    >
+      <div className={styles.capacity}>
+        <LoadChart {...capacity} />
+        <div className={`stack ${styles.plan}`}>
+          <p>
+            <strong>{first}</strong> {more.join(" ")}
+          </p>
+          {looser && (
+            <button onClick={() => view.choose({ budget: looser.preset })}>
+              Use {budgetLabel(PRESETS[looser.preset])}
+            </button>
+          )}
+          <Planner {...capacity} />
+        </div>
+      </div>
+      <Notes notes={notes.filter((note) => note !== false)} />
+    </Panel>
+  );
+}
+
+function Planner(capacity: Capacity): ReactNode {
+  const view = useView();
+  const { safeLoad, isPerReplica, peak, state } = capacity;
+  const [typed, setTyped] = useState<string | null>(null);
+  if (safeLoad === null) return null;
+  const text = typed ?? view.get("_calls") ?? String(Math.ceil(peak?.calls ?? 100));
+  const calls = Number(text);
+  const isValid = calls > 0 && calls <= 1e9;
+  const replicas = replicasFor(calls, capacity);
+  const save = (): void => {
+    if (typed !== null) view.choose({ _calls: typed });
+    setTyped(null);
+  };
+  return (
+    <div className="stack" style={{ gap: 6 }}>
+      <label className="row" style={{ gap: 8 }}>
+        For
+        <input
+          type="number"
+          min={1}
+          value={text}
+          aria-invalid={!isValid}
+          onChange={({ target }) => setTyped(target.value)}
+          onBlur={save}
+          onKeyDown={({ key }) => key === "Enter" && save()}
+        />
+        calls at once
+      </label>
+      {isValid ? (
+        <>
+          <output>{replicas === null ? `${formatLoad(calls / safeLoad)} × today's` : countOf(replicas, "replica")}</output>
+          <p className={styles.small}>
+            {state === "found"
+              ? `At the breaking point of ${loadLabel(safeLoad, isPerReplica)}, with nothing to spare.`
+              : `At ${loadLabel(safeLoad, isPerReplica)}, which was seen to hold. Less may do.`}
+          </p>
+        </>
+      ) : (
+        <p role="alert" className="bad">
+          Enter a number of calls above 0.
+        </p>
+      )}
+    </div>
+  );
+}

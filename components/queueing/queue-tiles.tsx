@@ -1,0 +1,95 @@
+import type { ReactNode } from "react";
+import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
+import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
+import type { Serving } from "../../lib/queueing/pools";
+import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
+import { Tile, Tiles } from "../panel";
+import { timeOf } from "../selection";
+import { formatMoment } from "../time";
+import { useView, type Change, type View } from "../use-view";
+import type { Queueing } from "./queueing-view";
+
+const AROUND_PEAK_MS = 30_000;
+
+/** For `view.turnsLink`: the turns that an engine served. The view's own filters are narrower, and stay. */
+function servedTurns(serving: Serving | null, view: View): Change {
+  const { services = [], models = [], stages = [] } = serving ?? {};
+  const link = { service: services, ...(stages.length === 1 && { [`${stages.join()}Model`]: models }) };
+  return Object.fromEntries(Object.entries(link).filter(([name]) => view.get(name) === null));
+}
+
+const NO_POINT: Record<Queueing["capacity"]["state"], [value: string, why: string]> = {
+  found: ["", ""],
+  roughly: ["Unclear", "too few turns near it"],
+  not_reached: ["Not reached", "at any load here"],
+  missed_when_idle: ["None", "the budget is missed at light load"],
+  missed_throughout: ["Unknown", "missed at every load here"],
+  not_the_engine: ["None", "the misses are not the engine's"],
+  too_few_turns: ["Unknown", "too few turns"],
+};
+
+export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode {
+  const view = useView();
+  const { breakingPoint, low, high, peak, headroom, isPerReplica, state, budgetMs, turns, turnsLeftOut } = capacity;
+  const served = servedTurns(serving, view);
+  const slowestTurns = view.turnsLink({ ...served, minWaitMs: slowest.fromMs, _sort: "wait" });
+  const peakMs = Date.parse(peak?.at ?? "");
+  const peakTurns = peak
+    ? view.turnsLink({ ...served, from: timeOf(peakMs - AROUND_PEAK_MS), to: timeOf(peakMs + AROUND_PEAK_MS) })
+    : undefined;
+  const unit = isPerReplica ? "calls per replica" : "calls at once";
+  const all = turns + turnsLeftOut;
+  return (
+    <Tiles>
+      <Tile
+        label="P99 wait"
+        value={formatMs(slowest.fromMs)}
+        tone={budgetMs !== null && (slowest.fromMs ?? 0) > budgetMs ? "bad" : undefined}
+        href={slowestTurns}
+        about="From the end of speech to the first audio. A turn with no audio counts for as long as its caller waited."
+      >
+        {all < TURNS_FOR_P99 ? "the slowest of only" : "of"} {countOf(all, "turn")}
+      </Tile>
+      <Tile
+        label="Of that, queueing"
+        value={slowest.queueShare === null ? null : formatShare(slowest.queueShare)}
+        href={slowestTurns}
+        about="The share of the slowest turns' wait, those at or above the P99, that was spent in an engine's queue. Turns that report no queue time are left out."
+      >
+        {slowest.reporting < slowest.turns && `${formatCount(slowest.reporting)} of `}
+        {countOf(slowest.turns, "slowest turn")} {slowest.reporting < slowest.turns && "report it"}
+      </Tile>
+      <Tile
+        label="Breaking point"
+        value={breakingPoint === null ? NO_POINT[state][0] : formatLoad(breakingPoint)}
+        href={breakingPoint !== null && budgetMs !== null ? view.turnsLink({ ...served, minWaitMs: budgetMs + 1 }) : undefined}
+        about="The load at which the P99 passes the budget, from a curve fitted to the turns at each load. The range beside it is a 90% interval."
+      >
+        {breakingPoint === null
+          ? NO_POINT[state][1]
+          : `${unit}${low !== null && high !== null ? `, likely ${formatLoad(low)} to ${formatLoad(high)}` : ""}`}
+      </Tile>
+      <Tile
+        label="Recent peak"
+        value={peak && formatLoad(peak.load)}
+        href={peakTurns}
+        about="The highest load in the last 24 hours of these turns. It counts every call that the engine serves, whatever the filters, scaled up by each service's sampleRate."
+      >
+        {peak && `${unit}, ${formatMoment(peak.at, view.timeZone)}`}
+      </Tile>
+      <Tile
+        label="Headroom"
+        value={headroom === null ? "Unknown" : headroom < 0 ? "None" : `${Math.floor(100 * headroom)}%`}
+        tone={headroom !== null && headroom < 0 ? "bad" : undefined}
+        href={headroom === null ? undefined : peakTurns}
+        about="The share of the breaking point that the recent peak left free."
+      >
+        {headroom === null || !peak || breakingPoint === null
+          ? "without a breaking point"
+          : headroom < 0
+            ? `the peak was ${Math.ceil(-100 * headroom)}% past it`
+            : `${loadLabel(breakingPoint - peak.load, isPerReplica)} to spare`}
+      </Tile>
+    </Tiles>
+  );
+}

@@ -1,0 +1,56 @@
+import { PRESETS } from "../figures/budget";
+import { TURNS_FOR_P99 } from "../figures/percentile";
+import { countOf, formatCount, formatMs } from "../wording";
+import type { Capacity } from "./capacity";
+
+/** An estimate, so in whole calls unless it is small. */
+export const formatLoad = (load: number): string => (load < 10 ? String(Math.round(10 * load) / 10) : formatCount(load));
+
+export function loadLabel(load: number, isPerReplica: boolean): string {
+  const calls = `${formatLoad(load)} call${formatLoad(load) === "1" ? "" : "s"}`;
+  return `${calls} ${isPerReplica ? "per replica" : "at once"}`;
+}
+
+/** The answer in a sentence, then what backs it. */
+export function capacitySentences(capacity: Capacity): string[] {
+  const { state, breakingPoint, low, high, safeLoad, budgetMs, isPerReplica, levels, looser, turns } = capacity;
+  const budget = budgetMs === null ? "budget" : `${formatMs(budgetMs)} budget`;
+  const calls = (load: number | null | undefined): string => loadLabel(load ?? 0, isPerReplica);
+  const instead = looser
+    ? [
+        `A ${formatMs(PRESETS[looser.preset].totalMs)} budget ${
+          looser.breakingPoint === null
+            ? `holds at ${calls(looser.safeLoad)}`
+            : `breaks at about ${calls(looser.breakingPoint)}`
+        }.`,
+      ]
+    : [];
+  switch (state) {
+    case "found":
+      return [`The ${budget} breaks at about ${calls(breakingPoint)}.`];
+    case "roughly":
+      return [
+        `The ${budget} breaks ${low === null ? "below" : `between ${formatLoad(low)} and`} ${calls(high)}.`,
+        "Too few turns were near that load to say where.",
+      ];
+    case "not_reached":
+      return [
+        `The ${budget} held at ${calls(safeLoad)}.`,
+        "The load never reached a breaking point, so this data cannot say where it is.",
+      ];
+    case "missed_when_idle":
+      return [`The ${budget} is missed even at light load, so it has no breaking point.`, ...instead];
+    case "missed_throughout":
+      return [
+        `The ${budget} is missed at every load here, down to ${calls(levels[0]?.load)}.`,
+        "Only lighter load could show whether it has a breaking point.",
+        ...instead,
+      ];
+    case "not_the_engine":
+      return [`The ${budget} is missed in the busier moments, but not in the engine, so that is no breaking point.`];
+    case "too_few_turns":
+      return [
+        `${turns < TURNS_FOR_P99 ? "Only " : ""}${countOf(turns, "turn")} cannot show how the P99 follows the load.`,
+      ];
+  }
+}

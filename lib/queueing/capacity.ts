@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { sum } from "../collections";
+import { PRESET_NAMES, PRESETS, type PresetName } from "../figures/budget";
+import { TURNS_FOR_P99 } from "../figures/percentile";
+import { spreadSchema, type Spread } from "../figures/summary";
+import { crossingOf } from "./breaking-point";
+
+/** The turns at one load. `over` has an entry for their own budget, and then one for each preset. */
+export interface LoadLevel {
+  load: number;
+  waitMs: Spread;
+  queueMs: Spread;
+  totalWaitMs: number;
+  /** The part of that spent in the engine's stages. */
+  totalEngineMs: number;
+  over: { turns: number; waitMs: number; engineMs: number }[];
+}
+
+const load = z.number().nullable();
+
+const limitSchema = z.object({
+  state: z.enum([
+    "found",
+    "roughly",
+    "not_reached",
+    "missed_when_idle",
+    "missed_throughout",
+    "not_the_engine",
+    "too_few_turns",
+  ]),
+  breakingPoint: load.describe("The load at which the P99 passes the budget. Null unless `found`."),
+  low: load.describe("With `high`, a 90% interval for it. Null where the data sets no bound."),
+  high: load,
+  safeLoad: load.describe("What replicas are counted by: the breaking point, or else a load that was seen to hold."),
+});
+export type Limit = z.infer<typeof limitSchema>;
+
+export const capacitySchema = limitSchema.extend({
+  budgetMs: z.number().nullable().describe("Null where services' budgets differ, and each turn is held to its own."),
+  isPerReplica: z.boolean().describe("A load is concurrent calls per ready replica, or else concurrent calls in all."),
+  turns: z.number(),
+  turnsLeftOut: z.number().describe("Turns at moments when no replica was known to be ready."),
+  levels: z.array(z.object({ load: z.number(), waitMs: spreadSchema, queueMs: spreadSchema })),
+  peak: z
+    .object({ at: z.string(), load: z.number(), calls: z.number(), replicas: z.number().nullable() })
+    .nullable()
+    .describe("The highest load in the range's last 24 hours."),
+  headroom: load.describe("The share of the breaking point that the peak left free. Negative if it was past it."),
+  looser: limitSchema
+    .extend({ preset: z.enum(PRESET_NAMES) })
+    .nullable()
+    .describe("For a budget that is missed when idle: the same for the tightest preset that is not."),
+});
+export type Capacity = z.infer<typeof capacitySchema>;
+
+/** Up to this load, a miss is not for want of replicas. */
+const IDLE_LOAD = 3;
+const FEWEST_OVER = 5;
+/** A breaking point needs this many turns within a quarter of it. */
+const NEARBY_TURNS = 30;
+const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null };
+
+const tenths = (value: number): number => Math.round(10 * value) / 10;
+const turnsIn = (levels: readonly LoadLevel[]): number => sum(levels.map(({ waitMs }) => waitMs.count));
+
+/** Loads are grouped by this, so that there are never many. */
+export const levelOf = (load: number): number =>
+  load < 5 ? Math.max(Math.round(2 * load) / 2, 0.5) : load < 50 ? Math.round(load) : roundToStep(load);
+
+function roundToStep(load: number): number {
+  const step = 10 ** Math.floor(Math.log10(load / 5)) / 2;
+  return Math.round(load / step) * step;
+}
+
+/** Whether the turns over budget under load lost their time in the engine. A slow tool at rush hour does not count. */
+function isEnginesDoing(levels: readonly LoadLevel[], budget: number, point: number): boolean {
+  const light = levels.filter(({ load }, index) => load < point || index === 0);
+  const over = levels.flatMap((level) => (level.load >= point ? (level.over[budget] ?? []) : []));
+  const [lightTurns, overTurns] = [turnsIn(light), sum(over.map(({ turns }) => turns))];
+  const waitRise = sum(over.map((one) => one.waitMs)) / overTurns - sum(light.map((one) => one.totalWaitMs)) / lightTurns;
+  const engineRise =
+    sum(over.map((one) => one.engineMs)) / overTurns - sum(light.map((one) => one.totalEngineMs)) / lightTurns;
+  return engineRise >= waitRise / 2;
+}
+
+/** `levels` are in order of load. `budget` is a place in their `over`. */
+export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
+  const counts = levels.map(({ load, waitMs, over }) => ({ load, turns: waitMs.count, overBudget: over[budget]?.turns ?? 0 }));
+  const [lightest, heaviest] = [levels[0], levels.at(-1)];
+  const [turns, overTurns] = [turnsIn(levels), sum(counts.map(({ overBudget }) => overBudget))];
+  if (!lightest || !heaviest || turns < TURNS_FOR_P99) return { ...NO_LIMIT, state: "too_few_turns" };
+  if (overTurns < FEWEST_OVER && overTurns > turns / 100) return { ...NO_LIMIT, state: "too_few_turns" };
+
+  const { low, middle, high } = crossingOf(counts);
+  if (middle > heaviest.load || overTurns < FEWEST_OVER) {
+    // A load that only a few turns met was not seen to hold.
+    const wellTried = levels.findLast((_, index) => turnsIn(levels.slice(index)) >= TURNS_FOR_P99) ?? lightest;
+    return { ...NO_LIMIT, state: "not_reached", safeLoad: wellTried.load };
+  }
+  if (middle <= lightest.load) {
+    const { queueMs, waitMs } = levels.find((_, index) => turnsIn(levels.slice(0, index + 1)) >= NEARBY_TURNS) ?? lightest;
+    const isUnqueued = queueMs.p95 !== null && queueMs.p95 < (waitMs.p50 ?? 0) / 10;
+    return { ...NO_LIMIT, state: lightest.load <= IDLE_LOAD || isUnqueued ? "missed_when_idle" : "missed_throughout" };
+  }
+  if (!isEnginesDoing(levels, budget, middle)) return { ...NO_LIMIT, state: "not_the_engine" };
+  const bounds = { low: low > lightest.load ? tenths(low) : null, high: tenths(Math.min(high, heaviest.load)) };
+  const nearby = turnsIn(levels.filter(({ load }) => Math.abs(load - middle) <= middle / 4));
+  if (nearby < NEARBY_TURNS || low < middle / 2) return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low };
+  return { ...bounds, state: "found", breakingPoint: tenths(middle), safeLoad: tenths(middle) };
+}
+
+export function looserLimit(levels: readonly LoadLevel[], budgetMs: number): (Limit & { preset: PresetName }) | null {
+  for (const [index, preset] of PRESET_NAMES.entries()) {
+    if (PRESETS[preset].totalMs <= budgetMs) continue;
+    const limit = limitOf(levels, index + 1);
+    if (limit.safeLoad !== null) return { ...limit, preset };
+  }
+  return null;
+}
+
+/** Null unless the data says what one replica holds. */
+export const replicasFor = (calls: number, { safeLoad, isPerReplica }: Pick<Capacity, "safeLoad" | "isPerReplica">): number | null =>
+  isPerReplica && safeLoad !== null ? Math.ceil(calls / safeLoad) : null;

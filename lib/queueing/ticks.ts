@@ -1,0 +1,37 @@
+// Calls and replicas are counted at evenly spaced moments, so that whatever is added up was there at the same time.
+
+/** Tick 0 is at `fromMs`. */
+export interface Ticks {
+  fromMs: number;
+  stepMs: number;
+  count: number;
+}
+
+const MOST_TICKS = 20_000;
+const LEAST_STEP_MS = 250;
+
+/** Both ends are included. */
+export function ticksOver(fromMs: number, toMs: number): Ticks {
+  const stepMs = Math.max(Math.ceil((toMs - fromMs) / MOST_TICKS / LEAST_STEP_MS), 1) * LEAST_STEP_MS;
+  return { fromMs, stepMs, count: Math.ceil((toMs - fromMs) / stepMs) + 1 };
+}
+
+export const timeOfTick = ({ fromMs, stepMs }: Ticks, tick: number): number => fromMs + tick * stepMs;
+
+/** A pool's replicas at a tick, summed. Null is not reported. */
+export interface PoolAtTick {
+  tick: number;
+  ready: number;
+  down: number;
+  waiting: number | null;
+  running: number | null;
+  /** The fullest replica's. */
+  kvCacheUsage: number | null;
+  /** The requests that waited at a replica whose cache had no room for another. */
+  waitingForCache: number;
+  /** Those that waited at one with room in its cache, while it ran as many as it ever did. */
+  waitingForSlot: number;
+  /** In the interval before each replica's sample. */
+  prefixCacheQueries: number | null;
+  prefixCacheHits: number | null;
+}

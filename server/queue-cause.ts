@@ -1,0 +1,78 @@
+import { poolAtTicks, poolsSeen } from "../db/pool-figures";
+import { modelsUsed, outlineOf, sidesOf, type Contrast, type Served, type SideOfTurns } from "../db/queued-turns";
+import { contrastOf } from "../db/why-slow";
+import type { Question } from "../lib/analysis/why-slow";
+import type { TurnFilter } from "../lib/api/filter";
+import { sum } from "../lib/collections";
+import { allowanceMs, type Budget } from "../lib/figures/budget";
+import { mayServe, servingsOf, type SeenPool, type Serving } from "../lib/queueing/pools";
+import { ticksOver, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
+import { engineStages, judge, poolSideOf, type Side, type Verdict } from "../lib/queueing/verdict";
+import { PROVIDER_STAGES } from "../lib/turn";
+import type { Budgets } from "./budgets";
+import type { ApiParts } from "./parts";
+
+const MOST_SUSPECTS = 4;
+
+export const servicesIn = ({ dimensions }: TurnFilter): string[] =>
+  dimensions?.find(([name]) => name === "service")?.[1] ?? [];
+
+export async function servingsIn({ db, settings }: ApiParts, filter: TurnFilter, seen: SeenPool[]): Promise<Serving[]> {
+  return seen.length > 0 ? servingsOf(seen, settings.engines, await modelsUsed(db, filter)) : [];
+}
+
+/** Where no link names services, the filter's stand in, as the calls that share an engine. */
+export function servedBy(serving: Serving | null, filter: TurnFilter): Served {
+  const { services = [], models = [], stages = [...PROVIDER_STAGES] } = serving ?? {};
+  const isLinked = serving !== null && serving.link !== "unknown";
+  return { filter, models, stages, services: isLinked ? services : servicesIn(filter) };
+}
+
+interface Inquiry {
+  serving: Serving | null;
+  served: Served;
+  ticks: Ticks;
+  pool: readonly PoolAtTick[];
+  contrast: Contrast;
+  budgets: Pick<Budgets, "of" | "services" | "totalsMs">;
+}
+
+export async function verdictOf({ db }: ApiParts, inquiry: Inquiry): Promise<Verdict> {
+  const { serving, served, ticks, pool, contrast, budgets } = inquiry;
+  const allowed = (budget: Budget): number => sum(engineStages(served.stages).map((one) => allowanceMs(budget, one)));
+  const allowancesMs = {
+    own: new Map(budgets.services.map((service) => [service, allowed(budgets.of(service))])),
+    otherwise: allowed(budgets.of(undefined)),
+  };
+  const { slow, usual } = await sidesOf(db, served, ticks, contrast, { totalsMs: budgets.totalsMs, allowancesMs });
+  const withPool = ({ turnsAtTick, ...side }: SideOfTurns): Side => ({ ...side, pool: poolSideOf(turnsAtTick, pool) });
+  return judge(withPool(slow), withPool(usual), serving);
+}
+
+/** The verdict on the engine whose own figures account for most of the selected turns, or of those over budget. */
+export async function engineToBlame(
+  parts: ApiParts,
+  filter: TurnFilter,
+  selection: Pick<Question, "fromMs" | "toMs" | "minMs" | "maxMs">,
+  budgets: Budgets,
+  isSuspect: (pool: SeenPool) => boolean = () => true,
+): Promise<Verdict | null> {
+  const seen = await poolsSeen(parts.db, filter);
+  const suspects = seen.filter(isSuspect).map(({ name }) => name);
+  if (suspects.length === 0) return null;
+  const servings = (await servingsIn(parts, filter, seen)).filter(
+    (one) => one.link !== "unknown" && mayServe(one, servicesIn(filter)) && one.pools.some((name) => suspects.includes(name)),
+  );
+  const verdicts: Verdict[] = [];
+  for (const serving of servings.slice(0, MOST_SUSPECTS)) {
+    const served = servedBy(serving, filter);
+    const { firstMs, lastMs, waitMs } = await outlineOf(parts.db, served);
+    if (firstMs === null || lastMs === null) continue;
+    const ticks = ticksOver(firstMs, lastMs);
+    const pool = await poolAtTicks(parts.db, serving.pools, ticks);
+    const question = { ...selection, budget: budgets.of(undefined), totalsMs: budgets.totalsMs };
+    const contrast = contrastOf(question, waitMs.p50 ?? 0);
+    verdicts.push(await verdictOf(parts, { serving, served, ticks, pool, contrast, budgets }));
+  }
+  return verdicts.filter(({ pools }) => pools.length > 0).sort((a, b) => b.slow.turns - a.slow.turns)[0] ?? null;
+}

@@ -1,0 +1,61 @@
+import type { Connections } from "../db/connections";
+import { poolSeries } from "../db/pool-figures";
+import { waitSeries, type Served } from "../db/queued-turns";
+import type { QueuePoint } from "../lib/api/queue-routes";
+import { greatest, groupBy, isPresent, least, sum } from "../lib/collections";
+import { spreadOf } from "../lib/figures/percentile";
+import { bucketStarts } from "../lib/figures/series";
+import type { Serving } from "../lib/queueing/pools";
+import { timeOfTick, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
+
+interface Sources {
+  served: Served;
+  pools: Pick<Serving, "pools" | "gpuPools">;
+  ticks: Ticks;
+  calls: readonly number[];
+  pool: readonly PoolAtTick[];
+}
+
+function meanOf(values: readonly (number | null)[]): number | null {
+  const known = values.filter(isPresent);
+  return known.length > 0 ? sum(known) / known.length : null;
+}
+
+const byStart = <Row extends { startMs: number }>(rows: Row[]): Map<number, Row> =>
+  new Map(rows.map((row) => [row.startMs, row]));
+
+/** The turns, the engine and the GPUs on one time axis. */
+export async function queuePoints(db: Connections, sources: Sources, endMs: number, bucketMs: number): Promise<QueuePoint[]> {
+  const { served, pools, ticks, calls, pool } = sources;
+  const range = { fromMs: ticks.fromMs, toMs: endMs + 1 };
+  const [waits, increases, gpus] = await Promise.all([
+    waitSeries(db, served, bucketMs).then(byStart),
+    poolSeries(db, pools.pools, range, bucketMs).then(byStart),
+    poolSeries(db, pools.gpuPools, range, bucketMs).then(byStart),
+  ]);
+  const startOf = (tick: number): number => Math.floor(timeOfTick(ticks, tick) / bucketMs) * bucketMs;
+  const ticksIn = groupBy(calls.keys(), startOf);
+  const poolIn = groupBy(pool, ({ tick }) => startOf(tick));
+  return bucketStarts(ticks.fromMs, endMs, bucketMs).map((startMs) => {
+    const [turns, engine, gpu] = [waits.get(startMs), increases.get(startMs), gpus.get(startMs)];
+    const moments = poolIn.get(startMs) ?? [];
+    return {
+      at: new Date(startMs).toISOString(),
+      waitMs: turns?.waitMs ?? spreadOf([]),
+      queueMs: turns?.queueMs ?? spreadOf([]),
+      calls: greatest(ticksIn.get(startMs)?.map((tick) => calls[tick]) ?? []) ?? 0,
+      readyReplicas: least(moments.map(({ ready }) => ready)),
+      downReplicas: greatest(moments.map(({ down }) => down)),
+      waiting: meanOf(moments.map(({ waiting }) => waiting)),
+      mostWaiting: greatest(moments.map(({ waiting }) => waiting)),
+      running: meanOf(moments.map(({ running }) => running)),
+      kvCacheUsage: meanOf(moments.map(({ kvCacheUsage }) => kvCacheUsage)),
+      engineQueueMs: engine?.engineQueueMs ?? null,
+      firstTokenMs: engine?.firstTokenMs ?? null,
+      prefixCacheHitRate: engine?.prefixCacheHitRate ?? null,
+      preemptions: engine?.preempted ?? null,
+      gpuUtilization: gpu?.gpuUtilization ?? null,
+      gpuMemoryUsage: gpu?.gpuMemoryUsage ?? null,
+    };
+  });
+}
