@@ -14,7 +14,7 @@ export interface LoadCount {
   overBudget: number;
 }
 
-/** A 90% interval and its middle. 0 is over budget at any load, and Infinity at none. */
+/** An 80% interval and its middle. 0 is over budget at any load, and Infinity at none. */
 export interface Crossing {
   low: number;
   middle: number;
@@ -23,12 +23,16 @@ export interface Crossing {
 
 const ALLOWED = 0.01;
 /** Deep in overload the share rises faster than it does near 1%, and would pull the crossing late. */
-const DEEP_SHARE = 0.35;
+const DEEP_SHARE = 0.3;
 const FEWEST_FITTED_TURNS = 50;
+/** Turns that meet one burst are all slow together, so each counts as this much of an independent one. */
+const EVIDENCE_PER_TURN = 0.5;
 /** Before any data, half the weight is on a service that never misses when idle. */
-const BASES = [0, 0.001, 0.003, 0.006, 0.009, 0.012, 0.02, 0.04, 0.08, 0.16, 0.35, 0.7, 0.95];
-const STEEPNESSES = Array.from({ length: 14 }, (_, step) => 1.4 ** step);
-const ONSETS = 120;
+const BASES = [0, 0.002, 0.006, 0.015, 0.04, 0.15, 0.5, 0.9];
+const STEEPNESSES = [1.5, 2.2, 3.3, 5, 7.5, 11, 17, 25, 50];
+/** Log-normal, around what fixed loads on the simulator show. It matters only while there are few turns. */
+const USUAL_STEEPNESS = { median: 6, spread: 0.6 };
+const ONSETS = 60;
 
 const logit = (share: number): number => Math.log(share / (1 - share));
 
@@ -58,29 +62,42 @@ function beforeDeepOverload(counts: readonly LoadCount[]): readonly LoadCount[] 
   return counts;
 }
 
+/** With very many turns, no round figure fits what goes over at the lightest loads. */
+function lightShare(counts: readonly LoadCount[]): number {
+  const wanted = sum(counts.map(({ turns }) => turns)) / 10;
+  let [turns, over] = [0, 0];
+  for (const count of counts) if (turns < wanted) [turns, over] = [turns + count.turns, over + count.overBudget];
+  return Math.min(over / turns, 0.999);
+}
+
 /** `counts` are in order of load, and none is empty. */
 export function crossingOf(counts: readonly LoadCount[]): Crossing {
   const fitted = beforeDeepOverload(counts);
-  const heaviest = fitted.at(-1)?.load ?? 1;
+  const bases = [...BASES, lightShare(fitted)];
+  const step = (1.25 * (fitted.at(-1)?.load ?? 1)) / ONSETS;
+  // The last stands for a load that adds nothing.
+  const onsets = [...Array.from({ length: ONSETS }, (_, index) => (index + 1) * step), Infinity];
   const curves: { crossing: number; logWeight: number }[] = [];
-  for (let step = 1; step <= ONSETS; step++) {
-    // Closer together at light loads. The last stands for a load that adds nothing.
-    const onset = step === ONSETS ? Infinity : 1.5 * heaviest * (step / ONSETS) ** 1.5;
-    const logPrior = step === ONSETS ? Math.log(ONSETS / 2) : Math.log(step / ONSETS) / 2;
+  for (const onset of onsets) {
     for (const steepness of STEEPNESSES) {
+      const isFlat = onset === Infinity;
+      const oddness = Math.log(steepness / USUAL_STEEPNESS.median) / USUAL_STEEPNESS.spread;
+      const logPrior = (isFlat ? Math.log(ONSETS / 2) : 0) - oddness ** 2 / 2;
       const added = fitted.map(({ load }) =>
-        onset === Infinity ? 0 : 1 / (1 + Math.exp(-steepness * (load / onset - 1) - logit(ALLOWED))),
+        isFlat ? 0 : 1 / (1 + Math.exp(-steepness * (load / onset - 1) - logit(ALLOWED))),
       );
-      for (const base of BASES) {
-        let logWeight = logPrior + (base === 0 ? Math.log(BASES.length - 1) : 0);
+      bases.forEach((base, place) => {
+        let logLikelihood = 0;
         fitted.forEach(({ turns, overBudget }, index) => {
           const share = Math.min(Math.max(base + (1 - base) * (added[index] ?? 0), 1e-12), 1 - 1e-12);
-          logWeight += (overBudget && overBudget * Math.log(share)) + (turns - overBudget) * Math.log1p(-share);
+          logLikelihood += (overBudget && overBudget * Math.log(share)) + (turns - overBudget) * Math.log1p(-share);
         });
         const shift = (logit((ALLOWED - base) / (1 - base)) - logit(ALLOWED)) / steepness;
-        const crossing = base >= ALLOWED ? 0 : onset === Infinity ? onset : Math.max(onset * (1 + shift), 0);
-        curves.push({ crossing, logWeight });
-      }
+        curves.push({
+          crossing: base >= ALLOWED ? 0 : isFlat ? Infinity : Math.max(onset * (1 + shift), 0),
+          logWeight: EVIDENCE_PER_TURN * logLikelihood + logPrior + (place === 0 ? Math.log(BASES.length) : 0),
+        });
+      });
     }
   }
   const best = curves.reduce((most, { logWeight }) => Math.max(most, logWeight), -Infinity);
@@ -93,5 +110,5 @@ export function crossingOf(counts: readonly LoadCount[]): Crossing {
     let left = share * whole;
     return weighed.find(({ weight }) => (left -= weight) <= 0)?.crossing ?? Infinity;
   };
-  return { low: at(0.05), middle: at(0.5), high: at(0.95) };
+  return { low: at(0.1), middle: at(0.5), high: at(0.9) };
 }

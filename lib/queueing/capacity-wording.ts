@@ -13,7 +13,7 @@ export function loadLabel(load: number, isPerReplica: boolean): string {
 
 /** The answer in a sentence, then what backs it. */
 export function capacitySentences(capacity: Capacity): string[] {
-  const { state, breakingPoint, low, high, safeLoad, budgetMs, isPerReplica, levels, looser, turns } = capacity;
+  const { state, breakingPoint, low, high, safeLoad, budgetMs, isPerReplica, looser, turns } = capacity;
   const budget = budgetMs === null ? "budget" : `${formatMs(budgetMs)} budget`;
   const calls = (load: number | null | undefined): string => loadLabel(load ?? 0, isPerReplica);
   const instead = looser
@@ -42,7 +42,7 @@ export function capacitySentences(capacity: Capacity): string[] {
       return [`The ${budget} is missed even at light load, so it has no breaking point.`, ...instead];
     case "missed_throughout":
       return [
-        `The ${budget} is missed at every load here, down to ${calls(levels[0]?.load)}.`,
+        `The ${budget} is missed at every load here.`,
         "Only lighter load could show whether it has a breaking point.",
         ...instead,
       ];

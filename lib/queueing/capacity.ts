@@ -29,7 +29,7 @@ const limitSchema = z.object({
     "too_few_turns",
   ]),
   breakingPoint: load.describe("The load at which the P99 passes the budget. Null unless `found`."),
-  low: load.describe("With `high`, a 90% interval for it. Null where the data sets no bound."),
+  low: load.describe("With `high`, an 80% interval for it. Null where the data sets no bound."),
   high: load,
   safeLoad: load.describe("What replicas are counted by: the breaking point, or else a load that was seen to hold."),
 });
@@ -56,6 +56,8 @@ export type Capacity = z.infer<typeof capacitySchema>;
 /** Up to this load, a miss is not for want of replicas. */
 const IDLE_LOAD = 3;
 const FEWEST_OVER = 5;
+/** The first turn or two of a steady run do not make it a run at light load. */
+const FEWEST_AT_A_LOAD = 5;
 /** A breaking point needs this many turns within a quarter of it. */
 const NEARBY_TURNS = 30;
 const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null };
@@ -68,7 +70,7 @@ export const levelOf = (load: number): number =>
   load < 5 ? Math.max(Math.round(2 * load) / 2, 0.5) : load < 50 ? Math.round(load) : roundToStep(load);
 
 function roundToStep(load: number): number {
-  const step = 10 ** Math.floor(Math.log10(load / 5)) / 2;
+  const step = 2 * 10 ** Math.floor(Math.log10(load / 50));
   return Math.round(load / step) * step;
 }
 
@@ -86,7 +88,8 @@ function isEnginesDoing(levels: readonly LoadLevel[], budget: number, point: num
 /** `levels` are in order of load. `budget` is a place in their `over`. */
 export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
   const counts = levels.map(({ load, waitMs, over }) => ({ load, turns: waitMs.count, overBudget: over[budget]?.turns ?? 0 }));
-  const [lightest, heaviest] = [levels[0], levels.at(-1)];
+  const reaching = (turns: number): LoadLevel | undefined => levels.find((_, index) => turnsIn(levels.slice(0, index + 1)) >= turns);
+  const [lightest, heaviest] = [reaching(FEWEST_AT_A_LOAD), levels.at(-1)];
   const [turns, overTurns] = [turnsIn(levels), sum(counts.map(({ overBudget }) => overBudget))];
   if (!lightest || !heaviest || turns < TURNS_FOR_P99) return { ...NO_LIMIT, state: "too_few_turns" };
   if (overTurns < FEWEST_OVER && overTurns > turns / 100) return { ...NO_LIMIT, state: "too_few_turns" };
@@ -98,7 +101,7 @@ export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
     return { ...NO_LIMIT, state: "not_reached", safeLoad: wellTried.load };
   }
   if (middle <= lightest.load) {
-    const { queueMs, waitMs } = levels.find((_, index) => turnsIn(levels.slice(0, index + 1)) >= NEARBY_TURNS) ?? lightest;
+    const { queueMs, waitMs } = reaching(NEARBY_TURNS) ?? lightest;
     const isUnqueued = queueMs.p95 !== null && queueMs.p95 < (waitMs.p50 ?? 0) / 10;
     return { ...NO_LIMIT, state: lightest.load <= IDLE_LOAD || isUnqueued ? "missed_when_idle" : "missed_throughout" };
   }
