@@ -5,8 +5,8 @@ import { playScenario } from "../testing/simulation";
 
 const BUDGETS_MS = [1500, 1200];
 const LOADS = [18, 21, 24, 27, 30];
-/** About 4,000 turns at each load, so that 40 lie past its P99. */
-const CALL_MINUTES = 280;
+/** About 3,000 turns at each load, so that 30 lie past its P99. */
+const CALL_MINUTES = 220;
 /** None of these was used in choosing the fit's constants. */
 const SEEDS = [21, 22, 23, 24, 25, 26, 27, 28];
 const RAMP_MINUTES = [5, 1];

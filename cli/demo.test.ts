@@ -30,7 +30,8 @@ it("opens on a day of simulated turns, goes on live, and leaves nothing behind",
   expect(queueing.serving).toMatchObject({ pools: ["demo-llm"], link: "configured", gpuPools: ["demo-gpu"] });
   expect(queueing.verdict.cause).toBe("out_of_slots");
   expect((queueing.capacity.looser ?? queueing.capacity).breakingPoint).toSatisfy((load) => load > 15 && load < 40);
-  const live = async () => (await demo.get(`queueing?from=${openedAt}`)).replicas.map(({ kind, state }) => [kind, state]);
+  const live = async () =>
+    (await demo.get(`queueing?from=${openedAt}`)).replicas.map(({ kind, state }) => [kind, state]);
   await expect.poll(live).toContainEqual(["vllm", "ready"]);
 
   await expect.poll(async () => (await demo.get(`summary?from=${openedAt}`)).latencyMs.count).toBeGreaterThan(0);

@@ -24,7 +24,8 @@ export async function fillHistory(
   const workers = Array.from({ length: count }, (_, index) => {
     const workerData: HistorySlice = { url, fromMs: edge(index), toMs: edge(index + 1), nowMs };
     return new Worker(WORKER_FILE, { workerData }).on("message", (message: HistoryMessage) =>
- "tape" in message ? keep(...message.tape) : logs.push(message.engineLog));
+      "tape" in message ? keep(...message.tape) : logs.push(message.engineLog),
+    );
   });
   try {
     await Promise.all(workers.map((worker) => once(worker, "exit", { signal })));

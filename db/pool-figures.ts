@@ -121,7 +121,13 @@ export function poolSeries(
 
 const replicaRow = replicaSchema
   .omit({ at: true, state: true, kind: true, waiting: true, running: true })
-  .extend({ atMs: z.number(), intervalMs: z.number(), itsKind: replicaSchema.shape.kind, queued: figure, inBatch: figure });
+  .extend({
+    atMs: z.number(),
+    intervalMs: z.number(),
+    itsKind: replicaSchema.shape.kind,
+    queued: figure,
+    inBatch: figure,
+  });
 
 /** Each replica at its sample nearest to `momentMs`, of those in the range. Those that are gone come last. */
 export async function replicasAt(db: Connections, range: Range, momentMs: number): Promise<Replica[]> {

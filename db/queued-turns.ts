@@ -30,9 +30,12 @@ const modelOf = (stage: Stage): Sql => dimensionOf(`${stage}Model`);
 const isServed = ({ services, models, stages }: Served): Sql =>
   allOf([
     ...(services.length > 0 ? [sql`${SERVICE} IN (${services})`] : []),
-    ...(models.length > 0 ? [sql`arrayExists(it -> it, [${stages.map((one) => sql`${modelOf(one)} IN (${models})`)}])`] : []),
+    ...(models.length > 0
+      ? [sql`arrayExists(it -> it, [${stages.map((one) => sql`${modelOf(one)} IN (${models})`)}])`]
+      : []),
   ]);
-const waits = (served: Served, ...more: Sql[]): Sql => matchingTurns(served.filter, HAS_WAIT, isServed(served), ...more);
+const waits = (served: Served, ...more: Sql[]): Sql =>
+  matchingTurns(served.filter, HAS_WAIT, isServed(served), ...more);
 const nearestTick = ({ fromMs, stepMs }: Ticks): Sql => sql`toInt64(round((at_ms - ${fromMs}) / ${stepMs}))`;
 
 /** A turn with no audio spent all its wait in the stage that never replied. */
@@ -71,7 +74,11 @@ export async function waitOfSlowest(db: Connections, served: Served, share: numb
 
 const slowestRow = z.object({ turns: z.number(), reporting: z.number(), queueShare: z.number().nullable() });
 
-export const queueingOfSlowest = (db: Connections, served: Served, fromMs: number): Promise<z.infer<typeof slowestRow>> =>
+export const queueingOfSlowest = (
+  db: Connections,
+  served: Served,
+  fromMs: number,
+): Promise<z.infer<typeof slowestRow>> =>
   db.one(
     slowestRow,
     // A speculative request can queue before the wait begins.
@@ -150,7 +157,9 @@ export async function turnsByLoad(
   );
   return rows.flatMap(({ place, overs, ...row }) => {
     const load = distinct[place - 1];
-    return load === undefined ? [] : { ...row, load, over: overs.map(([turns, waitMs, engineMs]) => ({ turns, waitMs, engineMs })) };
+    return load === undefined
+      ? []
+      : { ...row, load, over: overs.map(([turns, waitMs, engineMs]) => ({ turns, waitMs, engineMs })) };
   });
 }
 

@@ -25,7 +25,13 @@ export async function capacityOf(db: Connections, traffic: Traffic): Promise<Cap
   const ready = new Map(pool.map((at) => [at.tick, at.ready]));
   const perReplica = calls.map((count, tick) => (ready.get(tick) ? count / (ready.get(tick) ?? 1) : null));
   const byLoad = (loads: readonly (number | null)[]): Promise<LoadLevel[]> =>
-    turnsByLoad(db, served, ticks, loads.map((load) => (load === null ? null : levelOf(load))), totalsMs);
+    turnsByLoad(
+      db,
+      served,
+      ticks,
+      loads.map((load) => (load === null ? null : levelOf(load))),
+      totalsMs,
+    );
   const turnsIn = (levels: LoadLevel[]): number => sum(levels.map(({ waitMs }) => waitMs.count));
 
   const withReplicas = pool.length > 0 ? await byLoad(perReplica) : [];

@@ -61,7 +61,8 @@ export async function engineToBlame(
   const suspects = seen.filter(isSuspect).map(({ name }) => name);
   if (suspects.length === 0) return null;
   const servings = (await servingsIn(parts, filter, seen)).filter(
-    (one) => one.link !== "unknown" && mayServe(one, servicesIn(filter)) && one.pools.some((name) => suspects.includes(name)),
+    (one) =>
+      one.link !== "unknown" && mayServe(one, servicesIn(filter)) && one.pools.some((name) => suspects.includes(name)),
   );
   const verdicts: Verdict[] = [];
   for (const serving of servings.slice(0, MOST_SUSPECTS)) {

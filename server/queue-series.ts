@@ -25,7 +25,12 @@ const byStart = <Row extends { startMs: number }>(rows: Row[]): Map<number, Row>
   new Map(rows.map((row) => [row.startMs, row]));
 
 /** The turns, the engine and the GPUs on one time axis. */
-export async function queuePoints(db: Connections, sources: Sources, endMs: number, bucketMs: number): Promise<QueuePoint[]> {
+export async function queuePoints(
+  db: Connections,
+  sources: Sources,
+  endMs: number,
+  bucketMs: number,
+): Promise<QueuePoint[]> {
   const { served, pools, ticks, calls, pool } = sources;
   const range = { fromMs: ticks.fromMs, toMs: endMs + 1 };
   const [waits, increases, gpus] = await Promise.all([

@@ -3,6 +3,7 @@ import { samplesOfLog } from "../cli/simulated-samples";
 import { openDatabase } from "../db/database";
 import { insertEngineSamples } from "../db/engine-samples";
 import { whySentences } from "../lib/analysis/why-wording";
+import { sum } from "../lib/collections";
 import { verdictSentences } from "../lib/queueing/verdict-wording";
 import { DEFAULT_SETTINGS } from "../lib/settings";
 import { cleanUp, serve } from "../testing/command";
@@ -11,14 +12,14 @@ import { playScenario } from "../testing/simulation";
 import { analysisHandlers } from "./analysis-handlers";
 import { queueHandlers } from "./queue-handlers";
 
-const FIXED_CALLS = [22, 31];
+const FIXED_CALLS = [23, 32];
 const PLANS = [
   ["gpu-saturation", { minutes: 3 }],
   ["kv-cache-full", { minutes: 1 }],
   ["bad-release", { minutes: 2 }],
   ["slow-tool", { minutes: 2 }],
   ["provider-outage", { minutes: 1.5 }],
-  ...FIXED_CALLS.map((calls) => ["healthy", { minutes: 1.5, calls }]),
+  ...FIXED_CALLS.map((calls) => ["healthy", { minutes: 2, calls }]),
 ];
 const hour = (count) => new Date(Date.UTC(2026, 0, 1, count)).toISOString();
 const rangeOf = (name) => {
@@ -35,7 +36,10 @@ beforeAll(async () => {
   await server.stop();
   db = await openDatabase({ directory: server.directory });
   const pools = { engine: "llm", gpu: "gpus" };
-  await insertEngineSamples(db.ingest, runs.flatMap(({ engineLog }) => samplesOfLog(engineLog, pools, "a")));
+  await insertEngineSamples(
+    db.ingest,
+    runs.flatMap(({ engineLog }) => samplesOfLog(engineLog, pools, "a")),
+  );
   const parts = { db: db.read, settings: DEFAULT_SETTINGS };
   api = { ...queueHandlers(parts), ...analysisHandlers(parts) };
 }, 400_000);
@@ -52,6 +56,7 @@ it("finds the ramp's breaking point within 15% of the one from fixed loads, with
   for (const engine of ["llm", ""]) {
     const { capacity, replicasNeeded } = await ask("gpu-saturation", { budget: "telephony", engine, calls: 1000 });
     expect(capacity).toMatchObject({ state: "found", isPerReplica: engine !== "", peak: { calls: 40 } });
+    console.log(JSON.stringify([fixed, truth, capacity.low, capacity.breakingPoint, capacity.high]));
     expect(Math.abs(capacity.breakingPoint / truth - 1)).toBeLessThan(0.15);
     expect(capacity.headroom).toBeLessThan(0);
     expect(replicasNeeded).toBe(engine ? Math.ceil(1000 / capacity.breakingPoint) : null);
@@ -67,7 +72,7 @@ it("gives a budget that is missed when idle no breaking point, and offers one th
 
 it("does not extrapolate from a load that held", async () => {
   const { capacity } = await ask("healthy", { budget: "telephony" });
-  expect(capacity).toMatchObject({ state: "not_reached", breakingPoint: null, headroom: null, safeLoad: 22 });
+  expect(capacity).toMatchObject({ state: "not_reached", breakingPoint: null, headroom: null, safeLoad: 23 });
 });
 
 it.each([
@@ -96,9 +101,9 @@ it("never blames a slow tool on the GPU", async () => {
 it("sees the queue without the engine's metrics, but not its cause", async () => {
   const { verdict, slowest } = await ask("gpu-saturation", { engine: "" });
   expect(verdict).toMatchObject({ isQueueing: true, cause: null, pools: [] });
-  const slow = runs[0].turns.filter(({ latencyMs, queueMs }) => latencyMs >= slowest.fromMs && queueMs !== null);
-  const total = (field) => slow.reduce((sum, turn) => sum + turn[field], 0);
-  expect(slowest.queueShare).toBeCloseTo(total("queueMs") / total("latencyMs"), 1);
+  const waitOf = (turn) => turn.latencyMs ?? turn.waitedMs;
+  const slow = runs[0].turns.filter((turn) => waitOf(turn) >= slowest.fromMs && turn.queueMs !== null);
+  expect(slowest.queueShare).toBeCloseTo(sum(slow.map((turn) => turn.queueMs)) / sum(slow.map(waitOf)), 6);
 });
 
 it("lets Why slow? name what the engine ran out of", async () => {

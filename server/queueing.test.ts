@@ -45,7 +45,11 @@ const calls = (count, [from, to], waitAt, dimensions = { service: "support" }, m
   range(0, count).flatMap((call) =>
     range(from + (call % 10), to, 10).map((second) =>
       madeUpTurn(`${dimensions.service}-${from}-${call}`, second * 1000, waitAt(second, call), dimensions, {
-        ...{ startsMs: Math.round((from - second) * 1000), endsMs: Math.round((to - second) * 1000) - 1, endsCall: true },
+        ...{
+          startsMs: Math.round((from - second) * 1000),
+          endsMs: Math.round((to - second) * 1000) - 1,
+          endsCall: true,
+        },
         ...more,
       }),
     ),
@@ -53,7 +57,10 @@ const calls = (count, [from, to], waitAt, dimensions = { service: "support" }, m
 const LINKED = { engines: [{ name: "llm", services: ["support"] }] };
 
 it("sums replicas at a moment, and counts neither a down one, a departed one nor a GPU as ready", async () => {
-  await storeTurns(db, calls(12, [0, 600], () => 300));
+  await storeTurns(
+    db,
+    calls(12, [0, 600], () => 300),
+  );
   await sample(
     replica("llm", "a", [0, 600], (second) =>
       second < 400 ? { waiting: 2, running: 4, queuedRequests: 1, queueTotalMs: 100 } : { downReason: "Refused" },
@@ -62,12 +69,22 @@ it("sums replicas at a moment, and counts neither a down one, a departed one nor
     replica("llm", "b", [1, 600], { model: "x", waiting: 1, running: 1, queuedRequests: 9, queueTotalMs: 1800 }),
     replica("llm", "b", [1, 600], { model: "y", waiting: 2, running: 1 }),
     replica("llm", "c", [2, 200], { waiting: 10, running: 4 }),
-    replica("gpus", "node", [0, 600], { kind: "dcgm", gpuUtilization: 0.5, gpuMemoryUsedBytes: 1, gpuMemoryTotalBytes: 4 }),
+    replica("gpus", "node", [0, 600], {
+      kind: "dcgm",
+      gpuUtilization: 0.5,
+      gpuMemoryUsedBytes: 1,
+      gpuMemoryTotalBytes: 4,
+    }),
   );
   const { points, capacity, replicas, serving } = await view(LINKED);
   const point = (second) => points.find((one) => one.at === at(second));
   expect(point(100)).toMatchObject({ readyReplicas: 3, waiting: 15, running: 10, calls: 12, engineQueueMs: 190 });
-  expect(point(100)).toMatchObject({ gpuUtilization: 0.5, gpuMemoryUsage: 0.25, kvCacheUsage: null, preemptions: null });
+  expect(point(100)).toMatchObject({
+    gpuUtilization: 0.5,
+    gpuMemoryUsage: 0.25,
+    kvCacheUsage: null,
+    preemptions: null,
+  });
   expect(point(300)).toMatchObject({ readyReplicas: 2, downReplicas: 0, waiting: 5 });
   expect(point(500)).toMatchObject({ readyReplicas: 1, downReplicas: 1, waiting: 3 });
   expect(capacity.levels.filter(({ waitMs }) => waitMs.count > 20).map(({ load }) => load)).toEqual([4, 6, 12]);
@@ -82,7 +99,10 @@ it("sums replicas at a moment, and counts neither a down one, a departed one nor
 });
 
 it("shows a pool that is all down as unknown, not as an empty queue", async () => {
-  await storeTurns(db, calls(3, [0, 600], () => 300));
+  await storeTurns(
+    db,
+    calls(3, [0, 600], () => 300),
+  );
   await sample(replica("llm", "a", [0, 600], { kind: null, downReason: "Refused" }));
   const { points, capacity } = await view({ engines: [...LINKED.engines, { name: "mute" }] });
   expect(points[5]).toMatchObject({ readyReplicas: 0, downReplicas: 1, waiting: null, mostWaiting: null });
@@ -106,14 +126,26 @@ it("counts every call that the pools serve, scaled by the sample rate, whatever 
 /** From 400 s on, turns are slow in the LLM while llama.cpp has a queue. Neither reports a queue time. */
 async function jam(offset = 0, dimensions = undefined) {
   const span = [offset, offset + 600];
-  await storeTurns(db, calls(10, span, (second, call) => (second >= offset + 400 ? 1500 : 300) + call, dimensions));
-  await sample(replica("llm", "a", span, (second) => ({ waiting: second >= offset + 400 ? 3 : 0, running: second >= offset + 400 ? 2 : 1 })));
+  await storeTurns(
+    db,
+    calls(10, span, (second, call) => (second >= offset + 400 ? 1500 : 300) + call, dimensions),
+  );
+  await sample(
+    replica("llm", "a", span, (second) => ({
+      waiting: second >= offset + 400 ? 3 : 0,
+      running: second >= offset + 400 ? 2 : 1,
+    })),
+  );
 }
 
 it("names a linked pool by its depth alone, here and in Why slow?", async () => {
   await jam();
   const { verdict, slowest } = await view(LINKED);
-  expect(verdict).toMatchObject({ cause: "out_of_slots", pools: ["llm"], slow: { queueMs: null, pool: { waiting: 3 } } });
+  expect(verdict).toMatchObject({
+    cause: "out_of_slots",
+    pools: ["llm"],
+    slow: { queueMs: null, pool: { waiting: 3 } },
+  });
   expect(slowest).toMatchObject({ reporting: 0, queueShare: null });
   const parts = partsWith(LINKED);
   const [why, cause] = [await analysisHandlers(parts).whySlow({}), await queueHandlers(parts).queueCause({})];
@@ -127,7 +159,11 @@ it("blames no pool for turns that it may not have served", async () => {
   const elsewhere = { engines: [{ name: "llm", services: ["sales"] }] };
   expect(await view(elsewhere, { service: "support" })).toMatchObject({ serving: null, verdict: blameless });
   await sample(replica("other", "a", [0, 600], { kind: "tgi", waiting: 0 }));
-  expect(await view({})).toMatchObject({ serving: { link: "unknown" }, verdict: blameless, capacity: { isPerReplica: false } });
+  expect(await view({})).toMatchObject({
+    serving: { link: "unknown" },
+    verdict: blameless,
+    capacity: { isPerReplica: false },
+  });
   for (const settings of [{}, elsewhere])
     expect(await queueHandlers(partsWith(settings)).queueCause({})).toEqual({ verdict: null });
 });
@@ -148,7 +184,10 @@ it("counts turns with no audio against the budget, and a slow tool at rush hour 
       calls(step + 1, [20 * step, 20 * step + 20], () => 300, { service }, step >= 20 ? more : {}),
     );
   const noAudio = { latencyMs: null, answered: false, waitedMs: 3000, abandonedStage: "llm" };
-  await storeTurns(db, [...rush("mute", noAudio), ...rush("tool", { latencyMs: 2300, stagesMs: { ...stages, tool: 2000 } })]);
+  await storeTurns(db, [
+    ...rush("mute", noAudio),
+    ...rush("tool", { latencyMs: 2300, stagesMs: { ...stages, tool: 2000 } }),
+  ]);
   // The 21st step is the first to miss.
   expect((await view({}, { service: "mute" })).capacity.breakingPoint).toSatisfy((load) => load > 17.5 && load <= 21);
   expect(await view({}, { service: "tool" })).toMatchObject({

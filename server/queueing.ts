@@ -48,7 +48,10 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   const { firstMs, lastMs, services, waitMs } = await outlineOf(db, served);
 
   // With no engine that queues, the GPUs are still worth showing.
-  const pools = serving ?? { pools: [], gpuPools: seen.filter(({ kind }) => kind === "dcgm").map(({ name }) => name) };
+  const pools: Pick<Serving, "pools" | "gpuPools"> = serving ?? {
+    pools: [],
+    gpuPools: seen.filter(({ kind }) => kind === "dcgm").map(({ name }) => name),
+  };
   const shown = seen.filter(({ name }) => pools.pools.includes(name) || pools.gpuPools.includes(name));
   const fromMs = firstMs ?? least(shown.map((one) => one.firstMs));
   const endMs = lastMs ?? greatest(shown.map((one) => one.lastMs)) ?? nowMs;

@@ -49,7 +49,10 @@ export function WhySlowView(): ReactNode {
               <Answer sentences={whySentences(why, engine)} />
               {hasFigures && why.conclusion !== "not_slower" && (why.conclusion === "queue" || engine) && (
                 <p>
-                  <Link href={view.link("/gpu/", { ...selecting(selection ?? {}), _engine: engine?.pools[0] })} prefetch={false}>
+                  <Link
+                    href={view.link("/gpu/", { ...selecting(selection ?? {}), _engine: engine?.pools[0] })}
+                    prefetch={false}
+                  >
                     See the queue, and how many calls fit
                   </Link>
                 </p>

@@ -13,7 +13,11 @@ const MOST_OTHERS = 3;
 const STATE_LABELS: Record<Now["state"], string> = { healthy: "Healthy", trouble: "Trouble", unknown: "Unknown" };
 
 /** Where to go next. The page's range may lie in the past, while a finding is about now. */
-function linksOf({ kind, service, budgetMs, isQueueing }: Finding, from: string, view: View): [label: string, href: string][] {
+function linksOf(
+  { kind, service, budgetMs, isQueueing }: Finding,
+  from: string,
+  view: View,
+): [label: string, href: string][] {
   const present = { service, from: null, to: null };
   const why = (minLatencyMs?: number): [string, string] => [
     "Why slow?",

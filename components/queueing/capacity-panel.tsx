@@ -14,10 +14,12 @@ export function CapacityPanel({ capacity, sentences }: { capacity: Capacity; sen
   const { isPerReplica, turnsLeftOut, budgetMs, looser, state } = capacity;
   const [first, ...more] = sentences;
   const notes = [
-    !isPerReplica && "No engine's replicas are known for these turns, so the load is all calls at once. That holds only while the number of replicas stays the same.",
+    !isPerReplica &&
+      "No engine's replicas are known for these turns, so the load is all calls at once. That holds only while the number of replicas stays the same.",
     turnsLeftOut > 0 && `Left out: ${countOf(turnsLeftOut, "turn")} at moments when no replica was known to be ready.`,
     budgetMs === null && "These services have different budgets, and each turn is held to its own.",
-    state === "missed_when_idle" && "Other trouble in the range, such as an outage, counts too. Zoom in on a busy stretch to leave it out.",
+    state === "missed_when_idle" &&
+      "Other trouble in the range, such as an outage, counts too. Zoom in on a busy stretch to leave it out.",
   ];
   return (
     <Panel
@@ -73,7 +75,9 @@ function Planner(capacity: Capacity): ReactNode {
       </label>
       {isValid ? (
         <>
-          <output>{replicas === null ? `${formatLoad(calls / safeLoad)} × today's` : countOf(replicas, "replica")}</output>
+          <output>
+            {replicas === null ? `${formatLoad(calls / safeLoad)} × today's` : countOf(replicas, "replica")}
+          </output>
           <p className={styles.small}>
             {state === "found"
               ? `At the breaking point of ${loadLabel(safeLoad, isPerReplica)}, with nothing to spare.`

@@ -35,12 +35,17 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
     );
   };
   const unit = isPerReplica ? "Concurrent calls per ready replica" : "Concurrent calls";
-  const budget = budgetMs === null ? [] : [{ label: `Budget ${formatMs(budgetMs)}`, colour: "var(--bad)", isDashed: true }];
+  const budget =
+    budgetMs === null ? [] : [{ label: `Budget ${formatMs(budgetMs)}`, colour: "var(--bad)", isDashed: true }];
   return (
     <div className="stack" style={{ gap: 4 }}>
       <Legend entries={[...lines, ...budget]} />
       <ResponsiveContainer height={270}>
-        <ComposedChart data={levels} title={`Wait and queue time against ${unit.toLowerCase()}`} margin={{ top: 18, right: 12, bottom: 0, left: 0 }}>
+        <ComposedChart
+          data={levels}
+          title={`Wait and queue time against ${unit.toLowerCase()}`}
+          margin={{ top: 18, right: 12, bottom: 0, left: 0 }}
+        >
           <CartesianGrid vertical={false} stroke="var(--line)" />
           <XAxis
             dataKey="load"
@@ -52,15 +57,31 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
             label={{ value: unit, position: "insideBottom", ...AXIS.tick }}
             {...AXIS}
           />
-          <YAxis tickFormatter={(ms: number) => formatMs(ms).replace(" ", "\u00a0")} width={68} niceTicks="snap125" {...AXIS} />
-          <Tooltip isAnimationActive={false} cursor={{ stroke: "var(--line)" }} content={({ label }) => tooltipAt(label)} />
+          <YAxis
+            tickFormatter={(ms: number) => formatMs(ms).replace(" ", "\u00a0")}
+            width={68}
+            niceTicks="snap125"
+            {...AXIS}
+          />
+          <Tooltip
+            isAnimationActive={false}
+            cursor={{ stroke: "var(--line)" }}
+            content={({ label }) => tooltipAt(label)}
+          />
           {high !== null && <ReferenceArea x1={low ?? 0} x2={high} fill="var(--bad)" fillOpacity={0.08} />}
-          {budgetMs !== null && <ReferenceLine y={budgetMs} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="5 4" />}
+          {budgetMs !== null && (
+            <ReferenceLine y={budgetMs} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="5 4" />
+          )}
           {breakingPoint !== null && (
             <ReferenceLine
               x={breakingPoint}
               stroke="var(--bad)"
-              label={{ value: `Breaks at ${formatLoad(breakingPoint)}`, position: "top", fill: "var(--bad)", fontSize: 12 }}
+              label={{
+                value: `Breaks at ${formatLoad(breakingPoint)}`,
+                position: "top",
+                fill: "var(--bad)",
+                fontSize: 12,
+              }}
             />
           )}
           {lines.map((line) => (

@@ -62,7 +62,11 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
       <Tile
         label="Breaking point"
         value={breakingPoint === null ? NO_POINT[state][0] : formatLoad(breakingPoint)}
-        href={breakingPoint !== null && budgetMs !== null ? view.turnsLink({ ...served, minWaitMs: budgetMs + 1 }) : undefined}
+        href={
+          breakingPoint !== null && budgetMs !== null
+            ? view.turnsLink({ ...served, minWaitMs: budgetMs + 1 })
+            : undefined
+        }
         about="The load at which the P99 passes the budget, from a curve fitted to the turns at each load. The range beside it is an 80% interval."
       >
         {breakingPoint === null

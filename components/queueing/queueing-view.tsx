@@ -78,14 +78,19 @@ function Findings(data: Queueing): ReactNode {
         <Answer
           sentences={
             isBlind && verdict.cause === null
-              ? ["Nothing here reports a queue, so queueing can be neither seen nor ruled out.", "A hosted API does not report one. An engine of your own can: the steps are below."]
+              ? [
+                  "Nothing here reports a queue, so queueing can be neither seen nor ruled out.",
+                  "A hosted API does not report one. An engine of your own can: the steps are below.",
+                ]
               : [headline, ...evidence]
           }
         />
       ) : (
         <Answer
           sentences={[
-            serving ? `No turn here was served by ${poolLabel(serving)}.` : "There are no turns here to hold against an engine.",
+            serving
+              ? `No turn here was served by ${poolLabel(serving)}.`
+              : "There are no turns here to hold against an engine.",
           ]}
         />
       )}
@@ -106,11 +111,16 @@ function Findings(data: Queueing): ReactNode {
       {hasTurns && <CapacityPanel capacity={capacity} sentences={capacitySentences(capacity)} />}
       {points.length > 0 && <TimelinePanel {...data} />}
       {replicas.length > 0 && (
-        <Panel title="Replicas" hint="Each as it last was in this range. One that is down is not ready, and its queue is unknown.">
+        <Panel
+          title="Replicas"
+          hint="Each as it last was in this range. One that is down is not ready, and its queue is unknown."
+        >
           <ReplicaTable replicas={replicas} />
         </Panel>
       )}
-      {(servings.length === 0 || !reportsQueue) && <SetUp needsEngine={servings.length === 0} needsQueueTime={!reportsQueue} />}
+      {(servings.length === 0 || !reportsQueue) && (
+        <SetUp needsEngine={servings.length === 0} needsQueueTime={!reportsQueue} />
+      )}
     </>
   );
 }

@@ -60,7 +60,8 @@ export function ReplicaTable({ replicas }: { replicas: Replica[] }): ReactNode {
                 {one.pool} <span className="muted">{one.replica}</span>
               </th>
               <td>
-                {one.kind ? KIND_LABELS[one.kind] : <NotReported />} <span className="muted">{one.models.join(", ")}</span>
+                {one.kind ? KIND_LABELS[one.kind] : <NotReported />}{" "}
+                <span className="muted">{one.models.join(", ")}</span>
               </td>
               <td className={STATES[one.state][1]}>{STATES[one.state][0]}</td>
               {one.state === "ready" ? (

@@ -15,7 +15,10 @@ const Code = ({ label, children }: { label: string; children: string }): ReactNo
   </Scrolling>
 );
 
-export const SetUp = ({ needsEngine, needsQueueTime }: Record<"needsEngine" | "needsQueueTime", boolean>): ReactNode => (
+export const SetUp = ({
+  needsEngine,
+  needsQueueTime,
+}: Record<"needsEngine" | "needsQueueTime", boolean>): ReactNode => (
   <div className="columns">
     {needsEngine && (
       <Panel title="Read your engine's metrics" hint="For queue depth, caches, replicas, and why a queue formed.">

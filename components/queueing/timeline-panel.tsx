@@ -28,8 +28,18 @@ const STRIPS: Strip[] = [
     format: formatMs,
     note: ({ waitMs }) => countOf(waitMs.count, "turn"),
     series: [
-      { label: "P99 wait", colour: STRONG, value: (at) => at.waitMs.p99, isThin: (at) => at.waitMs.count < TURNS_FOR_P99 },
-      { label: "P99 queue time", colour: QUEUE, value: (at) => at.queueMs.p99, isThin: (at) => at.queueMs.count < TURNS_FOR_P99 },
+      {
+        label: "P99 wait",
+        colour: STRONG,
+        value: (at) => at.waitMs.p99,
+        isThin: (at) => at.waitMs.count < TURNS_FOR_P99,
+      },
+      {
+        label: "P99 queue time",
+        colour: QUEUE,
+        value: (at) => at.queueMs.p99,
+        isThin: (at) => at.queueMs.count < TURNS_FOR_P99,
+      },
     ],
   },
   {

@@ -106,7 +106,11 @@ function troublesOf(recent: Recent, budget: Budget, engine?: Verdict): Found[] {
     const meanMs = sum(Object.values(overBudgetMeanMs).map((ms) => ms ?? 0));
     const stage = worstStageOf(meanMs, overBudgetMeanMs, budget);
     const queue = queueClause(recent.overBudgetQueueMs, meanMs, budget, engine);
-    const blame = queue ? `; ${queue}` : stage && stage !== "other" ? `; the worst stage is ${STAGE_LABELS[stage]}` : "";
+    const blame = queue
+      ? `; ${queue}`
+      : stage && stage !== "other"
+        ? `; the worst stage is ${STAGE_LABELS[stage]}`
+        : "";
     const text = `${name} was over its ${formatMs(budget.totalMs)} budget in ${some(overBudget, measured)}${blame}.`;
     found.push(["slow", overBudget / measured, text, queue !== null]);
   }
@@ -151,11 +155,21 @@ interface Evidence {
 
 export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines }: Evidence): Now {
   const findings = [
-    ...recent.flatMap((one) => troublesOf(one, budgetOf(one.service), engines?.get(one.service)).map((found) => [one.service, ...found] as const)),
+    ...recent.flatMap((one) =>
+      troublesOf(one, budgetOf(one.service), engines?.get(one.service)).map(
+        (found) => [one.service, ...found] as const,
+      ),
+    ),
     ...silences.flatMap((one) => stopOf(one, nowMs).map((found) => [one.service, ...found] as const)),
   ]
     .sort(([, kindA, shareA], [, kindB, shareB]) => KINDS.indexOf(kindA) - KINDS.indexOf(kindB) || shareB - shareA)
-    .map(([service, kind, , text, isQueueing = false]) => ({ kind, service, text, isQueueing, budgetMs: budgetOf(service).totalMs }));
+    .map(([service, kind, , text, isQueueing = false]) => ({
+      kind,
+      service,
+      text,
+      isQueueing,
+      budgetMs: budgetOf(service).totalMs,
+    }));
   const verdict = (state: Now["state"], sentence: string): Now => ({
     from: new Date(nowMs - NOW_MS).toISOString(),
     state,

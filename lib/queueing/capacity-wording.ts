@@ -4,7 +4,8 @@ import { countOf, formatCount, formatMs } from "../wording";
 import type { Capacity } from "./capacity";
 
 /** An estimate, so in whole calls unless it is small. */
-export const formatLoad = (load: number): string => (load < 10 ? String(Math.round(10 * load) / 10) : formatCount(load));
+export const formatLoad = (load: number): string =>
+  load < 10 ? String(Math.round(10 * load) / 10) : formatCount(load);
 
 export function loadLabel(load: number, isPerReplica: boolean): string {
   const calls = `${formatLoad(load)} call${formatLoad(load) === "1" ? "" : "s"}`;

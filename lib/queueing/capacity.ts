@@ -79,7 +79,8 @@ function isEnginesDoing(levels: readonly LoadLevel[], budget: number, point: num
   const light = levels.filter(({ load }, index) => load < point || index === 0);
   const over = levels.flatMap((level) => (level.load >= point ? (level.over[budget] ?? []) : []));
   const [lightTurns, overTurns] = [turnsIn(light), sum(over.map(({ turns }) => turns))];
-  const waitRise = sum(over.map((one) => one.waitMs)) / overTurns - sum(light.map((one) => one.totalWaitMs)) / lightTurns;
+  const waitRise =
+    sum(over.map((one) => one.waitMs)) / overTurns - sum(light.map((one) => one.totalWaitMs)) / lightTurns;
   const engineRise =
     sum(over.map((one) => one.engineMs)) / overTurns - sum(light.map((one) => one.totalEngineMs)) / lightTurns;
   return engineRise >= waitRise / 2;
@@ -87,8 +88,13 @@ function isEnginesDoing(levels: readonly LoadLevel[], budget: number, point: num
 
 /** `levels` are in order of load. `budget` is a place in their `over`. */
 export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
-  const counts = levels.map(({ load, waitMs, over }) => ({ load, turns: waitMs.count, overBudget: over[budget]?.turns ?? 0 }));
-  const reaching = (turns: number): LoadLevel | undefined => levels.find((_, index) => turnsIn(levels.slice(0, index + 1)) >= turns);
+  const counts = levels.map(({ load, waitMs, over }) => ({
+    load,
+    turns: waitMs.count,
+    overBudget: over[budget]?.turns ?? 0,
+  }));
+  const reaching = (turns: number): LoadLevel | undefined =>
+    levels.find((_, index) => turnsIn(levels.slice(0, index + 1)) >= turns);
   const [lightest, heaviest] = [reaching(FEWEST_AT_A_LOAD), levels.at(-1)];
   const [turns, overTurns] = [turnsIn(levels), sum(counts.map(({ overBudget }) => overBudget))];
   if (!lightest || !heaviest || turns < TURNS_FOR_P99) return { ...NO_LIMIT, state: "too_few_turns" };
@@ -108,7 +114,8 @@ export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
   if (!isEnginesDoing(levels, budget, middle)) return { ...NO_LIMIT, state: "not_the_engine" };
   const bounds = { low: low > lightest.load ? tenths(low) : null, high: tenths(Math.min(high, heaviest.load)) };
   const nearby = turnsIn(levels.filter(({ load }) => Math.abs(load - middle) <= middle / 4));
-  if (nearby < NEARBY_TURNS || low < middle / 2) return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low };
+  if (nearby < NEARBY_TURNS || low < middle / 2)
+    return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low };
   return { ...bounds, state: "found", breakingPoint: tenths(middle), safeLoad: tenths(middle) };
 }
 
@@ -122,5 +129,7 @@ export function looserLimit(levels: readonly LoadLevel[], budgetMs: number): (Li
 }
 
 /** Null unless the data says what one replica holds. */
-export const replicasFor = (calls: number, { safeLoad, isPerReplica }: Pick<Capacity, "safeLoad" | "isPerReplica">): number | null =>
-  isPerReplica && safeLoad !== null ? Math.ceil(calls / safeLoad) : null;
+export const replicasFor = (
+  calls: number,
+  { safeLoad, isPerReplica }: Pick<Capacity, "safeLoad" | "isPerReplica">,
+): number | null => (isPerReplica && safeLoad !== null ? Math.ceil(calls / safeLoad) : null);

@@ -68,7 +68,9 @@ export function servingsOf(
   used: readonly UsedModel[],
 ): Serving[] {
   const linkOf = ({ name }: SeenPool): Link => engines.find((one) => one.name === name) ?? { services: [], models: [] };
-  const queueing = seen.filter(({ kind }) => kind !== "dcgm").sort((a, b) => (b.mostWaiting ?? -1) - (a.mostWaiting ?? -1));
+  const queueing = seen
+    .filter(({ kind }) => kind !== "dcgm")
+    .sort((a, b) => (b.mostWaiting ?? -1) - (a.mostWaiting ?? -1));
   const groups = groupBy(queueing, (pool) => {
     const { services, models } = linkOf(pool);
     return JSON.stringify([pool.kind, services.toSorted(), models.toSorted(), pool.models.toSorted()]);
@@ -77,19 +79,31 @@ export function servingsOf(
     if (!first) return [];
     const { services, models: linked } = linkOf(first);
     const models = linked.length > 0 ? linked : first.models.filter((name) => used.some(({ model }) => model === name));
-    const named = PROVIDER_STAGES.filter((one) => used.some(({ stage, model }) => stage === one && models.includes(model)));
+    const named = PROVIDER_STAGES.filter((one) =>
+      used.some(({ stage, model }) => stage === one && models.includes(model)),
+    );
     const isConfigured = services.length + linked.length > 0;
     const pools = [first, ...peers].map(({ name }) => name).sort();
     // An exporter that nothing links may watch any of several engines' GPUs.
     const gpus = seen.filter((pool) => {
       const link = linkOf(pool);
       if (pool.kind !== "dcgm" || !overlap(link.services, services) || !overlap(link.models, models)) return false;
-      return groups.size === 1 || (link.services.length > 0 && services.length > 0) || (link.models.length > 0 && models.length > 0);
+      return (
+        groups.size === 1 ||
+        (link.services.length > 0 && services.length > 0) ||
+        (link.models.length > 0 && models.length > 0)
+      );
     });
     return [
       {
         pools,
-        link: isConfigured ? "configured" : models.length > 0 ? "model_name" : groups.size === 1 ? "assumed" : "unknown",
+        link: isConfigured
+          ? "configured"
+          : models.length > 0
+            ? "model_name"
+            : groups.size === 1
+              ? "assumed"
+              : "unknown",
         services,
         models,
         // Of the kinds, only Triton commonly serves speech.
@@ -115,7 +129,8 @@ export function linkSentence(serving: Serving): string {
     models.length > 0 && `that used ${models.join(" or ")}`,
   ].filter(Boolean);
   const advice = "Give it services or models in the configuration.";
-  if (link === "assumed") return `Nothing links ${name} to any calls. As the only engine, it is taken to serve them all. ${advice}`;
+  if (link === "assumed")
+    return `Nothing links ${name} to any calls. As the only engine, it is taken to serve them all. ${advice}`;
   if (link === "unknown") return `Nothing says which calls ${name} serves, so it is not held against any. ${advice}`;
   return link === "configured"
     ? `${name} serves the turns ${turns.join(" ")}.`

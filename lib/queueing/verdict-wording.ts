@@ -29,9 +29,13 @@ export function engineSentences({ cause, slow, usual, pools }: Verdict): string[
   if (cause === "out_of_slots")
     return cacheUsage === null
       ? ["It never ran more. Add replicas, or raise its batch size if memory allows."]
-      : [`It never ran more, though its KV cache was only ${percent(cacheUsage)} full. Add replicas, or raise its batch size.`];
+      : [
+          `It never ran more, though its KV cache was only ${percent(cacheUsage)} full. Add replicas, or raise its batch size.`,
+        ];
   if (cause === "kv_cache_full")
-    return [`The cache was ${percent(cacheUsage)} full, with no room for another. Shorten the prompts, or add memory or replicas.`];
+    return [
+      `The cache was ${percent(cacheUsage)} full, with no room for another. Shorten the prompts, or add memory or replicas.`,
+    ];
   if (cause !== "prefix_cache_misses") return [];
   return [
     pools.length > 0
@@ -44,7 +48,8 @@ export function engineSentences({ cause, slow, usual, pools }: Verdict): string[
 /** The answer in a sentence, then what backs it. */
 export function verdictSentences(verdict: Verdict): string[] {
   const { cause, isQueueing, stage, slow, usual, pools } = verdict;
-  if (slow.turns === 0) return [usual.turns > 0 ? "No turn here is over its budget." : "No turn here has a measured wait."];
+  if (slow.turns === 0)
+    return [usual.turns > 0 ? "No turn here is over its budget." : "No turn here has a measured wait."];
   if (Math.min(slow.turns, usual.turns) < FEWEST_SLOW_TURNS)
     return [`${countOf(slow.turns, "slow turn")} cannot show whether the engine is to blame.`];
   if (stage === null) return ["The slowest turns are no slower than the rest, so nothing sets them apart."];
@@ -53,14 +58,24 @@ export function verdictSentences(verdict: Verdict): string[] {
   const inStage = `${turns} spent ${formatMs(slow.stagesMs[stage])} in ${place}, against ${formatMs(usual.stagesMs[stage] ?? 0)} in a usual turn.`;
   const queued = slow.queueMs === null ? [] : [`They queued for ${formatMs(slow.queueMs)} on average.`];
   const clause = causeClause(verdict);
-  if (cause === "not_the_engine") return [`It is not the engine: the slowest turns lose their time in ${place}.`, inStage, ...queued];
-  if (cause === "prefix_cache_misses") return [`The slowest turns are slow because ${clause}.`, inStage, ...engineSentences(verdict)];
-  if (clause) return [`The slowest turns queue because ${clause}.`, ...queueSentences(verdict, turns), ...engineSentences(verdict)];
+  if (cause === "not_the_engine")
+    return [`It is not the engine: the slowest turns lose their time in ${place}.`, inStage, ...queued];
+  if (cause === "prefix_cache_misses")
+    return [`The slowest turns are slow because ${clause}.`, inStage, ...engineSentences(verdict)];
+  if (clause)
+    return [
+      `The slowest turns queue because ${clause}.`,
+      ...queueSentences(verdict, turns),
+      ...engineSentences(verdict),
+    ];
   if (isQueueing) {
-    const why = slow.pool ? "The engine's figures do not show why." : "Only a linked engine's metrics from that time could say why.";
+    const why = slow.pool
+      ? "The engine's figures do not show why."
+      : "Only a linked engine's metrics from that time could say why.";
     const where = pools.length > 0 ? `the queue of ${poolLabel(verdict)}` : "an engine's queue";
     return [`The slowest turns wait in ${where}.`, ...queueSentences(verdict, turns), why];
   }
-  const unseen = slow.queueMs === null && !slow.pool ? ["They report no queue time, and no linked engine was read then."] : [];
+  const unseen =
+    slow.queueMs === null && !slow.pool ? ["They report no queue time, and no linked engine was read then."] : [];
   return ["The evidence neither blames the engine nor clears it.", inStage, ...queued, ...unseen];
 }

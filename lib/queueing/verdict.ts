@@ -95,7 +95,12 @@ export function judge(slowSide: Side, usualSide: Side, serving: Serving | null):
   // A pool that nothing links to the turns can only back up a queue that they report themselves.
   const isLinked = serving?.link === "configured" || serving?.link === "model_name";
   const isWitness = isLinked || (serving?.link === "assumed" && slowSide.queueMs !== null);
-  const [slow, usual] = isWitness ? [slowSide, usualSide] : [{ ...slowSide, pool: null }, { ...usualSide, pool: null }];
+  const [slow, usual] = isWitness
+    ? [slowSide, usualSide]
+    : [
+        { ...slowSide, pool: null },
+        { ...usualSide, pool: null },
+      ];
   const growth = (one: Stage): number => (slow.stagesMs[one] ?? 0) - (usual.stagesMs[one] ?? 0);
   const extraMs = rise(slow.waitMs, usual.waitMs) ?? 0;
   const none: Verdict = { cause: null, isQueueing: false, pools: [], stage: null, slow, usual };
