@@ -21,6 +21,9 @@ export const LONGEST_HOLD_MS = 600_000;
 const MOST_POOLS = 200;
 const MOST_REPLICAS = 500;
 
+/** For a subquery with millions of groups, which would otherwise run out of memory over a long range. */
+export const SPILLING = raw("SETTINGS max_bytes_before_external_group_by = 250000000");
+
 const figure = z.number().nullable();
 const samples = ({ fromMs, toMs }: Range, ...more: Sql[]): Sql =>
   sql`FROM engine_samples FINAL WHERE ${allOf([turnCondition({ fromMs, toMs }), ...more])}`;
@@ -82,7 +85,7 @@ export function poolAtTicks(db: Connections, pools: readonly string[], ticks: Ti
               pool, replica, model, max(at_ms) AS heldAt,
               argMax((down_reason IS NULL, waiting, running, kv_cache_usage, prefix_cache_queries, prefix_cache_hits), at_ms) AS held,
               ifNull(held.4 >= 0.9 OR (held.4 > 0.5 AND held.3 > 0 AND held.4 * (held.3 + 1) / held.3 > 1), false) AS isFull
-            ${theirs} GROUP BY tick, pool, replica, model
+            ${theirs} GROUP BY tick, pool, replica, model ${SPILLING}
           ) AS moments
           LEFT JOIN (SELECT pool, replica, model, max(running) AS mostRunning ${theirs} GROUP BY pool, replica, model) AS ceilings
             USING (pool, replica, model)
@@ -119,15 +122,13 @@ export function poolSeries(
   );
 }
 
-const replicaRow = replicaSchema
-  .omit({ at: true, state: true, kind: true, waiting: true, running: true })
-  .extend({
-    atMs: z.number(),
-    intervalMs: z.number(),
-    itsKind: replicaSchema.shape.kind,
-    queued: figure,
-    inBatch: figure,
-  });
+const replicaRow = replicaSchema.omit({ at: true, state: true, kind: true, waiting: true, running: true }).extend({
+  atMs: z.number(),
+  intervalMs: z.number(),
+  itsKind: replicaSchema.shape.kind,
+  queued: figure,
+  inBatch: figure,
+});
 
 /** Each replica at its sample nearest to `momentMs`, of those in the range. Those that are gone come last. */
 export async function replicasAt(db: Connections, range: Range, momentMs: number): Promise<Replica[]> {

@@ -12,6 +12,7 @@ import { PROVIDER_STAGES, STAGES, type Stage } from "../lib/turn";
 import type { Connections } from "./connections";
 import { CALL } from "./lots";
 import { ofOwnService, SERVICE } from "./per-service";
+import { SPILLING } from "./pool-figures";
 import { allOf, raw, sql, type Sql } from "./sql";
 import { bucketStart, spread, spreadColumn } from "./turn-figures";
 import { dimensionOf, HAS_WAIT, matchingTurns, NO_AUDIO, WAIT } from "./turn-filter";
@@ -115,7 +116,7 @@ export async function callsAtTicks(
     sql`SELECT least(greatest(edge.1, 0), ${count}) AS tick, sum(edge.2) AS change FROM (
           SELECT toFloat64(max(${ofOwnService(weights)})) AS weight, min(at_ms + starts_ms) AS firstMs, max(at_ms + ends_ms) AS heardMs,
             if(NOT max(ends_call) AND heardMs > ${nowMs - CALL_QUIET_MS}, greatest(heardMs, toInt64(${nowMs + stepMs})), heardMs) AS lastMs
-          ${matchingTurns(around)} GROUP BY ${CALL} HAVING max(${isServed(served)})
+          ${matchingTurns(around)} GROUP BY ${CALL} HAVING max(${isServed(served)}) ${SPILLING}
         ) ARRAY JOIN [(toInt64(ceil((firstMs - ${fromMs}) / ${stepMs})), weight),
                       (toInt64(floor((lastMs - ${fromMs}) / ${stepMs})) + 1, -weight)] AS edge
         GROUP BY tick`,

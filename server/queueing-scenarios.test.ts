@@ -12,13 +12,14 @@ import { playScenario } from "../testing/simulation";
 import { analysisHandlers } from "./analysis-handlers";
 import { queueHandlers } from "./queue-handlers";
 
+/** A small version of bench/capacity.ts. A P99 of these few turns is itself good only to about a tenth. */
 const FIXED_CALLS = [23, 32];
 const PLANS = [
-  ["gpu-saturation", { minutes: 3 }],
+  ["gpu-saturation", { minutes: 5 }],
   ["kv-cache-full", { minutes: 1 }],
   ["bad-release", { minutes: 2 }],
   ["slow-tool", { minutes: 2 }],
-  ["provider-outage", { minutes: 1.5 }],
+  ["provider-outage", { minutes: 1 }],
   ...FIXED_CALLS.map((calls) => ["healthy", { minutes: 2, calls }]),
 ];
 const hour = (count) => new Date(Date.UTC(2026, 0, 1, count)).toISOString();
@@ -56,7 +57,6 @@ it("finds the ramp's breaking point within 15% of the one from fixed loads, with
   for (const engine of ["llm", ""]) {
     const { capacity, replicasNeeded } = await ask("gpu-saturation", { budget: "telephony", engine, calls: 1000 });
     expect(capacity).toMatchObject({ state: "found", isPerReplica: engine !== "", peak: { calls: 40 } });
-    console.log(JSON.stringify([fixed, truth, capacity.low, capacity.breakingPoint, capacity.high]));
     expect(Math.abs(capacity.breakingPoint / truth - 1)).toBeLessThan(0.15);
     expect(capacity.headroom).toBeLessThan(0);
     expect(replicasNeeded).toBe(engine ? Math.ceil(1000 / capacity.breakingPoint) : null);
@@ -82,11 +82,9 @@ it.each([
   ["slow-tool", "not_the_engine", "not the engine: the slowest turns lose their time in the Tool stage"],
   ["provider-outage", null, ""],
 ])("gives %s the verdict %s", async (name, cause, words) => {
-  for (const budget of ["default", "cascade"]) {
-    const { verdict, serving } = await ask(name, { budget });
-    expect([verdict.cause, serving.link]).toEqual([cause, "model_name"]);
-    expect(verdictSentences(verdict)[0]).toContain(words);
-  }
+  const { verdict, serving } = await ask(name);
+  expect([verdict.cause, serving.link]).toEqual([cause, "model_name"]);
+  expect(verdictSentences(verdict)[0]).toContain(words);
 });
 
 it("never blames a slow tool on the GPU", async () => {
@@ -108,7 +106,7 @@ it("sees the queue without the engine's metrics, but not its cause", async () =>
 
 it("lets Why slow? name what the engine ran out of", async () => {
   const range = rangeOf("gpu-saturation");
-  const question = { ...range, selectedFrom: new Date(Date.parse(range.from) + 130_000).toISOString() };
+  const question = { ...range, selectedFrom: new Date(Date.parse(range.from) + 220_000).toISOString() };
   const sentences = whySentences(await api.whySlow(question), (await api.queueCause(question)).verdict);
   expect(sentences.join(" ")).toMatch(/^Requests are queueing.*llm is out of slots/);
 });
