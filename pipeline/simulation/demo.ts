@@ -43,7 +43,7 @@ const EPISODES: { from: number; to: number; scenario: ScenarioName }[] = [
   { from: 5, to: 3, scenario: "bad-release" },
 ];
 /** More callers than the model server has room for. */
-const RUSH = { from: 9, minutes: 2, callGapMs: 1400 };
+const RUSH = { from: 9, minutes: 1.4, callGapMs: 1000 };
 const FIXED_VERSION = "1.5.1";
 
 function conditionsAt(hoursAgo: number): Conditions {
