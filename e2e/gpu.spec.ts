@@ -21,6 +21,16 @@ test("an engineer goes from an empty view to a queue, its breaking point and its
   await expect(page.getByRole("region", { name: "Get each turn's queue time" })).toBeVisible();
   await expect(page.getByRole("row", { name: /asr-eu/ })).toContainText(/Down.*503/);
 
+  const { turns } = await playScenario(server, "healthy", {
+    minutes: 0.1,
+    calls: 1,
+    startsAt: new Date().toISOString(),
+  });
+  await page.goto(`${server.url}/turn/?id=${turns[0].id}`);
+  await expect(page.getByRole("region", { name: "The engine at that moment" })).toContainText(
+    /Down.*Nothing links asr-eu/,
+  );
+
   await playScenario(server, "gpu-saturation", { minutes: 1.5, startsAt: "2026-01-01T09:00:00Z" });
   await page.goto(`${server.url}/gpu/?from=2026-01-01T09:00:00Z&to=2026-01-01T10:00:00Z`);
   await expect(page.getByRole("region", { name: "Answer" })).toContainText("wait in an engine's queue");

@@ -11,6 +11,7 @@ import { timeOfTick, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
 interface Sources {
   served: Served;
   pools: Pick<Serving, "pools" | "gpuPools">;
+  gpuIntervalMs: number;
   ticks: Ticks;
   calls: readonly number[];
   pool: readonly PoolAtTick[];
@@ -31,7 +32,7 @@ export async function queuePoints(
   endMs: number,
   bucketMs: number,
 ): Promise<QueuePoint[]> {
-  const { served, pools, ticks, calls, pool } = sources;
+  const { served, pools, gpuIntervalMs, ticks, calls, pool } = sources;
   const range = { fromMs: ticks.fromMs, toMs: endMs + 1 };
   const [waits, increases, gpus] = await Promise.all([
     waitSeries(db, served, bucketMs).then(byStart),
@@ -41,8 +42,14 @@ export async function queuePoints(
   const startOf = (tick: number): number => Math.floor(timeOfTick(ticks, tick) / bucketMs) * bucketMs;
   const ticksIn = groupBy(calls.keys(), startOf);
   const poolIn = groupBy(pool, ({ tick }) => startOf(tick));
+  // DCGM is usually read less often than an engine, so its sample stands until the next is due.
+  const gpuAt = (startMs: number): ReturnType<typeof gpus.get> => {
+    let sampledMs = startMs;
+    while (!gpus.has(sampledMs) && startMs - sampledMs + bucketMs < gpuIntervalMs) sampledMs -= bucketMs;
+    return gpus.get(sampledMs);
+  };
   return bucketStarts(ticks.fromMs, endMs, bucketMs).map((startMs) => {
-    const [turns, engine, gpu] = [waits.get(startMs), increases.get(startMs), gpus.get(startMs)];
+    const [turns, engine, gpu] = [waits.get(startMs), increases.get(startMs), gpuAt(startMs)];
     const moments = poolIn.get(startMs) ?? [];
     return {
       at: new Date(startMs).toISOString(),

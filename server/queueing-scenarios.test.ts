@@ -13,14 +13,14 @@ import { analysisHandlers } from "./analysis-handlers";
 import { queueHandlers } from "./queue-handlers";
 
 /** A small version of bench/capacity.ts. A P99 of these few turns is itself good only to about a tenth. */
-const FIXED_CALLS = [23, 32];
+const FIXED_CALLS = [24, 30];
 const PLANS = [
   ["gpu-saturation", { minutes: 5 }],
   ["kv-cache-full", { minutes: 1 }],
   ["bad-release", { minutes: 2 }],
   ["slow-tool", { minutes: 2 }],
   ["provider-outage", { minutes: 1 }],
-  ...FIXED_CALLS.map((calls) => ["healthy", { minutes: 2, calls }]),
+  ...FIXED_CALLS.map((calls) => ["healthy", { minutes: 3, calls, seed: 1000 + calls }]),
 ];
 const hour = (count) => new Date(Date.UTC(2026, 0, 1, count)).toISOString();
 const rangeOf = (name) => {
@@ -72,7 +72,7 @@ it("gives a budget that is missed when idle no breaking point, and offers one th
 
 it("does not extrapolate from a load that held", async () => {
   const { capacity } = await ask("healthy", { budget: "telephony" });
-  expect(capacity).toMatchObject({ state: "not_reached", breakingPoint: null, headroom: null, safeLoad: 23 });
+  expect(capacity).toMatchObject({ state: "not_reached", breakingPoint: null, headroom: null, safeLoad: 24 });
 });
 
 it.each([

@@ -57,6 +57,8 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   const endMs = lastMs ?? greatest(shown.map((one) => one.lastMs)) ?? nowMs;
   const ticks = ticksOver(fromMs ?? endMs, endMs);
   const intervalMs = least(shown.map((one) => one.intervalMs)) ?? 0;
+  const gpuIntervalMs =
+    greatest(shown.filter(({ name }) => pools.gpuPools.includes(name)).map((one) => one.intervalMs)) ?? 0;
   const bucketMs = bucketWidthMs(Math.max(endMs - ticks.fromMs, BUCKETS * intervalMs));
 
   const slowShare = Math.min(Math.max(JUDGED_TURNS / Math.max(waitMs.count, 1), 0.01), 0.25);
@@ -73,7 +75,7 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   const [verdict, capacity, points] = await Promise.all([
     verdictOf(parts, { serving, served, ticks, pool, contrast, budgets: { ...stored, totalsMs } }),
     capacityOf(db, { served, ticks, calls, pool: itsPool, turns: waitMs.count, totalsMs, budgetMs }),
-    fromMs === null ? [] : queuePoints(db, { served, pools, ticks, calls, pool }, endMs, bucketMs),
+    fromMs === null ? [] : queuePoints(db, { served, pools, gpuIntervalMs, ticks, calls, pool }, endMs, bucketMs),
   ]);
   return {
     ...{ serving, servings, verdict, capacity, bucketMs, points, replicas },

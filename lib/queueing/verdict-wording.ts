@@ -28,9 +28,9 @@ export function engineSentences({ cause, slow, usual, pools }: Verdict): string[
   const cacheUsage = slow.pool?.kvCacheUsage ?? null;
   if (cause === "out_of_slots")
     return cacheUsage === null
-      ? ["It never ran more. Add replicas, or raise its batch size if memory allows."]
+      ? ["They mostly waited behind a full batch. Add replicas, or raise its batch size if memory allows."]
       : [
-          `It never ran more, though its KV cache was only ${percent(cacheUsage)} full. Add replicas, or raise its batch size.`,
+          `They mostly waited behind a full batch, though the KV cache was only ${percent(cacheUsage)} full. Add replicas, or raise its batch size.`,
         ];
   if (cause === "kv_cache_full")
     return [
