@@ -1,0 +1,114 @@
+// The load at which the P99 passes the budget, which is the load at which 1% of turns are over it.
+//
+// A ramp leaves a few dozen turns at each load, far too few for a P99 of each. So one curve is fitted to them all:
+//
+//   share over budget = base + (1 - base) × logistic(steepness × (load / onset - 1) + logit(1%))
+//
+// `base` is what goes over at any load, and `onset` is where load adds 1% of its own. Each curve of a grid is
+// weighed by how likely it makes the counts, and the answer is the weighted median of where they cross 1%.
+import { sum } from "../collections";
+
+export interface LoadCount {
+  load: number;
+  turns: number;
+  overBudget: number;
+}
+
+/** An 80% interval and its middle. 0 is over budget at any load, and Infinity at none. */
+export interface Crossing {
+  low: number;
+  middle: number;
+  high: number;
+}
+
+const ALLOWED = 0.01;
+/** Deep in overload the share rises faster than it does near 1%, and would pull the crossing late. */
+const DEEP_SHARE = 0.3;
+const FEWEST_FITTED_TURNS = 50;
+/** Turns that meet one burst are all slow together, so each counts as this much of an independent one. */
+const EVIDENCE_PER_TURN = 0.5;
+/** Before any data, half the weight is on a service that never misses when idle. */
+const BASES = [0, 0.002, 0.006, 0.015, 0.04, 0.15, 0.5, 0.9];
+const STEEPNESSES = [1.5, 2.2, 3.3, 5, 7.5, 11, 17, 25, 50];
+/** Log-normal, around what fixed loads on the simulator show. It matters only while there are few turns. */
+const USUAL_STEEPNESS = { median: 6, spread: 0.6 };
+const ONSETS = 60;
+
+const logit = (share: number): number => Math.log(share / (1 - share));
+
+/** Pools neighbours until the share never falls as the load rises. */
+function risingBlocks(counts: readonly LoadCount[]): LoadCount[] {
+  const blocks: LoadCount[] = [];
+  const shareOf = ({ overBudget, turns }: LoadCount): number => overBudget / turns;
+  for (const count of counts) {
+    const block = { ...count };
+    for (let last = blocks.at(-1); last && shareOf(last) > shareOf(block); last = blocks.at(-1)) {
+      block.turns += last.turns;
+      block.overBudget += last.overBudget;
+      blocks.pop();
+    }
+    blocks.push(block);
+  }
+  return blocks;
+}
+
+function beforeDeepOverload(counts: readonly LoadCount[]): readonly LoadCount[] {
+  let turns = 0;
+  for (const block of risingBlocks(counts)) {
+    turns += block.turns;
+    if (block.overBudget / block.turns > DEEP_SHARE && turns >= FEWEST_FITTED_TURNS)
+      return counts.filter(({ load }) => load <= block.load);
+  }
+  return counts;
+}
+
+/** With very many turns, no round figure fits what goes over at the lightest loads. */
+function lightShare(counts: readonly LoadCount[]): number {
+  const wanted = sum(counts.map(({ turns }) => turns)) / 10;
+  let [turns, over] = [0, 0];
+  for (const count of counts) if (turns < wanted) [turns, over] = [turns + count.turns, over + count.overBudget];
+  return Math.min(over / turns, 0.999);
+}
+
+/** `counts` are in order of load, and none is empty. */
+export function crossingOf(counts: readonly LoadCount[]): Crossing {
+  const fitted = beforeDeepOverload(counts);
+  const bases = [...BASES, lightShare(fitted)];
+  const step = (1.25 * (fitted.at(-1)?.load ?? 1)) / ONSETS;
+  // The last stands for a load that adds nothing.
+  const onsets = [...Array.from({ length: ONSETS }, (_, index) => (index + 1) * step), Infinity];
+  const curves: { crossing: number; logWeight: number }[] = [];
+  for (const onset of onsets) {
+    for (const steepness of STEEPNESSES) {
+      const isFlat = onset === Infinity;
+      const oddness = Math.log(steepness / USUAL_STEEPNESS.median) / USUAL_STEEPNESS.spread;
+      const logPrior = (isFlat ? Math.log(ONSETS / 2) : 0) - oddness ** 2 / 2;
+      const added = fitted.map(({ load }) =>
+        isFlat ? 0 : 1 / (1 + Math.exp(-steepness * (load / onset - 1) - logit(ALLOWED))),
+      );
+      bases.forEach((base, place) => {
+        let logLikelihood = 0;
+        fitted.forEach(({ turns, overBudget }, index) => {
+          const share = Math.min(Math.max(base + (1 - base) * (added[index] ?? 0), 1e-12), 1 - 1e-12);
+          logLikelihood += (overBudget && overBudget * Math.log(share)) + (turns - overBudget) * Math.log1p(-share);
+        });
+        const shift = (logit((ALLOWED - base) / (1 - base)) - logit(ALLOWED)) / steepness;
+        curves.push({
+          crossing: base >= ALLOWED ? 0 : isFlat ? Infinity : Math.max(onset * (1 + shift), 0),
+          logWeight: EVIDENCE_PER_TURN * logLikelihood + logPrior + (place === 0 ? Math.log(BASES.length) : 0),
+        });
+      });
+    }
+  }
+  const best = curves.reduce((most, { logWeight }) => Math.max(most, logWeight), -Infinity);
+  const weighed = curves
+    .map(({ crossing, logWeight }) => ({ crossing, weight: Math.exp(logWeight - best) }))
+    .filter(({ weight }) => weight > 1e-9)
+    .sort((a, b) => a.crossing - b.crossing || 0);
+  const whole = sum(weighed.map(({ weight }) => weight));
+  const at = (share: number): number => {
+    let left = share * whole;
+    return weighed.find(({ weight }) => (left -= weight) <= 0)?.crossing ?? Infinity;
+  };
+  return { low: at(0.1), middle: at(0.5), high: at(0.9) };
+}
