@@ -21,7 +21,7 @@ async function causeOf({ db, settings }: Sources, indicator: Indicator, filter: 
     const [service] = filter.dimensions?.find(([name]) => name === "service")?.[1] ?? [];
     const budget = budgetFrom(serviceSettings(settings, service).budget ?? nearestPreset(indicator.thresholdMs));
     const totalsMs = { own: new Map<string, number>(), otherwise: indicator.thresholdMs };
-    return causeOfWaits(await whySlow(db, filter, { budget, totalsMs }));
+    return causeOfWaits({ ...(await whySlow(db, filter, { budget, totalsMs })), budgetsDiffer: false });
   }
   return causeOfBadTurns(indicator, await badTurnsOf(db, indicator, filter));
 }

@@ -7,9 +7,10 @@ const TIMEOUT_MS = 10_000;
 
 /** Tells a dead man's switch that alerts are being evaluated. It never delays an evaluation, and never logs its address. */
 export class Heartbeat {
-  readonly #closing = new AbortController();
+  /** The request that is under way. */
+  #request: AbortController | null = null;
+  #isClosed = false;
   #lastMs = -Infinity;
-  #isBusy = false;
   #failure: string | null = null;
 
   constructor(
@@ -18,29 +19,32 @@ export class Heartbeat {
   ) {}
 
   beat(nowMs: number): void {
-    if (this.#isBusy || Math.abs(nowMs - this.#lastMs) < durationMs(this.settings.interval ?? "0s")) return;
-    this.#isBusy = true;
-    void this.#fetch().then((failure) => {
+    if (this.#request || Math.abs(nowMs - this.#lastMs) < durationMs(this.settings.interval ?? "0s")) return;
+    this.#request = new AbortController();
+    void this.#fetch(this.#request).then((failure) => {
       if (failure === null) this.#lastMs = nowMs;
-      else if (failure !== this.#failure && !this.#closing.signal.aborted)
+      else if (failure !== this.#failure && !this.#isClosed)
         this.log.warn(`The heartbeat was not delivered: ${failure}.`);
       this.#failure = failure;
-      this.#isBusy = false;
+      this.#request = null;
     });
   }
 
   close(): void {
-    this.#closing.abort();
+    this.#isClosed = true;
+    this.#request?.abort();
   }
 
-  async #fetch(): Promise<string | null> {
+  async #fetch(request: AbortController): Promise<string | null> {
+    const timer = setTimeout(() => request.abort(), TIMEOUT_MS);
     try {
-      const signal = AbortSignal.any([this.#closing.signal, AbortSignal.timeout(TIMEOUT_MS)]);
-      const reply = await fetch(this.settings.url, { signal, redirect: "manual" });
+      const reply = await fetch(this.settings.url, { signal: request.signal, redirect: "manual" });
       await reply.body?.cancel();
       return reply.ok ? null : `the reply was HTTP ${reply.status}`;
     } catch (error) {
       return (error instanceof Error ? codeOf(error.cause) : null) ?? "no reply came";
+    } finally {
+      clearTimeout(timer);
     }
   }
 }
