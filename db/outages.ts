@@ -40,7 +40,8 @@ export async function callsAround(
         FROM (
           SELECT min(at_ms) AS firstMs, max(at_ms) >= ${lastAnswerMs - lastCallsMs} AS isLast,
             max(${IS_ANSWERED} AND at_ms >= ${lastAnswerMs - lastCallsMs}) AS wasAnswered,
-            argMax(NOT ends_call OR ends_ms > ${unheardMs} OR ifNull(outcome, '') = 'unanswered', at_ms) AS isHanging
+            argMax(NOT ends_call OR ends_ms > ${unheardMs}, at_ms)
+              OR maxIf(at_ms, ifNull(outcome, '') = 'unanswered') > maxIf(at_ms, ${IS_ANSWERED}) AS isHanging
           ${matchingTurns(range)} GROUP BY ${CALL})`,
   );
   const { stages, ...since } = await db.one(

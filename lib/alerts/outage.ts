@@ -21,7 +21,7 @@ export const OUTAGE_TIMES = {
   underWayMs: 10_000,
 };
 
-/** A call was left hanging if it has no end, if its last turn went unanswered, or if it went on long after that turn. */
+/** A call was left hanging if it has no end, has an unanswered turn since its last answer, or outlasts its turns. */
 export interface CallsAround {
   earlier: number;
   earlierHanging: number;

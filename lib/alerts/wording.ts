@@ -52,14 +52,18 @@ export const formatPercent = (share: number): string => `${Number((share * 100).
 const formatRate = (rate: number | null): string =>
   rate === null ? "unknown" : `${Number(rate.toFixed(rate < 10 ? 2 : 1))}×`;
 
+/** "1 of 1 turn" would make a real breach look like a fluke. */
+const TURNS_TO_QUOTE = 10;
+
 export function burnSummary({ indicator, objective }: Slo, condition: Condition, burn: Burn): string {
-  const { short, shortMs } = burn;
-  if (short.total === 0) return `No turn counted in the ${lastSpan(shortMs)}.`;
-  const fact = `${badOf(short)} ${badness(indicator)} in the ${lastSpan(shortMs)}`;
+  if (burn.short.total === 0) return `No turn counted in the ${lastSpan(burn.shortMs)}.`;
+  const isThin = condition !== "well" && burn.short.total < TURNS_TO_QUOTE;
+  const [counts, windowMs] = isThin ? [burn.long, burn.longMs] : [burn.short, burn.shortMs];
+  const fact = `${badOf(counts)} ${badness(indicator)} in the ${lastSpan(windowMs)}`;
   if (condition === "pending") return `${fact}, which is too few to alert on.`;
   if (condition === "well")
-    return `${partOf(short.total - short.bad, short.total)} were good in the ${lastSpan(shortMs)}.`;
-  return `${fact}, which spends the error budget at ${formatRate(burnRateOf(short, objective))} the rate that ${formatPercent(objective)} allows.`;
+    return `${partOf(counts.total - counts.bad, counts.total)} were good in the ${lastSpan(windowMs)}.`;
+  return `${fact}, which spends the error budget at ${formatRate(burnRateOf(counts, objective))} the rate that ${formatPercent(objective)} allows.`;
 }
 
 export function burnFigures({ objective, window }: Slo, { long, longMs, short, shortMs, burnRate }: Burn): Figure[] {

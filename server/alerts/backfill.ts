@@ -8,6 +8,7 @@ import { MINUTE_MS } from "../../lib/alerts/tally";
 import { timeOf } from "../../lib/alerts/wording";
 import type { Slo } from "../../lib/slo/slo";
 import { loadSlos } from "../slos";
+import { explaining } from "./explain";
 import { newIncident } from "./incident-log";
 import { burnReading } from "./slo-watch";
 import type { Sources } from "./watch";
@@ -36,7 +37,10 @@ async function pastIncidents(sources: Sources, slo: Slo, range: Range): Promise<
     if (resolvedMs === null) continue;
     if ((await incidentsIn(db, { name: slo.name, fromMs: openedMs, toMs: resolvedMs, limit: 1 })).length > 0) continue;
     const reading = burnReading(sources, slo, { condition: severity, burn }, escalatedMs ?? openedMs);
-    const [cause = null, exampleTurnIds = []] = await Promise.all([reading.cause?.(), reading.examples?.()]);
+    // With hindsight the whole incident can be searched, where its first minutes have too few calls to blame anything.
+    const whole = { nowMs: resolvedMs, windowMs: resolvedMs - openedMs + burn.shortMs, counts: burn.long };
+    const hindsight = explaining(sources, { indicator: slo.indicator, dimensions: turns.dimensions, ...whole });
+    const [cause = null, exampleTurnIds = []] = await Promise.all([hindsight.cause?.(), reading.examples?.()]);
     const record = newIncident(sloSubject(slo), severity, reading, openedMs);
     const times = { escalatedAt: escalatedMs === null ? null : timeOf(escalatedMs), resolvedAt: timeOf(resolvedMs) };
     records.push({

@@ -95,6 +95,8 @@ it("finds the same incidents afterwards, once, and tells nobody", async () => {
       { db: db.read, settings: run.settings },
       { fromMs: ORIGIN_MS + hours * 60 * MINUTE, toMs: ORIGIN_MS + 1440 * MINUTE },
     );
-  expect(await run.incidents()).toEqual(live);
+  expect(await run.incidents()).toMatchObject(
+    live.map((one) => ({ ...one, cause: { dimension: one.cause.dimension } })),
+  );
   expect(await run.told()).toEqual([]);
 });
