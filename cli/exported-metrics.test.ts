@@ -20,12 +20,25 @@ const SPANS = [
 
 let receiver: Receiver;
 let server: Server;
+let prometheus: Awaited<ReturnType<typeof startProgram>> | undefined;
 let start: () => Promise<Server>;
 
 const scrape = async () => (await fetch(`${server.url}/metrics`)).text();
 async function metrics() {
   const samples = (await scrape()).matchAll(/^turnscope_(.*) (\S+)$/gm);
   return Object.fromEntries([...samples].map(([, name, value]) => [name, Number(value)]));
+}
+
+async function startPrometheus() {
+  const job = {
+    job_name: "turnscope",
+    scrape_interval: "500ms",
+    static_configs: [{ targets: [new URL(server.url).host] }],
+  };
+  return startProgram("prometheus", await freePort(), [
+    `--config.file=${scratchFile("prometheus.yml", JSON.stringify({ scrape_configs: [job] }))}`,
+    `--storage.tsdb.path=${scratchFolder()}`,
+  ]);
 }
 
 beforeAll(async () => {
@@ -44,9 +57,12 @@ alerting: { interval: 1s }`,
   const directory = scratchFolder();
   start = () => serve(directory, "--config", config);
   server = await start();
+  // Now, because Prometheus takes five seconds to notice a target.
+  if (onPath("prometheus")) prometheus = await startPrometheus();
   await send(server, SPANS);
 });
 afterAll(async () => {
+  await prometheus?.stop();
   await cleanUp();
   receiver.close();
 });
@@ -90,38 +106,28 @@ it.skipIf(!onPath("promtool"))("passes promtool's check (needs promtool on PATH)
 });
 
 it.skipIf(!onPath("prometheus"))("answers each query of the Grafana dashboard (needs prometheus on PATH)", async () => {
-  const job = {
-    job_name: "turnscope",
-    scrape_interval: "500ms",
-    static_configs: [{ targets: [new URL(server.url).host] }],
+  const results = async (expression: string) => {
+    const query = expression.replace(/\$(service|slo)\b/g, ".*").replace(/\$__(range|rate_interval)/g, "5m");
+    const { data, error } = await (
+      await fetch(`${prometheus?.url}/api/v1/query?${new URLSearchParams({ query })}`)
+    ).json();
+    return data
+      ? data.result.map(({ value }: { value: string[] }) => Number(value[1]))
+      : Promise.reject(new Error(error));
   };
-  const flags = [
-    `--config.file=${scratchFile("prometheus.yml", JSON.stringify({ scrape_configs: [job] }))}`,
-    `--storage.tsdb.path=${scratchFolder()}`,
-  ];
-  const prometheus = await startProgram("prometheus", await freePort(), flags);
-  try {
-    const results = async (expression: string) => {
-      const query = expression.replace(/\$(service|slo)\b/g, ".*").replace(/\$__(range|rate_interval)/g, "5m");
-      const reply = await fetch(`${prometheus.url}/api/v1/query?${new URLSearchParams({ query })}`);
-      return (await reply.json()).data?.result.map(({ value }: { value: string[] }) => Number(value[1])) ?? [];
-    };
-    await expect.poll(() => results("turnscope_turns_total")).not.toEqual([]);
-    await send(server, calls(3, 10, { service, atMs, latencyMs: 900 }));
+  await expect.poll(() => results("turnscope_turns_total")).not.toEqual([]);
+  await send(server, calls(3, 10, { service, atMs, latencyMs: 900 }));
 
-    const { panels, templating } = readJson(join(ROOT, "deploy/grafana-dashboard.json"));
-    const expressions = [
-      ...panels.flatMap(({ targets }: { targets: { expr: string }[] }) => targets.map(({ expr }) => expr)),
-      ...templating.list
-        .slice(1)
-        .map(({ query }: { query: string }) => query.replace(/^label_values\((.*), (.*)\)$/, 'count($1{$2!=""})')),
-    ];
-    for (const expression of expressions) {
-      await expect.poll(() => results(expression), { message: expression }).not.toEqual([]);
-      expect(await results(expression), expression).not.toContain(NaN);
-    }
-  } finally {
-    await prometheus.stop();
+  const { panels, templating } = readJson(join(ROOT, "deploy/grafana-dashboard.json"));
+  const expressions = [
+    ...panels.flatMap(({ targets }: { targets: { expr: string }[] }) => targets.map(({ expr }) => expr)),
+    ...templating.list
+      .slice(1)
+      .map(({ query }: { query: string }) => query.replace(/^label_values\((.*), (.*)\)$/, 'count($1{$2!=""})')),
+  ];
+  for (const expression of expressions) {
+    await expect.poll(() => results(expression), { message: expression }).not.toEqual([]);
+    expect(await results(expression), expression).not.toContain(NaN);
   }
 });
 
