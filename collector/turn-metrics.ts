@@ -11,10 +11,7 @@ const STAGE_SECONDS = [0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 0.75, 1, 1.5, 2.
 const MOST_SERVICES = 50;
 const OTHER_SERVICES = "(other)";
 
-interface Labels {
-  service: string;
-  simulated?: "true";
-}
+type Labels = Partial<Record<"service" | "simulated", string>>;
 
 /** Registers the turn metrics, and returns what adds to them. The `configured` services always keep their names. */
 export function turnMetrics(registry: Registry, configured: readonly string[]): (fact: Fact, turn: Turn) => void {
