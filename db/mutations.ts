@@ -1,6 +1,7 @@
 // Changing stored rows in place, which normal running never does.
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { InputError } from "../lib/errors";
 import { StorageError } from "./connections";
 import type { Database } from "./database";
 import { identifier } from "./layout";
@@ -37,7 +38,7 @@ export async function checkRoomFor(db: Database, changes: readonly Change[]): Pr
   const { found: free } = await db.upkeep.one(countRow, sql`SELECT min(unreserved_space) AS found FROM system.disks`);
   if (free >= needed) return;
   const megabytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
-  throw new StorageError(`This needs ${megabytes(needed)} of free disk, and there is ${megabytes(free)}.`);
+  throw new InputError(`This needs ${megabytes(needed)} of free disk, and there is ${megabytes(free)}.`);
 }
 
 /** Resolves once the change is made on every replica. */
@@ -66,11 +67,12 @@ export async function mutate(db: Database, change: Change): Promise<void> {
 /** Removes from the disk the parts that merges and mutations have replaced so far. */
 export async function purgeOldParts(db: Database, tables: readonly string[]): Promise<void> {
   const { upkeep, layout } = db;
-  // Asking for _state also lists the parts whose files are being deleted.
+  // Asking for _state also lists the parts whose files are being deleted. Only the local table has it.
+  const state = raw(layout.cluster ? "" : ", _state");
   const oldParts = (): Promise<{ table: string; path: string }[]> =>
     upkeep.rows(
       z.object({ table: z.string(), path: z.string() }),
-      sql`SELECT table, path, _state FROM ${layout.system("parts")} WHERE database = ${layout.database} AND NOT active
+      sql`SELECT table, path${state} FROM ${layout.system("parts")} WHERE database = ${layout.database} AND NOT active
           AND table IN (${tables.map((table) => layout.localName(table))})`,
     );
   const before = await oldParts();

@@ -70,7 +70,7 @@ it("loses no acknowledged span when something else fills the disk to zero during
       await sleep(70_000);
       expect(statfsSync(disk).bavail).toBeLessThan(256);
       expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
-      expect((await turnscope("erase", acknowledged[0], "--url", server.url)).status).toBe(2);
+      expect((await turnscope("erase", acknowledged[0], "--url", server.url)).stderr).toContain("of free disk");
     });
     await moreCalls(15);
     isSending = false;

@@ -1,6 +1,7 @@
 // Sends a storage test through the HTTP client: each directory that it opens becomes a database on the test server.
 import { afterAll, vi } from "vitest";
-import type { Location } from "../db/database";
+import type { Database, Location } from "../db/database";
+import { raw } from "../db/sql";
 import { CLUSTER, testServer } from "./clickhouse";
 
 const server = await testServer();
@@ -15,7 +16,18 @@ function onServer(location: Location): Location {
   return database;
 }
 
+/** Tests empty and alter tables by their plain names, which on a cluster are those of the Distributed ones. */
+function withPlainNames(db: Database): Database {
+  for (const pool of [db.ingest, db.build, db.read]) {
+    const command = pool.command.bind(pool);
+    const onLocal = (_: string, verb: string, table: string) => `${verb} TABLE ${db.layout.everywhere(table).text}`;
+    pool.command = ({ text }) => command(raw(text.replace(/^(TRUNCATE|ALTER|OPTIMIZE) TABLE (\w+)/, onLocal)));
+  }
+  return db;
+}
+
 vi.doMock("../db/database", async (importOriginal) => {
   const original = await importOriginal<typeof import("../db/database")>();
-  return { ...original, openDatabase: (location: Location) => original.openDatabase(onServer(location)) };
+  const openDatabase = (location: Location) => original.openDatabase(onServer(location)).then(withPlainNames);
+  return { ...original, openDatabase };
 });

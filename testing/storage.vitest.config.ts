@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
-import base from "../vitest.config";
+import base from "../vitest.config.ts";
 
 const root = join(import.meta.dirname, "..");
 
