@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import type { ClickHouseClient } from "@clickhouse/client";
+import type { ClickHouseClient, ClickHouseSettings } from "@clickhouse/client";
 import type { z } from "zod";
 import { codeOf, messageOf } from "../lib/errors";
 import type { Sql } from "./sql";
@@ -23,7 +23,7 @@ export interface Backend {
   connect(timeoutMs: number): ClickHouseClient;
   readSettings: readonly string[];
   /** Sent with each insert. */
-  insertSettings?(): Record<string, string>;
+  insertSettings?(): ClickHouseSettings;
   /** A query's JSONCompactEachRow text, from one snapshot, in pieces as they are asked for. */
   stream(query: Sql): AsyncIterable<string>;
   /** Called once every connection is closed. The next `connect` opens it again. */
