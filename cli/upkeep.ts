@@ -9,7 +9,7 @@ import { messageOf } from "../lib/errors";
 import type { Shard } from "../lib/shard";
 import type { Running } from "./running";
 
-const RETENTION_EVERY_MS = 10 * 60_000;
+const RETENTION_EVERY_MS = 60_000;
 /** The longest that a builder in another process takes between checking a trace and loading it. */
 const OTHER_BUILDERS_MS = 60_000;
 const CHECK_LAG_EVERY_MS = 2000;
@@ -27,7 +27,8 @@ function repeat(running: Running, what: string, everyMs: number, work: (stopping
         await work(signal);
         isFailing = false;
       } catch (error) {
-        if (!isFailing && !signal.aborted) running.log.warn(`${what} failed, and will be tried again: ${messageOf(error)}`);
+        if (!isFailing && !signal.aborted)
+          running.log.warn(`${what} failed, and will be tried again: ${messageOf(error)}`);
         isFailing = true;
       }
       await sleep(everyMs, undefined, { signal }).catch(() => undefined);
