@@ -16,7 +16,7 @@ async function sloNamed({ db, settings }: ApiParts, name: string): Promise<Defin
 async function storedSloNamed(parts: ApiParts, name: string): Promise<DefinedSlo> {
   const slo = await sloNamed(parts, name);
   if (slo.origin === "file")
-    throw new ApiError("invalid_request", `"${name}" is in the configuration file. Change it there, and restart.`);
+    throw new ApiError("conflict", `"${name}" is in the configuration file. Change it there, and restart.`);
   return slo;
 }
 
@@ -36,7 +36,7 @@ export const sloHandlers = (parts: ApiParts, { db, settings } = parts): Handlers
 
   async createSlo(_, slo) {
     if ((await loadSlos(db, settings)).some(({ name }) => name === slo.name))
-      throw new ApiError("invalid_request", `name: there is already an SLO called "${slo.name}"; choose another`);
+      throw new ApiError("conflict", `name: there is already an SLO called "${slo.name}"; choose another`);
     return store(parts, slo);
   },
 

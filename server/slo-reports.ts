@@ -5,29 +5,34 @@ import { countsAtThresholds, firstCountedMs, timeAtShare } from "../db/slo-histo
 import { burnWindows, lookBackMs } from "../lib/alerts/burn-windows";
 import { replay } from "../lib/alerts/replay";
 import type { Alerting } from "../lib/alerts/settings";
+import { dimensionsOf } from "../lib/alerts/subject";
 import { MINUTE_MS, minuteOf, Tally, type Bucket } from "../lib/alerts/tally";
+import { timeOf } from "../lib/alerts/wording";
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import type { SloReport } from "../lib/api/slo-routes";
 import { durationMs } from "../lib/duration";
 import { bucketStarts, bucketWidthMs, withEmptyBuckets } from "../lib/figures/series";
 import { candidatesFrom, proposeThreshold, type Proposal } from "../lib/slo/proposal";
-import { turnFilterOf, type Measure } from "../lib/slo/slo";
+import type { Measure } from "../lib/slo/slo";
 import { standingOf } from "../lib/slo/standing";
 
 /** An SLO over an hour says little about its pages from one hour. */
 const LEAST_REPLAY_MS = durationMs("7d");
 
-const timeOf = (ms: number): string => new Date(ms).toISOString();
-
 export const windowFilter = (slo: Measure, nowMs: number): TurnFilter & { fromMs: number; toMs: number } => ({
-  ...turnFilterOf(slo),
+  dimensions: dimensionsOf(slo.filter),
   fromMs: nowMs - durationMs(slo.window),
   toMs: nowMs,
 });
 
 const minutesSince = (db: Connections, slo: Measure, fromMs: number, nowMs: number): Promise<Bucket[]> =>
-  sloBuckets(db, slo.indicator, { ...turnFilterOf(slo), fromMs: minuteOf(fromMs), toMs: nowMs }, MINUTE_MS);
+  sloBuckets(
+    db,
+    slo.indicator,
+    { dimensions: dimensionsOf(slo.filter), fromMs: minuteOf(fromMs), toMs: nowMs },
+    MINUTE_MS,
+  );
 
 async function reportFrom(db: Connections, slo: Measure, minutes: Bucket[], nowMs: number): Promise<SloReport> {
   const filter = windowFilter(slo, nowMs);

@@ -7,7 +7,7 @@ import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import styles from "./alerts.module.css";
 import { Channels } from "./channels";
-import { Firing } from "./firing";
+import { Firing, Silence } from "./firing";
 import { headlineOf, isBlind, UNREACHABLE } from "./headline";
 import { AlertHistory } from "./history";
 import { AlertBadge, AlertName, Verdict } from "./parts";
@@ -52,6 +52,7 @@ function Standings({ alerts }: { alerts: Alert[] }): ReactNode {
                 <div>
                   <p>{alert.summary}</p>
                   {alert.problem && alert.problem !== alert.summary && <p className="bad">{alert.problem}</p>}
+                  <Silence {...alert} />
                 </div>
               </li>
             ))}

@@ -41,7 +41,7 @@ export function AlertsBanner(): ReactNode {
                 <AlertName slo={alert.slo} kind={alert.kind} />
               </strong>{" "}
               {alert.cause?.text ?? alert.summary}
-              {alert.incident?.silencedUntil && <span className="muted"> Silenced.</span>}
+              {alert.silencedUntil && <span className="muted"> Silenced.</span>}
             </li>
           ))}
           {firing.length > MOST_SHOWN && <li className="muted">And {firing.length - MOST_SHOWN} more.</li>}

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from "react";
-import type { Alert, Incident } from "../../lib/alerts/incident";
+import type { Alert } from "../../lib/alerts/incident";
 import { durationMs } from "../../lib/duration";
 import { formatLength } from "../../lib/slo/wording";
 import { Select } from "../filters";
@@ -12,12 +12,18 @@ import { AlertBadge, AlertName, Failure, IncidentLinks } from "./parts";
 
 const SILENCES = ["15m", "1h", "4h", "1d", "7d"];
 
-function Silence({ id, silencedUntil }: Incident): ReactNode {
+/** A silence outlasts the incident that it was set on, and holds for the next one too. */
+export function Silence({ slo, kind, incident, silencedUntil }: Alert): ReactNode {
   const view = useView();
   const [duration, setDuration] = useState<string | null>("1h");
-  const change = useChange(() =>
-    silencedUntil ? fetchApi("unsilenceIncident", { id }) : fetchApi("silenceIncident", { id }, { body: { duration } }),
-  );
+  const change = useChange(async () => {
+    const last = incident ?? (await fetchApi("incidents", { slo })).incidents.find((past) => past.kind === kind);
+    const id = last?.id;
+    return silencedUntil
+      ? fetchApi("unsilenceIncident", { id })
+      : fetchApi("silenceIncident", { id }, { body: { duration } });
+  });
+  if (!incident && !silencedUntil) return null;
   return (
     <div className={`row ${styles.actions}`}>
       <Failure what="Not changed" error={change.error} />
@@ -70,7 +76,7 @@ export function Firing({ alert }: { alert: Alert }): ReactNode {
       {incident && (
         <div className="row spread">
           <IncidentLinks incident={incident} />
-          <Silence {...incident} />
+          <Silence {...alert} />
         </div>
       )}
     </section>

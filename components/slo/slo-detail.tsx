@@ -6,7 +6,7 @@ import { useEffect, useState, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import type { DefinedSlo } from "../../lib/slo/slo";
 import { describeFilter, describeSlo } from "../../lib/slo/wording";
-import { Firing } from "../alerts/firing";
+import { Firing, Silence } from "../alerts/firing";
 import { AlertHistory } from "../alerts/history";
 import { AlertBadge, Badge, Failure, Verdict } from "../alerts/parts";
 import { Empty, Loaded, Panel } from "../panel";
@@ -106,6 +106,7 @@ function Report(report: ReplyOf<"slo">): ReactNode {
       </div>
       <Failure what="Its alert could not be fetched" error={slo.goal ? null : alerts.error} />
       {alert?.state === "firing" ? <Firing alert={alert} /> : alert?.problem && <p className="bad">{alert.problem}</p>}
+      {alert && alert.state !== "firing" && <Silence {...alert} />}
       <Verdict name="Standing" headline={headlineOf(report)} />
       <StandingTiles slo={slo} standing={standing} />
       <Caveats slo={slo} standing={standing} />

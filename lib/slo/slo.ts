@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RESERVED_PARAMETERS, type TurnFilter } from "../api/filter";
+import { RESERVED_PARAMETERS } from "../api/filter";
 import { durationBetween } from "../duration";
 import { wholeMs } from "../figures/budget";
 import { STAGES } from "../turn";
@@ -82,10 +82,6 @@ export type DefinedSlo = z.infer<typeof definedSloSchema>;
 
 /** What decides an SLO's figures. */
 export type Measure = Pick<Slo, "indicator" | "objective" | "window" | "filter">;
-
-export const turnFilterOf = ({ filter }: Pick<Slo, "filter">): TurnFilter => ({
-  dimensions: Object.entries(filter).map(([name, values]) => [name, [values].flat()]),
-});
 
 export const SLO_SETTINGS = {
   slos: z
