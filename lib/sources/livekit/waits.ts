@@ -38,30 +38,31 @@ function labelsOf(node: Span, request: Span | undefined): Pick<Wait, "label" | "
   return { label: label("gen_ai.request.model"), provider: label("gen_ai.provider.name") };
 }
 
-function firstTokenAt(node: Span, request: Span | undefined): number | null {
+/** When the node's stopwatch started, and when it had its first token. */
+function firstToken(node: Span, request: Span | undefined): { from: number; until: number } | null {
   const nodeTtft = plausibleMs(secondsAsMs(node, "lk.response.ttft"));
   const requestTtft = request ? plausibleMs(metricMs(request, "lk.llm_metrics.ttft")) : null;
-  const byNode = nodeTtft === null ? null : momentAfter(node.startUs, nodeTtft);
+  const byNode = nodeTtft === null ? null : { from: startMs(node), until: momentAfter(node.startUs, nodeTtft) };
   if (!request || requestTtft === null) return byNode;
-  const byRequest = momentAfter(request.startUs, requestTtft);
-  if (nodeTtft === null || byNode === null) return byRequest;
-  // In Node, a busy event loop starts the node's stopwatch late. It then times little more than its request's does.
+  const until = momentAfter(request.startUs, requestTtft);
+  if (nodeTtft === null || byNode === null) return { from: startMs(node), until };
+  // In Node, a busy event loop starts that stopwatch late. It then times little more than the request's own does.
   const startedLate =
-    byRequest > byNode + TOLERANCE_MS && nodeTtft >= requestTtft && nodeTtft <= requestTtft + TOLERANCE_MS;
-  return startedLate ? byRequest : byNode;
+    until > byNode.until + TOLERANCE_MS && nodeTtft >= requestTtft && nodeTtft <= requestTtft + TOLERANCE_MS;
+  return startedLate ? { from: until - Math.round(nodeTtft), until } : byNode;
 }
 
 function llmWait(node: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
   const request = requestsUnder(node, "llm_request", tree).at(-1);
   const labels = { ...labelsOf(node, request), usage: liveKitTokens(request ?? node) };
-  const ready = firstTokenAt(node, request);
-  if (ready !== null && (endsBeforeItStarts(node) || ready <= endMs(node) + TOLERANCE_MS)) {
-    return waitFor("llm", node, tree, { ...labels, until: ready });
+  const timing = firstToken(node, request);
+  if (timing && (endsBeforeItStarts(node) || timing.until <= endMs(node) + TOLERANCE_MS)) {
+    return waitFor("llm", node, tree, { ...labels, ...timing });
   }
   const ledToSomething = speech.parts.some(
     (part) => ["agent_speaking", "function_tool"].includes(part.name) && startMs(part) >= startMs(node),
   );
-  if (ready !== null || ledToSomething) {
+  if (timing || ledToSomething) {
     warnings.push(WARNING.impossibleTtft);
     return waitFor("llm", node, tree, { ...labels, until: null });
   }
