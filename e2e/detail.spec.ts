@@ -78,6 +78,7 @@ test("a conversation is heard turn by turn, and a turn is opened and stepped fro
   await page.getByRole("link", { name: "Open this turn" }).click();
   await expect(heading).toHaveText(`Turn 1 of ${ID}`);
   await expect(page.getByText(/LLM took 900 ms of that.*it queued for 600 ms/)).toBeVisible();
+  await expect(page.getByRole("row", { name: /^Queue/ })).toContainText("600 ms");
   await expect(page.getByRole("region", { name: "Transcript" })).toContainText("We open at nine.");
   await expect(page.getByRole("row", { name: /^Latency/ }).getByRole("cell")).toContainText(["1,000", "500", "300"]);
   await expect(page.getByLabel("Offset in milliseconds")).toHaveValue("100");
