@@ -31,7 +31,7 @@ export interface Guarding {
 }
 
 /** What the sign-in form needs to draw itself. */
-const PUBLIC_FILES = /^\/(_next\/static\/(?!.*\.\.)[\w~./-]+|icon\.svg|favicon\.ico)(\?|$)/;
+const PUBLIC_FILES = /^\/(_next\/static\/|icon\.svg|favicon\.ico)/;
 
 export async function addGuard(server: FastifyInstance, { gate, site, onRefusedExport }: Guarding): Promise<void> {
   await server.register(helmet, {
