@@ -11,7 +11,8 @@ const isOwnInstall = !["pack", "publish"].includes(command) && realpathSync(proj
 if (!isOwnInstall) {
   // These settings are about the npm that called, and would misdirect the one that installs the build's tools.
   const callers = /^npm_config_(global|location|prefix|local_prefix|workspaces?|dry_run|omit)$/i;
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !callers.test(name)));
+  const env = { ...process.env };
+  for (const name of Object.keys(env)) if (callers.test(name)) env[name] = undefined;
   // Scripts read the tarball's name from the output of `npm pack`, so the build writes to standard error.
   const args = ["scripts/prepare.mjs", ...process.argv.slice(2)];
   process.exitCode = spawnSync(process.execPath, args, { cwd: ROOT, env, stdio: ["ignore", 2, 2] }).status ?? 1;

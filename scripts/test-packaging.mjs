@@ -28,9 +28,9 @@ const agentsOn = (kit) => ({
 });
 
 const scratch = mkdtempSync(join(tmpdir(), "turnscope-packaging-"));
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(TURNSCOPE_|OTEL_|npm_config_local_prefix$)/.test(name)),
-);
+const env = { ...process.env };
+for (const name of Object.keys(env))
+  if (/^(TURNSCOPE_|OTEL_|npm_config_local_prefix$)/.test(name)) env[name] = undefined;
 
 /** @param {string} cwd @param {string} program @param {string[]} args */
 const run = (cwd, program, args, variables = {}) =>

@@ -89,7 +89,11 @@ function audienceOf({ is404, routeOptions, caller, url }: FastifyRequest): Audie
 
 /** Pages hold no data, and each shows the sign-in form in place. So the page is sent, under the refusal's status. */
 function showSignIn(reply: FastifyReply, { code }: Denial): void {
-  for (const condition of ["if-none-match", "if-modified-since", "range"]) delete reply.request.headers[condition];
+  const { headers } = reply.request;
+  // Or a browser that has the page would get no body.
+  delete headers["if-none-match"];
+  delete headers["if-modified-since"];
+  delete headers.range;
   reply.code(STATUS[code]);
 }
 
