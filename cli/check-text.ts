@@ -74,7 +74,7 @@ export function checkTable(verdict: Verdict): string {
 
 export function checkMarkdown(verdict: Verdict): string {
   const { lead, runs, details } = sections(verdict, code);
-  const rule = [...ALIGNMENT].map((side) => (side === "r" ? "--:" : "---"));
+  const rule = HEADER.map((_, column) => (ALIGNMENT[column] === "r" ? "--:" : "---"));
   const rows = verdict.checks.map((check) =>
     cells(check).map((cell) => (check.status === "fail" && cell !== "" ? `**${cell}**` : cell)),
   );
