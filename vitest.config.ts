@@ -25,6 +25,7 @@ export default defineConfig({
           include: ["{cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"],
         },
       },
+      { extends: true, test: { name: "faults", include: ["faults/*.test.ts"], testTimeout: 600_000 } },
       { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },
     ],
   },

@@ -9,7 +9,7 @@ import type { Running } from "./running";
 const LEAST_REST_MS = 50;
 
 export function startAlerting({ db, settings, log, onClose }: Running, publicUrl: string): void {
-  const evaluator = new Evaluator({ db: db.read, settings }, publicUrl, log);
+  const evaluator = new Evaluator({ db: db.alerts, settings }, publicUrl, log);
   const heartbeat = settings.alerting.heartbeat && new Heartbeat(settings.alerting.heartbeat, log);
   const stopping = new AbortController();
 

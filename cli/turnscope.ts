@@ -9,7 +9,7 @@ import { Steward } from "../collector/steward";
 import { openDatabase, type Database, type Location } from "../db/database";
 import { receiversLookupHash } from "../db/lookup-secrets";
 import { holdsRealCalls, removeSimulated } from "../db/simulated";
-import { insertSpans } from "../db/spans";
+import { insertSpans, newBatchId } from "../db/spans";
 import { contentFilter } from "../lib/content";
 import type { Settings } from "../lib/settings";
 import { ALL_TRACES, type Shard } from "../lib/shard";
@@ -62,7 +62,10 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       problems,
       onClose: (closer) => closers.push(closer),
     };
-    const builder = roles.includes("builder") ? new Builder(db.build, settings, problems, log, shard) : undefined;
+    const counter = exportMetrics(running);
+    const builder = roles.includes("builder")
+      ? new Builder(db.build, settings, problems, log, shard, counter)
+      : undefined;
     if (builder) {
       const help = "Stored spans that the builder has not reached.";
       const backlog: Gauge = new Gauge({
@@ -77,9 +80,13 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       await startUpkeep(running, builder, shard);
     }
 
-    const writer = new SpanWriter((spans, receivedMs) => insertSpans(db.ingest, spans, receivedMs));
+    const writer = new SpanWriter((spans, receivedMs) => {
+      const batch = newBatchId();
+      builder?.fresh.hold({ receivedMs, batch }, spans);
+      return insertSpans(db.ingest, spans, receivedMs, batch);
+    });
     const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealCalls(db.read));
-    const clear = (): Promise<void> => removeSimulated(db);
+    const clear = (): Promise<void> => removeSimulated(db).finally(() => builder?.forget());
     const admission = isOnTrial
       ? new Trial(() => writer.drained().then(() => builder?.alone(clear) ?? clear()))
       : fixedAdmission(holds === "simulated");
@@ -101,7 +108,6 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       : undefined;
 
     const metrics = startEngines(running);
-    exportMetrics(running);
     const api = {
       db: db.read,
       settings,

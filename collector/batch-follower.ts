@@ -4,6 +4,7 @@ import { batchesSince, spansOfBatches, type Batch } from "../db/spans";
 import { sum } from "../lib/collections";
 import { ALL_TRACES, ownsTrace } from "../lib/shard";
 import type { Span } from "../lib/span";
+import { FreshBatches, keyOf } from "./fresh-batches";
 
 /** Inserts do not become visible in the order of their stamps, so each poll looks this far behind the checkpoint. */
 export const LATE_INSERT_WINDOW_MS = 60_000;
@@ -12,7 +13,11 @@ const SPANS_PER_STEP = 20_000;
 const BATCHES_PER_STEP = 2000;
 const SAVE_EVERY_MS = 5000;
 
-const keyOf = ({ receivedMs, batch }: Batch): string => `${receivedMs}:${batch}`;
+export interface Taker {
+  absorb(spans: Span[]): Promise<unknown>;
+  /** It has dealt with all that it was given before this, by `performance.now()`. */
+  readonly putOffSinceMs: number;
+}
 
 /** Hands over every stored span at least once, across restarts too. */
 export class BatchFollower {
@@ -21,15 +26,18 @@ export class BatchFollower {
   /** How many spans of each batch in the window were handed over. A large insert can appear in several parts. */
   #seen = new Map<string, number>();
   #checkpointMs: number | undefined;
+  /** Checkpoints that may be saved once the taker has dealt with what it had at the time. */
+  #reached: { checkpointMs: number; atMs: number }[] = [];
   #saved = { checkpointMs: 0, atMs: 0 };
 
   constructor(
     private readonly db: Connections,
     private readonly shard = ALL_TRACES,
+    private readonly fresh = new FreshBatches(),
   ) {}
 
-  /** Passes on the next spans, if any. They count as handed over only once `handle` has succeeded. */
-  async step(handle: (spans: Span[]) => Promise<unknown>): Promise<void> {
+  /** Passes on the next spans, if any. They count as handed over only once the taker has succeeded. */
+  async step(taker: Taker): Promise<void> {
     // A checkpoint from a clock that has since stepped back would hide new batches.
     this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), Date.now());
     const listed = await batchesSince(this.db, this.#checkpointMs - LATE_INSERT_WINDOW_MS);
@@ -41,19 +49,31 @@ export class BatchFollower {
     const next = unseen
       .slice(0, BATCHES_PER_STEP)
       .filter((batch, position) => (taken += batch.spans) <= SPANS_PER_STEP || position === 0);
-    const spans = next.length > 0 ? await spansOfBatches(this.db, next) : [];
-    if (spans.length > 0) await handle(spans.filter((span) => ownsTrace(this.shard, span.traceId)));
+    await taker.absorb(await this.#spansOf(next));
     for (const batch of next) {
       this.#seen.set(keyOf(batch), batch.spans);
       this.#checkpointMs = Math.max(this.#checkpointMs, batch.receivedMs);
       this.backlog -= batch.spans;
     }
-    if (Date.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save();
+    this.#reached.push({ checkpointMs: this.#checkpointMs, atMs: performance.now() });
+    if (Date.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save(taker);
   }
 
-  async save(): Promise<void> {
-    if (this.#checkpointMs === undefined || this.#checkpointMs === this.#saved.checkpointMs) return;
-    await saveCheckpoint(this.db, this.#checkpointMs, this.shard);
-    this.#saved = { checkpointMs: this.#checkpointMs, atMs: Date.now() };
+  async save({ putOffSinceMs }: Taker): Promise<void> {
+    const { checkpointMs } = this.#reached.findLast(({ atMs }) => atMs < putOffSinceMs) ?? this.#saved;
+    if (checkpointMs !== this.#saved.checkpointMs) {
+      await saveCheckpoint(this.db, checkpointMs, this.shard);
+      this.#saved = { checkpointMs, atMs: Date.now() };
+    }
+    this.#reached = this.#reached.filter(({ atMs }) => atMs >= putOffSinceMs);
+  }
+
+  async #spansOf(batches: Batch[]): Promise<Span[]> {
+    const inMemory = batches.map((batch) => this.fresh.take(batch));
+    const others = batches.filter((_, position) => !inMemory[position]);
+    const stored = others.length > 0 ? await spansOfBatches(this.db, others, this.shard) : [];
+    return inMemory
+      .flatMap((spans) => spans?.filter(({ traceId }) => ownsTrace(this.shard, traceId)) ?? [])
+      .concat(stored);
   }
 }

@@ -7,8 +7,10 @@ import { messageOf } from "../lib/errors";
 import type { Settings } from "../lib/settings";
 import { ALL_TRACES, ownsTrace } from "../lib/shard";
 import { BatchFollower } from "./batch-follower";
+import { FreshBatches } from "./fresh-batches";
 import type { ProblemLog } from "./problem-log";
 import { RetainingKeeper } from "./retaining-keeper";
+import type { TurnCounter } from "./turn-counter";
 
 const POLL_MS = 200;
 const RETRY_MS = 1000;
@@ -17,6 +19,7 @@ const TRACES_PER_REBUILD_PAGE = 200;
 
 /** Follows newly stored spans and keeps their turns up to date. */
 export class Builder {
+  fresh!: FreshBatches;
   #follower!: BatchFollower;
   #keeper!: RetainingKeeper;
   #latest: Promise<unknown> = Promise.resolve();
@@ -29,16 +32,18 @@ export class Builder {
     private readonly problems: ProblemLog,
     private readonly log: Logger,
     private readonly shard = ALL_TRACES,
+    private readonly counter?: TurnCounter,
   ) {
     this.forget();
   }
 
   /** Starts afresh from storage, after something else has changed it. Call it through `alone`. */
   forget(): void {
-    this.#follower = new BatchFollower(this.db, this.shard);
-    this.#keeper = new RetainingKeeper(this.db, this.settings, (traceId, error) => {
+    this.fresh = new FreshBatches();
+    this.#follower = new BatchFollower(this.db, this.shard, this.fresh);
+    const onNotBuilt = (traceId: string, error: unknown): void =>
       this.problems.count("unreadable_trace", 0, `Trace ${traceId}: ${messageOf(error)}`);
-    });
+    this.#keeper = new RetainingKeeper(this.db, this.settings, onNotBuilt, this.counter);
   }
 
   get backlog(): number {
@@ -57,6 +62,7 @@ export class Builder {
   async catchUp(): Promise<void> {
     do await this.#step();
     while (this.backlog > 0);
+    await this.alone(() => this.#keeper.absorb([]));
   }
 
   /** A page at a time, so that live calls get their share of the builder in between. */
@@ -72,7 +78,10 @@ export class Builder {
   async stop(): Promise<void> {
     this.#stopping = true;
     await this.#running;
-    await this.alone(() => this.#follower.save()).catch((error: unknown) => {
+    await this.alone(async () => {
+      await this.#keeper.absorb([]);
+      await this.#follower.save(this.#keeper);
+    }).catch((error: unknown) => {
       this.log.warn(`The builder's checkpoint was not saved, so it will go over some spans again: ${messageOf(error)}`);
     });
   }
@@ -97,6 +106,6 @@ export class Builder {
   }
 
   #step(): Promise<void> {
-    return this.alone(() => this.#follower.step((spans) => this.#keeper.absorb(spans)));
+    return this.alone(() => this.#follower.step(this.#keeper));
   }
 }

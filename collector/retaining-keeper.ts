@@ -1,6 +1,7 @@
 import type { Connections } from "../db/connections";
 import { expiredAmong } from "../db/expired-traces";
 import type { Settings } from "../lib/settings";
+import type { TurnCounter } from "./turn-counter";
 import { TurnKeeper, type Tally } from "./turn-keeper";
 
 const EXPIRED = "Some of its spans have expired, so its turns stay as they are";
@@ -11,8 +12,9 @@ export class RetainingKeeper extends TurnKeeper {
     private readonly storage: Connections,
     settings: Settings,
     private readonly onNotBuilt: (traceId: string, reason: unknown) => void,
+    counter?: TurnCounter,
   ) {
-    super(storage, settings, onNotBuilt);
+    super(storage, settings, onNotBuilt, counter);
   }
 
   /** For new spans, which are counted if they can have no effect. */

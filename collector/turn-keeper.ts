@@ -7,6 +7,7 @@ import { greatest, groupBy } from "../lib/collections";
 import type { Settings } from "../lib/settings";
 import type { Span } from "../lib/span";
 import { canWait, continueLiveCall, openLiveCall, type LiveCall, type LiveStep } from "../lib/turns/live-call";
+import type { TurnCounter } from "./turn-counter";
 
 const MOST_HELD_SPANS = 500_000;
 const HELD_FOR_MS = 5 * 60_000;
@@ -15,7 +16,7 @@ const ENDED_HELD_FOR_MS = 10_000;
 const TRACES_PER_LOAD = 200;
 /** With this many spans at once, deriving each turn again for every one of its requests is what the builder's time goes to. */
 const BUSY_SPANS = 1000;
-export const LONGEST_PUT_OFF_MS = 5000;
+const LONGEST_PUT_OFF_MS = 5000;
 
 /** What the table holds for a trace's open turns. */
 interface Stored {
@@ -43,9 +44,10 @@ export class TurnKeeper {
     private readonly db: Connections,
     private readonly settings: Settings,
     private readonly onUnreadable: (traceId: string, error: unknown) => void,
+    private readonly counter?: TurnCounter,
   ) {}
 
-  /** Takes in spans that are already stored. With none, or few, it also builds all that it had put off. */
+  /** Takes in spans that are already stored. With none, it builds all that it had put off. */
   async absorb(spans: Span[]): Promise<void> {
     const nowMs = performance.now();
     const due = this.#dueNow(spans, nowMs);
@@ -72,6 +74,11 @@ export class TurnKeeper {
     if (nowMs - this.#purgedAtMs < ENDED_HELD_FOR_MS / 2) return;
     this.#purgedAtMs = nowMs;
     this.#held.purgeStale();
+  }
+
+  /** Since when it has put off spans that are not built yet, by `performance.now()`. */
+  get putOffSinceMs(): number {
+    return this.#putOff.values().next().value?.sinceMs ?? Infinity;
   }
 
   /** Derives these traces afresh from storage. */
@@ -134,7 +141,7 @@ export class TurnKeeper {
   }
 
   #revise(traceId: string, stored: Stored, step: LiveStep, revisions: Revision[]): void {
-    const version = stored.version + 1;
+    const [version, first] = [stored.version + 1, revisions.length];
     const rowOf = ({ id, atMs }: RowMark): string => `${id}@${atMs}`;
     const stale = new Map(stored.marks.slice(step.unchanged).map((mark) => [rowOf(mark), mark]));
     const marks = stored.marks.slice(0, step.unchanged);
@@ -146,6 +153,7 @@ export class TurnKeeper {
       marks.push(mark);
     }
     for (const mark of stale.values()) revisions.push({ ...mark, version, turn: null });
+    this.counter?.see(revisions.slice(first), stored.marks, Date.now());
     const ttl = step.turns.at(-1)?.endsCall ? ENDED_HELD_FOR_MS : HELD_FOR_MS;
     this.#held.set(traceId, { call: step.next, marks: marks.slice(step.settled), version }, { ttl });
   }

@@ -13,6 +13,8 @@ export interface Database {
   ingest: Connections;
   build: Connections;
   read: Connections;
+  /** For the evaluator and the outbox, so that no dashboard can delay a page. */
+  alerts: Connections;
   /** For retention, restoring and erasing, whose statements can take minutes. */
   upkeep: Connections;
   layout: Layout;
@@ -63,6 +65,7 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
     ingest: new Connections(backend, { onError }),
     build: new Connections(backend, { onError }),
     read: new Connections(backend, { onError, size: READERS, probe }),
+    alerts: new Connections(backend, { onError, size: 3 }),
     upkeep: new Connections(backend, { onError, timeoutMs: 1_800_000 }),
   };
   const all = [...Object.values(pools), probe];

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { z } from "zod";
 import { greatest, least } from "../lib/collections";
+import type { Shard } from "../lib/shard";
 import type { Attributes, Span } from "../lib/span";
 import type { Connections } from "./connections";
 import { idBytes, raw, sql, type Sql } from "./sql";
@@ -113,10 +114,13 @@ export const batchesSince = (db: Connections, sinceMs: number): Promise<Batch[]>
         FROM spans WHERE received >= ${moment(sinceMs)} GROUP BY received, batch ORDER BY received, batch`,
   );
 
-export function spansOfBatches(db: Connections, batches: readonly Batch[]): Promise<Span[]> {
+export function spansOfBatches(db: Connections, batches: readonly Batch[], { index, count }: Shard): Promise<Span[]> {
   const times = batches.map((batch) => batch.receivedMs);
   const range = sql`received BETWEEN ${moment(least(times) ?? 0)} AND ${moment(greatest(times) ?? 0)}`;
-  return selectSpans(db, sql`${range} AND batch IN (${batches.map(({ batch }) => batch)})`);
+  // As `ownsTrace` has it.
+  const isOwn =
+    count === 1 ? raw("true") : sql`reinterpretAsUInt32(reverse(substring(trace, 13, 4))) % ${count} = ${index}`;
+  return selectSpans(db, sql`${range} AND batch IN (${batches.map(({ batch }) => batch)}) AND ${isOwn}`);
 }
 
 export async function traceIdsAfter(db: Connections, traceId: string | null, limit: number): Promise<string[]> {

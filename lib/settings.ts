@@ -1,9 +1,16 @@
 import { z } from "zod";
 import { ACCESS_SETTINGS } from "./access/settings";
-import { ALERT_SETTINGS } from "./alerts/settings";
+import { ALERT_SETTINGS, checkAlertNames } from "./alerts/settings";
 import { RESERVED_PARAMETERS } from "./api/filter";
 import { ENGINE_SETTINGS } from "./engines/settings";
-import { budgetFrom, budgetSettingSchema, wholeMs, type Budget, type PresetName } from "./figures/budget";
+import {
+  budgetFrom,
+  budgetSettingSchema,
+  wholeMs,
+  type Budget,
+  type PerService,
+  type PresetName,
+} from "./figures/budget";
 import { pricesSchema } from "./figures/prices";
 import { CHANNEL_SETTINGS } from "./notify/settings";
 import { RETENTION_SETTINGS } from "./retention";
@@ -47,31 +54,33 @@ const dimensionName = z
   .regex(/^[A-Za-z][\w.-]*$/, "start the name with a letter, and use only letters, digits, '.', '_' and '-'")
   .refine((name) => !RESERVED_NAMES.includes(name), `choose a name other than ${RESERVED_NAMES.join(", ")}`);
 
-export const settingsSchema = z.strictObject({
-  dimensions: z
-    .record(dimensionName, z.string().min(1))
-    .default({})
-    .describe("Dimension name: the span or resource attribute to keep for it. All turns of the call get it."),
-  lookupKeys: z
-    .array(z.string().min(1))
-    .default([])
-    .describe("Attributes, such as a phone number, to find a call by. They are kept only as a keyed hash."),
-  prices: pricesSchema,
-  services: z.record(z.string(), serviceSchema).default({}).describe("Settings for each service.name."),
-  thresholds: thresholdsSchema.prefault({}),
-  content: z
-    .strictObject({
-      store: z.boolean().default(false).describe("Store every attribute, transcripts and prompts included."),
-      keep: z.array(z.string().min(1)).default([]).describe("Further attributes to store as they are."),
-    })
-    .prefault({}),
-  ...ENGINE_SETTINGS,
-  ...SLO_SETTINGS,
-  ...ALERT_SETTINGS,
-  ...CHANNEL_SETTINGS,
-  ...ACCESS_SETTINGS,
-  ...RETENTION_SETTINGS,
-});
+export const settingsSchema = z
+  .strictObject({
+    dimensions: z
+      .record(dimensionName, z.string().min(1))
+      .default({})
+      .describe("Dimension name: the span or resource attribute to keep for it. All turns of the call get it."),
+    lookupKeys: z
+      .array(z.string().min(1))
+      .default([])
+      .describe("Attributes, such as a phone number, to find a call by. They are kept only as a keyed hash."),
+    prices: pricesSchema,
+    services: z.record(z.string(), serviceSchema).default({}).describe("Settings for each service.name."),
+    thresholds: thresholdsSchema.prefault({}),
+    content: z
+      .strictObject({
+        store: z.boolean().default(false).describe("Store every attribute, transcripts and prompts included."),
+        keep: z.array(z.string().min(1)).default([]).describe("Further attributes to store as they are."),
+      })
+      .prefault({}),
+    ...ENGINE_SETTINGS,
+    ...SLO_SETTINGS,
+    ...ALERT_SETTINGS,
+    ...CHANNEL_SETTINGS,
+    ...ACCESS_SETTINGS,
+    ...RETENTION_SETTINGS,
+  })
+  .superRefine(checkAlertNames);
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type Thresholds = Settings["thresholds"];
@@ -86,3 +95,11 @@ export function serviceSettings(settings: Settings, service: string | null | und
 /** A service's budget, unless a preset is asked for. */
 export const budgetOf = (settings: Settings, service: string | undefined, preset?: PresetName): Budget =>
   budgetFrom(preset ?? serviceSettings(settings, service).budget);
+
+/** How many turns each one that is received stands for. */
+export const weightsOf = ({ services }: Settings): PerService => ({
+  own: new Map(
+    Object.entries(services).flatMap(([name, { sampleRate }]) => (sampleRate ? [[name, 1 / sampleRate]] : [])),
+  ),
+  otherwise: 1,
+});

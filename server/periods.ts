@@ -3,24 +3,16 @@ import { extentOf } from "../db/turn-lists";
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import { suggestedPresetFor } from "../lib/figures/breakdown";
-import type { PerService, PresetName } from "../lib/figures/budget";
+import type { PresetName } from "../lib/figures/budget";
 import { bucketRate, ratePerSecond } from "../lib/figures/overview";
 import { spreadOf } from "../lib/figures/percentile";
-import { serviceSettings, type Settings } from "../lib/settings";
+import { serviceSettings, weightsOf } from "../lib/settings";
 import { bucketsOf } from "./buckets";
 import { loadBudgets } from "./budgets";
 import type { ApiParts } from "./parts";
 
 const iso = (ms: number): string => new Date(ms).toISOString();
 const endOf = ({ toMs = Infinity }: TurnFilter): number => Math.min(toMs, Date.now());
-
-/** How many turns each one that is received stands for. */
-const weightsOf = ({ services }: Settings): PerService => ({
-  own: new Map(
-    Object.entries(services).flatMap(([name, { sampleRate }]) => (sampleRate ? [[name, 1 / sampleRate]] : [])),
-  ),
-  otherwise: 1,
-});
 
 /** The time before the first turn ever was not a time without traffic, so no rate is spread over it. */
 async function startOf({ db }: ApiParts, filter: TurnFilter, firstMs: number | null): Promise<number> {

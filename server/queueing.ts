@@ -3,12 +3,12 @@ import { callsAtTicks, outlineOf, queueingOfSlowest, slowestAgainstFaster, waitO
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import { greatest, least } from "../lib/collections";
-import type { PerService, PresetName } from "../lib/figures/budget";
+import type { PresetName } from "../lib/figures/budget";
 import { bucketWidthMs } from "../lib/figures/series";
 import { replicasFor } from "../lib/queueing/capacity";
 import { mayServe, type Serving } from "../lib/queueing/pools";
 import { ticksOver } from "../lib/queueing/ticks";
-import type { Settings } from "../lib/settings";
+import { weightsOf } from "../lib/settings";
 import { loadBudgets } from "./budgets";
 import { capacityOf } from "./capacity";
 import type { ApiParts } from "./parts";
@@ -26,11 +26,6 @@ interface Choices {
   engine?: string;
   calls?: number;
 }
-
-const weightsOf = ({ services }: Settings): PerService => ({
-  own: new Map(Object.entries(services).map(([name, { sampleRate }]) => [name, 1 / (sampleRate ?? 1)])),
-  otherwise: 1,
-});
 
 function chosen(servings: Serving[], filter: TurnFilter, engine: string | undefined): Serving | null {
   if (engine !== undefined) return servings.find(({ pools }) => pools.includes(engine)) ?? null;

@@ -70,6 +70,7 @@ export async function start(args: string[], variables: Record<string, string> = 
     fetch(`${url}/v1/traces`, { method: "POST", body, headers });
   return {
     url,
+    pid: child.pid ?? 0,
     talkUrl: printed("  Talk"),
     otlpUrl: printed("OTLP/HTTP"),
     grpcAddress: printed("OTLP/gRPC"),

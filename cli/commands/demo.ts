@@ -10,6 +10,7 @@ import { TapeShelf } from "../../pipeline/simulation/tape-shelf";
 import { withAgentServer } from "../agent-server";
 import { loadSettings } from "../config";
 import { DEMO_POOLS, DEMO_SETTINGS, demoEngines } from "../demo-settings";
+import { addDemoSlos } from "../demo-slos";
 import { announce, stopSignal } from "../foreground";
 import { fillHistory } from "../history";
 import { listeningFrom, ROLES, type ServeOptions } from "../serve-options";
@@ -55,6 +56,7 @@ export async function demo(options: DemoOptions): Promise<void> {
       const samples = logs.flatMap((log) => samplesOfLog(log, DEMO_POOLS, new URL(engine.url).host));
       await Promise.all([insertEngineSamples(db.ingest, samples), turnscope.builder?.catchUp()]);
       if (signal.aborted) return run.fleet.shutdown();
+      await addDemoSlos(db.read, settings, Date.now());
 
       const desk = simulatedDesk(run.fleet, url, (mode) => DEMO_SERVICES[mode]);
       await withAgentServer(agentPort, { ...desk, recording: tapes.find }, async (agent) => {
