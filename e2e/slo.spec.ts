@@ -79,7 +79,7 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
   await test.step("the SLO's page leads to the turns that spent its budget", async () => {
     await expect(region("Firing: support-latency")).toContainText("1.5.0");
     await page.reload();
-    await expect(page.getByRole("group", { name: "Budget runs out" })).toContainText("Already spent");
+    await expect(page.getByRole("group", { name: "Budget runs out" })).toContainText("Spent");
     const turn = page.getByRole("group", { name: "Bad turns" }).getByRole("rowheader").getByRole("link").first();
     await expect(turn).toBeVisible();
     await expectAccessible(page);

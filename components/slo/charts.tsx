@@ -45,7 +45,8 @@ export const BudgetChart = ({ slo, report: { points, bucketMs } }: Props): React
     bucketMs={bucketMs}
     height={HEIGHT}
     series={[{ label: "Budget left", colour: "var(--accent)", value: ({ left, total }) => (total > 0 ? left : null) }]}
-    format={formatBudgetLeft}
+    // The axis can run past the whole budget, where a label would be nonsense.
+    format={(left) => (left > 1 ? "" : formatBudgetLeft(left))}
     target={{ value: 0, label: "Spent" }}
     domain={["auto", 1]}
     note={({ bad }) => countOf(bad, "bad turn")}

@@ -116,7 +116,10 @@ function Report(report: ReplyOf<"slo">): ReactNode {
             <Panel title="Budget left" hint="How this window's budget was spent. A gap has no turns.">
               <BudgetChart slo={slo} report={report} />
             </Panel>
-            <Panel title="Bad turns" hint="Above the line, they spend the budget faster than it comes.">
+            <Panel
+              title="Bad turns"
+              hint="Above the line, they spend the budget faster than it comes. No bar can also be no turns."
+            >
               <BadShareChart slo={slo} report={report} />
             </Panel>
           </div>

@@ -43,7 +43,7 @@ export function Caveats({ slo, standing }: Props): ReactNode {
 }
 
 export function runOutOf({ isMet, burnRate, runsOutAt, to }: Standing): string | null {
-  if (isMet === false) return "Already spent";
+  if (isMet === false) return "Spent";
   if (burnRate === null) return null;
   return runsOutAt ? `In ${formatSpan(Date.parse(runsOutAt) - Date.parse(to))}` : "Not at this pace";
 }
