@@ -24,7 +24,7 @@ export function guardingFor({ settings, problems, log }: Running, listening: Lis
   return {
     gate: new Gate(sendsToItself && needsSignIn(settings) ? withOwnToken(settings) : settings),
     site: { publicUrl, hosts: [...allowedHosts, ...[host, hostname()].flatMap((name) => hostNameIn(name) ?? [])] },
-    onRefusedExport: (from, { message }) => problems.count("bad_request", 0, `Refused from ${from}. ${message}`),
+    onRefusedExport: (from, { message }) => problems.count("denied", 0, `Refused from ${from}. ${message}`),
   };
 }
 

@@ -5,6 +5,7 @@ import { countOf } from "./wording";
 export const PROBLEM_REASONS = [
   "invalid_span",
   "bad_request",
+  "denied",
   "too_large",
   "overloaded",
   "storage_failed",
@@ -27,6 +28,7 @@ export function describeProblem({ reason, times, spans }: Problem): string {
   const descriptions: Record<ProblemReason, string> = {
     invalid_span: `${countOf(spans, "span")} rejected as invalid`,
     bad_request: `${requests} rejected as unreadable`,
+    denied: `${countOf(times, "export")} denied access, and so lost`,
     too_large: `${requests} rejected as too large`,
     overloaded: `${countOf(spans, "span")} sent back to be retried, under overload`,
     storage_failed: `${countOf(spans, "span")} sent back to be retried, as storage failed`,

@@ -47,12 +47,13 @@ export async function demo(options: DemoOptions): Promise<void> {
   await withTemporaryTurnscope(
     { dataDir, settings, ...listeningFrom(options), holds: "simulated" },
     async (turnscope, data) => {
-      const { db, url } = turnscope;
-      const run = liveRun(url, tapes.keep);
+      const { db, url, ownUrl } = turnscope;
+      const run = liveRun(ownUrl, tapes.keep);
       fleetIsUp(run.fleet);
       console.log("Simulating the last 24 hours of calls…");
       const { lastMs } = await extentOf(db.read, {});
-      const logs = await fillHistory(url, Math.max(Date.now() - DAY_MS, lastMs ?? 0), Date.now(), tapes.keep, signal);
+      const fromMs = Math.max(Date.now() - DAY_MS, lastMs ?? 0);
+      const logs = await fillHistory(ownUrl, fromMs, Date.now(), tapes.keep, signal);
       const samples = logs.flatMap((log) => samplesOfLog(log, DEMO_POOLS, new URL(engine.url).host));
       await Promise.all([insertEngineSamples(db.ingest, samples), turnscope.builder?.catchUp()]);
       if (signal.aborted) return run.fleet.shutdown();
