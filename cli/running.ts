@@ -14,5 +14,5 @@ export interface Running {
   registry: Registry;
   problems: ProblemLog;
   /** Parts are closed in the reverse of the order in which they started. */
-  onClose(close: () => Promise<void>): void;
+  onClose: (close: () => Promise<void>) => void;
 }

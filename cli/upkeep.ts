@@ -27,7 +27,7 @@ function repeat(running: Running, what: string, everyMs: number, work: (stopping
         await work(signal);
         isFailing = false;
       } catch (error) {
-        if (!isFailing && !signal.aborted)
+        if (!isFailing && !stopping.signal.aborted)
           running.log.warn(`${what} failed, and will be tried again: ${messageOf(error)}`);
         isFailing = true;
       }

@@ -24,7 +24,7 @@ function brokenPipecat(spans: Span[], fault: Fault, brokeUs: number, endUs: numb
     if (span === turn) return [{ ...turn, endUs, attributes }];
     if (span.name === "stt" && (span.parentId === turn.spanId || span.startUs > turn.startUs))
       return fault === "hung LLM" ? [{ ...span, parentId: turn.spanId }] : [];
-    const isGreeting = fault === "dead recogniser" && span.parentId === turn.spanId && span.endUs < stuck!.startUs;
+    const isGreeting = fault === "dead recogniser" && span.parentId === turn.spanId && span.endUs < stuck.startUs;
     return span.startUs < turn.startUs || span.name === "conversation" || isGreeting ? [span] : [];
   });
 }
@@ -35,7 +35,7 @@ function brokenLiveKit(spans: Span[], fault: Fault, brokeUs: number, endUs: numb
   const turnOf = (span?: Span): Span | undefined =>
     !span || /^(user|agent)_turn$/.test(span.name) ? span : turnOf(byId.get(span.parentId ?? ""));
   if (fault === "hung LLM")
-    return spans.filter((span) => !(turnOf(span)?.name === "agent_turn" && turnOf(span)!.startUs > brokeUs));
+    return spans.filter((span) => !(turnOf(span)?.name === "agent_turn" && turnOf(span).startUs > brokeUs));
   const open = spans.find(({ name, startUs }) => name === "user_turn" && startUs > brokeUs);
   return spans.flatMap((span) => {
     if (span === open) return [{ ...open, endUs, attributes: without(open, /delay|transcript/) }];
@@ -49,9 +49,9 @@ let callsMade = 0;
 /** A call of about 40 seconds from `startMs`. The fault strikes at ORIGIN_MS. */
 export function brokenCall(framework: Framework, fault: Fault, service: string, startMs: number): Span[] {
   const captured = CAPTURED[framework].toSorted((a, b) => a.startUs - b.startUs);
-  const shiftUs = (ORIGIN_MS + startMs) * 1000 - captured[0]!.startUs;
+  const shiftUs = (ORIGIN_MS + startMs) * 1000 - captured[0].startUs;
   const traceId = (++callsMade).toString(16).padStart(32, "0");
-  const resource = { ...captured[0]!.resource, "service.name": service };
+  const resource = { ...captured[0].resource, "service.name": service };
   const spans = captured.map((span) => ({
     ...span,
     ...{ traceId, resource, startUs: span.startUs + shiftUs, endUs: span.endUs + shiftUs },

@@ -46,7 +46,7 @@ async function download(url: string): Promise<AsyncIterable<Uint8Array>> {
   const response = await fetchFromServer(url, ROUTES.backup.path);
   const isBackupReply = response.ok && response.headers.get("content-type")?.startsWith(ROUTES.backup.mediaType);
   if (!isBackupReply || !response.body) throw refusalBy(url, response.status, await response.json().catch(() => null));
-  return response.body as unknown as AsyncIterable<Uint8Array>;
+  return response.body;
 }
 
 async function* withProgress<Piece extends string | Uint8Array>(content: AsyncIterable<Piece>): AsyncIterable<Piece> {

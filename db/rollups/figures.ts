@@ -109,7 +109,7 @@ interface Limits {
 /** Rollups know a turn's time and service, and nothing else that it could be picked by. */
 function rolledUpPart({ fromMs: _from, toMs: _to, dimensions = [], ...rest }: TurnFilter): Sql | null {
   const isOnlyService = dimensions.every(([name]) => name === "service");
-  return isOnlyService && Object.values(rest).every((value) => value === undefined)
+  return isOnlyService && Object.values<unknown>(rest).every((value) => value === undefined)
     ? turnCondition({ dimensions })
     : null;
 }

@@ -41,7 +41,7 @@ function failReads(pattern) {
   const rows = db.read.rows.bind(db.read);
   return vi
     .spyOn(db.read, "rows")
-    .mockImplementation((row, query: any) =>
+    .mockImplementation((row, query) =>
       pattern.test(query.text) ? Promise.reject(new Error("no memory")) : rows(row, query),
     );
 }
@@ -101,7 +101,7 @@ describe("an SLO", () => {
     await run.evaluate(300);
     const reads = vi.spyOn(db.read, "rows");
     await run.evaluate(300.25);
-    expect(reads.mock.calls.filter(([, query]: any) => query.text.includes("turns FINAL"))).toEqual([]);
+    expect(reads.mock.calls.filter(([, query]) => query.text.includes("turns FINAL"))).toEqual([]);
 
     const late = traffic(100, 101, 2000).slice(0, 4);
     await storeTurns(db, late);

@@ -76,7 +76,7 @@ it("takes none of a small service's lulls for an outage, though one call in ten 
     turns.push(...call(`call-${ms}`, ms, Math.ceil(random.between(1, 12)), random.between(0, 1) > 0.1));
   await storeTurns(db, turns);
   const minutes = turns.map(({ at }) => minuteOfTime(at) as number).sort((a, b) => a - b);
-  const lulls = minutes.filter((minute, position) => minutes[position + 1]! - minute > 1.5);
+  const lulls = minutes.filter((minute, position) => minutes[position + 1] - minute > 1.5);
   expect(lulls.length).toBeGreaterThan(25);
   const run = alerting(db, { slos: [latencySlo()] });
   for (const minute of [0, ...lulls]) await run.evaluate(minute + 1.5);
