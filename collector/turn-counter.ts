@@ -58,10 +58,8 @@ export class TurnCounter {
     for (const [id, { turn, changedMs, counted }] of this.#open) {
       const quietMs = nowMs - changedMs;
       const isLastChance = quietMs >= FORGET_MS || this.#open.size > MOST_OPEN_TURNS;
-      const facts =
-        turn && (isLastChance || quietMs >= QUIET_MS)
-          ? this.#factsOf(turn, isLastChance || quietMs >= NEXT_TURN_MS)
-          : [];
+      if (!isLastChance && quietMs < QUIET_MS) break;
+      const facts = turn ? this.#factsOf(turn, isLastChance || quietMs >= NEXT_TURN_MS) : [];
       for (const fact of facts) if (turn && !counted.has(fact)) this.count(fact, turn);
       for (const fact of facts) counted.add(fact);
       if (isLastChance || (counted.has("outcome") && counted.has("wait"))) {

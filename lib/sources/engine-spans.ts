@@ -41,6 +41,7 @@ interface Pass extends Omit<EngineTime, "sentAt"> {
 
 /** What the engines say of a request, leaving out whatever the agent asked of them after `until`. */
 export function engineTimeOf(request: Span, { whole }: SpanTree, until: number | null = null): EngineTime | null {
+  if (whole.children(request.spanId).length === 0) return null;
   const isAgents = (span: Span): boolean => !isEngineSpan(span) && serviceOf(span) === serviceOf(request);
   const spans = whole
     .descendants(request.spanId, (span) => isOtherWork(span) || (isAgents(span) && startMs(span) > (until ?? Infinity)))

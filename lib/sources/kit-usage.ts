@@ -8,17 +8,19 @@ import { MEASURES, type Amounts, type Output } from "../usage";
 import { countAt, queueMsOf } from "./requests";
 import { audioMsAt, runningMsOf, tokensOf, usageOf, wholeMs, type Charge } from "./usage";
 
-const amountsOf = (span: Span, queueMs: number | null): Amounts => ({
-  ...tokensOf(span),
-  characters: countAt(span, ATTRIBUTE.characters),
-  audioMs: audioMsAt(span, ATTRIBUTE.audioSeconds),
-  runningMs: runningMsOf(span, queueMs),
-});
+const amountsOf = (span: Span, queueMs: number | null): Amounts =>
+  Object.assign(tokensOf(span), {
+    characters: countAt(span, ATTRIBUTE.characters),
+    audioMs: audioMsAt(span, ATTRIBUTE.audioSeconds),
+    runningMs: runningMsOf(span, queueMs),
+  });
 
 /** With what it went on to use after a cancel. Providers state running totals, while time and audio come in pieces. */
 function requestUsage(stage: ProviderStage, request: Span, tree: SpanTree): RequestUsage {
   const runOns = tree.children(request.spanId).filter((child) => child.name === SPAN.runOn);
-  const parts = [amountsOf(request, queueMsOf(request, tree)), ...runOns.map((span) => amountsOf(span, null))];
+  const own = amountsOf(request, queueMsOf(request, tree));
+  if (runOns.length === 0) return usageOf(stage, [request], own);
+  const parts = [own, ...runOns.map((span) => amountsOf(span, null))];
   const amounts = recordOf(MEASURES, (name) => {
     const known = parts.map((part) => part[name]).filter(isPresent);
     return known.length > 0 && (name === "audioMs" || name === "runningMs") ? sum(known) : greatest(known);

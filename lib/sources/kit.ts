@@ -97,8 +97,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     );
   }
 
-  return {
-    ...blankTurn(span, userSpoke ? "user" : "agent"),
+  return Object.assign(blankTurn(span, userSpoke ? "user" : "agent"), {
     index: index !== null && Number.isSafeInteger(index) ? index : null,
     start: speechStart ?? startMs(span),
     closedAt: knownEndMs(span),
@@ -115,9 +114,9 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     underruns: playback ? countAt(playback, ATTRIBUTE.clientUnderruns) : null,
     overlaps,
     observes: readObserves(span, overlaps),
-    dimensions: { ...readDimensions(span), ...requestDimensions(answerParts, wasAbandoned) },
+    dimensions: Object.assign(readDimensions(span), requestDimensions(answerParts, wasAbandoned)),
     warnings,
-  };
+  } satisfies Partial<TimelineTurn>);
 }
 
 /** A transcript whose turn span is still open, or was lost with its process, shows that the user spoke. */
@@ -145,11 +144,10 @@ const isNear = (span: Span, ms: number): boolean =>
   ms >= startMs(span) - LONGEST_PLAUSIBLE_MS && ms <= clampedEndMs(span) + LONGEST_PLAUSIBLE_MS;
 
 function moments(span: Span, name: string): number[] {
-  return span.events
-    .filter((event) => event.name === name)
-    .map((event) => toMs(event.timeUs))
-    .filter((ms) => isNear(span, ms))
-    .sort((a, b) => a - b);
+  const found: number[] = [];
+  for (const event of span.events)
+    if (event.name === name && isNear(span, toMs(event.timeUs))) found.push(toMs(event.timeUs));
+  return found.length > 1 ? found.sort((a, b) => a - b) : found;
 }
 
 const readyMs = (request: Span): number | undefined =>
@@ -236,5 +234,8 @@ function leavesOutWhatItCannotTell(playback: Span): boolean {
 function readDimensions(turn: Span): Record<string, string> {
   const transport = labelAt(turn.attributes, ATTRIBUTE.transport);
   const architecture = labelAt(turn.attributes, ATTRIBUTE.architecture);
-  return { ...(transport && { transport }), ...(architecture && { architecture }), ...tagsOf(turn) };
+  const dimensions = tagsOf(turn);
+  if (transport) dimensions.transport = transport;
+  if (architecture) dimensions.architecture = architecture;
+  return dimensions;
 }

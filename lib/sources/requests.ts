@@ -33,10 +33,11 @@ export function waitFor(
   // A request can stay in the queue after the agent has given it up, and nobody waits for that.
   const patienceMs = timing.abandoned && timing.until !== null ? Math.max(timing.until - startMs(span), 0) : Infinity;
   const engineQueueMs = engine?.queueMs ?? null;
-  return {
+  const wait: Wait = {
     stage,
     spanId: span.spanId,
     from: startMs(span),
+    until: null,
     end: clampedEndMs(span),
     abandoned: false,
     failed: span.failed,
@@ -48,13 +49,14 @@ export function waitFor(
       inputTokens: countAt(span, ATTRIBUTE.inputTokens),
       cachedTokens: countAt(span, ATTRIBUTE.cachedTokens),
     },
-    ...timing,
   };
+  return Object.assign(wait, timing);
 }
 
 /** Faults that any SDK can have, in the spans that one turn rests on. */
 export function spanWarnings(spans: readonly Span[]): string[] {
-  return spans.flatMap((span) => [
+  const faulty = spans.filter((span) => endsBeforeItStarts(span) || span.droppedBySender > 0);
+  return faulty.flatMap((span) => [
     ...(endsBeforeItStarts(span)
       ? [`A ${span.name} span ends before it starts, so its end was not used. Check for a clock that steps back.`]
       : []),

@@ -1,14 +1,12 @@
 // What all readers do alike with what a request used.
 import { ATTRIBUTE } from "../../kit/convention";
-import { countBefore, isPresent, recordOf } from "../collections";
+import { countBefore, isPresent } from "../collections";
 import { labelAt, lengthMs, type Span } from "../span";
 import type { RequestUsage, TimelineTurn } from "../timeline";
 import type { ProviderStage } from "../turn";
-import { MEASURES, type Amounts } from "../usage";
+import type { Amounts } from "../usage";
 import { plausibleMs, secondsAsMs } from "./durations";
 import { countAt, providerOf } from "./requests";
-
-export const NOTHING_REPORTED: Amounts = recordOf(MEASURES, () => null);
 
 export type Tokens = Omit<Amounts, "characters" | "audioMs" | "runningMs">;
 /** For each count, the attributes that give it, the preferred one first. */
@@ -23,13 +21,18 @@ const STANDARD_KEYS: Required<TokenKeys> = {
   audioOutputTokens: ["gen_ai.usage.audio.output_tokens"],
 };
 
-export const firstCount = (span: Span, keys: readonly string[]): number | null =>
-  keys.map((key) => countAt(span, key)).find(isPresent) ?? null;
+export function firstCount(span: Span, keys: readonly string[] = []): number | null {
+  for (const key of keys) {
+    const count = countAt(span, key);
+    if (count !== null) return count;
+  }
+  return null;
+}
 
 /** `uncountedInput` is the part of the prompt that a provider leaves out of its input count. */
 export function tokensOf(span: Span, ownKeys: TokenKeys = {}, uncountedInput = 0): Tokens {
   const count = (name: keyof TokenKeys): number | null =>
-    firstCount(span, [...STANDARD_KEYS[name], ...(ownKeys[name] ?? [])]);
+    firstCount(span, STANDARD_KEYS[name]) ?? firstCount(span, ownKeys[name]);
   const partOf = (whole: number | null, part: number | null): number | null =>
     whole === null || part === null ? null : Math.max(Math.min(part, whole), 0);
   const [stated, output, audio] = [count("inputTokens"), count("outputTokens"), count("audioInputTokens")];
@@ -72,8 +75,14 @@ export const usageOf = (stage: ProviderStage, named: Span[], amounts: Partial<Am
   stage,
   provider: named.map(providerOf).find(isPresent) ?? null,
   model: named.map((span) => labelAt(span.attributes, ATTRIBUTE.model)).find(isPresent) ?? null,
-  ...NOTHING_REPORTED,
-  ...amounts,
+  inputTokens: amounts.inputTokens ?? null,
+  cachedTokens: amounts.cachedTokens ?? null,
+  audioInputTokens: amounts.audioInputTokens ?? null,
+  outputTokens: amounts.outputTokens ?? null,
+  audioOutputTokens: amounts.audioOutputTokens ?? null,
+  characters: amounts.characters ?? null,
+  audioMs: amounts.audioMs ?? null,
+  runningMs: amounts.runningMs ?? null,
 });
 
 export interface Charge {

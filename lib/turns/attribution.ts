@@ -55,11 +55,11 @@ function chunkingTime(turn: TimelineTurn): Interval[] | null {
 export function gapSegments(turn: TimelineTurn, waiting = waitingTimes(turn)): Segment[] {
   const { speechEnd, firstAudio } = turn;
   if (speechEnd === null || firstAudio === null) return [];
-  const edges = Object.values(waiting).flatMap((times) => (times ?? []).flatMap(({ from, to }) => [from, to]));
-  const cuts = [...new Set([...edges, firstAudio])].filter((cut) => cut > speechEnd && cut <= firstAudio);
+  const cuts = new Set([firstAudio]);
+  for (const stage of PRECEDENCE) for (const { from, to } of waiting[stage] ?? []) cuts.add(from).add(to);
 
   const segments: Segment[] = [];
-  for (const to of cuts.sort((a, b) => a - b)) {
+  for (const to of [...cuts].filter((cut) => cut > speechEnd && cut <= firstAudio).sort((a, b) => a - b)) {
     const previous = segments.at(-1);
     const from = previous?.to ?? speechEnd;
     const stage =
@@ -80,5 +80,6 @@ export function gapShares(turn: TimelineTurn, gapMs: number): Record<Stage, numb
       if (waiting[stage]) shares[stage] = sum(segments.map((part) => (part.stage === stage ? part.to - part.from : 0)));
     }
   }
-  return { ...shares, other: gapMs - sum(Object.values(shares).filter(isPresent)) };
+  shares.other = gapMs - sum(Object.values(shares).filter(isPresent));
+  return shares;
 }

@@ -15,7 +15,7 @@ import {
   sourceIn,
   type CallFacts,
 } from "./call-facts";
-import { commonDimensions } from "./dimensions";
+import { commonDimensions, mergedByName } from "./dimensions";
 import { measureLatency, ownDurations, queueTime } from "./latency";
 import { judgeTurnTaking, timesAfterSpeech } from "./outcome";
 import { classifyOverlaps } from "./overlaps";
@@ -33,6 +33,8 @@ export interface Position {
 }
 
 export const CALL_START: Position = { fromMs: -Infinity, turnsBefore: 0 };
+
+const GOES_ON = callEndIn(new Map());
 
 const WAIT_UNKNOWN =
   "This turn got no answer, but is not judged: the spans do not say when the user spoke again. Upgrade the framework, or make its VAD more sensitive.";
@@ -78,23 +80,26 @@ function deriveCall(
   let nextUserTurn: TimelineTurn | undefined;
   for (const [order, timeline] of [...timelines.entries()].reverse()) {
     timeline.waits.sort((a, b) => a.from - b.from);
-    const { warnings, ...latency } = measureLatency(timeline);
+    const { gapMs, latencyMs, latencyBasis, stagesMs, answerMs, warnings } = measureLatency(timeline);
     // A turn that is still going on may yet say when it began.
     const isNextStartUnknown = nextUserTurn?.speechStart === null && nextUserTurn.answered !== null;
     if (timeline.answered === false && timeline.speechEnd !== null && isNextStartUnknown) warnings.push(WAIT_UNKNOWN);
     const abandoned = timeline.waits.filter((wait) => wait.abandoned);
-    const dimensions = Object.entries({
-      ...callDimensions,
-      ...commonDimensions(timeline),
-      ...timeline.dimensions,
-      ...operatorsDimensions,
-    });
+    const { outcome, waitedMs, committedEarly, longestSilenceMs } = judgeTurnTaking(
+      timeline,
+      nextUserTurn,
+      latencyMs,
+      settings.thresholds,
+    );
+    const { commitMs, nextSpeechMs } = timesAfterSpeech(timeline, nextUserTurn);
+    const { endsCall, endReason, scores } = order === timelines.length - 1 ? callEndIn(facts) : GOES_ON;
     const atMs = timeline.speechEnd ?? timeline.start;
     const { firstAudio, lastAudio, closedAt } = timeline;
     const nextStart = timelines[order + 1]?.start;
     // A framework may close all of a call's turns only when the call ends.
     const closed = closedAt === null ? null : Math.min(closedAt, nextStart ?? Infinity);
     const endMs = greatest([atMs, firstAudio, lastAudio, closed]) ?? atMs;
+    // No spreads here: they take V8 several times as long, and this is most of what the builder does.
     const turn: Turn = {
       id: turnId(traceId, timeline.key),
       traceId,
@@ -106,7 +111,11 @@ function deriveCall(
       startsMs: Math.min(timeline.start - atMs, 0),
       endsMs: endMs - atMs,
       callMs: Math.max((nextStart ?? endMs) - timeline.start, 0),
-      ...latency,
+      gapMs,
+      latencyMs,
+      latencyBasis,
+      stagesMs,
+      answerMs,
       ownMs: ownDurations(timeline),
       asrIncludesSilence: timeline.asrIncludesSilence,
       abandonedRequests: abandoned.length,
@@ -115,14 +124,20 @@ function deriveCall(
       queueMs: queueTime(timeline),
       underruns: timeline.underruns,
       answered: timeline.answered,
-      ...judgeTurnTaking(timeline, nextUserTurn, latency.latencyMs, settings.thresholds),
-      ...timesAfterSpeech(timeline, nextUserTurn),
+      outcome,
+      waitedMs,
+      committedEarly,
+      longestSilenceMs,
+      commitMs,
+      nextSpeechMs,
       observes: [...timeline.observes],
       overlaps: classifyOverlaps(timeline.overlaps, settings.thresholds),
       usage: totalUsage(timeline.usage),
       output: timeline.output,
-      ...callEndIn(order === timelines.length - 1 ? facts : new Map()),
-      dimensions: Object.fromEntries(dimensions.sort(([a], [b]) => compareText(a, b))),
+      endsCall,
+      endReason,
+      scores,
+      dimensions: mergedByName(operatorsDimensions, timeline.dimensions, commonDimensions(timeline), callDimensions),
       warnings: [...new Set([...timeline.warnings, ...warnings])],
     };
     derived.push({ turn, timeline });

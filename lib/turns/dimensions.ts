@@ -15,31 +15,45 @@ export const RESOURCE_DIMENSIONS: Record<string, string[]> = {
   simulated: [ATTRIBUTE.simulated],
 };
 
+const RESOURCE_ENTRIES = Object.entries(RESOURCE_DIMENSIONS);
+const STAGE_NAMES = PROVIDER_STAGES.map((stage) => [stage, `${stage}Model`, `${stage}Provider`] as const);
+
+const isLlm = ({ stage }: { stage: string }): boolean => stage === "llm";
+
 /** The dimensions that every source gets in the same way: from its resource and from its requests. */
 export function commonDimensions(turn: TimelineTurn): Record<string, string> {
   const dimensions: Record<string, string> = {};
   const set = (name: string, value: string | null | undefined): void => {
     if (value) dimensions[name] ??= value;
   };
-  for (const [name, keys] of Object.entries(RESOURCE_DIMENSIONS)) {
+  for (const [name, keys] of RESOURCE_ENTRIES) {
     for (const key of keys) set(name, labelAt(turn.resource, key));
   }
-  for (const stage of PROVIDER_STAGES) {
+  for (const [stage, model, provider] of STAGE_NAMES) {
     const waits = turn.waits.filter((wait) => wait.stage === stage);
     // After a fallback, the own duration is that of the request that answered, so the labels must be too.
     const wait = waits.find((candidate) => !candidate.abandoned) ?? waits[0];
-    set(`${stage}Model`, wait?.label);
-    set(`${stage}Provider`, wait?.provider);
+    set(model, wait?.label);
+    set(provider, wait?.provider);
   }
   set("tool", turn.waits.find((wait) => wait.stage === "tool")?.label);
   // A source that cannot time its requests may still count their tokens.
-  const prompts = turn.waits.length > 0 ? turn.waits.map(({ stage, usage }) => ({ stage, ...usage })) : turn.usage;
-  const prompt = prompts.find(({ stage, inputTokens }) => stage === "llm" && inputTokens);
+  const prompts = turn.waits.length > 0 ? turn.waits.filter(isLlm).map(({ usage }) => usage) : turn.usage.filter(isLlm);
+  const prompt = prompts.find(({ inputTokens }) => inputTokens);
   if (prompt?.inputTokens) {
     set("promptSize", promptSize(prompt.inputTokens));
     if (prompt.cachedTokens !== null) set("cacheMiss", String(prompt.cachedTokens < prompt.inputTokens / 2));
   }
   return dimensions;
+}
+
+/** In the order of their names. The first that has a name gives its value. */
+export function mergedByName(...layers: Record<string, string>[]): Record<string, string> {
+  const merged = new Map<string, string>();
+  for (const layer of layers) for (const name in layer) if (!merged.has(name)) merged.set(name, layer[name] ?? "");
+  const inOrder: Record<string, string> = {};
+  for (const name of [...merged.keys()].sort()) inOrder[name] = merged.get(name) ?? "";
+  return inOrder;
 }
 
 /** In thousands of tokens, doubling. */

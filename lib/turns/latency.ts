@@ -15,8 +15,10 @@ export function measureLatency(turn: TimelineTurn): Latency {
 
   const stagesMs = gapShares(turn, gapMs);
   const delay = answerDelay(turn);
-  const total = (latencyMs: number) => ({ gapMs, latencyMs, answerMs: delay === null ? null : latencyMs + delay });
-  if (turn.client === null) return { ...total(gapMs), latencyBasis: "server", stagesMs, warnings: [] };
+  const total = (latencyMs: number, latencyBasis: Turn["latencyBasis"], warnings: string[] = []): Latency => {
+    return { gapMs, latencyMs, latencyBasis, stagesMs, answerMs: delay === null ? null : latencyMs + delay, warnings };
+  };
+  if (turn.client === null) return total(gapMs, "server");
 
   const { waitMs, bufferMs } = turn.client;
   const transport = waitMs - bufferMs - gapMs;
@@ -24,14 +26,11 @@ export function measureLatency(turn: TimelineTurn): Latency {
     const warning =
       "The client's report was ignored: its wait is shorter than its buffer plus the agent's own gap. " +
       "Measure wait_ms from the end of speech at the microphone to the first sample played.";
-    return { ...total(gapMs), latencyBasis: "server", stagesMs, warnings: [warning] };
+    return total(gapMs, "server", [warning]);
   }
-  return {
-    ...total(waitMs),
-    latencyBasis: "client",
-    stagesMs: { ...stagesMs, transport, playout: bufferMs },
-    warnings: [],
-  };
+  stagesMs.transport = transport;
+  stagesMs.playout = bufferMs;
+  return total(waitMs, "client");
 }
 
 /** How long after the first audio the real answer began: 0 unless that audio was a filler before a tool's result. */
