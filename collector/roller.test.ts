@@ -3,6 +3,7 @@ import { openDatabase } from "../db/database";
 import { releasesIn } from "../db/dimensions";
 import { heatmapPoints } from "../db/heatmap";
 import { countPeriod, serviceStandings, trafficSeries } from "../db/overview";
+import { lastHeard } from "../db/recent";
 import { sourceOf } from "../db/rollups/figures";
 import { makeFinalBefore } from "../db/rollups/freshness";
 import { raw } from "../db/sql";
@@ -73,6 +74,7 @@ const otherFigures = (filter) =>
       trafficSeries(db.read, filter, bucketMs, perService({ b: 4 }, 1)),
     ]),
     extentOf(db.read, filter),
+    lastHeard(db.read, filter),
     releasesIn(db.read, filter),
     commonWarnings(db.read, filter, BUSY + 30_000),
   ]);

@@ -7,6 +7,7 @@ import { STAGES } from "../lib/turn";
 import type { Connections } from "./connections";
 import { countColumns, countsRow, withFailed } from "./overview";
 import { isOverBudget, ofOwnService, SERVICE } from "./per-service";
+import { selectFigures, sourceOf } from "./rollups/figures";
 import { sql } from "./sql";
 import { matchingTurns, NO_AUDIO } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
@@ -33,10 +34,13 @@ export function recentByService(db: Connections, filter: TurnFilter, totalsMs: P
 
 /** Each service's last known moment. */
 export async function lastHeard(db: Connections, filter: TurnFilter): Promise<Map<string, number>> {
+  const query = selectFigures(await sourceOf(db, filter), {
+    groupBy: SERVICE,
+    columns: (figures) => sql`grouped AS service, ${figures.lastEndMs()} AS lastMs`,
+  });
   const rows = await db.rows(
     z.object({ service: z.string(), lastMs: z.number() }),
-    sql`SELECT ${SERVICE} AS service, max(at_ms + ends_ms) AS lastMs
-        ${matchingTurns(filter)} GROUP BY service ORDER BY lastMs DESC LIMIT 1000`,
+    sql`${query} ORDER BY lastMs DESC LIMIT 1000`,
   );
   return new Map(rows.map(({ service, lastMs }) => [service, lastMs]));
 }

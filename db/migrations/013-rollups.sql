@@ -16,6 +16,7 @@ CREATE TABLE IF NOT EXISTS rollups (
   turn_count UInt64,
   first_ms Int64,
   last_ms Int64,
+  last_end_ms Int64,
   counts Map(LowCardinality(String), UInt64) CODEC(ZSTD),
   turns_by_warning Map(String, UInt64) CODEC(ZSTD),
   first_ms_by_version Map(String, Int64) CODEC(ZSTD),

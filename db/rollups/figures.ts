@@ -51,6 +51,15 @@ export class Figures {
     return this.of({ ofTurns: raw("maxOrNull(at_ms)"), ofRollups: raw("maxOrNull(last_ms)"), joinedBy: "max" });
   }
 
+  /** The last known moment of any turn. */
+  lastEndMs(): Sql {
+    return this.of({
+      ofTurns: raw("maxOrNull(at_ms + ends_ms)"),
+      ofRollups: raw("maxOrNull(last_end_ms)"),
+      joinedBy: "max",
+    });
+  }
+
   services(): Sql {
     const names = raw("groupUniqArray(toString(service_name))");
     return sql`arraySort(${this.of({ ofTurns: names, ofRollups: names, joinedBy: "groupUniqArrayArray" })})`;

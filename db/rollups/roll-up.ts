@@ -64,6 +64,7 @@ function columnsOf(figures: Figures, allowances: Allowances): [name: string, val
     ["turn_count", figures.count("turns")],
     ["first_ms", figures.firstMs()],
     ["last_ms", figures.lastMs()],
+    ["last_end_ms", figures.lastEndMs()],
     ["counts", sql`map(${Object.keys(COUNTS).map((name) => sql`${name}, ${figures.count(name as Count)}`)})`],
     mapColumn("turns_by_warning", TURNS_BY_WARNING),
     mapColumn("first_ms_by_version", FIRST_MS_BY_VERSION, "minMap"),
