@@ -26,7 +26,9 @@ const SHORTEST_PART = 3;
 const PART_OF_AN_ID = /^[0-9a-f-]{8,}$/i;
 
 export const TURN_ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");
-const HASHES_OF_SPAN = raw(`JSONExtract(attributes, '${LOOKUP_ATTRIBUTE}', 'Array(String)')`);
+const HASHES_OF_SPAN = raw(
+  `JSONExtract(if(position(attributes, '${LOOKUP_ATTRIBUTE}') > 0, attributes, ''), '${LOOKUP_ATTRIBUTE}', 'Array(String)')`,
+);
 
 const tracesWith = (hashes: readonly string[]): Sql =>
   sql`${matchingTurns({}, sql`trace IN (SELECT trace FROM spans WHERE hasAny(${HASHES_OF_SPAN}, [${hashes}]))`)}
