@@ -1,10 +1,17 @@
 import { readFile } from "node:fs/promises";
-import { isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
-import { z } from "zod";
+import { isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { InputError } from "../lib/errors";
 import { DEFAULT_SETTINGS, settingsSchema, type Settings } from "../lib/settings";
 import { asUtf8 } from "../lib/text-encoding";
+import { generalAdvice, placeName, QUOTE_IT, syntaxAdvice } from "./config-advice";
+import { keysKnownAt, withSchemaTypes } from "./config-schema";
 import { fileError } from "./file-error";
+
+type Note = (offset: number | undefined, message: string) => void;
+
+const VARIABLE = /\$\{(\w+)\}/g;
+/** As in ${NAME:-default}, ${env:NAME} and $NAME. Taken as text, one would be a token that anyone can guess. */
+const OTHER_VARIABLE = /\$\{(?!\w+\})|^(Bearer )?\$[A-Z_][A-Z\d_]*$/;
 
 export async function loadSettings(file: string | undefined): Promise<Settings> {
   if (file === undefined) return DEFAULT_SETTINGS;
@@ -13,66 +20,74 @@ export async function loadSettings(file: string | undefined): Promise<Settings> 
 }
 
 export function parseSettings(text: string, file: string, variables: NodeJS.ProcessEnv): Settings {
+  const lines = text.split(/\r\n?|\n/);
   const lineCounter = new LineCounter();
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false });
-  const mistakes: string[] = [];
-  const note = (offset: number, message: string): void =>
-    void mistakes.push(`${file}:${lineCounter.linePos(offset).line}: ${message}`);
+  const document = parseDocument(lines.join("\n"), { lineCounter, prettyErrors: false, logLevel: "error" });
+  const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
+  const mistakes = new Set<string>();
+  const note: Note = (offset, message) => void mistakes.add(`${file}:${lineAt(offset)}: ${message}`);
+  const refusal = (): InputError => new InputError([...mistakes].join("\n"));
 
-  for (const error of document.errors.slice(0, 1)) note(error.pos[0], error.message);
-  if (mistakes.length === 0) fillVariables(document, variables, note);
-  if (mistakes.length > 0) throw new InputError(mistakes.join("\n"));
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+  if (error) note(error.pos[0], syntaxAdvice(error, lines[lineAt(error.pos[0]) - 1] ?? ""));
+  else {
+    noteMisreadings(document, note);
+    fillVariables(document, variables, note);
+  }
+  if (mistakes.size > 0) throw refusal();
 
-  // A heading whose entries are all commented out is the same as none.
-  visit(document, { Pair: (_, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined) });
-  const parsed = settingsSchema.safeParse(document.toJS() ?? {});
+  const given = withSchemaTypes(document.toJS() ?? {});
+  const parsed = settingsSchema.safeParse(given, { error: generalAdvice });
   if (parsed.success) return parsed.data;
   for (const issue of parsed.error.issues) {
-    const paths = issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
-    for (const path of paths) note(offsetOf(document, path), `${path.join(".") || "the file"}: ${adviceFor(issue)}`);
+    const refuse = (path: PropertyKey[], advice: string, endsInBadKey = true): void =>
+      note(offsetOf(document, path), `${placeName(path, endsInBadKey)}: ${advice}`);
+    if (issue.code === "unrecognized_keys") {
+      const advice = `there is no such setting; use ${keysKnownAt(given, issue.path).join(", ")}`;
+      for (const key of issue.keys) refuse([...issue.path, key], advice);
+    } else if (issue.code === "invalid_key") refuse(issue.path, issue.issues[0]?.message ?? issue.message);
+    else refuse(issue.path, issue.message, false);
   }
-  throw new InputError(mistakes.join("\n"));
+  throw refusal();
 }
 
-/** Variables are filled in after parsing, so that a value can never change the file's structure. */
-function fillVariables(
-  document: Document,
-  variables: NodeJS.ProcessEnv,
-  note: (offset: number, message: string) => void,
-): void {
+/** Valid YAML that is not what its writer meant. */
+function noteMisreadings(document: Document, note: Note): void {
   visit(document, {
-    Scalar(role, node, path) {
-      if (typeof node.value !== "string" || role === "key") return;
-      const filled = node.value.replace(/\$\{(\w+)\}/g, (_match, name: string) => {
-        if (variables[name] === undefined) note(node.range?.[0] ?? 0, `set the environment variable ${name}`);
-        return variables[name] ?? "";
-      });
-      const isDuration = path.some((ancestor) => isPair(ancestor) && String(ancestor.key).endsWith("Ms"));
-      node.value = isDuration && /^\d{1,15}$/.test(filled) ? Number(filled) : filled;
+    Alias(_, alias) {
+      if (!alias.resolve(document)) note(alias.range?.[0], QUOTE_IT);
+    },
+    Pair(_, { key, value }) {
+      if (value !== null || !isNode(key)) return;
+      note(
+        key.range?.[0],
+        "an entry has no value; put a space after each colon, and quotes around a value with a comma",
+      );
     },
   });
 }
 
+/** Variables are filled in after parsing, so that a value can never change the file's structure. */
+function fillVariables(document: Document, variables: NodeJS.ProcessEnv, note: Note): void {
+  visit(document, {
+    Scalar(role, node) {
+      if (typeof node.value !== "string" || role === "key") return;
+      if (OTHER_VARIABLE.test(node.value)) note(node.range?.[0], 'write a variable as "${NAME}", with no default');
+      node.value = node.value.replace(VARIABLE, (_match, name: string) => {
+        if (variables[name] === undefined) note(node.range?.[0], `set the environment variable ${name}`);
+        return variables[name] ?? "";
+      });
+    },
+  });
+}
+
+/** Of the entry at that path, or else of the nearest one around it. */
 function offsetOf(document: Document, path: PropertyKey[]): number {
   if (path.length === 0) return 0;
   const parent = path.length === 1 ? document.contents : document.getIn(path.slice(0, -1), true);
-  const key = isMap(parent) ? parent.items.find((pair) => String(pair.key) === String(path.at(-1)))?.key : undefined;
-  return (isNode(key) ? key.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
-}
-
-function adviceFor(issue: z.core.$ZodIssue): string {
-  if (issue.code === "invalid_key") return issue.issues[0]?.message ?? issue.message;
-  if (issue.code !== "unrecognized_keys") return issue.message;
-  const known = Object.keys(schemaAt(issue.path)?.properties ?? {});
-  return `there is no such setting${known.length > 0 ? `; use ${known.join(", ")}` : ""}`;
-}
-
-function schemaAt(path: PropertyKey[]): z.core.JSONSchema.JSONSchema | undefined {
-  return path.reduce<z.core.JSONSchema.JSONSchema | undefined>(
-    (schema, key) => {
-      const child = schema?.properties?.[String(key)] ?? schema?.items ?? schema?.additionalProperties;
-      return typeof child === "object" && !Array.isArray(child) ? (child.anyOf?.at(-1) ?? child) : undefined;
-    },
-    z.toJSONSchema(settingsSchema, { io: "input" }),
-  );
+  const last = String(path.at(-1));
+  let node: unknown;
+  if (isMap(parent)) node = parent.items.find(({ key }) => String(key) === last)?.key;
+  if (isSeq(parent)) node = parent.items[Number(last)];
+  return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
 }
