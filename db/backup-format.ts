@@ -9,13 +9,15 @@ import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { z } from "zod";
 import { codeOf, InputError } from "../lib/errors";
+import { asUtf8 } from "../lib/text-encoding";
 import { refuseNewer } from "./migrate";
 
 export const BACKUP_FORMAT = 1;
 const MOST_HEADING_BYTES = 4096;
 const BATCH_BYTES = 8 * 2 ** 20;
 const MOST_LINE_BYTES = 256 * 2 ** 20;
-const [NEWLINE, ROW_START] = [0x0a, 0x5b];
+const [NEWLINE, RETURN, ROW_START] = [0x0a, 0x0d, 0x5b];
+const LINE_END = Buffer.from([NEWLINE]);
 
 const headingSchema = z.object({
   turnscope: z.literal("backup"),
@@ -67,6 +69,10 @@ async function* unzipped(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   }
 }
 
+/** A line as it was written, before any tool on Windows changed its end. */
+const withOwnEnd = (line: Buffer): Buffer =>
+  line.at(-2) === RETURN ? Buffer.concat([line.subarray(0, -2), LINE_END]) : line;
+
 /** Whole lines with their newlines, a few at a time. */
 async function* linesOf(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer[]> {
   let [partial, partialBytes, isFirst]: [Buffer[], number, boolean] = [[], 0, true];
@@ -75,7 +81,8 @@ async function* linesOf(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer[]> 
     let from = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, from)) {
       const tail = chunk.subarray(from, (from = end + 1));
-      lines.push(partialBytes > 0 ? Buffer.concat([...partial, tail]) : tail);
+      const line = withOwnEnd(partialBytes > 0 ? Buffer.concat([...partial, tail]) : tail);
+      if (line.length > 1) lines.push(isFirst ? asUtf8(line) : line);
       [partial, partialBytes, isFirst] = [[], 0, false];
     }
     partial.push(chunk.subarray(from));
@@ -84,7 +91,8 @@ async function* linesOf(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer[]> 
     if (partialBytes > MOST_LINE_BYTES) throw damaged();
     yield lines;
   }
-  if (partialBytes > 0 && !isFirst) throw damaged();
+  // If this one is cut short, it is no checksum, and the backup is refused for that.
+  if (partialBytes > 0 && !isFirst) yield [Buffer.concat([...partial, LINE_END])];
 }
 
 function headingIn(line: Buffer): Heading {

@@ -22,6 +22,7 @@ const POSITIONS: Record<string, number> = {
   turns: 1,
   spans: 2,
   rollup_changes: 3,
+  known_traces: 3,
   expired_traces: 3,
   preferences: 3,
 };
