@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { hostNameIn } from "../lib/access/sites";
+import { InputError } from "../lib/errors";
 import { presentToken } from "./client-token";
 import { flag, parseUrl } from "./flags";
 
@@ -37,4 +38,10 @@ export const withAccessFlags = (command: Command): Command =>
 export const withTokenFlag = (command: Command): Command =>
   command
     .addOption(flag("--token <token>", "a token of that Turnscope; the variable keeps it out of process lists"))
-    .hook("preAction", () => presentToken(command.opts<{ token?: string }>().token));
+    .hook("preAction", () => {
+      const { url, token } = command.opts<{ url?: string; token?: string }>();
+      // `fetch` would refuse it too, in a message that repeats the password.
+      if (/^https?:\/\/[^/]*@/.test(url ?? ""))
+        throw new InputError("--url takes no user name or password. Give a token with --token or TURNSCOPE_TOKEN.");
+      presentToken(token);
+    });

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { InputError } from "../lib/errors";
 import type { Place } from "./data-place";
 import { flag, urlFlag } from "./flags";
 import { withServerFlags } from "./storage-options";
@@ -18,6 +19,8 @@ function placeOf(command: Command): Place {
     command.error("error: --clickhouse-cluster needs --clickhouse-url");
   const { url, dataDir, clickhouseUrl, clickhouseCluster, config } = options;
   if (chosen === "url") return { url };
+  // As from an unset shell variable. Going on would work on the server at --url instead.
+  if (!options[chosen]) throw new InputError(`${chosen === "dataDir" ? "--data-dir" : "--clickhouse-url"} is empty.`);
   return chosen === "dataDir" ? { url, dataDir, config } : { url, clickhouseUrl, clickhouseCluster, config };
 }
 

@@ -23,6 +23,15 @@ export function dataHandlers(parts: ApiParts): HandlersOf<typeof DATA_ROUTES> {
     if (upload) return upload;
     throw new ApiError("not_found", "This process knows no such restore. Send all of one to the same process.");
   };
+  const beginErasure = (conversationId: string): Promise<Erased> => {
+    const erasure = parts.data.erase(conversationId);
+    erasures.set(conversationId, erasure);
+    // An outcome that nobody came back for must not answer a later request, when the call may be here again.
+    const forget = (): boolean => erasures.get(conversationId) === erasure && erasures.delete(conversationId);
+    const forgetSoon = (): unknown => setTimeout(forget, ANSWER_WITHIN_MS).unref();
+    erasure.then(forgetSoon, forgetSoon);
+    return erasure;
+  };
 
   return {
     builder: () => Promise.resolve({ shard: parts.shard ?? null }),
@@ -47,8 +56,7 @@ export function dataHandlers(parts: ApiParts): HandlersOf<typeof DATA_ROUTES> {
     },
 
     async erase(_, { conversationId }) {
-      const erasure = erasures.get(conversationId) ?? parts.data.erase(conversationId);
-      erasures.set(conversationId, erasure);
+      const erasure = erasures.get(conversationId) ?? beginErasure(conversationId);
       const erased = await ifDoneSoon(erasure).catch((error: unknown) => {
         erasures.delete(conversationId);
         throw error;

@@ -19,6 +19,11 @@ export async function rebuild(place: Place): Promise<void> {
     const builder = new Builder(db.build, settings, problems, log);
     await rebuildPages((cursor) => builder.rebuildPage(cursor)).finally(() => problems.close());
   });
+  if (place.config === undefined)
+    console.error(
+      "With no --config, turns now have the default thresholds and none of your own dimensions. " +
+        "If the server has a configuration file, run this again with it.",
+    );
 }
 
 async function rebuildInServer(url: string): Promise<void> {
