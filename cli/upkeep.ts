@@ -42,11 +42,16 @@ function repeat(running: Running, what: string, everyMs: number, work: (stopping
 export async function startUpkeep(running: Running, builder: Builder, shard: Shard): Promise<void> {
   const { db, settings } = running;
   if (shard.index === 0 && Object.values(settings.retention).some(Boolean)) {
-    repeat(running, "Dropping expired data", RETENTION_EVERY_MS, (signal) =>
-      dropExpired(db, settings.retention, Date.now(), () =>
-        shard.count > 1 ? sleep(OTHER_BUILDERS_MS, undefined, { signal }) : builder.alone(() => Promise.resolve()),
-      ),
-    );
+    const onLateTurns = (startMs: number): void =>
+      running.log.warn(
+        `Turns of ${new Date(startMs).toISOString().slice(0, 10)} came after that day had passed retention.turns. ` +
+          "They were dropped, and not added to its rollups.",
+      );
+    repeat(running, "Dropping expired data", RETENTION_EVERY_MS, (signal) => {
+      const letBuildersFinish = (): Promise<void> =>
+        shard.count > 1 ? sleep(OTHER_BUILDERS_MS, undefined, { signal }) : builder.alone(() => Promise.resolve());
+      return dropExpired(db, settings.retention, Date.now(), letBuildersFinish, onLateTurns);
+    });
   }
   if (!db.isShared) return;
   let known = await lastRewrite(db.build);

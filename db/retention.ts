@@ -47,13 +47,18 @@ async function closeDay({ upkeep }: Database, startMs: number): Promise<boolean>
   return true;
 }
 
-/** Drops the days that are past their retention. `beforeDroppingSpans` lets builders finish what they have begun. */
+/**
+ * Drops the days that are past their retention. `beforeDroppingSpans` lets builders finish what they have begun.
+ * `onLateTurns` is told of a day that got turns after its rollups were final, so that they leave no figure behind.
+ */
 export async function dropExpired(
   db: Database,
   retention: Retention,
   nowMs: number,
   beforeDroppingSpans: () => Promise<unknown>,
+  onLateTurns?: (startMs: number) => void,
 ): Promise<void> {
+  const finalBeforeMs = await loadFinalBeforeMs(db.upkeep);
   for (const table of await tablesOf(db)) {
     const setting = retainedAs(table);
     const fromMs = setting && keptFromMs(retention[setting], nowMs);
@@ -69,6 +74,7 @@ export async function dropExpired(
       }
       await db.upkeep.command(sql`ALTER TABLE ${db.layout.everywhere(table.name)}
         DROP PARTITION ID ${partitionId(id)} SETTINGS max_partition_size_to_drop = 0`);
+      if (table.name === "turns" && startMs < finalBeforeMs) onLateTurns?.(startMs);
     }
   }
 }

@@ -1,8 +1,11 @@
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
+import { checkBackup } from "../db/backup-format";
 import { openDatabase } from "../db/database";
+import { dropExpired } from "../db/retention";
+import { DAY_MS } from "../lib/retention";
 import { cleanUp, scratchFolder } from "../testing/command";
 import { byEnd, spansOf, turnsFrom } from "../testing/fixtures";
-import { emptyTables, newBuilder, newSteward, store, storedTurns } from "../testing/storage";
+import { emptyTables, newBuilder, newSteward, rollUp, store, storedTurns } from "../testing/storage";
 
 let db;
 beforeAll(async () => void (db = await openDatabase({ directory: scratchFolder() })));
@@ -23,12 +26,13 @@ async function build(...batches) {
   await builder.stop();
 }
 
+async function* bytesOf(text) {
+  yield Buffer.from(text);
+}
+
 async function restore(text) {
   await emptyTables(db);
-  async function* bytes() {
-    yield Buffer.from(text);
-  }
-  await newSteward(db).restore(bytes(), false);
+  await newSteward(db).restore(bytesOf(text), false);
 }
 
 it("finishes the turns of a call that began during the backup", async () => {
@@ -47,10 +51,22 @@ it("reads a backup that was saved again on Windows, and still checks it", async 
   let text = "";
   for await (const piece of newSteward(db).backup()) text += piece;
   const saved = `\uFEFF${text.replaceAll("\n", "\r\n")}`;
-  for (const variant of [saved.trimEnd(), `${saved}\r\n`]) {
-    await restore(variant);
-    expect(await storedTurns(db)).toEqual(turnsFrom(kit));
-  }
+  await restore(saved.trimEnd());
+  expect(await storedTurns(db)).toEqual(turnsFrom(kit));
+  await expect(checkBackup(bytesOf(`${saved}\r\n`))).resolves.toMatchObject({ rows: { spans: kit.length } });
   for (const broken of [saved.slice(0, -9), saved.replace('"holds":"real"', '"holds": "real"')])
-    await expect(restore(broken)).rejects.toThrow("cut short or damaged");
+    await expect(checkBackup(bytesOf(broken))).rejects.toThrow("cut short or damaged");
+});
+
+it("tells of turns that come for a day which has expired", async () => {
+  const dayMs = Math.floor(Date.parse(turnsFrom(kit)[0].at) / DAY_MS) * DAY_MS;
+  const lateDays = [];
+  const expire = () => dropExpired(db, { turns: "1d" }, dayMs + 3 * DAY_MS, Promise.resolve, (ms) => lateDays.push(ms));
+  await build(kit.slice(0, 20));
+  await rollUp(db);
+  await expire();
+  expect([await storedTurns(db), lateDays]).toEqual([[], []]);
+  await build(kit.slice(20));
+  await expire();
+  expect([await storedTurns(db), lateDays]).toEqual([[], [dayMs]]);
 });
