@@ -1,27 +1,46 @@
+import type { Admission } from "../collector/admission";
 import { MetricsIntake } from "../collector/metrics-intake";
 import { PoolScraper } from "../collector/pool-scraper";
 import { SampleWriter } from "../collector/sample-writer";
 import { insertEngineSamples } from "../db/engine-samples";
+import { removeSimulatedSamples } from "../db/simulated-samples";
+import { withoutSimulated } from "../lib/engines/samples-from";
 import type { Running } from "./running";
 
-/** Starts scraping, and gives what takes pushed metrics. */
-export function startEngines(running: Running): MetricsIntake {
+export interface Engines {
+  /** Takes pushed metrics. */
+  metrics: MetricsIntake;
+  /** For when admission has stopped taking them. */
+  removeSimulated(): Promise<void>;
+}
+
+/** Starts scraping. */
+export function startEngines(running: Running, admission: Pick<Admission, "takesSimulated">): Engines {
   const { db, settings, roles, problems, log } = running;
   const scraped = settings.engines.flatMap(({ url, ...engine }) => (url === undefined ? [] : [{ ...engine, url }]));
-  if (roles.includes("alerts") && scraped.length > 0) {
-    const writer = new SampleWriter((samples) => insertEngineSamples(db.build, samples), problems);
-    const pools = scraped.map(
-      (engine) =>
-        new PoolScraper(
-          engine,
-          (samples) => writer.write(samples),
-          (message) => log.warn(message),
-        ),
-    );
-    running.onClose(async () => {
-      await Promise.all(pools.map((pool) => pool.stop()));
-      await writer.close();
-    });
-  }
-  return new MetricsIntake(db.ingest, settings.engines, problems);
+  // Admission is asked at the insert, since a real call can come while samples wait for it.
+  const writer = new SampleWriter(
+    (samples) => insertEngineSamples(db.build, admission.takesSimulated ? samples : withoutSimulated(samples)),
+    problems,
+  );
+  const pools = (roles.includes("alerts") ? scraped : []).map(
+    (engine) =>
+      new PoolScraper(
+        engine,
+        (samples) => writer.write(samples),
+        (message) => log.warn(message),
+      ),
+  );
+  running.onClose(async () => {
+    await Promise.all(pools.map((pool) => pool.stop()));
+    await writer.close();
+  });
+  const metrics = new MetricsIntake(db.ingest, settings.engines, problems, admission);
+  return {
+    metrics,
+    async removeSimulated() {
+      await Promise.all([writer.drained(), metrics.drained()]);
+      await removeSimulatedSamples(db);
+    },
+  };
 }

@@ -4,7 +4,7 @@ import { GPU_MEMORY } from "../pipeline/engines/simulated/gpu";
 import { MODEL } from "../pipeline/engines/simulated/models";
 import { READ_EVERY_MS, type EngineLog } from "../pipeline/simulation/engine-log";
 
-const BLANK = { ...recordOf([...LEVELS, ...INCREASES], () => null), model: "", downReason: null };
+const BLANK = { ...recordOf([...LEVELS, ...INCREASES], () => null), model: "", downReason: null, simulated: true };
 
 /** The rows that scraping a simulated run would have stored. */
 export function samplesOfLog(log: EngineLog, pools: Record<keyof EngineLog, string>, replica: string): EngineSample[] {

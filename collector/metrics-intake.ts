@@ -7,6 +7,7 @@ import { pushedSamples } from "../lib/engines/pushed";
 import type { EngineSettings } from "../lib/engines/settings";
 import { messageOf } from "../lib/errors";
 import type { MetricPoint, Wanted } from "../lib/otlp/metrics";
+import type { Admission } from "./admission";
 import type { Refusal } from "./intake";
 import type { ProblemLog } from "./problem-log";
 
@@ -29,7 +30,13 @@ export class MetricsIntake {
     private readonly db: Connections,
     private readonly engines: readonly EngineSettings[],
     private readonly problems: Pick<ProblemLog, "count">,
+    private readonly admission: Pick<Admission, "takesSimulated"> = { takesSimulated: false },
   ) {}
+
+  /** Resolves once the writes that were begun have ended. */
+  async drained(): Promise<void> {
+    await this.#writing;
+  }
 
   async receive(decode: (isWanted: Wanted) => MetricPoint[]): Promise<MetricsAcceptance | Refusal> {
     let points: MetricPoint[];
@@ -40,7 +47,7 @@ export class MetricsIntake {
       this.problems.count("bad_request", 0, message);
       return { refused: "bad_request", message };
     }
-    const { parts, rejected } = partsOf(points, this.engines, Date.now());
+    const { parts, rejected } = partsOf(points, this.engines, Date.now(), this.admission.takesSimulated);
     if (parts.length > 0) {
       if ((this.#next?.parts.length ?? 0) > MAX_WAITING_PARTS) {
         return this.#sendBack({ refused: "overloaded", message: "Storing metrics has fallen behind" });

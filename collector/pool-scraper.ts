@@ -4,10 +4,17 @@ import { durationMs } from "../lib/duration";
 import type { StoredSample } from "../lib/engines/sample";
 import { downSample, type Origin } from "../lib/engines/samples-from";
 import { leaveWithinMsOf, timeoutMsOf, type EngineSettings } from "../lib/engines/settings";
+import { codeOf } from "../lib/errors";
 import { explainFault } from "./fetch-dump";
 import { repeat, ReplicaScraper } from "./replica-scraper";
 
 export type Resolve = (hostName: string) => Promise<string[]>;
+
+const NO_ADDRESS_CODES = ["ENOTFOUND", "ENODATA"];
+const NOT_FOUND = "Its host name was not found in DNS.";
+const NEVER_LISTED = `${NOT_FOUND} The name is wrong, no replica is ready, or the pool is scaled to zero.`;
+const STOPPED_THEN_LEFT =
+  "Its replicas stopped answering and then left DNS. They crashed, or were scaled to zero without draining.";
 
 /** The system's resolver, so that search domains and the hosts file apply. */
 const systemResolve: Resolve = async (hostName) =>
@@ -19,7 +26,10 @@ export class PoolScraper {
   readonly #replicas = new Map<string, ReplicaScraper>();
   readonly #stopper = new AbortController();
   /** With no replica to its name, a pool that DNS does not know is written as down under its host name. */
-  #isUnresolved = false;
+  #isDownAsPool = false;
+  #wasListed = false;
+  /** Set while DNS answers that the name has no address. */
+  #unlisted: { sinceMs: number; wasDrained: boolean } | undefined;
 
   constructor(
     private readonly engine: EngineSettings & { url: string },
@@ -44,13 +54,13 @@ export class PoolScraper {
 
   #add(address: string | undefined, name: string): void {
     const { engine } = this;
-    // With no replica left to answer, it is an outage whatever DNS goes on to say.
+    // With no replica left to answer, it is an outage, unless DNS had already let them go.
     const isServed = (): boolean => [...this.#replicas.values()].some(({ isUp }) => isUp !== false);
     const scraper = new ReplicaScraper({
       origin: this.#origin(name),
       target: { url: this.#url, address, token: engine.token, timeoutMs: timeoutMsOf(engine) },
       write: this.write,
-      graceMs: () => (isServed() ? leaveWithinMsOf(engine) : 0),
+      graceMs: () => (isServed() || this.#isScalingToZero() ? leaveWithinMsOf(engine) : 0),
     });
     this.#replicas.set(address ?? name, scraper);
   }
@@ -59,28 +69,58 @@ export class PoolScraper {
     const { signal } = this.#stopper;
     let lastFault: string | undefined;
     return repeat(durationMs(this.engine.interval), signal, async () => {
-      const found = await this.resolve(this.#url.hostname.replace(/^\[|\]$/g, "")).then(
-        (addresses) => (addresses.length > 0 ? addresses : "DNS lists no address for it."),
-        explainFault,
+      const found = await this.resolve(this.#url.hostname.replace(/^\[|\]$/g, "")).catch((error: unknown) =>
+        NO_ADDRESS_CODES.includes(codeOf(error) ?? "") ? [] : explainFault(error),
       );
       if (signal.aborted) return;
-      if (typeof found !== "string") {
+      if (typeof found !== "string" && found.length > 0) {
         lastFault = undefined;
         return this.#keepOnly(found);
       }
+      const fault = typeof found === "string" ? found : NOT_FOUND;
+      if (fault !== lastFault) this.warn(`Cannot list the replicas of the engine ${this.engine.name}. ${fault}`);
+      lastFault = fault;
+      if (typeof found !== "string") return this.#takeAsUnlisted();
       // A failed lookup is not a scale-down: the replicas that are known stay.
-      if (found !== lastFault) this.warn(`Cannot list the replicas of the engine ${this.engine.name}. ${found}`);
-      lastFault = found;
-      this.#isUnresolved = this.#replicas.size === 0;
-      if (this.#isUnresolved) this.write([downSample(this.#origin(this.#url.host), Date.now(), null, found)]);
+      if (this.#replicas.size === 0) this.#writeForPool(found);
     });
   }
 
+  /** A replica that is taken away leaves DNS and then stops. One that crashes stops first. */
+  #isScalingToZero(): boolean {
+    const unlisted = this.#unlisted;
+    if (!unlisted) return false;
+    unlisted.wasDrained ||= [...this.#replicas.values()].some((one) => one.answeredAskedMs > unlisted.sinceMs);
+    return unlisted.wasDrained || this.engine.scalesToZero === true;
+  }
+
+  /** DNS answered, with no address. The known replicas stay for as long as they answer. */
+  async #takeAsUnlisted(): Promise<void> {
+    this.#unlisted ??= { sinceMs: performance.now(), wasDrained: false };
+    const isScaleDown = this.#isScalingToZero();
+    const stopped = [...this.#replicas].filter(([, { isUp }]) => isUp === false);
+    // Before they leave, so that an outage never reads as an empty pool.
+    if (stopped.length === this.#replicas.size)
+      this.#writeForPool(isScaleDown ? null : this.#wasListed ? STOPPED_THEN_LEFT : NEVER_LISTED);
+    await this.#drop(stopped);
+  }
+
+  /** With no reason, the pool is empty and not down. */
+  #writeForPool(downReason: string | null): void {
+    const sample = downSample(this.#origin(this.#url.host), Date.now(), null, downReason);
+    this.#isDownAsPool = downReason !== null;
+    this.write([this.#isDownAsPool ? sample : { ...sample, gone: true }]);
+  }
+
+  async #drop(leavers: readonly (readonly [string, ReplicaScraper])[]): Promise<void> {
+    for (const [address] of leavers) this.#replicas.delete(address);
+    await Promise.all(leavers.map(([, replica]) => replica.leave()));
+  }
+
   async #keepOnly(listed: readonly string[]): Promise<void> {
-    if (this.#isUnresolved) {
-      this.write([{ ...downSample(this.#origin(this.#url.host), Date.now(), null, null), gone: true }]);
-      this.#isUnresolved = false;
-    }
+    if (this.#isDownAsPool) this.#writeForPool(null);
+    this.#unlisted = undefined;
+    this.#wasListed = true;
     // A dual-stack replica has an address of each family, and must count once.
     const fours = listed.filter((address) => !isIPv6(address));
     const addresses = new Set(fours.length > 0 ? fours : listed);
@@ -89,8 +129,6 @@ export class PoolScraper {
       if (this.#replicas.has(address)) continue;
       this.#add(address, `${isIPv6(address) ? `[${address}]` : address}:${port}`);
     }
-    const leavers = [...this.#replicas].filter(([address]) => !addresses.has(address));
-    for (const [address] of leavers) this.#replicas.delete(address);
-    await Promise.all(leavers.map(([, replica]) => replica.leave()));
+    await this.#drop([...this.#replicas].filter(([address]) => !addresses.has(address)));
   }
 }

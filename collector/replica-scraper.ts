@@ -31,6 +31,8 @@ export interface ReplicaParts {
 export class ReplicaScraper {
   /** Undefined until its first scrape has ended. */
   isUp: boolean | undefined;
+  /** When the last scrape that it answered was begun. */
+  answeredAskedMs = -Infinity;
   readonly #stopper = new AbortController();
   readonly #running: Promise<void>;
   #before: Reading[] = [];
@@ -54,22 +56,31 @@ export class ReplicaScraper {
   }
 
   async #scrape(): Promise<void> {
-    const { origin, target } = this.parts;
+    const { target } = this.parts;
+    const askedMs = performance.now();
     try {
       const text = await fetchDump(target, this.#stopper.signal);
       const reading = { atMs: Date.now(), points: readDump(text) };
       const kind = kindOf(reading.points);
       if (kind === null) throw new Error(NOT_AN_ENGINE);
-      this.parts.write([...this.#held.splice(0), ...samplesFrom(origin, reading, this.#before)]);
+      this.parts.write([...this.#held.splice(0), ...samplesFrom(this.#originSince(askedMs), reading, this.#before)]);
+      this.answeredAskedMs = askedMs;
       [this.isUp, this.#kind, this.#before, this.#failingSinceMs] = [true, kind, [reading], undefined];
     } catch (error) {
-      if (!this.#stopper.signal.aborted) this.#fail(explainFault(error));
+      if (!this.#stopper.signal.aborted) this.#fail(this.#originSince(askedMs), explainFault(error));
     }
   }
 
-  #fail(reason: string): void {
+  /** A scrape that overran its interval stands for longer, or a slow or hanging replica would read as gone in between. */
+  #originSince(askedMs: number): Origin {
+    const { origin } = this.parts;
+    const beats = Math.floor((performance.now() - askedMs) / origin.intervalMs) + 1;
+    return { ...origin, intervalMs: beats * origin.intervalMs };
+  }
+
+  #fail(origin: Origin, reason: string): void {
     const nowMs = Date.now();
-    const sample = downSample(this.parts.origin, nowMs, this.#kind, reason);
+    const sample = downSample(origin, nowMs, this.#kind, reason);
     const isFirst = this.#failingSinceMs === undefined;
     this.isUp = false;
     this.#failingSinceMs ??= nowMs;

@@ -23,6 +23,11 @@ export class SampleWriter {
     for (const sample of samples) this.#unsaved.push(sample);
   }
 
+  /** Resolves once the insert under way has ended. */
+  async drained(): Promise<void> {
+    await this.#flushing;
+  }
+
   async close(): Promise<void> {
     clearInterval(this.#timer);
     await this.#flushing;

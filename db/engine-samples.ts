@@ -5,6 +5,7 @@ import { engineStatuses, LISTED_FOR_MS, type EngineStatus } from "../lib/engines
 import type { Settings } from "../lib/settings";
 import type { Connections } from "./connections";
 import { raw, snakeCase, sql } from "./sql";
+import { turnCondition } from "./turn-filter";
 
 const FIELDS = [
   "atMs",
@@ -21,8 +22,13 @@ const FIELDS = [
 export const insertEngineSamples = (db: Connections, samples: readonly StoredSample[]): Promise<void> =>
   db.insert(
     "engine_samples",
-    [...FIELDS.map(snakeCase), "version", "gone"],
-    samples.map((sample) => [...FIELDS.map((field) => sample[field]), sample.version ?? 0, sample.gone ? 1 : 0]),
+    [...FIELDS.map(snakeCase), "simulated", "version", "gone"],
+    samples.map((sample) => [
+      ...FIELDS.map((field) => sample[field]),
+      sample.simulated ? 1 : 0,
+      sample.version ?? 0,
+      sample.gone ? 1 : 0,
+    ]),
   );
 
 const sampleRow = z.object({
@@ -38,9 +44,14 @@ const sampleRow = z.object({
   isPushed: z.coerce.boolean(),
 });
 
-/** Every configured engine, and every other that has pushed lately, with its newest figures. */
-export async function newestEngines(db: Connections, settings: Settings, nowMs: number): Promise<EngineStatus[]> {
-  const isRecent = sql`at_ms >= ${Math.floor(nowMs - LISTED_FOR_MS)}`;
+/** Every configured engine, and every other that has pushed lately, with its newest figures before `toMs`. */
+export async function newestEngines(
+  db: Connections,
+  settings: Settings,
+  nowMs: number,
+  toMs?: number,
+): Promise<EngineStatus[]> {
+  const isRecent = turnCondition({ fromMs: Math.floor(nowMs - LISTED_FOR_MS), toMs });
   // Not FINAL, which would hide that a replica has left.
   const newest = await db.rows(
     sampleRow,

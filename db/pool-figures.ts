@@ -1,7 +1,7 @@
 // What engine_samples says of some pools. Levels are summed over replicas at a moment, and increases over time too.
 import { z } from "zod";
 import { ENGINE_KINDS } from "../lib/engines/sample";
-import { replicaSchema, type Replica, type SeenPool } from "../lib/queueing/pools";
+import { replicaSchema, type Replica, type SeenPool, type Serving } from "../lib/queueing/pools";
 import { timeOfTick, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
 import type { Connections } from "./connections";
 import { allOf, raw, sql, type Sql } from "./sql";
@@ -27,6 +27,20 @@ export const SPILLING = raw("SETTINGS max_bytes_before_external_group_by = 25000
 const figure = z.number().nullable();
 const samples = ({ fromMs, toMs }: Range, ...more: Sql[]): Sql =>
   sql`FROM engine_samples FINAL WHERE ${allOf([turnCondition({ fromMs, toMs }), ...more])}`;
+/** With those from just before the range that still stand in it, since a short range may fall between two. */
+const standing = ({ fromMs, toMs }: Range, ...more: Sql[]): Sql =>
+  fromMs === undefined
+    ? samples({ toMs }, ...more)
+    : samples(
+        { fromMs: fromMs - LONGEST_HOLD_MS, toMs },
+        sql`at_ms + ${HELD_INTERVALS} * interval_ms > ${fromMs}`,
+        ...more,
+      );
+
+type Queues = Pick<Serving, "pools" | "queues">;
+/** A sample that is down names no model. */
+const isOf = ({ pools, queues }: Queues): Sql =>
+  allOf([sql`pool IN (${pools})`, ...(queues.length > 0 ? [sql`model IN (${["", ...queues]})`] : [])]);
 /** A sample that reports only one of the two counts for neither. */
 const ratio = (part: string, whole: string): Sql =>
   raw(`sumIf(${part}, ${whole} IS NOT NULL) / nullIf(sumIf(${whole}, ${part} IS NOT NULL), 0)`);
@@ -42,11 +56,12 @@ export const poolsSeen = (db: Connections, range: Range): Promise<SeenPool[]> =>
       mostWaiting: figure,
       firstMs: z.number(),
       lastMs: z.number(),
+      simulated: z.coerce.boolean(),
     }),
-    sql`SELECT name, lastKind AS kind, models, intervalMs, mostWaiting, firstMs, lastMs FROM (
-          SELECT pool AS name, argMax(kind, at_ms) AS lastKind, ${MODELS} AS models,
-            argMax(interval_ms, at_ms) AS intervalMs, max(waiting) AS mostWaiting, min(at_ms) AS firstMs, max(at_ms) AS lastMs
-          ${samples(range)} GROUP BY pool) ORDER BY name LIMIT ${MOST_POOLS}`,
+    sql`SELECT name, lastKind AS kind, models, intervalMs, mostWaiting, firstMs, lastMs, isSimulated AS simulated FROM (
+          SELECT pool AS name, argMax(kind, at_ms) AS lastKind, ${MODELS} AS models, max(simulated) AS isSimulated,
+            quantileExactWeighted(0.5)(interval_ms, 1) AS intervalMs, max(waiting) AS mostWaiting, min(at_ms) AS firstMs, max(at_ms) AS lastMs
+          ${standing(range)} GROUP BY pool) ORDER BY name LIMIT ${MOST_POOLS}`,
   );
 
 const tickRow = z.object({
@@ -63,10 +78,10 @@ const tickRow = z.object({
 });
 
 /** Only the ticks at which some replica was being sampled. */
-export function poolAtTicks(db: Connections, pools: readonly string[], ticks: Ticks): Promise<PoolAtTick[]> {
+export function poolAtTicks(db: Connections, serving: Queues, ticks: Ticks): Promise<PoolAtTick[]> {
   const { fromMs, stepMs, count } = ticks;
   const range = { fromMs: fromMs - LONGEST_HOLD_MS, toMs: timeOfTick(ticks, count) };
-  const theirs = samples(range, sql`pool IN (${pools})`);
+  const theirs = samples(range, isOf(serving));
   const tickFrom = (ms: Sql): Sql => sql`least(greatest(toInt64(ceil((${ms} - ${fromMs}) / ${stepMs})), 0), ${count})`;
   return db.rows(
     tickRow,
@@ -83,7 +98,8 @@ export function poolAtTicks(db: Connections, pools: readonly string[], ticks: Ti
           FROM (
             SELECT arrayJoin(range(${tickFrom(raw("at_ms"))}, ${tickFrom(sql`at_ms + ${HELD_INTERVALS} * interval_ms`)})) AS tick,
               pool, replica, model, max(at_ms) AS heldAt,
-              argMax((down_reason IS NULL, waiting, running, kv_cache_usage, prefix_cache_queries, prefix_cache_hits), at_ms) AS held,
+              argMax((down_reason IS NULL, waiting, running, kv_cache_usage, 
+                1000 * prefix_cache_queries / interval_ms, 1000 * prefix_cache_hits / interval_ms), at_ms) AS held,
               ifNull(held.4 >= 0.9 OR (held.4 > 0.5 AND held.3 > 0 AND held.4 * (held.3 + 1) / held.3 > 1), false) AS isFull
             ${theirs} GROUP BY tick, pool, replica, model ${SPILLING}
           ) AS moments
@@ -107,18 +123,18 @@ const increasesRow = z.object({
 /** What happened in each bucket, and how busy the GPUs were. Only the buckets that have samples. */
 export function poolSeries(
   db: Connections,
-  pools: readonly string[],
+  serving: Queues,
   range: Range,
   bucketMs: number,
 ): Promise<z.infer<typeof increasesRow>[]> {
-  if (pools.length === 0) return Promise.resolve([]);
+  if (serving.pools.length === 0) return Promise.resolve([]);
   return db.rows(
     increasesRow,
     sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${ratio("queue_total_ms", "queued_requests")} AS engineQueueMs,
           ${ratio("first_token_total_ms", "first_tokens")} AS firstTokenMs,
           ${ratio("prefix_cache_hits", "prefix_cache_queries")} AS prefixCacheHitRate, sum(preemptions) AS preempted,
           avg(gpu_utilization) AS gpuUtilization, ${ratio("gpu_memory_used_bytes", "gpu_memory_total_bytes")} AS gpuMemoryUsage
-        ${samples(range, sql`pool IN (${pools})`)} GROUP BY startMs`,
+        ${samples(range, isOf(serving))} GROUP BY startMs`,
   );
 }
 
@@ -141,10 +157,10 @@ export async function replicasAt(db: Connections, range: Range, momentMs: number
           ${ratio("prefix_cache_hits", "prefix_cache_queries")} AS prefixCacheHitRate,
           arrayFilter((name, total) -> ifNull(total = 0, false), ['queueMs', 'prefixCacheHitRate'],
             [sum(queued_requests), sum(prefix_cache_queries)]) AS emptyMeans
-        ${samples(
+        ${standing(
           range,
           sql`(pool, replica, at_ms) IN (
-            SELECT pool, replica, argMin(at_ms, abs(at_ms - ${momentMs})) AS nearest ${samples(range)}
+            SELECT pool, replica, argMin(at_ms, abs(at_ms - ${momentMs})) AS nearest ${standing(range)}
             GROUP BY pool, replica ORDER BY abs(nearest - ${momentMs}) LIMIT ${MOST_REPLICAS})`,
         )}
         GROUP BY pool, replica, at_ms ORDER BY pool, replica`,

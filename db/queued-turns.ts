@@ -43,20 +43,25 @@ const nearestTick = ({ fromMs, stepMs }: Ticks): Sql => sql`toInt64(round((at_ms
 const timeIn = (stage: Stage): Sql =>
   sql`if(${NO_AUDIO}, if(ifNull(abandoned_stage, 'other') = ${stage}, ${WAIT}, 0), ifNull(${shareColumn(stage)}, 0))`;
 const engineTime = ({ stages }: Served): Sql => sql`arraySum([${engineStages(stages).map(timeIn)}])`;
+/** A speculative request can queue before the wait begins, and only time in the engine's stages can have been its queue. */
+const queuedInWait = (served: Served): Sql =>
+  sql`if(queue_ms IS NULL, NULL, least(toFloat64(ifNull(queue_ms, 0)), toFloat64(${engineTime(served)})))`;
 
 export const modelsUsed = (db: Connections, { fromMs, toMs }: TurnFilter): Promise<UsedModel[]> =>
   db.rows(
-    z.object({ stage: z.enum(PROVIDER_STAGES), model: z.string() }),
-    sql`SELECT stage, model FROM (
-          SELECT DISTINCT [${PROVIDER_STAGES.map((stage) => sql`toString(${modelOf(stage)})`)}] AS named
+    z.object({ stage: z.enum(PROVIDER_STAGES), model: z.string(), reportsQueue: z.coerce.boolean() }),
+    sql`SELECT stage, model, max(isQueued) AS reportsQueue FROM (
+          SELECT DISTINCT [${PROVIDER_STAGES.map((stage) => sql`toString(${modelOf(stage)})`)}] AS named,
+            queue_ms IS NOT NULL AS isQueued
           ${matchingTurns({ fromMs, toMs })} LIMIT ${MOST_MODELS}
-        ) ARRAY JOIN named AS model, [${PROVIDER_STAGES}] AS stage WHERE model != '' GROUP BY stage, model`,
+        ) ARRAY JOIN named AS model, [${PROVIDER_STAGES}] AS stage GROUP BY stage, model`,
   );
 
 const outlineRow = z.object({
   firstMs: z.number().nullable(),
   lastMs: z.number().nullable(),
   services: z.array(z.string()),
+  noAudioTurns: z.number(),
   waitMs: spreadColumn,
 });
 
@@ -64,12 +69,18 @@ export const outlineOf = (db: Connections, served: Served): Promise<z.infer<type
   db.one(
     outlineRow,
     sql`SELECT minOrNull(at_ms) AS firstMs, maxOrNull(at_ms) AS lastMs, groupUniqArray(1000)(${SERVICE}) AS services,
-          ${spread(WAIT)} AS waitMs ${waits(served)}`,
+          countIf(${NO_AUDIO}) AS noAudioTurns, ${spread(WAIT)} AS waitMs ${waits(served)}`,
   );
 
-/** The least wait among the slowest `share` of the turns. */
-export async function waitOfSlowest(db: Connections, served: Served, share: number): Promise<number> {
-  const query = sql`SELECT quantileExactWeighted(${1 - share})(${WAIT}, 1) AS ms ${waits(served)}`;
+/** The least wait among the slowest `share` of the turns. Those within their own budget rank last, however slow. */
+export async function waitOfSlowest(
+  db: Connections,
+  served: Served,
+  share: number,
+  totalsMs: PerService,
+): Promise<number> {
+  const overWait = sql`if(${WAIT} > ${ofOwnService(totalsMs)}, ${WAIT}, 0)`;
+  const query = sql`SELECT quantileExactWeighted(${1 - share})(${overWait}, 1) AS ms ${waits(served)}`;
   return (await db.one(z.object({ ms: z.number() }), query)).ms;
 }
 
@@ -82,9 +93,8 @@ export const queueingOfSlowest = (
 ): Promise<z.infer<typeof slowestRow>> =>
   db.one(
     slowestRow,
-    // A speculative request can queue before the wait begins.
     sql`SELECT count() AS turns, count(queue_ms) AS reporting,
-          sumIf(least(ifNull(queue_ms, 0), ${WAIT}), queue_ms IS NOT NULL) / nullIf(sumIf(${WAIT}, queue_ms IS NOT NULL), 0) AS queueShare
+          sum(${queuedInWait(served)}) / nullIf(sumIf(${WAIT}, queue_ms IS NOT NULL), 0) AS queueShare
         ${waits(served, sql`${WAIT} >= ${fromMs}`)}`,
   );
 
@@ -199,7 +209,7 @@ export async function sidesOf(
           avg(${WAIT} - ${ofOwnService(budgets.totalsMs)}) AS overBudgetMs, avg(${engineTime(served)}) AS engineMs,
           avg(${ofOwnService(budgets.allowancesMs)}) AS engineAllowanceMs,
           ${mapOf(STAGES, (stage) => sql`if(count(${shareColumn(stage)}) > 0 OR sum(${timeIn(stage)}) > 0, avg(${timeIn(stage)}), NULL)`)} AS stagesMs,
-          if(2 * count(queue_ms) >= count(), avg(queue_ms), NULL) AS queueMs,
+          if(2 * count(queue_ms) >= count(), avg(${queuedInWait(served)}), NULL) AS queueMs,
           if(2 * countIf(${miss} != '') >= count(), avgIf(${miss} = 'true', ${miss} != ''), NULL) AS cacheMissShare,
           met.1 AS ticksMet, met.2 AS turnsMet
         ${waits(served, sql`(${isSlow}) OR (${isUsual})`)} GROUP BY side`,

@@ -28,6 +28,15 @@ export function servedBy(serving: Serving | null, filter: TurnFilter): Served {
   return { filter, models, stages, services: isLinked ? services : servicesIn(filter) };
 }
 
+/** A filter that picks some of an endpoint's models leaves out the queues of the others. */
+export function narrowed(serving: Serving, { dimensions = [] }: TurnFilter): Serving {
+  const picked = dimensions.flatMap(([name, values]) =>
+    serving.stages.some((one) => name === `${one}Model`) ? values : [],
+  );
+  const queues = serving.queues.filter((model) => picked.includes(model));
+  return queues.length > 0 ? { ...serving, queues } : serving;
+}
+
 interface Inquiry {
   serving: Serving | null;
   served: Served;
@@ -70,7 +79,7 @@ export async function engineToBlame(
     const { firstMs, lastMs, waitMs } = await outlineOf(parts.db, served);
     if (firstMs === null || lastMs === null) continue;
     const ticks = ticksOver(firstMs, lastMs);
-    const pool = await poolAtTicks(parts.db, serving.pools, ticks);
+    const pool = await poolAtTicks(parts.db, narrowed(serving, filter), ticks);
     const question = { ...selection, budget: budgets.of(undefined), totalsMs: budgets.totalsMs };
     const contrast = contrastOf(question, waitMs.p50 ?? 0);
     verdicts.push(await verdictOf(parts, { serving, served, ticks, pool, contrast, budgets }));

@@ -10,7 +10,7 @@ import { timeOfTick, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
 
 interface Sources {
   served: Served;
-  pools: Pick<Serving, "pools" | "gpuPools">;
+  pools: Pick<Serving, "pools" | "queues" | "gpuPools">;
   gpuIntervalMs: number;
   ticks: Ticks;
   calls: readonly number[];
@@ -36,8 +36,13 @@ export async function queuePoints(
   const range = { fromMs: ticks.fromMs, toMs: endMs + 1 };
   const [waits, increases, gpus] = await Promise.all([
     waitSeries(db, served, bucketMs).then(byStart),
-    poolSeries(db, pools.pools, range, bucketMs).then(byStart),
-    poolSeries(db, pools.gpuPools, range, bucketMs).then(byStart),
+    poolSeries(db, pools, range, bucketMs).then(byStart),
+    poolSeries(
+      db,
+      { pools: pools.gpuPools, queues: [] },
+      { ...range, fromMs: range.fromMs - gpuIntervalMs },
+      bucketMs,
+    ).then(byStart),
   ]);
   const startOf = (tick: number): number => Math.floor(timeOfTick(ticks, tick) / bucketMs) * bucketMs;
   const ticksIn = groupBy(calls.keys(), startOf);

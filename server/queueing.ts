@@ -1,3 +1,4 @@
+import { newestEngines } from "../db/engine-samples";
 import { poolAtTicks, poolsSeen, replicasAt } from "../db/pool-figures";
 import { callsAtTicks, outlineOf, queueingOfSlowest, slowestAgainstFaster, waitOfSlowest } from "../db/queued-turns";
 import type { TurnFilter } from "../lib/api/filter";
@@ -7,12 +8,12 @@ import type { PresetName } from "../lib/figures/budget";
 import { bucketWidthMs } from "../lib/figures/series";
 import { replicasFor } from "../lib/queueing/capacity";
 import { mayServe, type Serving } from "../lib/queueing/pools";
-import { ticksOver } from "../lib/queueing/ticks";
+import { ticksOver, type Ticks } from "../lib/queueing/ticks";
 import { weightsOf } from "../lib/settings";
 import { loadBudgets } from "./budgets";
-import { capacityOf } from "./capacity";
+import { capacityOf, RECENT_MS, type Loads } from "./capacity";
 import type { ApiParts } from "./parts";
-import { servedBy, servicesIn, servingsIn, verdictOf } from "./queue-cause";
+import { narrowed, servedBy, servicesIn, servingsIn, verdictOf } from "./queue-cause";
 import { queuePoints } from "./queue-series";
 
 /** The slowest 1% are judged, but this many turns if that is more, and never over a quarter. */
@@ -38,44 +39,66 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   const [stored, seen] = await Promise.all([loadBudgets(parts, choices.budget), poolsSeen(db, filter)]);
   const totalsMs = choices.budgetMs === undefined ? stored.totalsMs : { own: new Map(), otherwise: choices.budgetMs };
   const servings = await servingsIn(parts, filter, seen);
-  const serving = chosen(servings, filter, choices.engine);
+  const choice = chosen(servings, filter, choices.engine);
+  const serving = choice && narrowed(choice, filter);
   const served = servedBy(serving, filter);
-  const { firstMs, lastMs, services, waitMs } = await outlineOf(db, served);
+  const { firstMs, lastMs, services, waitMs, noAudioTurns } = await outlineOf(db, served);
 
   // With no engine that queues, the GPUs are still worth showing.
-  const pools: Pick<Serving, "pools" | "gpuPools"> = serving ?? {
+  const pools: Pick<Serving, "pools" | "queues" | "gpuPools"> = serving ?? {
     pools: [],
+    queues: [],
     gpuPools: seen.filter(({ kind }) => kind === "dcgm").map(({ name }) => name),
   };
   const shown = seen.filter(({ name }) => pools.pools.includes(name) || pools.gpuPools.includes(name));
-  const fromMs = firstMs ?? least(shown.map((one) => one.firstMs));
-  const endMs = lastMs ?? greatest(shown.map((one) => one.lastMs)) ?? nowMs;
+  const inRange = (ms: number): number => Math.max(ms, filter.fromMs ?? ms);
+  const fromMs = firstMs ?? least(shown.map((one) => inRange(one.firstMs)));
+  // Turns may stop because their engine did, so a range's charts run on for as long as it was read.
+  const runsOn = lastMs === null || filter.fromMs !== undefined || filter.toMs !== undefined;
+  const endMs = greatest([lastMs, ...(runsOn ? shown.map((one) => inRange(one.lastMs)) : [])]) ?? nowMs;
   const ticks = ticksOver(fromMs ?? endMs, endMs);
-  const intervalMs = least(shown.map((one) => one.intervalMs)) ?? 0;
-  const gpuIntervalMs =
-    greatest(shown.filter(({ name }) => pools.gpuPools.includes(name)).map((one) => one.intervalMs)) ?? 0;
+  const intervalOf = (names: string[]): number | null =>
+    greatest(shown.filter(({ name }) => names.includes(name)).map((one) => one.intervalMs));
+  const gpuIntervalMs = intervalOf(pools.gpuPools) ?? 0;
+  const intervalMs = intervalOf(pools.pools) ?? gpuIntervalMs;
   const bucketMs = bucketWidthMs(Math.max(endMs - ticks.fromMs, BUCKETS * intervalMs));
 
   const slowShare = Math.min(Math.max(JUDGED_TURNS / Math.max(waitMs.count, 1), 0.01), 0.25);
-  const [pool, calls, slowFromMs, slowest, replicas] = await Promise.all([
-    serving ? poolAtTicks(db, serving.pools, ticks) : [],
-    callsAtTicks(db, served, ticks, { weights: weightsOf(settings), nowMs }),
-    waitOfSlowest(db, served, slowShare),
+  const loadsAt = async (moments: Ticks): Promise<Loads> => {
+    const [pool, calls] = await Promise.all([
+      serving ? poolAtTicks(db, serving, moments) : [],
+      callsAtTicks(db, served, moments, { weights: weightsOf(settings), nowMs }),
+    ]);
+    return { ticks: moments, pool, calls };
+  };
+  // The ticks of a longer range are too far apart to catch a peak.
+  const lastDayFromMs = Math.max((lastMs ?? endMs) - RECENT_MS, ticks.fromMs);
+  const isLong = lastMs !== null && endMs - ticks.fromMs > RECENT_MS;
+  const rangeEndMs = Math.min(filter.toMs ?? Infinity, nowMs);
+  const [whole, lastDay, slowFromMs, slowest, replicas, engines] = await Promise.all([
+    loadsAt(ticks),
+    isLong ? loadsAt(ticksOver(lastDayFromMs, lastMs)) : null,
+    waitOfSlowest(db, served, slowShare, totalsMs),
     queueingOfSlowest(db, served, waitMs.p99 ?? 0),
-    seen.length > 0 ? replicasAt(db, filter, Math.min(filter.toMs ?? Infinity, nowMs)) : [],
+    seen.length > 0 ? replicasAt(db, filter, rangeEndMs) : [],
+    settings.engines.length > 0 ? newestEngines(db, settings, rangeEndMs, filter.toMs) : [],
   ]);
+  const { pool, calls } = whole;
   const contrast = slowestAgainstFaster(slowFromMs, waitMs.p50 ?? 0, totalsMs);
   const budgetMs = choices.budgetMs ?? stored.sharedBy(services)?.totalMs ?? null;
-  const itsPool = serving?.link === "unknown" ? [] : pool;
+  const traffic = { served, whole, lastDay: lastDay ?? whole, isLinked: serving?.link !== "unknown" };
   const [verdict, capacity, points] = await Promise.all([
     verdictOf(parts, { serving, served, ticks, pool, contrast, budgets: { ...stored, totalsMs } }),
-    capacityOf(db, { served, ticks, calls, pool: itsPool, turns: waitMs.count, totalsMs, budgetMs }),
+    capacityOf(db, { ...traffic, turns: waitMs.count, totalsMs, budgetMs }),
     fromMs === null ? [] : queuePoints(db, { served, pools, gpuIntervalMs, ticks, calls, pool }, endMs, bucketMs),
   ]);
+  const emptyPools = engines.filter(({ scaledToZero }) => scaledToZero).map(({ name }) => name);
+  const accountedFor = [...emptyPools, ...replicas.filter(({ state }) => state !== "gone").map((one) => one.pool)];
   return {
-    ...{ serving, servings, verdict, capacity, bucketMs, points, replicas },
+    ...{ serving, servings, verdict, capacity, bucketMs, points, replicas, noAudioTurns, emptyPools },
+    simulated: seen.some(({ simulated }) => simulated),
     slowest: { ...slowest, fromMs: waitMs.p99 },
     replicasNeeded: choices.calls === undefined ? null : replicasFor(choices.calls, capacity),
-    silentPools: settings.engines.map(({ name }) => name).filter((name) => !seen.some((one) => one.name === name)),
+    silentPools: settings.engines.map(({ name }) => name).filter((name) => !accountedFor.includes(name)),
   };
 }

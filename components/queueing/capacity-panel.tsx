@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { PRESETS } from "../../lib/figures/budget";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
-import { replicasFor, type Capacity } from "../../lib/queueing/capacity";
+import { plannable, replicasFor, type Capacity } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
 import { budgetLabel, countOf } from "../../lib/wording";
 import { Notes, Panel } from "../panel";
@@ -9,15 +9,20 @@ import { useView } from "../use-view";
 import { LoadChart } from "./load-chart";
 import styles from "./queueing.module.css";
 
+const COARSE_MS = 10_000;
+
 export function CapacityPanel({ capacity, sentences }: { capacity: Capacity; sentences: string[] }): ReactNode {
   const view = useView();
-  const { isPerReplica, turnsLeftOut, budgetMs, looser, state } = capacity;
+  const { isPerReplica, turnsLeftOut, budgetMs, looser, state, countedEveryMs } = capacity;
+  const shown = plannable(capacity);
   const [first, ...more] = sentences;
   const notes = [
     !isPerReplica &&
       "No engine's replicas are known for these turns, so the load is all calls at once. That holds only while the number of replicas stays the same.",
     turnsLeftOut > 0 && `Left out: ${countOf(turnsLeftOut, "turn")} at moments when no replica was known to be ready.`,
-    budgetMs === null && "These services have different budgets, and each turn is held to its own.",
+    budgetMs === null && !looser && "These services have different budgets, and each turn is held to its own.",
+    countedEveryMs > COARSE_MS &&
+      `Over this range the load is counted every ${Math.round(countedEveryMs / 1000)} s, so the turns of a shorter burst are put at the wrong load. Choose a day or less for a sharper answer.`,
     state === "missed_when_idle" &&
       "Other trouble in the range, such as an outage, counts too. Zoom in on a busy stretch to leave it out.",
   ];
@@ -27,17 +32,17 @@ export function CapacityPanel({ capacity, sentences }: { capacity: Capacity; sen
       hint={`How the wait follows the load. A hollow point rests on fewer than ${TURNS_FOR_P99} turns, so its P99 is simply the slowest.`}
     >
       <div className={styles.capacity}>
-        <LoadChart {...capacity} />
+        <LoadChart {...shown} />
         <div className={`stack ${styles.plan}`}>
           <p>
             <strong>{first}</strong> {more.join(" ")}
           </p>
+          <Planner {...shown} />
           {looser && (
             <button onClick={() => view.choose({ budget: looser.preset })}>
-              Use {budgetLabel(PRESETS[looser.preset])}
+              Use {budgetLabel(PRESETS[looser.preset])} throughout
             </button>
           )}
-          <Planner {...capacity} />
         </div>
       </div>
       <Notes notes={notes.filter((note) => note !== false)} />

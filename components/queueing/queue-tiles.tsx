@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
+import { plannable } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
 import type { Serving } from "../../lib/queueing/pools";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
@@ -30,7 +31,9 @@ const NO_POINT: Record<Queueing["capacity"]["state"], [value: string, why: strin
 
 export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode {
   const view = useView();
-  const { breakingPoint, low, high, peak, headroom, isPerReplica, state, budgetMs, turns, turnsLeftOut } = capacity;
+  const { breakingPoint, low, high, peak, headroom, isPerReplica, state, budgetMs, turns, turnsLeftOut } =
+    plannable(capacity);
+  const forBudget = capacity.looser ? ` at ${formatMs(budgetMs)}` : "";
   const served = servedTurns(serving, view);
   const slowestTurns = view.turnsLink({ ...served, minWaitMs: slowest.fromMs, _sort: "wait" });
   const peakMs = Date.parse(peak?.at ?? "");
@@ -44,7 +47,7 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
       <Tile
         label="P99 wait"
         value={formatMs(slowest.fromMs)}
-        tone={budgetMs !== null && (slowest.fromMs ?? 0) > budgetMs ? "bad" : undefined}
+        tone={(slowest.fromMs ?? 0) > (capacity.budgetMs ?? Infinity) ? "bad" : undefined}
         href={slowestTurns}
         about="From the end of speech to the first audio. A turn with no audio counts for as long as its caller waited."
       >
@@ -60,7 +63,7 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
         {countOf(slowest.turns, "slowest turn")} {slowest.reporting < slowest.turns && "report it"}
       </Tile>
       <Tile
-        label="Breaking point"
+        label={`Breaking point${forBudget}`}
         value={breakingPoint === null ? NO_POINT[state][0] : formatLoad(breakingPoint)}
         href={
           breakingPoint !== null && budgetMs !== null
@@ -82,7 +85,7 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
         {peak && `${unit}, ${formatMoment(peak.at, view.timeZone)}`}
       </Tile>
       <Tile
-        label="Headroom"
+        label={`Headroom${forBudget}`}
         value={headroom === null ? "Unknown" : headroom < 0 ? "None" : `${Math.floor(100 * headroom)}%`}
         tone={headroom !== null && headroom < 0 ? "bad" : undefined}
         href={headroom === null ? undefined : peakTurns}

@@ -2,9 +2,9 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
+import { answerSentences } from "../../lib/queueing/answer";
 import { capacitySentences } from "../../lib/queueing/capacity-wording";
 import { linkSentence, poolLabel } from "../../lib/queueing/pools";
-import { verdictSentences } from "../../lib/queueing/verdict-wording";
 import { Answer } from "../analysis/answer";
 import { NoMatches, PageHeading } from "../filters";
 import { Loaded, Notice, Panel } from "../panel";
@@ -65,36 +65,20 @@ export function QueueingView(): ReactNode {
 }
 
 function Findings(data: Queueing): ReactNode {
-  const { serving, servings, verdict, capacity, points, replicas, silentPools } = data;
+  const { serving, servings, capacity, points, replicas, silentPools, emptyPools, simulated } = data;
   const hasAnyTurn = Boolean(useApi("status").data?.lastTurnAt);
   const hasTurns = capacity.turns > 0;
   const reportsQueue = points.some(({ queueMs }) => queueMs.count > 0);
   const down = replicas.filter(({ state }) => state === "down");
-  const [headline = "", ...evidence] = verdictSentences(verdict);
-  const isBlind = !reportsQueue && servings.length === 0;
+  const asides = [
+    serving && linkSentence(serving),
+    emptyPools.length > 0 && `Scaled to zero at the end of this range: ${emptyPools.join(", ")}.`,
+    simulated && "The engine figures here are simulated.",
+  ].filter(Boolean);
   return (
     <>
-      {hasTurns ? (
-        <Answer
-          sentences={
-            isBlind && verdict.cause === null
-              ? [
-                  "Nothing here reports a queue, so queueing can be neither seen nor ruled out.",
-                  "A hosted API does not report one. An engine of your own can: the steps are below.",
-                ]
-              : [headline, ...evidence]
-          }
-        />
-      ) : (
-        <Answer
-          sentences={[
-            serving
-              ? `No turn here was served by ${poolLabel(serving)}.`
-              : "There are no turns here to hold against an engine.",
-          ]}
-        />
-      )}
-      {serving && <p className={styles.small}>{linkSentence(serving)}</p>}
+      <Answer sentences={answerSentences(data)} />
+      {asides.length > 0 && <p className={styles.small}>{asides.join(" ")}</p>}
       {down.length + silentPools.length > 0 && (
         <Notice title="Not every engine could be read">
           {down.slice(0, MOST_NAMED).map(({ pool, replica, downReason }) => (
@@ -103,7 +87,7 @@ function Findings(data: Queueing): ReactNode {
             </li>
           ))}
           {down.length > MOST_NAMED && <li>And {down.length - MOST_NAMED} more, in the table below.</li>}
-          {silentPools.length > 0 && <li>No sample in this range from {silentPools.join(", ")}.</li>}
+          {silentPools.length > 0 && <li>No sample at the end of this range from {silentPools.join(", ")}.</li>}
         </Notice>
       )}
       {!hasTurns && hasAnyTurn && !serving && <NoMatches />}

@@ -20,6 +20,7 @@ CREATE TABLE IF NOT EXISTS engine_samples (
   prefix_cache_queries Nullable(Float64) CODEC(ZSTD),
   prefix_cache_hits Nullable(Float64) CODEC(ZSTD),
   preemptions Nullable(Float64) CODEC(ZSTD),
+  simulated UInt8 CODEC(ZSTD),
   version UInt64 CODEC(Delta, ZSTD),
   gone UInt8 CODEC(ZSTD)
 )

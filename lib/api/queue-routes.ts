@@ -54,7 +54,10 @@ export const QUEUE_ROUTES = {
       bucketMs: z.number(),
       points: z.array(pointSchema),
       replicas: z.array(replicaSchema).describe("Every pool's, as they last were in the range. At most 500."),
-      silentPools: z.array(z.string()).describe("Configured engines with no sample in the range."),
+      silentPools: z.array(z.string()).describe("Configured engines that were not being sampled at the range's end."),
+      emptyPools: z.array(z.string()).describe("Those that were scaled to zero then, which is no outage."),
+      noAudioTurns: z.number().describe("The turns whose caller waited and heard nothing."),
+      simulated: z.boolean().describe("Some engine's samples in the range are the simulator's."),
     }),
   },
   queueCause: {

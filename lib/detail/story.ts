@@ -68,7 +68,6 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
 function causesIn(stage: Stage, requests: Request[], shareMs: number): string[] {
   if (stage === "chunking") return ["waited for enough of the LLM's text to speak"];
   const any = (key: string): boolean => requests.some(({ attributes }) => attributes[key] === true);
-  const queueMs = sum(requests.map((request) => request.queueMs ?? 0));
   const lost = requests.find((request) => request.abandoned && (request.failed || waitOf(request) >= shareMs / 4));
   const served = requests.filter((request) => !request.abandoned);
   const fallback = served.find(({ attributes }) => ATTRIBUTE.fallbackFrom in attributes);
@@ -77,12 +76,28 @@ function causesIn(stage: Stage, requests: Request[], shareMs: number): string[] 
     tools.length > 0 && `ran ${tools.join(", ")}`,
     lost && `had a request ${lost.failed ? "fail" : "cancelled"} after ${formatMs(waitOf(lost))}`,
     fallback && `fell back to ${fallback.label ?? fallback.provider ?? "another model"}`,
-    queueMs >= TELLING_QUEUE_SHARE * shareMs && `queued for ${formatMs(queueMs)}`,
+    queueCause(requests, shareMs),
     served.map(cacheMiss).find(isPresent),
     any(ATTRIBUTE.coldStart) && "started cold",
     any(ATTRIBUTE.newConnection) && "opened a new connection",
     stage === "llm" && served.length > 1 && `made ${served.length} requests`,
   ].filter((cause) => typeof cause === "string");
+}
+
+/** A speculative request queues while the caller speaks or another stage decides, which is no part of this stage's share. */
+function queueCause(requests: Request[], shareMs: number): string | null {
+  const queues = requests.flatMap(({ split, decided }) => {
+    if (!split) return [];
+    const from = split.from + (split.networkMs ?? 0) / 2;
+    const earlyMs = Math.max((decided[0]?.from ?? Infinity) - from, 0);
+    return [{ wholeMs: split.queueMs, lateMs: Math.max(split.queueMs - earlyMs, 0) }];
+  });
+  const wholeMs = sum(queues.map((queue) => queue.wholeMs));
+  const countedMs = Math.min(Math.round(sum(queues.map(({ lateMs }) => lateMs))), shareMs);
+  if (countedMs < TELLING_QUEUE_SHARE * shareMs) return null;
+  return countedMs < wholeMs
+    ? `queued for about ${formatMs(countedMs)} of that time (${formatMs(wholeMs)} in all, as it was sent early)`
+    : `queued for ${formatMs(wholeMs)}`;
 }
 
 function cacheMiss({ attributes }: Request): string | null {

@@ -99,9 +99,18 @@ export const GPU_METRICS = {
 /** Changes with a restart, which the counters do not show if they have already passed their old values. */
 export const PROCESS_START = "process_start_time_seconds";
 
+/** A gauge on the pages of the simulator. */
+export const SIMULATED = "turnscope_simulated";
+
 export const COUNTER_NAMES = new Set(COUNTER_SOURCES.flat(2).flatMap(({ names }) => names));
 export const GPU_NAMES = new Set<string>(Object.values(GPU_METRICS));
-const NAMES = [...Object.values(LEVEL_SOURCES).flat(2).map(nameOf), ...COUNTER_NAMES, ...GPU_NAMES, PROCESS_START];
+const NAMES = [
+  ...Object.values(LEVEL_SOURCES).flat(2).map(nameOf),
+  ...COUNTER_NAMES,
+  ...GPU_NAMES,
+  PROCESS_START,
+  SIMULATED,
+];
 
 /** A Collector can trim `_total` and a unit from a name, and an exporter can add `_total`. */
 const spellings = (name: string): string[] => [

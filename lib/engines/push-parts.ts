@@ -3,8 +3,9 @@ import { z } from "zod";
 import { groupBy } from "../collections";
 import type { MetricPoint } from "../otlp/metrics";
 import type { Attributes } from "../span";
-import { COUNTER_NAMES, knownName, PROCESS_START } from "./catalogue";
+import { COUNTER_NAMES, knownName, PROCESS_START, SIMULATED } from "./catalogue";
 import { seriesKey, type Labels, type Point } from "./point";
+import { SIMULATED_REFUSED } from "./samples-from";
 import { jobOf, type EngineSettings } from "./settings";
 
 /** Prometheus's own series: 0 after a failed scrape, and stale once the target has left service discovery. */
@@ -27,7 +28,7 @@ export const partContentSchema = z.object({
   ),
   /** The keys of the series that ended. */
   stale: z.array(z.string()),
-  target: z.enum(["down", "gone"]).optional(),
+  target: z.enum(["down", "gone", "refused"]).optional(),
 });
 
 /** What one request says about one replica at one moment. A scrape may come in several. */
@@ -41,7 +42,8 @@ export const replicaKey = ({ pool, replica }: Pick<PushPart, "pool" | "replica">
   JSON.stringify([pool, replica]);
 
 /** Every target has an `up`, so by itself that does not show an engine. */
-export const showsEngine = ({ points, stale }: PushPart): boolean => points.length + stale.length > 0;
+export const showsEngine = ({ points, stale, target }: PushPart): boolean =>
+  points.length + stale.length > 0 || target === "refused";
 
 export const isEngineMetric = (name: string): boolean =>
   name === UP || ![undefined, PROCESS_START].includes(knownName(name));
@@ -50,6 +52,7 @@ export function partsOf(
   points: readonly MetricPoint[],
   engines: readonly EngineSettings[],
   nowMs: number,
+  takesSimulated = false,
 ): { parts: PushPart[]; rejected: string[] } {
   const rejected: string[] = [];
   const placed = points.flatMap((point) => {
@@ -82,6 +85,11 @@ export function partsOf(
       seen.set(key, point.atMs);
       add(part, series, point);
     }
+  }
+  for (const part of takesSimulated ? [] : parts) {
+    if (!part.points.some(({ name }) => name === SIMULATED)) continue;
+    for (const { name } of part.points) rejected.push(`${name} of "${part.pool}": ${SIMULATED_REFUSED}`);
+    Object.assign(part, { points: [], stale: [], target: "refused" });
   }
   return { parts: parts.filter((part) => showsEngine(part) || part.target), rejected };
 }

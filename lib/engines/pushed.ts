@@ -6,7 +6,7 @@ import { COUNTER_NAMES, kindOf } from "./catalogue";
 import { bySeries, modelOf, type Point } from "./point";
 import type { PushPart } from "./push-parts";
 import type { StoredSample } from "./sample";
-import { downSample, samplesFrom } from "./samples-from";
+import { downSample, samplesFrom, SIMULATED_REFUSED } from "./samples-from";
 import { leaveWithinMsOf, type EngineSettings } from "./settings";
 
 /** A sample depends on no more than this many moments on either side of its own. */
@@ -15,7 +15,10 @@ export const NEIGHBOURS = 12;
 const USUAL_INTERVAL_MS = 60_000;
 const ONE_EXPORT_MS = 1000;
 
-const SCRAPE_FAILED = "The Collector could not scrape it. The Collector's log has the reason.";
+const WHY_DOWN = {
+  down: "The Collector could not scrape it. The Collector's log has the reason.",
+  refused: SIMULATED_REFUSED,
+};
 const WENT_STALE = "The Collector no longer finds its metrics.";
 
 /**
@@ -60,7 +63,7 @@ function samplesAt(moment: PushPart, earlier: readonly PushPart[], engine: Engin
 
   const points = target ? [] : [...standingLevels(moment, earlier, longestMs), ...moment.points];
   const samples: StoredSample[] = samplesFrom(origin, { atMs, points }, earlier);
-  if (samples.length === 0 && target !== "gone") samples.push(blank(target === "down" ? SCRAPE_FAILED : WENT_STALE));
+  if (samples.length === 0 && target !== "gone") samples.push(blank(target ? WHY_DOWN[target] : WENT_STALE));
 
   // What was written for this moment while only some of its parts had come.
   const outdated = new Set([...known, ...moment.points].map(modelOf));

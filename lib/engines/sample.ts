@@ -38,6 +38,8 @@ export interface EngineSample extends Record<EngineFigure, number | null> {
   kind: EngineKind | null;
   /** Why it could not be read. All figures are then null. */
   downReason: string | null;
+  /** Its figures are from the simulator, and must not lie beside real data. */
+  simulated?: boolean;
 }
 
 /**

@@ -7,13 +7,14 @@ import {
   LEVEL_SOURCES,
   nameOf,
   PROCESS_START,
+  SIMULATED,
   type CounterSource,
   type Term,
 } from "./catalogue";
 import { gpuFigures } from "./gpus";
 import { increasesOf } from "./increases";
 import { bySeries, modelOf, type Point, type Reading } from "./point";
-import { INCREASES, LEVELS, type EngineFigure, type EngineKind, type EngineSample } from "./sample";
+import { INCREASES, LEVELS, type EngineFigure, type EngineKind, type EngineSample, type StoredSample } from "./sample";
 import { asShare, scaled, totalOf, wholeSum } from "./values";
 
 export type Origin = Pick<EngineSample, "pool" | "replica" | "intervalMs">;
@@ -27,6 +28,13 @@ export const downSample = (
   downReason: string | null,
 ): EngineSample => ({ pool, replica, intervalMs, atMs, model: "", kind, downReason, ...NO_FIGURES });
 
+export const SIMULATED_REFUSED =
+  "It is a simulated engine, whose figures are not stored with real data. Read it with a new --data-dir.";
+
+/** For a place that holds real data: a simulated engine is down there, and none of its figures is kept. */
+export const withoutSimulated = (samples: readonly StoredSample[]): StoredSample[] =>
+  samples.map((sample) => (sample.simulated ? downSample(sample, sample.atMs, null, SIMULATED_REFUSED) : sample));
+
 /**
  * A sample for each model in the reading, and none if it holds no engine's metrics. GPUs belong to no model, so they are
  * in the sample whose model is empty. Increases count from the `earlier` readings, oldest first.
@@ -37,12 +45,13 @@ export function samplesFrom(origin: Origin, reading: Reading, earlier: readonly 
   const kind = kindOf(points);
   const increases = groupBy(increasesOf({ atMs, points }, earlier), modelOf);
   const models = groupBy(
-    points.filter(({ name }) => name !== PROCESS_START),
+    points.filter(({ name }) => name !== PROCESS_START && name !== SIMULATED),
     (point) => (GPU_NAMES.has(point.name) ? "" : modelOf(point)),
   );
   return [...models].map(([model, own]) => ({
     ...downSample(origin, atMs, kind, null),
     model,
+    ...(points.some(({ name }) => name === SIMULATED) && { simulated: true }),
     waiting: level(LEVEL_SOURCES.waiting, own, requestsIn),
     running: level(LEVEL_SOURCES.running, own, requestsIn),
     // Each rank has a cache of its own, and the fullest is the one that holds requests up.

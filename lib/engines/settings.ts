@@ -28,6 +28,10 @@ const engineSchema = z
     leaveWithin: durationBetween("100ms", "10m")
       .optional()
       .describe("A replica that leaves DNS this soon after its first failure was scaled down. By default 1m."),
+    scalesToZero: z
+      .boolean()
+      .optional()
+      .describe("Whenever DNS lists no replica and none answers, the pool was scaled to zero and is not down."),
     job: z
       .string()
       .min(1)
@@ -39,6 +43,7 @@ const engineSchema = z
   .superRefine((engine, context) => {
     const refuse = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
     if (engine.url !== undefined && engine.job !== undefined) refuse("job", "remove the url to take pushed metrics");
+    if (engine.scalesToZero && !engine.discover) refuse("scalesToZero", "add discover: dns, or remove this");
     for (const key of ["timeout", "token", "discover"] as const) {
       if (engine.url === undefined && engine[key] !== undefined) refuse(key, "add the url to scrape, or remove this");
     }

@@ -11,6 +11,7 @@ export const LISTED_FOR_MS = 3_600_000;
 const MISSED_INTERVALS = 3;
 /** For a Collector's batching, and for storage. */
 const DELIVERY_MS = 10_000;
+const SCALED_TO_ZERO = "Every replica has left, as in a scale-down to zero.";
 
 const stateShape = {
   up: z.boolean(),
@@ -28,6 +29,7 @@ export const engineStatusSchema = z.object({
   kind: z.enum(ENGINE_KINDS).nullable().describe("Null until it has answered."),
   ...stateShape,
   up: z.boolean().describe("At least one replica answers. The figures are those of the replicas that do."),
+  scaledToZero: z.boolean().describe("It is not up because its replicas were taken away, which is no outage."),
   at: z.string().nullable().describe("The time of its newest sample."),
   replicas: z.array(z.object({ name: z.string(), ...stateShape })).describe("Those that have left are not listed."),
 });
@@ -63,20 +65,29 @@ function statusOf(
   const newestFirst = samples.toSorted((a, b) => b.atMs - a.atMs);
   const leastIntervalMs = engine ? durationMs(engine.interval) : 0;
   const slackMs = DELIVERY_MS + (engine?.url ? timeoutMsOf(engine) : 0);
-  const current = samples.filter(
-    ({ atMs, intervalMs, gone }) =>
-      !gone && nowMs - atMs <= MISSED_INTERVALS * Math.max(intervalMs, leastIntervalMs) + slackMs,
+  const fresh = samples.filter(
+    ({ atMs, intervalMs }) => nowMs - atMs <= MISSED_INTERVALS * Math.max(intervalMs, leastIntervalMs) + slackMs,
   );
+  const current = fresh.filter(({ gone }) => !gone);
+  // A scraper goes on saying that a pool is empty, so its silence is a fault. A Collector says it once.
+  const told = engine?.url ? fresh : samples;
+  const scaledToZero = told.length > 0 && told.every(({ gone }) => gone);
   const replicas = [...groupBy(current, ({ replica }) => replica)].map(([replica, models]) => ({
     name: replica,
     ...stateOf(models, models.find(({ downReason }) => downReason !== null)?.downReason ?? null),
   }));
   const answering = replicas.filter(({ up }) => up);
-  const downReason = answering.length > 0 ? null : (replicas[0]?.downReason ?? whySilent(engine, newestFirst));
+  const downReason =
+    answering.length > 0
+      ? null
+      : scaledToZero
+        ? SCALED_TO_ZERO
+        : (replicas[0]?.downReason ?? whySilent(engine, newestFirst));
   return {
     name,
     kind: newestFirst.map(({ kind }) => kind).find(isPresent) ?? null,
     ...stateOf(answering, downReason),
+    scaledToZero,
     at: newestFirst[0] ? new Date(newestFirst[0].atMs).toISOString() : null,
     replicas,
   };
@@ -106,6 +117,5 @@ function whySilent(engine: EngineSettings | undefined, newestFirst: readonly Sto
       ? `No engine metrics with the service.name "${jobOf(engine)}" were pushed in the last hour.`
       : `It has not been scraped yet.${advice}`;
   }
-  if (newestFirst.every(({ gone }) => gone)) return "Every replica has left.";
   return `No sample since ${new Date(newest.atMs).toISOString()}.${advice}`;
 }

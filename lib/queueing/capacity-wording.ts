@@ -1,7 +1,6 @@
-import { PRESETS } from "../figures/budget";
 import { TURNS_FOR_P99 } from "../figures/percentile";
 import { countOf, formatCount, formatMs } from "../wording";
-import type { Capacity } from "./capacity";
+import { plannable, type Capacity } from "./capacity";
 
 /** An estimate, so in whole calls unless it is small. */
 export const formatLoad = (load: number): string =>
@@ -17,15 +16,14 @@ export function capacitySentences(capacity: Capacity): string[] {
   const { state, breakingPoint, low, high, safeLoad, budgetMs, isPerReplica, looser, turns } = capacity;
   const budget = budgetMs === null ? "budget" : `${formatMs(budgetMs)} budget`;
   const calls = (load: number | null | undefined): string => loadLabel(load ?? 0, isPerReplica);
-  const instead = looser
-    ? [
-        `A ${formatMs(PRESETS[looser.preset].totalMs)} budget ${
-          looser.breakingPoint === null
-            ? `holds at ${calls(looser.safeLoad)}`
-            : `breaks at about ${calls(looser.breakingPoint)}`
-        }.`,
-      ]
-    : [];
+  if (looser) {
+    const own = budgetMs === null ? "The services' own budgets are" : `The ${budget} that these turns have is`;
+    const when = state === "missed_when_idle" ? "even at light load" : "at every load here";
+    return [
+      ...capacitySentences(plannable(capacity)),
+      `${own} missed ${when}, so this is for the tightest preset that can be met.`,
+    ];
+  }
   switch (state) {
     case "found":
       return [`The ${budget} breaks at about ${calls(breakingPoint)}.`];
@@ -40,12 +38,11 @@ export function capacitySentences(capacity: Capacity): string[] {
         "The load never reached a breaking point, so this data cannot say where it is.",
       ];
     case "missed_when_idle":
-      return [`The ${budget} is missed even at light load, so it has no breaking point.`, ...instead];
+      return [`The ${budget} is missed even at light load, so it has no breaking point.`];
     case "missed_throughout":
       return [
         `The ${budget} is missed at every load here.`,
         "Only lighter load could show whether it has a breaking point.",
-        ...instead,
       ];
     case "not_the_engine":
       return [`The ${budget} is missed in the busier moments, but not in the engine, so that is no breaking point.`];

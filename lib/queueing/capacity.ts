@@ -38,13 +38,14 @@ export type Limit = z.infer<typeof limitSchema>;
 export const capacitySchema = limitSchema.extend({
   budgetMs: z.number().nullable().describe("Null where services' budgets differ, and each turn is held to its own."),
   isPerReplica: z.boolean().describe("A load is concurrent calls per ready replica, or else concurrent calls in all."),
+  countedEveryMs: z.number().describe("A turn gets the load at the nearest of moments that are this far apart."),
   turns: z.number(),
   turnsLeftOut: z.number().describe("Turns at moments when no replica was known to be ready."),
   levels: z.array(z.object({ load: z.number(), waitMs: spreadSchema, queueMs: spreadSchema })),
   peak: z
     .object({ at: z.string(), load: z.number(), calls: z.number(), replicas: z.number().nullable() })
     .nullable()
-    .describe("The highest load in the range's last 24 hours."),
+    .describe("The highest load in the 24 hours up to the range's last turn."),
   headroom: load.describe("The share of the breaking point that the peak left free. Negative if it was past it."),
   looser: limitSchema
     .extend({ preset: z.enum(PRESET_NAMES) })
@@ -126,6 +127,22 @@ export function looserLimit(levels: readonly LoadLevel[], budgetMs: number): (Li
     if (limit.safeLoad !== null) return { ...limit, preset };
   }
   return null;
+}
+
+export const headroomOf = (peak: Capacity["peak"], { breakingPoint }: Limit): number | null =>
+  peak && breakingPoint !== null ? 1 - peak.load / breakingPoint : null;
+
+/** The capacity to plan by: that of the looser budget, where the turns' own is missed whatever the load. */
+export function plannable(capacity: Capacity): Capacity {
+  if (!capacity.looser) return capacity;
+  const { preset, ...limit } = capacity.looser;
+  return {
+    ...capacity,
+    ...limit,
+    budgetMs: PRESETS[preset].totalMs,
+    headroom: headroomOf(capacity.peak, limit),
+    looser: null,
+  };
 }
 
 /** Null unless the data says what one replica holds. */

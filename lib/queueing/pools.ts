@@ -15,21 +15,27 @@ export interface SeenPool {
   mostWaiting: number | null;
   firstMs: number;
   lastMs: number;
+  simulated: boolean;
 }
 
-/** A model that turns name. */
+/** A model that turns name. Empty for those that name none. */
 export interface UsedModel {
   stage: ProviderStage;
   model: string;
+  /** Some of its turns report a queue time, which a hosted API's never do. */
+  reportsQueue: boolean;
 }
 
 export const servingSchema = z.object({
-  pools: z.array(z.string()).describe("Pools with the same kind, link and models share their calls, and count as one."),
+  pools: z.array(z.string()).describe("Pools that serve the same turns share their calls, and count as one."),
   link: z
     .enum(["configured", "model_name", "assumed", "unknown"])
-    .describe("`assumed`: it is the only engine, and nothing links it. `unknown`: it is one of several such."),
+    .describe(
+      "`assumed`: it is the only engine, and nothing links it. `unknown`: it is one of several such, or the turns name other models.",
+    ),
   services: z.array(z.string()).describe("Its turns are those of these services. Empty for any."),
   models: z.array(z.string()).describe("And those that name one of these models. Empty for any."),
+  queues: z.array(z.string()).describe("Of several models on its endpoints, those whose figures count. Empty for all."),
   stages: z.array(z.enum(PROVIDER_STAGES)).describe("The stages that it serves."),
   gpuPools: z.array(z.string()).describe("The pools that its GPU figures come from."),
 });
@@ -61,6 +67,17 @@ type Link = Pick<EngineSettings, "services" | "models">;
 const overlap = (some: readonly string[], others: readonly string[]): boolean =>
   some.length === 0 || others.length === 0 || some.some((one) => others.includes(one));
 
+/** The models to take an only engine to serve, when nothing links it. Null if the turns seem to go elsewhere. */
+function assumedModels({ kind, models }: SeenPool, used: readonly UsedModel[]): string[] | null {
+  // Triton's models have names of their own, and may serve any stage.
+  if (kind === "triton") return [];
+  const llms = used.filter(({ stage }) => stage === "llm");
+  const [queued, others] = [llms.filter((one) => one.reportsQueue), llms.filter((one) => !one.reportsQueue)];
+  if (!others.some(({ model }) => model !== "")) return [];
+  if (queued.length > 0) return queued.some(({ model }) => model === "") ? [] : queued.map(({ model }) => model);
+  return models.length > 0 ? null : [];
+}
+
 /** The engines that have a queue, the longest queue first. */
 export function servingsOf(
   seen: readonly SeenPool[],
@@ -68,22 +85,35 @@ export function servingsOf(
   used: readonly UsedModel[],
 ): Serving[] {
   const linkOf = ({ name }: SeenPool): Link => engines.find((one) => one.name === name) ?? { services: [], models: [] };
+  const modelsOf = (pool: SeenPool): string[] => {
+    const linked = linkOf(pool).models;
+    return linked.length > 0 ? linked : pool.models.filter((name) => used.some(({ model }) => model === name));
+  };
   const queueing = seen
     .filter(({ kind }) => kind !== "dcgm")
     .sort((a, b) => (b.mostWaiting ?? -1) - (a.mostWaiting ?? -1));
   const groups = groupBy(queueing, (pool) => {
-    const { services, models } = linkOf(pool);
-    return JSON.stringify([pool.kind, services.toSorted(), models.toSorted(), pool.models.toSorted()]);
+    const models = modelsOf(pool).toSorted();
+    // Pools that serve one model share its calls, whatever they run. One that never answered may be a GPU's exporter.
+    const likeness = models.length > 0 && pool.kind !== null ? [] : [pool.kind, pool.models.toSorted()];
+    return JSON.stringify([linkOf(pool).services.toSorted(), models, likeness]);
   });
-  return [...groups.values()].flatMap(([first, ...peers]): Serving[] => {
+  return [...groups.values()].flatMap((members): Serving[] => {
+    const [first] = members;
     if (!first) return [];
     const { services, models: linked } = linkOf(first);
-    const models = linked.length > 0 ? linked : first.models.filter((name) => used.some(({ model }) => model === name));
+    const isConfigured = services.length + linked.length > 0;
+    const known = modelsOf(first);
+    const assumed = !isConfigured && known.length === 0 && groups.size === 1 ? assumedModels(first, used) : null;
+    const models = assumed ?? known;
     const named = PROVIDER_STAGES.filter((one) =>
       used.some(({ stage, model }) => stage === one && models.includes(model)),
     );
-    const isConfigured = services.length + linked.length > 0;
-    const pools = [first, ...peers].map(({ name }) => name).sort();
+    const pools = members.map(({ name }) => name).sort();
+    // A Triton ensemble queues under the names of its steps, which no turn names.
+    const isSeparable = members.every(
+      (pool) => pool.kind !== "triton" && pool.models.some((name) => models.includes(name)),
+    );
     // An exporter that nothing links may watch any of several engines' GPUs.
     const gpus = seen.filter((pool) => {
       const link = linkOf(pool);
@@ -97,15 +127,10 @@ export function servingsOf(
     return [
       {
         pools,
-        link: isConfigured
-          ? "configured"
-          : models.length > 0
-            ? "model_name"
-            : groups.size === 1
-              ? "assumed"
-              : "unknown",
+        link: isConfigured ? "configured" : known.length > 0 ? "model_name" : assumed ? "assumed" : "unknown",
         services,
         models,
+        queues: isSeparable ? models : [],
         // Of the kinds, only Triton commonly serves speech.
         stages: named.length > 0 ? named : first.kind === "triton" ? [...PROVIDER_STAGES] : ["llm"],
         gpuPools: gpus.length > 0 ? gpus.map(({ name }) => name) : first.kind === "triton" ? pools : [],
@@ -129,6 +154,8 @@ export function linkSentence(serving: Serving): string {
     models.length > 0 && `that used ${models.join(" or ")}`,
   ].filter(Boolean);
   const advice = "Give it services or models in the configuration.";
+  if (link === "assumed" && models.length > 0)
+    return `Nothing links ${name} to any calls. It is taken to serve the turns ${turns.join(" ")}, since only those report a queue. ${advice}`;
   if (link === "assumed")
     return `Nothing links ${name} to any calls. As the only engine, it is taken to serve them all. ${advice}`;
   if (link === "unknown") return `Nothing says which calls ${name} serves, so it is not held against any. ${advice}`;

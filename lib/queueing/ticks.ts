@@ -31,7 +31,7 @@ export interface PoolAtTick {
   waitingForCache: number;
   /** Those that waited at one with room in its cache, while it ran as many as it ever did. */
   waitingForSlot: number;
-  /** In the interval before each replica's sample. */
+  /** A second, in the interval before each replica's sample, so that pools with different intervals weigh alike. */
   prefixCacheQueries: number | null;
   prefixCacheHits: number | null;
 }

@@ -1,0 +1,37 @@
+// What the GPU queueing view says first.
+import type { ReplyOf } from "../api/routes";
+import { countOf } from "../wording";
+import { poolLabel } from "./pools";
+import { verdictSentences } from "./verdict-wording";
+
+type Queueing = ReplyOf<"queueing">;
+
+function turnSentences({ serving, servings, verdict, capacity, points }: Queueing): string[] {
+  if (capacity.turns === 0)
+    return [
+      serving
+        ? `No turn here was served by ${poolLabel(serving)}.`
+        : "There are no turns here to hold against an engine.",
+    ];
+  const isBlind = servings.length === 0 && points.every(({ queueMs }) => queueMs.count === 0);
+  return isBlind && verdict.cause === null
+    ? [
+        "Nothing here reports a queue, so queueing can be neither seen nor ruled out.",
+        "A hosted API does not report one. An engine of your own can: the steps are below.",
+      ]
+    : verdictSentences(verdict);
+}
+
+/** An outage leaves few slow turns to judge, so it comes before a verdict that finds nothing wrong with the engine. */
+export function answerSentences(queueing: Queueing): string[] {
+  const { serving, replicas, verdict, noAudioTurns } = queueing;
+  const states = replicas.filter(({ pool }) => serving?.pools.includes(pool)).map(({ state }) => state);
+  const down =
+    serving && states.includes("down") && !states.includes("ready")
+      ? [`${poolLabel(serving)} is down at the end of this range, so its queue is not known.`]
+      : [];
+  const silent = noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio.`] : [];
+  const said = turnSentences(queueing);
+  if (verdict.isQueueing || verdict.cause === "prefix_cache_misses") return [...said, ...silent];
+  return verdict.slow.turns === 0 ? [...down, ...silent, ...said] : [...down, ...said, ...silent];
+}

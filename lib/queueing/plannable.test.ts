@@ -1,0 +1,16 @@
+import { expect, it } from "vitest";
+import { plannable, replicasFor } from "./capacity";
+import { capacitySentences } from "./capacity-wording";
+
+it("answers for the looser budget, and says so, where the turns' own is missed when idle", () => {
+  const capacity = {
+    ...{ state: "missed_when_idle", breakingPoint: null, safeLoad: null, headroom: null },
+    ...{ budgetMs: 800, isPerReplica: true, peak: { load: 15 } },
+    looser: { preset: "telephony", state: "found", breakingPoint: 20, safeLoad: 20, low: 18, high: 22 },
+  };
+  expect(plannable(capacity)).toMatchObject({ budgetMs: 1500, breakingPoint: 20, headroom: 0.25 });
+  expect(replicasFor(101, plannable(capacity))).toBe(6);
+  expect(capacitySentences(capacity).join(" ")).toMatch(
+    /^The 1,500 ms budget breaks at about 20 calls per replica\. The 800 ms budget .* missed even at light load/,
+  );
+});
