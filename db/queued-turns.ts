@@ -42,10 +42,14 @@ const nearestTick = ({ fromMs, stepMs }: Ticks): Sql => sql`toInt64(round((at_ms
 /** A turn with no audio spent all its wait in the stage that never replied. */
 const timeIn = (stage: Stage): Sql =>
   sql`if(${NO_AUDIO}, if(ifNull(abandoned_stage, 'other') = ${stage}, ${WAIT}, 0), ifNull(${shareColumn(stage)}, 0))`;
-const engineTime = ({ stages }: Served): Sql => sql`arraySum([${engineStages(stages).map(timeIn)}])`;
-/** A speculative request can queue before the wait begins, and only time in the engine's stages can have been its queue. */
-const queuedInWait = (served: Served): Sql =>
-  sql`if(queue_ms IS NULL, NULL, least(toFloat64(ifNull(queue_ms, 0)), toFloat64(${engineTime(served)})))`;
+const engineTime = ({ stages }: Pick<Served, "stages">): Sql => sql`arraySum([${engineStages(stages).map(timeIn)}])`;
+/**
+ * A speculative request can queue before the wait begins, so no more counts than the time in the engine's stages.
+ * A turn with no audio has no such times.
+ */
+export const queuedInWait = (served: Pick<Served, "stages">): Sql =>
+  sql`if(queue_ms IS NULL, NULL,
+    least(toFloat64(ifNull(queue_ms, 0)), if(${NO_AUDIO}, toFloat64(${WAIT}), toFloat64(${engineTime(served)}))))`;
 
 export const modelsUsed = (db: Connections, { fromMs, toMs }: TurnFilter): Promise<UsedModel[]> =>
   db.rows(

@@ -6,10 +6,11 @@ import type { DimensionValue, Lineup, Suspect, Tallies, Tally } from "../lib/ana
 import { profileSchema, selectionOf, WAIT_PARTS, type Profile, type Question } from "../lib/analysis/why-slow";
 import type { TurnFilter } from "../lib/api/filter";
 import { recordOf } from "../lib/collections";
+import { PROVIDER_STAGES } from "../lib/turn";
 import type { Connections } from "./connections";
 import { CALL, LOT } from "./lots";
 import { ofOwnService } from "./per-service";
-import { slowestAgainstFaster, type Contrast } from "./queued-turns";
+import { queuedInWait, slowestAgainstFaster, type Contrast } from "./queued-turns";
 import { allOf, raw, sql, type Sql } from "./sql";
 import { ALL_DIMENSIONS, dimensionOf, HAS_WAIT, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
@@ -133,6 +134,9 @@ export async function profilesOf(
     ]),
   ];
   const meanOf = (value: Sql): Sql => sql`sumOrNull(${value}) / count()`;
+  // An engine sends no span for a request that was given up, and such a turn must not thin the mean as if it never queued.
+  const meanQueue = sql`sumOrNull(${queuedInWait({ stages: [...PROVIDER_STAGES] })})
+    / nullIf(countIf(queue_ms IS NOT NULL OR NOT ${NO_AUDIO}), 0)`;
   const rows = await db.rows(
     profileSchema.extend({ member: z.number() }),
     sql`SELECT arrayJoin(arrayFilter(it -> it >= 0, [${groups.map((group, index) => sql`if(${group}, ${index}, -1)`)}])) AS member,
@@ -141,7 +145,7 @@ export async function profilesOf(
           nullIf(topKIf(1, 10)(ifNull(abandoned_stage, ''), ${NO_AUDIO})[1], '') AS stuckStage,
           countIf(failed) AS failedTurns,
           nullIf(topKIf(1, 10)(CAST(${dimensionOf("fallbackFrom")}, 'String'), failed)[1], '') AS fallbackFrom,
-          avg(${WAIT}) AS waitMs, ${meanOf(raw("queue_ms"))} AS queueMs,
+          avg(${WAIT}) AS waitMs, ${meanQueue} AS queueMs,
           ${mapOf(WAIT_PARTS, (part) =>
             meanOf(
               part === "noAudio"

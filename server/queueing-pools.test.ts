@@ -14,6 +14,7 @@ import { cleanUp, scratchFolder } from "../testing/command";
 import { closePages, servePage, vllmPage } from "../testing/engine-pages";
 import { ORIGIN_MS } from "../testing/kit-spans";
 import { madeUpTurn, storeTurns } from "../testing/made-up-turns";
+import { analysisHandlers } from "./analysis-handlers";
 import { queueHandlers } from "./queue-handlers";
 
 const db = await openDatabase({ directory: scratchFolder() });
@@ -55,6 +56,8 @@ function stage(days = 1) {
       ),
     store: (turns, ...replicas) =>
       Promise.all([storeTurns(db, turns), insertEngineSamples(db.ingest, replicas.flat())]),
+    why: () =>
+      analysisHandlers({ db: db.read, settings: settingsSchema.parse({}) }).whySlow({ from: at(0), to: at(300) }),
     view: (settings, query = {}) =>
       queueHandlers({ db: db.read, settings: settingsSchema.parse(settings) }).queueing({
         from: at(0),
@@ -179,13 +182,26 @@ it("judges the turns over a tight budget, though slower ones are within theirs",
 });
 
 it("does not blame a slow tool on a speculative request's queue", async () => {
-  const { calls, store, view } = stage();
+  const { calls, store, view, why } = stage();
   const { stagesMs } = madeUpTurn("", 0, 100);
   const early = (second) => (second >= 200 ? { queueMs: 900, stagesMs: { ...stagesMs, tool: 1400 } } : { queueMs: 0 });
   await store(calls(5, [0, 300], slowLater, {}, early));
   const { verdict, slowest } = await view({});
   expect(verdict).toMatchObject({ cause: "not_the_engine", isQueueing: false, stage: "tool" });
   expect(slowest.queueShare).toBeCloseTo(100 / 1500);
+  expect(await why()).toMatchObject({ conclusion: "stage", part: "tool" });
+});
+
+it("does not take the turns that were given up in the queue as turns that never queued", async () => {
+  const { calls, store, why } = stage();
+  const givenUp = { latencyMs: null, answered: false, waitedMs: 1500, abandonedStage: "llm" };
+  // Three slow turns in four have no span from the engine. The fourth queued for 1,200 ms.
+  await store(
+    calls(8, [0, 300], slowLater, {}, (second) =>
+      second < 200 ? { queueMs: 0 } : second % 4 ? givenUp : { queueMs: 1200 },
+    ),
+  );
+  expect(await why()).toMatchObject({ conclusion: "queue", selected: { queueMs: 1200 } });
 });
 
 it("marks a simulated engine's samples, scraped or pushed, removes them, and then refuses more", async () => {

@@ -71,26 +71,27 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
     ]);
     return { ticks: moments, pool, calls };
   };
-  // The ticks of a longer range are too far apart to catch a peak.
-  const lastDayFromMs = Math.max((lastMs ?? endMs) - RECENT_MS, ticks.fromMs);
-  const isLong = lastMs !== null && endMs - ticks.fromMs > RECENT_MS;
+  // Turns are judged on ticks of their own where those are finer, and a long range's are too far apart to catch a peak.
+  const turnTicks = ticksOver(ticks.fromMs, lastMs ?? endMs);
+  const isLong = lastMs !== null && lastMs - ticks.fromMs > RECENT_MS;
   const rangeEndMs = Math.min(filter.toMs ?? Infinity, nowMs);
-  const [whole, lastDay, slowFromMs, slowest, replicas, engines] = await Promise.all([
+  const [drawn, finer, lastDay, slowFromMs, slowest, replicas, engines] = await Promise.all([
     loadsAt(ticks),
-    isLong ? loadsAt(ticksOver(lastDayFromMs, lastMs)) : null,
+    turnTicks.stepMs < ticks.stepMs ? loadsAt(turnTicks) : null,
+    isLong ? loadsAt(ticksOver(lastMs - RECENT_MS, lastMs)) : null,
     waitOfSlowest(db, served, slowShare, totalsMs),
     queueingOfSlowest(db, served, waitMs.p99 ?? 0),
     seen.length > 0 ? replicasAt(db, filter, rangeEndMs) : [],
     settings.engines.length > 0 ? newestEngines(db, settings, rangeEndMs, filter.toMs) : [],
   ]);
-  const { pool, calls } = whole;
+  const whole = finer ?? drawn;
   const contrast = slowestAgainstFaster(slowFromMs, waitMs.p50 ?? 0, totalsMs);
   const budgetMs = choices.budgetMs ?? stored.sharedBy(services)?.totalMs ?? null;
   const traffic = { served, whole, lastDay: lastDay ?? whole, isLinked: serving?.link !== "unknown" };
   const [verdict, capacity, points] = await Promise.all([
-    verdictOf(parts, { serving, served, ticks, pool, contrast, budgets: { ...stored, totalsMs } }),
+    verdictOf(parts, { serving, served, ...whole, contrast, budgets: { ...stored, totalsMs } }),
     capacityOf(db, { ...traffic, turns: waitMs.count, totalsMs, budgetMs }),
-    fromMs === null ? [] : queuePoints(db, { served, pools, gpuIntervalMs, ticks, calls, pool }, endMs, bucketMs),
+    fromMs === null ? [] : queuePoints(db, { served, pools, gpuIntervalMs, ...drawn }, endMs, bucketMs),
   ]);
   const emptyPools = engines.filter(({ scaledToZero }) => scaledToZero).map(({ name }) => name);
   const accountedFor = [...emptyPools, ...replicas.filter(({ state }) => state !== "gone").map((one) => one.pool)];

@@ -87,7 +87,7 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
       <Notes
         notes={[
           ...(absent.length > 0 ? [`Not reported: ${absent.join(", ")}.`] : []),
-          ...(selected.queueMs ? [`${formatMs(selected.queueMs)} of these turns' wait was in an engine's queue.`] : []),
+          ...(selected.queueMs ? [`${formatMs(selected.queueMs)} a turn was spent in an engine's queue.`] : []),
         ]}
       />
     </Panel>

@@ -113,7 +113,7 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
         label="Mean queueing"
         value={selected.queueMs === null ? null : formatMs(selected.queueMs)}
         href={view.turnsLink({ ...turns, minQueueMs: 1 })}
-        about="Time in an engine's queue, which is part of the stages' time. A turn that does not report it counts as none."
+        about="Time in an engine's queue, which is part of the stages' time. A turn that does not report it counts as none, or is left out if it got no audio."
       >
         {inRest(formatMs(rest.queueMs))}
       </Tile>

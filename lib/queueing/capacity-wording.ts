@@ -27,11 +27,14 @@ export function capacitySentences(capacity: Capacity): string[] {
   switch (state) {
     case "found":
       return [`The ${budget} breaks at about ${calls(breakingPoint)}.`];
-    case "roughly":
+    case "roughly": {
+      const firstMiss = capacity.levels.find(({ waitMs }) => (waitMs.max ?? 0) > (budgetMs ?? Infinity));
       return [
-        `The ${budget} breaks ${low === null ? "below" : `between ${formatLoad(low)} and`} ${calls(high)}.`,
-        "Too few turns were near that load to say where.",
+        `The ${budget} probably breaks ${low === null ? "by" : `between ${formatLoad(low)} and`} ${calls(high)}.`,
+        ...(firstMiss ? [`The lightest load with a turn over it was ${formatLoad(firstMiss.load)}.`] : []),
+        "It takes more turns near that load to say where.",
       ];
+    }
     case "not_reached":
       return [
         `The ${budget} held at ${calls(safeLoad)}.`,

@@ -2,6 +2,14 @@ import { expect, it } from "vitest";
 import { plannable, replicasFor } from "./capacity";
 import { capacitySentences } from "./capacity-wording";
 
+it("says where the first miss was, when it can give only an upper bound", () => {
+  const levels = [20, 26, 30].map((load) => ({ load, waitMs: { max: 60 * load } }));
+  expect(capacitySentences({ state: "roughly", low: null, high: 25, budgetMs: 1500, levels }).slice(0, 2)).toEqual([
+    "The 1,500 ms budget probably breaks by 25 calls at once.",
+    "The lightest load with a turn over it was 26.",
+  ]);
+});
+
 it("answers for the looser budget, and says so, where the turns' own is missed when idle", () => {
   const capacity = {
     ...{ state: "missed_when_idle", breakingPoint: null, safeLoad: null, headroom: null },
