@@ -75,6 +75,8 @@ export function verdictSentences(verdict: Verdict): string[] {
     const where = pools.length > 0 ? `the queue of ${poolLabel(verdict)}` : "an engine's queue";
     return [`The slowest turns wait in ${where}.`, ...queueSentences(verdict, turns), why];
   }
+  if (slow.queueMs !== null && slow.queueMs < ((slow.waitMs ?? 0) - (usual.waitMs ?? 0)) / 10)
+    return [`The slowest turns are not queueing: they lose the most time in ${place}.`, inStage, ...queued];
   const unseen =
     slow.queueMs === null && !slow.pool ? ["They report no queue time, and no linked engine was read then."] : [];
   return ["The evidence neither blames the engine nor clears it.", inStage, ...queued, ...unseen];

@@ -1,6 +1,16 @@
 import { expect, it } from "vitest";
 import { plannable, replicasFor } from "./capacity";
 import { capacitySentences } from "./capacity-wording";
+import { verdictSentences } from "./verdict-wording";
+
+it.each([
+  [6, "The slowest turns are not queueing: they lose the most time in the Tool stage."],
+  [200, "The evidence neither blames the engine nor clears it."],
+])("with no cause and %d ms of queue in 700 ms of extra wait, says: %s", (queueMs, headline) => {
+  const slow = { turns: 40, waitMs: 1200, queueMs, stagesMs: { tool: 480 } };
+  const usual = { turns: 80, waitMs: 500, stagesMs: { tool: 0 } };
+  expect(verdictSentences({ cause: null, isQueueing: false, pools: [], stage: "tool", slow, usual })[0]).toBe(headline);
+});
 
 it("says where the first miss was, when it can give only an upper bound", () => {
   const levels = [20, 26, 30].map((load) => ({ load, waitMs: { max: 60 * load } }));
