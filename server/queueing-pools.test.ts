@@ -161,7 +161,7 @@ it("finds the sample that stands in a range shorter than the interval", async ()
 
 it("finds a peak of 20 s in a month's range", async () => {
   const { at, replica, calls, store, view } = stage(30);
-  // The month's moments are 129.75 s apart, and the last two are at 2,591,886 and 2,592,016 s.
+  // The month's own moments are 129.75 s apart, and none falls in the burst.
   const end = 30 * DAY;
   await store(
     [...calls(1, [0, 10], () => 300), ...calls(12, [end - 60, end - 40], () => 300)],

@@ -63,7 +63,7 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
         {countOf(slowest.turns, "slowest turn")} {slowest.reporting < slowest.turns && "report it"}
       </Tile>
       <Tile
-        label={`Breaking point${forBudget}`}
+        label="Breaking point"
         value={breakingPoint === null ? NO_POINT[state][0] : formatLoad(breakingPoint)}
         href={
           breakingPoint !== null && budgetMs !== null
@@ -74,7 +74,7 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
       >
         {breakingPoint === null
           ? NO_POINT[state][1]
-          : `${unit}${low !== null && high !== null ? `, likely ${formatLoad(low)} to ${formatLoad(high)}` : ""}`}
+          : `${unit}${forBudget}${low !== null && high !== null ? `, likely ${formatLoad(low)} to ${formatLoad(high)}` : ""}`}
       </Tile>
       <Tile
         label="Recent peak"

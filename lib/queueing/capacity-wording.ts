@@ -1,6 +1,9 @@
 import { TURNS_FOR_P99 } from "../figures/percentile";
-import { countOf, formatCount, formatMs } from "../wording";
+import { countOf, formatCount, formatMs, formatShare } from "../wording";
 import { plannable, type Capacity } from "./capacity";
+
+/** Half of what a P99 allows. */
+const TELLING_MISS_SHARE = 0.005;
 
 /** An estimate, so in whole calls unless it is small. */
 export const formatLoad = (load: number): string =>
@@ -26,7 +29,14 @@ export function capacitySentences(capacity: Capacity): string[] {
   }
   switch (state) {
     case "found":
-      return [`The ${budget} breaks at about ${calls(breakingPoint)}.`];
+      return [
+        `The ${budget} breaks at about ${calls(breakingPoint)}.`,
+        ...((capacity.lightMissShare ?? 0) >= TELLING_MISS_SHARE
+          ? [
+              `${formatShare(capacity.lightMissShare)} of turns miss it at light load, of the 1% that may, so load alone would break it later.`,
+            ]
+          : []),
+      ];
     case "roughly": {
       const firstMiss = capacity.levels.find(({ waitMs }) => (waitMs.max ?? 0) > (budgetMs ?? Infinity));
       return [

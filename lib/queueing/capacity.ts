@@ -31,6 +31,7 @@ const limitSchema = z.object({
   breakingPoint: load.describe("The load at which the P99 passes the budget. Null unless `found`."),
   low: load.describe("With `high`, an 80% interval for it. Null where the data sets no bound."),
   high: load,
+  lightMissShare: load.describe("The share of turns over budget below half the breaking point. Null unless `found`."),
   safeLoad: load.describe("What replicas are counted by: the breaking point, or else a load that was seen to hold."),
 });
 export type Limit = z.infer<typeof limitSchema>;
@@ -61,7 +62,7 @@ const FEWEST_OVER = 5;
 const FEWEST_AT_A_LOAD = 5;
 /** A breaking point needs this many turns within a quarter of it. */
 const NEARBY_TURNS = 30;
-const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null };
+const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null, lightMissShare: null };
 
 const tenths = (value: number): number => Math.round(10 * value) / 10;
 const turnsIn = (levels: readonly LoadLevel[]): number => sum(levels.map(({ waitMs }) => waitMs.count));
@@ -116,8 +117,11 @@ export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
   const bounds = { low: low > lightest.load ? tenths(low) : null, high: tenths(Math.min(high, heaviest.load)) };
   const nearby = turnsIn(levels.filter(({ load }) => Math.abs(load - middle) <= middle / 4));
   if (nearby < NEARBY_TURNS || low < middle / 2)
-    return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low };
-  return { ...bounds, state: "found", breakingPoint: tenths(middle), safeLoad: tenths(middle) };
+    return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low, lightMissShare: null };
+  const light = counts.filter(({ load }) => load < middle / 2);
+  const lightMissShare =
+    light.length > 0 ? sum(light.map((one) => one.overBudget)) / sum(light.map((one) => one.turns)) : null;
+  return { ...bounds, state: "found", breakingPoint: tenths(middle), safeLoad: tenths(middle), lightMissShare };
 }
 
 export function looserLimit(levels: readonly LoadLevel[], budgetMs: number): (Limit & { preset: PresetName }) | null {

@@ -13,7 +13,9 @@ const LEAST_STEP_MS = 250;
 /** Both ends are included. */
 export function ticksOver(fromMs: number, toMs: number): Ticks {
   const stepMs = Math.max(Math.ceil((toMs - fromMs) / MOST_TICKS / LEAST_STEP_MS), 1) * LEAST_STEP_MS;
-  return { fromMs, stepMs, count: Math.ceil((toMs - fromMs) / stepMs) + 1 };
+  // Coarse ticks keep their places as a range slides, or each refresh would give a burst's turns other loads.
+  const startMs = stepMs > LEAST_STEP_MS ? Math.floor(fromMs / stepMs) * stepMs : fromMs;
+  return { fromMs: startMs, stepMs, count: Math.ceil((toMs - startMs) / stepMs) + 1 };
 }
 
 export const timeOfTick = ({ fromMs, stepMs }: Ticks, tick: number): number => fromMs + tick * stepMs;

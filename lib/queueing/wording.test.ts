@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
-import { plannable, replicasFor } from "./capacity";
+import { limitOf, plannable, replicasFor } from "./capacity";
 import { capacitySentences } from "./capacity-wording";
+import { ticksOver } from "./ticks";
 import { verdictSentences } from "./verdict-wording";
 
 it.each([
@@ -10,6 +11,21 @@ it.each([
   const slow = { turns: 40, waitMs: 1200, queueMs, stagesMs: { tool: 480 } };
   const usual = { turns: 80, waitMs: 500, stagesMs: { tool: 0 } };
   expect(verdictSentences({ cause: null, isQueueing: false, pools: [], stage: "tool", slow, usual })[0]).toBe(headline);
+});
+
+it("says so when misses that load does not cause bring the breaking point forward", () => {
+  const levels = Array.from({ length: 40 }, (_, index) => {
+    const over = index < 30 ? 35 : 4000;
+    return {
+      ...{ load: index + 1, waitMs: { count: 5000 }, totalWaitMs: 0, totalEngineMs: 0 },
+      over: [{ turns: over, waitMs: 2000 * over, engineMs: 2000 * over }],
+    };
+  });
+  expect(capacitySentences({ ...limitOf(levels), budgetMs: 1500 })[1]).toMatch(/^0\.7% of turns miss it at light load/);
+});
+
+it("counts a day's loads at the same moments as the range slides", () => {
+  expect([9001, 13_000].map((fromMs) => ticksOver(fromMs, fromMs + 86_400_000).fromMs)).toEqual([9000, 9000]);
 });
 
 it("says where the first miss was, when it can give only an upper bound", () => {
