@@ -1,7 +1,9 @@
-import { PRESETS } from "../figures/budget";
 import { TURNS_FOR_P99 } from "../figures/percentile";
-import { countOf, formatCount, formatMs } from "../wording";
-import type { Capacity } from "./capacity";
+import { countOf, formatCount, formatMs, formatShare } from "../wording";
+import { plannable, type Capacity } from "./capacity";
+
+/** Half of what a P99 allows. */
+const TELLING_MISS_SHARE = 0.005;
 
 /** An estimate, so in whole calls unless it is small. */
 export const formatLoad = (load: number): string =>
@@ -17,35 +19,43 @@ export function capacitySentences(capacity: Capacity): string[] {
   const { state, breakingPoint, low, high, safeLoad, budgetMs, isPerReplica, looser, turns } = capacity;
   const budget = budgetMs === null ? "budget" : `${formatMs(budgetMs)} budget`;
   const calls = (load: number | null | undefined): string => loadLabel(load ?? 0, isPerReplica);
-  const instead = looser
-    ? [
-        `A ${formatMs(PRESETS[looser.preset].totalMs)} budget ${
-          looser.breakingPoint === null
-            ? `holds at ${calls(looser.safeLoad)}`
-            : `breaks at about ${calls(looser.breakingPoint)}`
-        }.`,
-      ]
-    : [];
+  if (looser) {
+    const own = budgetMs === null ? "The services' own budgets are" : `The ${budget} that these turns have is`;
+    const when = state === "missed_when_idle" ? "even at light load" : "at every load here";
+    return [
+      ...capacitySentences(plannable(capacity)),
+      `${own} missed ${when}, so this is for the tightest preset that can be met.`,
+    ];
+  }
   switch (state) {
     case "found":
-      return [`The ${budget} breaks at about ${calls(breakingPoint)}.`];
-    case "roughly":
       return [
-        `The ${budget} breaks ${low === null ? "below" : `between ${formatLoad(low)} and`} ${calls(high)}.`,
-        "Too few turns were near that load to say where.",
+        `The ${budget} breaks at about ${calls(breakingPoint)}.`,
+        ...((capacity.lightMissShare ?? 0) >= TELLING_MISS_SHARE
+          ? [
+              `${formatShare(capacity.lightMissShare)} of turns miss it at light load, of the 1% that may, so load alone would break it later.`,
+            ]
+          : []),
       ];
+    case "roughly": {
+      const firstMiss = capacity.levels.find(({ waitMs }) => (waitMs.max ?? 0) > (budgetMs ?? Infinity));
+      return [
+        `The ${budget} probably breaks ${low === null ? "by" : `between ${formatLoad(low)} and`} ${calls(high)}.`,
+        ...(firstMiss ? [`The lightest load with a turn over it was ${formatLoad(firstMiss.load)}.`] : []),
+        "It takes more turns near that load to say where.",
+      ];
+    }
     case "not_reached":
       return [
         `The ${budget} held at ${calls(safeLoad)}.`,
         "The load never reached a breaking point, so this data cannot say where it is.",
       ];
     case "missed_when_idle":
-      return [`The ${budget} is missed even at light load, so it has no breaking point.`, ...instead];
+      return [`The ${budget} is missed even at light load, so it has no breaking point.`];
     case "missed_throughout":
       return [
         `The ${budget} is missed at every load here.`,
         "Only lighter load could show whether it has a breaking point.",
-        ...instead,
       ];
     case "not_the_engine":
       return [`The ${budget} is missed in the busier moments, but not in the engine, so that is no breaking point.`];

@@ -31,6 +31,7 @@ const limitSchema = z.object({
   breakingPoint: load.describe("The load at which the P99 passes the budget. Null unless `found`."),
   low: load.describe("With `high`, an 80% interval for it. Null where the data sets no bound."),
   high: load,
+  lightMissShare: load.describe("The share of turns over budget below half the breaking point. Null unless `found`."),
   safeLoad: load.describe("What replicas are counted by: the breaking point, or else a load that was seen to hold."),
 });
 export type Limit = z.infer<typeof limitSchema>;
@@ -38,13 +39,14 @@ export type Limit = z.infer<typeof limitSchema>;
 export const capacitySchema = limitSchema.extend({
   budgetMs: z.number().nullable().describe("Null where services' budgets differ, and each turn is held to its own."),
   isPerReplica: z.boolean().describe("A load is concurrent calls per ready replica, or else concurrent calls in all."),
+  countedEveryMs: z.number().describe("A turn gets the load at the nearest of moments that are this far apart."),
   turns: z.number(),
   turnsLeftOut: z.number().describe("Turns at moments when no replica was known to be ready."),
   levels: z.array(z.object({ load: z.number(), waitMs: spreadSchema, queueMs: spreadSchema })),
   peak: z
     .object({ at: z.string(), load: z.number(), calls: z.number(), replicas: z.number().nullable() })
     .nullable()
-    .describe("The highest load in the range's last 24 hours."),
+    .describe("The highest load in the 24 hours up to the range's last turn."),
   headroom: load.describe("The share of the breaking point that the peak left free. Negative if it was past it."),
   looser: limitSchema
     .extend({ preset: z.enum(PRESET_NAMES) })
@@ -60,7 +62,7 @@ const FEWEST_OVER = 5;
 const FEWEST_AT_A_LOAD = 5;
 /** A breaking point needs this many turns within a quarter of it. */
 const NEARBY_TURNS = 30;
-const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null };
+const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null, lightMissShare: null };
 
 const tenths = (value: number): number => Math.round(10 * value) / 10;
 const turnsIn = (levels: readonly LoadLevel[]): number => sum(levels.map(({ waitMs }) => waitMs.count));
@@ -115,8 +117,11 @@ export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
   const bounds = { low: low > lightest.load ? tenths(low) : null, high: tenths(Math.min(high, heaviest.load)) };
   const nearby = turnsIn(levels.filter(({ load }) => Math.abs(load - middle) <= middle / 4));
   if (nearby < NEARBY_TURNS || low < middle / 2)
-    return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low };
-  return { ...bounds, state: "found", breakingPoint: tenths(middle), safeLoad: tenths(middle) };
+    return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low, lightMissShare: null };
+  const light = counts.filter(({ load }) => load < middle / 2);
+  const lightMissShare =
+    light.length > 0 ? sum(light.map((one) => one.overBudget)) / sum(light.map((one) => one.turns)) : null;
+  return { ...bounds, state: "found", breakingPoint: tenths(middle), safeLoad: tenths(middle), lightMissShare };
 }
 
 export function looserLimit(levels: readonly LoadLevel[], budgetMs: number): (Limit & { preset: PresetName }) | null {
@@ -126,6 +131,22 @@ export function looserLimit(levels: readonly LoadLevel[], budgetMs: number): (Li
     if (limit.safeLoad !== null) return { ...limit, preset };
   }
   return null;
+}
+
+export const headroomOf = (peak: Capacity["peak"], { breakingPoint }: Limit): number | null =>
+  peak && breakingPoint !== null ? 1 - peak.load / breakingPoint : null;
+
+/** The capacity to plan by: that of the looser budget, where the turns' own is missed whatever the load. */
+export function plannable(capacity: Capacity): Capacity {
+  if (!capacity.looser) return capacity;
+  const { preset, ...limit } = capacity.looser;
+  return {
+    ...capacity,
+    ...limit,
+    budgetMs: PRESETS[preset].totalMs,
+    headroom: headroomOf(capacity.peak, limit),
+    looser: null,
+  };
 }
 
 /** Null unless the data says what one replica holds. */

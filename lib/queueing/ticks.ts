@@ -13,7 +13,9 @@ const LEAST_STEP_MS = 250;
 /** Both ends are included. */
 export function ticksOver(fromMs: number, toMs: number): Ticks {
   const stepMs = Math.max(Math.ceil((toMs - fromMs) / MOST_TICKS / LEAST_STEP_MS), 1) * LEAST_STEP_MS;
-  return { fromMs, stepMs, count: Math.ceil((toMs - fromMs) / stepMs) + 1 };
+  // Coarse ticks keep their places as a range slides, or each refresh would give a burst's turns other loads.
+  const startMs = stepMs > LEAST_STEP_MS ? Math.floor(fromMs / stepMs) * stepMs : fromMs;
+  return { fromMs: startMs, stepMs, count: Math.ceil((toMs - startMs) / stepMs) + 1 };
 }
 
 export const timeOfTick = ({ fromMs, stepMs }: Ticks, tick: number): number => fromMs + tick * stepMs;
@@ -31,7 +33,7 @@ export interface PoolAtTick {
   waitingForCache: number;
   /** Those that waited at one with room in its cache, while it ran as many as it ever did. */
   waitingForSlot: number;
-  /** In the interval before each replica's sample. */
+  /** A second, in the interval before each replica's sample, so that pools with different intervals weigh alike. */
   prefixCacheQueries: number | null;
   prefixCacheHits: number | null;
 }

@@ -1,0 +1,50 @@
+import { expect, it } from "vitest";
+import { limitOf, plannable, replicasFor } from "./capacity";
+import { capacitySentences } from "./capacity-wording";
+import { ticksOver } from "./ticks";
+import { verdictSentences } from "./verdict-wording";
+
+it.each([
+  [6, "The slowest turns are not queueing: they lose the most time in the Tool stage."],
+  [200, "The evidence neither blames the engine nor clears it."],
+])("with no cause and %d ms of queue in 700 ms of extra wait, says: %s", (queueMs, headline) => {
+  const slow = { turns: 40, waitMs: 1200, queueMs, stagesMs: { tool: 480 } };
+  const usual = { turns: 80, waitMs: 500, stagesMs: { tool: 0 } };
+  expect(verdictSentences({ cause: null, isQueueing: false, pools: [], stage: "tool", slow, usual })[0]).toBe(headline);
+});
+
+it("says so when misses that load does not cause bring the breaking point forward", () => {
+  const levels = Array.from({ length: 40 }, (_, index) => {
+    const over = index < 30 ? 35 : 4000;
+    return {
+      ...{ load: index + 1, waitMs: { count: 5000 }, totalWaitMs: 0, totalEngineMs: 0 },
+      over: [{ turns: over, waitMs: 2000 * over, engineMs: 2000 * over }],
+    };
+  });
+  expect(capacitySentences({ ...limitOf(levels), budgetMs: 1500 })[1]).toMatch(/^0\.7% of turns miss it at light load/);
+});
+
+it("counts a day's loads at the same moments as the range slides", () => {
+  expect([9001, 13_000].map((fromMs) => ticksOver(fromMs, fromMs + 86_400_000).fromMs)).toEqual([9000, 9000]);
+});
+
+it("says where the first miss was, when it can give only an upper bound", () => {
+  const levels = [20, 26, 30].map((load) => ({ load, waitMs: { max: 60 * load } }));
+  expect(capacitySentences({ state: "roughly", low: null, high: 25, budgetMs: 1500, levels }).slice(0, 2)).toEqual([
+    "The 1,500 ms budget probably breaks by 25 calls at once.",
+    "The lightest load with a turn over it was 26.",
+  ]);
+});
+
+it("answers for the looser budget, and says so, where the turns' own is missed when idle", () => {
+  const capacity = {
+    ...{ state: "missed_when_idle", breakingPoint: null, safeLoad: null, headroom: null },
+    ...{ budgetMs: 800, isPerReplica: true, peak: { load: 15 } },
+    looser: { preset: "telephony", state: "found", breakingPoint: 20, safeLoad: 20, low: 18, high: 22 },
+  };
+  expect(plannable(capacity)).toMatchObject({ budgetMs: 1500, breakingPoint: 20, headroom: 0.25 });
+  expect(replicasFor(101, plannable(capacity))).toBe(6);
+  expect(capacitySentences(capacity).join(" ")).toMatch(
+    /^The 1,500 ms budget breaks at about 20 calls per replica\. The 800 ms budget .* missed even at light load/,
+  );
+});
