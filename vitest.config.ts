@@ -11,8 +11,8 @@ export default defineConfig({
   test: {
     // Embedded ClickHouse opens one directory per process, and must stay on its main thread.
     pool: "forks",
-    // Tests mostly wait for a server, so even two cores have room for two at once.
-    maxWorkers: Math.max(availableParallelism() - 1, 2),
+    // Tests mostly wait for a server, so even two cores have room for three at once.
+    maxWorkers: Math.max(availableParallelism() - 1, 3),
     env: { UV_THREADPOOL_SIZE: "16" },
     testTimeout: 120_000,
     hookTimeout: 120_000,

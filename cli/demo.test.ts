@@ -30,6 +30,9 @@ it("opens on a day of simulated turns, goes on live, and leaves nothing behind",
   expect(queueing.serving).toMatchObject({ pools: ["demo-llm"], link: "configured", gpuPools: ["demo-gpu"] });
   expect(queueing.verdict.cause).toBe("out_of_slots");
   expect((queueing.capacity.looser ?? queueing.capacity).breakingPoint).toSatisfy((load) => load > 15 && load < 40);
+  const { incidents } = await demo.get("incidents");
+  expect(incidents.filter(({ cause }) => cause?.dimension?.value === "1.5.0")).not.toEqual([]);
+  expect((await demo.get("alerts")).alerts.map(({ slo }) => slo)).toContain("support-latency");
   const live = async () =>
     (await demo.get(`queueing?from=${openedAt}`)).replicas.map(({ kind, state }) => [kind, state]);
   await expect.poll(live).toContainEqual(["vllm", "ready"]);

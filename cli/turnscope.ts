@@ -86,7 +86,10 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       return insertSpans(db.ingest, spans, receivedMs, batch);
     });
     const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealCalls(db.read));
-    const clear = (): Promise<void> => removeSimulated(db).finally(() => builder?.forget());
+    const clear = (): Promise<void> =>
+      removeSimulated(db)
+        .then(() => engines.removeSimulated())
+        .finally(() => builder?.forget());
     const admission = isOnTrial
       ? new Trial(() => writer.drained().then(() => builder?.alone(clear) ?? clear()))
       : fixedAdmission(holds === "simulated");
@@ -107,7 +110,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
         })
       : undefined;
 
-    const metrics = startEngines(running);
+    const engines = startEngines(running, admission);
     const api = {
       db: db.read,
       settings,
@@ -118,7 +121,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
     };
     const addresses = await startListeners(running, listening, {
-      receivers: intake && { traces: intake, metrics },
+      receivers: intake && { traces: intake, metrics: engines.metrics },
       api: roles.includes("api") ? api : undefined,
     });
     if (roles.includes("alerts")) {

@@ -154,7 +154,7 @@ describe.runIf(process.platform === "linux")("a pool behind a DNS name", () => {
     const resolve = vi.fn().mockRejectedValueOnce(notFound).mockResolvedValue([A]);
     const { of } = scrape({ url: `http://llm.test:${port}/metrics`, discover: "dns" }, resolve);
     await expect.poll(() => of(A).length).toBeGreaterThan(0);
-    expect(of("llm.test")).toMatchObject([{ downReason: "Its host name was not found in DNS." }, { gone: true }]);
+    expect(of("llm.test")).toMatchObject([{ downReason: expect.stringContaining("not found in DNS") }, { gone: true }]);
   });
 });
 

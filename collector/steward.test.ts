@@ -47,6 +47,7 @@ it("accounts for every table, and for every column's way into a backup", async (
     preferences: "for ever",
     incidents: "for ever",
     outbox: "for ever",
+    known_traces: "for ever",
     channel_attempts: "for ever",
   });
   const inDatabase = await db.read.rows(

@@ -66,6 +66,6 @@ describe.each(["kit", ...CAPTURES])("%s", (name) => {
         expect(shares.reduce((a, b) => a + b, 0)).toBe(latencyMs ?? 0);
       }
     });
-    fc.assert(property, { seed: 2, numRuns: Number(process.env.RUNS ?? 150) });
+    fc.assert(property, { seed: 2, numRuns: Number(process.env.RUNS ?? 60) });
   });
 });

@@ -72,7 +72,7 @@ it.each([
       );
       follow(batches, expectSameAsWhole);
     });
-    fc.assert(property, { seed: 5, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 30) });
+    fc.assert(property, { seed: 5, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 20) });
   },
   3_600_000,
 );

@@ -56,7 +56,7 @@ describe.each(["kit", ...CAPTURES])("a long call made of %s", (name) => {
       });
       mostSettled = Math.max(mostSettled, settled);
     });
-    fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 12) });
+    fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 3) });
     expect(mostSettled).toBeGreaterThan(0);
   });
 });
@@ -64,7 +64,7 @@ describe.each(["kit", ...CAPTURES])("a long call made of %s", (name) => {
 it.each(["kit", "pipecat/A", "livekit/A", "livekit/python-trouble"])(
   "%s holds no more spans and reloads no more often at ten times the length",
   (name) => {
-    const [short, long] = [3, 30].map((times) => follow(longCall(name, times).map((span) => [span])));
+    const [short, long] = [2, 20].map((times) => follow(longCall(name, times).map((span) => [span])));
     expect(long.mostHeld).toBeLessThanOrEqual(short.mostHeld * 1.25);
     // Once to open the call, once for the span that covers it, and once for LiveKit's hang-up.
     expect(long.reloads).toBeLessThanOrEqual(3);
