@@ -3,10 +3,11 @@ import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
 import type { PerService } from "../lib/figures/budget";
 import { USUAL_MS, type Recent, type Silence } from "../lib/figures/now";
-import { STAGES } from "../lib/turn";
+import { PROVIDER_STAGES, STAGES } from "../lib/turn";
 import type { Connections } from "./connections";
 import { countColumns, countsRow, withFailed } from "./overview";
 import { isOverBudget, ofOwnService, SERVICE } from "./per-service";
+import { queuedInWait } from "./queued-turns";
 import { selectFigures, sourceOf } from "./rollups/figures";
 import { sql } from "./sql";
 import { matchingTurns, NO_AUDIO } from "./turn-filter";
@@ -26,7 +27,7 @@ export function recentByService(db: Connections, filter: TurnFilter, totalsMs: P
   return db.rows(
     row.transform(withFailed),
     sql`SELECT ${SERVICE} AS service, ${countColumns(totalsMs)}, ${meanShares} AS overBudgetMeanMs,
-          sumOrNullIf(queue_ms, ${isOverBudget(totalsMs)}) / countIf(${isOverBudget(totalsMs)}) AS overBudgetQueueMs,
+          sumOrNullIf(${queuedInWait({ stages: [...PROVIDER_STAGES] })}, ${isOverBudget(totalsMs)}) / countIf(${isOverBudget(totalsMs)}) AS overBudgetQueueMs,
           countIf(${NO_AUDIO} AND NOT failed) AS silent
         ${matchingTurns(filter)} GROUP BY service ORDER BY service LIMIT 1000`,
   );

@@ -35,7 +35,7 @@ export function headlineOf(alerts: readonly Alert[]): Headline {
     ] as const
   ).flatMap(([count, one, many]) => (count > 0 ? [`${formatCount(count)} ${count === 1 ? one : many}`] : []));
   const all = countOf(alerts.length, "alert");
-  if (clauses.length === 0) return { tone: "good", label: "All clear", sentence: `Of ${all}, none is firing.` };
+  if (clauses.length === 0) return { tone: "good", label: "None firing", sentence: `Of ${all}, none is firing.` };
   const sentence = `Of ${all}, ${new Intl.ListFormat("en-GB").format(clauses)}.`;
   if (firing > 0) return { tone: "bad", label: "Firing", sentence };
   return pending > 0
