@@ -19,7 +19,7 @@ import { AXIS, ChartTooltip, Legend } from "./chart";
 import styles from "./chart.module.css";
 import { selecting, selectionIn } from "./selection";
 import { formatMoment, tickFormatter } from "./time";
-import { useApi } from "./use-api";
+import { useApi, type Parameters } from "./use-api";
 import { useView } from "./use-view";
 
 export interface Series<Point> {
@@ -46,6 +46,8 @@ interface TimeChartProps<Point> {
   /** Follows the time in the tooltip, as "120 turns" does. */
   note?: (point: Point) => string;
   height?: number;
+  /** Whose releases are marked, where the points are not of the view's own filter and range. */
+  releasesOf?: Parameters;
 }
 
 const Y_AXIS_WIDTH = 68;
@@ -75,7 +77,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
   const view = useView();
   const [drag, setDrag] = useState<[first: number, last: number] | null>(null);
   const [width, setWidth] = useState(Infinity);
-  const everyService = useApi("releases", view.filter, { refresh: "calm" }).data?.releases ?? [];
+  const everyService = useApi("releases", props.releasesOf ?? view.filter, { refresh: "calm" }).data?.releases ?? [];
   const releases = [...groupBy(everyService, ({ version }) => version).values()].flatMap(([first]) => first ?? []);
   const starts = points.map(({ at }) => Date.parse(at));
   const bucketOf = (ms: number): number => starts.findLastIndex((start) => start <= ms);

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { errorSchema, ROUTES, type ReplyOf, type RouteName } from "../lib/api/routes";
 
-/** `lastMs` stands for a `from` that moves with the clock. A list repeats its parameter. */
+/** `lastMs` stands for a `from` that moves with the clock. A list repeats its parameter, and one that the path names goes there. */
 export type Parameters = Record<string, string | readonly string[] | number | boolean | null | undefined> & {
   lastMs?: number;
 };
@@ -9,12 +9,16 @@ export type Parameters = Record<string, string | readonly string[] | number | bo
 /** Live figures follow the calls. Analyses are dearer, and should not shift while they are being read. */
 export const REFRESH_MS = { live: 1200, calm: 30_000 };
 
-export function apiUrl(name: RouteName, { lastMs, id, ...rest }: Parameters): string {
+export function apiUrl(name: RouteName, { lastMs, ...rest }: Parameters): string {
+  const segments = ROUTES[name].path.split("/");
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(rest))
-    for (const item of [value ?? []].flat()) query.append(key, String(item));
+    if (!segments.includes(`:${key}`)) for (const item of [value ?? []].flat()) query.append(key, String(item));
   if (lastMs !== undefined) query.set("from", new Date(Date.now() - lastMs).toISOString());
-  return `${ROUTES[name].path.replace(":id", encodeURIComponent(String(id ?? "")))}?${query.toString()}`;
+  const filled = segments.map((one) =>
+    one.startsWith(":") ? encodeURIComponent(String(rest[one.slice(1)] ?? "")) : one,
+  );
+  return `${filled.join("/")}?${query.toString()}`;
 }
 
 /** The server answered, and said no. */

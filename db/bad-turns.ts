@@ -5,7 +5,7 @@ import type { TurnFilter } from "../lib/api/filter";
 import type { Indicator } from "../lib/slo/slo";
 import { OUTCOMES, STAGES } from "../lib/turn";
 import type { Connections } from "./connections";
-import { CALL } from "./lots";
+import { CALL, LOT } from "./lots";
 import { indicatorSql } from "./slo-counts";
 import { sql, type Sql } from "./sql";
 import { ALL_DIMENSIONS, matchingTurns } from "./turn-filter";
@@ -22,10 +22,19 @@ export async function exampleTurns(db: Connections, filter: TurnFilter, ...condi
   return [...new Set([...firsts, ...rows])].slice(0, 3).map(({ id }) => id);
 }
 
+const numbers = z.array(z.number());
+const countsRow = z.object({
+  total: z.number(),
+  bad: z.number(),
+  lots: z
+    .tuple([numbers, numbers, numbers])
+    .transform(([lots, totals, bads]) => lots.map((lot, at) => ({ lot, total: totals[at] ?? 0, bad: bads[at] ?? 0 }))),
+});
+
 export async function badTurnsOf(db: Connections, indicator: Indicator, filter: TurnFilter): Promise<BadTurns> {
   const { counts, isBad } = indicatorSql(indicator);
-  const tally = sql`count() AS total, countIf(${isBad}) AS bad`;
-  const countsRow = z.object({ total: z.number(), bad: z.number() });
+  const tally = sql`count() AS total, countIf(${isBad}) AS bad,
+    sumMap([toUInt16(${LOT})], [toUInt64(1)], [toUInt64(${isBad})]) AS lots`;
   const all = await db.one(
     countsRow.extend({ stages: z.array(z.enum(STAGES)), outcomes: z.array(z.enum(OUTCOMES)) }),
     sql`SELECT ${tally}, topKIf(1, 20)(ifNull(abandoned_stage, ''), ${isBad} AND abandoned_stage IS NOT NULL) AS stages,

@@ -11,6 +11,7 @@ import { timeOf } from "../lib/alerts/wording";
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import type { SloReport } from "../lib/api/slo-routes";
+import { groupBy, sum } from "../lib/collections";
 import { durationMs } from "../lib/duration";
 import { bucketStarts, bucketWidthMs, withEmptyBuckets } from "../lib/figures/series";
 import { candidatesFrom, proposeThreshold, type Proposal } from "../lib/slo/proposal";
@@ -26,25 +27,45 @@ export const windowFilter = (slo: Measure, nowMs: number): TurnFilter & { fromMs
   toMs: nowMs,
 });
 
-const minutesSince = (db: Connections, slo: Measure, fromMs: number, nowMs: number): Promise<Bucket[]> =>
-  sloBuckets(
-    db,
-    slo.indicator,
-    { dimensions: dimensionsOf(slo.filter), fromMs: minuteOf(fromMs), toMs: nowMs },
-    MINUTE_MS,
-  );
+/** The counts by minute from `fromMs`, a whole minute, until now. */
+interface Counted {
+  fromMs: number;
+  minutes: Bucket[];
+}
 
-async function reportFrom(db: Connections, slo: Measure, minutes: Bucket[], nowMs: number): Promise<SloReport> {
+async function countSince(db: Connections, slo: Measure, sinceMs: number, nowMs: number): Promise<Counted> {
+  const filter = { ...windowFilter(slo, nowMs), fromMs: minuteOf(sinceMs) };
+  return { fromMs: filter.fromMs, minutes: await sloBuckets(db, slo.indicator, filter, MINUTE_MS) };
+}
+
+function widened(parts: readonly Bucket[], bucketMs: number): Bucket[] {
+  return [...groupBy(parts, ({ startMs }) => Math.floor(startMs / bucketMs) * bucketMs)].map(([startMs, own]) => ({
+    startMs,
+    total: sum(own.map(({ total }) => total)),
+    bad: sum(own.map(({ bad }) => bad)),
+  }));
+}
+
+/** Reads only that part of the window which the minutes do not cover. */
+async function reportFrom(db: Connections, slo: Measure, counted: Counted, nowMs: number): Promise<SloReport> {
   const filter = windowFilter(slo, nowMs);
-  const firstMs = await firstCountedMs(db, slo.indicator, filter);
+  const coveredMs = Math.max(counted.fromMs, minuteOf(filter.fromMs) + MINUTE_MS);
+  const covered = counted.minutes.filter(({ startMs }) => startMs >= coveredMs);
+  const firstByMs = Math.min(covered[0] ? covered[0].startMs + MINUTE_MS : coveredMs, nowMs);
+  const firstMs = await firstCountedMs(db, slo.indicator, { ...filter, toMs: firstByMs });
   const bucketMs = bucketWidthMs(nowMs - (firstMs ?? nowMs));
-  const buckets = firstMs === null ? [] : await sloBuckets(db, slo.indicator, { ...filter, fromMs: firstMs }, bucketMs);
+  const until = async (toMs: number): Promise<Bucket[]> =>
+    firstMs !== null && firstMs < toMs
+      ? sloBuckets(db, slo.indicator, { ...filter, fromMs: firstMs, toMs }, bucketMs)
+      : [];
+  const buckets =
+    bucketMs < MINUTE_MS ? await until(nowMs) : widened([...(await until(coveredMs)), ...covered], bucketMs);
   const points = withEmptyBuckets(
     buckets.map(({ startMs, ...counts }) => ({ at: timeOf(startMs), ...counts })),
     firstMs === null ? [] : bucketStarts(firstMs, nowMs, bucketMs),
     { total: 0, bad: 0 },
   );
-  const [tally, windows] = [new Tally(minutes), burnWindows(slo)];
+  const [tally, windows] = [new Tally(counted.minutes), burnWindows(slo)];
   const spanMs = windows[0].longMs;
   const recent = { ...tally.last(spanMs, nowMs), spanMs };
   return {
@@ -59,7 +80,7 @@ async function reportFrom(db: Connections, slo: Measure, minutes: Bucket[], nowM
 }
 
 export const reportOn = async (db: Connections, slo: Measure, nowMs: number): Promise<SloReport> =>
-  reportFrom(db, slo, await minutesSince(db, slo, nowMs - lookBackMs(slo), nowMs), nowMs);
+  reportFrom(db, slo, await countSince(db, slo, nowMs - lookBackMs(slo), nowMs), nowMs);
 
 export async function previewOf(
   db: Connections,
@@ -68,13 +89,14 @@ export async function previewOf(
   nowMs: number,
 ): Promise<ReplyOf<"previewSlo">> {
   const fromMs = nowMs - Math.max(durationMs(slo.window), LEAST_REPLAY_MS);
-  const minutes = await minutesSince(db, slo, fromMs - lookBackMs(slo), nowMs);
+  const counted = await countSince(db, slo, fromMs - lookBackMs(slo), nowMs);
+  const { minutes } = counted;
   const first = minutes.find(({ startMs }) => startMs >= minuteOf(fromMs));
   // To the end of this minute, or trouble that has just begun would alert on saving and not show here.
   const incidents = replay(slo, minutes, { fromMs, toMs: minuteOf(nowMs) + MINUTE_MS }, alerting);
   const past = (ms: number): string => timeOf(Math.min(ms, nowMs));
   return {
-    ...(await reportFrom(db, slo, minutes, nowMs)),
+    ...(await reportFrom(db, slo, counted, nowMs)),
     replayedFrom: first ? timeOf(first.startMs) : null,
     incidents: incidents.map(({ severity, openedMs, escalatedMs, resolvedMs, burn }) => ({
       ...{ severity, burn },

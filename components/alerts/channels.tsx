@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
-import { CHANNEL_ROUTES, type ChannelStatus } from "../../lib/api/channel-routes";
-import { errorSchema, type ReplyOf } from "../../lib/api/routes";
+import type { ChannelStatus } from "../../lib/api/channel-routes";
 import { countOf, formatCount } from "../../lib/wording";
 import { Empty, Loaded, Panel } from "../panel";
 import { formatMoment } from "../time";
-import { useApi } from "../use-api";
+import { fetchApi, useApi } from "../use-api";
 import { useChange } from "../use-change";
 import { useView } from "../use-view";
 import styles from "./alerts.module.css";
@@ -17,19 +16,10 @@ const HEALTH = {
   untried: <Badge tone="unknown">Untried</Badge>,
 };
 
-// `fetchApi` fills in only a path's :id.
-async function sendTest(name: string): Promise<ReplyOf<"testChannel">> {
-  const { path, method, reply } = CHANNEL_ROUTES.testChannel;
-  const response = await fetch(path.replace(":name", encodeURIComponent(name)), { method });
-  const body: unknown = await response.json();
-  if (!response.ok) throw new Error(errorSchema.parse(body).error.message);
-  return reply.parse(body);
-}
-
 function Channel({ channel }: { channel: ChannelStatus }): ReactNode {
   const { timeZone } = useView();
   const { name, type, severity, health, lastDeliveredAt, lastError, undelivered, abandoned } = channel;
-  const test = useChange(() => sendTest(name));
+  const test = useChange(() => fetchApi("testChannel", { name }));
   return (
     <li>
       {HEALTH[health]}

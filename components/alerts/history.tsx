@@ -10,7 +10,12 @@ import { AlertName, IncidentLinks, SeverityBadge } from "./parts";
 
 const [FIRST_SHOWN, MOST_SHOWN] = [10, 1000];
 
-const ENDINGS = { recovered: "Recovered", edited: "Closed by an edit", removed: "Closed by its removal" };
+const ENDINGS = {
+  recovered: "Recovered",
+  edited: "Closed by an edit",
+  removed: "Closed by its removal",
+  simulated: "Closed when real calls came",
+};
 
 function Past({ incident, isNamed }: { incident: Incident; isNamed: boolean }): ReactNode {
   const { timeZone } = useView();

@@ -9,6 +9,7 @@ import { countOf, formatCount } from "../../lib/wording";
 import chartStyles from "../chart.module.css";
 import { describeSelection, selecting, selectionIn, timeOf } from "../selection";
 import { TimeChart } from "../time-chart";
+import type { Parameters } from "../use-api";
 import { useView } from "../use-view";
 import { linkWithin } from "./links";
 
@@ -22,10 +23,17 @@ const HEIGHT = 190;
 /** Three digits, since an objective of 99.99% allows a share that one decimal would not show. */
 const formatBadShare = (share: number): string => `${Number(percentOf(share).toPrecision(3))}%`;
 
+/** Of an SLO's filters, only the service decides what is released. */
+const releasesOf = ({ filter }: Measure, points: SloReport["points"]): Parameters => ({
+  service: filter.service,
+  from: points[0]?.at,
+});
+
 export const BadShareChart = ({ slo, report: { points, bucketMs } }: Props): ReactNode => (
   <TimeChart
     title="The share of bad turns over time"
     {...{ points, bucketMs }}
+    releasesOf={releasesOf(slo, points)}
     height={HEIGHT}
     isStacked
     series={[{ label: "Bad turns", colour: "var(--p95)", value: ({ bad, total }) => ratio(bad, total) }]}
@@ -43,6 +51,7 @@ export const BudgetChart = ({ slo, report: { points, bucketMs } }: Props): React
     title="The budget left over time"
     points={budgetOverTime(points, slo.objective)}
     bucketMs={bucketMs}
+    releasesOf={releasesOf(slo, points)}
     height={HEIGHT}
     series={[{ label: "Budget left", colour: "var(--accent)", value: ({ left, total }) => (total > 0 ? left : null) }]}
     // The axis can run past the whole budget, where a label would be nonsense.

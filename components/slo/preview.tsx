@@ -39,7 +39,9 @@ function useTrial<Name extends "previewSlo" | "proposeThreshold">(
       const slo = JSON.parse(settled) as Measure;
       return Object.assign({ slo }, await fetchApi(name, {}, { signal, body: slo }));
     },
-    staleTime: REFRESH_MS.calm,
+    // Each reads the whole window, and neither a save nor a return to the tab changes the past.
+    staleTime: "static",
+    gcTime: REFRESH_MS.calm,
     placeholderData: keepPreviousData,
     retry: false,
   });

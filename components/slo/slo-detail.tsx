@@ -2,7 +2,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
-import { useEffect, useState, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import type { DefinedSlo } from "../../lib/slo/slo";
 import { describeFilter, describeSlo } from "../../lib/slo/wording";
@@ -86,10 +86,15 @@ function Report(report: ReplyOf<"slo">): ReactNode {
     ? undefined
     : alerts.data?.alerts.find((each) => each.kind === "slo" && each.slo === slo.name);
   // The figures are fetched seldom, and must not say that all is well beside an alert that has just fired.
+  // Pending comes and goes with single turns, and each fetch reads the whole window, so that is no change.
+  const gist = alert && (alert.severity ?? (alert.state === "no_data" ? "no_data" : "calm"));
+  const shown = useRef(gist);
   useEffect(() => {
-    for (const name of ["slo", "badTurns"])
-      void client.invalidateQueries({ queryKey: [name] }, { cancelRefetch: false });
-  }, [client, alert?.state, alert?.severity]);
+    if (gist && shown.current && gist !== shown.current)
+      for (const name of ["slo", "badTurns"])
+        void client.invalidateQueries({ queryKey: [name] }, { cancelRefetch: false });
+    shown.current = gist ?? shown.current;
+  }, [client, gist]);
   return (
     <>
       <div className="row spread">

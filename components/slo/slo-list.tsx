@@ -113,6 +113,7 @@ function Table({ slos }: { slos: DefinedSlo[] }): ReactNode {
       queryKey: ["slo", { id }],
       queryFn: ({ signal }: { signal: AbortSignal }) => fetchApi("slo", { id }, { signal }),
       refetchInterval: REFRESH_MS.calm,
+      staleTime: REFRESH_MS.calm,
       retry: false,
     })),
   });

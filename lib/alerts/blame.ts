@@ -1,20 +1,28 @@
 // The cause of bad turns, in a few sentences.
-import type { WhySlow } from "../analysis/why-slow";
+import type { Lot } from "../analysis/by-call";
+import { isSameValue } from "../analysis/leads";
+import { isOnlyMeasuredApart, type WhySlow } from "../analysis/why-slow";
 import { PART_LABELS, whySentences } from "../analysis/why-wording";
+import { exceedsByMoreThanLuck } from "../check/shuffle-test";
 import type { Notification } from "../notify/notification";
 import type { Indicator } from "../slo/slo";
 import type { Outcome, Stage } from "../turn";
-import { conditionLabel, formatShare, OUTCOME_LABELS, STAGE_LABELS } from "../wording";
+import { conditionLabel, formatMs, formatShare, OUTCOME_LABELS, STAGE_LABELS } from "../wording";
 import type { Counts } from "./tally";
 
 export type Cause = NonNullable<Notification["cause"]>;
 
-export interface BadTurns extends Counts {
+/** With the same counts for each lot of whole calls. */
+interface ByCall extends Counts {
+  lots: (Counts & { lot: number })[];
+}
+
+export interface BadTurns extends ByCall {
   /** The commonest among the bad turns. */
   stuckStage: Stage | null;
   outcome: Outcome | null;
   /** The dimension values that at least half of the bad turns have. */
-  values: (Counts & { name: string; value: string; badCalls: number })[];
+  values: (ByCall & { name: string; value: string; badCalls: number })[];
 }
 
 /** One unlucky call makes all of its dimensions look guilty. */
@@ -22,8 +30,38 @@ const FEWEST_BAD_CALLS = 3;
 const TIMES_AS_OFTEN = 3;
 /** The other turns must be enough to have shown the trouble, had they shared it. */
 const EXPECTED_IN_OTHERS = 7;
+const LUCK = 0.001;
+/** A version that ran well until other trouble began also has all of the bad turns, but they are few of its own. */
+const EARLY_SHARE = 1 / 3;
 /** What an operator can act on is named before what merely goes with it. */
 const LIKELY_FIRST = ["version", "service", "region"];
+
+type Suspect = BadTurns["values"][number] & { share: number; othersShare: number };
+
+/** Turns of one call go bad together, so it is whole calls that must differ. */
+function isBeyondLuck({ lots }: Suspect, all: BadTurns["lots"]): boolean {
+  const own = new Map(lots.map((one) => [one.lot, one]));
+  const others = all
+    .map(({ lot, total, bad }) => ({ total: total - (own.get(lot)?.total ?? 0), bad: bad - (own.get(lot)?.bad ?? 0) }))
+    .filter(({ total }) => total > 0);
+  const scored = (some: Counts[]): Lot[] => some.map(({ total, bad }) => ({ turns: total, total: bad }));
+  return exceedsByMoreThanLuck(scored(others), scored(lots), LUCK);
+}
+
+/** The value whose turns are bad far more often than the others. */
+function suspectIn({ total, bad, lots, values }: BadTurns): Suspect | undefined {
+  const suspects = values
+    .map((one) => ({ ...one, share: one.bad / one.total, othersShare: (bad - one.bad) / (total - one.total) }))
+    .filter((one) => one.badCalls >= FEWEST_BAD_CALLS && one.share * (total - one.total) >= EXPECTED_IN_OTHERS)
+    .filter((one) => one.share >= TIMES_AS_OFTEN * one.othersShare && isBeyondLuck(one, lots))
+    .map((one) => ({ ...one, excess: one.bad - one.total * one.othersShare }))
+    .sort((a, b) => b.excess - a.excess || b.share - a.share);
+  const close = suspects.filter(({ excess }) => excess >= 0.9 * (suspects[0]?.excess ?? 0));
+  return LIKELY_FIRST.flatMap((first) => close.filter(({ name }) => name === first))[0] ?? close[0];
+}
+
+const accusation = ({ name, value, share, othersShare }: Suspect): string =>
+  `The likely cause is “${conditionLabel(name, [value])}”: ${formatShare(share)} of its turns are bad, against ${formatShare(othersShare)} of the others.`;
 
 export function causeOfWaits(why: WhySlow): Cause | null {
   const stage = why.part === "noAudio" ? why.selected.stuckStage : why.part;
@@ -38,22 +76,29 @@ export function causeOfWaits(why: WhySlow): Cause | null {
   };
 }
 
-/** For the indicators that are not the caller's whole wait. */
-export function causeOfBadTurns(indicator: Indicator, { total, bad, stuckStage, outcome, values }: BadTurns): Cause {
-  const suspects = values
-    .map((one) => ({ ...one, share: one.bad / one.total, othersShare: (bad - one.bad) / (total - one.total) }))
-    .filter((one) => one.badCalls >= FEWEST_BAD_CALLS && one.share * (total - one.total) >= EXPECTED_IN_OTHERS)
-    .filter((one) => one.share >= TIMES_AS_OFTEN * one.othersShare)
-    .map((one) => ({ ...one, excess: one.bad - one.total * one.othersShare }))
-    .sort((a, b) => b.excess - a.excess || b.share - a.share);
-  const close = suspects.filter(({ excess }) => excess >= 0.9 * (suspects[0]?.excess ?? 0));
-  const lead = close.find(({ name }) => LIKELY_FIRST.includes(name)) ?? close[0];
-
+/** For waits in which "Why slow?" names no value: it weighs milliseconds, which takes more calls than a page has. */
+export function earlyCauseOfWaits(why: WhySlow, turns: BadTurns): Cause | null {
+  const lead = suspectIn(turns);
+  if (!lead || lead.share < EARLY_SHARE) return null;
+  const measuredApart = why.findings.filter(isOnlyMeasuredApart).flatMap((one) => [one, ...one.alike]);
+  if (measuredApart.some((one) => isSameValue(one, lead))) return null;
+  const stage = why.part === "noAudio" ? why.selected.stuckStage : why.part;
   const sentences = [
-    lead
-      ? `The likely cause is “${conditionLabel(lead.name, [lead.value])}”: ${formatShare(lead.share)} of its turns are bad, against ${formatShare(lead.othersShare)} of the others.`
-      : "No version, region, model or other dimension stands out as the cause.",
+    accusation(lead),
+    ...(stage ? [`The stage most to blame is ${STAGE_LABELS[stage]}.`] : []),
+    ...(why.conclusion === "queue" ? [`Requests are queueing: ${formatMs(why.selected.queueMs)} a slow turn.`] : []),
   ];
+  return { text: sentences.join(" "), stage, dimension: { name: lead.name, value: lead.value } };
+}
+
+/** How much a cause says, from 0 to `FULL_CAUSE`. */
+export const detailOf = (cause: Cause | null): number => (cause?.dimension ? 2 : 0) + (cause?.stage ? 1 : 0);
+export const FULL_CAUSE = 3;
+
+/** For the indicators that are not the caller's whole wait. */
+export function causeOfBadTurns(indicator: Indicator, turns: BadTurns): Cause {
+  const [lead, { stuckStage, outcome }] = [suspectIn(turns), turns];
+  const sentences = [lead ? accusation(lead) : "No version, region, model or other dimension stands out as the cause."];
   let stage = indicator.type === "stage" ? indicator.stage : null;
   if (indicator.type === "accuracy" && outcome) {
     sentences.push(`The commonest bad outcome is “${OUTCOME_LABELS[outcome]}”.`);

@@ -21,9 +21,11 @@ export const incidentSchema = z.object({
   escalatedAt: z.string().nullable().describe("When a ticket became a page."),
   resolvedAt: z.string().nullable(),
   resolution: z
-    .enum(["recovered", "edited", "removed"])
+    .enum(["recovered", "edited", "removed", "simulated"])
     .nullable()
-    .describe("With `edited` or `removed`, its SLO or rule changed, and nothing is known to have got better."),
+    .describe(
+      "With `edited` or `removed`, its SLO or rule changed, and with `simulated`, the simulated calls behind it were removed. Nothing is then known to have got better.",
+    ),
   summary: z.string().describe("What was wrong when it opened or escalated, in one sentence."),
   figures,
   cause: cause.describe("Null if none was found."),
@@ -65,6 +67,8 @@ export const incidentRecordSchema = z.object({
   unsent: z.array(notificationSchema),
   /** A service whose answers stopped. The incident cannot resolve until it answers again. */
   silentService: z.string().nullable(),
+  /** It rests on simulated turns, and ends if they are removed. */
+  isSimulated: z.boolean().default(false),
 });
 export type IncidentRecord = z.infer<typeof incidentRecordSchema>;
 

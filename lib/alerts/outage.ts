@@ -43,13 +43,14 @@ const FEWEST_HANGING = 3;
 const LUCK = 1e-4;
 /** The share of calls that is taken to hang in health, until earlier calls say otherwise. */
 const PRESUMED_HANGING = 0.15;
-/** Traffic that runs out does so call by call, however its calls end. */
+/** Where calls never show an end, hanging ones are no news. But traffic that runs out does so call by call. */
 const ABRUPT = { calls: 10, afterMs: 300_000 };
 
 export function isOutage({ earlier, earlierHanging, busyMs, last, lastHanging, lastAnswered }: CallsAround): boolean {
+  if (lastHanging < Math.max(FEWEST_HANGING, last / 3)) return false;
   if (lastAnswered >= ABRUPT.calls && busyMs >= ABRUPT.afterMs) return true;
   const usualShare = (earlierHanging + PRESUMED_HANGING) / (earlier + 1);
-  return lastHanging >= Math.max(FEWEST_HANGING, last / 3) && usualShare ** lastHanging < LUCK;
+  return usualShare ** lastHanging < LUCK;
 }
 
 function suspicion({ greetings, utterances, withLlmOutput, stuckStage }: CallsAround): [Stage | null, string] {

@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
 import { currentIncidents, loadSilences, saveEvaluation } from "../../db/incidents";
-import { minuteMarks, type MinuteMarks } from "../../db/turn-minutes";
+import { minuteMarks, turnsAreSimulated, type MinuteMarks } from "../../db/turn-minutes";
 import { lookBackMs } from "../../lib/alerts/burn-windows";
-import { alertKey, type IncidentRecord, type Standing } from "../../lib/alerts/incident";
+import { alertKey, type AlertKind, type IncidentRecord, type Standing } from "../../lib/alerts/incident";
 import { resolveAfterMs } from "../../lib/alerts/settings";
 import { outageScopes, subjectsOf, type Subject } from "../../lib/alerts/subject";
 import { isBreach, transition, type Condition } from "../../lib/alerts/transition";
@@ -10,10 +10,10 @@ import { greatest } from "../../lib/collections";
 import { durationMs } from "../../lib/duration";
 import { messageOf } from "../../lib/errors";
 import { loadSlos } from "../slos";
-import { IncidentLog } from "./incident-log";
+import { IncidentLog, newIncident } from "./incident-log";
 import { ruleWatch } from "./rule-watches";
 import { sloWatch } from "./slo-watch";
-import type { Moment, Sources, Watch } from "./watch";
+import type { Moment, Reading, Sources, Watch } from "./watch";
 
 /** Longer than any short window, which is how long a page covers tickets after it has ended. */
 const RECENT_MS = 86_400_000;
@@ -28,6 +28,9 @@ const STATES: Record<Condition, Standing["state"]> = {
   well: "ok",
   no_data: "no_data",
 };
+
+/** The others are about engines, or about turns that do not come. */
+const RESTS_ON_TURNS: AlertKind[] = ["slo", "threshold", "release"];
 
 interface Watching {
   definition: string;
@@ -67,13 +70,16 @@ export class Evaluator {
     const marks = (): Promise<MinuteMarks> =>
       (read ??= minuteMarks(db, nowMs - (greatest(slos.map(lookBackMs)) ?? 0), nowMs));
 
+    let asked: Promise<boolean> | undefined;
+    const isSimulated = (): Promise<boolean> => (asked ??= turnsAreSimulated(db));
+
     const watching = new Map<string, Watching>();
     const evaluations = subjects.map(async (subject): Promise<Standing> => {
       const { key, definition } = subject;
       const own = records.filter(({ incident }) => alertKey(incident) === key);
       const open = own.find(({ incident }) => incident.resolvedAt === null);
       const outageScope = subject.kind === "slo" ? scopes.get(subject.name) : undefined;
-      const moment = { nowMs, startedMs, open, pageEndedMs: pageEndedMs(own), outageScope, marks };
+      const moment = { nowMs, startedMs, open, pageEndedMs: pageEndedMs(own), outageScope, marks, isSimulated };
       const one = this.#watchingFor(subject);
       watching.set(key, one);
       try {
@@ -114,7 +120,12 @@ export class Evaluator {
     send: (record: IncidentRecord) => Promise<void>,
   ): Promise<Pick<Standing, "state" | "summary" | "figures">> {
     const { nowMs, open } = moment;
-    const reading = await watching.watch(moment).catch(async (error: unknown) => {
+    // Asked before the turns are read, or an incident could open on simulated ones just as they go.
+    const read = async (): Promise<[boolean, Reading]> => [
+      RESTS_ON_TURNS.includes(subject.kind) && (await moment.isSimulated()),
+      await watching.watch(moment),
+    ];
+    const [isSimulated, reading] = await read().catch(async (error: unknown) => {
       // A page that a crash left unsent must not wait for a query to work.
       if (open) await send(open);
       throw error;
@@ -126,12 +137,17 @@ export class Evaluator {
 
     const log = this.#incidents;
     if (!open) {
-      if (isBreach(condition)) await send(await log.open(subject, condition, reading, nowMs));
+      if (isBreach(condition))
+        await send(
+          await log.open({ ...newIncident(subject, condition, reading, nowMs), isSimulated }, subject, reading),
+        );
+    } else if (open.isSimulated && !isSimulated) {
+      await send(await log.resolve(open, "simulated", nowMs));
     } else if (open.definition !== subject.definition && !isBreach(condition)) {
       await send(await log.resolve(open, "edited", nowMs));
     } else if (after.event === "resolved") await send(await log.resolve(open, reading, nowMs));
     else if (after.event === "escalated") await send(await log.escalate(open, subject, reading, nowMs));
-    else await send(await log.keep(open, subject, reading));
+    else await send(await log.keep(open, subject, reading, nowMs));
     return { state: STATES[condition], summary, figures };
   }
 

@@ -1,6 +1,6 @@
 import { badTurnsOf, exampleTurns } from "../../db/bad-turns";
 import { indicatorSql } from "../../db/slo-counts";
-import { causeOfBadTurns, causeOfWaits, type Cause } from "../../lib/alerts/blame";
+import { causeOfBadTurns, causeOfWaits, earlyCauseOfWaits, type Cause } from "../../lib/alerts/blame";
 import { MINUTE_MS, type Counts } from "../../lib/alerts/tally";
 import { dashboardPath } from "../../lib/alerts/wording";
 import type { TurnFilter } from "../../lib/api/filter";
@@ -21,7 +21,9 @@ async function causeOf({ db, settings }: Sources, indicator: Indicator, filter: 
     const [service] = filter.dimensions?.find(([name]) => name === "service")?.[1] ?? [];
     const budget = budgetFrom(serviceSettings(settings, service).budget ?? nearestPreset(indicator.thresholdMs));
     const totalsMs = { own: new Map<string, number>(), otherwise: indicator.thresholdMs };
-    return causeOfWaits({ ...(await whySlow(db, filter, { budget, totalsMs })), budgetsDiffer: false });
+    const why = { ...(await whySlow(db, filter, { budget, totalsMs })), budgetsDiffer: false };
+    const cause = causeOfWaits(why);
+    return cause?.dimension ? cause : (earlyCauseOfWaits(why, await badTurnsOf(db, indicator, filter)) ?? cause);
   }
   return causeOfBadTurns(indicator, await badTurnsOf(db, indicator, filter));
 }

@@ -6,9 +6,10 @@ import type { Logger } from "pino";
 import type { Connections } from "../../db/connections";
 import { saveIncidents } from "../../db/incidents";
 import { enqueue } from "../../db/outbox";
-import type { Cause } from "../../lib/alerts/blame";
+import { detailOf, FULL_CAUSE, type Cause } from "../../lib/alerts/blame";
 import type { Incident, IncidentRecord } from "../../lib/alerts/incident";
 import type { Subject } from "../../lib/alerts/subject";
+import { isBreach } from "../../lib/alerts/transition";
 import { notificationOf, timeOf } from "../../lib/alerts/wording";
 import { messageOf } from "../../lib/errors";
 import { formatSpan } from "../../lib/figures/now";
@@ -17,10 +18,13 @@ import type { Reading } from "./watch";
 
 /** A page waits no longer than this for its cause. */
 const EXPLAINED_WITHIN_MS = 10_000;
+/** A cause that lacks its stage or its dimension is sought again, less often as the incident ages. */
+const AGAIN = { leastMs: 5000, mostMs: 15 * 60_000, shareOfAge: 0.25, waitMs: 1000 };
 
 const ENDINGS = {
   edited: "It was edited, and is not breached as it now stands.",
   removed: "It was removed, or made a goal. Nothing is known to have got better.",
+  simulated: "It was about simulated calls, which were removed when real ones came.",
 };
 
 type Explanation = Pick<Incident, "cause" | "exampleTurnIds">;
@@ -34,13 +38,14 @@ export function newIncident(subject: Subject, severity: Severity, reading: Readi
       ...{ slo: name, kind, severity, openedAt: timeOf(nowMs), escalatedAt: null, resolvedAt: null, resolution: null },
       ...{ summary, figures, dashboardPath, cause: null, exampleTurnIds: [] },
     },
-    ...{ version: 0, definition, channels: [...subject.channels], unsent: [], silentService: null },
+    ...{ version: 0, definition, channels: [...subject.channels], unsent: [], silentService: null, isSimulated: false },
   };
 }
 
 export class IncidentLog {
   /** Causes that were found after their page had gone, by incident. */
   readonly #lateCauses = new Map<string, Cause>();
+  readonly #soughtMs = new Map<string, number>();
 
   constructor(
     private readonly db: Connections,
@@ -48,8 +53,8 @@ export class IncidentLog {
     private readonly log: Logger,
   ) {}
 
-  open(subject: Subject, severity: Severity, reading: Reading, nowMs: number): Promise<IncidentRecord> {
-    return this.#announce(newIncident(subject, severity, reading, nowMs), subject, reading);
+  open(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {
+    return this.#announce(record, subject, reading);
   }
 
   escalate(record: IncidentRecord, subject: Subject, reading: Reading, nowMs: number): Promise<IncidentRecord> {
@@ -67,13 +72,14 @@ export class IncidentLog {
         ? { summary: ENDINGS[how] }
         : { summary: `It recovered after ${lasted}. ${how.summary}`, figures: how.figures };
     this.#lateCauses.delete(incident.id);
+    this.#soughtMs.delete(incident.id);
     const told = notificationOf({ ...incident, ...now }, this.publicUrl);
     return this.#save({ ...record, incident, unsent: [...record.unsent, told] });
   }
 
   /** Follows what can change while an incident stays open. A channel that was added is told of it. */
-  async keep(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {
-    const incident = { ...record.incident, cause: this.#lateCauses.get(record.incident.id) ?? record.incident.cause };
+  async keep(record: IncidentRecord, subject: Subject, reading: Reading, nowMs: number): Promise<IncidentRecord> {
+    const incident = { ...record.incident, cause: await this.#bestCause(record.incident, reading, nowMs) };
     const isWider = subject.channels.some((channel) => !record.channels.includes(channel));
     const kept = {
       ...this.#following(record, subject, reading),
@@ -95,13 +101,31 @@ export class IncidentLog {
     return { ...record, definition, channels: [...channels], silentService: reading.silentService ?? awaited };
   }
 
+  /** A cause gives way only to one that says more, so what a page named stays in the dashboard. */
+  async #bestCause(incident: IncidentRecord["incident"], reading: Reading, nowMs: number): Promise<Cause | null> {
+    const { id, cause, openedAt, escalatedAt } = incident;
+    const fuller = (one: Cause | null, other: Cause | null = null): Cause | null =>
+      !one || detailOf(other) > detailOf(one) ? other : one;
+    const known = fuller(cause, this.#lateCauses.get(id));
+    const toldMs = Date.parse(escalatedAt ?? openedAt);
+    const restMs = Math.min(Math.max((nowMs - toldMs) * AGAIN.shareOfAge, AGAIN.leastMs), AGAIN.mostMs);
+    const isDue = nowMs - Math.max(toldMs, this.#soughtMs.get(id) ?? 0) >= restMs;
+    if (!isDue || !isBreach(reading.condition) || detailOf(known) === FULL_CAUSE) return known;
+    this.#soughtMs.set(id, nowMs);
+    return fuller(known, (await this.#explain(id, { cause: reading.cause }, AGAIN.waitMs)).cause);
+  }
+
   async #announce(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {
-    const incident = { ...record.incident, ...(await this.#explain(record.incident.id, reading)) };
+    const incident = { ...record.incident, ...(await this.#explain(record.incident.id, reading, EXPLAINED_WITHIN_MS)) };
     const unsent = [...record.unsent, notificationOf(incident, this.publicUrl)];
     return this.#save({ ...this.#following(record, subject, reading), incident, unsent });
   }
 
-  async #explain(id: string, { cause, examples }: Reading): Promise<Explanation> {
+  async #explain(
+    id: string,
+    { cause, examples }: Pick<Reading, "cause" | "examples">,
+    withinMs: number,
+  ): Promise<Explanation> {
     const found: Explanation = { cause: null, exampleTurnIds: [] };
     let isLate = false;
     this.#lateCauses.delete(id);
@@ -109,9 +133,9 @@ export class IncidentLog {
       examples?.().then((ids) => (found.exampleTurnIds = ids)),
       cause?.().then((one) => (isLate && one ? this.#lateCauses.set(id, one) : (found.cause = one))),
     ].map(async (search) =>
-      search?.catch((error: unknown) => this.log.warn(`An alert goes out without its cause: ${messageOf(error)}`)),
+      search?.catch((error: unknown) => this.log.warn(`The cause of an alert could not be found: ${messageOf(error)}`)),
     );
-    await Promise.race([Promise.all(searches), sleep(EXPLAINED_WITHIN_MS, null, { ref: false })]);
+    await Promise.race([Promise.all(searches), sleep(withinMs, null, { ref: false })]);
     isLate = true;
     return { ...found };
   }

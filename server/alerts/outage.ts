@@ -34,13 +34,9 @@ export async function readOutage({ db, settings }: Sources, moment: Moment): Pro
     const calls = await callsAround(db, { dimensions }, lastMs, nowMs);
     if (!isOutage(calls)) continue;
     const hanging = `${formatCount(calls.lastHanging)} of the last ${countOf(calls.last, "call")}`;
-    const evidence =
-      calls.lastHanging >= calls.last / 3
-        ? `and ${hanging} were left hanging`
-        : `though ${countOf(calls.lastAnswered, "call")} had answers just before`;
     return {
       condition: "page",
-      summary: `${serviceLabel(service)} has answered no caller for ${formatSpan(nowMs - lastMs)}, ${evidence}.`,
+      summary: `${serviceLabel(service)} has answered no caller for ${formatSpan(nowMs - lastMs)}, and ${hanging} were left hanging.`,
       figures: [
         { label: "Last answer", value: timeOf(lastMs) },
         { label: "Left hanging", value: hanging },

@@ -22,8 +22,9 @@ export interface Moment {
   pageEndedMs: number | null;
   /** The turns in which an SLO looks for an outage, if it does. */
   outageScope: Slo["filter"] | undefined;
-  /** Asked of storage at most once in an evaluation. */
+  /** These two are asked of storage at most once in an evaluation. */
   marks: () => Promise<MinuteMarks>;
+  isSimulated: () => Promise<boolean>;
 }
 
 export interface Reading {
@@ -32,7 +33,7 @@ export interface Reading {
   figures: Figure[];
   dashboardPath: string;
   silentService?: string;
-  /** These two cost more, and are asked only when an incident opens or escalates. */
+  /** These two cost more, and are asked only when an incident opens or escalates, or still lacks its cause. */
   cause?: () => Promise<Cause | null>;
   examples?: () => Promise<string[]>;
 }

@@ -1,0 +1,151 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { pino } from "pino";
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { startAlerting } from "../../cli/alerting";
+import { openDatabase } from "../../db/database";
+import { removeSimulated } from "../../db/simulated";
+import { sloSchema } from "../../lib/slo/slo";
+import { alerting, forgetAlerts, latencySlo, MINUTE } from "../../testing/alerting";
+import { cleanUp, scratchFolder } from "../../testing/command";
+import { ORIGIN_MS } from "../../testing/kit-spans";
+import { madeUpTurn, storeTurns } from "../../testing/made-up-turns";
+import { previewOf, reportOn } from "../slo-reports";
+
+let db;
+beforeAll(async () => {
+  db = await openDatabase({ directory: scratchFolder() });
+});
+afterEach(async () => {
+  vi.restoreAllMocks();
+  await forgetAlerts(db);
+});
+afterAll(async () => {
+  await db.close();
+  await cleanUp();
+});
+
+/** Calls of six turns, five seconds apart, which start in this minute. */
+const calls = (name, count, minute, waitMs, dimensions = {}, ends = true) =>
+  Array.from({ length: count * 6 }, (_, number) => {
+    const [call, turn] = [Math.floor(number / 6), number % 6];
+    const atMs = minute * MINUTE + call * 100 + turn * 5000;
+    return madeUpTurn(`${name}-${call}`, atMs, waitMs, dimensions, { endsCall: ends && turn === 5 });
+  });
+const withSlo = (more = {}) => alerting(db, { slos: [latencySlo(more)] });
+const eventsOf = async (run) => (await run.told()).map(({ event }) => event);
+
+it.each([
+  ["a load test whose calls all ended", true, []],
+  ["agents that never report an end", false, ["opened"]],
+])("tells a sudden stop from an outage: %s", async (_, ends, events) => {
+  await storeTurns(
+    db,
+    [0, 3, 6].flatMap((minute) => calls(minute, 20, minute, 300, { service: "support" }, ends)),
+  );
+  const run = withSlo();
+  for (const minute of [6.5, 8]) await run.evaluate(minute);
+  expect(await eventsOf(run)).toEqual(events);
+});
+
+describe("the cause of an early page", () => {
+  const causeOf = async (turns, more = {}, minute = 2) => {
+    await storeTurns(db, turns);
+    return (await withSlo(more).at(minute)).cause;
+  };
+
+  it("is a release whose first four calls are all slow", async () => {
+    const turns = [...calls("old", 20, 0, 400, { version: "1" }), ...calls("new", 4, 1, 1500, { version: "2" })];
+    expect(await causeOf(turns)).toEqual({
+      text: "The likely cause is “Version: 2”: 100.0% of its turns are bad, against 0.0% of the others. The stage most to blame is LLM.",
+      stage: "llm",
+      dimension: { name: "version", value: "2" },
+    });
+  });
+
+  // Three bad calls among ten fall within a given four with a chance of 1 in 30.
+  it.each(["latency", "errors"])("is not what three bad calls happen to share, for %s", async (type) => {
+    const bad = calls("bad", 3, 1, 1500, { region: "eu" }).map((turn) => ({ ...turn, failed: true }));
+    const turns = [...bad, ...calls("eu", 1, 0, 400, { region: "eu" }), ...calls("us", 6, 0, 400, { region: "us" })];
+    expect(await causeOf(turns, type === "errors" ? { indicator: { type } } : {})).toMatchObject({ dimension: null });
+  });
+
+  it("is not a release that ran well until the trouble began", async () => {
+    const turns = [
+      ...calls("old", 60, 0, 700, { version: "1" }),
+      ...calls("new", 60, 10, 700, { version: "2" }),
+      ...calls("late", 15, 20, 900, { version: "2" }),
+    ];
+    expect(await causeOf(turns, {}, 21)).toMatchObject({ stage: "llm", dimension: null });
+  });
+
+  it("is completed as calls come, and nobody is paged again", async () => {
+    const run = withSlo();
+    await storeTurns(db, [...calls("old", 20, 0, 400, { version: "1" }), ...calls("a", 2, 1, 1500, { version: "2" })]);
+    expect((await run.at(1.5)).cause).toMatchObject({ stage: "llm", dimension: null });
+    await storeTurns(db, calls("b", 6, 1.5, 1500, { version: "2" }));
+    await expect.poll(async () => (await run.at(2)).cause.dimension).toEqual({ name: "version", value: "2" });
+    expect(await eventsOf(run)).toEqual(["opened"]);
+  });
+});
+
+it("ends an incident on simulated calls when they are removed, also across a restart", async () => {
+  await storeTurns(db, calls("tried", 3, 0, 2000, { simulated: "true" }));
+  for (const minute of [1, 60]) expect((await withSlo().at(minute)).state).toBe("firing");
+  await removeSimulated(db);
+  const run = withSlo();
+  expect((await run.at(61)).state).toBe("no_data");
+  expect(await run.incidents()).toMatchObject([{ resolution: "simulated" }]);
+  expect(await eventsOf(run)).toEqual(["opened", "resolved"]);
+});
+
+it("stops the heartbeat while evaluations fail, and takes it up again", async () => {
+  let [beats, failures] = [0, 0];
+  const receiver = createServer((_, reply) => reply.end(String((beats += 1))));
+  await once(receiver.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
+  const { settings } = alerting(db, { slos: [latencySlo()], alerting: { interval: "100ms", heartbeat: { url } } });
+  const rows = db.read.rows.bind(db.read);
+  const failing = vi.spyOn(db.read, "rows").mockImplementation((row, query) => {
+    if (!query.text.includes("FROM turns")) return rows(row, query);
+    failures += 1;
+    return Promise.reject(new Error("no memory"));
+  });
+  let close;
+  const running = { db: { alerts: db.read }, settings, log: pino({ level: "silent" }), onClose: (to) => (close = to) };
+  startAlerting(running as never, "");
+  try {
+    await expect.poll(() => failures).toBeGreaterThan(3);
+    expect(beats).toBe(0);
+    failing.mockRestore();
+    await expect.poll(() => beats).toBeGreaterThan(0);
+  } finally {
+    await close();
+    receiver.close();
+  }
+});
+
+it.each(["1h", "1d"])("counts a window of %s once, to the millisecond, for a page and a preview", async (window) => {
+  const everyMs = window === "1h" ? 7000 : 167_000;
+  const turns = Array.from({ length: 600 }, (_, at) => madeUpTurn("call", at * everyMs, at % 7 === 0 ? 900 : 400));
+  await storeTurns(db, turns);
+  const nowMs = ORIGIN_MS + 590 * everyMs + 123;
+  const fromMs = nowMs - (window === "1h" ? 60 : 1440) * MINUTE;
+  const slo = sloSchema.parse(latencySlo({ window }));
+  const inside = turns.filter(({ at }) => Date.parse(at) >= fromMs && Date.parse(at) < nowMs);
+  const reads = vi.spyOn(db.read, "rows");
+  const preview = await previewOf(db.read, slo, withSlo().settings.alerting, nowMs);
+  const spansMs = reads.mock.calls.map(([, { text }]) => {
+    const [from, to] = text.match(/\d{13}/g).map(Number);
+    return to - Math.max(from, fromMs);
+  });
+  expect(spansMs.filter((ms) => ms > 10 * MINUTE)).toHaveLength(1);
+  for (const { standing, points, bucketMs } of [preview, await reportOn(db.read, slo, nowMs)]) {
+    expect(standing).toMatchObject({ total: inside.length, firstTurnAt: inside[0].at });
+    for (const { at, total, bad } of points) {
+      const own = inside.filter((turn) => Math.floor(Date.parse(turn.at) / bucketMs) * bucketMs === Date.parse(at));
+      expect([total, bad]).toEqual([own.length, own.filter(({ latencyMs }) => latencyMs === 900).length]);
+    }
+  }
+});
