@@ -63,6 +63,12 @@ export const loadSilences = (db: Connections): Promise<Map<string, number>> =>
 export const saveSilence = (db: Connections, key: string, untilMs: number | null): Promise<void> =>
   savePreference(db, "silence", key, untilMs);
 
+/** The ids of the incidents that someone has asked to close. Only the evaluator writes incidents. */
+export const loadClosures = (db: Connections): Promise<Map<string, boolean>> =>
+  loadPreferences(db, "closure", z.boolean());
+
+export const saveClosure = (db: Connections, id: string): Promise<void> => savePreference(db, "closure", id, true);
+
 export const loadEvaluation = async (db: Connections): Promise<Evaluation | undefined> =>
   (await loadPreferences(db, "evaluation", evaluationSchema)).get("last");
 

@@ -52,7 +52,8 @@ export function indicatorSql(indicator: Indicator): IndicatorSql {
       return timed(shareColumn(stage), thresholdMs, sql`(${neverAnswered(thresholdMs)} AND ${isStuckHere})`);
     }
     case "queue":
-      return timed(raw("queue_ms"), indicator.thresholdMs, neverAnswered(indicator.thresholdMs));
+      // Where no turn reports a queue, the unanswered ones would be all that count: 100% bad, for ever.
+      return timed(raw("queue_ms"), indicator.thresholdMs, raw("false"));
     case "barge_in_stop": {
       const slowest = raw(`arrayReduce('maxOrNull',
         arrayFilter((stop, kind) -> kind = 'barge_in', overlap_stop_ms, overlap_kinds))`);

@@ -1,5 +1,5 @@
-import { incidentById, incidentsIn, loadSilences, saveSilence } from "../db/incidents";
-import { alertKey, type Incident } from "../lib/alerts/incident";
+import { incidentById, incidentsIn, loadSilences, saveClosure, saveSilence } from "../db/incidents";
+import { alertKey, type Incident, type IncidentRecord } from "../lib/alerts/incident";
 import type { ALERT_ROUTES } from "../lib/api/alert-routes";
 import { durationMs } from "../lib/duration";
 import { currentAlerts, withSilence } from "./alerts/current";
@@ -8,9 +8,25 @@ import type { ApiParts, HandlersOf } from "./parts";
 
 const msOf = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
 
-async function silence({ db }: ApiParts, id: string, untilMs: number | null): Promise<Incident> {
+async function recordOf({ db }: ApiParts, id: string): Promise<IncidentRecord> {
   const record = await incidentById(db, id);
   if (!record) throw new ApiError("not_found", "No incident has that id. GET /api/v1/incidents lists them.");
+  return record;
+}
+
+/** One that still has data would page again at once, or resolves by itself. */
+async function close(parts: ApiParts, id: string): Promise<Incident> {
+  const record = await recordOf(parts, id);
+  if (record.incident.resolvedAt !== null) return { ...record.incident, silencedUntil: null };
+  const alert = (await currentAlerts(parts.db, parts.settings, Date.now())).find(({ incident }) => incident?.id === id);
+  if (!alert?.incident || !alert.canClose)
+    throw new ApiError("conflict", "An incident can be closed only while its alert has no data. Silence it instead.");
+  await saveClosure(parts.db, id);
+  return alert.incident;
+}
+
+async function silence(parts: ApiParts, id: string, untilMs: number | null): Promise<Incident> {
+  const [{ db }, record] = [parts, await recordOf(parts, id)];
   if (untilMs !== null && record.incident.resolvedAt !== null)
     throw new ApiError("invalid_request", "That incident is resolved, so there is nothing to silence.");
   await saveSilence(db, alertKey(record.incident), untilMs);
@@ -28,4 +44,5 @@ export const alertHandlers = (parts: ApiParts): HandlersOf<typeof ALERT_ROUTES> 
 
   silenceIncident: ({ id }, { duration }) => silence(parts, id, Date.now() + durationMs(duration)),
   unsilenceIncident: ({ id }) => silence(parts, id, null),
+  closeIncident: ({ id }) => close(parts, id),
 });

@@ -43,9 +43,23 @@ export function Silence({ slo, kind, incident, silencedUntil }: Alert): ReactNod
   );
 }
 
+/** No data never resolves an incident, and one that stays open pages for nothing new. */
+function Close({ id }: { id: string }): ReactNode {
+  const close = useChange(() => fetchApi("closeIncident", { id }));
+  return (
+    <div className="row spread">
+      <p className="muted">It stays open until data shows a recovery. If none will come, close it.</p>
+      <Failure what="Not closed" error={close.error} />
+      <button disabled={close.isPending || close.isSuccess} onClick={() => close.mutate()}>
+        {close.isSuccess ? "Closing…" : "Close the incident"}
+      </button>
+    </div>
+  );
+}
+
 export function Firing({ alert }: { alert: Alert }): ReactNode {
   const view = useView();
-  const { slo, kind, severity, summary, cause, figures, incident, problem } = alert;
+  const { slo, kind, severity, summary, cause, figures, incident, canClose, problem } = alert;
   return (
     <section
       aria-label={`Firing: ${slo}`}
@@ -79,6 +93,7 @@ export function Firing({ alert }: { alert: Alert }): ReactNode {
           <Silence {...alert} />
         </div>
       )}
+      {incident && canClose && <Close key={incident.id} id={incident.id} />}
     </section>
   );
 }

@@ -14,6 +14,7 @@ const ENDINGS = {
   recovered: "Recovered",
   edited: "Closed by an edit",
   removed: "Closed by its removal",
+  closed: "Closed for lack of data",
   simulated: "Closed when real calls came",
 };
 

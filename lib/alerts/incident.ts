@@ -21,10 +21,10 @@ export const incidentSchema = z.object({
   escalatedAt: z.string().nullable().describe("When a ticket became a page."),
   resolvedAt: z.string().nullable(),
   resolution: z
-    .enum(["recovered", "edited", "removed", "simulated"])
+    .enum(["recovered", "edited", "removed", "closed", "simulated"])
     .nullable()
     .describe(
-      "With `edited` or `removed`, its SLO or rule changed, and with `simulated`, the simulated calls behind it were removed. Nothing is then known to have got better.",
+      "Only with `recovered` is anything known to have got better. Otherwise its SLO or rule was `edited` or `removed`, someone `closed` it, or its `simulated` calls were removed.",
     ),
   summary: z.string().describe("What was wrong when it opened or escalated, in one sentence."),
   figures,
@@ -46,6 +46,7 @@ export const alertSchema = z.object({
   figures,
   cause: cause.describe("That of its open incident."),
   incident: incidentSchema.nullable().describe("The one that is open."),
+  canClose: z.boolean().describe("Its incident stays open only because no data comes, so it may be closed."),
   silencedUntil,
   evaluatedAt: z.string().nullable(),
   problem: z

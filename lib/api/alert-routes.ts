@@ -41,4 +41,11 @@ export const ALERT_ROUTES = {
     input: incidentId,
     reply: incidentSchema,
   },
+  closeIncident: {
+    method: "POST",
+    path: "/api/v1/incidents/:id/close",
+    summary: "Has the next evaluation end an incident that no data comes for, as after a service was retired.",
+    input: incidentId,
+    reply: incidentSchema,
+  },
 } as const satisfies Record<string, Route>;

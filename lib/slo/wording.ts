@@ -22,7 +22,7 @@ export const INDICATOR_MEANINGS: Record<Indicator["type"], string> = {
   latency: `From the end of speech to the first audio. ${NO_ANSWER}`,
   answer: `To the first audio after the turn's last tool, past any filler. ${NO_ANSWER}`,
   stage: "That stage's share of the latency. A turn with no answer is bad if this stage may have held it up.",
-  queue: `How long a turn's requests waited in engines' queues, of the turns that say. ${NO_ANSWER}`,
+  queue: "How long a turn's requests waited in engines' queues, of the turns that say.",
   accuracy: "A judged turn is bad if it had a cut-off, a collision, dead air or no answer. It is inferred from timing.",
   barge_in_stop: "From the caller's interruption to silence, of turns that had one. A missed barge-in is bad.",
   errors: "A turn is bad if a request failed, even if a fallback then answered, or if it went unanswered.",

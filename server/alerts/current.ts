@@ -46,6 +46,7 @@ export async function currentAlerts(db: Connections, settings: Settings, nowMs: 
       figures: standing?.figures ?? [],
       cause: incident?.cause ?? null,
       incident,
+      canClose: incident !== null && standing?.state === "no_data" && standing.problem === null,
       silencedUntil: silencedUntil(key, silences, nowMs),
       evaluatedAt: evaluation && last ? timeOf(evaluation.atMs) : null,
       problem: staleness ?? standing?.problem ?? null,

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { currentIncidents, loadSilences, saveEvaluation } from "../../db/incidents";
+import { currentIncidents, loadClosures, loadSilences, saveEvaluation } from "../../db/incidents";
 import { minuteMarks, turnsAreSimulated, type MinuteMarks } from "../../db/turn-minutes";
 import { lookBackMs } from "../../lib/alerts/burn-windows";
 import { alertKey, type AlertKind, type IncidentRecord, type Standing } from "../../lib/alerts/incident";
@@ -143,6 +143,8 @@ export class Evaluator {
         );
     } else if (open.isSimulated && !isSimulated) {
       await send(await log.resolve(open, "simulated", nowMs));
+    } else if (condition === "no_data" && (await loadClosures(this.sources.db)).has(open.incident.id)) {
+      await send(await log.resolve(open, "closed", nowMs));
     } else if (open.definition !== subject.definition && !isBreach(condition)) {
       await send(await log.resolve(open, "edited", nowMs));
     } else if (after.event === "resolved") await send(await log.resolve(open, reading, nowMs));
@@ -166,6 +168,8 @@ export class Evaluator {
 const pageEndedMs = (records: readonly IncidentRecord[]): number | null =>
   greatest(
     records.map(({ incident: { severity, resolution, resolvedAt } }) =>
-      severity === "page" && resolution === "recovered" && resolvedAt ? Date.parse(resolvedAt) : null,
+      severity === "page" && (resolution === "recovered" || resolution === "closed") && resolvedAt
+        ? Date.parse(resolvedAt)
+        : null,
     ),
   );

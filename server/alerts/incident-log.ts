@@ -24,6 +24,7 @@ const AGAIN = { leastMs: 5000, mostMs: 15 * 60_000, shareOfAge: 0.25, waitMs: 10
 const ENDINGS = {
   edited: "It was edited, and is not breached as it now stands.",
   removed: "It was removed, or made a goal. Nothing is known to have got better.",
+  closed: "Someone closed it while no data came. Nothing is known to have got better.",
   simulated: "It was about simulated calls, which were removed when real ones came.",
 };
 

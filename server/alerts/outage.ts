@@ -10,7 +10,7 @@ import { LINK_MARGIN_MS, type Moment, type Reading, type Sources } from "./watch
 
 /** Null unless a service has stopped answering, or the one that the open incident is about has not started again. */
 export async function readOutage({ db, settings }: Sources, moment: Moment): Promise<Reading | null> {
-  const { nowMs, startedMs, open, outageScope } = moment;
+  const { nowMs, startedMs, open, pageEndedMs, outageScope } = moment;
   if (!outageScope) return null;
   const afterMs = durationMs(settings.alerting.outageAfter);
   const scope = { dimensions: dimensionsOf(outageScope), toMs: nowMs };
@@ -30,6 +30,8 @@ export async function readOutage({ db, settings }: Sources, moment: Moment): Pro
   }
   for (const [service, lastMs] of answers) {
     if (nowMs - Math.max(lastMs, startedMs) < afterMs) continue;
+    // It could be told before the last page ended, so it is the one that was closed.
+    if (pageEndedMs !== null && lastMs + afterMs <= pageEndedMs) continue;
     const dimensions = ofService(service);
     const calls = await callsAround(db, { dimensions }, lastMs, nowMs);
     if (!isOutage(calls)) continue;

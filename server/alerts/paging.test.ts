@@ -11,6 +11,7 @@ import { alerting, forgetAlerts, latencySlo, MINUTE } from "../../testing/alerti
 import { cleanUp, scratchFolder } from "../../testing/command";
 import { ORIGIN_MS } from "../../testing/kit-spans";
 import { madeUpTurn, storeTurns } from "../../testing/made-up-turns";
+import { alertHandlers } from "../alert-handlers";
 import { previewOf, reportOn } from "../slo-reports";
 
 let db;
@@ -98,6 +99,30 @@ it("ends an incident on simulated calls when they are removed, also across a res
   expect((await run.at(61)).state).toBe("no_data");
   expect(await run.incidents()).toMatchObject([{ resolution: "simulated" }]);
   expect(await eventsOf(run)).toEqual(["opened", "resolved"]);
+});
+
+it("closes on request an incident that has no data, pages no more for it, and pages for new trouble", async () => {
+  const run = withSlo();
+  const close = async (id, minute) => {
+    const clock = vi.spyOn(Date, "now").mockReturnValue(ORIGIN_MS + minute * MINUTE);
+    const handlers = alertHandlers({ db: db.read, settings: run.settings } as never);
+    return Promise.resolve(handlers.closeIncident({ id }, undefined as never)).finally(() => clock.mockRestore());
+  };
+  await storeTurns(db, calls("retired", 8, 0, 300, { service: "old" }, false));
+  await run.evaluate(0.5);
+  const { incident } = await run.at(2);
+  expect(await run.at(3)).toMatchObject({ state: "firing", canClose: true });
+  await close(incident.id, 3);
+  for (const minute of [3.25, 3.5]) expect((await run.at(minute)).state).not.toBe("firing");
+  await storeTurns(db, calls("slow", 3, 4, 2000, { service: "new" }));
+  await expect(close((await run.at(5)).incident.id, 5)).rejects.toThrow("only while its alert has no data");
+  expect(await eventsOf(run)).toEqual(["opened", "resolved", "opened"]);
+});
+
+it("has no data on queue time where no turn reports one, however many go unanswered", async () => {
+  const lost = { latencyMs: null, answered: false, waitedMs: 5000, outcome: "unanswered" as const };
+  await storeTurns(db, [...calls("a", 9, 0, 400), ...calls("b", 2, 0, 0).map((turn) => ({ ...turn, ...lost }))]);
+  expect((await withSlo({ indicator: { type: "queue", thresholdMs: 200 } }).at(1)).state).toBe("no_data");
 });
 
 it("stops the heartbeat while evaluations fail, and takes it up again", async () => {

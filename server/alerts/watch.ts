@@ -18,7 +18,7 @@ export interface Moment {
   /** When this process first evaluated. A gap in the data before that may be its own downtime. */
   startedMs: number;
   open: IncidentRecord | undefined;
-  /** When its last page recovered, if that was lately. */
+  /** When its last page recovered or was closed, if that was lately. */
   pageEndedMs: number | null;
   /** The turns in which an SLO looks for an outage, if it does. */
   outageScope: Slo["filter"] | undefined;
