@@ -26,7 +26,7 @@ export async function callsAround(
   lastAnswerMs: number,
   nowMs: number,
 ): Promise<CallsAround> {
-  const { earlierMs, lastCallsMs, evidenceMs, unheardMs, underWayMs } = OUTAGE_TIMES;
+  const { earlierMs, lastCallsMs, evidenceMs, judgedAfterMs, unheardMs, underWayMs } = OUTAGE_TIMES;
   const range = { dimensions, fromMs: lastAnswerMs - earlierMs, toMs: Math.min(lastAnswerMs + evidenceMs, nowMs) };
   const counted = z.number();
   const calls = await db.one(
@@ -42,7 +42,7 @@ export async function callsAround(
             max(${IS_ANSWERED} AND at_ms >= ${lastAnswerMs - lastCallsMs}) AS wasAnswered,
             argMax(NOT ends_call OR ends_ms > ${unheardMs}, at_ms)
               OR maxIf(at_ms, ifNull(outcome, '') = 'unanswered') > maxIf(at_ms, ${IS_ANSWERED}) AS isHanging
-          ${matchingTurns(range)} GROUP BY ${CALL})`,
+          ${matchingTurns(range)} GROUP BY ${CALL} HAVING firstMs <= ${Math.max(nowMs - judgedAfterMs, lastAnswerMs)})`,
   );
   const { stages, ...since } = await db.one(
     z.object({ greetings: counted, utterances: counted, withLlmOutput: counted, stages: z.array(z.enum(STAGES)) }),

@@ -115,8 +115,8 @@ function Suggestions({ trial: { slo, standing }, measure, isGoal, onChange }: Pr
           action={`Use ${words.formatObjective(objective)}`}
           onClick={() => onChange({ percent: String(words.percentOf(objective)) })}
         >
-          {isTimed ? "At the threshold as it is, history" : "History"} would have met {words.formatObjective(objective)}
-          .
+          {isTimed ? "At the threshold as it is, history" : "History"} suggests {words.formatObjective(objective)},
+          which leaves {words.formatBudgetLeft(1 - (burnRateOf(standing, objective) ?? 0))} of the budget.
         </Suggestion>
       )}
       {!standing.isMet && !isGoal && (

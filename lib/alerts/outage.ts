@@ -15,6 +15,8 @@ export const OUTAGE_TIMES = {
   lastCallsMs: 30_000,
   /** Through a quiet night, calls in which nobody speaks must not add up to an outage. */
   evidenceMs: 180_000,
+  /** A younger call may not have had time for an answer, as when several start together after a lull. */
+  judgedAfterMs: 30_000,
   /** A call that went on for this long after its last turn had a caller whom nobody heard. */
   unheardMs: 15_000,
   /** A turn this soon after the last answer may have been under way as the agents died, and says nothing of a stage. */

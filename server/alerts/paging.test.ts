@@ -50,6 +50,20 @@ it.each([
   expect(await eventsOf(run)).toEqual(events);
 });
 
+it("gives calls that start together after a lull time to be answered", async () => {
+  const greeting = { initiator: "agent" as const, latencyMs: null, outcome: null, endsCall: false };
+  const greeted = ["a", "b", "c", "d"].map((call) => madeUpTurn(call, 4 * MINUTE, 0, { service: "support" }, greeting));
+  await storeTurns(db, [
+    ...calls("early", 20, 0, 300, { service: "support" }),
+    ...calls("last", 1, 2, 300, { service: "support" }),
+    ...greeted,
+  ]);
+  const run = withSlo();
+  const states = [];
+  for (const minute of [1, 4.1, 4.6]) states.push((await run.at(minute)).state);
+  expect(states).toEqual(["ok", "ok", "firing"]);
+});
+
 describe("the cause of an early page", () => {
   const causeOf = async (turns, more = {}, minute = 2) => {
     await storeTurns(db, turns);
