@@ -8,7 +8,7 @@ const DAY_MS = 86_400_000;
 
 /** The day's trouble breaches the first two, and is over for both by its end. The first leaves room for a busy machine, which slows the live calls. */
 const DEMO_SLOS = [
-  { name: "support-latency", indicator: { type: "latency", thresholdMs: 1000 }, objective: 0.95, window: "7d" },
+  { name: "support-latency", indicator: { type: "latency", thresholdMs: 1000 }, objective: 0.96, window: "7d" },
   { name: "support-errors", indicator: { type: "errors" }, objective: 0.99 },
   { name: "support-turn-taking", indicator: { type: "accuracy" }, objective: 0.9 },
   { name: "support-800-ms", indicator: { type: "latency", thresholdMs: 800 }, objective: 0.9, goal: true },

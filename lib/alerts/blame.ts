@@ -91,9 +91,16 @@ export function earlyCauseOfWaits(why: WhySlow, turns: BadTurns): Cause | null {
   return { text: sentences.join(" "), stage, dimension: { name: lead.name, value: lead.value } };
 }
 
-/** How much a cause says, from 0 to `FULL_CAUSE`. */
-export const detailOf = (cause: Cause | null): number => (cause?.dimension ? 2 : 0) + (cause?.stage ? 1 : 0);
-export const FULL_CAUSE = 3;
+const detailOf = (cause: Cause | null): number => (cause?.dimension ? 2 : 0) + (cause?.stage ? 1 : 0);
+
+export const isFullCause = (cause: Cause | null): boolean => Boolean(cause?.dimension && cause.stage);
+
+/** A later cause rests on more turns. It replaces the one known if it says more, or all of something else. */
+export function betterCause(known: Cause | null, later: Cause | null): Cause | null {
+  const namesOf = (cause: Cause | null): string => JSON.stringify([cause?.stage, cause?.dimension]);
+  const isCorrection = isFullCause(later) && namesOf(later) !== namesOf(known);
+  return !known || isCorrection || detailOf(later) > detailOf(known) ? later : known;
+}
 
 /** For the indicators that are not the caller's whole wait. */
 export function causeOfBadTurns(indicator: Indicator, turns: BadTurns): Cause {

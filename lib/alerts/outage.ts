@@ -11,6 +11,8 @@ import type { Cause } from "./blame";
 export const OUTAGE_TIMES = {
   /** An outage is looked for until this long after it could first be told. */
   noticedWithinMs: 600_000,
+  /** While old answers still arrive, as in an import or a backlog, the calls around the last one only seem to hang. */
+  arrivingMs: 15_000,
   earlierMs: 3_600_000,
   lastCallsMs: 30_000,
   /** Through a quiet night, calls in which nobody speaks must not add up to an outage. */

@@ -6,7 +6,7 @@ import type { Logger } from "pino";
 import type { Connections } from "../../db/connections";
 import { saveIncidents } from "../../db/incidents";
 import { enqueue } from "../../db/outbox";
-import { detailOf, FULL_CAUSE, type Cause } from "../../lib/alerts/blame";
+import { betterCause, isFullCause, type Cause } from "../../lib/alerts/blame";
 import type { Incident, IncidentRecord } from "../../lib/alerts/incident";
 import type { Subject } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
@@ -18,8 +18,10 @@ import type { Reading } from "./watch";
 
 /** A page waits no longer than this for its cause. */
 const EXPLAINED_WITHIN_MS = 10_000;
-/** A cause that lacks its stage or its dimension is sought again, less often as the incident ages. */
+/** The cause is sought again, less often as the incident ages. */
 const AGAIN = { leastMs: 5000, mostMs: 15 * 60_000, shareOfAge: 0.25, waitMs: 1000 };
+/** Later, the healthy turns that it is found against leave the search, so a full cause stays. */
+const SETTLED_MS = 15 * 60_000;
 
 const ENDINGS = {
   edited: "It was edited, and is not breached as it now stands.",
@@ -102,18 +104,16 @@ export class IncidentLog {
     return { ...record, definition, channels: [...channels], silentService: reading.silentService ?? awaited };
   }
 
-  /** A cause gives way only to one that says more, so what a page named stays in the dashboard. */
   async #bestCause(incident: IncidentRecord["incident"], reading: Reading, nowMs: number): Promise<Cause | null> {
     const { id, cause, openedAt, escalatedAt } = incident;
-    const fuller = (one: Cause | null, other: Cause | null = null): Cause | null =>
-      !one || detailOf(other) > detailOf(one) ? other : one;
-    const known = fuller(cause, this.#lateCauses.get(id));
+    const known = betterCause(cause, this.#lateCauses.get(id) ?? null);
     const toldMs = Date.parse(escalatedAt ?? openedAt);
     const restMs = Math.min(Math.max((nowMs - toldMs) * AGAIN.shareOfAge, AGAIN.leastMs), AGAIN.mostMs);
     const isDue = nowMs - Math.max(toldMs, this.#soughtMs.get(id) ?? 0) >= restMs;
-    if (!isDue || !isBreach(reading.condition) || detailOf(known) === FULL_CAUSE) return known;
+    const isSettled = isFullCause(known) && nowMs - toldMs > SETTLED_MS;
+    if (!isDue || isSettled || !isBreach(reading.condition)) return known;
     this.#soughtMs.set(id, nowMs);
-    return fuller(known, (await this.#explain(id, { cause: reading.cause }, AGAIN.waitMs)).cause);
+    return betterCause(known, (await this.#explain(id, { cause: reading.cause }, AGAIN.waitMs)).cause);
   }
 
   async #announce(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {

@@ -8,13 +8,40 @@ import { formatSpan, serviceLabel } from "../../lib/figures/now";
 import { countOf, formatCount } from "../../lib/wording";
 import { LINK_MARGIN_MS, type Moment, type Reading, type Sources } from "./watch";
 
+/** When each service's last answer was seen to change. */
+export class Arrivals {
+  #seen = new Map<string, { lastMs: number; changedMs: number }>();
+  #atMs = -Infinity;
+
+  /** After a gap of `forgetMs` or more, there is no telling when something came. */
+  note(answers: ReadonlyMap<string, number>, nowMs: number, forgetMs: number): void {
+    const changedMs = nowMs - this.#atMs < forgetMs ? nowMs : -Infinity;
+    this.#seen = new Map(
+      [...answers].map(([service, lastMs]) => {
+        const seen = this.#seen.get(service);
+        return [service, seen?.lastMs === lastMs ? seen : { lastMs, changedMs }];
+      }),
+    );
+    this.#atMs = nowMs;
+  }
+
+  changedMs(service: string): number {
+    return this.#seen.get(service)?.changedMs ?? -Infinity;
+  }
+}
+
 /** Null unless a service has stopped answering, or the one that the open incident is about has not started again. */
-export async function readOutage({ db, settings }: Sources, moment: Moment): Promise<Reading | null> {
+export async function readOutage(
+  { db, settings }: Sources,
+  moment: Moment,
+  arrivals: Arrivals,
+): Promise<Reading | null> {
   const { nowMs, startedMs, open, pageEndedMs, outageScope } = moment;
   if (!outageScope) return null;
   const afterMs = durationMs(settings.alerting.outageAfter);
   const scope = { dimensions: dimensionsOf(outageScope), toMs: nowMs };
   const answers = await lastAnswers(db, { ...scope, fromMs: nowMs - afterMs - OUTAGE_TIMES.noticedWithinMs });
+  arrivals.note(answers, nowMs, afterMs);
   const ofService = (service: string) => dimensionsOf({ ...outageScope, service });
   const linkTo = (service: string, sinceMs: number): string =>
     dashboardPath("/", {
@@ -30,6 +57,7 @@ export async function readOutage({ db, settings }: Sources, moment: Moment): Pro
   }
   for (const [service, lastMs] of answers) {
     if (nowMs - Math.max(lastMs, startedMs) < afterMs) continue;
+    if (nowMs - arrivals.changedMs(service) < Math.min(OUTAGE_TIMES.arrivingMs, afterMs)) continue;
     // It could be told before the last page ended, so it is the one that was closed.
     if (pageEndedMs !== null && lastMs + afterMs <= pageEndedMs) continue;
     const dimensions = ofService(service);

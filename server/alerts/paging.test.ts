@@ -64,6 +64,17 @@ it("gives calls that start together after a lull time to be answered", async () 
   expect(states).toEqual(["ok", "ok", "firing"]);
 });
 
+it("takes no backlog for an outage while its answers are still arriving", async () => {
+  const run = withSlo();
+  for (const minute of [8, 9, 9.75]) await run.evaluate(minute);
+  const states = [];
+  for (const step of [0, 1, 2]) {
+    if (step < 2) await storeTurns(db, calls(step, 8, 2 + step / 4, 300, { service: "support" }, false));
+    states.push((await run.at(10 + step / 4)).state);
+  }
+  expect(states).toEqual(["ok", "ok", "firing"]);
+});
+
 describe("the cause of an early page", () => {
   const causeOf = async (turns, more = {}, minute = 2) => {
     await storeTurns(db, turns);
@@ -102,6 +113,15 @@ describe("the cause of an early page", () => {
     await storeTurns(db, calls("b", 6, 1.5, 1500, { version: "2" }));
     await expect.poll(async () => (await run.at(2)).cause.dimension).toEqual({ name: "version", value: "2" });
     expect(await eventsOf(run)).toEqual(["opened"]);
+  });
+
+  it("is corrected when more calls show a better one", async () => {
+    const run = withSlo();
+    const [old, next] = [{ version: "1" }, { version: "2" }];
+    await storeTurns(db, [...calls("old", 20, 0, 400, old), ...calls("a", 5, 1, 1500, { ...old, region: "eu" })]);
+    expect((await run.at(1.5)).cause.dimension).toEqual({ name: "region", value: "eu" });
+    await storeTurns(db, [...calls("b", 30, 1.5, 1500, next), ...calls("c", 30, 1.5, 400, { ...old, region: "eu" })]);
+    await expect.poll(async () => (await run.at(2)).cause.dimension).toEqual({ name: "version", value: "2" });
   });
 });
 

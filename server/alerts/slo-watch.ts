@@ -6,7 +6,7 @@ import { burnFigures, burnSummary } from "../../lib/alerts/wording";
 import type { Slo } from "../../lib/slo/slo";
 import { explaining } from "./explain";
 import { MinuteCounts } from "./minute-counts";
-import { readOutage } from "./outage";
+import { Arrivals, readOutage } from "./outage";
 import type { Reading, Sources, Watch } from "./watch";
 
 export function burnReading(sources: Sources, slo: Slo, { condition, burn }: BurnVerdict, nowMs: number): Reading {
@@ -22,6 +22,7 @@ export function burnReading(sources: Sources, slo: Slo, { condition, burn }: Bur
 export function sloWatch(sources: Sources, slo: Slo): Watch {
   const counts = new MinuteCounts(sources.db, slo.indicator, dimensionsOf(slo.filter), lookBackMs(slo));
   const fixed = { objective: slo.objective, windows: burnWindows(slo), minTurns: sources.settings.alerting.minTurns };
+  const arrivals = new Arrivals();
   return async (moment) => {
     const { nowMs, open, pageEndedMs } = moment;
     const tally = await counts.tally(await moment.marks(), nowMs);
@@ -30,7 +31,7 @@ export function sloWatch(sources: Sources, slo: Slo): Watch {
     // A page that is due must not depend on a second query.
     if (verdict.condition === "page" && open?.incident.severity !== "page") return burning;
 
-    const outage = await readOutage(sources, moment);
+    const outage = await readOutage(sources, moment, arrivals);
     if (outage && (isBreach(outage.condition) || !isBreach(verdict.condition))) return outage;
     // An indicator that few turns report has nothing to say on whether answers are back.
     if (verdict.condition === "no_data" && open && open.silentService !== null && moment.outageScope)

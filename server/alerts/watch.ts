@@ -33,7 +33,7 @@ export interface Reading {
   figures: Figure[];
   dashboardPath: string;
   silentService?: string;
-  /** These two cost more, and are asked only when an incident opens or escalates, or still lacks its cause. */
+  /** These two cost more, and are asked only when an incident opens or escalates, and the cause now and then after that. */
   cause?: () => Promise<Cause | null>;
   examples?: () => Promise<string[]>;
 }
