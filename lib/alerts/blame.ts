@@ -56,8 +56,11 @@ function suspectIn({ total, bad, lots, values }: BadTurns): Suspect | undefined 
     .filter((one) => one.share >= TIMES_AS_OFTEN * one.othersShare && isBeyondLuck(one, lots))
     .map((one) => ({ ...one, excess: one.bad - one.total * one.othersShare }))
     .sort((a, b) => b.excess - a.excess || b.share - a.share);
-  const close = suspects.filter(({ excess }) => excess >= 0.9 * (suspects[0]?.excess ?? 0));
-  return LIKELY_FIRST.flatMap((first) => close.filter(({ name }) => name === first))[0] ?? close[0];
+  const [widest] = suspects;
+  if (!widest) return undefined;
+  // A release that slows its neighbours too has fewer of the bad turns than what they share, but its own are worse.
+  const close = suspects.filter(({ excess, share }) => excess >= 0.9 * widest.excess || share > widest.share);
+  return LIKELY_FIRST.flatMap((first) => close.filter(({ name }) => name === first))[0] ?? widest;
 }
 
 const accusation = ({ name, value, share, othersShare }: Suspect): string =>
@@ -76,7 +79,9 @@ export function causeOfWaits(why: WhySlow): Cause | null {
   };
 }
 
-/** For waits in which "Why slow?" names no value: it weighs milliseconds, which takes more calls than a page has. */
+export const isLikelyCause = (cause: Cause | null): boolean => LIKELY_FIRST.includes(cause?.dimension?.name ?? "");
+
+/** For waits in which "Why slow?" names no value, or only a tag: it weighs milliseconds, which takes more calls than a page has. */
 export function earlyCauseOfWaits(why: WhySlow, turns: BadTurns): Cause | null {
   const lead = suspectIn(turns);
   if (!lead || lead.share < EARLY_SHARE) return null;

@@ -1,6 +1,6 @@
 import { badTurnsOf, exampleTurns } from "../../db/bad-turns";
 import { indicatorSql } from "../../db/slo-counts";
-import { causeOfBadTurns, causeOfWaits, earlyCauseOfWaits, type Cause } from "../../lib/alerts/blame";
+import { causeOfBadTurns, causeOfWaits, earlyCauseOfWaits, isLikelyCause, type Cause } from "../../lib/alerts/blame";
 import { MINUTE_MS, type Counts } from "../../lib/alerts/tally";
 import { dashboardPath } from "../../lib/alerts/wording";
 import type { TurnFilter } from "../../lib/api/filter";
@@ -23,7 +23,9 @@ async function causeOf({ db, settings }: Sources, indicator: Indicator, filter: 
     const totalsMs = { own: new Map<string, number>(), otherwise: indicator.thresholdMs };
     const why = { ...(await whySlow(db, filter, { budget, totalsMs })), budgetsDiffer: false };
     const cause = causeOfWaits(why);
-    return cause?.dimension ? cause : (earlyCauseOfWaits(why, await badTurnsOf(db, indicator, filter)) ?? cause);
+    if (cause?.dimension && !cause.dimension.name.startsWith("tag.")) return cause;
+    const early = earlyCauseOfWaits(why, await badTurnsOf(db, indicator, filter));
+    return early && (!cause?.dimension || isLikelyCause(early)) ? early : cause;
   }
   return causeOfBadTurns(indicator, await badTurnsOf(db, indicator, filter));
 }

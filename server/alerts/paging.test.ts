@@ -90,6 +90,16 @@ describe("the cause of an early page", () => {
     });
   });
 
+  it("is a canary that slows its neighbours too, and not the tag that they share", async () => {
+    const beside = calls("beside", 4, 1, 1500, { version: "1", "tag.run": "b" });
+    const turns = [
+      ...calls("old", 20, 0, 400, { version: "1", "tag.run": "a" }),
+      ...calls("canary", 4, 1, 1500, { version: "2", "tag.run": "b" }),
+      ...beside.map((turn, at) => (at % 2 ? turn : { ...turn, latencyMs: 400 })),
+    ];
+    expect((await causeOf(turns)).dimension).toEqual({ name: "version", value: "2" });
+  });
+
   // Three bad calls among ten fall within a given four with a chance of 1 in 30.
   it.each(["latency", "errors"])("is not what three bad calls happen to share, for %s", async (type) => {
     const bad = calls("bad", 3, 1, 1500, { region: "eu" }).map((turn) => ({ ...turn, failed: true }));
