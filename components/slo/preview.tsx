@@ -39,7 +39,9 @@ function useTrial<Name extends "previewSlo" | "proposeThreshold">(
       const slo = JSON.parse(settled) as Measure;
       return Object.assign({ slo }, await fetchApi(name, {}, { signal, body: slo }));
     },
-    staleTime: REFRESH_MS.calm,
+    // Each reads the whole window, and neither a save nor a return to the tab changes the past.
+    staleTime: "static",
+    gcTime: REFRESH_MS.calm,
     placeholderData: keepPreviousData,
     retry: false,
   });
@@ -113,8 +115,8 @@ function Suggestions({ trial: { slo, standing }, measure, isGoal, onChange }: Pr
           action={`Use ${words.formatObjective(objective)}`}
           onClick={() => onChange({ percent: String(words.percentOf(objective)) })}
         >
-          {isTimed ? "At the threshold as it is, history" : "History"} would have met {words.formatObjective(objective)}
-          .
+          {isTimed ? "At the threshold as it is, history" : "History"} suggests {words.formatObjective(objective)},
+          which leaves {words.formatBudgetLeft(1 - (burnRateOf(standing, objective) ?? 0))} of the budget.
         </Suggestion>
       )}
       {!standing.isMet && !isGoal && (

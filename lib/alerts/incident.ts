@@ -21,9 +21,11 @@ export const incidentSchema = z.object({
   escalatedAt: z.string().nullable().describe("When a ticket became a page."),
   resolvedAt: z.string().nullable(),
   resolution: z
-    .enum(["recovered", "edited", "removed"])
+    .enum(["recovered", "edited", "removed", "closed", "simulated"])
     .nullable()
-    .describe("With `edited` or `removed`, its SLO or rule changed, and nothing is known to have got better."),
+    .describe(
+      "Only with `recovered` is anything known to have got better. Otherwise its SLO or rule was `edited` or `removed`, someone `closed` it, or its `simulated` calls were removed.",
+    ),
   summary: z.string().describe("What was wrong when it opened or escalated, in one sentence."),
   figures,
   cause: cause.describe("Null if none was found."),
@@ -44,6 +46,7 @@ export const alertSchema = z.object({
   figures,
   cause: cause.describe("That of its open incident."),
   incident: incidentSchema.nullable().describe("The one that is open."),
+  canClose: z.boolean().describe("Its incident stays open only because no data comes, so it may be closed."),
   silencedUntil,
   evaluatedAt: z.string().nullable(),
   problem: z
@@ -65,6 +68,8 @@ export const incidentRecordSchema = z.object({
   unsent: z.array(notificationSchema),
   /** A service whose answers stopped. The incident cannot resolve until it answers again. */
   silentService: z.string().nullable(),
+  /** It rests on simulated turns, and ends if they are removed. */
+  isSimulated: z.boolean().default(false),
 });
 export type IncidentRecord = z.infer<typeof incidentRecordSchema>;
 

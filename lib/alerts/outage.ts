@@ -11,10 +11,14 @@ import type { Cause } from "./blame";
 export const OUTAGE_TIMES = {
   /** An outage is looked for until this long after it could first be told. */
   noticedWithinMs: 600_000,
+  /** While old answers still arrive, as in an import or a backlog, the calls around the last one only seem to hang. */
+  arrivingMs: 15_000,
   earlierMs: 3_600_000,
   lastCallsMs: 30_000,
   /** Through a quiet night, calls in which nobody speaks must not add up to an outage. */
   evidenceMs: 180_000,
+  /** A younger call may not have had time for an answer, as when several start together after a lull. */
+  judgedAfterMs: 30_000,
   /** A call that went on for this long after its last turn had a caller whom nobody heard. */
   unheardMs: 15_000,
   /** A turn this soon after the last answer may have been under way as the agents died, and says nothing of a stage. */
@@ -43,13 +47,14 @@ const FEWEST_HANGING = 3;
 const LUCK = 1e-4;
 /** The share of calls that is taken to hang in health, until earlier calls say otherwise. */
 const PRESUMED_HANGING = 0.15;
-/** Traffic that runs out does so call by call, however its calls end. */
+/** Where calls never show an end, hanging ones are no news. But traffic that runs out does so call by call. */
 const ABRUPT = { calls: 10, afterMs: 300_000 };
 
 export function isOutage({ earlier, earlierHanging, busyMs, last, lastHanging, lastAnswered }: CallsAround): boolean {
+  if (lastHanging < Math.max(FEWEST_HANGING, last / 3)) return false;
   if (lastAnswered >= ABRUPT.calls && busyMs >= ABRUPT.afterMs) return true;
   const usualShare = (earlierHanging + PRESUMED_HANGING) / (earlier + 1);
-  return lastHanging >= Math.max(FEWEST_HANGING, last / 3) && usualShare ** lastHanging < LUCK;
+  return usualShare ** lastHanging < LUCK;
 }
 
 function suspicion({ greetings, utterances, withLlmOutput, stuckStage }: CallsAround): [Stage | null, string] {

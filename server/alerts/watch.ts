@@ -18,12 +18,13 @@ export interface Moment {
   /** When this process first evaluated. A gap in the data before that may be its own downtime. */
   startedMs: number;
   open: IncidentRecord | undefined;
-  /** When its last page recovered, if that was lately. */
+  /** When its last page recovered or was closed, if that was lately. */
   pageEndedMs: number | null;
   /** The turns in which an SLO looks for an outage, if it does. */
   outageScope: Slo["filter"] | undefined;
-  /** Asked of storage at most once in an evaluation. */
+  /** These two are asked of storage at most once in an evaluation. */
   marks: () => Promise<MinuteMarks>;
+  isSimulated: () => Promise<boolean>;
 }
 
 export interface Reading {
@@ -32,7 +33,7 @@ export interface Reading {
   figures: Figure[];
   dashboardPath: string;
   silentService?: string;
-  /** These two cost more, and are asked only when an incident opens or escalates. */
+  /** These two cost more, and are asked only when an incident opens or escalates, and the cause now and then after that. */
   cause?: () => Promise<Cause | null>;
   examples?: () => Promise<string[]>;
 }
