@@ -49,6 +49,24 @@ export async function fetchApi<Name extends RouteName>(
   return ROUTES[name].reply.parse(body) as ReplyOf<Name>;
 }
 
+/** On a large store, one screen must not keep the server busy, so a query rests this many times as long as it took. */
+const REST_FACTOR = 15;
+/** This much may be the network's time. */
+const QUICK_MS = 100;
+const LONGEST_REST_MS = 10_000;
+const lastTookMs = new Map<RouteName, number>();
+
+async function timedFetch<Name extends RouteName>(
+  name: Name,
+  parameters: Parameters,
+  signal: AbortSignal,
+): Promise<ReplyOf<Name>> {
+  const startedAt = performance.now();
+  const reply = await fetchApi(name, parameters, { signal });
+  lastTookMs.set(name, performance.now() - startedAt);
+  return reply;
+}
+
 /** A route's reply, kept fresh. The last one stays on screen while the next loads. */
 export const useApi = <Name extends RouteName>(
   name: Name,
@@ -57,9 +75,13 @@ export const useApi = <Name extends RouteName>(
 ): UseQueryResult<ReplyOf<Name>> =>
   useQuery({
     queryKey: [name, parameters],
-    queryFn: ({ signal }) => fetchApi(name, parameters, { signal }),
+    queryFn: ({ signal }) => timedFetch(name, parameters, signal),
     // A range with an end has little more coming.
-    refetchInterval: REFRESH_MS[parameters.to ? "calm" : refresh],
+    refetchInterval: () =>
+      Math.max(
+        REFRESH_MS[parameters.to ? "calm" : refresh],
+        Math.min(REST_FACTOR * ((lastTookMs.get(name) ?? 0) - QUICK_MS), LONGEST_REST_MS),
+      ),
     staleTime: REFRESH_MS.live / 2,
     placeholderData: keepPreviousData,
     retry: false,

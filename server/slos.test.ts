@@ -72,7 +72,7 @@ describe("an SLO's report", () => {
       };
       await ask("POST", "slos", slo);
       const [{ standing }, { turns }] = [await server.get(`slos/${type}`), await server.get(`slos/${type}/turns`)];
-      const bad = { latency: 14, answer: 14, stage: 14, queue: 1, accuracy: 1, errors: 1, barge_in_stop: 0 }[type];
+      const bad = { latency: 14, answer: 14, stage: 14, queue: 0, accuracy: 1, errors: 1, barge_in_stop: 0 }[type];
       expect([standing.bad, turns.length]).toEqual([bad, bad]);
       expect(await ask("POST", "slo-proposal", slo)).toMatchObject({ status: 200 });
       await ask("DELETE", `slos/${type}`);

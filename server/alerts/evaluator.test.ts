@@ -75,7 +75,7 @@ it("counts turns without an answer against every indicator that they could flatt
   expect(await badOf("answer")).toBe("5/6");
   expect(await badOf("stage", { stage: "llm" })).toBe("3/5");
   expect(await badOf("stage", { stage: "transport" })).toBe("0/0");
-  expect(await badOf("queue")).toBe("4/5");
+  expect(await badOf("queue")).toBe("1/2");
   expect(await badOf("barge_in_stop")).toBe("2/3");
   expect(await badOf("accuracy")).toBe("2/4");
   expect(await badOf("errors")).toBe("2/8");

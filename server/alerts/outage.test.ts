@@ -85,7 +85,7 @@ it("takes none of a small service's lulls for an outage, though one call in ten 
 
 it("pages once for a busy service that stops dead, and holds until that one answers again", async () => {
   await forgetAlerts(db);
-  const busy = Array.from({ length: 120 }, (_, number) => call(`call-${number}`, number * 3000, 1, true));
+  const busy = Array.from({ length: 120 }, (_, number) => call(`call-${number}`, number * 3000, 1, false));
   await storeTurns(db, [...busy.flat(), ...call("other", 0, 6 * 60, true, "sales")]);
   const run = alerting(db, { slos: [latencySlo(), latencySlo({ name: "errors", indicator: { type: "errors" } })] });
   const states = async (minute) =>

@@ -109,7 +109,7 @@ function engineWatch({ db, settings }: Sources, rule: RuleOf<"engine_queue" | "e
       cause: () => Promise.resolve({ text: summary, stage: null, dimension: { name: "engine", value: name } }),
     });
 
-    const down = engines.find(({ up }) => !up);
+    const down = engines.find(({ up, scaledToZero }) => !up && !scaledToZero);
     if (rule.type === "engine_down" && down) return breach(down.name, `${down.name} is down. ${down.downReason ?? ""}`);
     const [longest] = engines
       .filter(({ waiting }) => waiting !== null)
