@@ -5,6 +5,8 @@ import type { Condition } from "./transition";
 
 /** An open incident holds until the rate is this far under its limit, so that one near the limit does not flap. */
 const HOLD = 0.9;
+/** It takes this many times `minTurns` to show a recovery. Fewer can be one lucky call that missed a canary. */
+const RECOVERY = 4;
 
 export interface Burn extends BurnWindow {
   long: Counts;
@@ -58,6 +60,6 @@ export function judgeBurn(tally: Tally, question: BurnQuestion): BurnVerdict {
   const held = burns.find((burn) => isOver(burn, HOLD) && hasEnough(burn));
   if (held) return { condition: "lingering", burn: held };
   // Bad turns that merely grew old prove nothing: the newest ones must be good.
-  const isStillBad = exceeds(tally.lastAtLeast(minTurns, fast.shortMs, nowMs), slow.burnRate);
+  const isStillBad = exceeds(tally.lastAtLeast(RECOVERY * minTurns, fast.shortMs, nowMs), slow.burnRate);
   return { condition: isStillBad ? "lingering" : "well", burn: fast };
 }

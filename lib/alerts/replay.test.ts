@@ -47,3 +47,20 @@ it.each([
 ])("%s", (_name, objective, stretches, expected) => {
   expect(incidentsOf(objective, ...stretches)).toEqual(expected);
 });
+
+it("pages once for a canary that a thin service's calls meet now and then", () => {
+  // Three turns a minute: four bad minutes, then fourteen good ones, three times over, and then an hour of good ones.
+  const minutes = Array.from({ length: 114 }, (_, minute) => ({
+    startMs: minute * MINUTE,
+    total: 3,
+    bad: minute < 54 && minute % 18 < 4 ? 3 : 0,
+  }));
+  const incidents = replay(
+    { objective: 0.99, window: "7d" },
+    minutes,
+    { fromMs: 0, toMs: 114 * MINUTE },
+    DEFAULT_SETTINGS.alerting,
+  );
+  // The last bad minute ends at 40. Forty good turns take fourteen minutes, and it then waits five more.
+  expect(incidents.map(({ openedMs, resolvedMs }) => [openedMs / MINUTE, resolvedMs / MINUTE])).toEqual([[4, 59]]);
+});
