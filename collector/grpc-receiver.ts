@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import {
   Metadata,
   Server,
@@ -10,13 +11,15 @@ import {
   type ServiceDefinition,
 } from "@grpc/grpc-js";
 import type { Type } from "protobufjs";
-import { ExportResponse, RetryInfo, RpcStatus } from "../lib/otlp/messages";
-import { MetricsResponse } from "../lib/otlp/metric-messages";
+import { LIMITS, MIB } from "../lib/limits";
+import { ExportRequest, ExportResponse, RetryInfo, RpcStatus } from "../lib/otlp/messages";
+import { MetricsRequest, MetricsResponse } from "../lib/otlp/metric-messages";
 import { decodeMetricsProtobuf } from "../lib/otlp/metrics";
 import { decodeProtobuf } from "../lib/otlp/request";
-import { MAX_REQUEST_BYTES, RETRY_AFTER_SECONDS, type Acceptance, type Intake, type Refusal } from "./intake";
+import { RETRY_AFTER_SECONDS, type Acceptance, type Intake, type Refusal } from "./intake";
 import type { MetricsAcceptance } from "./metrics-intake";
 import type { Receivers } from "./receivers";
+import { refusalOfFields } from "./request-memory";
 
 const asIs = (bytes: Buffer): Buffer => bytes;
 
@@ -65,12 +68,25 @@ export async function listenForGrpc(
   { credentials = ServerCredentials.createInsecure(), guards = [] }: GrpcSecurity = {},
 ): Promise<GrpcReceiver> {
   const server = new Server({
-    "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
-    interceptors: [...guards, countUnread(intake)],
+    "grpc.max_receive_message_length": LIMITS.requestBytes,
+    interceptors: [withinMemory(intake), ...guards, countUnread(intake)],
   });
-  addExport(server, "trace.v1.TraceService", ExportResponse, (body) => intake.receive(() => decodeProtobuf(body)));
-  addExport(server, "metrics.v1.MetricsService", MetricsResponse, (body) =>
-    metrics.receive((isWanted) => decodeMetricsProtobuf(body, isWanted)),
+  const refusalOf = (body: Buffer, type: Type): Refusal | null => {
+    const refusal = refusalOfFields(body, type);
+    return refusal && intake.refuse(refusal.refused, refusal.message);
+  };
+  addExport(
+    server,
+    "trace.v1.TraceService",
+    ExportResponse,
+    async (body) => refusalOf(body, ExportRequest) ?? intake.receive((most) => decodeProtobuf(body, most)),
+  );
+  addExport(
+    server,
+    "metrics.v1.MetricsService",
+    MetricsResponse,
+    async (body) =>
+      refusalOf(body, MetricsRequest) ?? metrics.receive((isWanted) => decodeMetricsProtobuf(body, isWanted)),
   );
   const port = await new Promise<number>((resolve, reject) => {
     server.bindAsync(address, credentials, (error, bound) => (error ? reject(error) : resolve(bound)));
@@ -78,7 +94,64 @@ export async function listenForGrpc(
   return { port, close: () => new Promise((resolve) => server.tryShutdown(() => resolve())) };
 }
 
-/** The library refuses a message that is too large or badly zipped before our handler runs. That must be counted too. */
+/** The library reads and unzips any number of messages at once, and has no public way in before that. */
+interface CallInsides {
+  stream?: Readable;
+  decompressMessage?: (frame: Buffer, encoding: string) => Buffer | Promise<Buffer>;
+}
+
+const FRAME_HEADER_BYTES = 5;
+
+/** Must be the first interceptor, which alone gets the library's own call. Should its insides change, this does nothing. */
+const withinMemory =
+  (intake: Intake): ServerInterceptor =>
+  (_method, call) => {
+    const share = intake.newShare();
+    let [bytes, isOver] = [-FRAME_HEADER_BYTES, false];
+    const refuse = ({ refused, message }: Refusal): void => {
+      if (!isOver) call.sendStatus(errorFor(intake.refuse(refused, message)));
+      isOver = true;
+    };
+    const insides = call as CallInsides;
+    const timer = setTimeout(() => insides.stream?.destroy(), LIMITS.uploadSeconds * 1000).unref();
+    insides.stream
+      ?.on("data", (chunk: Buffer) => {
+        const refusal = isOver ? null : share.growTo((bytes += chunk.length));
+        if (refusal) refuse(refusal);
+      })
+      .once("end", () => clearTimeout(timer))
+      .once("close", () => (clearTimeout(timer), share.release()));
+    const asTheLibraryDoes = insides.decompressMessage?.bind(call);
+    if (asTheLibraryDoes && insides.stream)
+      insides.decompressMessage = async (frame, encoding) => {
+        if (encoding !== "gzip" && encoding !== "deflate") return asTheLibraryDoes(frame, encoding);
+        const body = await share.unzip(frame.subarray(FRAME_HEADER_BYTES));
+        if (Buffer.isBuffer(body)) return body;
+        refuse(body);
+        return Buffer.alloc(0);
+      };
+
+    // A call that is refused here goes no further, and so is not counted again as broken off.
+    const limited = new ServerInterceptingCall(call);
+    limited.start = (next) =>
+      call.start({
+        onReceiveMetadata: (metadata) => next.onReceiveMetadata(metadata),
+        onReceiveMessage(message) {
+          if (!isOver) next.onReceiveMessage(message);
+        },
+        onReceiveHalfClose() {
+          if (!isOver) next.onReceiveHalfClose();
+        },
+        onCancel() {
+          if (!isOver) next.onCancel();
+          isOver = true;
+          share.release();
+        },
+      });
+    return limited;
+  };
+
+/** The library refuses a message that announces too large a size before our handler runs. That must be counted too. */
 const countUnread =
   (intake: Intake): ServerInterceptor =>
   (_method, call) => {
@@ -94,7 +167,7 @@ const countUnread =
             if (!wasRead)
               intake.refuse(
                 "bad_request",
-                `A gRPC request was over ${MAX_REQUEST_BYTES / 2 ** 20} MiB, badly zipped or broken off`,
+                `A gRPC request was over ${LIMITS.requestBytes / MIB} MiB, or was broken off`,
               );
           },
         }),
@@ -103,6 +176,7 @@ const countUnread =
 
 function errorFor({ refused, message }: Refusal): { code: status; details: string; metadata?: Metadata } {
   if (refused === "bad_request") return { code: status.INVALID_ARGUMENT, details: message };
+  if (refused === "too_large") return { code: status.RESOURCE_EXHAUSTED, details: message };
   const retryInfo = RetryInfo.encode({ retryDelay: { seconds: RETRY_AFTER_SECONDS } }).finish();
   const details = [{ typeUrl: "type.googleapis.com/google.rpc.RetryInfo", value: retryInfo }];
   const metadata = new Metadata();

@@ -1,22 +1,16 @@
-import { promisify } from "node:util";
-import { unzip } from "node:zlib";
+import type { IncomingMessage } from "node:http";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Type } from "protobufjs";
 import { codeOf, messageOf } from "../lib/errors";
-import { ExportResponse, RpcStatus } from "../lib/otlp/messages";
-import { MetricsResponse } from "../lib/otlp/metric-messages";
+import { LIMITS } from "../lib/limits";
+import { ExportRequest, ExportResponse, RpcStatus } from "../lib/otlp/messages";
+import { MetricsRequest, MetricsResponse } from "../lib/otlp/metric-messages";
 import { decodeMetricsJson, decodeMetricsProtobuf } from "../lib/otlp/metrics";
 import { decodeJson, decodeProtobuf } from "../lib/otlp/request";
-import {
-  MAX_REQUEST_BYTES,
-  RETRY_AFTER_SECONDS,
-  type Acceptance,
-  type Intake,
-  type Refusal,
-  type RefusalReason,
-} from "./intake";
+import { RETRY_AFTER_SECONDS, type Acceptance, type Intake, type Refusal, type RefusalReason } from "./intake";
 import type { MetricsAcceptance } from "./metrics-intake";
 import type { Receivers } from "./receivers";
+import { OVER_SIZE, refusalOfFields, type MemoryShare } from "./request-memory";
 
 /** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */
 const STATUS: Record<RefusalReason, number> = {
@@ -25,16 +19,9 @@ const STATUS: Record<RefusalReason, number> = {
   overloaded: 503,
   storage_failed: 503,
 };
-const METRICS_PATH = "/v1/metrics";
 const PROTOBUF_TYPES = ["application/x-protobuf", "application/protobuf"];
 
 type Receive = (body: Buffer, isProtobuf: boolean) => Promise<Acceptance | MetricsAcceptance | Refusal>;
-
-function tooLarge({ routeOptions }: FastifyRequest): string {
-  const setting =
-    routeOptions.url === METRICS_PATH ? "the Collector's send_batch_max_size" : "OTEL_BSP_MAX_EXPORT_BATCH_SIZE";
-  return `The request is over ${MAX_REQUEST_BYTES / 2 ** 20} MiB. Lower ${setting}.`;
-}
 
 const mediaType = (request: FastifyRequest): string =>
   request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
@@ -43,19 +30,17 @@ const isProtobuf = (request: FastifyRequest): boolean => PROTOBUF_TYPES.includes
 export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, metrics }: Receivers): Promise<void> {
   await server.register((scope, _options, done) => {
     scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser("*", { parseAs: "buffer", bodyLimit: MAX_REQUEST_BYTES }, (_request, body, parsed) =>
-      parsed(null, body),
-    );
-    scope.setErrorHandler((error, request, reply) => {
+    // The routes read their own bodies.
+    scope.addContentTypeParser("*", (_request, _body, parsed) => parsed(null));
+    scope.setErrorHandler((error, _request, reply) => {
       const code = codeOf(error) ?? "";
-      if (code === "FST_ERR_CTP_BODY_TOO_LARGE") return refuse(reply, intake.refuse("too_large", tooLarge(request)));
       return refuse(
         reply,
         intake.refuse(code.startsWith("FST_ERR_CTP") ? "bad_request" : "storage_failed", messageOf(error)),
       );
     });
 
-    const addExport = (path: string, response: Type, receive: Receive): void => {
+    const addExport = (path: string, requestType: Type, response: Type, receive: Receive): void => {
       scope.post(path, async (request, reply) => {
         const encoding = request.headers["content-encoding"]?.toLowerCase() ?? "identity";
         const isKnownType = isProtobuf(request) || mediaType(request) === "application/json";
@@ -64,15 +49,22 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
             "Send Content-Type application/x-protobuf or application/json, plain or with Content-Encoding gzip.";
           return refuse(reply, intake.refuse("bad_request", message), 415);
         }
-        const body = await bodyOf(request, encoding !== "identity", intake);
-        const result = Buffer.isBuffer(body) ? await receive(body, isProtobuf(request)) : body;
-        return "refused" in result ? refuse(reply, result) : send(reply, response, result);
+        const share = intake.newShare();
+        try {
+          const format = isProtobuf(request) ? requestType : "json";
+          const body = await bodyOf(request.raw, format, encoding !== "identity", share);
+          if (!Buffer.isBuffer(body)) return await refuse(reply, intake.refuse(body.refused, body.message));
+          const result = await receive(body, isProtobuf(request));
+          return await ("refused" in result ? refuse(reply, result) : send(reply, response, result));
+        } finally {
+          share.release();
+        }
       });
     };
-    addExport("/v1/traces", ExportResponse, (body, isBinary) =>
-      intake.receive(() => (isBinary ? decodeProtobuf(body) : decodeJson(body.toString() || "{}"))),
+    addExport("/v1/traces", ExportRequest, ExportResponse, (body, isBinary) =>
+      intake.receive((most) => (isBinary ? decodeProtobuf(body, most) : decodeJson(body.toString() || "{}", most))),
     );
-    addExport(METRICS_PATH, MetricsResponse, (body, isBinary) =>
+    addExport("/v1/metrics", MetricsRequest, MetricsResponse, (body, isBinary) =>
       metrics.receive((isWanted) =>
         isBinary ? decodeMetricsProtobuf(body, isWanted) : decodeMetricsJson(body.toString() || "{}", isWanted),
       ),
@@ -84,17 +76,47 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
   });
 }
 
-async function bodyOf(request: FastifyRequest, isZipped: boolean, intake: Intake): Promise<Buffer | Refusal> {
-  const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
+async function bodyOf(
+  request: IncomingMessage,
+  format: Type | "json",
+  isZipped: boolean,
+  share: MemoryShare,
+): Promise<Buffer | Refusal> {
+  const sent = await upload(request, share);
+  if (!Buffer.isBuffer(sent) || sent.length === 0) return sent;
   // A proxy can drop the header, and neither JSON nor an export request starts with gzip's magic number.
-  if (body.length === 0 || (!isZipped && body.toString("hex", 0, 2) !== "1f8b")) return body;
-  try {
-    return await promisify(unzip)(body, { maxOutputLength: MAX_REQUEST_BYTES });
-  } catch (error) {
-    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") return intake.refuse("too_large", tooLarge(request));
-    return intake.refuse("bad_request", `Cannot unzip the request: ${messageOf(error)}`);
-  }
+  const body = isZipped || sent.toString("hex", 0, 2) === "1f8b" ? await share.unzip(sent) : sent;
+  return (Buffer.isBuffer(body) && refusalOfFields(body, format)) || body;
 }
+
+const BROKEN_OFF: Refusal = {
+  refused: "bad_request",
+  message: `A request was broken off, or took over ${LIMITS.uploadSeconds} s to arrive`,
+};
+
+/** What follows a refusal is read and dropped, since many senders cannot hear a reply until they have finished. */
+const upload = (request: IncomingMessage, share: MemoryShare): Promise<Buffer | Refusal> =>
+  new Promise((resolve) => {
+    if (request.destroyed) return resolve(BROKEN_OFF);
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    let refusal = Number(request.headers["content-length"]) > LIMITS.requestBytes ? OVER_SIZE : null;
+    if (refusal) resolve(refusal);
+    const timer = setTimeout(() => request.destroy(), LIMITS.uploadSeconds * 1000).unref();
+    const end = (result: Buffer | Refusal): void => {
+      clearTimeout(timer);
+      chunks.length = 0;
+      resolve(result);
+    };
+    request.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      refusal ??= share.growTo((bytes += chunk.length));
+      if (!refusal) return;
+      chunks.length = 0;
+      resolve(refusal);
+    });
+    request.once("end", () => end(Buffer.concat(chunks))).once("close", () => end(BROKEN_OFF));
+  });
 
 function refuse(reply: FastifyReply, { refused, message }: Refusal, status = STATUS[refused]): FastifyReply {
   if (status === 503) reply.header("retry-after", RETRY_AFTER_SECONDS);

@@ -1,18 +1,36 @@
 import { Counter, type Registry } from "prom-client";
 import type { ContentFilter } from "../lib/content";
 import { messageOf } from "../lib/errors";
+import { LIMITS, MIB, TooLargeError } from "../lib/limits";
 import type { DecodedRequest } from "../lib/otlp/request";
+import { usableIn } from "../lib/otlp/usable";
 import type { ProblemReason } from "../lib/problems";
+import type { Attributes, Span } from "../lib/span";
 import { isSimulated } from "../lib/turns/dimensions";
 import type { Admission } from "./admission";
 import type { ProblemLog } from "./problem-log";
+import { MemoryShare, tooLarge } from "./request-memory";
 import { OverloadedError, type SpanWriter } from "./span-writer";
 
-/** The limit that OTLP recommends, applied after unzipping too. */
-export const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
+export const MAX_REQUEST_BYTES = LIMITS.requestBytes;
 export const RETRY_AFTER_SECONDS = 2;
 
 const SIMULATED = "Simulated spans are not stored with real data. Send them to `turnscope demo`.";
+
+const REPEATS = tooLarge(
+  `has resources of over ${LIMITS.repeatedBytesPerRequest / MIB} MiB, counting each once for every span`,
+).message;
+
+function repeatedBytes(spans: readonly Span[]): number {
+  const sizes = new Map<Attributes, number>();
+  let bytes = 0;
+  for (const { resource, scope } of spans) {
+    const size = sizes.get(resource) ?? JSON.stringify(resource).length;
+    sizes.set(resource, size);
+    bytes += size + scope.length;
+  }
+  return bytes;
+}
 
 export type RefusalReason = Extract<ProblemReason, "bad_request" | "too_large" | "overloaded" | "storage_failed">;
 export interface Refusal {
@@ -36,6 +54,7 @@ export interface IntakeParts {
 /** What happens to an export request, whichever protocol brought it. */
 export class Intake {
   readonly #accepted: Counter;
+  readonly #memory = { bytes: 0 };
 
   constructor(private readonly parts: IntakeParts) {
     this.#accepted = new Counter({
@@ -45,11 +64,17 @@ export class Intake {
     });
   }
 
-  async receive(decode: () => DecodedRequest): Promise<Acceptance | Refusal> {
+  /** For one request's body, be it traces or metrics. */
+  newShare(): MemoryShare {
+    return new MemoryShare(this.#memory);
+  }
+
+  async receive(decode: (mostSpans: number) => DecodedRequest): Promise<Acceptance | Refusal> {
     let request: DecodedRequest;
     try {
-      request = decode();
+      request = usableIn(decode(LIMITS.spansPerRequest), Date.now());
     } catch (error) {
+      if (error instanceof TooLargeError) return this.refuse("too_large", tooLarge(error.message).message);
       return this.refuse("bad_request", `Cannot read the request: ${messageOf(error)}`);
     }
     const { admission } = this.parts;
@@ -60,7 +85,9 @@ export class Intake {
     try {
       if (readyForReal) await readyForReal;
       if (this.parts.isBuilderLagging()) throw new OverloadedError("Building turns has fallen behind");
-      if (spans.length > 0) await this.parts.writer.write(spans.map(this.parts.removeContent));
+      const kept = spans.map(this.parts.removeContent);
+      if (repeatedBytes(kept) > LIMITS.repeatedBytesPerRequest) return this.refuse("too_large", REPEATS, spans.length);
+      if (kept.length > 0) await this.parts.writer.write(kept);
     } catch (error) {
       return this.refuse(
         error instanceof OverloadedError ? "overloaded" : "storage_failed",
@@ -69,9 +96,13 @@ export class Intake {
       );
     }
     this.#accepted.inc(spans.length);
-    const [errorMessage] = rejected;
+    const { problems } = this.parts;
+    const { trimmed = [] } = request;
+    if (trimmed[0]) problems.count("trimmed_span", trimmed.length, trimmed[0]);
+    if (rejected[0]) problems.count("invalid_span", rejected.length, rejected[0]);
+    // With no span rejected, OTLP takes the message for a warning.
+    const errorMessage = rejected[0] ?? trimmed[0];
     if (errorMessage === undefined) return {};
-    this.parts.problems.count("invalid_span", rejected.length, errorMessage);
     return { partialSuccess: { rejectedSpans: String(rejected.length), errorMessage } };
   }
 

@@ -1,10 +1,9 @@
 import { StorageError } from "../db/connections";
+import { LIMITS } from "../lib/limits";
 import type { Span } from "../lib/span";
 import { LATE_INSERT_WINDOW_MS } from "./batch-follower";
 
 export class OverloadedError extends Error {}
-
-const MOST_WAITING_SPANS = 100_000;
 
 interface Group {
   spans: Span[][];
@@ -24,7 +23,7 @@ export class SpanWriter {
 
   /** Resolves once the spans are on disk. */
   write(spans: Span[]): Promise<void> {
-    if (this.#gathering && this.#gathering.count + spans.length > MOST_WAITING_SPANS) {
+    if (this.#gathering && this.#gathering.count + spans.length > LIMITS.spansWaiting) {
       return Promise.reject(new OverloadedError("Spans are arriving faster than they can be stored"));
     }
     const group = (this.#gathering ??= this.#nextGroup());

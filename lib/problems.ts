@@ -4,6 +4,7 @@ import { countOf } from "./wording";
 
 export const PROBLEM_REASONS = [
   "invalid_span",
+  "trimmed_span",
   "bad_request",
   "denied",
   "too_large",
@@ -27,10 +28,11 @@ export function describeProblem({ reason, times, spans }: Problem): string {
   const requests = countOf(times, "request");
   const descriptions: Record<ProblemReason, string> = {
     invalid_span: `${countOf(spans, "span")} rejected as invalid`,
+    trimmed_span: `${countOf(spans, "span")} stored without an attribute that was past a limit`,
     bad_request: `${requests} rejected as unreadable`,
     denied: `${countOf(times, "export")} denied access, and so lost`,
     too_large: `${requests} rejected as too large`,
-    overloaded: `${countOf(spans, "span")} sent back to be retried, under overload`,
+    overloaded: `${spans > 0 ? countOf(spans, "span") : requests} sent back to be retried, under overload`,
     storage_failed: `${countOf(spans, "span")} sent back to be retried, as storage failed`,
     unreadable_trace: `${countOf(times, "trace update")} stored but not turned into turns`,
     invalid_metrics: `${requests} with engine metrics rejected in whole or part`,

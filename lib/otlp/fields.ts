@@ -1,5 +1,6 @@
 // Single OTLP fields in every spelling that senders use, from protobuf and JSON alike.
 import { InputError } from "../errors";
+import { LIMITS } from "../limits";
 import type { Attributes, AttributeValue, Scalar } from "../span";
 
 export type Message = Record<string, unknown>;
@@ -63,20 +64,30 @@ export function enumIn(value: unknown, names: readonly string[]): number {
   return names[number] === undefined ? 0 : number;
 }
 
-const MAX_NESTING = 8;
+const TOO_DEEP = `an attribute's maps are nested over ${LIMITS.nesting} deep, and the deeper ones were left out`;
+const LONG_NAME = `an attribute with a name of over ${LIMITS.attributeNameLength} characters was left out`;
 
 /** Nested maps are flattened to dotted keys, so that content removal judges each value by itself. */
-export function attributesIn(value: unknown, into: Attributes = {}, prefix = "", depth = 0): Attributes {
+export const attributesIn = (value: unknown, onTrimmed?: (reason: string) => void): Attributes =>
+  flatten(value, {}, "", 0, onTrimmed);
+
+function flatten(
+  value: unknown,
+  into: Attributes,
+  prefix: string,
+  depth: number,
+  onTrimmed?: (reason: string) => void,
+): Attributes {
   for (const pair of messagesIn(value, "attributes")) {
     const key = prefix + textIn(pair.key);
     if (key === "" || key === "__proto__" || !isMessage(pair.value)) continue;
     const map = pair.value.kvlistValue ?? pair.value.kvlist_value;
-    if (isMessage(map)) {
-      if (depth < MAX_NESTING) attributesIn(map.values, into, `${key}.`, depth + 1);
-      continue;
-    }
-    const attribute = valueIn(pair.value);
-    if (attribute !== null) into[key] = attribute;
+    if (key.length > LIMITS.attributeNameLength) onTrimmed?.(LONG_NAME);
+    else if (!isMessage(map)) {
+      const attribute = valueIn(pair.value);
+      if (attribute !== null) into[key] = attribute;
+    } else if (depth < LIMITS.nesting) flatten(map.values, into, `${key}.`, depth + 1, onTrimmed);
+    else onTrimmed?.(TOO_DEEP);
   }
   return into;
 }

@@ -54,8 +54,9 @@ function* jsonRequests(bytes: Buffer): Generator<DecodedRequest> {
 
 function inPlace(place: string, decode: () => DecodedRequest): DecodedRequest {
   try {
-    const { spans, rejected } = decode();
-    return { spans, rejected: rejected.map((reason) => `${place}, ${reason}`) };
+    const { spans, rejected, trimmed } = decode();
+    const placed = (reason: string): string => `${place}, ${reason}`;
+    return { spans, rejected: rejected.map(placed), ...(trimmed && { trimmed: trimmed.map(placed) }) };
   } catch (error) {
     const isBroken = error instanceof InputError && !(error instanceof NotTracesError);
     throw isBroken ? new InputError(`${place}: ${error.message}`) : error;

@@ -1,10 +1,10 @@
 // An OTLP metrics export as flat series, named as Prometheus would name them.
-import protobuf from "protobufjs";
-import { InputError, messageOf } from "../errors";
+import { InputError } from "../errors";
 import type { Attributes } from "../span";
 import { attributesIn, enumIn, isMessage, messagesIn, numberIn, textIn, timeUsIn, type Message } from "./fields";
 import { parseJson } from "./json";
 import { MetricsRequest } from "./metric-messages";
+import { decodeMessage } from "./wire";
 
 export interface MetricPoint {
   /** A distribution gives two points, whose names end in `_count` and `_sum`. */
@@ -26,16 +26,8 @@ export type Wanted = (name: string) => boolean;
 const TEMPORALITIES = ["UNSPECIFIED", "DELTA", "CUMULATIVE"];
 const NO_RECORDED_VALUE = 1;
 
-export function decodeMetricsProtobuf(body: Uint8Array, isWanted: Wanted): MetricPoint[] {
-  const reader = protobuf.Reader.create(body);
-  let message: unknown;
-  try {
-    message = MetricsRequest.decode(reader);
-  } catch (error) {
-    throw new InputError(`broken OTLP protobuf near byte ${Math.min(reader.pos, body.length)}: ${messageOf(error)}`);
-  }
-  return readMetrics(message, isWanted);
-}
+export const decodeMetricsProtobuf = (body: Uint8Array, isWanted: Wanted): MetricPoint[] =>
+  readMetrics(decodeMessage(MetricsRequest, body), isWanted);
 
 export const decodeMetricsJson = (text: string, isWanted: Wanted): MetricPoint[] =>
   readMetrics(parseJson(text), isWanted);

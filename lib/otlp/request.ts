@@ -1,14 +1,17 @@
-import protobuf from "protobufjs";
-import { InputError, messageOf } from "../errors";
+import { InputError } from "../errors";
+import { stated, TooLargeError } from "../limits";
 import type { Attributes, Span } from "../span";
 import { attributesIn, enumIn, idIn, isMessage, messagesIn, numberIn, textIn, timeUsIn, type Message } from "./fields";
 import { parseJson } from "./json";
 import { ExportRequest } from "./messages";
+import { decodeMessage } from "./wire";
 
 export interface DecodedRequest {
   spans: Span[];
   /** One reason for each span that could not be used. A bad span never costs its neighbours. */
   rejected: string[];
+  /** One reason for each span that is kept without some attribute. Absent if there are none. */
+  trimmed?: string[];
 }
 
 /** Well-formed data of some other kind, as opposed to OTLP that is broken. */
@@ -23,44 +26,48 @@ const WRONG_UNITS = [
 ];
 const STATUS_CODES = ["UNSET", "OK", "ERROR"];
 
-export function decodeProtobuf(body: Uint8Array): DecodedRequest {
-  const reader = protobuf.Reader.create(body);
-  let message: unknown;
-  try {
-    message = ExportRequest.decode(reader);
-  } catch (error) {
-    throw new InputError(`broken OTLP protobuf near byte ${Math.min(reader.pos, body.length)}: ${messageOf(error)}`);
-  }
-  const decoded = readRequest(message);
+export function decodeProtobuf(body: Uint8Array, mostSpans?: number): DecodedRequest {
+  const decoded = readRequest(decodeMessage(ExportRequest, body), mostSpans);
   if (body.length > 0 && body[0] !== RESOURCE_SPANS_TAG && decoded.spans.length + decoded.rejected.length === 0) {
     throw new NotTracesError("protobuf, but not an OTLP trace export");
   }
   return decoded;
 }
 
-export const decodeJson = (text: string): DecodedRequest => readRequest(parseJson(text));
+export const decodeJson = (text: string, mostSpans?: number): DecodedRequest => readRequest(parseJson(text), mostSpans);
 
-export function readRequest(request: unknown): DecodedRequest {
+export function readRequest(request: unknown, mostSpans = Infinity): DecodedRequest {
   if (!isMessage(request))
     throw new NotTracesError("JSON, but not an OTLP export, which is an object with resourceSpans");
   const resourceSpans = request.resourceSpans ?? request.resource_spans ?? request.batches;
   if (resourceSpans === undefined && Object.keys(request).length > 0) throw new NotTracesError(describeOther(request));
 
   const decoded: DecodedRequest = { spans: [], rejected: [] };
+  let [count, trimming] = [0, ""];
+  const onTrimmed = (reason: string): void => {
+    trimming = reason;
+  };
   messagesIn(resourceSpans, "resourceSpans").forEach((entry, position) => {
     const place = `resourceSpans[${position}].scopeSpans`;
-    const resource = isMessage(entry.resource) ? attributesIn(entry.resource.attributes) : {};
+    trimming = "";
+    const resource = isMessage(entry.resource) ? attributesIn(entry.resource.attributes, onTrimmed) : {};
+    const ofResource = trimming;
     const current = messagesIn(entry.scopeSpans ?? entry.scope_spans, place);
     const legacy = messagesIn(entry.instrumentationLibrarySpans ?? entry.instrumentation_library_spans, place);
     (current.length > 0 ? current : legacy).forEach((group, groupPosition) => {
       const scope = group.scope ?? group.instrumentationLibrary ?? group.instrumentation_library;
       const scopeName = isMessage(scope) ? textIn(scope.name) : "";
-      messagesIn(group.spans, `${place}[${groupPosition}].spans`).forEach((span, spanPosition) => {
+      const spans = messagesIn(group.spans, `${place}[${groupPosition}].spans`);
+      if ((count += spans.length) > mostSpans) throw new TooLargeError(`has over ${stated(mostSpans)} spans`);
+      const placeOf = (spanPosition: number): string => `${place}[${groupPosition}].spans[${spanPosition}]`;
+      spans.forEach((span, spanPosition) => {
+        trimming = ofResource;
         try {
-          decoded.spans.push(readSpan(span, scopeName, resource));
+          decoded.spans.push(readSpan(span, scopeName, resource, onTrimmed));
+          if (trimming) (decoded.trimmed ??= []).push(`${placeOf(spanPosition)}: ${trimming}`);
         } catch (error) {
           if (!(error instanceof InputError)) throw error;
-          decoded.rejected.push(`${place}[${groupPosition}].spans[${spanPosition}]: ${error.message}`);
+          decoded.rejected.push(`${placeOf(spanPosition)}: ${error.message}`);
         }
       });
     });
@@ -68,7 +75,7 @@ export function readRequest(request: unknown): DecodedRequest {
   return decoded;
 }
 
-function readSpan(span: Message, scope: string, resource: Attributes): Span {
+function readSpan(span: Message, scope: string, resource: Attributes, onTrimmed: (reason: string) => void): Span {
   const traceId = idIn(span.traceId ?? span.trace_id, 16);
   if (traceId === null) throw new InputError("traceId must be 16 bytes (32 hex digits), not all zero");
   const spanId = idIn(span.spanId ?? span.span_id, 8);
@@ -92,13 +99,13 @@ function readSpan(span: Message, scope: string, resource: Attributes): Span {
     startUs,
     endUs,
     failed: isMessage(span.status) && STATUS_CODES[enumIn(span.status.code, STATUS_CODES)] === "ERROR",
-    attributes: attributesIn(span.attributes),
+    attributes: attributesIn(span.attributes, onTrimmed),
     removed: {},
     droppedBySender: Math.min(Math.max(Math.trunc(droppedAttributes + droppedEvents), 0), 2 ** 32 - 1),
     events: messagesIn(span.events, "events").map((event) => ({
       name: textIn(event.name),
       timeUs: timeUsIn(event.timeUnixNano ?? event.time_unix_nano) ?? 0,
-      attributes: attributesIn(event.attributes),
+      attributes: attributesIn(event.attributes, onTrimmed),
     })),
     resource,
   };
