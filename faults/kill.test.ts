@@ -32,17 +32,21 @@ it("loses no acknowledged span, and doubles or leaves stale no turn, through kil
     return unsent.shift();
   }
 
-  for (const afterMs of fc.sample(fc.noBias(fc.integer({ min: 200, max: 3000 })), { seed: SEED, numRuns: 5 })) {
+  for (const afterMs of fc.sample(fc.noBias(fc.integer({ min: 0, max: 2000 })), { seed: SEED, numRuns: 5 })) {
     const server = await serve(directory);
+    const [goal, killing] = [spans + 4 * SPANS_AT_ONCE, []];
     // As an exporter does, a sender repeats only what was not acknowledged.
     const sender = async () => {
       for (let request = nextRequest(); request; request = nextRequest()) {
         const { status } = await send(server.url, request.body);
         if (status !== 200) unsent.unshift(request);
         if (status === 0) return brokenOff++;
+        if (spans >= goal) killing[0] ??= sleep(afterMs).then(() => server.stop("SIGKILL"));
       }
     };
-    await Promise.all([sender(), sender(), sleep(afterMs).then(() => server.stop("SIGKILL"))]);
+    await Promise.all([sender(), sender()]);
+    await killing[0];
+    await server.stop("SIGKILL");
   }
   expect(brokenOff).toBeGreaterThan(0);
 
