@@ -8,6 +8,7 @@ import type { ProblemReason } from "../lib/problems";
 import type { Attributes, Span } from "../lib/span";
 import { isSimulated } from "../lib/turns/dimensions";
 import type { Admission } from "./admission";
+import { DecodingQueue } from "./decoding-queue";
 import type { ProblemLog } from "./problem-log";
 import { MemoryShare, tooLarge } from "./request-memory";
 import { OverloadedError, type SpanWriter } from "./span-writer";
@@ -55,6 +56,7 @@ export interface IntakeParts {
 export class Intake {
   readonly #accepted: Counter;
   readonly #memory = { bytes: 0 };
+  readonly #queue = new DecodingQueue();
 
   constructor(private readonly parts: IntakeParts) {
     this.#accepted = new Counter({
@@ -70,6 +72,8 @@ export class Intake {
   }
 
   async receive(decode: (mostSpans: number) => DecodedRequest): Promise<Acceptance | Refusal> {
+    if (this.#queue.isFull) return this.refuse("overloaded", "Requests are arriving faster than they can be read");
+    await this.#queue.wait();
     let request: DecodedRequest;
     try {
       request = usableIn(decode(LIMITS.spansPerRequest), Date.now());

@@ -8,6 +8,7 @@ import { afterAll, beforeEach, expect, it, vi } from "vitest";
 import { LIMITS, MIB } from "../lib/limits";
 import { field, nestedMaps, protobufRequest, protobufSpan } from "../testing/otlp-bytes";
 import { fixedAdmission } from "./admission";
+import { DecodingQueue } from "./decoding-queue";
 import { listenForGrpc } from "./grpc-receiver";
 import { addOtlpRoutes } from "./http-receiver";
 import { Intake } from "./intake";
@@ -91,6 +92,20 @@ it("refuses an announced size before the body comes, and gets back the memory of
     ["bad_request", 0],
   ]);
   leaveFree(0)();
+});
+
+it("calls a queue full only when it is both long and slow, and lets other work in between its requests", async () => {
+  let nowMs = 1;
+  const [queue, order] = [new DecodingQueue(() => nowMs), []];
+  const decode = () =>
+    queue.wait().then(() => ((nowMs += 30), order.push("decode"), setImmediate(() => order.push("other"))));
+  const decoding = Array.from({ length: 15 }, decode);
+  nowMs += 1001;
+  expect(queue.isFull).toBe(false);
+  decoding.push(decode());
+  expect(queue.isFull).toBe(true);
+  await Promise.all(decoding);
+  expect([queue.isFull, ...order.slice(0, 3)]).toEqual([false, "decode", "other", "decode"]);
 });
 
 const EMPTY_EVENT = field(11);

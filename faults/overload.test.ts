@@ -33,7 +33,7 @@ it("sends back what is too much, in bounded memory, while the API answers", asyn
   const startedAt = performance.now();
   const refusals = () => replies.get("503, retry after 2") ?? 0;
   // A slower machine takes longer to fill the server's queues.
-  const goesOn = () => performance.now() - startedAt < (refusals() < 50 ? 120_000 : 20_000);
+  const goesOn = () => performance.now() - startedAt < (refusals() < 50 ? 60_000 : 20_000);
   const asking = (async () => {
     for (; goesOn(); await sleep(250)) {
       const askedAt = performance.now();

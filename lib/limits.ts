@@ -15,6 +15,8 @@ export const LIMITS = {
   spansPerRequest: 100_000,
   /** A resource and a scope are sent once, and stored with each of their spans. */
   repeatedBytesPerRequest: 128 * MIB,
+  /** How long the first in a queue of requests has waited to be decoded. */
+  queueSeconds: 1,
   spansWaiting: 100_000,
   /** Maps within an attribute. */
   nesting: 16,

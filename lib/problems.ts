@@ -32,7 +32,7 @@ export function describeProblem({ reason, times, spans }: Problem): string {
     bad_request: `${requests} rejected as unreadable`,
     denied: `${countOf(times, "export")} denied access, and so lost`,
     too_large: `${requests} rejected as too large`,
-    overloaded: `${spans > 0 ? countOf(spans, "span") : requests} sent back to be retried, under overload`,
+    overloaded: `${requests} sent back to be retried, under overload`,
     storage_failed: `${countOf(spans, "span")} sent back to be retried, as storage failed`,
     unreadable_trace: `${countOf(times, "trace update")} stored but not turned into turns`,
     invalid_metrics: `${requests} with engine metrics rejected in whole or part`,
