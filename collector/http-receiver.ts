@@ -29,6 +29,11 @@ const isProtobuf = (request: FastifyRequest): boolean => PROTOBUF_TYPES.includes
 
 export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, metrics }: Receivers): Promise<void> {
   await server.register((scope, _options, done) => {
+    // Closing ends only the connections that are idle just then, and would wait 72 s for each of the others.
+    scope.addHook("preClose", (closed) => {
+      server.server.keepAliveTimeout = 1;
+      closed();
+    });
     scope.removeAllContentTypeParsers();
     // The routes read their own bodies.
     scope.addContentTypeParser("*", (_request, _body, parsed) => parsed(null));

@@ -84,7 +84,8 @@ it("finishes the requests under way at SIGTERM, and stores just those that it ac
       }
     }),
   );
-  expect(await stopped).toBe(0);
+  // Kubernetes waits this long.
+  expect(await Promise.race([stopped, sleep(30_000, "still running", { ref: false })])).toBe(0);
   expect(afterSignal).toBeGreaterThan(0);
   expect(await storedSpans(server.directory)).toBe(taken);
 });
