@@ -19,7 +19,7 @@ import { decodeProtobuf } from "../lib/otlp/request";
 import { RETRY_AFTER_SECONDS, type Acceptance, type Intake, type Refusal } from "./intake";
 import type { MetricsAcceptance } from "./metrics-intake";
 import type { Receivers } from "./receivers";
-import { refusalOfFields } from "./request-memory";
+import { MemoryShare, refusalOfFields } from "./request-memory";
 
 const asIs = (bytes: Buffer): Buffer => bytes;
 
@@ -106,7 +106,7 @@ const FRAME_HEADER_BYTES = 5;
 const withinMemory =
   (intake: Intake): ServerInterceptor =>
   (_method, call) => {
-    const share = intake.newShare();
+    const share = new MemoryShare();
     let [bytes, isOver] = [-FRAME_HEADER_BYTES, false];
     const refuse = ({ refused, message }: Refusal): void => {
       if (!isOver) call.sendStatus(errorFor(intake.refuse(refused, message)));

@@ -10,7 +10,7 @@ import { decodeJson, decodeProtobuf } from "../lib/otlp/request";
 import { RETRY_AFTER_SECONDS, type Acceptance, type Intake, type Refusal, type RefusalReason } from "./intake";
 import type { MetricsAcceptance } from "./metrics-intake";
 import type { Receivers } from "./receivers";
-import { OVER_SIZE, refusalOfFields, type MemoryShare } from "./request-memory";
+import { MemoryShare, OVER_SIZE, refusalOfFields } from "./request-memory";
 
 /** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */
 const STATUS: Record<RefusalReason, number> = {
@@ -54,7 +54,7 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
             "Send Content-Type application/x-protobuf or application/json, plain or with Content-Encoding gzip.";
           return refuse(reply, intake.refuse("bad_request", message), 415);
         }
-        const share = intake.newShare();
+        const share = new MemoryShare();
         try {
           const format = isProtobuf(request) ? requestType : "json";
           const body = await bodyOf(request.raw, format, encoding !== "identity", share);

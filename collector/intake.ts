@@ -10,7 +10,7 @@ import { isSimulated } from "../lib/turns/dimensions";
 import type { Admission } from "./admission";
 import { DecodingQueue } from "./decoding-queue";
 import type { ProblemLog } from "./problem-log";
-import { MemoryShare, tooLarge } from "./request-memory";
+import { tooLarge } from "./request-memory";
 import { OverloadedError, type SpanWriter } from "./span-writer";
 
 export const MAX_REQUEST_BYTES = LIMITS.requestBytes;
@@ -55,7 +55,6 @@ export interface IntakeParts {
 /** What happens to an export request, whichever protocol brought it. */
 export class Intake {
   readonly #accepted: Counter;
-  readonly #memory = { bytes: 0 };
   readonly #queue = new DecodingQueue();
 
   constructor(private readonly parts: IntakeParts) {
@@ -64,11 +63,6 @@ export class Intake {
       help: "Spans stored.",
       registers: [parts.registry],
     });
-  }
-
-  /** For one request's body, be it traces or metrics. */
-  newShare(): MemoryShare {
-    return new MemoryShare(this.#memory);
   }
 
   async receive(decode: (mostSpans: number) => DecodedRequest): Promise<Acceptance | Refusal> {

@@ -12,6 +12,7 @@ import { DecodingQueue } from "./decoding-queue";
 import { listenForGrpc } from "./grpc-receiver";
 import { addOtlpRoutes } from "./http-receiver";
 import { Intake } from "./intake";
+import { MemoryShare } from "./request-memory";
 import { SpanWriter } from "./span-writer";
 
 // Storage is faked, to see what reaches it. faults/limits.test.ts runs on the real one.
@@ -57,7 +58,7 @@ const padded = (bytes) => protobufRequest([protobufSpan(1, {}, field(99, Buffer.
 
 /** Takes all the memory but this much. */
 function leaveFree(bytes) {
-  const shares = Array.from({ length: (LIMITS.bytesAtOnce - bytes) / MIB }, () => intake.newShare());
+  const shares = Array.from({ length: (LIMITS.bytesAtOnce - bytes) / MIB }, () => new MemoryShare());
   expect(shares.filter((share) => share.growTo(MIB))).toEqual([]);
   return () => shares.forEach((share) => share.release());
 }

@@ -20,28 +20,29 @@ const NO_ROOM: Refusal = { refused: "overloaded", message: "Too much is arriving
 export const refusalOfFields = (body: Buffer, format: Type | "json"): Refusal | null =>
   hasTooManyFields(body, format) ? tooLarge(`has over ${stated(LIMITS.fieldsPerRequest)} fields`) : null;
 
+/** By every listener of this process, for traces and metrics alike. */
+let heldBytes = 0;
+
 /** One request's part of the memory that all share. It grows as bytes arrive, whatever length was announced. */
 export class MemoryShare {
   #bytes = 0;
   #isReleased = false;
 
-  constructor(private readonly all: { bytes: number }) {}
-
   /** Makes room for a body of this size, or says why not and gives back what it had. */
   growTo(bytes: number): Refusal | null {
     const more = Math.max(bytes - this.#bytes, 0);
-    const room = LIMITS.bytesAtOnce - (bytes > SMALL_BYTES ? KEPT_FOR_SMALL_BYTES : 0) - this.all.bytes;
+    const room = LIMITS.bytesAtOnce - (bytes > SMALL_BYTES ? KEPT_FOR_SMALL_BYTES : 0) - heldBytes;
     if (this.#isReleased || bytes > LIMITS.requestBytes || more > Math.max(room, 0)) {
       this.release();
       return bytes > LIMITS.requestBytes ? OVER_SIZE : NO_ROOM;
     }
     this.#bytes += more;
-    this.all.bytes += more;
+    heldBytes += more;
     return null;
   }
 
   release(): void {
-    this.all.bytes -= this.#bytes;
+    heldBytes -= this.#bytes;
     [this.#bytes, this.#isReleased] = [0, true];
   }
 
