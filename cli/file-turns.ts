@@ -1,6 +1,7 @@
 import { groupBy } from "../lib/collections";
 import { contentFilter } from "../lib/content";
 import { InputError } from "../lib/errors";
+import { LIMITS, LONG_TRACE, countDistinct } from "../lib/limits";
 import type { Settings } from "../lib/settings";
 import { sourceOf } from "../lib/sources";
 import { compareText, type Span } from "../lib/span";
@@ -27,7 +28,9 @@ export async function turnsOfFiles(paths: readonly string[], settings: Settings)
 
   const turns: Turn[] = [];
   const unattributed = new Set<string>();
-  for (const trace of groupBy(spans, (span) => span.traceId).values()) {
+  for (const [traceId, trace] of groupBy(spans, (span) => span.traceId)) {
+    if (trace.length > LIMITS.spansPerTrace && countDistinct(trace) > LIMITS.spansPerTrace)
+      notify(`Trace ${traceId}: ${LONG_TRACE}`);
     const derived = deriveTurns(trace, settings);
     for (const { turn } of derived) turns.push(turn);
     if (derived.length === 0)

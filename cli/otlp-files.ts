@@ -4,6 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { codeOf, InputError, messageOf } from "../lib/errors";
 import { requestsInFile } from "../lib/otlp/file";
 import { NotTracesError } from "../lib/otlp/request";
+import { usableIn } from "../lib/otlp/usable";
 import type { Span } from "../lib/span";
 import { countOf } from "../lib/wording";
 import { fileError } from "./file-error";
@@ -40,9 +41,11 @@ export async function* readSpans(
   notify: (notice: string) => void,
 ): AsyncGenerator<Span[]> {
   const bytes = await readFile(path).catch((error: unknown) => Promise.reject(fileError(path, error)));
-  const rejected: string[] = [];
+  const [rejected, trimmed]: [string[], string[]] = [[], []];
   try {
-    for (const request of requestsInFile(unzipped(bytes))) {
+    for (const decoded of requestsInFile(unzipped(bytes))) {
+      const request = usableIn(decoded, Date.now());
+      for (const reason of request.trimmed ?? []) trimmed.push(reason);
       for (const reason of request.rejected) rejected.push(reason);
       yield request.spans;
     }
@@ -54,6 +57,7 @@ export async function* readSpans(
     if (!foundInFolder || isDamaged) throw new InputError(`${path}: found ${error.message}`);
     notify(`Skipped ${path}: ${error.message}`);
   }
+  if (trimmed.length > 0) notify(`${path}: trimmed ${countOf(trimmed.length, "span")}. The first: ${trimmed[0]}`);
   if (rejected.length > 0)
     notify(`${path}: left out ${countOf(rejected.length, "invalid span")}. The first: ${rejected[0]}`);
 }

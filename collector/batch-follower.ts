@@ -28,7 +28,7 @@ export class BatchFollower {
   #checkpointMs: number | undefined;
   /** Checkpoints that may be saved once the taker has dealt with what it had at the time. */
   #reached: { checkpointMs: number; atMs: number }[] = [];
-  #saved = { checkpointMs: 0, atMs: 0 };
+  #saved = { checkpointMs: 0, atMs: -Infinity };
 
   constructor(
     private readonly db: Connections,
@@ -39,7 +39,8 @@ export class BatchFollower {
   /** Passes on the next spans, if any. They count as handed over only once the taker has succeeded. */
   async step(taker: Taker): Promise<void> {
     // A checkpoint from a clock that has since stepped back would hide new batches.
-    this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), Date.now());
+    const nowMs = Date.now();
+    this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), nowMs);
     const listed = await batchesSince(this.db, this.#checkpointMs - LATE_INSERT_WINDOW_MS);
     this.#seen = new Map(listed.map((batch) => [keyOf(batch), this.#seen.get(keyOf(batch)) ?? 0]));
     const unseen = listed.filter((batch) => this.#seen.get(keyOf(batch)) !== batch.spans);
@@ -52,18 +53,18 @@ export class BatchFollower {
     await taker.absorb(await this.#spansOf(next));
     for (const batch of next) {
       this.#seen.set(keyOf(batch), batch.spans);
-      this.#checkpointMs = Math.max(this.#checkpointMs, batch.receivedMs);
+      this.#checkpointMs = Math.max(this.#checkpointMs, Math.min(batch.receivedMs, nowMs));
       this.backlog -= batch.spans;
     }
     this.#reached.push({ checkpointMs: this.#checkpointMs, atMs: performance.now() });
-    if (Date.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save(taker);
+    if (performance.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save(taker);
   }
 
   async save({ putOffSinceMs }: Taker): Promise<void> {
     const { checkpointMs } = this.#reached.findLast(({ atMs }) => atMs < putOffSinceMs) ?? this.#saved;
     if (checkpointMs !== this.#saved.checkpointMs) {
       await saveCheckpoint(this.db, checkpointMs, this.shard);
-      this.#saved = { checkpointMs, atMs: Date.now() };
+      this.#saved = { checkpointMs, atMs: performance.now() };
     }
     this.#reached = this.#reached.filter(({ atMs }) => atMs >= putOffSinceMs);
   }

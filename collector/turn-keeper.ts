@@ -1,9 +1,11 @@
 import { LRUCache } from "lru-cache";
 import type { Connections } from "../db/connections";
 import { knownAmong, noteTraces } from "../db/known-traces";
-import { spansOfTraces } from "../db/spans";
+import { changingTurns } from "../db/rollups/changes";
+import { cutsOfTraces, spansOfTraces } from "../db/spans";
 import { markOf, marksOfTraces, writeRevisions, type Revision, type RowMark } from "../db/turn-rows";
 import { greatest, groupBy } from "../lib/collections";
+import { countDistinct, LIMITS, LONG_TRACE } from "../lib/limits";
 import type { Settings } from "../lib/settings";
 import type { Span } from "../lib/span";
 import { canWait, continueLiveCall, openLiveCall, type LiveCall, type LiveStep } from "../lib/turns/live-call";
@@ -22,6 +24,10 @@ const LONGEST_PUT_OFF_MS = 5000;
 interface Stored {
   marks: RowMark[];
   version: number;
+  /** How many spans its turns come from, or more if some came twice. */
+  spans: number;
+  /** In a trace with too many, those that start from here on are left out. */
+  cutUs?: number;
 }
 
 export interface Tally {
@@ -54,10 +60,19 @@ export class TurnKeeper {
     const revisions: Revision[] = [];
     const notHeld: string[] = [];
     const toLoad: string[] = [];
-    for (const [traceId, arrived] of due) {
+    for (const [traceId, all] of due) {
       const held = this.#held.get(traceId);
+      const cutUs = held?.cutUs;
+      const arrived = cutUs === undefined ? all : all.filter(({ startUs }) => startUs < cutUs);
+      if (arrived.length < all.length) this.onUnreadable(traceId, LONG_TRACE);
+      if (arrived.length === 0) continue;
+      const count = (held?.spans ?? 0) + arrived.length;
+      if (count > LIMITS.spansPerTrace) {
+        toLoad.push(traceId);
+        continue;
+      }
       const step = held && this.#guarded(traceId, () => continueLiveCall(held.call, arrived, this.settings));
-      if (step) this.#revise(traceId, held, step, revisions);
+      if (step) this.#revise(traceId, { ...held, spans: count }, step, revisions);
       else (held ? toLoad : notHeld).push(traceId);
     }
     await this.#forgettingOnFailure(async () => {
@@ -65,7 +80,10 @@ export class TurnKeeper {
       const fresh = notHeld.filter((traceId) => !known.has(traceId));
       await noteTraces(this.db, fresh);
       // Any other stored spans of a new trace are still to be handed over, so it needs no loading.
-      for (const traceId of fresh) this.#open(traceId, due.get(traceId) ?? [], { marks: [], version: 0 }, revisions);
+      for (const traceId of fresh) {
+        const arrived = due.get(traceId) ?? [];
+        this.#open(traceId, arrived, { marks: [], version: 0, spans: arrived.length }, revisions);
+      }
       await writeRevisions(this.db, revisions);
       toLoad.push(...known);
     });
@@ -83,8 +101,16 @@ export class TurnKeeper {
 
   /** Derives these traces afresh from storage. */
   async reload(traceIds: string[]): Promise<Tally> {
-    const spans = groupBy(await spansOfTraces(this.db, traceIds), (span) => span.traceId);
-    const rows = groupBy(await marksOfTraces(this.db, traceIds), (mark) => mark.traceId);
+    const cutsUs = await cutsOfTraces(this.db, traceIds);
+    const spans = groupBy(await spansOfTraces(this.db, traceIds, cutsUs), (span) => span.traceId);
+    for (const traceId of cutsUs.keys()) {
+      this.onUnreadable(traceId, LONG_TRACE);
+      spans.set(traceId, spans.get(traceId) ?? []);
+    }
+    const stored = await marksOfTraces(this.db, traceIds);
+    const rows = groupBy(stored, (mark) => mark.traceId);
+    // A write from before a crash or a failure may have landed after its notice to the rollups ran out.
+    const unsureMs = stored.filter(({ traceId }) => !this.#held.has(traceId)).map(({ atMs }) => atMs);
     await noteTraces(
       this.db,
       [...spans.keys()].filter((traceId) => !rows.has(traceId)),
@@ -97,11 +123,16 @@ export class TurnKeeper {
       turns += this.#open(
         traceId,
         ofTrace,
-        { marks, version: greatest(known.map((row) => row.newest)) ?? 0 },
+        {
+          marks,
+          version: greatest(known.map((row) => row.newest)) ?? 0,
+          spans: countDistinct(ofTrace),
+          cutUs: cutsUs.get(traceId),
+        },
         revisions,
       );
     }
-    await this.#forgettingOnFailure(() => writeRevisions(this.db, revisions));
+    await this.#forgettingOnFailure(() => changingTurns(this.db, unsureMs, () => writeRevisions(this.db, revisions)));
     return { turns, rowsWritten: revisions.length };
   }
 
@@ -155,7 +186,7 @@ export class TurnKeeper {
     for (const mark of stale.values()) revisions.push({ ...mark, version, turn: null });
     this.counter?.see(revisions.slice(first), stored.marks, Date.now());
     const ttl = step.turns.at(-1)?.endsCall ? ENDED_HELD_FOR_MS : HELD_FOR_MS;
-    this.#held.set(traceId, { call: step.next, marks: marks.slice(step.settled), version }, { ttl });
+    this.#held.set(traceId, { ...stored, call: step.next, marks: marks.slice(step.settled), version }, { ttl });
   }
 
   async #forgettingOnFailure(write: () => Promise<void>): Promise<void> {

@@ -86,7 +86,7 @@ export class Staging {
     await upkeep.command(sql`INSERT INTO rollup_changes (at_ms, until_ms) SELECT at_ms, ${Date.now() + ROLLUP_MS}
       FROM rollup_changes SETTINGS max_partitions_per_insert_block = 0`);
     // What is derived goes in last, so that an interruption cannot leave a checkpoint ahead of its turns.
-    const rankOf = ({ name }: Table): number => ["expired_traces", "turns", "spans"].indexOf(name);
+    const rankOf = ({ name }: Table): number => ["expired_traces", "turns", "known_traces", "spans"].indexOf(name);
     for (const { name } of this.tables.toSorted((a, b) => rankOf(b) - rankOf(a))) {
       if ((replace && name !== "rollup_changes") || ALWAYS_EMPTIED.includes(name))
         await upkeep.command(sql`TRUNCATE TABLE ${layout.everywhere(name)} SETTINGS max_table_size_to_drop = 0`);

@@ -3,6 +3,7 @@ import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import type { Connections } from "./connections";
 import type { Database } from "./database";
 import { mutate } from "./mutations";
+import { holdsSimulatedSamples } from "./simulated-samples";
 import { sql, type Sql } from "./sql";
 import { retractTurns } from "./turn-removal";
 
@@ -12,14 +13,16 @@ const SIMULATED_TURN = sql`dimensions['simulated'] = 'true'`;
 const exists = async (db: Connections, from: Sql): Promise<boolean> =>
   (await db.rows(z.unknown(), sql`SELECT 1 FROM ${from} LIMIT 1`)).length > 0;
 
-/** Turns count too, since they can outlive their spans. */
+/** Turns count too, since they can outlive their spans, and rollups can outlive both. */
 export const holdsRealCalls = async (db: Connections): Promise<boolean> =>
   (await exists(db, sql`spans WHERE NOT (${SIMULATED_SPAN})`)) ||
-  exists(db, sql`turns WHERE NOT deleted AND NOT (${SIMULATED_TURN})`);
+  (await exists(db, sql`turns WHERE NOT deleted AND NOT (${SIMULATED_TURN})`)) ||
+  exists(db, sql`rollups FINAL WHERE turn_count > counts['simulated']`);
 
 export const holdsSimulatedCalls = async (db: Connections): Promise<boolean> =>
   !(await holdsRealCalls(db)) &&
-  exists(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`);
+  ((await holdsSimulatedSamples(db)) ||
+    exists(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`));
 
 export async function removeSimulated(db: Database): Promise<void> {
   await mutate(db, { table: "spans", where: SIMULATED_SPAN });

@@ -1,10 +1,11 @@
 import { randomInt } from "node:crypto";
 import { z } from "zod";
 import { greatest, least } from "../lib/collections";
+import { LIMITS } from "../lib/limits";
 import type { Shard } from "../lib/shard";
 import type { Attributes, Span } from "../lib/span";
 import type { Connections } from "./connections";
-import { idBytes, raw, sql, type Sql } from "./sql";
+import { allOf, idBytes, raw, sql, type Sql } from "./sql";
 
 const NO_PARENT = "0".repeat(16);
 export const SPAN_COLUMNS = [
@@ -98,8 +99,38 @@ async function selectSpans(db: Connections, condition: Sql): Promise<Span[]> {
   });
 }
 
-export const spansOfTraces = (db: Connections, traceIds: readonly string[]): Promise<Span[]> =>
-  selectSpans(db, sql`trace IN (${traceIds.map(idBytes)})`);
+/** With `cutsOfTraces`, only those that give turns. */
+export const spansOfTraces = (
+  db: Connections,
+  traceIds: readonly string[],
+  cutsUs: ReadonlyMap<string, number> = new Map(),
+): Promise<Span[]> =>
+  selectSpans(
+    db,
+    allOf([
+      sql`trace IN (${traceIds.map(idBytes)})`,
+      ...[...cutsUs].map(([traceId, cutUs]) => sql`trace != ${idBytes(traceId)} OR start_us < ${cutUs}`),
+    ]),
+  );
+
+/** For each trace with too many spans, the start from which they give no turns, as `withinTraceLimit` has it. */
+export async function cutsOfTraces(db: Connections, traceIds: readonly string[]): Promise<Map<string, number>> {
+  const long = await db.rows(
+    z.object({ traceId: z.string() }),
+    sql`SELECT lower(hex(trace)) AS traceId FROM spans WHERE trace IN (${traceIds.map(idBytes)})
+        GROUP BY trace HAVING count() > ${LIMITS.spansPerTrace}`,
+  );
+  const cutsUs = new Map<string, number>();
+  for (const { traceId } of long) {
+    const [cut] = await db.rows(
+      z.object({ start_us: z.number() }),
+      sql`SELECT DISTINCT start_us, span FROM spans WHERE trace = ${idBytes(traceId)}
+          ORDER BY start_us, span LIMIT 1 OFFSET ${LIMITS.spansPerTrace}`,
+    );
+    if (cut) cutsUs.set(traceId, cut.start_us);
+  }
+  return cutsUs;
+}
 
 const batchRow = z.object({ receivedMs: z.number(), batch: z.number(), spans: z.number() });
 export type Batch = z.infer<typeof batchRow>;

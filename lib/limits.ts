@@ -75,15 +75,16 @@ const tagsLast = ([a]: Dimension, [b]: Dimension): number =>
   Number(a.startsWith("tag.")) - Number(b.startsWith("tag.")) || compareText(a, b);
 
 /** Adds to `warnings` if anything is cut. */
-export function withinDimensionLimits(dimensions: Dimension[], warnings: string[]): Dimension[] {
-  let kept = dimensions;
-  if (kept.length > LIMITS.dimensionsPerTurn) {
-    kept = kept.toSorted(tagsLast).slice(0, LIMITS.dimensionsPerTurn);
-    warnings.push(MANY_DIMENSIONS);
-  }
-  if (!kept.some(isLong)) return kept;
-  warnings.push(LONG_DIMENSION);
+export function withinDimensionLimits(dimensions: Record<string, string>, warnings: string[]): Record<string, string> {
+  const all = Object.entries(dimensions);
+  const isTooMany = all.length > LIMITS.dimensionsPerTurn;
+  if (!isTooMany && !all.some(isLong)) return dimensions;
+  const kept = new Set(all.toSorted(tagsLast).slice(0, LIMITS.dimensionsPerTurn));
+  if (isTooMany) warnings.push(MANY_DIMENSIONS);
+  if ([...kept].some(isLong)) warnings.push(LONG_DIMENSION);
   // The cut may fall inside a character.
   const cut = (value: string): string => `${value.slice(0, LIMITS.dimensionLength - 1).toWellFormed()}…`;
-  return kept.map((dimension) => (isLong(dimension) ? [dimension[0], cut(dimension[1])] : dimension));
+  return Object.fromEntries(
+    all.filter((one) => kept.has(one)).map((one) => (isLong(one) ? [one[0], cut(one[1])] : one)),
+  );
 }

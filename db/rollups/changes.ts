@@ -6,6 +6,9 @@ const NOTICE_MS = 15_000;
 /** Room for an insert to land, and for the clocks of two processes to differ. */
 const MARGIN_MS = 5000;
 
+/** ClickHouse refuses an insert into more than 100 partitions. */
+const DAYS_PER_INSERT = 50;
+
 const noticesOf = new WeakMap<Connections, Map<number, number>>();
 
 /** Runs a write to the turns at these times, so that no rollup made without it is ever taken for up to date. */
@@ -26,6 +29,12 @@ async function giveNotice(db: Connections, minutes: ReadonlySet<number>): Promis
   const rows = [...minutes]
     .filter((minute) => !running.has(minute))
     .map((minute) => [minute, nowMs + NOTICE_MS] as const);
-  await db.insert("rollup_changes", ["at_ms", "until_ms"], rows);
+  for (let from = 0; from < rows.length;) {
+    const days = new Set<number>();
+    const over = rows.findIndex(
+      ([minute], at) => at >= from && days.add(Math.trunc(minute / GRAIN_MS.day)).size > DAYS_PER_INSERT,
+    );
+    await db.insert("rollup_changes", ["at_ms", "until_ms"], rows.slice(from, (from = over < 0 ? rows.length : over)));
+  }
   noticesOf.set(db, new Map([...running, ...rows]));
 }

@@ -1,4 +1,5 @@
 import { greatest, groupBy } from "../collections";
+import { withinDimensionLimits, withinTraceLimit } from "../limits";
 import type { Settings } from "../settings";
 import { isEngineSpan } from "../sources/engine-spans";
 import type { Source } from "../sources/source";
@@ -41,7 +42,7 @@ const WAIT_UNKNOWN =
 
 /** One trace's spans in, its turns out. The result depends on nothing but the set of spans and the settings. */
 export function deriveTurns(spans: Iterable<Span>, settings: Settings): DerivedTurn[] {
-  const received = [...spans];
+  const received = withinTraceLimit([...spans]);
   return deriveFrom(CALL_START, new SpanTree(received), learnFacts(new Map(), received, settings), settings);
 }
 
@@ -93,6 +94,12 @@ function deriveCall(
     );
     const { commitMs, nextSpeechMs } = timesAfterSpeech(timeline, nextUserTurn);
     const { endsCall, endReason, scores } = order === timelines.length - 1 ? callEndIn(facts) : GOES_ON;
+    const dimensions = mergedByName(
+      operatorsDimensions,
+      timeline.dimensions,
+      commonDimensions(timeline),
+      callDimensions,
+    );
     const atMs = timeline.speechEnd ?? timeline.start;
     const { firstAudio, lastAudio, closedAt } = timeline;
     const nextStart = timelines[order + 1]?.start;
@@ -137,7 +144,7 @@ function deriveCall(
       endsCall,
       endReason,
       scores,
-      dimensions: mergedByName(operatorsDimensions, timeline.dimensions, commonDimensions(timeline), callDimensions),
+      dimensions: withinDimensionLimits(dimensions, warnings),
       warnings: [...new Set([...timeline.warnings, ...warnings])],
     };
     derived.push({ turn, timeline });

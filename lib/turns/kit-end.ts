@@ -124,23 +124,23 @@ interface Call {
 
 /** The earliest start that the new spans can give a turn, or take from one. */
 function touchedMs({ heads, families, byId }: Call, arrived: readonly Span[], callId: string | null): number {
+  const starts = new Map(heads.map(({ key, start }) => [key, start]));
   let earliestMs = Infinity;
   for (const span of arrived) {
     const root = rootOf(span, byId, callId) ?? "";
-    earliestMs = Math.min(earliestMs, families.get(root)?.firstMs ?? -Infinity);
-    for (const { key, start } of heads)
-      if (key === root || key === span.spanId) earliestMs = Math.min(earliestMs, start);
+    const firstMs = families.get(root)?.firstMs ?? -Infinity;
+    earliestMs = Math.min(earliestMs, firstMs, starts.get(root) ?? Infinity, starts.get(span.spanId) ?? Infinity);
   }
   return earliestMs;
 }
 
 /** The last of the user's finished turns before a moment at which the call can be cut, with nothing lying across. */
 function cutBefore({ heads, families, byId }: Call, ms: number): number | null {
+  const keys = new Set(heads.map(({ key }) => key));
+  const strays = [...families.values()].filter(({ root }) => !keys.has(root));
   const position = heads.findLastIndex(({ key, start, isUsers }, at) => {
     if (start >= ms || !isUsers || byId.get(key)?.name !== SPAN.turn || heads[at - 1]?.start === start) return false;
-    for (const { root, firstMs, lastMs } of families.values())
-      if (firstMs < start && lastMs >= start && !heads.some((head) => head.key === root)) return false;
-    return true;
+    return !strays.some(({ firstMs, lastMs }) => firstMs < start && lastMs >= start);
   });
   return position < 0 ? null : position;
 }
@@ -148,8 +148,9 @@ function cutBefore({ heads, families, byId }: Call, ms: number): number | null {
 /** What the turns from this one on are derived from. A request in no turn is charged to the turn then under way. */
 function familiesFrom({ heads, families }: Call, position: number): Family[] {
   const fromMs = position === 0 ? -Infinity : (heads[position]?.start ?? Infinity);
+  const positions = new Map(heads.map(({ key }, at) => [key, at]));
   return [...families.values()].filter(({ root, firstMs }) => {
-    const own = heads.findIndex(({ key }) => key === root);
+    const own = positions.get(root) ?? -1;
     return own >= 0 ? own >= position : firstMs >= fromMs;
   });
 }
