@@ -3,9 +3,8 @@
 // The size must be set before the first asynchronous call, which is too late in an ES module.
 process.env.UV_THREADPOOL_SIZE ??= "16";
 
-// The builder makes many short-lived objects beside a large lasting heap. With V8's defaults it collects the young ones
-// too often, and lets the heap grow to four times what is alive.
-require("node:v8").setFlagsFromString("--semi-space-growth-factor=8 --heap-growing-percent=60");
+// The builder holds every live call, and by default V8 lets the heap grow to four times what is alive.
+require("node:v8").setFlagsFromString("--heap-growing-percent=100");
 
 const entry = require("node:path").join(__dirname, "../dist/cli/main.js");
 if (require("node:fs").existsSync(entry)) {

@@ -43,14 +43,12 @@ it("cuts a long trace at the same span, however its spans were repeated and spli
 it("cuts long dimensions between characters, and leaves out tags before anything else", () => {
   const tags = Array.from({ length: 200 }, (_, at) => [`tag.${1000 + at}`, "x".repeat(256)]);
   const warnings = [];
-  expect(withinDimensionLimits(tags.slice(0, 128), warnings)).toEqual(tags.slice(0, 128));
+  const limited = (dimensions) => Object.entries(withinDimensionLimits(Object.fromEntries(dimensions), warnings));
+  expect(limited(tags.slice(0, 128))).toEqual(tags.slice(0, 128));
   expect(warnings).toEqual([]);
-  const [[name, value], ...others] = withinDimensionLimits(
-    [...tags.toReversed(), ["version", "😀".repeat(999)]],
-    warnings,
-  );
+  const [[name, value], ...others] = limited([["version", "😀".repeat(999)], ...tags.toReversed()]);
   expect([name, value.length, value.isWellFormed(), value.at(-1)]).toEqual(["version", 256, true, "…"]);
-  expect(others).toEqual(tags.slice(0, 127));
+  expect(others).toEqual(tags.slice(0, 127).toReversed());
   expect(warnings).toHaveLength(2);
 });
 
