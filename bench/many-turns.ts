@@ -3,7 +3,7 @@ import type { Connections } from "../db/connections";
 import { raw } from "../db/sql";
 
 const TURNS_PER_CALL = 12;
-const TURNS_PER_INSERT = 100_000;
+const TURNS_PER_INSERT = 500_000;
 
 /** Uniform from 0 to 1, and the same for the same row and salt. */
 const uniform = (salt: number, of = "number"): string => `(intHash32(${of} * 64 + ${salt}) / 4294967296)`;

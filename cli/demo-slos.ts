@@ -1,10 +1,9 @@
 import type { Connections } from "../db/connections";
+import { DAY_MS } from "../lib/duration";
 import type { Settings } from "../lib/settings";
 import { sloSchema } from "../lib/slo/slo";
 import { DEMO_SERVICES } from "../pipeline/simulation/demo";
 import { backfillIncidents } from "../server/alerts/backfill";
-
-const DAY_MS = 86_400_000;
 
 /** The day's trouble breaches the first two, and is over for both by its end. The first leaves room for a busy machine, which slows the live calls. */
 const DEMO_SLOS = [

@@ -20,7 +20,6 @@ import { startEngines } from "./engines";
 import { exportMetrics } from "./exported-metrics";
 import { startListeners, type Addresses, type Listening } from "./listeners";
 import { createLog } from "./log";
-import { startRollups } from "./rollups";
 import type { Running } from "./running";
 import type { Role } from "./serve-options";
 import { startUpkeep, watchOtherBuilders } from "./upkeep";
@@ -76,7 +75,6 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       });
       builder.start();
       closers.push(() => builder.stop());
-      if (shard.index === 0) startRollups(running);
       await startUpkeep(running, builder, shard);
     }
 

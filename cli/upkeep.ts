@@ -1,14 +1,17 @@
 // What a running process does to its storage from time to time.
 import { setTimeout as sleep } from "node:timers/promises";
 import { MOST_BACKLOG_SPANS, type Builder } from "../collector/builder";
+import { Roller } from "../collector/roller";
 import { NOTICE_REWRITE_MS } from "../collector/steward";
 import { lastRewrite } from "../db/backup";
 import { unbuiltSpans } from "../db/checkpoints";
 import { dropExpired } from "../db/retention";
 import { messageOf } from "../lib/errors";
 import type { Shard } from "../lib/shard";
+import { loadBudgets } from "../server/budgets";
 import type { Running } from "./running";
 
+const ROLL_UP_EVERY_MS = 10_000;
 const RETENTION_EVERY_MS = 60_000;
 /** The longest that a builder in another process takes between checking a trace and loading it. */
 const OTHER_BUILDERS_MS = 60_000;
@@ -38,9 +41,14 @@ function repeat(running: Running, what: string, everyMs: number, work: (stopping
   running.onClose(() => (stopping.abort(), ended));
 }
 
-/** Retention belongs to the first shard's builder, so that one process does it. */
+/** Rollups and retention belong to the first shard's builder, so that one process does them. */
 export async function startUpkeep(running: Running, builder: Builder, shard: Shard): Promise<void> {
   const { db, settings } = running;
+  if (shard.index === 0) {
+    // On the readers' connections, since a large hour would hold up the builder's.
+    const roller = new Roller(db.read, async () => (await loadBudgets({ db: db.read, settings })).allowancesMs);
+    repeat(running, "Rolling up turns", ROLL_UP_EVERY_MS, (signal) => roller.catchUp(signal));
+  }
   if (shard.index === 0 && Object.values(settings.retention).some(Boolean)) {
     const onLateTurns = (startMs: number): void =>
       running.log.warn(

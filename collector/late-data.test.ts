@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
 import { checkBackup } from "../db/backup-format";
 import { openDatabase } from "../db/database";
 import { dropExpired } from "../db/retention";
-import { DAY_MS } from "../lib/retention";
+import { DAY_MS } from "../lib/duration";
 import { cleanUp, scratchFolder } from "../testing/command";
 import { byEnd, spansOf, turnsFrom } from "../testing/fixtures";
 import { emptyTables, newBuilder, newSteward, rollUp, store, storedTurns } from "../testing/storage";

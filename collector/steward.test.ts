@@ -12,7 +12,7 @@ import { spansOfTraces } from "../db/spans";
 import { raw } from "../db/sql";
 import { tablesOf } from "../db/tables";
 import { summaryOf } from "../db/turn-figures";
-import { DAY_MS } from "../lib/retention";
+import { DAY_MS } from "../lib/duration";
 import { settingsSchema } from "../lib/settings";
 import { cleanUp, scratchFolder } from "../testing/command";
 import { byEnd, spansOf, turnsFrom } from "../testing/fixtures";
@@ -199,7 +199,7 @@ describe("a backup", () => {
     expect(await everything(db)).toEqual(before);
 
     // Its spans had no turns yet, and lie behind this builder's checkpoint.
-    for (const _ of [1, 2]) await restore(text, true, builder);
+    for (let round = 0; round < 2; round++) await restore(text, true, builder);
     await builder.catchUp();
     expect(await storedTurns(db)).toEqual(turnsFrom(kit));
     expect((await everything(db)).spans).toHaveLength(kit.length);

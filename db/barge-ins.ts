@@ -5,8 +5,8 @@ import type { Spread } from "../lib/figures/summary";
 import { REACTION_TARGETS_MS, REACTIONS, type Reaction, type Reactions } from "../lib/quality/barge-ins";
 import { OVERLAP_KINDS, type OverlapKind } from "../lib/turn";
 import type { Connections } from "./connections";
+import { bucketStart, spread, spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { bucketStart, spread, spreadColumn } from "./turn-figures";
 import { matchingTurns } from "./turn-filter";
 import { mapOf } from "./turn-rows";
 

@@ -12,9 +12,9 @@ import {
 } from "../lib/quality/tiers";
 import { OUTCOMES } from "../lib/turn";
 import type { Connections } from "./connections";
+import { spread, spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { IS_ANSWER, spread, spreadColumn } from "./turn-figures";
-import { matchingTurns } from "./turn-filter";
+import { IS_ANSWER, matchingTurns } from "./turn-filter";
 import { mapOf } from "./turn-rows";
 import { bandOf, hasOutcome, judgementColumn, OUTCOME_COUNTS } from "./turn-taking";
 

@@ -12,8 +12,8 @@ import type { Connections } from "./connections";
 import { raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
 import { WAIT } from "./turn-lists";
-import { mapOf, shareColumn } from "./turn-rows";
-import { listedTurns, TURN_ID, type ListFilter } from "./turn-search";
+import { mapOf, shareColumn, TURN_ID } from "./turn-rows";
+import { listedTurns, type ListFilter } from "./turn-search";
 
 const START = raw("min(at_ms + starts_ms)");
 const LENGTH = sql`max(at_ms + ends_ms) - ${START}`;

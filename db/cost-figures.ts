@@ -17,9 +17,9 @@ import type { Settings } from "../lib/settings";
 import { PROVIDER_STAGES, type ProviderStage } from "../lib/turn";
 import { MEASURES } from "../lib/usage";
 import type { Connections } from "./connections";
+import { bucketStart } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
 import { allPriced, lineCosts, linesPriced, sampleWeight, stageSum } from "./turn-cost";
-import { bucketStart } from "./turn-figures";
 import { dimensionOf, matchingTurns } from "./turn-filter";
 import { mapOf, TURN_ID, usageColumn } from "./turn-rows";
 

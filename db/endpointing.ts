@@ -5,8 +5,8 @@ import { ratio } from "../lib/figures/summary";
 import { WAIT_EDGES_MS, type Endpointing } from "../lib/quality/endpointing";
 import { bandsBetween } from "../lib/quality/turn-taking";
 import type { Connections } from "./connections";
+import { spread, spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { spread, spreadColumn } from "./turn-figures";
 import { matchingTurns } from "./turn-filter";
 import { bandOf } from "./turn-taking";
 

@@ -5,8 +5,8 @@ import { CALL_QUIET_MS, periodCountsSchema } from "../lib/figures/overview";
 import type { Connections } from "./connections";
 import { ofOwnService, SERVICE } from "./per-service";
 import { figuresOf, figuresOverTime, OF_TURNS, selectFigures, sourceOf, type Figures } from "./rollups/figures";
+import { spreadColumn } from "./spreads";
 import { sql, type Sql } from "./sql";
-import { spreadColumn } from "./turn-figures";
 import { matchingTurns, turnCondition } from "./turn-filter";
 
 /** How far back a turn that is still going on can have begun. */

@@ -4,8 +4,8 @@ import { ENGINE_KINDS } from "../lib/engines/sample";
 import { replicaSchema, type Replica, type SeenPool, type Serving } from "../lib/queueing/pools";
 import { timeOfTick, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
 import type { Connections } from "./connections";
+import { bucketStart } from "./spreads";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { bucketStart } from "./turn-figures";
 import { turnCondition } from "./turn-filter";
 
 interface Range {

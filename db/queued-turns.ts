@@ -13,8 +13,8 @@ import type { Connections } from "./connections";
 import { CALL } from "./lots";
 import { ofOwnService, SERVICE } from "./per-service";
 import { SPILLING } from "./pool-figures";
+import { bucketStart, spread, spreadColumn } from "./spreads";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { bucketStart, spread, spreadColumn } from "./turn-figures";
 import { dimensionOf, HAS_WAIT, matchingTurns, NO_AUDIO, WAIT } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { DAY_MS, keptFromMs, type Retention } from "../lib/retention";
+import { DAY_MS } from "../lib/duration";
+import { keptFromMs, type Retention } from "../lib/retention";
 import { GRAIN_MS } from "../lib/rollup-cover";
 import { builtThrough } from "./checkpoints";
 import type { Database } from "./database";

@@ -5,8 +5,8 @@ import type { TurnFilter } from "../lib/api/filter";
 import type { Indicator } from "../lib/slo/slo";
 import { PROVIDER_STAGES } from "../lib/turn";
 import type { Connections } from "./connections";
+import { bucketStart } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { bucketStart } from "./turn-figures";
 import { matchingTurns } from "./turn-filter";
 import { shareColumn } from "./turn-rows";
 

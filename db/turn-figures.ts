@@ -5,21 +5,14 @@ import type { SeriesPoint } from "../lib/api/routes";
 import { recordOf } from "../lib/collections";
 import { breakdownFrom, type Breakdown } from "../lib/figures/breakdown";
 import { allowanceMs, type Budget } from "../lib/figures/budget";
-import { summaryFrom, type Spread, type Summary } from "../lib/figures/summary";
+import { summaryFrom, type Summary } from "../lib/figures/summary";
 import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../lib/turn";
 import type { Connections } from "./connections";
 import { figuresOf, figuresOverTime, selectFigures, sourceOf, sumWhere, type Figures } from "./rollups/figures";
 import { allowancesColumn, cutLatency, type Allowances } from "./rollups/measures";
+import { spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
 import { mapOf, shareColumn } from "./turn-rows";
-
-export { bucketStart, spread } from "./rollups/figures";
-export { IS_ANSWER } from "./turn-filter";
-
-export const spreadColumn = z.array(z.number()).transform(([count = 0, ...ranks]): Spread => {
-  const [p50 = null, p95 = null, p99 = null, max = null] = count > 0 ? ranks : [];
-  return { count, p50, p95, p99, max };
-});
 
 const summaryRow = z.object({
   total: z.number(),

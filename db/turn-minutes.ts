@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MINUTE_MS } from "../lib/alerts/tally";
+import { MINUTE_MS } from "../lib/duration";
 import type { Connections } from "./connections";
 import { sql } from "./sql";
 

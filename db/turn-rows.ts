@@ -1,6 +1,7 @@
 // How a Turn maps onto the turns table, both ways.
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import { DAY_MS } from "../lib/duration";
 import {
   parseTurnId,
   PROVIDER_STAGES,
@@ -105,7 +106,6 @@ export interface Revision extends RowMark {
   turn: Turn | null;
 }
 
-const DAY_MS = 86_400_000;
 /** ClickHouse refuses an insert into more than 100 partitions. */
 const DAYS_PER_INSERT = 50;
 

@@ -4,6 +4,7 @@ import { LOOKUP_ATTRIBUTE } from "../lib/lookup";
 import type { Connections } from "./connections";
 import { raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
+import { TURN_ID } from "./turn-rows";
 
 interface TextSearch {
   text: string;
@@ -25,7 +26,6 @@ const SHORTEST_PART = 3;
 /** Fewer hex digits turn up in other ids by chance. */
 const PART_OF_AN_ID = /^[0-9a-f-]{8,}$/i;
 
-export const TURN_ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");
 const HASHES_OF_SPAN = raw(
   `JSONExtract(if(position(attributes, '${LOOKUP_ATTRIBUTE}') > 0, attributes, ''), '${LOOKUP_ATTRIBUTE}', 'Array(String)')`,
 );

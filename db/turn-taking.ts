@@ -3,8 +3,8 @@ import type { TurnFilter } from "../lib/api/filter";
 import { bandsBetween, gapScale, judgementOf, type Gaps, type Judgement } from "../lib/quality/turn-taking";
 import { OUTCOMES, type Outcome, type Turn } from "../lib/turn";
 import type { Connections } from "./connections";
+import { bucketStart, spread, spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { bucketStart, spread, spreadColumn } from "./turn-figures";
 import { matchingTurns } from "./turn-filter";
 import { mapOf, TURN_COLUMNS, turnRow } from "./turn-rows";
 

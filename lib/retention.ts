@@ -1,7 +1,5 @@
 import { z } from "zod";
-import { durationBetween, durationMs } from "./duration";
-
-export const DAY_MS = 86_400_000;
+import { DAY_MS, durationBetween, durationMs } from "./duration";
 
 const keptFor = (what: string) =>
   durationBetween("1d", "3650d").optional().describe(`How long to keep ${what}. Without it, for ever.`);

@@ -5,6 +5,7 @@ import { breakdownOf, latencySeries, summaryOf } from "../db/turn-figures";
 import { commonWarnings, extentOf } from "../db/turn-lists";
 import { filterFrom } from "../lib/api/filter";
 import type { CORE_ROUTES, ROUTES } from "../lib/api/routes";
+import { DAY_MS } from "../lib/duration";
 import { spreadOf } from "../lib/figures/percentile";
 import { withEmptyBuckets } from "../lib/figures/series";
 import { tally } from "../lib/problems";
@@ -27,7 +28,6 @@ import { queueHandlers } from "./queue-handlers";
 import { sloHandlers } from "./slo-handlers";
 import { sourceHandlers } from "./source-handlers";
 
-const DAY_MS = 86_400_000;
 /** A turn with no answer yet is taken to be still going on for this long. */
 const OPEN_TURN_MS = 120_000;
 

@@ -12,7 +12,7 @@ import { recordCalls } from "./recorded-calls";
 export async function newLoad(calls: number) {
   const simulated = await recordCalls(3);
   // A server that has had real calls takes no simulated ones.
-  for (const { resource } of simulated.flat()) delete resource[SIMULATED_ATTRIBUTE];
+  for (const { resource } of simulated.flat()) Reflect.deleteProperty(resource, SIMULATED_ATTRIBUTE);
   const recorded = [...simulated, spansOf("pipecat/A"), spansOf("livekit/A")];
   return new Load(recorded, calls, Date.now() - 2 * 86_400_000);
 }

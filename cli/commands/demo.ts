@@ -1,5 +1,6 @@
 import { insertEngineSamples } from "../../db/engine-samples";
 import { extentOf } from "../../db/turn-lists";
+import { DAY_MS } from "../../lib/duration";
 import { InputError } from "../../lib/errors";
 import { serviceSettings, type Settings } from "../../lib/settings";
 import { serveEngine } from "../../pipeline/server";
@@ -17,7 +18,6 @@ import { listeningFrom, ROLES, type ServeOptions } from "../serve-options";
 import { samplesOfLog } from "../simulated-samples";
 import { withTemporaryTurnscope } from "../temporary-turnscope";
 
-const DAY_MS = 86_400_000;
 /** About half an hour of audio. */
 const MOST_TAPE_BYTES = 120_000_000;
 

@@ -5,6 +5,7 @@ import type { PerService } from "../../lib/figures/budget";
 import { coverOf, GRAIN_MS, type Cover } from "../../lib/rollup-cover";
 import type { Connections } from "../connections";
 import { ofOwnService } from "../per-service";
+import { bucketStart, ranks, spread } from "../spreads";
 import { anyOf, raw, sql, type Sql } from "../sql";
 import { matchingTurns, turnCondition } from "../turn-filter";
 import { ALL_TIME, grainsIn, within, type Needs } from "./freshness";
@@ -16,10 +17,6 @@ interface Aggregate {
   ofRollups: Sql;
   joinedBy: string;
 }
-
-// Only the weighted function gives the nearest rank: quantileExact is one too high when n × p is whole,
-// and the others sample or drop the worst values.
-const ranks = (form: string): string => `quantilesExactWeighted${form}(0.5, 0.95, 0.99, 1)`;
 
 /** The columns of one query. */
 export class Figures {
@@ -90,8 +87,6 @@ export class Figures {
     })})`;
   }
 }
-
-export const spread = (value: Sql): Sql => sql`arrayConcat([toInt64(count(${value}))], ${raw(ranks(""))}(${value}, 1))`;
 
 /** The sum of a rollup's values whose keys pass a test. */
 export const sumWhere = (map: Sql, test: (key: Sql) => Sql): Sql =>
@@ -173,8 +168,6 @@ export const figuresOf = async <Row>(
   row: z.ZodType<Row>,
   columns: Selection["columns"],
 ): Promise<Row> => db.one(row, selectFigures(await sourceOf(db, filter), { columns }));
-
-export const bucketStart = (bucketMs: number): Sql => sql`at_ms - positiveModulo(at_ms, ${bucketMs})`;
 
 /** A row for each bucket that has turns, in order, with its start as `startMs`. */
 export async function figuresOverTime<Row>(

@@ -3,9 +3,10 @@ import { coverOf, GRAIN_MS } from "../../lib/rollup-cover";
 import { STAGES } from "../../lib/turn";
 import type { Connections } from "../connections";
 import { SERVICE } from "../per-service";
+import { bucketStart } from "../spreads";
 import { anyOf, raw, sql, type Sql } from "../sql";
 import { shareColumn } from "../turn-rows";
-import { bucketStart, selectFigures, sourceOf, type Figures } from "./figures";
+import { selectFigures, sourceOf, type Figures } from "./figures";
 import { ALL_TIME, grainsIn, loadFinalBeforeMs, within } from "./freshness";
 import {
   allowancesColumn,

@@ -1,7 +1,7 @@
-import { durationMs } from "../duration";
+import { durationMs, MINUTE_MS } from "../duration";
 import type { Severity } from "../notify/notification";
 import type { Slo } from "../slo/slo";
-import { MINUTE_MS, type Counts } from "./tally";
+import { type Counts } from "./tally";
 
 /** It breaches when both of its windows burn the budget faster than `burnRate`. */
 export interface BurnWindow {

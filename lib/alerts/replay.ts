@@ -1,8 +1,9 @@
+import { MINUTE_MS } from "../duration";
 import type { Severity } from "../notify/notification";
 import { judgeBurn, type Burn } from "./burn";
 import { burnWindows, type Objective } from "./burn-windows";
 import { resolveAfterMs, type Alerting } from "./settings";
-import { MINUTE_MS, minuteOf, Tally, type Bucket } from "./tally";
+import { minuteOf, Tally, type Bucket } from "./tally";
 import { transition, type Open } from "./transition";
 
 export interface ReplayedIncident {

@@ -1,6 +1,6 @@
 import { countBefore } from "../collections";
+import { MINUTE_MS } from "../duration";
 
-export const MINUTE_MS = 60_000;
 export const minuteOf = (ms: number): number => Math.floor(ms / MINUTE_MS) * MINUTE_MS;
 
 export interface Counts {

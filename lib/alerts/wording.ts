@@ -1,4 +1,5 @@
 import type { TurnFilter } from "../api/filter";
+import { MINUTE_MS } from "../duration";
 import { formatSpan } from "../figures/now";
 import type { Notification } from "../notify/notification";
 import type { Indicator, Slo } from "../slo/slo";
@@ -6,7 +7,7 @@ import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../wo
 import type { Burn } from "./burn";
 import { burnRateOf } from "./burn-windows";
 import type { Incident } from "./incident";
-import { MINUTE_MS, type Counts } from "./tally";
+import { type Counts } from "./tally";
 import type { Condition } from "./transition";
 
 export type Figure = Notification["figures"][number];

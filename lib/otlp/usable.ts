@@ -1,8 +1,7 @@
+import { DAY_MS } from "../duration";
 import { LIMITS, LONG_TRACE, pastTraceLimit } from "../limits";
 import type { Span } from "../span";
 import type { DecodedRequest } from "./request";
-
-const DAY_MS = 86_400_000;
 
 const tooFarAhead = ({ spanId, startUs, endUs }: Span): string =>
   `span ${spanId}: its time, ${new Date(Math.max(startUs, endUs) / 1000).toISOString()}, is over a year ahead. Check the sender's clock.`;

@@ -1,9 +1,10 @@
 import { badTurnsOf, exampleTurns } from "../../db/bad-turns";
 import { indicatorSql } from "../../db/slo-counts";
 import { causeOfBadTurns, causeOfWaits, earlyCauseOfWaits, isLikelyCause, type Cause } from "../../lib/alerts/blame";
-import { MINUTE_MS, type Counts } from "../../lib/alerts/tally";
+import { type Counts } from "../../lib/alerts/tally";
 import { dashboardPath } from "../../lib/alerts/wording";
 import type { TurnFilter } from "../../lib/api/filter";
+import { MINUTE_MS } from "../../lib/duration";
 import { budgetFrom, nearestPreset } from "../../lib/figures/budget";
 import { serviceSettings } from "../../lib/settings";
 import type { Indicator } from "../../lib/slo/slo";

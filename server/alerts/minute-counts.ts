@@ -1,8 +1,9 @@
 import type { Connections } from "../../db/connections";
 import { sloBuckets } from "../../db/slo-counts";
 import type { MinuteMarks } from "../../db/turn-minutes";
-import { MINUTE_MS, minuteOf, Tally, type Bucket } from "../../lib/alerts/tally";
+import { minuteOf, Tally, type Bucket } from "../../lib/alerts/tally";
 import type { TurnFilter } from "../../lib/api/filter";
+import { MINUTE_MS } from "../../lib/duration";
 import type { Indicator } from "../../lib/slo/slo";
 
 /** Reading a few unchanged minutes costs less than another query. */
