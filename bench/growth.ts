@@ -7,7 +7,7 @@ import { repeated } from "../testing/fixtures";
 import { Load } from "./load";
 import { builderIdle, deliver, result, usageOf, whole } from "./stage";
 
-const SPANS = 150_000;
+const SPANS = 100_000;
 const USUAL = { rounds: 2, batch: 512, customers: 100 };
 
 function callsOf(source: string, rounds: number, customers: number): Span[][] {

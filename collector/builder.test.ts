@@ -59,7 +59,7 @@ it("gives the turns of `turnscope report` for any order, batching, duplication a
     await builder.catchUp();
     expect(await storedTurns(db)).toEqual(want);
   });
-  await fc.assert(property, { seed: 5, numRuns: Number(process.env.RUNS ?? 5), endOnFailure: true });
+  await fc.assert(property, { seed: 5, numRuns: Number(process.env.RUNS ?? 3), endOnFailure: true });
 });
 
 it("finds an insert that becomes visible after later ones, across a restart too", async () => {

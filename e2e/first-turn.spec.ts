@@ -1,7 +1,7 @@
 import { expect, test, type Page } from "@playwright/test";
 import { encodeJson } from "../lib/otlp/encode";
 import { expectAccessible } from "../testing/accessibility";
-import { cleanUp, FREE_PORTS, serve, start } from "../testing/command";
+import { cleanUp, serve } from "../testing/command";
 import { exportFiles, fixture } from "../testing/fixtures";
 import { span, turn } from "../testing/kit-spans";
 
@@ -137,18 +137,11 @@ test("text from spans stays text, and refusals and outages are shown", async ({ 
   await expect(page.getByText("Turnscope cannot be reached")).toContainText("may be out of date");
 });
 
-test("the demo says that it is simulated, and its figures move by themselves", async ({ page }) => {
-  await page.goto((await start(["demo", ...FREE_PORTS])).url);
-  await expect(page.getByText("Simulated data")).toBeVisible();
-  await expect(tile(page, "P99")).toContainText(/of \d,\d{3} turns/);
-  await expect(tile(page, "P99")).not.toHaveText((await tile(page, "P99").textContent()) ?? "");
-});
-
 test("a turn's page names what a silence in the answer waited for", async ({ page }) => {
   const server = await serve();
   for (const file of exportFiles("pipecat/edge")) await server.postFile(file);
   await page.goto(`${server.url}/nope`);
-  await expect(page.getByText("could not be found")).toBeVisible();
+  await expect(page.getByText("There is no such page")).toBeVisible();
   await expect.poll(async () => (await server.allTurns("outcome=dead_air")).length).toBe(2);
   await page.goto(`${server.url}/turn/?id=${(await server.allTurns("outcome=dead_air"))[1].id}`);
   await expect(page.getByText(/fell silent for 4,1\d\d ms, while Tool took 4,50\d ms/)).toBeVisible();

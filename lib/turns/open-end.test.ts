@@ -56,7 +56,8 @@ describe.each(["kit", ...CAPTURES])("a long call made of %s", (name) => {
       });
       mostSettled = Math.max(mostSettled, settled);
     });
-    fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 3) });
+    const inOrder = { delays: [], repeats: [], lost: [], batchSize: 25 };
+    fc.assert(property, { seed: 3, examples: [[inOrder]], numRuns: Number(process.env.RUNS ?? 4) });
     expect(mostSettled).toBeGreaterThan(0);
   });
 });

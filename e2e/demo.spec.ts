@@ -1,16 +1,19 @@
 import { existsSync } from "node:fs";
-import { afterEach, expect, it } from "vitest";
+import { expect, test, type Page } from "@playwright/test";
 import { cleanUp, FREE_PORTS, start } from "../testing/command";
 
-afterEach(cleanUp);
+test.afterEach(cleanUp);
 
-it("opens on a day of simulated turns, goes on live, and leaves nothing behind", async () => {
+const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
+
+test("the demo opens on a day of simulated turns, goes on live, and leaves nothing behind", async ({ page }) => {
+  test.slow();
   const startedAt = Date.now();
   const demo = await start(["demo", ...FREE_PORTS]);
   const openedAt = new Date().toISOString();
   const history = await demo.allTurns(`to=${new Date(startedAt).toISOString()}`);
   expect(history.filter((turn) => turn.latencyMs !== null).length).toBeGreaterThanOrEqual(5000);
-  expect((startedAt - Date.parse(history[0].at)) / 3_600_000).toSatisfy((hours) => hours > 23.5 && hours <= 24);
+  expect(Math.ceil((startedAt - Date.parse(history[0].at)) / 1_800_000), "half hours").toBe(48);
   expect(
     history.filter(
       (turn) => turn.dimensions.simulated !== "true" || turn.answered === null || turn.warnings.length > 0,
@@ -29,7 +32,10 @@ it("opens on a day of simulated turns, goes on live, and leaves nothing behind",
   const queueing = await demo.get("queueing");
   expect(queueing.serving).toMatchObject({ pools: ["demo-llm"], link: "configured", gpuPools: ["demo-gpu"] });
   expect(queueing.verdict.cause).toBe("out_of_slots");
-  expect((queueing.capacity.looser ?? queueing.capacity).breakingPoint).toSatisfy((load) => load > 15 && load < 40);
+  // The day's other trouble uses up part of the 1%, so it breaks sooner than the 27 calls of a clean ramp.
+  const { breakingPoint } = queueing.capacity.looser ?? queueing.capacity;
+  expect(breakingPoint).toBeGreaterThan(10);
+  expect(breakingPoint).toBeLessThan(40);
   const { incidents } = await demo.get("incidents");
   expect(incidents.filter(({ cause }) => cause?.dimension?.value === "1.5.0")).not.toEqual([]);
   expect((await demo.get("alerts")).alerts.map(({ slo }) => slo)).toContain("support-latency");
@@ -38,6 +44,10 @@ it("opens on a day of simulated turns, goes on live, and leaves nothing behind",
   await expect.poll(live).toContainEqual(["vllm", "ready"]);
 
   await expect.poll(async () => (await demo.get(`summary?from=${openedAt}`)).latencyMs.count).toBeGreaterThan(0);
+  await page.goto(demo.url);
+  await expect(page.getByText("Simulated data")).toBeVisible();
+  await expect(tile(page, "P99")).toContainText(/of \d,\d{3} turns/);
+  await expect(tile(page, "P99")).not.toHaveText((await tile(page, "P99").textContent()) ?? "");
   expect(await demo.stop("SIGINT")).toBe(0);
   expect(existsSync(demo.directory)).toBe(false);
 });
