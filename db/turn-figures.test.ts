@@ -104,8 +104,8 @@ it.each(["oldest", "newest", "slowest"])("pages through every turn once, %s firs
 });
 
 it("migrates again without harm, and refuses a newer schema", async () => {
-  await migrate(db.build);
+  await migrate(db.build, db.layout);
   expect((await summaryOf(db.read, {})).turns).toBe(turns.length);
   await db.build.insert("migrations", ["number"], [[999]]);
-  await expect(migrate(db.build)).rejects.toThrow("newer Turnscope");
+  await expect(migrate(db.build, db.layout)).rejects.toThrow("newer Turnscope");
 });

@@ -30,7 +30,8 @@ const whole = (spans) => deriveTurns(spans, settings).map(({ turn }) => turn);
 const longCall = (name, times) => byEnd(repeated(name, times).map(contentFilter(settings)));
 
 describe.each(["kit", ...CAPTURES])("a long call made of %s", (name) => {
-  const spans = longCall(name, 6).slice(0, 420);
+  // Long enough for turns to settle, even where the capture has only one.
+  const spans = longCall(name, name === "livekit/E" ? 14 : 6).slice(0, 420);
 
   it("has the same turns after every batch as if derived whole, with spans late, lost or repeated", () => {
     const position = fc.nat(spans.length - 1);
