@@ -11,7 +11,7 @@ import { turnsFrom } from "../testing/fixtures";
 import { Load, type Request } from "./load";
 import { deliver, recordedCalls, result, whole } from "./stage";
 
-const SPANS = Number(process.env.SPANS ?? 30_000);
+const SPANS = Number(process.env.SPANS ?? 20_000);
 const ENVIRONMENT = process.env.PHOENIX_ENVIRONMENT ?? join(import.meta.dirname, "../interop/.envs/phoenix");
 
 async function freePort(): Promise<number> {

@@ -20,7 +20,9 @@ export const result = (measure: string, figure: string): void => console.log(`  
 export async function post(url: string, { body }: Request): Promise<number> {
   const headers = { "content-type": "application/x-protobuf" };
   const reply = await fetch(`${url}/v1/traces`, { method: "POST", body: new Uint8Array(body), headers });
-  await reply.arrayBuffer();
+  const answer = await reply.text();
+  // A full success has an empty body.
+  if (reply.ok && answer !== "") throw new Error(`Some spans were rejected: ${answer}`);
   return reply.status;
 }
 

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { groupBy } from "../lib/collections";
 import { decodeJson } from "../lib/otlp/request";
 import type { Span } from "../lib/span";
+import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import { Run } from "../pipeline/simulation/run";
 import { SCENARIOS } from "../pipeline/simulation/scenarios";
 import { VirtualClock } from "../pipeline/time";
@@ -42,5 +43,7 @@ export async function recordCalls(minutes: number): Promise<Span[][]> {
   await run.fleet.flush();
   await run.fleet.shutdown();
   receiver.close();
+  // A server that has had real calls takes no simulated ones, and these go only to servers made for the purpose.
+  for (const { resource } of spans) Reflect.deleteProperty(resource, SIMULATED_ATTRIBUTE);
   return [...groupBy(spans, (span) => span.traceId).values()];
 }

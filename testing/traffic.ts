@@ -4,15 +4,12 @@ import { z } from "zod";
 import { Load } from "../bench/load";
 import { inStorage } from "../bench/stage";
 import { raw } from "../db/sql";
-import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import { spansOf } from "./fixtures";
 import { recordCalls } from "./recorded-calls";
 
 /** Calls of all three sources, two days ago, so that their hours and day can be rolled up. */
 export async function newLoad(calls: number) {
   const simulated = await recordCalls(3);
-  // A server that has had real calls takes no simulated ones.
-  for (const { resource } of simulated.flat()) Reflect.deleteProperty(resource, SIMULATED_ATTRIBUTE);
   const recorded = [...simulated, spansOf("pipecat/A"), spansOf("livekit/A")];
   return new Load(recorded, calls, Date.now() - 2 * 86_400_000);
 }
