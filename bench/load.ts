@@ -1,7 +1,7 @@
 // Many calls at once, as OTLP protobuf. Spans are encoded once and then only stamped, since the load shares the cores.
 import { randomBytes } from "node:crypto";
 import protobuf from "protobufjs";
-import { groupBy } from "../lib/collections";
+import { groupBy, sum } from "../lib/collections";
 import { encodeJson } from "../lib/otlp/encode";
 import { ExportRequest } from "../lib/otlp/messages";
 import type { Span } from "../lib/span";
@@ -41,11 +41,7 @@ const encoded = (type: string, message: object): Uint8Array => {
   const of = ExportRequest.lookupType(type);
   return of.encode(of.fromObject(message)).finish();
 };
-const field = (number: number, parts: Uint8Array[]): Uint8Array =>
-  protobuf.Writer.create()
-    .uint32((number << 3) | 2)
-    .bytes(Buffer.concat(parts))
-    .finish();
+const field = (number: number, content: Uint8Array): Buffer => Buffer.concat([headOf(number, content.length), content]);
 
 function patternsOf(spans: Span[], senders: Map<string, Pattern["sender"]>, pace: number): Pattern[] {
   const startUs = Math.min(...spans.map((span) => span.startUs));
@@ -61,11 +57,11 @@ function patternsOf(spans: Span[], senders: Map<string, Pattern["sender"]>, pace
           spans: [fields],
         },
       ] = plain.scopeSpans;
-      const bytes = Buffer.from(field(2, [encoded("Span", { ...fields, traceId, spanId, parentSpanId })]));
+      const bytes = field(2, encoded("Span", { ...fields, traceId, spanId, parentSpanId }));
       const key = `${String(span.resource["service.name"])} ${span.scope}`;
       const sender = senders.get(key) ?? {
-        resource: field(1, [encoded("Resource", plain.resource)]),
-        scope: field(1, [encoded("Scope", scope)]),
+        resource: field(1, encoded("Resource", plain.resource)),
+        scope: field(1, encoded("Scope", scope)),
       };
       senders.set(key, sender);
       let from = 0;
@@ -89,14 +85,15 @@ function patternsOf(spans: Span[], senders: Map<string, Pattern["sender"]>, pace
     });
 }
 
-function stamped({ bytes, idsAt, timesAt, nameAt }: Pattern, { mask, startNs, name }: Call): Buffer {
-  const copy = Buffer.from(bytes);
+/** Copies a span into a request, under its call's ids and times. */
+function stamp(into: Buffer, start: number, { pattern, call }: Due): void {
+  const { bytes, idsAt, timesAt, nameAt } = pattern;
+  into.set(bytes, start);
   for (const [offset, length] of idsAt)
     for (let at = 0; at < length; at += 4)
-      copy.writeInt32LE(copy.readInt32LE(offset + at) ^ mask.readInt32LE(at), offset + at);
-  for (const [offset, afterStartNs] of timesAt) copy.writeBigUInt64LE(startNs + afterStartNs, offset);
-  if (nameAt >= 0) copy.write(name, nameAt, "latin1");
-  return copy;
+      into.writeInt32LE(bytes.readInt32LE(offset + at) ^ call.mask.readInt32LE(at), start + offset + at);
+  for (const [offset, afterStartNs] of timesAt) into.writeBigUInt64LE(call.startNs + afterStartNs, start + offset);
+  if (nameAt >= 0) into.write(call.name, start + nameAt, "latin1");
 }
 
 export interface Request {
@@ -105,23 +102,41 @@ export interface Request {
 }
 
 interface Due {
-  sender: Pattern["sender"];
-  bytes: Buffer;
+  pattern: Pattern;
+  call: Call;
 }
 
-function requestsFor(due: Due[], spansPerRequest: number): Request[] {
-  return [...groupBy(due, ({ sender }) => sender)].flatMap(([{ resource, scope }, spans]) =>
-    Array.from({ length: Math.ceil(spans.length / spansPerRequest) }, () => {
-      const batch = spans.splice(0, spansPerRequest).map(({ bytes }) => bytes);
-      return { body: Buffer.from(field(1, [resource, field(2, [scope, ...batch])])), spans: batch.length };
-    }),
-  );
+const headOf = (number: number, length: number): Uint8Array =>
+  protobuf.Writer.create()
+    .uint32((number << 3) | 2)
+    .uint32(length)
+    .finish();
+
+function requestOf({ resource, scope }: Pattern["sender"], batch: Due[]): Request {
+  const spanBytes = sum(batch.map(({ pattern }) => pattern.bytes.length));
+  const inner = Buffer.concat([resource, headOf(2, scope.length + spanBytes), scope]);
+  const head = Buffer.concat([headOf(1, inner.length + spanBytes), inner]);
+  const body = Buffer.allocUnsafe(head.length + spanBytes);
+  let offset = head.copy(body);
+  for (const due of batch) {
+    stamp(body, offset, due);
+    offset += due.pattern.bytes.length;
+  }
+  return { body, spans: batch.length };
 }
+
+const requestsFor = (due: Due[], spansPerRequest: number): Request[] =>
+  [...groupBy(due, ({ pattern }) => pattern.sender)].flatMap(([sender, spans]) =>
+    Array.from({ length: Math.ceil(spans.length / spansPerRequest) }, () =>
+      requestOf(sender, spans.splice(0, spansPerRequest)),
+    ),
+  );
 
 /** Keeps a number of calls going, each a recorded one under new ids and times. A `pace` of 0.5 takes twice as long over each. */
 export class Load {
   readonly #recorded: Pattern[][];
-  readonly #calls: Call[];
+  /** Each call, under the tick at which it next sends. */
+  readonly #byTick = new Map<number, Call[]>();
   #tick = 0;
   #started = 0;
 
@@ -133,9 +148,8 @@ export class Load {
   ) {
     const senders = new Map<string, Pattern["sender"]>();
     this.#recorded = recorded.map((spans) => patternsOf(spans, senders, pace));
-    this.#calls = Array.from({ length: calls }, (_, line) =>
-      this.#newCall(Math.floor((line / calls) * (RAMP_MS / pace / TICK_MS))),
-    );
+    for (let line = 0; line < calls; line++)
+      this.#schedule(this.#newCall(Math.floor((line / calls) * (RAMP_MS / pace / TICK_MS))));
   }
 
   /** The requests for the spans that end in the next tick, or in as many as it takes to gather some number. */
@@ -148,15 +162,20 @@ export class Load {
 
   #advance(due: Due[]): void {
     this.#tick++;
-    this.#calls.forEach((call, line) => {
-      for (
-        let next = call.patterns[call.sent];
-        next && call.startTick + next.tick <= this.#tick;
-        next = call.patterns[++call.sent]
-      )
-        due.push({ sender: next.sender, bytes: stamped(next, call) });
-      if (call.sent === call.patterns.length) this.#calls[line] = this.#newCall(this.#tick);
-    });
+    for (const call of this.#byTick.get(this.#tick) ?? []) {
+      let pattern = call.patterns[call.sent];
+      for (; pattern && call.startTick + pattern.tick <= this.#tick; pattern = call.patterns[++call.sent])
+        due.push({ pattern, call });
+      this.#schedule(pattern ? call : this.#newCall(this.#tick));
+    }
+    this.#byTick.delete(this.#tick);
+  }
+
+  #schedule(call: Call): void {
+    const tick = Math.max(call.startTick + (call.patterns[call.sent]?.tick ?? 0), this.#tick + 1);
+    const calls = this.#byTick.get(tick) ?? [];
+    calls.push(call);
+    this.#byTick.set(tick, calls);
   }
 
   #newCall(startTick: number): Call {

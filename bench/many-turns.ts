@@ -70,8 +70,8 @@ export interface Plenty {
 }
 
 export async function insertManyTurns(db: Connections, { turns, fromMs, toMs, customers }: Plenty): Promise<void> {
-  for (let done = 0; done < turns; done += TURNS_PER_INSERT)
-    await db.command(
+  const insertFrom = (done: number): Promise<void> =>
+    db.command(
       raw(`INSERT INTO turns (at_ms, ${Object.keys(COLUMNS).join(", ")})
         WITH ${turns} AS total, ${customers} AS customers, intDiv(number, ${TURNS_PER_CALL}) AS call,
           ${uniform(0)} > 0.005 AS isAnswered
@@ -81,4 +81,5 @@ export async function insertManyTurns(db: Connections, { turns, fromMs, toMs, cu
             .join(", ")}
         FROM numbers(${done}, ${Math.min(TURNS_PER_INSERT, turns - done)})`),
     );
+  await Promise.all(Array.from({ length: Math.ceil(turns / TURNS_PER_INSERT) }, (_, lot) => insertFrom(lot * TURNS_PER_INSERT)));
 }

@@ -1,5 +1,8 @@
 // What the server's benchmarks do alike.
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { request, type IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Connections } from "../db/connections";
 import { openEmbedded } from "../db/embedded";
@@ -17,13 +20,14 @@ export const recordedCalls = (): Promise<Span[][]> => (recorded ??= recordCalls(
 export const whole = (value: number): string => Math.round(value).toLocaleString("en-US");
 export const result = (measure: string, figure: string): void => console.log(`  ${measure}: ${figure}`);
 
+/** With node:http, since fetch would take more of the cores that the server is measured on. */
 export async function post(url: string, { body }: Request): Promise<number> {
-  const headers = { "content-type": "application/x-protobuf" };
-  const reply = await fetch(`${url}/v1/traces`, { method: "POST", body: new Uint8Array(body), headers });
-  const answer = await reply.text();
+  const sent = request(`${url}/v1/traces`, { method: "POST", headers: { "content-type": "application/x-protobuf" } });
+  const [reply] = (await once(sent.end(body), "response")) as [IncomingMessage];
+  const answer = await text(reply);
   // A full success has an empty body.
-  if (reply.ok && answer !== "") throw new Error(`Some spans were rejected: ${answer}`);
-  return reply.status;
+  if (reply.statusCode === 200 && answer !== "") throw new Error(`Some spans were rejected: ${answer}`);
+  return reply.statusCode ?? 0;
 }
 
 /** Sends a request until it is taken, as an exporter with a queue would. */
@@ -54,7 +58,7 @@ export function usageOf(pid: number): { megabytes: number; cpuMs: number } {
 /** Works on the storage of a server that has stopped. */
 export async function inStorage<Result>(directory: string, use: (db: Connections) => Promise<Result>): Promise<Result> {
   const backend = await openEmbedded(directory);
-  const db = new Connections(backend);
+  const db = new Connections(backend, { size: 2 });
   try {
     return await use(db);
   } finally {

@@ -3,7 +3,7 @@ import { turnMetrics } from "../collector/turn-metrics";
 import { addSloMetrics } from "../server/notify/slo-metrics";
 import type { Running } from "./running";
 
-const SETTLE_EVERY_MS = 500;
+const SETTLE_EVERY_MS = 1000;
 
 /** Each figure comes from one role, so a sum over processes counts nothing twice. The builder feeds what is returned. */
 export function exportMetrics({ db, settings, roles, log, registry, onClose }: Running): TurnCounter | undefined {

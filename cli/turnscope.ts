@@ -78,8 +78,8 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       await startUpkeep(running, builder, shard);
     }
 
+    const batch = newBatchId();
     const writer = new SpanWriter((spans, receivedMs) => {
-      const batch = newBatchId();
       builder?.fresh.hold({ receivedMs, batch }, spans);
       return insertSpans(db.ingest, spans, receivedMs, batch);
     });

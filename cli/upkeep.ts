@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { MOST_BACKLOG_SPANS, type Builder } from "../collector/builder";
 import { Roller } from "../collector/roller";
 import { NOTICE_REWRITE_MS } from "../collector/steward";
+import { LONGEST_PUT_OFF_MS } from "../collector/turn-keeper";
 import { lastRewrite } from "../db/backup";
 import { unbuiltSpans } from "../db/checkpoints";
 import { dropExpired } from "../db/retention";
@@ -16,8 +17,8 @@ const RETENTION_EVERY_MS = 60_000;
 /** The longest that a builder in another process takes between checking a trace and loading it. */
 const OTHER_BUILDERS_MS = 60_000;
 const CHECK_LAG_EVERY_MS = 2000;
-/** Checkpoints are saved every few seconds, so newer spans may well be built. */
-const CHECKPOINT_DELAY_MS = 10_000;
+/** Checkpoints are saved every few seconds, and stop short of what is put off, so newer spans may well be built. */
+const CHECKPOINT_DELAY_MS = LONGEST_PUT_OFF_MS + 10_000;
 
 /** Runs `work` now, and again a while after each time, until the process stops. */
 function repeat(running: Running, what: string, everyMs: number, work: (stopping: AbortSignal) => Promise<void>): void {

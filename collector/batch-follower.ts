@@ -23,6 +23,9 @@ export interface Taker {
 export class BatchFollower {
   /** Spans that are stored but not handed over yet, as of the last poll. */
   backlog = 0;
+  /** Those of them from before the checkpoint that this process started at, which nearly all have their turns. */
+  replaying = 0;
+  #startMs: number | undefined;
   /** How many spans of each batch in the window were handed over. A large insert can appear in several parts. */
   #seen = new Map<string, number>();
   #checkpointMs: number | undefined;
@@ -36,8 +39,8 @@ export class BatchFollower {
     private readonly fresh = new FreshBatches(),
   ) {}
 
-  /** Passes on the next spans, if any. They count as handed over only once the taker has succeeded. */
-  async step(taker: Taker): Promise<void> {
+  /** Passes on the next spans, and gives their number. They count as handed over only once the taker has succeeded. */
+  async step(taker: Taker): Promise<number> {
     // A checkpoint from a clock that has since stepped back would hide new batches.
     const nowMs = Date.now();
     this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), nowMs);
@@ -45,6 +48,8 @@ export class BatchFollower {
     this.#seen = new Map(listed.map((batch) => [keyOf(batch), this.#seen.get(keyOf(batch)) ?? 0]));
     const unseen = listed.filter((batch) => this.#seen.get(keyOf(batch)) !== batch.spans);
     this.backlog = sum(unseen.map((batch) => batch.spans));
+    const startMs = (this.#startMs ??= this.#checkpointMs);
+    this.replaying = sum(unseen.map((batch) => (batch.receivedMs <= startMs ? batch.spans : 0)));
 
     let taken = 0;
     const next = unseen
@@ -58,6 +63,7 @@ export class BatchFollower {
     }
     this.#reached.push({ checkpointMs: this.#checkpointMs, atMs: performance.now() });
     if (performance.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save(taker);
+    return sum(next.map((batch) => batch.spans));
   }
 
   async save({ putOffSinceMs }: Taker): Promise<void> {

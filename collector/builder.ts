@@ -9,10 +9,12 @@ import { ALL_TRACES, ownsTrace } from "../lib/shard";
 import { BatchFollower } from "./batch-follower";
 import { FreshBatches } from "./fresh-batches";
 import type { ProblemLog } from "./problem-log";
-import { RetainingKeeper } from "./retaining-keeper";
 import type { TurnCounter } from "./turn-counter";
+import { BUSY_SPANS, TurnKeeper } from "./turn-keeper";
 
 const POLL_MS = 200;
+/** A step costs several queries however few its spans, so one that had many is followed by a longer rest. */
+const BUSY_POLL_MS = 600;
 const RETRY_MS = 1000;
 export const MOST_BACKLOG_SPANS = 500_000;
 const TRACES_PER_REBUILD_PAGE = 200;
@@ -21,7 +23,7 @@ const TRACES_PER_REBUILD_PAGE = 200;
 export class Builder {
   fresh!: FreshBatches;
   #follower!: BatchFollower;
-  #keeper!: RetainingKeeper;
+  #keeper!: TurnKeeper;
   #latest: Promise<unknown> = Promise.resolve();
   #running: Promise<void> | undefined;
   #stopping = false;
@@ -43,7 +45,7 @@ export class Builder {
     this.#follower = new BatchFollower(this.db, this.shard, this.fresh);
     const onNotBuilt = (traceId: string, error: unknown): void =>
       this.problems.count("unreadable_trace", 0, `Trace ${traceId}: ${messageOf(error)}`);
-    this.#keeper = new RetainingKeeper(this.db, this.settings, onNotBuilt, this.counter);
+    this.#keeper = new TurnKeeper(this.db, this.settings, onNotBuilt, this.counter);
   }
 
   get backlog(): number {
@@ -51,7 +53,7 @@ export class Builder {
   }
 
   get isLagging(): boolean {
-    return this.backlog > MOST_BACKLOG_SPANS;
+    return this.backlog - this.#follower.replaying > MOST_BACKLOG_SPANS;
   }
 
   start(): void {
@@ -96,8 +98,9 @@ export class Builder {
   async #run(): Promise<void> {
     while (!this.#stopping) {
       try {
-        await this.#step();
-        if (this.backlog === 0) await sleep(POLL_MS);
+        const startedAt = performance.now();
+        const everyMs = (await this.#step()) >= BUSY_SPANS ? BUSY_POLL_MS : POLL_MS;
+        if (this.backlog === 0) await sleep(Math.max(startedAt + everyMs - performance.now(), 0));
       } catch (error) {
         this.log.error(`Building turns failed, and will be tried again: ${messageOf(error)}`);
         await sleep(RETRY_MS);
@@ -105,7 +108,7 @@ export class Builder {
     }
   }
 
-  #step(): Promise<void> {
+  #step(): Promise<number> {
     return this.alone(() => this.#follower.step(this.#keeper));
   }
 }

@@ -9,7 +9,7 @@ import { makeFinalBefore } from "../db/rollups/freshness";
 import { raw } from "../db/sql";
 import { breakdownOf, latencySeries, summaryOf } from "../db/turn-figures";
 import { commonWarnings, extentOf } from "../db/turn-lists";
-import { markOf, writeRevisions } from "../db/turn-rows";
+import { revisionOf, tombstoneOf, writeRevisions } from "../db/turn-rows";
 import { recordOf } from "../lib/collections";
 import { breakDown } from "../lib/figures/breakdown";
 import { allowanceMs, PRESETS } from "../lib/figures/budget";
@@ -122,7 +122,7 @@ it("shows a late turn, and the removal of a service's turns, at once and after r
   await storeTurns(db, [late]);
   await writeRevisions(
     db.build,
-    gone.map((turn) => ({ ...markOf(turn), version: 2, turn: null })),
+    gone.map((turn) => tombstoneOf(revisionOf(turn, 1), 2)),
   );
   turns = [...turns.filter((turn) => !gone.includes(turn)), late];
 

@@ -1,9 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { StorageError } from "../db/connections";
 import { LIMITS } from "../lib/limits";
 import type { Span } from "../lib/span";
 import { LATE_INSERT_WINDOW_MS } from "./batch-follower";
 
 export class OverloadedError extends Error {}
+
+/** With many senders, inserts that followed each other at once would take a core at any rate of spans. */
+const BUSY_INSERT_EVERY_MS = 250;
 
 interface Group {
   spans: Span[][];
@@ -15,6 +19,8 @@ interface Group {
 export class SpanWriter {
   #gathering: Group | undefined;
   #previous: Promise<unknown> = Promise.resolve();
+  #unfinished = 0;
+  #startedMs = 0;
 
   constructor(
     private readonly insert: (spans: Span[], receivedMs: number) => Promise<void>,
@@ -39,14 +45,17 @@ export class SpanWriter {
 
   #nextGroup(): Group {
     const spans: Span[][] = [];
+    const isBusy = this.#unfinished++ > 0;
     const stored = this.#previous.then(async () => {
+      const restMs = Math.min(this.#startedMs + BUSY_INSERT_EVERY_MS - this.now(), BUSY_INSERT_EVERY_MS);
+      if (isBusy && restMs > 0) await sleep(restMs);
       this.#gathering = undefined;
-      const receivedMs = this.now();
+      const receivedMs = (this.#startedMs = this.now());
       await this.insert(spans.flat(), receivedMs);
       // The builder might never see a batch that appears this long after its stamp. A retry stores it afresh.
       if (this.now() - receivedMs > LATE_INSERT_WINDOW_MS / 2) throw new StorageError("The insert took too long");
     });
-    this.#previous = stored.catch(() => undefined);
+    this.#previous = stored.catch(() => undefined).then(() => this.#unfinished--);
     return { spans, count: 0, stored };
   }
 }

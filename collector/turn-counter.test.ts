@@ -1,6 +1,6 @@
 import { Registry } from "prom-client";
 import { describe, expect, it } from "vitest";
-import { markOf } from "../db/turn-rows";
+import * as rows from "../db/turn-rows";
 import { groupBy } from "../lib/collections";
 import type { Span } from "../lib/span";
 import type { Turn } from "../lib/turn";
@@ -9,8 +9,8 @@ import { madeUpTurn } from "../testing/made-up-turns";
 import { TurnCounter, type Fact } from "./turn-counter";
 import { turnMetrics } from "./turn-metrics";
 
-const revisionOf = (turn: Turn) => ({ ...markOf(turn), version: 1, turn });
-const tombstoneOf = (turn: Turn) => ({ ...markOf(turn), version: 1, turn: null });
+const revisionOf = (turn: Turn) => rows.revisionOf(turn, 1);
+const tombstoneOf = (turn: Turn) => rows.tombstoneOf(revisionOf(turn), 1);
 
 function counting() {
   const counted: { fact: Fact; turn: Turn }[] = [];
@@ -28,10 +28,10 @@ function live(spans: Span[]) {
     counter.settle((nowMs = atMs) - 1);
     arrived.push(...batch);
     const after = turnsFrom(arrived);
-    const digests = new Set(before.map((turn) => markOf(turn).digest));
-    const changed = after.filter((turn) => !digests.has(markOf(turn).digest));
+    const digests = new Set(before.map((turn) => revisionOf(turn).digest));
+    const changed = after.filter((turn) => !digests.has(revisionOf(turn).digest));
     const gone = before.filter(({ id }) => !after.some((turn) => turn.id === id));
-    counter.see([...changed.map(revisionOf), ...gone.map(tombstoneOf)], before.map(markOf), nowMs);
+    counter.see([...changed.map(revisionOf), ...gone.map(tombstoneOf)], before.map(revisionOf), nowMs);
     before = after;
   }
   counter.settle(nowMs + 60_000);
@@ -61,7 +61,7 @@ describe("one turn", () => {
     counter.see([revisionOf(turn)], [], 0);
     counter.settle(2000);
     expect([of("turn").length, of("wait").length, of("outcome").length]).toEqual([1, 1, 0]);
-    counter.see([revisionOf({ ...turn, outcome: "collision", nextSpeechMs: 600 })], [markOf(turn)], 20_000);
+    counter.see([revisionOf({ ...turn, outcome: "collision", nextSpeechMs: 600 })], [revisionOf(turn)], 20_000);
     counter.settle(22_000);
     expect([of("turn").length, of("wait").length]).toEqual([1, 1]);
     expect(of("outcome").map(({ outcome }) => outcome)).toEqual(["collision"]);
@@ -77,7 +77,7 @@ describe("one turn", () => {
   });
 
   it.each([
-    { name: "stored before the process began", revisions: [revisionOf(turn)], stored: [markOf(turn)], turns: 0 },
+    { name: "stored before the process began", revisions: [revisionOf(turn)], stored: [revisionOf(turn)], turns: 0 },
     { name: "withdrawn", revisions: [tombstoneOf(turn)], stored: [], turns: 0 },
     { name: "moved in time", revisions: [revisionOf(turn), tombstoneOf(turn)], stored: [], turns: 1 },
   ])("$name counts as $turns", ({ revisions, stored, turns }) => {

@@ -2,6 +2,7 @@
 // when it is unlikely to change again: the latency almost at once, and the outcome when the caller's next move is known.
 import { LRUCache } from "lru-cache";
 import type { Revision, RowMark } from "../db/turn-rows";
+import { hadNoAudio } from "../lib/no-audio";
 import type { Turn } from "../lib/turn";
 
 /** Spans that end together can come in separate requests. */
@@ -11,21 +12,34 @@ const NEXT_TURN_MS = 60_000;
 const FORGET_MS = 15 * 60_000;
 const MOST_OPEN_TURNS = 50_000;
 const MOST_REMEMBERED = 200_000;
-/** A caller who went on sooner than this had only paused. */
-const PAUSE_MS = 1000;
 
 /** `wait` is a latency, or a wait for audio that never came. */
 export type Fact = "turn" | "wait" | "outcome";
 
-const hadNoAudio = (turn: Turn): boolean =>
-  turn.answered === false &&
-  turn.initiator === "user" &&
-  turn.waitedMs !== null &&
-  (turn.failed || turn.waitedMs > PAUSE_MS || turn.outcome === "unanswered");
+/** One is held for every live call, so it has only what is counted. */
+export interface CountedTurn extends Pick<Turn, "id" | "traceId" | "latencyMs" | "stagesMs" | "outcome"> {
+  service: string | undefined;
+  isSimulated: boolean;
+  hadNoAudio: boolean;
+  /** The caller's next move is known. */
+  isOver: boolean;
+}
+
+const toCounted = (turn: Turn): CountedTurn => ({
+  id: turn.id,
+  traceId: turn.traceId,
+  latencyMs: turn.latencyMs,
+  stagesMs: turn.stagesMs,
+  outcome: turn.outcome,
+  service: turn.dimensions.service,
+  isSimulated: turn.dimensions.simulated === "true",
+  hadNoAudio: hadNoAudio(turn),
+  isOver: turn.nextSpeechMs !== null || turn.outcome === "unanswered" || turn.outcome === "cut_off",
+});
 
 interface Open {
   /** Null while it is withdrawn. */
-  turn: Turn | null;
+  turn: CountedTurn | null;
   changedMs: number;
   counted: Set<Fact>;
 }
@@ -37,7 +51,7 @@ export class TurnCounter {
   readonly #done = new LRUCache<string, true>({ max: MOST_REMEMBERED });
   readonly #endedTraces = new LRUCache<string, true>({ max: MOST_OPEN_TURNS });
 
-  constructor(private readonly count: (fact: Fact, turn: Turn) => void) {}
+  constructor(private readonly count: (fact: Fact, turn: CountedTurn) => void) {}
 
   /** Takes one trace's changes. A turn that was `stored` before this process saw it is never counted. */
   see(revisions: readonly Revision[], stored: readonly RowMark[], nowMs: number): void {
@@ -49,7 +63,7 @@ export class TurnCounter {
       const open = this.#open.get(id);
       if (!open && (storedIds.has(id) || this.#done.has(id))) continue;
       this.#open.delete(id);
-      this.#open.set(id, { turn, changedMs: nowMs, counted: open?.counted ?? new Set() });
+      this.#open.set(id, { turn: turn && toCounted(turn), changedMs: nowMs, counted: open?.counted ?? new Set() });
     }
   }
 
@@ -69,15 +83,10 @@ export class TurnCounter {
     }
   }
 
-  #factsOf(turn: Turn, isOverdue: boolean): Fact[] {
-    const isOver =
-      isOverdue ||
-      turn.nextSpeechMs !== null ||
-      turn.outcome === "unanswered" ||
-      turn.outcome === "cut_off" ||
-      this.#endedTraces.has(turn.traceId);
+  #factsOf(turn: CountedTurn, isOverdue: boolean): Fact[] {
+    const isOver = isOverdue || turn.isOver || this.#endedTraces.has(turn.traceId);
     const facts: Fact[] = [];
-    if (turn.latencyMs !== null || (isOver && hadNoAudio(turn))) facts.push("wait");
+    if (turn.latencyMs !== null || (isOver && turn.hadNoAudio)) facts.push("wait");
     if (isOver && turn.outcome !== null) facts.push("outcome");
     if (isOver || facts.length > 0) facts.push("turn");
     return facts;

@@ -46,12 +46,12 @@ afterAll(async () => {
 
 it("when busy, builds a turn once its own span has come, without loading anything", async () => {
   expect(await counts()).toEqual({ turns: CALLS, measured: CALLS });
-  const reload = vi.spyOn(keeper, "reload");
+  const rebuild = vi.spyOn(keeper, "rebuild");
   await store(db, inEveryCall([second]), HOUR_AGO + 120_000);
   await follower.step(keeper);
   expect(await counts()).toEqual({ turns: 2 * CALLS, measured: 2 * CALLS });
   expect((await summaryOf(db.read, {})).stagesMs.llm).toMatchObject({ count: CALLS, max: 300 });
-  expect(reload).not.toHaveBeenCalled();
+  expect(rebuild).not.toHaveBeenCalled();
 });
 
 it("builds what it put off as soon as it has nothing else to do", async () => {

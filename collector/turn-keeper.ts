@@ -1,9 +1,11 @@
+import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Connections } from "../db/connections";
+import { expiredAmong } from "../db/expired-traces";
 import { knownAmong, noteTraces } from "../db/known-traces";
 import { changingTurns } from "../db/rollups/changes";
 import { cutsOfTraces, spansOfTraces } from "../db/spans";
-import { markOf, marksOfTraces, writeRevisions, type Revision, type RowMark } from "../db/turn-rows";
+import { marksOfTraces, revisionOf, tombstoneOf, writeRevisions, type Revision, type RowMark } from "../db/turn-rows";
 import { greatest, groupBy } from "../lib/collections";
 import { countDistinct, LIMITS, LONG_TRACE } from "../lib/limits";
 import type { Settings } from "../lib/settings";
@@ -17,8 +19,13 @@ const HELD_FOR_MS = 5 * 60_000;
 const ENDED_HELD_FOR_MS = 10_000;
 const TRACES_PER_LOAD = 200;
 /** With this many spans at once, deriving each turn again for every one of its requests is what the builder's time goes to. */
-const BUSY_SPANS = 1000;
-const LONGEST_PUT_OFF_MS = 5000;
+export const BUSY_SPANS = 200;
+/** Most turns are over by then, and a hang is not judged any sooner. */
+export const LONGEST_PUT_OFF_MS = 15_000;
+/** Then it lets the process answer requests. */
+const TRACES_AT_ONCE = 50;
+
+const EXPIRED = "Some of its spans have expired, so its turns stay as they are";
 
 /** What the table holds for a trace's open turns. */
 interface Stored {
@@ -49,7 +56,7 @@ export class TurnKeeper {
   constructor(
     private readonly db: Connections,
     private readonly settings: Settings,
-    private readonly onUnreadable: (traceId: string, error: unknown) => void,
+    private readonly onNotBuilt: (traceId: string, error: unknown) => void,
     private readonly counter?: TurnCounter,
   ) {}
 
@@ -60,11 +67,12 @@ export class TurnKeeper {
     const revisions: Revision[] = [];
     const notHeld: string[] = [];
     const toLoad: string[] = [];
-    for (const [traceId, all] of due) {
+    for (const [position, [traceId, all]] of [...due].entries()) {
+      if (position % TRACES_AT_ONCE === TRACES_AT_ONCE - 1) await setImmediate();
       const held = this.#held.get(traceId);
       const cutUs = held?.cutUs;
       const arrived = cutUs === undefined ? all : all.filter(({ startUs }) => startUs < cutUs);
-      if (arrived.length < all.length) this.onUnreadable(traceId, LONG_TRACE);
+      if (arrived.length < all.length) this.onNotBuilt(traceId, LONG_TRACE);
       if (arrived.length === 0) continue;
       const count = (held?.spans ?? 0) + arrived.length;
       if (count > LIMITS.spansPerTrace) {
@@ -87,7 +95,7 @@ export class TurnKeeper {
       await writeRevisions(this.db, revisions);
       toLoad.push(...known);
     });
-    while (toLoad.length > 0) await this.reload(toLoad.splice(0, TRACES_PER_LOAD));
+    while (toLoad.length > 0) await this.rebuild(toLoad.splice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
     for (const traceId of due.keys()) this.#putOff.delete(traceId);
     if (nowMs - this.#purgedAtMs < ENDED_HELD_FOR_MS / 2) return;
     this.#purgedAtMs = nowMs;
@@ -99,12 +107,22 @@ export class TurnKeeper {
     return this.#putOff.values().next().value?.sinceMs ?? Infinity;
   }
 
-  /** Derives these traces afresh from storage. */
-  async reload(traceIds: string[]): Promise<Tally> {
+  /** Derives these traces afresh from storage, but for those of which retention has taken a part. */
+  async rebuild(traceIds: string[], onExpired?: (traceId: string) => void): Promise<Tally> {
+    const expired = await expiredAmong(this.db, traceIds);
+    for (const traceId of expired) {
+      this.#held.delete(traceId);
+      onExpired?.(traceId);
+    }
+    const whole = traceIds.filter((traceId) => !expired.has(traceId));
+    return whole.length > 0 ? this.#load(whole) : { turns: 0, rowsWritten: 0 };
+  }
+
+  async #load(traceIds: string[]): Promise<Tally> {
     const cutsUs = await cutsOfTraces(this.db, traceIds);
     const spans = groupBy(await spansOfTraces(this.db, traceIds, cutsUs), (span) => span.traceId);
     for (const traceId of cutsUs.keys()) {
-      this.onUnreadable(traceId, LONG_TRACE);
+      this.onNotBuilt(traceId, LONG_TRACE);
       spans.set(traceId, spans.get(traceId) ?? []);
     }
     const stored = await marksOfTraces(this.db, traceIds);
@@ -143,7 +161,7 @@ export class TurnKeeper {
       const earlier = this.#putOff.get(traceId);
       const all = earlier ? earlier.spans.concat(arrived) : arrived;
       const call = isBusy ? this.#held.get(traceId)?.call : undefined;
-      if (call && canWait(call, all)) this.#putOff.set(traceId, { spans: all, sinceMs: earlier?.sinceMs ?? nowMs });
+      if (call && canWait(call, arrived)) this.#putOff.set(traceId, { spans: all, sinceMs: earlier?.sinceMs ?? nowMs });
       else due.set(traceId, all);
     }
     for (const [traceId, { spans: waiting, sinceMs }] of this.#putOff) {
@@ -166,7 +184,7 @@ export class TurnKeeper {
       return derive();
     } catch (error) {
       this.#held.delete(traceId);
-      this.onUnreadable(traceId, error);
+      this.onNotBuilt(traceId, error);
       return null;
     }
   }
@@ -177,13 +195,13 @@ export class TurnKeeper {
     const stale = new Map(stored.marks.slice(step.unchanged).map((mark) => [rowOf(mark), mark]));
     const marks = stored.marks.slice(0, step.unchanged);
     for (const turn of step.turns) {
-      const mark = markOf(turn);
-      const row = rowOf(mark);
-      if (stale.get(row)?.digest !== mark.digest) revisions.push({ ...mark, version, turn });
+      const revision = revisionOf(turn, version);
+      const row = rowOf(revision);
+      if (stale.get(row)?.digest !== revision.digest) revisions.push(revision);
       stale.delete(row);
-      marks.push(mark);
+      marks.push({ id: revision.id, atMs: revision.atMs, digest: revision.digest });
     }
-    for (const mark of stale.values()) revisions.push({ ...mark, version, turn: null });
+    for (const mark of stale.values()) revisions.push(tombstoneOf(mark, version));
     this.counter?.see(revisions.slice(first), stored.marks, Date.now());
     const ttl = step.turns.at(-1)?.endsCall ? ENDED_HELD_FOR_MS : HELD_FOR_MS;
     this.#held.set(traceId, { ...stored, call: step.next, marks: marks.slice(step.settled), version }, { ttl });

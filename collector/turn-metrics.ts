@@ -1,7 +1,7 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import { fit } from "../lib/notify/text";
-import { OUTCOMES, STAGES, type Turn } from "../lib/turn";
-import type { Fact } from "./turn-counter";
+import { OUTCOMES, STAGES } from "../lib/turn";
+import type { CountedTurn, Fact } from "./turn-counter";
 
 /** With a bound at each preset's budget, the share of turns within it is exact. */
 const LATENCY_SECONDS = [
@@ -14,7 +14,7 @@ const OTHER_SERVICES = "(other)";
 type Labels = Partial<Record<"service" | "simulated", string>>;
 
 /** Registers the turn metrics, and returns what adds to them. The `configured` services always keep their names. */
-export function turnMetrics(registry: Registry, configured: readonly string[]): (fact: Fact, turn: Turn) => void {
+export function turnMetrics(registry: Registry, configured: readonly string[]): (fact: Fact, turn: CountedTurn) => void {
   const metric = <Label extends string>(name: string, help: string, ...more: Label[]) => ({
     name: `turnscope_${name}`,
     help,
@@ -51,10 +51,11 @@ export function turnMetrics(registry: Registry, configured: readonly string[]): 
   for (const service of named) start({ service });
 
   return (fact, turn) => {
-    const name = asLabel(turn.dimensions.service ?? "unknown_service");
+    const { service: stated = "unknown_service" } = turn;
+    const name = named.has(stated) ? stated : asLabel(stated);
     if (named.size < mostNamed) named.add(name);
     const service = named.has(name) ? name : OTHER_SERVICES;
-    const labels = start(turn.dimensions.simulated === "true" ? { service, simulated: "true" } : { service });
+    const labels = start(turn.isSimulated ? { service, simulated: "true" } : { service });
     if (fact === "turn") turns.inc(labels);
     else if (fact === "outcome") outcomes.inc({ ...labels, outcome: turn.outcome ?? "" });
     else if (turn.latencyMs === null) noAudio.inc(labels);

@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { errorSchema, ROUTES, type ReplyOf, type RouteName } from "../lib/api/routes";
+import { PollPace } from "./poll-pace";
 
 /** `lastMs` stands for a `from` that moves with the clock. A list repeats its parameter, and one that the path names goes there. */
 export type Parameters = Record<string, string | readonly string[] | number | boolean | null | undefined> & {
@@ -49,23 +50,7 @@ export async function fetchApi<Name extends RouteName>(
   return ROUTES[name].reply.parse(body) as ReplyOf<Name>;
 }
 
-/** On a large store, one screen must not keep the server busy, so a query rests this many times as long as it took. */
-const REST_FACTOR = 15;
-/** This much may be the network's time. */
-const QUICK_MS = 100;
-const LONGEST_REST_MS = 10_000;
-const lastTookMs = new Map<RouteName, number>();
-
-async function timedFetch<Name extends RouteName>(
-  name: Name,
-  parameters: Parameters,
-  signal: AbortSignal,
-): Promise<ReplyOf<Name>> {
-  const startedAt = performance.now();
-  const reply = await fetchApi(name, parameters, { signal });
-  lastTookMs.set(name, performance.now() - startedAt);
-  return reply;
-}
+const pace = new PollPace();
 
 /** A route's reply, kept fresh. The last one stays on screen while the next loads. */
 export const useApi = <Name extends RouteName>(
@@ -75,13 +60,14 @@ export const useApi = <Name extends RouteName>(
 ): UseQueryResult<ReplyOf<Name>> =>
   useQuery({
     queryKey: [name, parameters],
-    queryFn: ({ signal }) => timedFetch(name, parameters, signal),
+    async queryFn({ signal }) {
+      const startedMs = performance.now();
+      const reply = await fetchApi(name, parameters, { signal });
+      if (refresh === "live") pace.note(name, startedMs, performance.now());
+      return reply;
+    },
     // A range with an end has little more coming.
-    refetchInterval: () =>
-      Math.max(
-        REFRESH_MS[parameters.to ? "calm" : refresh],
-        Math.min(REST_FACTOR * ((lastTookMs.get(name) ?? 0) - QUICK_MS), LONGEST_REST_MS),
-      ),
+    refetchInterval: () => Math.max(REFRESH_MS[parameters.to ? "calm" : refresh], pace.restMs(performance.now())),
     staleTime: REFRESH_MS.live / 2,
     placeholderData: keepPreviousData,
     retry: false,

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import type { ClickHouseClient, ClickHouseSettings } from "@clickhouse/client";
 import type { z } from "zod";
 import { codeOf, messageOf } from "../lib/errors";
-import type { Sql } from "./sql";
+import { raw, type Sql } from "./sql";
 
 /** ClickHouse failed or could not be reached. The same call may work later. */
 export class StorageError extends Error {}
@@ -80,13 +80,14 @@ export class Connections {
     return first;
   }
 
-  async insert(table: string, columns: readonly string[], values: readonly (readonly unknown[])[]): Promise<void> {
-    const [first, ...rest] = columns;
-    if (first === undefined || values.length === 0) return;
-    const clickhouse_settings = this.backend.insertSettings?.();
-    await this.#run((client) =>
-      client.insert({ table, columns: [first, ...rest], values, format: "JSONCompactEachRow", clickhouse_settings }),
-    );
+  insert(table: string, columns: readonly string[], rows: readonly (readonly unknown[])[]): Promise<void> {
+    return this.insertLines(table, columns, rows.map((row) => JSON.stringify(row)));
+  }
+
+  /** Each line is a row as a JSON array. */
+  async insertLines(table: string, columns: readonly string[], lines: readonly string[]): Promise<void> {
+    const statement = raw(`INSERT INTO ${table} (${columns.join(", ")}) FORMAT JSONCompactEachRow`);
+    if (lines.length > 0) await this.insertText(statement, lines.join("\n"));
   }
 
   /** For rows that are text already. The statement ends with their FORMAT. */

@@ -5,42 +5,21 @@ import { z } from "zod";
 import { codeOf, InputError } from "../lib/errors";
 import { storageError, StorageError, type Connections } from "./connections";
 import { Layout } from "./layout";
-import spans from "./migrations/001-spans.sql?raw";
-import turns from "./migrations/002-turns.sql?raw";
-import checkpoints from "./migrations/003-checkpoints.sql?raw";
-import problems from "./migrations/004-problems.sql?raw";
-import turnExtents from "./migrations/005-turn-extents.sql?raw";
-import preferences from "./migrations/006-preferences.sql?raw";
-import turnPauses from "./migrations/007-turn-pauses.sql?raw";
-import turnUsage from "./migrations/008-turn-usage.sql?raw";
-import lookupIndex from "./migrations/009-lookup-index.sql?raw";
-import engineSamples from "./migrations/010-engine-samples.sql?raw";
-import incidents from "./migrations/011-incidents.sql?raw";
-import outbox from "./migrations/012-outbox.sql?raw";
-import rollups from "./migrations/013-rollups.sql?raw";
-import expiredTraces from "./migrations/014-expired-traces.sql?raw";
+import alerts from "./migrations/001/alerts.sql?raw";
+import builder from "./migrations/001/builder.sql?raw";
+import engines from "./migrations/001/engines.sql?raw";
+import preferences from "./migrations/001/preferences.sql?raw";
+import problems from "./migrations/001/problems.sql?raw";
+import rollups from "./migrations/001/rollups.sql?raw";
+import spans from "./migrations/001/spans.sql?raw";
+import turns from "./migrations/001/turns.sql?raw";
 import { sql, type Sql } from "./sql";
 
 /**
  * Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number.
  * They only add, with defaults that suit old rows, which is what lets an old backup load into today's tables.
  */
-const MIGRATIONS = [
-  spans,
-  turns,
-  checkpoints,
-  problems,
-  turnExtents,
-  preferences,
-  turnPauses,
-  turnUsage,
-  lookupIndex,
-  engineSamples,
-  incidents,
-  outbox,
-  rollups,
-  expiredTraces,
-];
+const MIGRATIONS = [[spans, turns, builder, rollups, engines, alerts, preferences, problems].join(";\n")];
 
 /** A line that holds only a semicolon parts two statements. */
 const statementsOf = (file: string): string[] => file.split(/^;$/m).filter((statement) => statement.trim() !== "");

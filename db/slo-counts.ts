@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Bucket, Counts } from "../lib/alerts/tally";
 import type { TurnFilter } from "../lib/api/filter";
+import { PAUSE_MS } from "../lib/no-audio";
 import type { Indicator } from "../lib/slo/slo";
 import { PROVIDER_STAGES } from "../lib/turn";
 import type { Connections } from "./connections";
@@ -18,8 +19,6 @@ export interface IndicatorSql {
   valueMs: Sql;
 }
 
-/** A caller who went on sooner than this had only paused. */
-const PAUSE_MS = 1000;
 const NO_VALUE = raw("CAST(NULL, 'Nullable(Int64)')");
 
 /** An outage must not improve the figures. */

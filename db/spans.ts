@@ -15,6 +15,7 @@ export const SPAN_COLUMNS = [
 
 type StoredEvent = [name: string, offsetUs: number, attributes: Attributes];
 
+/** Tells apart the inserts of one millisecond. A writer keeps its own, which then takes no room on disk. */
 export const newBatchId = (): number => randomInt(2 ** 32);
 
 /** Stores spans as one batch, which is on disk when this resolves. */
@@ -148,10 +149,11 @@ export const batchesSince = (db: Connections, sinceMs: number): Promise<Batch[]>
 export function spansOfBatches(db: Connections, batches: readonly Batch[], { index, count }: Shard): Promise<Span[]> {
   const times = batches.map((batch) => batch.receivedMs);
   const range = sql`received BETWEEN ${moment(least(times) ?? 0)} AND ${moment(greatest(times) ?? 0)}`;
+  const keys = batches.map(({ receivedMs, batch }) => sql`(${receivedMs}, ${batch})`);
   // As `ownsTrace` has it.
   const isOwn =
     count === 1 ? raw("true") : sql`reinterpretAsUInt32(reverse(substring(trace, 13, 4))) % ${count} = ${index}`;
-  return selectSpans(db, sql`${range} AND batch IN (${batches.map(({ batch }) => batch)}) AND ${isOwn}`);
+  return selectSpans(db, sql`${range} AND (toUnixTimestamp64Milli(received), batch) IN (${keys}) AND ${isOwn}`);
 }
 
 export async function traceIdsAfter(db: Connections, traceId: string | null, limit: number): Promise<string[]> {

@@ -1,4 +1,5 @@
 import type { TurnFilter } from "../lib/api/filter";
+import { PAUSE_MS } from "../lib/no-audio";
 import { SERVICE } from "./per-service";
 import { allOf, anyOf, raw, sql, type Sql } from "./sql";
 
@@ -33,8 +34,6 @@ export const ALL_DIMENSIONS = sql`arrayConcat(
 
 export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
 
-/** A caller who went on sooner than this had only paused. */
-const PAUSE_MS = 1000;
 
 /** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
 export const NO_AUDIO = sql`(latency_ms IS NULL AND ifNull(NOT answered AND initiator = 'user'

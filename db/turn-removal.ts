@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Database } from "./database";
 import { sql, type Sql } from "./sql";
-import { TURN_ID, writeRevisions } from "./turn-rows";
+import { tombstoneOf, TURN_ID, writeRevisions } from "./turn-rows";
 
 /** Takes the matching turns out of every figure, rollups included, and returns how many there were. Their rows can then be deleted. */
 export async function retractTurns({ upkeep }: Database, where: Sql): Promise<number> {
@@ -9,7 +9,7 @@ export async function retractTurns({ upkeep }: Database, where: Sql): Promise<nu
     z.object({ id: z.string(), atMs: z.number(), version: z.number() }),
     sql`SELECT ${TURN_ID} AS id, at_ms AS atMs, version FROM turns FINAL WHERE NOT deleted AND (${where})`,
   );
-  const tombstones = turns.map((turn) => ({ ...turn, version: turn.version + 1, digest: 0, turn: null }));
+  const tombstones = turns.map((turn) => tombstoneOf({ ...turn, digest: 0 }, turn.version + 1));
   await writeRevisions(upkeep, tombstones);
   return turns.length;
 }

@@ -1,7 +1,6 @@
 // How a Turn maps onto the turns table, both ways.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
-import { DAY_MS } from "../lib/duration";
 import {
   parseTurnId,
   PROVIDER_STAGES,
@@ -13,6 +12,7 @@ import {
 } from "../lib/turn";
 import { MEASURES, OUTPUT_FIGURES, type Measure, type Output } from "../lib/usage";
 import type { Connections } from "./connections";
+import { inInsertableLots } from "./partitions";
 import { changingTurns } from "./rollups/changes";
 import { idBytes, raw, snakeCase, sql, type Sql } from "./sql";
 
@@ -94,54 +94,45 @@ export interface RowMark {
   digest: number;
 }
 
-export const markOf = (turn: Turn): RowMark => ({
-  id: turn.id,
-  atMs: Date.parse(turn.at),
-  digest: createHash("sha1").update(JSON.stringify(turn)).digest().readUIntBE(0, 6),
-});
-
 /** A turn's new state, or with no turn, the tombstone of its row. */
 export interface Revision extends RowMark {
   version: number;
   turn: Turn | null;
+  /** The turn's columns as a JSON array. */
+  values: string;
 }
 
-/** ClickHouse refuses an insert into more than 100 partitions. */
-const DAYS_PER_INSERT = 50;
+export function revisionOf(turn: Turn, version: number): Revision {
+  const values = JSON.stringify(VALUES.map(([, valueOf]) => valueOf(turn)));
+  const digest = parseInt(hash("sha1", values).slice(0, 12), 16);
+  return { id: turn.id, atMs: Date.parse(turn.at), digest, version, turn, values };
+}
+
+const NO_VALUES = JSON.stringify(VALUES.map(() => null));
+
+export const tombstoneOf = ({ id, atMs, digest }: RowMark, version: number): Revision => ({
+  id,
+  atMs,
+  digest,
+  version,
+  turn: null,
+  values: NO_VALUES,
+});
+
+const COLUMNS = ["at_ms", "trace_hex", "key_hex", "version", "deleted", "digest", ...VALUES.map(([column]) => column)];
+
+function lineOf({ id, atMs, version, digest, turn, values }: Revision): string {
+  const { traceId, key } = parseTurnId(id) ?? {};
+  return `[${atMs},"${traceId}","${key}",${version},${turn === null},${digest},${values.slice(1)}`;
+}
 
 export async function writeRevisions(db: Connections, revisions: readonly Revision[]): Promise<void> {
-  const columns = [
-    "at_ms",
-    "trace_hex",
-    "key_hex",
-    "version",
-    "deleted",
-    "digest",
-    ...VALUES.map(([column]) => column),
-  ];
-  const dayOf = ({ atMs }: Revision): number => Math.trunc(atMs / DAY_MS);
-  const days = [...new Set(revisions.map(dayOf))];
-  while (days.length > 0) {
-    const these = new Set(days.splice(0, DAYS_PER_INSERT));
-    const ofTheseDays = revisions.filter((revision) => these.has(dayOf(revision)));
-    const rows = ofTheseDays.map(({ id, atMs, version, digest, turn }) => {
-      const { traceId, key } = parseTurnId(id) ?? {};
-      return [
-        atMs,
-        traceId,
-        key,
-        version,
-        turn === null,
-        digest,
-        ...VALUES.map(([, valueOf]) => turn && valueOf(turn)),
-      ];
-    });
+  for (const lot of inInsertableLots(revisions, ({ atMs }) => atMs))
     await changingTurns(
       db,
-      ofTheseDays.map(({ atMs }) => atMs),
-      () => db.insert("turns", columns, rows),
+      lot.map(({ atMs }) => atMs),
+      () => db.insertLines("turns", COLUMNS, lot.map(lineOf)),
     );
-  }
 }
 
 export const TURN_ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");

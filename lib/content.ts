@@ -69,24 +69,45 @@ function textFilter(settings: Settings): ContentFilter {
     const resource = resources.get(span.resource) ?? keep(span.resource, allowedOnResources);
     resources.set(span.resource, resource);
     const removed = { ...span.removed };
-    const attributes = Object.assign(keep(span.attributes, allowed, removed), facts);
+    const attributes = keep(span.attributes, allowed, removed);
     const events = span.events.map(({ name, timeUs, attributes }) => ({
-      name: EVENT_NAME.test(name) ? name : "event",
+      name: EVENT_NAME.test(name) ? shared(name) : "event",
       timeUs,
       attributes: keep(attributes, allowed),
     }));
-    return { ...span, attributes, removed, events, resource };
+    return {
+      ...span,
+      name: shared(span.name),
+      attributes: facts ? { ...attributes, ...facts } : attributes,
+      removed: Object.keys(removed).length > 0 ? removed : NOTHING,
+      events,
+      resource,
+    };
   };
 }
 
-function keep(attributes: Attributes, allowed: ReadonlySet<string>, removed: Record<string, number> = {}): Attributes {
-  const kept: Attributes = {};
+// The builder holds the latest spans of every live call, and most of their text and maps are the same.
+const NOTHING = Object.freeze({});
+const MOST_SHARED = 20_000;
+const LONGEST_SHARED = 64;
+const sharedTexts = new Map<string, string>();
+
+function shared(text: string): string {
+  const known = sharedTexts.get(text);
+  if (known !== undefined || text.length > LONGEST_SHARED) return known ?? text;
+  if (sharedTexts.size >= MOST_SHARED) sharedTexts.clear();
+  sharedTexts.set(text, text);
+  return text;
+}
+
+function keep(attributes: Attributes, allowed: ReadonlySet<string>, removed?: Record<string, number>): Attributes {
+  let kept: Attributes | undefined;
   for (const [key, value] of Object.entries(attributes)) {
     if (allowed.has(key) || key.startsWith(TAG_PREFIX) || (isMeasurement(value) && !CONTENT_KEY.test(key)))
-      kept[key] = value;
-    else removed[key] = typeof value === "string" || Array.isArray(value) ? value.length : 1;
+      (kept ??= {})[key] = typeof value === "string" ? shared(value) : value;
+    else if (removed) removed[key] = typeof value === "string" || Array.isArray(value) ? value.length : 1;
   }
-  return kept;
+  return kept ?? NOTHING;
 }
 
 const isMeasurement = (value: AttributeValue): boolean =>

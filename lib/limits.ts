@@ -76,9 +76,10 @@ const tagsLast = ([a]: Dimension, [b]: Dimension): number =>
 
 /** Adds to `warnings` if anything is cut. */
 export function withinDimensionLimits(dimensions: Record<string, string>, warnings: string[]): Record<string, string> {
+  const names = Object.keys(dimensions);
+  const isTooMany = names.length > LIMITS.dimensionsPerTurn;
+  if (!isTooMany && !names.some((name) => isLong([name, dimensions[name] ?? ""]))) return dimensions;
   const all = Object.entries(dimensions);
-  const isTooMany = all.length > LIMITS.dimensionsPerTurn;
-  if (!isTooMany && !all.some(isLong)) return dimensions;
   const kept = new Set(all.toSorted(tagsLast).slice(0, LIMITS.dimensionsPerTurn));
   if (isTooMany) warnings.push(MANY_DIMENSIONS);
   if ([...kept].some(isLong)) warnings.push(LONG_DIMENSION);

@@ -49,7 +49,7 @@ export async function reportOf(...args: string[]) {
 
 /** Resolves once the command has printed the line with `lastLabel`. */
 export async function start(args: string[], variables: Record<string, string> = {}, lastLabel = "Data") {
-  const child = spawn(process.execPath, [BIN, ...args], { env: cleanEnvironment(variables) });
+  const child = spawn(BIN, args, { env: cleanEnvironment(variables) });
   const exited = once(child, "exit");
   const stop = async (signal: NodeJS.Signals = "SIGTERM") => {
     child.kill(signal);

@@ -1,6 +1,6 @@
 // Turns with chosen waits and dimensions, written straight to storage, for tests that need thousands.
 import type { Database } from "../db/database";
-import { markOf, writeRevisions } from "../db/turn-rows";
+import { revisionOf, writeRevisions } from "../db/turn-rows";
 import type { Turn } from "../lib/turn";
 import { turnsFrom } from "./fixtures";
 import { ORIGIN_MS, request, turn } from "./kit-spans";
@@ -34,5 +34,5 @@ export function madeUpTurn(
 export const storeTurns = (db: Database, turns: Turn[]) =>
   writeRevisions(
     db.build,
-    turns.map((one) => ({ ...markOf(one), version: 1, turn: one })),
+    turns.map((one) => revisionOf(one, 1)),
   );

@@ -1,13 +1,11 @@
 import { GRAIN_MS } from "../../lib/rollup-cover";
 import type { Connections } from "../connections";
+import { inInsertableLots } from "../partitions";
 
 /** A notice lasts a while, so that a busy minute costs one small insert every few seconds and not one for each write. */
 const NOTICE_MS = 15_000;
 /** Room for an insert to land, and for the clocks of two processes to differ. */
 const MARGIN_MS = 5000;
-
-/** ClickHouse refuses an insert into more than 100 partitions. */
-const DAYS_PER_INSERT = 50;
 
 const noticesOf = new WeakMap<Connections, Map<number, number>>();
 
@@ -29,12 +27,7 @@ async function giveNotice(db: Connections, minutes: ReadonlySet<number>): Promis
   const rows = [...minutes]
     .filter((minute) => !running.has(minute))
     .map((minute) => [minute, nowMs + NOTICE_MS] as const);
-  for (let from = 0; from < rows.length;) {
-    const days = new Set<number>();
-    const over = rows.findIndex(
-      ([minute], at) => at >= from && days.add(Math.trunc(minute / GRAIN_MS.day)).size > DAYS_PER_INSERT,
-    );
-    await db.insert("rollup_changes", ["at_ms", "until_ms"], rows.slice(from, (from = over < 0 ? rows.length : over)));
-  }
+  for (const lot of inInsertableLots(rows, ([minute]) => minute))
+    await db.insert("rollup_changes", ["at_ms", "until_ms"], lot);
   noticesOf.set(db, new Map([...running, ...rows]));
 }

@@ -53,14 +53,17 @@ function suspectIn({ total, bad, lots, values }: BadTurns): Suspect | undefined 
   const suspects = values
     .map((one) => ({ ...one, share: one.bad / one.total, othersShare: (bad - one.bad) / (total - one.total) }))
     .filter((one) => one.badCalls >= FEWEST_BAD_CALLS && one.share * (total - one.total) >= EXPECTED_IN_OTHERS)
-    .filter((one) => one.share >= TIMES_AS_OFTEN * one.othersShare && isBeyondLuck(one, lots))
+    .filter((one) => one.share >= TIMES_AS_OFTEN * one.othersShare)
     .map((one) => ({ ...one, excess: one.bad - one.total * one.othersShare }))
     .sort((a, b) => b.excess - a.excess || b.share - a.share);
-  const [widest] = suspects;
+  // The test for luck is dear, so it is put only to those that would be named.
+  const isSure = (one: Suspect): boolean => isBeyondLuck(one, lots);
+  const widest = suspects.find(isSure);
   if (!widest) return undefined;
   // A release that slows its neighbours too has fewer of the bad turns than what they share, but its own are worse.
   const close = suspects.filter(({ excess, share }) => excess >= 0.9 * widest.excess || share > widest.share);
-  return LIKELY_FIRST.flatMap((first) => close.filter(({ name }) => name === first))[0] ?? widest;
+  const likely = LIKELY_FIRST.flatMap((first) => close.filter(({ name }) => name === first));
+  return likely.find((one) => one === widest || isSure(one)) ?? widest;
 }
 
 const accusation = ({ name, value, share, othersShare }: Suspect): string =>

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { isPresent } from "../collections";
 import { spreadOf } from "../figures/percentile";
+import { PAUSE_MS } from "../no-audio";
 import { compareText } from "../span";
 import { turnSchema } from "../turn";
 
@@ -14,8 +15,6 @@ export const checkedTurnSchema = turnSchema.pick({
 export type CheckedTurn = z.infer<typeof checkedTurnSchema>;
 export type Run = readonly CheckedTurn[];
 
-/** A caller who went on sooner than this had only paused. */
-const PAUSE_MS = 1000;
 
 /** As for a latency SLO: no audio came, and a stage failed or the caller waited for longer than the limit. */
 export const gotNoAudio = ({ answered, failed, waitedMs }: CheckedTurn, limitMs = 0): boolean =>

@@ -7,6 +7,7 @@
 //
 // Whatever does not fit that shape gives null, and the call is then opened again.
 import { SPAN } from "../../kit/convention";
+import { greatest } from "../collections";
 import type { Settings } from "../settings";
 import { kit } from "../sources/kit";
 import type { Span } from "../span";
@@ -16,8 +17,8 @@ import { conversationIdIn, dimensionsIn, holdsSeveralCalls, learnFacts, sourceIn
 import { CALL_START, deriveFrom, type DerivedTurn } from "./derive";
 import { familiesOf, rootOf, type Family } from "./span-families";
 
-/** Enough for an engine's span that an SDK's five-second batch has held back. */
-const HELD_USER_TURNS = 4;
+/** Enough for an engine's span that an SDK's five-second batch has held back. A later one has the call loaded again. */
+const LATE_SPANS_MS = 8000;
 
 interface Head {
   key: string;
@@ -42,6 +43,8 @@ export interface KitEnd {
   facts: CallFacts;
   /** The parent of the turns; undefined before the first. */
   callId: string | null | undefined;
+  /** The ids, joined, of the spans in families whose topmost span has come. */
+  finishedIds: string;
   settled: Settled | null;
 }
 
@@ -55,7 +58,7 @@ export interface KitStep {
   next: KitEnd;
 }
 
-export const NEW_KIT_CALL: KitEnd = { spans: [], heads: [], facts: new Map(), callId: undefined, settled: null };
+export const NEW_KIT_CALL: KitEnd = { spans: [], heads: [], facts: new Map(), callId: undefined, finishedIds: "", settled: null };
 
 export function continueKitCall(end: KitEnd, received: readonly Span[], settings: Settings): KitStep | null {
   const byId = new Map(end.spans.map((span) => [span.spanId, span]));
@@ -87,19 +90,24 @@ export function continueKitCall(end: KitEnd, received: readonly Span[], settings
 
   const heads = end.heads.slice(0, unchanged);
   for (const one of derived) heads.push(headOf(one, heads.at(-1)?.shared ?? end.settled?.shared));
-  const next = { spans: [...byId.values()], heads, facts, callId, settled: end.settled };
+  const finishedIds = [...families.values()]
+    .filter(({ root }) => byId.has(root))
+    .map(({ spans }) => spans.map(({ spanId }) => spanId).join())
+    .join();
+  const next = { spans: [...byId.values()], heads, facts, callId, finishedIds, settled: end.settled };
   return { unchanged, turns: derived.map(({ turn }) => turn), ...settle(next, { ...call, heads }) };
 }
 
-/** Whether these spans only add to turns whose own spans are still to come. */
-export function areMidTurn(end: KitEnd, spans: readonly Span[]): boolean {
-  const { callId } = end;
-  if (callId === undefined || spans.some(({ name, spanId }) => name === SPAN.turn || spanId === callId)) return false;
-  const byId = new Map([...end.spans, ...spans].map((span) => [span.spanId, span]));
-  return spans.every((span) => {
-    const root = rootOf(span, byId, callId);
-    return root !== null && !byId.has(root) && !end.settled?.ids.includes(root);
-  });
+/** Whether these spans only add to turns whose own spans are still to come. It is asked often, so it reads no held span. */
+export function areMidTurn({ callId, finishedIds, settled }: KitEnd, spans: readonly Span[]): boolean {
+  const isMidTurn = ({ name, spanId, parentId }: Span): boolean =>
+    name !== SPAN.turn &&
+    spanId !== callId &&
+    parentId !== null &&
+    parentId !== callId &&
+    !finishedIds.includes(parentId) &&
+    !settled?.ids.includes(parentId);
+  return callId !== undefined && spans.every(isMidTurn);
 }
 
 function changesSettled(end: KitEnd, settled: Settled, arrived: readonly Span[], facts: CallFacts): boolean {
@@ -165,8 +173,9 @@ function headOf({ timeline, turn: { dimensions } }: DerivedTurn, before: Head["s
 }
 
 function settle(end: KitEnd, call: Call): Pick<KitStep, "settled" | "next"> {
-  const firstHeld = end.heads.filter(({ isUsers }) => isUsers).at(-HELD_USER_TURNS);
-  const count = (firstHeld && cutBefore(call, firstHeld.start + 1)) ?? 0;
+  const latestMs = greatest([...call.families.values()].map(({ lastMs }) => lastMs)) ?? -Infinity;
+  const firstLive = end.heads.findLast(({ start }) => start <= latestMs - LATE_SPANS_MS);
+  const count = (firstLive && cutBefore(call, firstLive.start)) ?? 0;
   const last = end.heads[count - 1];
   if (!last) return { settled: 0, next: end };
   const kept = new Set(familiesFrom(call, count));

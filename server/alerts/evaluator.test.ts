@@ -3,7 +3,7 @@ import { openDatabase } from "../../db/database";
 import { insertEngineSamples } from "../../db/engine-samples";
 import { saveSilence } from "../../db/incidents";
 import { sloCounts } from "../../db/slo-counts";
-import { markOf, writeRevisions } from "../../db/turn-rows";
+import { revisionOf, writeRevisions } from "../../db/turn-rows";
 import { recordOf } from "../../lib/collections";
 import { INCREASES, LEVELS } from "../../lib/engines/sample";
 import { sloSchema } from "../../lib/slo/slo";
@@ -109,7 +109,7 @@ describe("an SLO", () => {
     const mended = late.map((turn) => ({ ...turn, latencyMs: 400 }));
     await writeRevisions(
       db.build,
-      mended.map((turn) => ({ ...markOf(turn), version: 2, turn })),
+      mended.map((turn) => revisionOf(turn, 2)),
     );
     expect((await run.at(300.75)).state).toBe("ok");
     await play(100, 101, 2000);

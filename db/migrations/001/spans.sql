@@ -1,6 +1,6 @@
 -- The record: every accepted span, duplicates included. Turns can always be derived from it again.
 CREATE TABLE IF NOT EXISTS spans (
-  -- One stamp and one random id for each insert. The builder follows these, never the spans' own times.
+  -- Each insert's stamp, and its writer's random id. The builder follows these, never the spans' own times.
   received DateTime64(3, 'UTC') CODEC(Delta, ZSTD),
   batch UInt32 CODEC(ZSTD),
   trace_hex String EPHEMERAL,
@@ -24,6 +24,11 @@ CREATE TABLE IF NOT EXISTS spans (
   events String CODEC(ZSTD),
   resource LowCardinality(String) CODEC(ZSTD),
   INDEX by_received received TYPE minmax GRANULARITY 1,
+  -- Spares a search by lookup key from reading every span. The expression must stay that of db/turn-search.ts.
+  -- Looking for the name first spares every insert and merge from parsing each span.
+  INDEX by_lookup
+    JSONExtract(if(position(attributes, 'turnscope.lookup') > 0, attributes, ''), 'turnscope.lookup', 'Array(String)')
+    TYPE bloom_filter(0.001) GRANULARITY 1,
   -- A projection, not a view: a view that fails would leave its spans stored but never listed.
   PROJECTION batches (SELECT received, batch, count() GROUP BY received, batch)
 )

@@ -1,10 +1,3 @@
--- Reading a map costs ten times as much as reading these. The expression must stay that of db/turn-filter.ts.
-ALTER TABLE turns
-  ADD COLUMN IF NOT EXISTS service_name LowCardinality(String) MATERIALIZED dimensions['service'],
-  ADD COLUMN IF NOT EXISTS dimension_set LowCardinality(String) MATERIALIZED
-    concat(',', arrayStringConcat(arrayMap((name, value) -> hex(cityHash64(name, value)),
-      CAST(mapKeys(dimensions), 'Array(String)'), CAST(mapValues(dimensions), 'Array(String)')), ','), ',') CODEC(ZSTD)
-;
 -- One service's turns in one minute, hour or day. A row is computed whole and never added to, since turns get revised.
 CREATE TABLE IF NOT EXISTS rollups (
   grain_ms UInt32,
@@ -73,19 +66,3 @@ ENGINE = ReplacingMergeTree(until_ms)
 PARTITION BY intDiv(at_ms, 86400000)
 ORDER BY at_ms
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 480
-;
-INSERT INTO rollup_changes SELECT DISTINCT at_ms - positiveModulo(at_ms, 60000), 1 FROM turns
-SETTINGS max_partitions_per_insert_block = 0
-;
--- The traces that a builder has met. Finding that one is new here costs a tenth of what it does among the spans.
--- Not partitioned, so that a look-up reads few parts; it grows by 16 bytes a call.
-CREATE TABLE IF NOT EXISTS known_traces (
-  trace_hex String EPHEMERAL,
-  trace FixedString(16) DEFAULT unhex(trace_hex) CODEC(NONE)
-)
-ENGINE = ReplacingMergeTree
-ORDER BY trace
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 480,
-  index_granularity = 256, min_compress_block_size = 4096
-;
-INSERT INTO known_traces (trace) SELECT trace FROM spans GROUP BY trace SETTINGS optimize_aggregation_in_order = 1
