@@ -11,6 +11,8 @@ import { Load, TICK_MS } from "./load";
 import { CALLS, post, recordedCalls, result, usageOf, whole } from "./stage";
 
 const MINUTES = Number(process.env.MINUTES ?? 30);
+/** The simulated callers take a turn every 3 s. This makes it every 13 s, as people do. */
+const PACE = Number(process.env.PACE ?? 0.25);
 const CONFIGURATION = `slos: [{ name: latency, indicator: { type: latency, thresholdMs: 2000 }, objective: 0.99 }]`;
 
 /** From the reply to a new call's only turn, until the API lists it. */
@@ -33,7 +35,7 @@ export async function live(): Promise<void> {
   await (await browser.newPage()).goto(server.url);
   const startedAt = Date.now();
   const isOn = (): boolean => Date.now() - startedAt < MINUTES * 60_000;
-  const load = new Load(recorded, CALLS, startedAt, { pace: Number(process.env.PACE ?? 1) });
+  const load = new Load(recorded, CALLS, startedAt, { pace: PACE });
   const spans = { accepted: 0, refused: 0 };
   const delays: number[] = [];
   const megabytes: number[][] = [];

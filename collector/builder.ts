@@ -14,7 +14,7 @@ import { BUSY_SPANS, TurnKeeper } from "./turn-keeper";
 
 const POLL_MS = 200;
 /** A step costs several queries however few its spans, so one that had many is followed by a longer rest. */
-const BUSY_POLL_MS = 600;
+const BUSY_POLL_MS = 500;
 const RETRY_MS = 1000;
 export const MOST_BACKLOG_SPANS = 500_000;
 const TRACES_PER_REBUILD_PAGE = 200;

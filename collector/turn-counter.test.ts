@@ -6,7 +6,7 @@ import type { Span } from "../lib/span";
 import type { Turn } from "../lib/turn";
 import { byEnd, CAPTURES, spansOf, turnsFrom } from "../testing/fixtures";
 import { madeUpTurn } from "../testing/made-up-turns";
-import { TurnCounter, type Fact } from "./turn-counter";
+import { toCounted, TurnCounter, type Fact } from "./turn-counter";
 import { turnMetrics } from "./turn-metrics";
 
 const revisionOf = (turn: Turn) => rows.revisionOf(turn, 1);
@@ -91,8 +91,8 @@ describe("one turn", () => {
 it("gives 50 services and the configured ones a label of their own, and marks simulated turns", async () => {
   const registry = new Registry();
   const count = turnMetrics(registry, ["support"]);
-  for (let number = 0; number < 80; number++) count("turn", madeUpTurn("call", 0, 500, { service: `s${number}` }));
-  count("turn", madeUpTurn("call", 0, 500, { service: "support", simulated: "true" }));
+  for (let number = 0; number < 80; number++) count("turn", toCounted(madeUpTurn("call", 0, 500, { service: `s${number}` })));
+  count("turn", toCounted(madeUpTurn("call", 0, 500, { service: "support", simulated: "true" })));
   const lines = (await registry.getSingleMetricAsString("turnscope_turns_total")).split("\n").slice(2);
   expect(lines).toHaveLength(53);
   expect(lines).toContain('turnscope_turns_total{service="(other)"} 30');

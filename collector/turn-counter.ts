@@ -25,7 +25,7 @@ export interface CountedTurn extends Pick<Turn, "id" | "traceId" | "latencyMs" |
   isOver: boolean;
 }
 
-const toCounted = (turn: Turn): CountedTurn => ({
+export const toCounted = (turn: Turn): CountedTurn => ({
   id: turn.id,
   traceId: turn.traceId,
   latencyMs: turn.latencyMs,

@@ -60,14 +60,14 @@ export const useApi = <Name extends RouteName>(
 ): UseQueryResult<ReplyOf<Name>> =>
   useQuery({
     queryKey: [name, parameters],
-    async queryFn({ signal }) {
-      const startedMs = performance.now();
-      const reply = await fetchApi(name, parameters, { signal });
-      if (refresh === "live") pace.note(name, startedMs, performance.now());
-      return reply;
+    queryFn({ signal, client, queryKey }) {
+      const ask = (): Promise<ReplyOf<Name>> => fetchApi(name, parameters, { signal });
+      const timed = refresh === "live" ? () => pace.timed(name, ask) : ask;
+      const state = client.getQueryState(queryKey);
+      return state?.data === undefined || state.isInvalidated ? timed() : pace.inTurn(timed);
     },
     // A range with an end has little more coming.
-    refetchInterval: () => Math.max(REFRESH_MS[parameters.to ? "calm" : refresh], pace.restMs(performance.now())),
+    refetchInterval: () => Math.max(REFRESH_MS[parameters.to ? "calm" : refresh], pace.restMs),
     staleTime: REFRESH_MS.live / 2,
     placeholderData: keepPreviousData,
     retry: false,
