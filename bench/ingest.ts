@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Connections } from "../db/connections";
-import { insertSpans, SPAN_COLUMNS, spanRows } from "../db/spans";
+import { insertSpans, SPAN_COLUMNS, spanLines } from "../db/spans";
 import { raw, sql } from "../db/sql";
 import { sum } from "../lib/collections";
 import { contentFilter } from "../lib/content";
@@ -77,7 +77,7 @@ async function bytesOnDisk(db: Connections, table: "spans" | "turns"): Promise<n
 /** Rows that are text already, into the same table with the same fsync. */
 async function bareInserts(db: Connections, requests: Request[]): Promise<number> {
   const spans = requests.flatMap(({ body }) => decodeProtobuf(body).spans.map(removeContent));
-  const rows = spanRows(spans, Date.now(), 1).map((row) => JSON.stringify(row));
+  const rows = spanLines(spans, Date.now(), 1);
   const inserts = Array.from({ length: Math.floor(rows.length / ROWS_PER_BARE_INSERT) }, () =>
     rows.splice(0, ROWS_PER_BARE_INSERT).join("\n"),
   );

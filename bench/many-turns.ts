@@ -81,5 +81,7 @@ export async function insertManyTurns(db: Connections, { turns, fromMs, toMs, cu
             .join(", ")}
         FROM numbers(${done}, ${Math.min(TURNS_PER_INSERT, turns - done)})`),
     );
-  await Promise.all(Array.from({ length: Math.ceil(turns / TURNS_PER_INSERT) }, (_, lot) => insertFrom(lot * TURNS_PER_INSERT)));
+  await Promise.all(
+    Array.from({ length: Math.ceil(turns / TURNS_PER_INSERT) }, (_, lot) => insertFrom(lot * TURNS_PER_INSERT)),
+  );
 }

@@ -13,6 +13,8 @@ import { deliver, recordedCalls, result, whole } from "./stage";
 
 const SPANS = Number(process.env.SPANS ?? 20_000);
 const ENVIRONMENT = process.env.PHOENIX_ENVIRONMENT ?? join(import.meta.dirname, "../interop/.envs/phoenix");
+/** Phoenix does not import with the newest OpenTelemetry SDK, so this takes the one in its own container. */
+const PACKAGES = ["arize-phoenix==20.26.1", "opentelemetry-sdk==1.45.0", "opentelemetry-exporter-otlp==1.45.0"];
 
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
@@ -79,7 +81,7 @@ export async function phoenix(): Promise<void> {
   const python = join(ENVIRONMENT, "bin/python");
   if (!existsSync(join(ENVIRONMENT, "bin/phoenix"))) {
     execFileSync("python3", ["-m", "venv", ENVIRONMENT]);
-    execFileSync(python, ["-m", "pip", "install", "--quiet", "arize-phoenix"], { stdio: "inherit" });
+    execFileSync(python, ["-m", "pip", "install", "--quiet", ...PACKAGES], { stdio: "inherit" });
   }
   const version = execFileSync(python, ["-c", "import importlib.metadata as m; print(m.version('arize-phoenix'))"]);
   const load = new Load(await recordedCalls(), 1000, Date.now() - 3_600_000);

@@ -3,8 +3,8 @@ import type { Verdict } from "../lib/check/check";
 import type { Finding, Status } from "../lib/check/finding";
 import type { RunFacts } from "../lib/check/run";
 import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../lib/wording";
-import { bold, bullets, table, wrap } from "./report-text";
 import { printable } from "./terminal";
+import { bold, bullets, table, wrap } from "./text-layout";
 
 const HEADLINES: Record<Status, string> = { pass: "Passed", fail: "Failed", too_few: "Too few turns to tell" };
 const RESULTS: Record<Status, string> = { pass: "pass", fail: "FAIL", too_few: "too few" };

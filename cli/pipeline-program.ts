@@ -1,5 +1,6 @@
 // The commands that run the reference pipeline.
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { durationMs } from "../lib/duration";
 import { NETWORK_NAMES } from "../pipeline/callers/network";
 import { MODES, STRATEGIES } from "../pipeline/protocol";
 import { SCENARIO_NAMES } from "../pipeline/simulation/scenarios";
@@ -8,12 +9,10 @@ import type { TalkOptions } from "./commands/talk";
 import { ENGINE_NAMES } from "./endpoints";
 import { agentPortFlag, flag, parseUrl, urlFlag, wholeNumber } from "./flags";
 
-const UNIT_MS: Record<string, number> = { "": 1000, s: 1000, m: 60_000, h: 3_600_000 };
 const ENGINE_JOBS = { asr: "transcription", llm: "chat", tts: "speech" };
 
 function parseDuration(text: string): number {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)([smh]?)$/.exec(text) ?? [];
-  const ms = Number(amount) * (UNIT_MS[unit] ?? NaN);
+  const ms = durationMs(/\d$/.test(text) ? `${text}s` : text);
   if (!(ms > 0)) throw new InvalidArgumentError("Use seconds, or a time such as 90s, 5m or 1h.");
   return ms;
 }

@@ -1,4 +1,3 @@
-import { styleText } from "node:util";
 import { groupBy } from "../lib/collections";
 import { breakDown, slowestMeanMs, worstStageOf, type Breakdown } from "../lib/figures/breakdown";
 import { headroomMs, PRESETS, type Budget } from "../lib/figures/budget";
@@ -6,14 +5,12 @@ import { summarise, type Spread, type Summary } from "../lib/figures/summary";
 import { OUTCOMES, OVERLAP_KINDS, type Turn } from "../lib/turn";
 import * as words from "../lib/wording";
 import { printable } from "./terminal";
+import { bold, bullets, table, wrap } from "./text-layout";
 
 const SLOWEST_LISTED = 5;
 const UNANSWERED_LISTED = 3;
 const BAR_WIDTH = 16;
-const LINE_WIDTH = 100;
 
-export const bold = (text: string): string =>
-  process.stdout.isTTY && process.stdout.hasColors() ? styleText("bold", text) : text;
 const figure = (ms: number | null | undefined): string =>
   ms === null || ms === undefined ? "" : words.formatCount(ms);
 
@@ -126,24 +123,3 @@ function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
       ]
     : [];
 }
-
-/** `alignment` has an "l" or "r" for each column. */
-export function table(header: string[], alignment: string, rows: string[][]): string[] {
-  const widths = header.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)));
-  const pad = (cell: string, column: number): string =>
-    cell[alignment[column] === "r" ? "padStart" : "padEnd"](widths[column] ?? 0);
-  return [header, ...rows].map((row) => row.map(pad).join("  ").trimEnd());
-}
-
-export const bullets = (title: string, items: string[]): string[] =>
-  items.length > 0
-    ? [
-        bold(title),
-        ...items.flatMap((item) =>
-          wrap(item, LINE_WIDTH - 2).map((line, position) => (position === 0 ? "- " : "  ") + line),
-        ),
-      ]
-    : [];
-
-export const wrap = (text: string, width = LINE_WIDTH): string[] =>
-  text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "g")) ?? [];

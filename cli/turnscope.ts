@@ -15,7 +15,6 @@ import type { Settings } from "../lib/settings";
 import { ALL_TRACES, type Shard } from "../lib/shard";
 import { startAlerting } from "./alerting";
 import type { DataKind } from "./data-directory";
-import { startDelivery } from "./delivery";
 import { startEngines } from "./engines";
 import { exportMetrics } from "./exported-metrics";
 import { startListeners, type Addresses, type Listening } from "./listeners";
@@ -122,10 +121,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       receivers: intake && { traces: intake, metrics: engines.metrics },
       api: roles.includes("api") ? api : undefined,
     });
-    if (roles.includes("alerts")) {
-      startDelivery(running);
-      startAlerting(running, listening.publicUrl ?? addresses.url);
-    }
+    if (roles.includes("alerts")) startAlerting(running, listening.publicUrl ?? addresses.url);
     return { ...addresses, db, builder, close };
   } catch (error) {
     await close();

@@ -7,9 +7,9 @@ import { LONGEST_PUT_OFF_MS } from "../collector/turn-keeper";
 import { lastRewrite } from "../db/backup";
 import { unbuiltSpans } from "../db/checkpoints";
 import { dropExpired } from "../db/retention";
-import { messageOf } from "../lib/errors";
 import type { Shard } from "../lib/shard";
 import { loadBudgets } from "../server/budgets";
+import { repeat } from "./repeat";
 import type { Running } from "./running";
 
 const ROLL_UP_EVERY_MS = 10_000;
@@ -19,28 +19,6 @@ const OTHER_BUILDERS_MS = 60_000;
 const CHECK_LAG_EVERY_MS = 2000;
 /** Checkpoints are saved every few seconds, and stop short of what is put off, so newer spans may well be built. */
 const CHECKPOINT_DELAY_MS = LONGEST_PUT_OFF_MS + 10_000;
-
-/** Runs `work` now, and again a while after each time, until the process stops. */
-function repeat(running: Running, what: string, everyMs: number, work: (stopping: AbortSignal) => Promise<void>): void {
-  const stopping = new AbortController();
-  const { signal } = stopping;
-  const loop = async (): Promise<void> => {
-    let isFailing = false;
-    while (!signal.aborted) {
-      try {
-        await work(signal);
-        isFailing = false;
-      } catch (error) {
-        if (!isFailing && !stopping.signal.aborted)
-          running.log.warn(`${what} failed, and will be tried again: ${messageOf(error)}`);
-        isFailing = true;
-      }
-      await sleep(everyMs, undefined, { signal }).catch(() => undefined);
-    }
-  };
-  const ended = loop();
-  running.onClose(() => (stopping.abort(), ended));
-}
 
 /** Rollups and retention belong to the first shard's builder, so that one process does them. */
 export async function startUpkeep(running: Running, builder: Builder, shard: Shard): Promise<void> {

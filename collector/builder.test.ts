@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
+import { z } from "zod";
+import { saveCheckpoint } from "../db/checkpoints";
 import { openDatabase } from "../db/database";
+import { sql } from "../db/sql";
 import { encodeJson } from "../lib/otlp/encode";
 import { settingsSchema } from "../lib/settings";
 import { livekit } from "../lib/sources/livekit";
@@ -8,6 +11,7 @@ import { cleanUp, reportOf, scratchFile, scratchFolder } from "../testing/comman
 import { byEnd, repeated, spansOf } from "../testing/fixtures";
 import { turn } from "../testing/kit-spans";
 import { emptyTables, newBuilder, store, storedTurns } from "../testing/storage";
+import { BatchFollower } from "./batch-follower";
 
 let db;
 let directory;
@@ -80,16 +84,47 @@ it("builds spans that were stored long before it starts", async () => {
   expect(await storedTurns(db)).toHaveLength(20);
 });
 
+it("goes on after the clock has stepped back behind its checkpoint", async () => {
+  await saveCheckpoint(db.build, Date.now() + 3_600_000);
+  await store(db, spansOf("kit"));
+  await newBuilder(db).catchUp();
+  expect(await storedTurns(db)).toHaveLength(20);
+});
+
+it("does not take the spans that it goes over again after a restart for a lag", async () => {
+  const checkpointMs = Date.now() - 10_000;
+  await store(db, spansOf("kit"), checkpointMs);
+  await store(db, spansOf("pipecat/A"), checkpointMs + 1);
+  await saveCheckpoint(db.build, checkpointMs);
+  const follower = new BatchFollower(db.build);
+  await expect(follower.step({ absorb: () => Promise.reject(new Error("busy")) })).rejects.toThrow("busy");
+  expect(follower.backlog - follower.replaying).toBe(spansOf("pipecat/A").length);
+});
+
+it("has the rollups made again for a call that it finds already built after a crash", async () => {
+  await store(db, spansOf("kit"));
+  await newBuilder(db).catchUp();
+  await db.build.command(sql`TRUNCATE TABLE ${db.layout.everywhere("rollup_changes")}`);
+  // A new process has given no notice yet.
+  await newBuilder({ build: db.upkeep }).catchUp();
+  const minutes = new Set((await storedTurns(db)).map(({ at }) => Math.floor(Date.parse(at) / 60_000) * 60_000));
+  const noticed = await db.read.rows(z.object({ at_ms: z.number() }), sql`SELECT DISTINCT at_ms FROM rollup_changes`);
+  expect(new Set(noticed.map(({ at_ms }) => at_ms))).toEqual(minutes);
+});
+
 it("loses and doubles nothing when a write fails after it has landed", async () => {
   const builder = newBuilder(db);
   const spans = byEnd(spansOf("kit"));
   await store(db, spans.slice(0, 2));
   await builder.catchUp();
   await store(db, spans.slice(2));
-  const insert = db.build.insert.bind(db.build);
-  vi.spyOn(db.build, "insert").mockImplementationOnce((...args) =>
-    insert(...args).then(() => Promise.reject(new Error("timed out"))),
-  );
+  const insert = db.build.insertLines.bind(db.build);
+  const spy = vi.spyOn(db.build, "insertLines").mockImplementation(async (table, ...rest) => {
+    await insert(table, ...rest);
+    if (table !== "turns") return;
+    spy.mockRestore();
+    throw new Error("timed out");
+  });
   await expect(builder.catchUp()).rejects.toThrow("timed out");
   await builder.catchUp();
   expect((await storedTurns(db)).map(({ index }) => index)).toEqual([...Array(20).keys()]);

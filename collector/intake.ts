@@ -80,12 +80,20 @@ export class Intake {
     const readyForReal = real.length > 0 ? admission.expectReal() : undefined;
     const spans = admission.takesSimulated ? request.spans : real;
     const rejected = request.rejected.concat(Array<string>(request.spans.length - spans.length).fill(SIMULATED));
+    // Not awaited here, so that the spans as they came can be freed while the kept ones wait for their insert.
+    return this.#store(spans.map(this.parts.removeContent), { rejected, trimmed: request.trimmed }, readyForReal);
+  }
+
+  async #store(
+    spans: Span[],
+    { rejected, trimmed = [] }: Omit<DecodedRequest, "spans">,
+    readyForReal: Promise<void> | undefined,
+  ): Promise<Acceptance | Refusal> {
     try {
       if (readyForReal) await readyForReal;
       if (this.parts.isBuilderLagging()) throw new OverloadedError("Building turns has fallen behind");
-      const kept = spans.map(this.parts.removeContent);
-      if (repeatedBytes(kept) > LIMITS.repeatedBytesPerRequest) return this.refuse("too_large", REPEATS, spans.length);
-      if (kept.length > 0) await this.parts.writer.write(kept);
+      if (repeatedBytes(spans) > LIMITS.repeatedBytesPerRequest) return this.refuse("too_large", REPEATS, spans.length);
+      if (spans.length > 0) await this.parts.writer.write(spans);
     } catch (error) {
       return this.refuse(
         error instanceof OverloadedError ? "overloaded" : "storage_failed",
@@ -95,7 +103,6 @@ export class Intake {
     }
     this.#accepted.inc(spans.length);
     const { problems } = this.parts;
-    const { trimmed = [] } = request;
     if (trimmed[0]) problems.count("trimmed_span", trimmed.length, trimmed[0]);
     if (rejected[0]) problems.count("invalid_span", rejected.length, rejected[0]);
     // With no span rejected, OTLP takes the message for a warning.

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { Client, credentials, status } from "@grpc/grpc-js";
@@ -174,6 +175,24 @@ describe("group commit", () => {
     expect(acknowledged).toEqual(["a"]);
     inserts[1].finish();
     await Promise.all(others);
+  });
+
+  it("gathers for a moment after an insert that many shared, and never after one sender's", async () => {
+    const inserts = [];
+    const writer = new SpanWriter(
+      async (spans) => void inserts.push(spans.join("")),
+      () => 0,
+    );
+    const together = (names) => Promise.all([...names].map((name) => writer.write([name])));
+    const spreadOut = async (names) => {
+      const written = [];
+      for (const name of names) await setImmediate(written.push(writer.write([name])));
+      await Promise.all(written);
+    };
+    await spreadOut("ab");
+    await together("cdefghij");
+    await spreadOut("kl");
+    expect(inserts).toEqual(["a", "b", "cdefghij", "kl"]);
   });
 
   it("does not acknowledge an insert so slow that the builder could miss it", async () => {

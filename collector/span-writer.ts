@@ -6,8 +6,11 @@ import { LATE_INSERT_WINDOW_MS } from "./batch-follower";
 
 export class OverloadedError extends Error {}
 
-/** With many senders, inserts that followed each other at once would take a core at any rate of spans. */
-const BUSY_INSERT_EVERY_MS = 250;
+/**
+ * With many senders, inserts that followed each other at once would take a core at any rate of spans. So the more
+ * requests shared one, the longer the next waits. A few senders that each await their reply are hardly slowed.
+ */
+const GATHER_MS = { perRequest: 40, most: 250 };
 
 interface Group {
   spans: Span[][];
@@ -19,8 +22,7 @@ interface Group {
 export class SpanWriter {
   #gathering: Group | undefined;
   #previous: Promise<unknown> = Promise.resolve();
-  #unfinished = 0;
-  #startedMs = 0;
+  #nextInsertMs = 0;
 
   constructor(
     private readonly insert: (spans: Span[], receivedMs: number) => Promise<void>,
@@ -45,17 +47,17 @@ export class SpanWriter {
 
   #nextGroup(): Group {
     const spans: Span[][] = [];
-    const isBusy = this.#unfinished++ > 0;
     const stored = this.#previous.then(async () => {
-      const restMs = Math.min(this.#startedMs + BUSY_INSERT_EVERY_MS - this.now(), BUSY_INSERT_EVERY_MS);
-      if (isBusy && restMs > 0) await sleep(restMs);
+      const restMs = Math.min(this.#nextInsertMs - this.now(), GATHER_MS.most);
+      if (restMs > 0) await sleep(restMs);
       this.#gathering = undefined;
-      const receivedMs = (this.#startedMs = this.now());
+      const receivedMs = this.now();
+      this.#nextInsertMs = receivedMs + Math.min((spans.length - 1) * GATHER_MS.perRequest, GATHER_MS.most);
       await this.insert(spans.flat(), receivedMs);
       // The builder might never see a batch that appears this long after its stamp. A retry stores it afresh.
       if (this.now() - receivedMs > LATE_INSERT_WINDOW_MS / 2) throw new StorageError("The insert took too long");
     });
-    this.#previous = stored.catch(() => undefined).then(() => this.#unfinished--);
+    this.#previous = stored.catch(() => undefined);
     return { spans, count: 0, stored };
   }
 }

@@ -9,8 +9,8 @@ import { madeUpTurn } from "../testing/made-up-turns";
 import { toCounted, TurnCounter, type Fact } from "./turn-counter";
 import { turnMetrics } from "./turn-metrics";
 
-const revisionOf = (turn: Turn) => rows.revisionOf(turn, 1);
-const tombstoneOf = (turn: Turn) => rows.tombstoneOf(revisionOf(turn), 1);
+const revisionOf = (turn: Turn) => ({ ...rows.revisionOf(turn, 1), turn });
+const tombstoneOf = (turn: Turn) => ({ id: turn.id, turn: null });
 
 function counting() {
   const counted: { fact: Fact; turn: Turn }[] = [];
@@ -91,7 +91,8 @@ describe("one turn", () => {
 it("gives 50 services and the configured ones a label of their own, and marks simulated turns", async () => {
   const registry = new Registry();
   const count = turnMetrics(registry, ["support"]);
-  for (let number = 0; number < 80; number++) count("turn", toCounted(madeUpTurn("call", 0, 500, { service: `s${number}` })));
+  for (let number = 0; number < 80; number++)
+    count("turn", toCounted(madeUpTurn("call", 0, 500, { service: `s${number}` })));
   count("turn", toCounted(madeUpTurn("call", 0, 500, { service: "support", simulated: "true" })));
   const lines = (await registry.getSingleMetricAsString("turnscope_turns_total")).split("\n").slice(2);
   expect(lines).toHaveLength(53);

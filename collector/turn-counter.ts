@@ -1,7 +1,7 @@
 // A counter cannot take anything back, but a turn is revised as its spans come. So each fact of a turn is counted once,
 // when it is unlikely to change again: the latency almost at once, and the outcome when the caller's next move is known.
 import { LRUCache } from "lru-cache";
-import type { Revision, RowMark } from "../db/turn-rows";
+import type { RowMark } from "../db/turn-rows";
 import { hadNoAudio } from "../lib/no-audio";
 import type { Turn } from "../lib/turn";
 
@@ -37,6 +37,12 @@ export const toCounted = (turn: Turn): CountedTurn => ({
   isOver: turn.nextSpeechMs !== null || turn.outcome === "unanswered" || turn.outcome === "cut_off",
 });
 
+/** A turn's new state, or with no turn, the removal of its row. */
+export interface Change {
+  id: string;
+  turn: Turn | null;
+}
+
 interface Open {
   /** Null while it is withdrawn. */
   turn: CountedTurn | null;
@@ -54,10 +60,10 @@ export class TurnCounter {
   constructor(private readonly count: (fact: Fact, turn: CountedTurn) => void) {}
 
   /** Takes one trace's changes. A turn that was `stored` before this process saw it is never counted. */
-  see(revisions: readonly Revision[], stored: readonly RowMark[], nowMs: number): void {
+  see(changes: readonly Change[], stored: readonly RowMark[], nowMs: number): void {
     const storedIds = new Set(stored.map(({ id }) => id));
     // A turn whose time moved has a tombstone as well as a new row.
-    const tombstonesFirst = revisions.toSorted((a, b) => Number(a.turn !== null) - Number(b.turn !== null));
+    const tombstonesFirst = changes.toSorted((a, b) => Number(a.turn !== null) - Number(b.turn !== null));
     for (const { id, turn } of tombstonesFirst) {
       if (turn?.endsCall) this.#endedTraces.set(turn.traceId, true);
       const open = this.#open.get(id);

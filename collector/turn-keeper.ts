@@ -11,7 +11,7 @@ import { countDistinct, LIMITS, LONG_TRACE } from "../lib/limits";
 import type { Settings } from "../lib/settings";
 import type { Span } from "../lib/span";
 import { canWait, continueLiveCall, openLiveCall, type LiveCall, type LiveStep } from "../lib/turns/live-call";
-import type { TurnCounter } from "./turn-counter";
+import type { Change, TurnCounter } from "./turn-counter";
 
 const MOST_HELD_SPANS = 500_000;
 const HELD_FOR_MS = 5 * 60_000;
@@ -95,7 +95,8 @@ export class TurnKeeper {
       await writeRevisions(this.db, revisions);
       toLoad.push(...known);
     });
-    while (toLoad.length > 0) await this.rebuild(toLoad.splice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
+    while (toLoad.length > 0)
+      await this.rebuild(toLoad.splice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
     for (const traceId of due.keys()) this.#putOff.delete(traceId);
     if (nowMs - this.#purgedAtMs < ENDED_HELD_FOR_MS / 2) return;
     this.#purgedAtMs = nowMs;
@@ -190,19 +191,26 @@ export class TurnKeeper {
   }
 
   #revise(traceId: string, stored: Stored, step: LiveStep, revisions: Revision[]): void {
-    const [version, first] = [stored.version + 1, revisions.length];
+    const version = stored.version + 1;
+    const changes: Change[] = [];
     const rowOf = ({ id, atMs }: RowMark): string => `${id}@${atMs}`;
     const stale = new Map(stored.marks.slice(step.unchanged).map((mark) => [rowOf(mark), mark]));
     const marks = stored.marks.slice(0, step.unchanged);
     for (const turn of step.turns) {
       const revision = revisionOf(turn, version);
       const row = rowOf(revision);
-      if (stale.get(row)?.digest !== revision.digest) revisions.push(revision);
+      if (stale.get(row)?.digest !== revision.digest) {
+        revisions.push(revision);
+        changes.push({ id: turn.id, turn });
+      }
       stale.delete(row);
       marks.push({ id: revision.id, atMs: revision.atMs, digest: revision.digest });
     }
-    for (const mark of stale.values()) revisions.push(tombstoneOf(mark, version));
-    this.counter?.see(revisions.slice(first), stored.marks, Date.now());
+    for (const mark of stale.values()) {
+      revisions.push(tombstoneOf(mark, version));
+      changes.push({ id: mark.id, turn: null });
+    }
+    this.counter?.see(changes, stored.marks, Date.now());
     const ttl = step.turns.at(-1)?.endsCall ? ENDED_HELD_FOR_MS : HELD_FOR_MS;
     this.#held.set(traceId, { ...stored, call: step.next, marks: marks.slice(step.settled), version }, { ttl });
   }

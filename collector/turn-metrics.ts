@@ -14,7 +14,10 @@ const OTHER_SERVICES = "(other)";
 type Labels = Partial<Record<"service" | "simulated", string>>;
 
 /** Registers the turn metrics, and returns what adds to them. The `configured` services always keep their names. */
-export function turnMetrics(registry: Registry, configured: readonly string[]): (fact: Fact, turn: CountedTurn) => void {
+export function turnMetrics(
+  registry: Registry,
+  configured: readonly string[],
+): (fact: Fact, turn: CountedTurn) => void {
   const metric = <Label extends string>(name: string, help: string, ...more: Label[]) => ({
     name: `turnscope_${name}`,
     help,

@@ -33,7 +33,9 @@ export class PollPace {
     if (this.restMs < SLOW_REST_MS) return refresh();
     const reply = this.#latest.then(refresh);
     // One that hangs must not stop all the others.
-    this.#latest = Promise.race([reply, new Promise((resolve) => setTimeout(resolve, LONGEST_REST_MS))]).catch(() => null);
+    this.#latest = Promise.race([reply, new Promise((resolve) => setTimeout(resolve, LONGEST_REST_MS))]).catch(
+      () => null,
+    );
     return reply;
   }
 }

@@ -81,7 +81,11 @@ export class Connections {
   }
 
   insert(table: string, columns: readonly string[], rows: readonly (readonly unknown[])[]): Promise<void> {
-    return this.insertLines(table, columns, rows.map((row) => JSON.stringify(row)));
+    return this.insertLines(
+      table,
+      columns,
+      rows.map((row) => JSON.stringify(row)),
+    );
   }
 
   /** Each line is a row as a JSON array. */

@@ -24,32 +24,34 @@ export const insertSpans = (
   spans: readonly Span[],
   receivedMs: number,
   batch = newBatchId(),
-): Promise<void> => db.insert("spans", SPAN_COLUMNS, spanRows(spans, receivedMs, batch));
+): Promise<void> => db.insertLines("spans", SPAN_COLUMNS, spanLines(spans, receivedMs, batch));
 
-export function spanRows(spans: readonly Span[], receivedMs: number, batch: number): unknown[][] {
+/** ClickHouse reads a JSON object or array into a String column as its text, which spares escaping it twice. */
+export function spanLines(spans: readonly Span[], receivedMs: number, batch: number): string[] {
   const received = new Date(receivedMs).toISOString().slice(0, -1).replace("T", " ");
-  const resources = new Map(spans.map(({ resource }) => [resource, ""]));
-  for (const resource of resources.keys()) resources.set(resource, JSON.stringify(resource));
-  return spans.map((span) => [
-    received,
-    batch,
-    span.traceId,
-    span.spanId,
-    span.parentId ?? NO_PARENT,
-    span.name,
-    span.scope,
-    span.kind,
-    span.startUs,
-    span.endUs - span.startUs,
-    span.failed,
-    span.droppedBySender,
-    JSON.stringify(span.attributes),
-    JSON.stringify(span.removed),
-    JSON.stringify(
+  const resources = new Map<Attributes, string>();
+  return spans.map((span) => {
+    const resource = resources.get(span.resource) ?? JSON.stringify(span.resource);
+    resources.set(span.resource, resource);
+    const others = JSON.stringify([
+      received,
+      batch,
+      span.traceId,
+      span.spanId,
+      span.parentId ?? NO_PARENT,
+      span.name,
+      span.scope,
+      span.kind,
+      span.startUs,
+      span.endUs - span.startUs,
+      span.failed,
+      span.droppedBySender,
+      span.attributes,
+      span.removed,
       span.events.map(({ name, timeUs, attributes }): StoredEvent => [name, timeUs - span.startUs, attributes]),
-    ),
-    resources.get(span.resource),
-  ]);
+    ]);
+    return `${others.slice(0, -1)},${resource}]`;
+  });
 }
 
 const spanRow = z.object({
@@ -113,6 +115,10 @@ export const spansOfTraces = (
       ...[...cutsUs].map(([traceId, cutUs]) => sql`trace != ${idBytes(traceId)} OR start_us < ${cutUs}`),
     ]),
   );
+
+/** Without those past a trace's limit, so that an endless trace is never held whole. */
+export const spansThatGiveTurns = async (db: Connections, traceIds: readonly string[]): Promise<Span[]> =>
+  spansOfTraces(db, traceIds, await cutsOfTraces(db, traceIds));
 
 /** For each trace with too many spans, the start from which they give no turns, as `withinTraceLimit` has it. */
 export async function cutsOfTraces(db: Connections, traceIds: readonly string[]): Promise<Map<string, number>> {

@@ -34,7 +34,6 @@ export const ALL_DIMENSIONS = sql`arrayConcat(
 
 export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
 
-
 /** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
 export const NO_AUDIO = sql`(latency_ms IS NULL AND ifNull(NOT answered AND initiator = 'user'
   AND waited_ms IS NOT NULL AND (failed OR waited_ms > ${PAUSE_MS} OR ifNull(outcome, '') = 'unanswered'), false))`;

@@ -94,18 +94,17 @@ export interface RowMark {
   digest: number;
 }
 
-/** A turn's new state, or with no turn, the tombstone of its row. */
+/** A row's new state. */
 export interface Revision extends RowMark {
   version: number;
-  turn: Turn | null;
-  /** The turn's columns as a JSON array. */
-  values: string;
+  /** The turn's columns as a JSON array, or null for a tombstone. */
+  values: string | null;
 }
 
 export function revisionOf(turn: Turn, version: number): Revision {
   const values = JSON.stringify(VALUES.map(([, valueOf]) => valueOf(turn)));
   const digest = parseInt(hash("sha1", values).slice(0, 12), 16);
-  return { id: turn.id, atMs: Date.parse(turn.at), digest, version, turn, values };
+  return { id: turn.id, atMs: Date.parse(turn.at), digest, version, values };
 }
 
 const NO_VALUES = JSON.stringify(VALUES.map(() => null));
@@ -115,15 +114,14 @@ export const tombstoneOf = ({ id, atMs, digest }: RowMark, version: number): Rev
   atMs,
   digest,
   version,
-  turn: null,
-  values: NO_VALUES,
+  values: null,
 });
 
 const COLUMNS = ["at_ms", "trace_hex", "key_hex", "version", "deleted", "digest", ...VALUES.map(([column]) => column)];
 
-function lineOf({ id, atMs, version, digest, turn, values }: Revision): string {
+function lineOf({ id, atMs, version, digest, values }: Revision): string {
   const { traceId, key } = parseTurnId(id) ?? {};
-  return `[${atMs},"${traceId}","${key}",${version},${turn === null},${digest},${values.slice(1)}`;
+  return `[${atMs},"${traceId}","${key}",${version},${values === null},${digest},${(values ?? NO_VALUES).slice(1)}`;
 }
 
 export async function writeRevisions(db: Connections, revisions: readonly Revision[]): Promise<void> {

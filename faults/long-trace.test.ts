@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { builderIdle } from "../bench/stage";
 import { encodeJson } from "../lib/otlp/encode";
+import { readRequest } from "../lib/otlp/request";
 import { cleanUp, reportOf, scratchFile, serve } from "../testing/command";
 import { repeated, spansOf } from "../testing/fixtures";
 
@@ -34,6 +35,10 @@ it("gives the turns of a trace's earliest 50,000 spans, in whatever order they c
     const turns = await server.allTurns();
     expect(turns).toHaveLength(report.turns.length);
     turns.forEach((turn, position) => expect(turn).toEqual(report.turns[position]));
+    const exported = await server.get(`conversation/export?conversationId=${ofLong[0].conversationId}`);
+    const kept = readRequest(exported).spans.filter(({ traceId }) => traceId === long[0].traceId).length;
+    expect(kept).toBeGreaterThan(49_900);
+    expect(kept).toBeLessThanOrEqual(50_000);
     expect((await server.get("status")).problems).toMatchObject([{ example: expect.stringContaining("50,000 spans") }]);
     await server.stop();
   }

@@ -1,5 +1,5 @@
 import { tracesOfConversation } from "../db/conversation-traces";
-import { spansOfTraces } from "../db/spans";
+import { spansThatGiveTurns } from "../db/spans";
 import { NO_SUCH, type DETAIL_ROUTES, type TurnInCall } from "../lib/api/detail-routes";
 import { greatest } from "../lib/collections";
 import { callsIn, type TracedCall } from "../lib/detail/calls";
@@ -25,7 +25,7 @@ const inOrder = (calls: readonly TracedCall[]): DerivedTurn[] =>
   calls.flatMap((call) => call.turns).sort((a, b) => a.timeline.start - b.timeline.start);
 
 async function callsOfTraces({ db, settings }: ApiParts, traceIds: readonly string[]): Promise<TracedCall[]> {
-  return traceIds.length > 0 ? callsIn(await spansOfTraces(db, traceIds), settings) : [];
+  return traceIds.length > 0 ? callsIn(await spansThatGiveTurns(db, traceIds), settings) : [];
 }
 
 const only = (conversationId: string, calls: TracedCall[]): TracedCall[] =>

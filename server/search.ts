@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { lookupHashes } from "../db/lookup-secrets";
-import { spansOfTraces } from "../db/spans";
+import { spansThatGiveTurns } from "../db/spans";
 import { countListed } from "../db/turn-lists";
 import { lookupHits, type ListFilter, type Search } from "../db/turn-search";
 import { filterFrom, type filterQuery } from "../lib/api/filter";
@@ -16,7 +16,7 @@ async function searchFor({ db, settings }: ApiParts, text: string): Promise<Sear
   if (!hits?.traces) return { text, ownDimensions: Object.keys(settings.dimensions) };
   const callsInSharedTraces: string[] = [];
   for (const traceId of hits.shared)
-    callsInSharedTraces.push(...callsWithHash(await spansOfTraces(db, [traceId]), hashes, settings));
+    callsInSharedTraces.push(...callsWithHash(await spansThatGiveTurns(db, [traceId]), hashes, settings));
   return { hashes, callsInSharedTraces };
 }
 

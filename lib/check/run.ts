@@ -15,7 +15,6 @@ export const checkedTurnSchema = turnSchema.pick({
 export type CheckedTurn = z.infer<typeof checkedTurnSchema>;
 export type Run = readonly CheckedTurn[];
 
-
 /** As for a latency SLO: no audio came, and a stage failed or the caller waited for longer than the limit. */
 export const gotNoAudio = ({ answered, failed, waitedMs }: CheckedTurn, limitMs = 0): boolean =>
   answered === false && (failed || (waitedMs ?? 0) > Math.max(limitMs, PAUSE_MS));

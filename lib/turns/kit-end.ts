@@ -58,7 +58,14 @@ export interface KitStep {
   next: KitEnd;
 }
 
-export const NEW_KIT_CALL: KitEnd = { spans: [], heads: [], facts: new Map(), callId: undefined, finishedIds: "", settled: null };
+export const NEW_KIT_CALL: KitEnd = {
+  spans: [],
+  heads: [],
+  facts: new Map(),
+  callId: undefined,
+  finishedIds: "",
+  settled: null,
+};
 
 export function continueKitCall(end: KitEnd, received: readonly Span[], settings: Settings): KitStep | null {
   const byId = new Map(end.spans.map((span) => [span.spanId, span]));
