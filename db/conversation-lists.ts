@@ -11,7 +11,7 @@ import { OUTCOMES, STAGES, turnSchema } from "../lib/turn";
 import type { Connections } from "./connections";
 import { raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
-import { WAIT } from "./turn-lists";
+import { LISTED_WAIT } from "./turn-lists";
 import { mapOf, shareColumn, TURN_ID } from "./turn-rows";
 import { listedTurns, type ListFilter } from "./turn-search";
 
@@ -23,7 +23,7 @@ const TIE = raw("lower(hex(sipHash128(conversation_id)))");
 
 /** The greatest comes first. */
 const RANKS: Record<ConversationOrder, Sql> = {
-  worst: sql`ifNull(max(${WAIT}), -1)`,
+  worst: sql`ifNull(max(${LISTED_WAIT}), -1)`,
   newest: START,
   oldest: sql`-${START}`,
   longest: LENGTH,
@@ -35,7 +35,7 @@ const RANKS: Record<ConversationOrder, Sql> = {
 const turnsOfListedCalls = (filter: ListFilter): Sql =>
   matchingTurns({}, sql`conversation_id IN (SELECT conversation_id ${listedTurns(filter)})`);
 
-const ofWorstTurn = (value: Sql): Sql => sql`argMax(${value}, (ifNull(${WAIT}, -1), -at_ms, trace, key))`;
+const ofWorstTurn = (value: Sql): Sql => sql`argMax(${value}, (ifNull(${LISTED_WAIT}, -1), -at_ms, trace, key))`;
 
 const conversationRow = listedConversationSchema.pick({ id: true, lengthMs: true, outcomes: true }).extend({
   rankValue: z.number(),
@@ -80,7 +80,7 @@ export async function listConversations(
     sql`SELECT conversation_id AS id, ${rank} AS rankValue, ${TIE} AS tie, ${START} AS startMs, ${LENGTH} AS lengthMs,
           count() AS turnCount,
           ${mapOf(OUTCOMES, (outcome) => sql`countIf(ifNull(outcome, '') = ${outcome})`)} AS outcomes,
-          toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(${WAIT}) AS waitMs,
+          toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(${LISTED_WAIT}) AS waitMs,
           ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, dimensions['service'])`)} AS worst,
           arraySort(groupUniqArrayArray(CAST(dimensions, 'Array(Tuple(String, String))'))) AS pairs
         ${matchingTurns({}, sql`conversation_id IN (${onPage})`)} GROUP BY conversation_id ${inOrder}`,
@@ -97,7 +97,7 @@ export const conversationTotals = (db: Connections, filter: ListFilter): Promise
   db.one(
     totalsRow,
     sql`SELECT count() AS calls, countIf(badTurns > 0) AS withBadOutcome, max(waitMs) AS longestWaitMs
-        FROM (SELECT ${BAD_TURNS} AS badTurns, max(${WAIT}) AS waitMs ${turnsOfListedCalls(filter)} GROUP BY conversation_id)`,
+        FROM (SELECT ${BAD_TURNS} AS badTurns, max(${LISTED_WAIT}) AS waitMs ${turnsOfListedCalls(filter)} GROUP BY conversation_id)`,
   );
 
 /** The names of the dimensions that the listed turns have, or that any turn of the listed calls has. */

@@ -10,10 +10,10 @@ import { raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
 import { bandOf } from "./turn-taking";
 
-const WAIT = raw("assumeNotNull(commit_ms)");
+const COMMIT_WAIT = raw("assumeNotNull(commit_ms)");
 const IS_EARLY = raw("assumeNotNull(committed_early)");
 
-const isHeld = (waitMs: number): Sql => sql`${WAIT} < ${waitMs}`;
+const isHeld = (waitMs: number): Sql => sql`${COMMIT_WAIT} < ${waitMs}`;
 const isSaved = (waitMs: number): Sql =>
   sql`${isHeld(waitMs)} AND ${IS_EARLY} AND ifNull(next_speech_ms < ${waitMs}, false)`;
 
@@ -23,12 +23,12 @@ export async function endpointingOf(db: Connections, filter: TurnFilter, waitsMs
   const counts = z.array(z.number());
   const row = await db.one(
     z.object({ waitMs: spreadColumn, turns: counts, early: counts, saved: counts, totalAddedMs: counts }),
-    sql`WITH ${bandOf(WAIT, WAIT_EDGES_MS)} AS band
-        SELECT ${spread(WAIT)} AS waitMs,
+    sql`WITH ${bandOf(COMMIT_WAIT, WAIT_EDGES_MS)} AS band
+        SELECT ${spread(COMMIT_WAIT)} AS waitMs,
           [${bands.map((_, band) => sql`countIf(band = ${band})`)}] AS turns,
           [${bands.map((_, band) => sql`countIf(band = ${band} AND ${IS_EARLY})`)}] AS early,
           [${waitsMs.map((ms) => sql`countIf(${isSaved(ms)})`)}] AS saved,
-          [${waitsMs.map((ms) => sql`sumIf(${ms} - ${WAIT}, ${isHeld(ms)} AND NOT (${isSaved(ms)}))`)}] AS totalAddedMs
+          [${waitsMs.map((ms) => sql`sumIf(${ms} - ${COMMIT_WAIT}, ${isHeld(ms)} AND NOT (${isSaved(ms)}))`)}] AS totalAddedMs
         ${matchingTurns(filter, raw("commit_ms IS NOT NULL AND committed_early IS NOT NULL"))}`,
   );
   const early = sum(row.early);

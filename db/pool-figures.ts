@@ -42,7 +42,7 @@ type Queues = Pick<Serving, "pools" | "queues">;
 const isOf = ({ pools, queues }: Queues): Sql =>
   allOf([sql`pool IN (${pools})`, ...(queues.length > 0 ? [sql`model IN (${["", ...queues]})`] : [])]);
 /** A sample that reports only one of the two counts for neither. */
-const ratio = (part: string, whole: string): Sql =>
+const ratioOfSums = (part: string, whole: string): Sql =>
   raw(`sumIf(${part}, ${whole} IS NOT NULL) / nullIf(sumIf(${whole}, ${part} IS NOT NULL), 0)`);
 const MODELS = raw("arraySort(groupUniqArrayIf(50)(toString(model), model != ''))");
 
@@ -130,10 +130,10 @@ export function poolSeries(
   if (serving.pools.length === 0) return Promise.resolve([]);
   return db.rows(
     increasesRow,
-    sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${ratio("queue_total_ms", "queued_requests")} AS engineQueueMs,
-          ${ratio("first_token_total_ms", "first_tokens")} AS firstTokenMs,
-          ${ratio("prefix_cache_hits", "prefix_cache_queries")} AS prefixCacheHitRate, sum(preemptions) AS preempted,
-          avg(gpu_utilization) AS gpuUtilization, ${ratio("gpu_memory_used_bytes", "gpu_memory_total_bytes")} AS gpuMemoryUsage
+    sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${ratioOfSums("queue_total_ms", "queued_requests")} AS engineQueueMs,
+          ${ratioOfSums("first_token_total_ms", "first_tokens")} AS firstTokenMs,
+          ${ratioOfSums("prefix_cache_hits", "prefix_cache_queries")} AS prefixCacheHitRate, sum(preemptions) AS preempted,
+          avg(gpu_utilization) AS gpuUtilization, ${ratioOfSums("gpu_memory_used_bytes", "gpu_memory_total_bytes")} AS gpuMemoryUsage
         ${samples(range, isOf(serving))} GROUP BY startMs`,
   );
 }
@@ -152,9 +152,9 @@ export async function replicasAt(db: Connections, range: Range, momentMs: number
     replicaRow,
     sql`SELECT pool, replica, at_ms AS atMs, max(interval_ms) AS intervalMs, any(kind) AS itsKind, ${MODELS} AS models,
           any(down_reason) AS downReason, sum(waiting) AS queued, sum(running) AS inBatch, max(kv_cache_usage) AS kvCacheUsage,
-          avg(gpu_utilization) AS gpuUtilization, ${ratio("gpu_memory_used_bytes", "gpu_memory_total_bytes")} AS gpuMemoryUsage,
-          ${ratio("queue_total_ms", "queued_requests")} AS queueMs,
-          ${ratio("prefix_cache_hits", "prefix_cache_queries")} AS prefixCacheHitRate,
+          avg(gpu_utilization) AS gpuUtilization, ${ratioOfSums("gpu_memory_used_bytes", "gpu_memory_total_bytes")} AS gpuMemoryUsage,
+          ${ratioOfSums("queue_total_ms", "queued_requests")} AS queueMs,
+          ${ratioOfSums("prefix_cache_hits", "prefix_cache_queries")} AS prefixCacheHitRate,
           arrayFilter((name, total) -> ifNull(total = 0, false), ['queueMs', 'prefixCacheHitRate'],
             [sum(queued_requests), sum(prefix_cache_queries)]) AS emptyMeans
         ${standing(

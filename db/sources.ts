@@ -48,7 +48,7 @@ export function turnFacts(db: Connections, filter: TurnFilter): Promise<z.infer<
   );
 }
 
-const SERVICE = raw("JSONExtractString(resource, 'service.name')");
+const SPAN_SERVICE = raw("JSONExtractString(resource, 'service.name')");
 
 function matchingSpans({ fromMs, toMs, dimensions }: TurnFilter): Sql {
   const services = dimensions?.find(([name]) => name === "service")?.[1];
@@ -57,7 +57,7 @@ function matchingSpans({ fromMs, toMs, dimensions }: TurnFilter): Sql {
     // This only skips partitions: a span arrives after it began, give or take a sender's clock.
     ...(fromMs === undefined ? [] : [sql`received >= fromUnixTimestamp64Milli(${Math.max(fromMs - 86_400_000, 0)})`]),
     ...(toMs === undefined ? [] : [sql`start_us < ${toMs * 1000}`]),
-    ...(services ? [sql`${SERVICE} IN (${services})`] : []),
+    ...(services ? [sql`${SPAN_SERVICE} IN (${services})`] : []),
   ]);
 }
 
@@ -71,7 +71,7 @@ export async function spanFacts(
           CAST(arraySlice(arraySort(it -> (-it.2, it.1), groupArray((name, arrived))), 1, ${MOST_SPAN_NAMES}),
             'Array(Tuple(name String, count UInt64))') AS spans
         FROM (
-          SELECT ${SERVICE} AS service, name, count() AS arrived, countIf(dropped_by_sender > 0) AS truncated,
+          SELECT ${SPAN_SERVICE} AS service, name, count() AS arrived, countIf(dropped_by_sender > 0) AS truncated,
             toUnixTimestamp64Milli(max(received)) AS newestMs
           FROM spans WHERE ${matchingSpans(filter)} GROUP BY service, name
         ) GROUP BY service ORDER BY sum(arrived) DESC LIMIT ${MOST_SERVICES}`,
@@ -80,7 +80,7 @@ export async function spanFacts(
     z.object({ service: z.string(), names: z.array(z.string()) }),
     sql`SELECT service, arraySlice(arraySort(groupUniqArrayArray(JSONExtractKeys(removed))), 1, ${MOST_DROPPED_NAMES}) AS names
         FROM (
-          SELECT ${SERVICE} AS service, removed FROM spans WHERE ${matchingSpans(filter)} AND removed != '{}'
+          SELECT ${SPAN_SERVICE} AS service, removed FROM spans WHERE ${matchingSpans(filter)} AND removed != '{}'
           LIMIT ${SAMPLED_OF_EACH_NAME} BY service, name
         ) GROUP BY service`,
   );

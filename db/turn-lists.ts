@@ -19,8 +19,8 @@ const BELOW_ANSWERED = -1e14;
 /** Ranks a duration that is not known below every known one. */
 const UNKNOWN = -1;
 
-/** A turn's latency, or if it was unanswered, how long the user waited. */
-export const WAIT = raw("if(ifNull(outcome, '') = 'unanswered', waited_ms, latency_ms)");
+/** A turn's latency, or if it was judged unanswered, how long the user waited. Unlike `WAIT`, it can be null. */
+export const LISTED_WAIT = raw("if(ifNull(outcome, '') = 'unanswered', waited_ms, latency_ms)");
 
 interface Ordering {
   by: Sql;
@@ -33,7 +33,7 @@ const ORDERS: Record<TurnOrder, Ordering> = {
   oldest: { by: raw("at_ms"), descending: false },
   newest: { by: raw("at_ms"), descending: true },
   slowest: { by: sql`coalesce(latency_ms, waited_ms + ${BELOW_ANSWERED}, ${2 * BELOW_ANSWERED})`, descending: true },
-  wait: longestFirst(WAIT),
+  wait: longestFirst(LISTED_WAIT),
   answer: longestFirst(raw("answer_ms")),
   silence: longestFirst(raw("longest_silence_ms")),
   queue: longestFirst(raw("queue_ms")),

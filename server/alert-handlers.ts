@@ -8,7 +8,7 @@ import type { ApiParts, HandlersOf } from "./parts";
 
 const msOf = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
 
-async function recordOf({ db }: ApiParts, id: string): Promise<IncidentRecord> {
+async function storedIncident({ db }: ApiParts, id: string): Promise<IncidentRecord> {
   const record = await incidentById(db, id);
   if (!record) throw new ApiError("not_found", "No incident has that id. GET /api/v1/incidents lists them.");
   return record;
@@ -16,7 +16,7 @@ async function recordOf({ db }: ApiParts, id: string): Promise<IncidentRecord> {
 
 /** One that still has data would page again at once, or resolves by itself. */
 async function close(parts: ApiParts, id: string): Promise<Incident> {
-  const record = await recordOf(parts, id);
+  const record = await storedIncident(parts, id);
   if (record.incident.resolvedAt !== null) return { ...record.incident, silencedUntil: null };
   const alert = (await currentAlerts(parts.db, parts.settings, Date.now())).find(({ incident }) => incident?.id === id);
   if (!alert?.incident || !alert.canClose)
@@ -26,7 +26,7 @@ async function close(parts: ApiParts, id: string): Promise<Incident> {
 }
 
 async function silence(parts: ApiParts, id: string, untilMs: number | null): Promise<Incident> {
-  const [{ db }, record] = [parts, await recordOf(parts, id)];
+  const [{ db }, record] = [parts, await storedIncident(parts, id)];
   if (untilMs !== null && record.incident.resolvedAt !== null)
     throw new ApiError("invalid_request", "That incident is resolved, so there is nothing to silence.");
   await saveSilence(db, alertKey(record.incident), untilMs);

@@ -13,7 +13,7 @@ import { whySlow } from "./why-slow";
 type Sides = [baseline: TurnFilter, candidate: TurnFilter];
 
 const msOf = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
-const timeOf = (ms: number | undefined): string | null => (ms === undefined ? null : new Date(ms).toISOString());
+const timeOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : new Date(ms).toISOString());
 
 function valueSides(filter: TurnFilter, name: string, baseline?: string, candidate?: string): Sides {
   if (baseline === undefined || candidate === undefined)
@@ -60,8 +60,8 @@ export const analysisHandlers = (parts: ApiParts): HandlersOf<typeof ANALYSIS_RO
       estimatesOf(db, sides[1], settings.prices),
     ]);
     return {
-      baseline: { from: timeOf(sides[0].fromMs), to: timeOf(sides[0].toMs), ...baseline.group },
-      candidate: { from: timeOf(sides[1].fromMs), to: timeOf(sides[1].toMs), ...candidate.group },
+      baseline: { from: timeOrNull(sides[0].fromMs), to: timeOrNull(sides[0].toMs), ...baseline.group },
+      candidate: { from: timeOrNull(sides[1].fromMs), to: timeOrNull(sides[1].toMs), ...candidate.group },
       currency: settings.prices.currency,
       rows: rowsOf(baseline.estimates, candidate.estimates),
     };

@@ -5,7 +5,6 @@ import type { PerService } from "../lib/figures/budget";
 import { headroomOf, levelOf, limitOf, looserLimit, type Capacity, type LoadLevel } from "../lib/queueing/capacity";
 import { timeOfTick, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
 
-export const RECENT_MS = 86_400_000;
 /** With this many turns at known replica counts, those from before the engine was scraped are not missed. */
 const PLENTY_OF_TURNS = 1000;
 

@@ -8,7 +8,7 @@ import { bucketStarts } from "../lib/figures/series";
 import type { Serving } from "../lib/queueing/pools";
 import { timeOfTick, type PoolAtTick, type Ticks } from "../lib/queueing/ticks";
 
-interface Sources {
+interface Charted {
   served: Served;
   pools: Pick<Serving, "pools" | "queues" | "gpuPools">;
   gpuIntervalMs: number;
@@ -28,11 +28,11 @@ const byStart = <Row extends { startMs: number }>(rows: Row[]): Map<number, Row>
 /** The turns, the engine and the GPUs on one time axis. */
 export async function queuePoints(
   db: Connections,
-  sources: Sources,
+  charted: Charted,
   endMs: number,
   bucketMs: number,
 ): Promise<QueuePoint[]> {
-  const { served, pools, gpuIntervalMs, ticks, calls, pool } = sources;
+  const { served, pools, gpuIntervalMs, ticks, calls, pool } = charted;
   const range = { fromMs: ticks.fromMs, toMs: endMs + 1 };
   const [waits, increases, gpus] = await Promise.all([
     waitSeries(db, served, bucketMs).then(byStart),

@@ -4,6 +4,7 @@ import { callsAtTicks, outlineOf, queueingOfSlowest, slowestAgainstFaster, waitO
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import { greatest, least } from "../lib/collections";
+import { DAY_MS } from "../lib/duration";
 import type { PresetName } from "../lib/figures/budget";
 import { bucketWidthMs } from "../lib/figures/series";
 import { replicasFor } from "../lib/queueing/capacity";
@@ -11,7 +12,7 @@ import { mayServe, type Serving } from "../lib/queueing/pools";
 import { ticksOver, type Ticks } from "../lib/queueing/ticks";
 import { weightsOf } from "../lib/settings";
 import { loadBudgets } from "./budgets";
-import { capacityOf, RECENT_MS, type Loads } from "./capacity";
+import { capacityOf, type Loads } from "./capacity";
 import type { ApiParts } from "./parts";
 import { narrowed, servedBy, servicesIn, servingsIn, verdictOf } from "./queue-cause";
 import { queuePoints } from "./queue-series";
@@ -73,12 +74,12 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   };
   // Turns are judged on ticks of their own where those are finer, and a long range's are too far apart to catch a peak.
   const turnTicks = ticksOver(ticks.fromMs, lastMs ?? endMs);
-  const isLong = lastMs !== null && lastMs - ticks.fromMs > RECENT_MS;
+  const isLong = lastMs !== null && lastMs - ticks.fromMs > DAY_MS;
   const rangeEndMs = Math.min(filter.toMs ?? Infinity, nowMs);
   const [drawn, finer, lastDay, slowFromMs, slowest, replicas, engines] = await Promise.all([
     loadsAt(ticks),
     turnTicks.stepMs < ticks.stepMs ? loadsAt(turnTicks) : null,
-    isLong ? loadsAt(ticksOver(lastMs - RECENT_MS, lastMs)) : null,
+    isLong ? loadsAt(ticksOver(lastMs - DAY_MS, lastMs)) : null,
     waitOfSlowest(db, served, slowShare, totalsMs),
     queueingOfSlowest(db, served, waitMs.p99 ?? 0),
     seen.length > 0 ? replicasAt(db, filter, rangeEndMs) : [],

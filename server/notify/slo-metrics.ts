@@ -12,7 +12,7 @@ import type { Slo } from "../../lib/slo/slo";
 import { currentAlerts } from "../alerts/current";
 import { reportOn } from "../slo-reports";
 import { loadSlos } from "../slos";
-import { Reading } from "./reading";
+import { CachedRead } from "./cached-read";
 
 /** A null value has no series: what is unknown is never 0. */
 type Sample = [labels: Record<string, string>, value: number | null];
@@ -26,8 +26,8 @@ function windowName(ms: number): string {
 /** The figures of the SLO pages and the states of /api/v1/alerts, from the same functions. */
 export function addSloMetrics(registry: Registry, db: Connections, settings: Settings, log: Logger): void {
   const warn = (error: unknown): void => log.warn(`/metrics has no SLO state for now: ${messageOf(error)}`);
-  const alerts = new Reading(() => currentAlerts(db, settings, Date.now()), 500, warn);
-  const reports = new Reading(() => allReports(db, settings), durationMs(settings.alerting.interval), warn);
+  const alerts = new CachedRead(() => currentAlerts(db, settings, Date.now()), 500, warn);
+  const reports = new CachedRead(() => allReports(db, settings), durationMs(settings.alerting.interval), warn);
 
   const gauge = (name: string, help: string, labelNames: string[], samples: () => Promise<Sample[]>): Gauge =>
     new Gauge({

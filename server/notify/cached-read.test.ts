@@ -1,5 +1,5 @@
 import { afterEach, expect, it, vi } from "vitest";
-import { Reading } from "./reading";
+import { CachedRead } from "./cached-read";
 
 afterEach(() => vi.useRealTimers());
 
@@ -10,11 +10,11 @@ it("shares one read between scrapes, drops its value when a read fails, and does
     .mockResolvedValueOnce("ok")
     .mockRejectedValueOnce(new Error("down"))
     .mockReturnValue(new Promise(() => undefined));
-  const reading = new Reading(read, 15_000, () => undefined);
-  expect(await Promise.all([reading.value(), reading.value()])).toEqual(["ok", "ok"]);
+  const cached = new CachedRead(read, 15_000, () => undefined);
+  expect(await Promise.all([cached.value(), cached.value()])).toEqual(["ok", "ok"]);
   for (const reads of [2, 3, 3]) {
     vi.advanceTimersByTime(15_000);
-    expect(await reading.value()).toBeUndefined();
+    expect(await cached.value()).toBeUndefined();
     expect(read).toHaveBeenCalledTimes(reads);
   }
 });

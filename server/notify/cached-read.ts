@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** A scrape waits this long for storage, and then answers with what there is. */
 const PATIENCE_MS = 1500;
-/** A reading rests this many times as long as it took, which holds its share of a connection to about 5%. */
+/** A read rests this many times as long as it took, which holds its share of a connection to about 5%. */
 const REST_FACTOR = 20;
 const MOST_REST_MS = 4 * 60_000;
 const MOST_AGE_MS = 10 * 60_000;
 
 /** Something that scrapes show and only storage knows. It is read again only when it is asked for. */
-export class Reading<Value> {
+export class CachedRead<Value> {
   #last: { value: Value; atMs: number } | undefined;
   #dueMs = 0;
   #underWay: Promise<unknown> | undefined;
