@@ -36,7 +36,7 @@ async function hasEmptyFile(part: string): Promise<boolean> {
   }
 }
 
-/** Returns a check that is true if a merge has committed empty files since the check before. Nobody may read them in time. */
+/** The check is true if a merge has committed empty files since it last ran. A query may not meet them in time. */
 export function brokenMergeCheck(db: Connections): () => Promise<boolean> {
   let checked = new Set<string>();
   return async () => {

@@ -3,7 +3,7 @@ import type { Database } from "./database";
 import { sql, type Sql } from "./sql";
 import { tombstoneOf, TURN_ID, writeRevisions } from "./turn-rows";
 
-/** Takes the matching turns out of every figure, rollups included, and returns how many there were. Their rows can then be deleted. */
+/** Takes the matching turns out of every figure and rollup, so that their rows can be deleted. Returns how many. */
 export async function retractTurns({ upkeep }: Database, where: Sql): Promise<number> {
   const turns = await upkeep.rows(
     z.object({ id: z.string(), atMs: z.number(), version: z.number() }),

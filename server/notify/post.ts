@@ -55,11 +55,11 @@ export async function post({ url, headers, body }: Post, { timeoutMs, signal }: 
       request = (address.protocol === "https:" ? https : http).request(address, {
         method: "POST",
         signal,
-        // A kept connection can be closed by the receiver just as it is used.
         headers: {
           "user-agent": `Turnscope/${VERSION}`,
           ...headers,
           "content-type": "application/json",
+          // A kept connection can be closed by the receiver just as it is used.
           connection: "close",
         },
       });
