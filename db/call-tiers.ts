@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
+import { DAY_MS } from "../lib/duration";
 import {
   TIER_EDGES_MS,
   tierCallSchema,
@@ -12,14 +13,15 @@ import {
 } from "../lib/quality/tiers";
 import { OUTCOMES } from "../lib/turn";
 import type { Connections } from "./connections";
+import { timeColumn } from "./rows";
 import { spread, spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { IS_ANSWER, matchingTurns } from "./turn-filter";
+import { hasOutcome, IS_ANSWER, matchingTurns } from "./turn-filter";
 import { mapOf } from "./turn-rows";
-import { bandOf, hasOutcome, judgementColumn, OUTCOME_COUNTS } from "./turn-taking";
+import { bandOf, judgementColumn, OUTCOME_COUNTS } from "./turn-taking";
 
 /** How far outside the range the rest of a call is looked for. With no limit, every query would read all turns. */
-const LONGEST_CALL_MS = 86_400_000;
+const LONGEST_CALL_MS = DAY_MS;
 /** The latency of an unanswered turn, so that an outage cannot move a call into a faster tier. */
 const NEVER_MS = Number.MAX_SAFE_INTEGER;
 const RANKS: Record<TierBasis, number> = { median: 0.5, slowest: 1 };
@@ -100,7 +102,7 @@ export const callsInTier = (
   db.rows(
     tierCallSchema
       .omit({ scores: true })
-      .extend({ at: z.number().transform((ms) => new Date(ms).toISOString()), callScores: tierCallSchema.shape.scores })
+      .extend({ at: timeColumn, callScores: tierCallSchema.shape.scores })
       .transform(({ callScores, ...call }) => ({ ...call, scores: callScores })),
     sql`SELECT conversationId, firstMs AS at, turnCount AS turns, outcomeCounts['unanswered'] AS unanswered,
           nullIf(rankedMs, ${NEVER_MS}) AS latencyMs, callMs AS lengthMs, toBool(isHangUp) AS hungUp,

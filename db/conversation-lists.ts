@@ -7,13 +7,14 @@ import {
   type ConversationOrder,
   type ListedConversation,
 } from "../lib/lists/conversation";
-import { OUTCOMES, STAGES, turnSchema } from "../lib/turn";
+import { STAGES, turnSchema } from "../lib/turn";
 import type { Connections } from "./connections";
 import { raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
 import { LISTED_WAIT } from "./turn-lists";
 import { mapOf, shareColumn, TURN_ID } from "./turn-rows";
 import { listedTurns, type ListFilter } from "./turn-search";
+import { OUTCOME_COUNTS } from "./turn-taking";
 
 const START = raw("min(at_ms + starts_ms)");
 const LENGTH = sql`max(at_ms + ends_ms) - ${START}`;
@@ -79,7 +80,7 @@ export async function listConversations(
     conversationRow,
     sql`SELECT conversation_id AS id, ${rank} AS rankValue, ${TIE} AS tie, ${START} AS startMs, ${LENGTH} AS lengthMs,
           count() AS turnCount,
-          ${mapOf(OUTCOMES, (outcome) => sql`countIf(ifNull(outcome, '') = ${outcome})`)} AS outcomes,
+          ${OUTCOME_COUNTS} AS outcomes,
           toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(${LISTED_WAIT}) AS waitMs,
           ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, dimensions['service'])`)} AS worst,
           arraySort(groupUniqArrayArray(CAST(dimensions, 'Array(Tuple(String, String))'))) AS pairs

@@ -17,10 +17,11 @@ import type { Settings } from "../lib/settings";
 import { PROVIDER_STAGES, type ProviderStage } from "../lib/turn";
 import { MEASURES } from "../lib/usage";
 import type { Connections } from "./connections";
+import { timeColumn } from "./rows";
 import { bucketStart } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
 import { allPriced, lineCosts, linesPriced, sampleWeight, stageSum } from "./turn-cost";
-import { dimensionOf, matchingTurns } from "./turn-filter";
+import { dimensionOf, hasOutcome, matchingTurns } from "./turn-filter";
 import { mapOf, TURN_ID, usageColumn } from "./turn-rows";
 
 /** Such an answer may well have been clean, so charging it to those known to be would overstate their cost. */
@@ -73,7 +74,7 @@ async function costBy(
     sql`SELECT toString(group_key) AS grouped, count() AS received,
           countIf(${allPriced(raw("lines_priced"))}) AS pricedTurns,
           countIf(empty(usage_requests)) AS turnsWithoutUsage,
-          countIf(ifNull(outcome, '') = 'clean') AS cleanTurns,
+          countIf(${hasOutcome("clean")}) AS cleanTurns,
           sum(call_ms) / 60000 AS callMinutes,
           countIf(weight != 1) AS scaledTurns,
           ${mapOf(PROVIDER_STAGES, stageSpending)} AS stages
@@ -159,7 +160,7 @@ export async function modelCosts(
 
 const dearRow = z.object({
   id: z.string(),
-  at: z.number().transform((ms) => new Date(ms).toISOString()),
+  at: timeColumn,
   conversationId: z.string(),
   requests: z.number(),
   cost: z.number(),

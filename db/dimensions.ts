@@ -6,7 +6,7 @@ import { SERVICE } from "./per-service";
 import { selectFigures, sourceOf } from "./rollups/figures";
 import { FIRST_MS_BY_VERSION } from "./rollups/measures";
 import { raw, sql } from "./sql";
-import { ALL_DIMENSIONS, matchingTurns } from "./turn-filter";
+import { ALL_DIMENSIONS, matchingTurns, ofSameServices } from "./turn-filter";
 
 const MOST_VALUES = 50;
 const MOST_RELEASES = 100;
@@ -36,8 +36,7 @@ export async function dimensionValues(
 
 /** When each version was first seen, but for a service's first, which replaced nothing. */
 export async function releasesIn(db: Connections, filter: TurnFilter): Promise<ReplyOf<"releases">["releases"]> {
-  const ofServices = { dimensions: filter.dimensions?.filter(([name]) => name === "service") };
-  const firstsOfServices = selectFigures(await sourceOf(db, ofServices), {
+  const firstsOfServices = selectFigures(await sourceOf(db, ofSameServices(filter)), {
     groupBy: SERVICE,
     columns: (figures) =>
       sql`${figures.of({ ofTurns: FIRST_MS_BY_VERSION, ofRollups: raw("minMap(first_ms_by_version)"), joinedBy: "minMap" })} AS firsts`,

@@ -4,7 +4,7 @@ import type { ReplyOf } from "../lib/api/routes";
 import { groupBy } from "../lib/collections";
 import type { Connections } from "./connections";
 import { sql } from "./sql";
-import { dimensionOf, matchingTurns, turnCondition } from "./turn-filter";
+import { dimensionOf, matchingTurns, ofSameServices, turnCondition } from "./turn-filter";
 
 type Pair = ReplyOf<"likelyPairs">["pairs"][number];
 
@@ -12,10 +12,10 @@ const OFTEN_COMPARED = ["architecture", "llmModel", "asrProvider", "ttsProvider"
 
 /** The newest release and the one before it in the same service, if both have matching turns. */
 async function latestReleases(db: Connections, filter: TurnFilter): Promise<Pair[]> {
-  const ofServices = { dimensions: filter.dimensions?.filter(([name]) => name === "service") };
   const releases = await db.rows(
     z.object({ service: z.string(), release: z.string() }),
-    sql`SELECT dimensions['service'] AS service, dimensions['version'] AS release ${matchingTurns(ofServices)}
+    sql`SELECT dimensions['service'] AS service, dimensions['version'] AS release
+        ${matchingTurns(ofSameServices(filter))}
         GROUP BY service, release HAVING release != '' AND countIf(${turnCondition(filter)}) > 0
         ORDER BY min(at_ms) DESC LIMIT 1000`,
   );

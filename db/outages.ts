@@ -6,7 +6,7 @@ import type { Connections } from "./connections";
 import { CALL } from "./lots";
 import { SERVICE } from "./per-service";
 import { raw, sql } from "./sql";
-import { matchingTurns } from "./turn-filter";
+import { hasOutcome, matchingTurns } from "./turn-filter";
 
 const IS_ANSWERED = raw("(initiator = 'user' AND ifNull(answered, false))");
 
@@ -41,7 +41,7 @@ export async function callsAround(
           SELECT min(at_ms) AS firstMs, max(at_ms) >= ${lastAnswerMs - lastCallsMs} AS isLast,
             max(${IS_ANSWERED} AND at_ms >= ${lastAnswerMs - lastCallsMs}) AS wasAnswered,
             argMax(NOT ends_call OR ends_ms > ${unheardMs}, at_ms)
-              OR maxIf(at_ms, ifNull(outcome, '') = 'unanswered') > maxIf(at_ms, ${IS_ANSWERED}) AS isHanging
+              OR maxIf(at_ms, ${hasOutcome("unanswered")}) > maxIf(at_ms, ${IS_ANSWERED}) AS isHanging
           ${matchingTurns(range)} GROUP BY ${CALL} HAVING firstMs <= ${Math.max(nowMs - judgedAfterMs, lastAnswerMs)})`,
   );
   const { stages, ...since } = await db.one(

@@ -98,7 +98,7 @@ export function poolAtTicks(db: Connections, serving: Queues, ticks: Ticks): Pro
           FROM (
             SELECT arrayJoin(range(${tickFrom(raw("at_ms"))}, ${tickFrom(sql`at_ms + ${HELD_INTERVALS} * interval_ms`)})) AS tick,
               pool, replica, model, max(at_ms) AS heldAt,
-              argMax((down_reason IS NULL, waiting, running, kv_cache_usage, 
+              argMax((down_reason IS NULL, waiting, running, kv_cache_usage,
                 1000 * prefix_cache_queries / interval_ms, 1000 * prefix_cache_hits / interval_ms), at_ms) AS held,
               ifNull(held.4 >= 0.9 OR (held.4 > 0.5 AND held.3 > 0 AND held.4 * (held.3 + 1) / held.3 > 1), false) AS isFull
             ${theirs} GROUP BY tick, pool, replica, model ${SPILLING}

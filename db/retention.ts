@@ -6,6 +6,7 @@ import { builtThrough } from "./checkpoints";
 import type { Database } from "./database";
 import { noteExpiredTraces } from "./expired-traces";
 import { grainsIn, loadFinalBeforeMs, makeFinalBefore } from "./rollups/freshness";
+import { hasRows } from "./rows";
 import { raw, sql, type Sql } from "./sql";
 import { isRollup, tablesOf, type Table } from "./tables";
 
@@ -33,8 +34,7 @@ const startMsOf = (table: string, id: string): number =>
 
 async function hasUnbuiltSpans(db: Database, id: string): Promise<boolean> {
   const built = sql`fromUnixTimestamp64Milli(toInt64(${await builtThrough(db.upkeep)}), 'UTC')`;
-  const query = sql`SELECT 1 FROM spans WHERE _partition_id = ${id} AND received > ${built} LIMIT 1`;
-  return (await db.upkeep.rows(z.unknown(), query)).length > 0;
+  return hasRows(db.upkeep, sql`spans WHERE _partition_id = ${id} AND received > ${built}`);
 }
 
 const hasTurnsOn = async (db: Database, id: string): Promise<boolean> => (await partitionsOf(db, "turns")).includes(id);

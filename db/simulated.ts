@@ -1,28 +1,25 @@
-import { z } from "zod";
 import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import type { Connections } from "./connections";
 import type { Database } from "./database";
 import { mutate } from "./mutations";
+import { hasRows } from "./rows";
 import { holdsSimulatedSamples } from "./simulated-samples";
-import { sql, type Sql } from "./sql";
+import { sql } from "./sql";
 import { retractTurns } from "./turn-removal";
 
 const SIMULATED_SPAN = sql`JSONExtractString(resource, ${SIMULATED_ATTRIBUTE}) = 'true'`;
 const SIMULATED_TURN = sql`dimensions['simulated'] = 'true'`;
 
-const exists = async (db: Connections, from: Sql): Promise<boolean> =>
-  (await db.rows(z.unknown(), sql`SELECT 1 FROM ${from} LIMIT 1`)).length > 0;
-
 /** Turns count too, since they can outlive their spans, and rollups can outlive both. */
 export const holdsRealCalls = async (db: Connections): Promise<boolean> =>
-  (await exists(db, sql`spans WHERE NOT (${SIMULATED_SPAN})`)) ||
-  (await exists(db, sql`turns WHERE NOT deleted AND NOT (${SIMULATED_TURN})`)) ||
-  exists(db, sql`rollups FINAL WHERE turn_count > counts['simulated']`);
+  (await hasRows(db, sql`spans WHERE NOT (${SIMULATED_SPAN})`)) ||
+  (await hasRows(db, sql`turns WHERE NOT deleted AND NOT (${SIMULATED_TURN})`)) ||
+  hasRows(db, sql`rollups FINAL WHERE turn_count > counts['simulated']`);
 
 export const holdsSimulatedCalls = async (db: Connections): Promise<boolean> =>
   !(await holdsRealCalls(db)) &&
   ((await holdsSimulatedSamples(db)) ||
-    exists(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`));
+    hasRows(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`));
 
 export async function removeSimulated(db: Database): Promise<void> {
   await mutate(db, { table: "spans", where: SIMULATED_SPAN });

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
 import { spanFactsSchema, turnFactsSchema } from "../lib/api/source-routes";
+import { DAY_MS } from "../lib/duration";
 import { SIGNALS, type Signal } from "../lib/figures/coverage";
 import type { Connections } from "./connections";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { matchingTurns } from "./turn-filter";
+import { matchingTurns, servicesIn } from "./turn-filter";
 import { mapOf } from "./turn-rows";
 
 const MOST_SERVICES = 200;
@@ -50,14 +51,15 @@ export function turnFacts(db: Connections, filter: TurnFilter): Promise<z.infer<
 
 const SPAN_SERVICE = raw("JSONExtractString(resource, 'service.name')");
 
-function matchingSpans({ fromMs, toMs, dimensions }: TurnFilter): Sql {
-  const services = dimensions?.find(([name]) => name === "service")?.[1];
+function matchingSpans(filter: TurnFilter): Sql {
+  const { fromMs, toMs } = filter;
+  const services = servicesIn(filter);
   return allOf([
     ...(fromMs === undefined ? [] : [sql`start_us >= ${fromMs * 1000}`]),
     // This only skips partitions: a span arrives after it began, give or take a sender's clock.
-    ...(fromMs === undefined ? [] : [sql`received >= fromUnixTimestamp64Milli(${Math.max(fromMs - 86_400_000, 0)})`]),
+    ...(fromMs === undefined ? [] : [sql`received >= fromUnixTimestamp64Milli(${Math.max(fromMs - DAY_MS, 0)})`]),
     ...(toMs === undefined ? [] : [sql`start_us < ${toMs * 1000}`]),
-    ...(services ? [sql`${SPAN_SERVICE} IN (${services})`] : []),
+    ...(services.length > 0 ? [sql`${SPAN_SERVICE} IN (${services})`] : []),
   ]);
 }
 

@@ -1,5 +1,6 @@
 import type { TurnFilter } from "../lib/api/filter";
 import { PAUSE_MS } from "../lib/no-audio";
+import type { Outcome } from "../lib/turn";
 import { SERVICE } from "./per-service";
 import { allOf, anyOf, raw, sql, type Sql } from "./sql";
 
@@ -32,14 +33,26 @@ export function hasDimension(name: string, values: readonly string[]): Sql {
 export const ALL_DIMENSIONS = sql`arrayConcat(
   CAST(dimensions, 'Array(Tuple(String, String))'), [${[...COMPUTED].map(([name, value]) => sql`(${name}, ${value})`)}])`;
 
-export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
+export const hasOutcome = (outcome: Outcome): Sql => sql`ifNull(outcome, '') = ${outcome}`;
 
+/** An answer whose source can see a barge-in. */
+export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
 
 /** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
 export const NO_AUDIO = sql`(latency_ms IS NULL AND ifNull(NOT answered AND initiator = 'user'
   AND waited_ms IS NOT NULL AND (failed OR waited_ms > ${PAUSE_MS} OR ifNull(outcome, '') = 'unanswered'), false))`;
 export const HAS_WAIT = sql`latency_ms IS NOT NULL OR ${NO_AUDIO}`;
+/** How long the caller waited, for the turns that `HAS_WAIT` picks. */
 export const WAIT = raw("coalesce(latency_ms, waited_ms, 0)");
+
+/** Empty if the filter takes in every service. */
+export const servicesIn = ({ dimensions }: TurnFilter): string[] =>
+  dimensions?.find(([name]) => name === "service")?.[1] ?? [];
+
+/** All the turns of a filter's services, at any time. */
+export const ofSameServices = ({ dimensions }: TurnFilter): TurnFilter => ({
+  dimensions: dimensions?.filter(([name]) => name === "service"),
+});
 
 /** True for the turns that match, and never null. */
 export function turnCondition(filter: TurnFilter): Sql {

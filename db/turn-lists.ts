@@ -9,7 +9,7 @@ import { SERVICE } from "./per-service";
 import { figuresOf, selectFigures, sourceOf } from "./rollups/figures";
 import { TURNS_BY_WARNING } from "./rollups/measures";
 import { idBytes, raw, sql, type Sql } from "./sql";
-import { turnCondition } from "./turn-filter";
+import { hasOutcome, turnCondition } from "./turn-filter";
 import { shareColumn, TURN_COLUMNS, turnRow } from "./turn-rows";
 import { listedTurns, type ListFilter } from "./turn-search";
 
@@ -87,7 +87,7 @@ export function turnTotals(
   return db.one(
     totalsRow,
     sql`SELECT count() AS turns, uniqExact(conversation_id) AS calls, count(latency_ms) AS measured,
-          countIf(or(${[...overOwnBudget, 0, 0]})) AS overBudget, countIf(ifNull(outcome, '') = 'unanswered') AS unanswered
+          countIf(or(${[...overOwnBudget, 0, 0]})) AS overBudget, countIf(${hasOutcome("unanswered")}) AS unanswered
         ${listedTurns(filter)}`,
   );
 }

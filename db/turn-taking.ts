@@ -1,14 +1,13 @@
 import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
 import { bandsBetween, gapScale, judgementOf, type Gaps, type Judgement } from "../lib/quality/turn-taking";
-import { OUTCOMES, type Outcome, type Turn } from "../lib/turn";
+import { OUTCOMES, type Turn } from "../lib/turn";
 import type { Connections } from "./connections";
 import { bucketStart, spread, spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { matchingTurns } from "./turn-filter";
+import { hasOutcome, matchingTurns } from "./turn-filter";
 import { mapOf, TURN_COLUMNS, turnRow } from "./turn-rows";
 
-export const hasOutcome = (outcome: Outcome): Sql => sql`ifNull(outcome, '') = ${outcome}`;
 export const OUTCOME_COUNTS = mapOf(OUTCOMES, (outcome) => sql`countIf(${hasOutcome(outcome)})`);
 export const judgementColumn = z.record(z.enum(OUTCOMES), z.number()).transform(judgementOf);
 

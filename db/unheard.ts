@@ -4,6 +4,7 @@ import type { TurnFilter } from "../lib/api/filter";
 import { UNHEARD_CAUSES, unheardSchema, wasteSchema, type Unheard } from "../lib/figures/unheard";
 import type { Settings } from "../lib/settings";
 import type { Connections } from "./connections";
+import { timeColumn } from "./rows";
 import { raw, sql, type Sql } from "./sql";
 import { lineCosts, linesPriced, sampleWeight, stageSum } from "./turn-cost";
 import { matchingTurns } from "./turn-filter";
@@ -63,9 +64,7 @@ const waste = (which: Sql): Sql => sql`CAST((
     cost Nullable(Float64), isLowerBound Bool)')`;
 
 const totalsRow = unheardSchema.omit({ causes: true, longest: true }).extend({ byCause: z.array(wasteSchema) });
-const longestRow = unheardSchema.shape.longest.element.extend({
-  at: z.number().transform((ms) => new Date(ms).toISOString()),
-});
+const longestRow = unheardSchema.shape.longest.element.extend({ at: timeColumn });
 
 export async function unheardOf(db: Connections, settings: Settings, filter: TurnFilter): Promise<Unheard> {
   const { byCause, ...totals } = await db.one(

@@ -12,7 +12,7 @@ import { CALL, LOT } from "./lots";
 import { ofOwnService } from "./per-service";
 import { queuedInWait, slowestAgainstFaster, type Contrast } from "./queued-turns";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { ALL_DIMENSIONS, dimensionOf, HAS_WAIT, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "./turn-filter";
+import { ALL_DIMENSIONS, dimensionOf, HAS_WAIT, hasOutcome, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
 
 const MOST_VALUES_PER_DIMENSION = 30;
@@ -141,7 +141,7 @@ export async function profilesOf(
     profileSchema.extend({ member: z.number() }),
     sql`SELECT arrayJoin(arrayFilter(it -> it >= 0, [${groups.map((group, index) => sql`if(${group}, ${index}, -1)`)}])) AS member,
           count() AS turns, uniqCombined64(20)(${CALL}) AS calls, countIf(${isSelected}) AS selectedTurns,
-          countIf(${NO_AUDIO}) AS noAudioTurns, countIf(ifNull(outcome, '') = 'unanswered') AS unansweredTurns,
+          countIf(${NO_AUDIO}) AS noAudioTurns, countIf(${hasOutcome("unanswered")}) AS unansweredTurns,
           nullIf(topKIf(1, 10)(ifNull(abandoned_stage, ''), ${NO_AUDIO})[1], '') AS stuckStage,
           countIf(failed) AS failedTurns,
           nullIf(topKIf(1, 10)(CAST(${dimensionOf("fallbackFrom")}, 'String'), failed)[1], '') AS fallbackFrom,

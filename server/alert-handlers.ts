@@ -4,9 +4,9 @@ import type { ALERT_ROUTES } from "../lib/api/alert-routes";
 import { durationMs } from "../lib/duration";
 import { currentAlerts, withSilence } from "./alerts/current";
 import { ApiError } from "./errors";
+import { msOf } from "./parameters";
 import type { ApiParts, HandlersOf } from "./parts";
 
-const msOf = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
 
 async function storedIncident({ db }: ApiParts, id: string): Promise<IncidentRecord> {
   const record = await incidentById(db, id);

@@ -7,12 +7,12 @@ import type { ANALYSIS_ROUTES } from "../lib/api/analysis-routes";
 import { filterFrom, type TurnFilter } from "../lib/api/filter";
 import { budgetOfTurns } from "./budgets";
 import { ApiError } from "./errors";
+import { msOf } from "./parameters";
 import type { ApiParts, HandlersOf } from "./parts";
 import { whySlow } from "./why-slow";
 
 type Sides = [baseline: TurnFilter, candidate: TurnFilter];
 
-const msOf = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
 const timeOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : new Date(ms).toISOString());
 
 function valueSides(filter: TurnFilter, name: string, baseline?: string, candidate?: string): Sides {

@@ -1,15 +1,15 @@
 import { backlogs, lastAttempts } from "../db/outbox";
+import { timeOf } from "../lib/alerts/wording";
 import type { CHANNEL_ROUTES, ChannelStatus } from "../lib/api/channel-routes";
+import { DAY_MS } from "../lib/duration";
 import { ApiError } from "./errors";
 import { testChannel } from "./notify/channel-test";
 import type { ApiParts, HandlersOf } from "./parts";
 
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 /** Longer than any wait between two retries. */
 const STALLED_MS = 90_000;
 const STALLED = "Notifications are waiting, and nothing is sending them. Check that the alerts role is running.";
-
-const iso = (ms: number): string => new Date(ms).toISOString();
 
 export const channelHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof CHANNEL_ROUTES> => ({
   async channels() {
@@ -27,8 +27,8 @@ export const channelHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof C
         type,
         severity: severity ?? null,
         health: lastFailed || isStalled ? "failing" : success ? "ok" : "untried",
-        lastDeliveredAt: success ? iso(success.atMs) : null,
-        lastError: lastError ? { at: iso(lastError.atMs), message: lastError.error } : null,
+        lastDeliveredAt: success ? timeOf(success.atMs) : null,
+        lastError: lastError ? { at: timeOf(lastError.atMs), message: lastError.error } : null,
         undelivered: pending,
         abandoned,
       };

@@ -1,5 +1,6 @@
 import { poolAtTicks, poolsSeen } from "../db/pool-figures";
 import { modelsUsed, outlineOf, sidesOf, type Contrast, type Served, type SideOfTurns } from "../db/queued-turns";
+import { servicesIn } from "../db/turn-filter";
 import { contrastOf } from "../db/why-slow";
 import type { Question } from "../lib/analysis/why-slow";
 import type { TurnFilter } from "../lib/api/filter";
@@ -13,9 +14,6 @@ import type { Budgets } from "./budgets";
 import type { ApiParts } from "./parts";
 
 const MOST_SUSPECTS = 4;
-
-export const servicesIn = ({ dimensions }: TurnFilter): string[] =>
-  dimensions?.find(([name]) => name === "service")?.[1] ?? [];
 
 export async function servingsIn({ db, settings }: ApiParts, filter: TurnFilter, seen: SeenPool[]): Promise<Serving[]> {
   return seen.length > 0 ? servingsOf(seen, settings.engines, await modelsUsed(db, filter)) : [];

@@ -3,11 +3,11 @@ import { filterFrom } from "../lib/api/filter";
 import type { QUEUE_ROUTES } from "../lib/api/queue-routes";
 import { mayServe } from "../lib/queueing/pools";
 import { loadBudgets } from "./budgets";
+import { msOf } from "./parameters";
 import type { ApiParts, HandlersOf } from "./parts";
 import { engineToBlame, servingsIn } from "./queue-cause";
 import { queueingOf } from "./queueing";
 
-const msOf = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
 
 export const queueHandlers = (parts: ApiParts): HandlersOf<typeof QUEUE_ROUTES> => ({
   queueing: ({ budget, budgetMs, engine, calls, ...query }) =>

@@ -1,6 +1,7 @@
 import { newestEngines } from "../db/engine-samples";
 import { poolAtTicks, poolsSeen, replicasAt } from "../db/pool-figures";
 import { callsAtTicks, outlineOf, queueingOfSlowest, slowestAgainstFaster, waitOfSlowest } from "../db/queued-turns";
+import { servicesIn } from "../db/turn-filter";
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import { greatest, least } from "../lib/collections";
@@ -14,7 +15,7 @@ import { weightsOf } from "../lib/settings";
 import { loadBudgets } from "./budgets";
 import { capacityOf, type Loads } from "./capacity";
 import type { ApiParts } from "./parts";
-import { narrowed, servedBy, servicesIn, servingsIn, verdictOf } from "./queue-cause";
+import { narrowed, servedBy, servingsIn, verdictOf } from "./queue-cause";
 import { queuePoints } from "./queue-series";
 
 /** The slowest 1% are judged, but this many turns if that is more, and never over a quarter. */

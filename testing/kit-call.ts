@@ -3,8 +3,8 @@ import { TracerProvider } from "@opentelemetry/sdk-trace";
 import { Conversation } from "../kit/conversation";
 import { Recorder } from "../kit/recorder";
 import { sleep, VirtualClock } from "../pipeline/time";
+import { ORIGIN_MS } from "./kit-spans";
 
-const ORIGIN_MS = Date.parse("2026-12-01T09:00:00Z");
 const sinceOrigin = ([seconds, nanos]: [number, number]) => seconds * 1000 - ORIGIN_MS + nanos / 1e6;
 
 export function recordingCall(clock, { content = false } = {}) {

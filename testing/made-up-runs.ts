@@ -13,7 +13,7 @@ export interface System {
   moreMs: { llm?: number; tts?: number };
 }
 
-export const USUAL: System = { calls: 30, callSpread: 0.2, stalls: 0.02, outages: 0, moreMs: {} };
+const USUAL: System = { calls: 30, callSpread: 0.2, stalls: 0.02, outages: 0, moreMs: {} };
 export const NO_AUDIO = {
   latencyMs: null,
   answerMs: null,

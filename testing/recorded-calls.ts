@@ -10,6 +10,7 @@ import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import { Run } from "../pipeline/simulation/run";
 import { SCENARIOS } from "../pipeline/simulation/scenarios";
 import { VirtualClock } from "../pipeline/time";
+import { ORIGIN_MS } from "./kit-spans";
 
 /** The spans of each call. */
 export async function recordCalls(minutes: number): Promise<Span[][]> {
@@ -21,7 +22,7 @@ export async function recordCalls(minutes: number): Promise<Span[][]> {
     });
   });
   await once(receiver.listen(0, "127.0.0.1"), "listening");
-  const clock = new VirtualClock(Date.parse("2026-12-01T09:00:00Z"));
+  const clock = new VirtualClock(ORIGIN_MS);
   const run = new Run({
     url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`,
     clock,

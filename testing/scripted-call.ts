@@ -6,8 +6,9 @@ import { WebSocket, WebSocketServer } from "ws";
 import { sleep, VirtualClock } from "../pipeline/time";
 import { microphone, RATES, type Encoding, type Speech } from "./call-audio";
 import type { Server } from "./command";
+import { ORIGIN_MS } from "./kit-spans";
 
-export const START = Date.parse("2026-12-01T09:00:00Z");
+export const START = ORIGIN_MS;
 const FRAME_MS = 20;
 let calls = 0;
 

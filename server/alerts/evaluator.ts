@@ -7,7 +7,7 @@ import { resolveAfterMs } from "../../lib/alerts/settings";
 import { outageScopes, subjectsOf, type Subject } from "../../lib/alerts/subject";
 import { isBreach, transition, type Condition } from "../../lib/alerts/transition";
 import { greatest } from "../../lib/collections";
-import { durationMs } from "../../lib/duration";
+import { DAY_MS, durationMs } from "../../lib/duration";
 import { messageOf } from "../../lib/errors";
 import { loadSlos } from "../slos";
 import { IncidentLog, newIncident } from "./incident-log";
@@ -16,7 +16,7 @@ import { sloWatch } from "./slo-watch";
 import type { Moment, Reading, Sources, Watch } from "./watch";
 
 /** Longer than any short window, which is how long a page covers tickets after it has ended. */
-const RECENT_MS = 86_400_000;
+const RECENT_MS = DAY_MS;
 /** With short intervals, figures alone are not worth a write each time. */
 const SAVE_EVERY_MS = 2000;
 

@@ -1,7 +1,8 @@
 import { badTurnsOf, exampleTurns } from "../../db/bad-turns";
 import { indicatorSql } from "../../db/slo-counts";
+import { servicesIn } from "../../db/turn-filter";
 import { causeOfBadTurns, causeOfWaits, earlyCauseOfWaits, isLikelyCause, type Cause } from "../../lib/alerts/blame";
-import { type Counts } from "../../lib/alerts/tally";
+import type { Counts } from "../../lib/alerts/tally";
 import { dashboardPath } from "../../lib/alerts/wording";
 import type { TurnFilter } from "../../lib/api/filter";
 import { MINUTE_MS } from "../../lib/duration";
@@ -19,7 +20,7 @@ const LEAST_MS = 2 * MINUTE_MS;
 
 async function causeOf({ db, settings }: Sources, indicator: Indicator, filter: TurnFilter): Promise<Cause | null> {
   if (indicator.type === "latency") {
-    const [service] = filter.dimensions?.find(([name]) => name === "service")?.[1] ?? [];
+    const [service] = servicesIn(filter);
     const budget = budgetFrom(serviceSettings(settings, service).budget ?? nearestPreset(indicator.thresholdMs));
     const totalsMs = { own: new Map<string, number>(), otherwise: indicator.thresholdMs };
     const why = { ...(await whySlow(db, filter, { budget, totalsMs })), budgetsDiffer: false };
