@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import type { Connections } from "./connections";
 import type { Database } from "./database";
@@ -20,6 +21,12 @@ export const holdsSimulatedCalls = async (db: Connections): Promise<boolean> =>
   !(await holdsRealCalls(db)) &&
   ((await holdsSimulatedSamples(db)) ||
     hasRows(db, sql`(SELECT 1 FROM spans UNION ALL SELECT 1 FROM turns FINAL WHERE NOT deleted)`));
+
+/** Simulated turns never lie beside real ones, so any one tells. False with no turns. */
+export async function turnsAreSimulated(db: Connections): Promise<boolean> {
+  const query = sql`SELECT dimensions['simulated'] AS mark FROM turns WHERE NOT deleted LIMIT 1`;
+  return (await db.rows(z.object({ mark: z.string() }), query))[0]?.mark === "true";
+}
 
 export async function removeSimulated(db: Database): Promise<void> {
   await mutate(db, { table: "spans", where: SIMULATED_SPAN });

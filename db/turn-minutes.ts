@@ -16,9 +16,3 @@ export async function minuteMarks(db: Connections, fromMs: number, toMs: number)
   );
   return new Map(rows.map(({ minute, mark }) => [minute * MINUTE_MS, mark]));
 }
-
-/** Simulated turns never lie beside real ones, so any one tells. False with no turns. */
-export async function turnsAreSimulated(db: Connections): Promise<boolean> {
-  const query = sql`SELECT dimensions['simulated'] AS mark FROM turns WHERE NOT deleted LIMIT 1`;
-  return (await db.rows(z.object({ mark: z.string() }), query))[0]?.mark === "true";
-}

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { currentIncidents, loadClosures, loadSilences, saveEvaluation } from "../../db/incidents";
-import { minuteMarks, turnsAreSimulated, type MinuteMarks } from "../../db/turn-minutes";
+import { turnsAreSimulated } from "../../db/simulated";
+import { minuteMarks, type MinuteMarks } from "../../db/turn-minutes";
 import { lookBackMs } from "../../lib/alerts/burn-windows";
 import { alertKey, type AlertKind, type IncidentRecord, type Standing } from "../../lib/alerts/incident";
 import { resolveAfterMs } from "../../lib/alerts/settings";
