@@ -12,7 +12,16 @@ import { CALL, LOT } from "./lots";
 import { ofOwnService } from "./per-service";
 import { queuedInWait, slowestAgainstFaster, type Contrast } from "./queued-turns";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { ALL_DIMENSIONS, dimensionOf, HAS_WAIT, hasOutcome, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "./turn-filter";
+import {
+  ALL_DIMENSIONS,
+  dimensionOf,
+  HAS_WAIT,
+  hasOutcome,
+  matchingTurns,
+  NO_AUDIO,
+  turnCondition,
+  WAIT,
+} from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
 
 const MOST_VALUES_PER_DIMENSION = 30;

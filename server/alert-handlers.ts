@@ -7,7 +7,6 @@ import { ApiError } from "./errors";
 import { msOf } from "./parameters";
 import type { ApiParts, HandlersOf } from "./parts";
 
-
 async function storedIncident({ db }: ApiParts, id: string): Promise<IncidentRecord> {
   const record = await incidentById(db, id);
   if (!record) throw new ApiError("not_found", "No incident has that id. GET /api/v1/incidents lists them.");

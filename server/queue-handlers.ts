@@ -8,7 +8,6 @@ import type { ApiParts, HandlersOf } from "./parts";
 import { engineToBlame, servingsIn } from "./queue-cause";
 import { queueingOf } from "./queueing";
 
-
 export const queueHandlers = (parts: ApiParts): HandlersOf<typeof QUEUE_ROUTES> => ({
   queueing: ({ budget, budgetMs, engine, calls, ...query }) =>
     queueingOf(parts, filterFrom(query), { budget, budgetMs, engine, calls }),
