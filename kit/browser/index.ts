@@ -1,4 +1,5 @@
-export { PlaybackMeter, type ClientReport, type NetworkFigures, type PlaybackMeterOptions } from "./playback-meter.js";
+export { PlaybackMeter, type PlaybackMeterOptions } from "./playback-meter.js";
+export type { ClientReport, NetworkFigures } from "./report.js";
 export {
   measureStreams,
   type Cue,

@@ -1,5 +1,5 @@
 import { answeredSpeechEnd, answerStart } from "./matching.js";
-import { delays, known, sendQuietly, type ClientReport } from "./playback-meter.js";
+import { delays, known, sendQuietly, type ClientReport } from "./report.js";
 import { listenTo } from "./sounds.js";
 import { readWebRtc, webRtcFigures, type WebRtcSnapshot } from "./webrtc-stats.js";
 

@@ -1,4 +1,4 @@
-import { known, type NetworkFigures } from "./playback-meter.js";
+import { known, type NetworkFigures } from "./report.js";
 
 /** The counters of the incoming audio at one moment. A browser may lack any of them. */
 export interface WebRtcSnapshot {
