@@ -42,7 +42,7 @@ export class Conversation {
       [ATTRIBUTE.architecture]: label(options?.architecture) ?? "cascade",
     };
     for (const [name, value] of Object.entries(fieldsOf(options?.tags))) {
-      this.#shared[TAG_PREFIX + name] = typeof value === "boolean" || isFiniteNumber(value) ? value : label(value);
+      this.#shared[TAG_PREFIX + name] = isFlagOrNumber(value) ? value : label(value);
     }
     this.#span = recorder.start(SPAN.conversation, undefined).setAttribute(ATTRIBUTE.conversationId, this.id);
     this.#parent = inside(this.#span);
@@ -67,7 +67,7 @@ export class Conversation {
   /** Your own rating of the call, such as a MOS or whether the task was done. Call it before `end`. */
   score(name: string, value: number | boolean): void {
     const key = label(name);
-    if (!key || !(typeof value === "boolean" || isFiniteNumber(value)) || !this.#span.isRecording()) return;
+    if (!key || !isFlagOrNumber(value) || !this.#span.isRecording()) return;
     if (this.#scores.size < MOST_SCORES) this.#scores.add(key);
     if (this.#scores.has(key)) this.#span.setAttribute(SCORE_PREFIX + key, value);
   }
@@ -90,4 +90,5 @@ export class Conversation {
   }
 }
 
-const isFiniteNumber = (value: unknown): value is number => Number.isFinite(value);
+const isFlagOrNumber = (value: unknown): value is boolean | number =>
+  typeof value === "boolean" || Number.isFinite(value);

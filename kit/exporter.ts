@@ -1,10 +1,8 @@
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { core } from "@opentelemetry/sdk-node";
+import { LONGEST_TIMER_MS } from "./clock.js";
 import { LossLog } from "./loss-log.js";
 import { SpanSender, type SenderLimits } from "./span-sender.js";
-
-/** The longest delay that a timer takes. */
-const LARGEST_SETTING = 2 ** 31 - 1;
 
 /** What sends spans to Turnscope; nothing if the address is unusable. */
 export function exportingTo(url = process.env.TURNSCOPE_URL): { sender: SpanSender; losses: LossLog } | undefined {
@@ -25,7 +23,7 @@ export function exportingTo(url = process.env.TURNSCOPE_URL): { sender: SpanSend
 function limits(): SenderLimits {
   const setting = (name: string, usual: number, least = 1): number => {
     const value = core.getNumberFromEnv(`OTEL_BSP_${name}`);
-    return value !== undefined && value >= least && value <= LARGEST_SETTING ? Math.floor(value) : usual;
+    return value !== undefined && value >= least && value <= LONGEST_TIMER_MS ? Math.floor(value) : usual;
   };
   const mostQueued = setting("MAX_QUEUE_SIZE", 16_384);
   return {

@@ -59,7 +59,7 @@ export class Pace {
 
   /** Time spent waiting for text is not work, so the real-time factor is taken from the last piece on. */
   gotInput(at: number): void {
-    const isHolding = this.askedAt === undefined && this.#gotAt !== undefined;
+    const isHolding = this.askedAt === undefined;
     this.#heldBeforeMs = this.#heldMs + (isHolding ? at - (this.#gotAt ?? at) : 0);
     this.inputAt = at;
     this.#workMs = this.#audioMs = 0;

@@ -14,7 +14,7 @@ const marksIn = (text: string): number => text.match(MARKDOWN)?.length ?? 0;
 const splitsNumber = (before: string, piece: string): boolean =>
   /^\d/.test(piece) ? /\d[.,:]?$/.test(before) : /^[.,:]\d/.test(piece) && /\d$/.test(before);
 
-/** The last two characters that a turn's synthesisers got last. */
+/** The last two characters that a turn's synthesisers were given. */
 export interface TextTail {
   text: string;
 }

@@ -7,7 +7,7 @@ import {
 } from "@opentelemetry/api";
 import { core, NodeSDK, resources } from "@opentelemetry/sdk-node";
 import { AlwaysOnSampler, TracerProvider, type SpanProcessor } from "@opentelemetry/sdk-trace";
-import { systemClock, type Clock } from "./clock.js";
+import { LONGEST_TIMER_MS, systemClock, type Clock } from "./clock.js";
 import { Conversation, type ConversationOptions } from "./conversation.js";
 import { exportingTo } from "./exporter.js";
 import { Recorder } from "./recorder.js";
@@ -62,7 +62,7 @@ export function startTurnscope(options: TurnscopeOptions = {}): Turnscope {
     async shutdown(limit) {
       await allSucceed(
         [async () => sender?.forceFlush(), stop],
-        amount(limit?.timeoutMs, 2 ** 31 - 1) ?? LONGEST_SHUTDOWN_MS,
+        amount(limit?.timeoutMs, LONGEST_TIMER_MS) ?? LONGEST_SHUTDOWN_MS,
       );
       sender?.close();
     },

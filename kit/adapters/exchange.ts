@@ -50,10 +50,14 @@ export class Exchange {
     return this.playout.isPlaying(this.clock.now() - PACING_SLACK_MS);
   }
 
+  /** Neither over nor stopped, so it can take more audio. */
+  get isLive(): boolean {
+    return this.state === "open" && this.playout.stoppedAt === undefined;
+  }
+
   /** Whether output that begins now belongs to this turn. */
   get awaitsOutput(): boolean {
-    const isLive = this.state === "open" && this.playout.stoppedAt === undefined;
-    return isLive && (this.expectsMore || this.playout.start === undefined);
+    return this.isLive && (this.expectsMore || this.playout.start === undefined);
   }
 
   /** A request or a tool has started. Returns what to call, once, when it is over. */

@@ -96,9 +96,12 @@ export class Hearing {
   /** The same as `find`, after which those sounds and all before them can be part of no other utterance. */
   claim(audio: CommittedAudio): Utterance | undefined {
     const sounds = this.#soundsIn(audio);
-    const lastFrom = sounds.at(-1)?.from ?? -Infinity;
-    for (const sound of this.sounds) sound.isClaimed ||= sound.from <= lastFrom;
+    this.claimBegunBy(sounds.at(-1)?.from ?? -Infinity);
     return this.#utteranceOf(sounds, audio);
+  }
+
+  claimBegunBy(at: number): void {
+    for (const sound of this.sounds) sound.isClaimed ||= sound.from <= at;
   }
 
   #soundsIn({ from, until, isCutByApp }: CommittedAudio): Sound[] {

@@ -47,10 +47,12 @@ export class OpenAIRealtimeAdapter extends ModelAdapter {
         this.#appCommitted = true;
         this.#dropAsked();
         return void this.dialogue.commit({ until: this.dialogue.clock.now(), isCutByApp: true });
-      case "session.update":
+      case "session.update": {
+        const settings = readSession(field(event, "session"));
         // It applies to the very next chunk, which is sent before the server confirms.
-        Object.assign(this.#requestedSettings, readSession(field(event, "session")));
-        return this.#configure(readSession(field(event, "session")));
+        Object.assign(this.#requestedSettings, settings);
+        return this.#configure(settings);
+      }
       case "response.create":
         return isAside(field(event, "response")) ? undefined : this.#ask(textAt(event, "event_id"));
       case "conversation.item.create":

@@ -1,13 +1,11 @@
+const MOST_ENTRIES = 64;
+
 /** A map that forgets its oldest entry, since the message that would remove one may never come. */
 export class RecentMap<Value> extends Map<string, Value> {
-  constructor(private readonly capacity = 64) {
-    super();
-  }
-
   override set(key: string, value: Value): this {
     super.set(key, value);
     const [oldest] = this.keys();
-    if (this.size > this.capacity && oldest !== undefined) this.delete(oldest);
+    if (this.size > MOST_ENTRIES && oldest !== undefined) this.delete(oldest);
     return this;
   }
 

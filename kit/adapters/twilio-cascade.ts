@@ -87,7 +87,7 @@ export class TwilioCascadeAdapter extends TwilioAdapter {
     );
     if (!waited || waited.to < (this.#uncommitted?.openedAt ?? Infinity) - LATEST_TRANSCRIPT_MS) return;
     this.#giveUp(waited);
-    for (const sound of sounds) sound.isClaimed ||= sound.from <= waited.from;
+    this.dialogue.hearing.claimBegunBy(waited.from);
   }
 
   /** With the end of speech, a recogniser that hung shows as an unanswered turn. */

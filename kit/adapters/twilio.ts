@@ -61,6 +61,6 @@ export class TwilioAdapter extends Adapter {
     const { latest, justStopped } = this.dialogue;
     if (this.#speaking && this.goesOn(this.#speaking)) return this.#speaking;
     if (latest && latest === justStopped) return undefined;
-    return latest?.state === "open" && latest.playout.stoppedAt === undefined ? latest : this.dialogue.answering();
+    return latest?.isLive ? latest : this.dialogue.answering();
   }
 }
