@@ -1,8 +1,9 @@
 import { levelOf } from "../audio/pcm";
 import { Client } from "../client/client";
 import { STRATEGIES, type Dial, type PageSetup, type ToClient } from "../protocol";
+import { find } from "./find";
 import { SoundCard } from "./sound-card";
-import { find, Transcript } from "./transcript";
+import { Transcript } from "./transcript";
 
 /** The meter shows the 60 dB above this level. */
 const METER_FLOOR = 30;

@@ -1,14 +1,5 @@
 import type { Device } from "../client/client";
-
-export function find<Found extends Element>(
-  selector: string,
-  kind: new () => Found,
-  within: ParentNode = document,
-): Found {
-  const element = within.querySelector(selector);
-  if (!(element instanceof kind)) throw new Error(`The page has no ${selector}`);
-  return element;
-}
+import { find } from "./find";
 
 /** The conversation on the page: a card for each turn, newest first, linked to its waterfall. */
 export class Transcript {
