@@ -14,13 +14,16 @@ const HOST = "127.0.0.1";
 const LARGEST_MESSAGE_BYTES = 64_000;
 const POLICY_VIOLATION = 1008;
 
-export interface Desk {
+interface EnginePages {
+  /** The simulated model server's Prometheus page. */
+  metrics: () => Promise<string>;
+  /** That of its GPU. */
+  gpuMetrics: () => string | Promise<string>;
+}
+
+export interface Desk extends Partial<EnginePages> {
   setup: PageSetup;
   agentFor(choice: Choice): Dial;
-  /** The simulated model server's Prometheus page. */
-  metrics?: () => Promise<string>;
-  /** That of its GPU. */
-  gpuMetrics?: () => string;
   /** A call's audio as a WAV file, if it was kept. */
   recording?: (conversationId: string) => Uint8Array | undefined;
 }
@@ -90,8 +93,6 @@ export async function serveAgent(port: number, pageFiles: string, desk: Desk): P
     },
   };
 }
-
-type EnginePages = Record<"metrics" | "gpuMetrics", (() => string | Promise<string>) | undefined>;
 
 function addEnginePages(http: FastifyInstance, { metrics, gpuMetrics }: Partial<EnginePages>): void {
   for (const [path, page] of [["/metrics", metrics] as const, ["/gpu-metrics", gpuMetrics] as const])

@@ -1,5 +1,5 @@
-import type { Clock, Turn } from "@turnscope/kit";
-import type { ModelOutput, Prompt } from "../engines/engine";
+import type { Clock, Stage, Turn } from "@turnscope/kit";
+import type { LanguageModel, ModelOutput, Prompt } from "../engines/engine";
 import type { CascadeSettings } from "./settings";
 
 /** With a fallback to turn to, the first model gets this long for its first token. */
@@ -22,10 +22,9 @@ export async function* askModel(
   { turn, clock, settings, signal }: { turn: Turn; clock: Clock; settings: CascadeSettings; signal: AbortSignal },
 ): AsyncGenerator<ModelOutput> {
   const { llm, fallbackLlm } = settings.engines;
-  if (!fallbackLlm) {
-    const stage = turn.llm({ ...llm.about, signal });
-    return yield* stage.stream(paced(llm.generate(prompt, { signal, stage }), settings));
-  }
+  const ask = (model: LanguageModel, stage: Stage): AsyncGenerator<ModelOutput, void> =>
+    stage.stream(paced(model.generate(prompt, { signal, stage }), settings));
+  if (!fallbackLlm) return yield* ask(llm, turn.llm({ ...llm.about, signal }));
 
   const timeout = new AbortController();
   const request = { signal: AbortSignal.any([signal, timeout.signal]), stage: turn.llm({ ...llm.about, signal }) };
@@ -41,8 +40,7 @@ export async function* askModel(
     yield first.value;
     return yield* outputs;
   }
-  const stage = turn.llm({ ...fallbackLlm.about, fallbackFrom: llm.about.provider, signal });
-  yield* stage.stream(paced(fallbackLlm.generate(prompt, { signal, stage }), settings));
+  yield* ask(fallbackLlm, turn.llm({ ...fallbackLlm.about, fallbackFrom: llm.about.provider, signal }));
 }
 
 async function* noting<Chunk>(source: AsyncIterable<Chunk>, onChunk: () => void): AsyncGenerator<Chunk> {

@@ -106,10 +106,8 @@ export class Reply {
     stage.text(piece.text);
     client.receive({ type: "caption", turn: turn.id, speaker: "agent", text: piece.text });
     piece.fromMs = playout.queuedMs;
-    for await (const audio of stage.stream(paced(tts.speak(piece.text, { signal, stage }), settings), {
-      audioMs: msOf,
-    }))
-      playout.push(audio);
+    const speech = paced(tts.speak(piece.text, { signal, stage }), settings);
+    for await (const audio of stage.stream(speech, { audioMs: msOf })) playout.push(audio);
     piece.untilMs = playout.queuedMs;
   }
 }

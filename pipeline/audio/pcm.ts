@@ -7,6 +7,9 @@ export const FRAME_SAMPLES = FRAME_MS * SAMPLES_PER_MS;
 
 export const msOf = (samples: Int16Array): number => samples.length / SAMPLES_PER_MS;
 
+/** Rounds and clips, since an Int16Array would wrap a loud value round. */
+export const toSample = (value: number): number => Math.max(-32_768, Math.min(32_767, Math.round(value)));
+
 export function joined(parts: readonly Int16Array[]): Int16Array {
   const whole = new Int16Array(parts.reduce((length, part) => length + part.length, 0));
   parts.reduce((offset, part) => (whole.set(part, offset), offset + part.length), 0);

@@ -1,4 +1,4 @@
-import { SAMPLE_RATE } from "./pcm";
+import { SAMPLE_RATE, toSample } from "./pcm";
 
 /** Zero crossings of the sinc on each side. More make the filter steeper, and hold back more audio: these, about 2 ms. */
 const ZERO_CROSSINGS = 28;
@@ -48,8 +48,8 @@ export class Resampler {
       const kernel = this.#kernel(this.#position % this.#phases);
       let sum = 0;
       for (let tap = 0; tap < kernel.length; tap++) sum += (kernel[tap] ?? 0) * (input[start + tap] ?? 0);
-      // The filter overshoots on loud audio, and an Int16Array would wrap round.
-      output[index] = Math.max(-32_768, Math.min(32_767, Math.round(sum)));
+      // The filter overshoots on loud audio.
+      output[index] = toSample(sum);
     }
     this.#pending = input.slice(Math.floor(this.#position / this.#phases));
     this.#position %= this.#phases;

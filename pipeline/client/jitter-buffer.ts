@@ -10,7 +10,7 @@ export class JitterBuffer {
   /** The smoothed change in transit time from frame to frame, as RTP defines jitter. */
   jitterMs = 0;
   /** When the audio scheduled so far will have played. */
-  playsUntil = -Infinity;
+  #playsUntil = -Infinity;
   #recentLatenessMs = FIRST_DELAY_MS - MARGIN_MS;
   /** `dueAt` is when the next frame would arrive if it were as quick as the quickest of this run. */
   #run: { dueAt: number; lastArrival: number } | undefined;
@@ -27,11 +27,11 @@ export class JitterBuffer {
     }
     this.#run = { dueAt: Math.min(run?.dueAt ?? arrival, arrival) + FRAME_MS, lastArrival: arrival };
 
-    const isUnderrun = run !== undefined && arrival > this.playsUntil;
+    const isUnderrun = run !== undefined && arrival > this.#playsUntil;
     // The delay changes only in silence, so that speech is never stretched or clipped.
     const earliest = run ? (isUnderrun ? arrival + LEAST_DELAY_MS : -Infinity) : arrival + this.delayMs;
-    const playAt = Math.max(this.playsUntil, earliest);
-    this.playsUntil = playAt + FRAME_MS;
+    const playAt = Math.max(this.#playsUntil, earliest);
+    this.#playsUntil = playAt + FRAME_MS;
     return { playAt, isUnderrun };
   }
 
@@ -42,8 +42,8 @@ export class JitterBuffer {
 
   /** Returns how much audio was still to play. */
   flush(now: number): number {
-    const droppedMs = Math.max(this.playsUntil - now, 0);
-    this.playsUntil = -Infinity;
+    const droppedMs = Math.max(this.#playsUntil - now, 0);
+    this.#playsUntil = -Infinity;
     this.endRun();
     return droppedMs;
   }

@@ -1,4 +1,5 @@
 // Decodes a WAV file as it arrives, however the network splits it.
+import { toSample } from "../../audio/pcm";
 import { Resampler } from "../../audio/resample";
 
 const RIFF_HEADER_BYTES = 12;
@@ -106,6 +107,6 @@ function monoOf(bytes: Buffer, { channels, isFloat, frameBytes }: Format): Int16
     for (let sample = frame * channels; sample < (frame + 1) * channels; sample++) {
       sum += isFloat ? 32_768 * bytes.readFloatLE(4 * sample) : bytes.readInt16LE(2 * sample);
     }
-    return Math.max(-32_768, Math.min(32_767, Math.round(sum / channels)));
+    return toSample(sum / channels);
   });
 }

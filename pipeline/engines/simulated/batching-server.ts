@@ -1,5 +1,5 @@
 import type { Clock } from "@turnscope/kit";
-import { CHARACTERS_PER_TOKEN, PrefixCache } from "./prefix-cache";
+import { PrefixCache, tokensIn } from "./prefix-cache";
 
 export interface Hardware {
   /** How many requests a batch holds. */
@@ -84,7 +84,7 @@ export class BatchingServer {
   ): AsyncGenerator<Job> {
     signal.throwIfAborted();
     const { prompt, outputTokens: wantedTokens, traceparent } = request;
-    const promptTokens = Math.ceil(prompt.length / CHARACTERS_PER_TOKEN);
+    const promptTokens = tokensIn(prompt);
     const job = { traceparent, promptTokens, cachedTokens: 0, outputTokens: 0, arrivedAt: this.clock.now() };
     const entry: Entry = { job, prompt, wantedTokens };
     const abort = (): void => {

@@ -3,7 +3,7 @@ import type { Random } from "../../random";
 import { sleep } from "../../time";
 import type { LanguageModel, ModelOutput, Prompt } from "../engine";
 import type { BatchingServer } from "./batching-server";
-import { CHARACTERS_PER_TOKEN } from "./prefix-cache";
+import { tokensIn } from "./prefix-cache";
 import { FALLBACK_ANSWER, topicOf } from "./script";
 
 export const MODEL = "llm-8b";
@@ -70,8 +70,7 @@ export function hostedModel(clock: Clock, random: Random): LanguageModel {
         if (token) yield token;
         await sleep(clock, random.around(14, 0.3), signal);
       }
-      const inputTokens = Math.ceil(promptText(prompt.messages).length / CHARACTERS_PER_TOKEN);
-      stage.usage({ inputTokens, outputTokens: tokens.length });
+      stage.usage({ inputTokens: tokensIn(promptText(prompt.messages)), outputTokens: tokens.length });
     },
   };
 }

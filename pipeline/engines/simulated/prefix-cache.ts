@@ -1,8 +1,10 @@
 import { LRUCache } from "lru-cache";
 
-export const CHARACTERS_PER_TOKEN = 4;
+const CHARACTERS_PER_TOKEN = 4;
 const BLOCK_TOKENS = 16;
 const BLOCK_CHARACTERS = BLOCK_TOKENS * CHARACTERS_PER_TOKEN;
+
+export const tokensIn = (text: string): number => Math.ceil(text.length / CHARACTERS_PER_TOKEN);
 
 /** Remembers prompts in blocks, as vLLM does: a block is found again only if all before it are the same too. */
 export class PrefixCache {

@@ -11,7 +11,7 @@ const [ATTACK_MS, DECAY_MS, WORD_GAP_MS] = [8, 25, 40];
 const [AGENT_PERIODS, FIRST_PERIOD, PERIOD_STEP] = [[44, 48, 52], 60, 5];
 /** Anything else that lasts this long is taken for speech, so that a person gets an answer too. */
 const LONGEST_NOISE_MS = 500;
-export const UNKNOWN_SPEECH = "(speech that the simulated recogniser cannot read)";
+const UNKNOWN_SPEECH = "(speech that the simulated recogniser cannot read)";
 
 const made = new Map<string, Int16Array>();
 

@@ -20,8 +20,13 @@ export class VllmTelemetry implements JobObserver {
   readonly registry = new Registry();
   /** What the page's counters hold, for a reader that cannot afford to print and parse it. */
   readonly totals = {
-    ...{ queuedRequests: 0, queueTotalMs: 0, firstTokens: 0, firstTokenTotalMs: 0 },
-    ...{ prefixCacheQueries: 0, prefixCacheHits: 0, preemptions: 0 },
+    queuedRequests: 0,
+    queueTotalMs: 0,
+    firstTokens: 0,
+    firstTokenTotalMs: 0,
+    prefixCacheQueries: 0,
+    prefixCacheHits: 0,
+    preemptions: 0,
   };
   readonly #preemptions = this.#counter("num_preemptions_total", "Requests put back in the queue.");
   readonly #cacheQueries = this.#counter("prefix_cache_queries_total", "Prompt tokens looked up in the prefix cache.");
