@@ -1,4 +1,4 @@
-// These scripts run before anything is installed, so they use Node alone.
+// This runs before anything is installed, so it uses Node alone.
 import { spawnSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
