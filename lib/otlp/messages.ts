@@ -1,26 +1,7 @@
-import protobuf from "protobufjs";
-
-export const COMMON_MESSAGES = `
-  message Resource { repeated KeyValue attributes = 1; }
-  message KeyValue { optional string key = 1; optional AnyValue value = 2; }
-  message AnyValue {
-    optional string stringValue = 1;
-    optional bool boolValue = 2;
-    optional int64 intValue = 3;
-    optional double doubleValue = 4;
-    optional ArrayValue arrayValue = 5;
-    optional KeyValueList kvlistValue = 6;
-    optional bytes bytesValue = 7;
-  }
-  message ArrayValue { repeated AnyValue values = 1; }
-  message KeyValueList { repeated KeyValue values = 1; }
-`;
+import { parseMessages } from "./common-messages";
 
 // The fields of OTLP's trace messages that Turnscope reads or writes; the rest are skipped when decoding.
-// proto2 has the same wire format, and lets a string with broken UTF-8 through instead of failing its whole batch.
-const { root } = protobuf.parse(`
-  syntax = "proto2";
-  ${COMMON_MESSAGES}
+const root = parseMessages(`
   message ExportRequest { repeated ResourceSpans resourceSpans = 1; }
   message ResourceSpans {
     optional Resource resource = 1;

@@ -1,10 +1,7 @@
-import protobuf from "protobufjs";
-import { COMMON_MESSAGES } from "./messages";
+import { parseMessages } from "./common-messages";
 
 // The fields of OTLP's metric messages that Turnscope reads. Of a distribution, that is its count and its sum.
-const { root } = protobuf.parse(`
-  syntax = "proto2";
-  ${COMMON_MESSAGES}
+const root = parseMessages(`
   message MetricsRequest { repeated ResourceMetrics resourceMetrics = 1; }
   message ResourceMetrics { optional Resource resource = 1; repeated ScopeMetrics scopeMetrics = 2; }
   message ScopeMetrics { repeated Metric metrics = 2; }
