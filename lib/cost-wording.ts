@@ -1,4 +1,5 @@
 // How money and usage are written.
+import { HOUR_MS, MINUTE_MS } from "./duration";
 import type { Cost, CostFigures, ModelCost, Unit } from "./figures/cost";
 import { needs, PRICE_UNITS, type ModelPrice, type PriceUnit } from "./figures/prices";
 import { PROVIDER_STAGES } from "./turn";
@@ -26,7 +27,7 @@ export const formatQuantity = (amount: number): string =>
   amount >= 100_000 || (amount > 0 && amount < 1) ? threeDigits.format(amount) : formatCount(amount);
 
 export function formatDuration(ms: number): string {
-  const [perUnit, unit] = ms >= 7_200_000 ? [3_600_000, "h"] : ms >= 120_000 ? [60_000, "min"] : [1000, "s"];
+  const [perUnit, unit] = ms >= 2 * HOUR_MS ? [HOUR_MS, "h"] : ms >= 2 * MINUTE_MS ? [MINUTE_MS, "min"] : [1000, "s"];
   return `${threeDigits.format(ms / perUnit)} ${unit}`;
 }
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
 
 export const MINUTE_MS = 60_000;
+export const HOUR_MS = 3_600_000;
 export const DAY_MS = 86_400_000;
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: MINUTE_MS, h: 60 * MINUTE_MS, d: DAY_MS, w: 7 * DAY_MS };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 const DURATION = /^(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h|d|w)$/;
 
 /** The length of a duration such as "5s" or "30d"; NaN for anything else. */

@@ -4,19 +4,20 @@
 //   ── an hour of earlier calls ──┬─ 30 s ─┬──────── no answer ────────▶ now
 //                                 │   last answer
 //                                 └─ the last calls: those with a turn since here
+import { HOUR_MS, MINUTE_MS } from "../duration";
 import type { Stage } from "../turn";
 import { STAGE_LABELS } from "../wording";
 import type { Cause } from "./blame";
 
 export const OUTAGE_TIMES = {
   /** An outage is looked for until this long after it could first be told. */
-  noticedWithinMs: 600_000,
+  noticedWithinMs: 10 * MINUTE_MS,
   /** While old answers still arrive, as in an import or a backlog, the calls around the last one only seem to hang. */
   arrivingMs: 15_000,
-  earlierMs: 3_600_000,
+  earlierMs: HOUR_MS,
   lastCallsMs: 30_000,
   /** Through a quiet night, calls in which nobody speaks must not add up to an outage. */
-  evidenceMs: 180_000,
+  evidenceMs: 3 * MINUTE_MS,
   /** A younger call may not have had time for an answer, as when several start together after a lull. */
   judgedAfterMs: 30_000,
   /** A call that went on for this long after its last turn had a caller whom nobody heard. */
@@ -48,7 +49,7 @@ const LUCK = 1e-4;
 /** The share of calls that is taken to hang in health, until earlier calls say otherwise. */
 const PRESUMED_HANGING = 0.15;
 /** Where calls never show an end, hanging ones are no news. But traffic that runs out does so call by call. */
-const ABRUPT = { calls: 10, afterMs: 300_000 };
+const ABRUPT = { calls: 10, afterMs: 5 * MINUTE_MS };
 
 export function isOutage({ earlier, earlierHanging, busyMs, last, lastHanging, lastAnswered }: CallsAround): boolean {
   if (lastHanging < Math.max(FEWEST_HANGING, last / 3)) return false;

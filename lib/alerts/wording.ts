@@ -1,5 +1,5 @@
 import type { TurnFilter } from "../api/filter";
-import { MINUTE_MS } from "../duration";
+import { HOUR_MS, MINUTE_MS } from "../duration";
 import { formatSpan } from "../figures/now";
 import type { Notification } from "../notify/notification";
 import type { Indicator, Slo } from "../slo/slo";
@@ -37,8 +37,9 @@ export function badness(indicator: Indicator): string {
 
 /** As in "the last 5 minutes". Unlike `formatSpan`, it never rounds 150 minutes to 2 hours. */
 export function lastSpan(ms: number): string {
-  if (ms === MINUTE_MS || ms === 60 * MINUTE_MS) return ms === MINUTE_MS ? "last minute" : "last hour";
-  const hours = ms / (60 * MINUTE_MS);
+  if (ms === MINUTE_MS) return "last minute";
+  if (ms === HOUR_MS) return "last hour";
+  const hours = ms / HOUR_MS;
   if (Number.isInteger(hours)) return `last ${hours % 24 === 0 ? formatSpan(ms) : countOf(hours, "hour")}`;
   return `last ${hours > 2 ? `${hours.toFixed(1)} hours` : formatSpan(ms)}`;
 }

@@ -1,9 +1,10 @@
+import { MINUTE_MS } from "../duration";
 import { COUNTER_NAMES, PROCESS_START } from "./catalogue";
 import { labelsKey, seriesKey, type Point, type Reading } from "./point";
 import { asAmount } from "./values";
 
 /** An older reading is no baseline: its increase would put a long stretch's requests into one moment. */
-export const LONGEST_GAP_MS = 15 * 60_000;
+export const LONGEST_GAP_MS = 15 * MINUTE_MS;
 
 /**
  * Each counter's increase since the last of the `earlier` readings (oldest first) that has it. A series that none of

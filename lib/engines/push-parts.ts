@@ -1,6 +1,7 @@
 // Picks the engines' points out of a push, and sorts them by replica and moment.
 import { z } from "zod";
 import { groupBy } from "../collections";
+import { DAY_MS, MINUTE_MS } from "../duration";
 import type { MetricPoint } from "../otlp/metrics";
 import type { Attributes } from "../span";
 import { COUNTER_NAMES, knownName, PROCESS_START, SIMULATED } from "./catalogue";
@@ -13,8 +14,8 @@ const UP = "up";
 /** An SDK reads the clock for each instrument. This is under the shortest interval. */
 const SAME_MOMENT_MS = 50;
 const MAX_NAMES_BYTES = 300;
-const MAX_AHEAD_MS = 10 * 60_000;
-const MAX_AGE_MS = 30 * 86_400_000;
+const MAX_AHEAD_MS = 10 * MINUTE_MS;
+const MAX_AGE_MS = 30 * DAY_MS;
 
 export const partContentSchema = z.object({
   points: z.array(

@@ -1,7 +1,7 @@
 // Samples from pushed metrics. They depend only on the set of parts that are stored, so a retry, a late part, a restart
 // or a second receiver changes nothing.
 import { groupBy, isPresent } from "../collections";
-import { durationMs } from "../duration";
+import { durationMs, MINUTE_MS } from "../duration";
 import { COUNTER_NAMES, kindOf } from "./catalogue";
 import { bySeries, modelOf, type Point } from "./point";
 import type { PushPart } from "./push-parts";
@@ -12,7 +12,7 @@ import { leaveWithinMsOf, type EngineSettings } from "./settings";
 /** A sample depends on no more than this many moments on either side of its own. */
 export const NEIGHBOURS = 12;
 /** The default of a Collector's scrapes, and of an SDK's exports. */
-const USUAL_INTERVAL_MS = 60_000;
+const USUAL_INTERVAL_MS = MINUTE_MS;
 const ONE_EXPORT_MS = 1000;
 
 const WHY_DOWN = {

@@ -1,13 +1,13 @@
 // The state of each engine now, from its replicas' newest samples.
 import { z } from "zod";
 import { greatest, groupBy, isPresent } from "../collections";
-import { durationMs } from "../duration";
+import { durationMs, HOUR_MS } from "../duration";
 import { ENGINE_KINDS, type StoredSample } from "./sample";
 import { jobOf, timeoutMsOf, type EngineSettings } from "./settings";
 import { wholeSum } from "./values";
 
 /** A pushed engine that is not in the configuration is listed for this long after its last sample. */
-export const LISTED_FOR_MS = 3_600_000;
+export const LISTED_FOR_MS = HOUR_MS;
 const MISSED_INTERVALS = 3;
 /** For a Collector's batching, and for storage. */
 const DELIVERY_MS = 10_000;

@@ -1,6 +1,7 @@
 // What is wrong at this moment, in words. Each service is judged by itself, so a busy one cannot hide a small one.
 import { z } from "zod";
 import { sum } from "../collections";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../duration";
 import { QUEUE_SHARE, type Verdict } from "../queueing/verdict";
 import { causeClause } from "../queueing/verdict-wording";
 import type { Stage } from "../turn";
@@ -9,14 +10,13 @@ import { worstStageOf } from "./breakdown";
 import type { Budget } from "./budget";
 import type { PeriodCounts } from "./overview";
 
-const [MINUTE, HOUR] = [60_000, 3_600_000];
-export const NOW_MS = 5 * MINUTE;
+export const NOW_MS = 5 * MINUTE_MS;
 /** A service that has been silent for longer is taken to be retired. */
-export const REMEMBERED_MS = 24 * HOUR;
+export const REMEMBERED_MS = DAY_MS;
 /** A service's usual rate is that of this long before its last turn. */
-export const USUAL_MS = HOUR;
+export const USUAL_MS = HOUR_MS;
 /** A turn is only sent when it ends, so a shorter silence can be one long answer. */
-export const LEAST_SILENCE_MS = MINUTE;
+export const LEAST_SILENCE_MS = MINUTE_MS;
 
 const CALLS_FOR_A_RATE = 10;
 /** Where this many calls are expected, none comes by chance less than once in a thousand times. */
@@ -25,7 +25,7 @@ const LIMITS = { outage: 0.1, silent: 0.25, unanswered: 0.01, failed: 0.05, over
 /** Among few turns, one or two slow ones are over the limit by chance, unless they are over a third. */
 const SLOW_TURNS = 3;
 const JUDGED_FOR_ACCURACY = 20;
-const LATELY = `in the last ${NOW_MS / MINUTE} minutes`;
+const LATELY = `in the last ${NOW_MS / MINUTE_MS} minutes`;
 
 export interface Recent extends PeriodCounts {
   service: string;
@@ -68,9 +68,9 @@ export type Now = z.infer<typeof nowSchema>;
 export const serviceLabel = (service: string): string => service || "Unnamed service";
 
 export function formatSpan(ms: number): string {
-  if (ms < 2 * MINUTE) return countOf(Math.floor(ms / 1000), "second");
-  if (ms < 2 * HOUR) return countOf(Math.floor(ms / MINUTE), "minute");
-  return ms < 48 * HOUR ? countOf(Math.floor(ms / HOUR), "hour") : countOf(Math.floor(ms / (24 * HOUR)), "day");
+  if (ms < 2 * MINUTE_MS) return countOf(Math.floor(ms / 1000), "second");
+  if (ms < 2 * HOUR_MS) return countOf(Math.floor(ms / MINUTE_MS), "minute");
+  return ms < 48 * HOUR_MS ? countOf(Math.floor(ms / HOUR_MS), "hour") : countOf(Math.floor(ms / DAY_MS), "day");
 }
 
 type Found = [kind: Finding["kind"], share: number, text: string, isQueueing?: boolean];
@@ -134,9 +134,9 @@ function troublesOf(recent: Recent, budget: Budget, engine?: Verdict): Found[] {
 /** By calls, not turns: turns come in bursts, while calls come one by one. */
 function stopOf({ service, lastMs, firstMs, calls }: Silence, nowMs: number): Found[] {
   const silentMs = nowMs - lastMs;
-  const busyMs = Math.max(lastMs - firstMs, MINUTE);
+  const busyMs = Math.max(lastMs - firstMs, MINUTE_MS);
   if (silentMs < LEAST_SILENCE_MS || calls < CALLS_FOR_A_RATE || (calls * silentMs) / busyMs < MISSED_CALLS) return [];
-  const before = `${countOf(calls, "call")} in the ${formatSpan(Math.round(busyMs / MINUTE) * MINUTE)} before`;
+  const before = `${countOf(calls, "call")} in the ${formatSpan(Math.round(busyMs / MINUTE_MS) * MINUTE_MS)} before`;
   const text = `Data from ${serviceLabel(service)} has stopped: nothing for ${formatSpan(silentMs)}, after ${before}.`;
   // A service that has just stopped comes before one that stopped last night.
   return [["stopped", 1 / silentMs, text]];

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { MINUTE_MS } from "../duration";
 import { formatCount } from "../wording";
 import { spreadSchema } from "./summary";
 
 /** A call that has not been seen to end counts as going on for this long after its last known moment. */
-export const CALL_QUIET_MS = 60_000;
+export const CALL_QUIET_MS = MINUTE_MS;
 
 const perSecond = z.number().nullable().describe("Scaled up by each service's sampleRate.");
 
@@ -54,7 +55,7 @@ export function bucketRate(
   toMs: number,
 ): number | null {
   const coveredMs = Math.min(startMs + bucketMs, toMs) - Math.max(startMs, fromMs);
-  return coveredMs < Math.min(bucketMs, 60_000) ? null : ratePerSecond(count, coveredMs);
+  return coveredMs < Math.min(bucketMs, MINUTE_MS) ? null : ratePerSecond(count, coveredMs);
 }
 
 const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });

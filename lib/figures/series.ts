@@ -1,14 +1,15 @@
-const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../duration";
+
 const BUCKET_WIDTHS_MS = [
-  ...[1, 2, 5, 10, 15, 30].map((count) => count * SECOND),
-  ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE),
-  ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
+  ...[1, 2, 5, 10, 15, 30].map((count) => count * 1000),
+  ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE_MS),
+  ...[1, 2, 3, 6, 12].map((count) => count * HOUR_MS),
 ];
 const MOST_BUCKETS = 60;
 
 /** A round width that cuts the range into at most about 60 buckets. */
 export const bucketWidthMs = (rangeMs: number): number =>
-  BUCKET_WIDTHS_MS.find((width) => rangeMs / width <= MOST_BUCKETS) ?? Math.ceil(rangeMs / MOST_BUCKETS / DAY) * DAY;
+  BUCKET_WIDTHS_MS.find((width) => rangeMs / width <= MOST_BUCKETS) ?? Math.ceil(rangeMs / MOST_BUCKETS / DAY_MS) * DAY_MS;
 
 export function bucketStarts(firstMs: number, lastMs: number, bucketMs: number): number[] {
   const starts: number[] = [];

@@ -1,11 +1,12 @@
+import { MINUTE_MS } from "../duration";
 import type { Delivery } from "./delivery";
 import type { Notification } from "./notification";
 import { fit, linksOf, MOST_FIGURES } from "./text";
 
 /** A firing alert ends this long after it was last sent, so a restart of Turnscope neither resolves nor pages. */
-const LEASE_MS = 15 * 60_000;
+const LEASE_MS = 15 * MINUTE_MS;
 /** An alert's end is repeated for this long, for a replica that missed it. */
-export const REPEAT_END_MS = 5 * 60_000;
+export const REPEAT_END_MS = 5 * MINUTE_MS;
 
 export const alertsAddress = (base: string): string => {
   const url = new URL(base);

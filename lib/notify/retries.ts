@@ -1,8 +1,9 @@
+import { DAY_MS, HOUR_MS } from "../duration";
 import type { Channel } from "./settings";
 
 /** A notification that has failed for this long is given up: time enough to mend a channel after a weekend. */
-export const GIVE_UP_MS = 3 * 86_400_000;
-const MOST_RETRY_AFTER_MS = 3_600_000;
+export const GIVE_UP_MS = 3 * DAY_MS;
+const MOST_RETRY_AFTER_MS = HOUR_MS;
 
 interface Rules {
   /** The least time between two requests. */

@@ -1,6 +1,6 @@
 // SLOs in words. Every figure is rounded towards the worse side, so that a miss never reads as a pass.
 import type { Counts } from "../alerts/tally";
-import { durationMs } from "../duration";
+import { DAY_MS, durationMs, HOUR_MS, MINUTE_MS } from "../duration";
 import { conditionLabel, countOf, formatCount, formatMs, NOT_REPORTED, STAGE_LABELS } from "../wording";
 import type { Indicator, Measure, Slo } from "./slo";
 import type { Standing } from "./standing";
@@ -50,9 +50,9 @@ export function formatBurnRate(rate: number): string {
 }
 
 const UNITS = [
-  ["day", 86_400_000],
-  ["hour", 3_600_000],
-  ["minute", 60_000],
+  ["day", DAY_MS],
+  ["hour", HOUR_MS],
+  ["minute", MINUTE_MS],
   ["second", 1000],
 ] as const;
 

@@ -1,7 +1,8 @@
+import { HOUR_MS } from "../duration";
 import { numberAt, type Span } from "../span";
 
 /** No part of a turn takes an hour. A larger figure is a timestamp, or in the wrong unit. */
-export const LONGEST_PLAUSIBLE_MS = 3_600_000;
+export const LONGEST_PLAUSIBLE_MS = HOUR_MS;
 
 export const plausibleMs = (ms: number | null): number | null =>
   ms !== null && ms >= 0 && ms <= LONGEST_PLAUSIBLE_MS ? ms : null;
