@@ -24,6 +24,12 @@ export const isPresent = <Value>(value: Value | null | undefined): value is Valu
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
+/** The sum of the known values, or null when none is known. */
+export function knownSum(values: readonly (number | null)[]): number | null {
+  const known = values.filter(isPresent);
+  return known.length > 0 ? sum(known) : null;
+}
+
 /** The known values' extremes, or null when none is known. */
 export const least = (values: readonly (number | null | undefined)[]): number | null => extreme(values, Math.min);
 export const greatest = (values: readonly (number | null | undefined)[]): number | null => extreme(values, Math.max);

@@ -52,6 +52,8 @@ export function labelAt(attributes: Attributes, key: string): string | null {
   return isScalar && value !== "" ? String(value) : null;
 }
 
+export const serviceOf = (span: Span): string | null => labelAt(span.resource, "service.name");
+
 /** Whether the span had this attribute, even if content removal has since taken its value. */
 export const hadAttribute = (span: Span, key: string): boolean =>
   Object.hasOwn(span.attributes, key) || Object.hasOwn(span.removed, key);

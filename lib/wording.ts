@@ -48,6 +48,13 @@ export const formatCount = (count: number): string => wholeNumber.format(count);
 export const formatMs = (ms: number | null): string => (ms === null ? NOT_REPORTED : `${formatCount(ms)} ms`);
 export const countOf = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+const andList = new Intl.ListFormat("en-GB");
+export const listOf = (items: readonly string[]): string => andList.format(items);
+
+/** As in "they lose their time in …". */
+export const stagePlace = (stage: Stage): string =>
+  stage === "other" ? "no reported stage" : `the ${STAGE_LABELS[stage]} stage`;
+
 export const budgetLabel = ({ name, totalMs }: Budget): string => `${formatMs(totalMs)} (${name.replaceAll("_", " ")})`;
 
 /** Never rounds a rare event to 0%, or a near miss to 100%. */

@@ -1,8 +1,8 @@
 // The cause of bad turns, in a few sentences.
 import type { Lot } from "../analysis/by-call";
 import { isSameValue } from "../analysis/leads";
-import { isOnlyMeasuredApart, type WhySlow } from "../analysis/why-slow";
-import { PART_LABELS, whySentences } from "../analysis/why-wording";
+import { isOnlyMeasuredApart, type Profile, type WaitPart, type WhySlow } from "../analysis/why-slow";
+import { NO_CAUSE, PART_LABELS, whySentences } from "../analysis/why-wording";
 import { exceedsByMoreThanLuck } from "../check/shuffle-test";
 import type { Notification } from "../notify/notification";
 import type { Indicator } from "../slo/slo";
@@ -69,12 +69,15 @@ function suspectIn({ total, bad, lots, values }: BadTurns): Suspect | undefined 
 const accusation = ({ name, value, share, othersShare }: Suspect): string =>
   `The likely cause is “${conditionLabel(name, [value])}”: ${formatShare(share)} of its turns are bad, against ${formatShare(othersShare)} of the others.`;
 
+/** Turns with no audio have no stages, so the one that they waited for stands in. */
+const stageOf = (part: WaitPart | null, { stuckStage }: Profile): Stage | null => (part === "noAudio" ? stuckStage : part);
+
 export function causeOfWaits(why: WhySlow): Cause | null {
-  const stage = why.part === "noAudio" ? why.selected.stuckStage : why.part;
+  const stage = stageOf(why.part, why.selected);
   const lead = why.findings.find(({ isCause }) => isCause);
   if (why.part === null && !lead) return null;
   const isExplained = ["cause", "queue", "stage"].includes(why.conclusion);
-  const leadStage = lead?.part === "noAudio" ? lead.its.stuckStage : lead?.part;
+  const leadStage = lead && stageOf(lead.part, lead.its);
   return {
     text: isExplained ? whySentences(why).join(" ") : `Furthest over its budget: ${PART_LABELS[why.part ?? "other"]}.`,
     stage: leadStage ?? stage,
@@ -90,7 +93,7 @@ export function earlyCauseOfWaits(why: WhySlow, turns: BadTurns): Cause | null {
   if (!lead || lead.share < EARLY_SHARE) return null;
   const measuredApart = why.findings.filter(isOnlyMeasuredApart).flatMap((one) => [one, ...one.alike]);
   if (measuredApart.some((one) => isSameValue(one, lead))) return null;
-  const stage = why.part === "noAudio" ? why.selected.stuckStage : why.part;
+  const stage = stageOf(why.part, why.selected);
   const sentences = [
     accusation(lead),
     ...(stage ? [`The stage most to blame is ${STAGE_LABELS[stage]}.`] : []),
@@ -113,7 +116,7 @@ export function betterCause(known: Cause | null, later: Cause | null): Cause | n
 /** For the indicators that are not the caller's whole wait. */
 export function causeOfBadTurns(indicator: Indicator, turns: BadTurns): Cause {
   const [lead, { stuckStage, outcome }] = [suspectIn(turns), turns];
-  const sentences = [lead ? accusation(lead) : "No version, region, model or other dimension stands out as the cause."];
+  const sentences = [lead ? accusation(lead) : NO_CAUSE];
   let stage = indicator.type === "stage" ? indicator.stage : null;
   if (indicator.type === "accuracy" && outcome) {
     sentences.push(`The commonest bad outcome is “${OUTCOME_LABELS[outcome]}”.`);

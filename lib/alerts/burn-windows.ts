@@ -1,7 +1,8 @@
 import { durationMs, MINUTE_MS } from "../duration";
 import type { Severity } from "../notify/notification";
+import { withoutFloatError } from "../rounding";
 import type { Slo } from "../slo/slo";
-import { type Counts } from "./tally";
+import type { Counts } from "./tally";
 
 /** It breaches when both of its windows burn the budget faster than `burnRate`. */
 export interface BurnWindow {
@@ -23,9 +24,6 @@ const DAYS = { severity: "ticket", long: 4320, short: 360, leastLong: 30, burnRa
 
 export type BurnWindows = [fast: BurnWindow, slow: BurnWindow, day: BurnWindow, days: BurnWindow];
 
-/** 1 - 0.99 is not 0.01 in floating point, and a share exactly on a limit must not breach it. */
-const rounded = (value: number): number => Number(value.toPrecision(10));
-
 export function burnWindows({ objective, window }: Objective): BurnWindows {
   const scale = durationMs(window) / durationMs("30d");
   const scaled = (minutes: number, least: number): number => Math.max(Math.round(minutes * scale), least) * MINUTE_MS;
@@ -33,7 +31,7 @@ export function burnWindows({ objective, window }: Objective): BurnWindows {
     severity: row.severity,
     longMs: scaled(row.long, row.leastLong),
     shortMs: scaled(row.short, 1),
-    burnRate: Math.min(row.burnRate, rounded(1 + (row.mostLost * objective) / (1 - objective))),
+    burnRate: Math.min(row.burnRate, withoutFloatError(1 + (row.mostLost * objective) / (1 - objective))),
   });
   return [from(FAST), from(SLOW), from(DAY), from(DAYS)];
 }
@@ -43,4 +41,4 @@ export const lookBackMs = (slo: Objective): number => burnWindows(slo)[3].longMs
 
 /** At 1, the budget lasts exactly as long as the SLO's window. Null without turns. */
 export const burnRateOf = ({ total, bad }: Counts, objective: number): number | null =>
-  total === 0 ? null : rounded(bad / total / (1 - objective));
+  total === 0 ? null : withoutFloatError(bad / total / (1 - objective));

@@ -15,6 +15,7 @@ const lasting = (fallback: string) =>
 const engine = z.string().min(1).optional().describe("A name from `engines`. Without one, any engine.");
 
 const SHARE = "use a share from 0 to below 1, such as 0.05 for 5%";
+const share = z.number(SHARE).min(0, SHARE).lt(1, SHARE);
 const PERCENTILE = "use a number from 1 to below 100, such as 99";
 
 const thresholdRule = z
@@ -28,10 +29,7 @@ const thresholdRule = z
       .lt(100, PERCENTILE)
       .optional()
       .describe("It holds while this percentile is over the indicator's thresholdMs."),
-    rate: z
-      .number(SHARE)
-      .min(0, SHARE)
-      .lt(1, SHARE)
+    rate: share
       .optional()
       .describe("It holds while more than this share of turns are bad."),
     window: durationBetween("1s", "1h").default("1m").describe("The turns that each evaluation looks at."),
@@ -61,10 +59,7 @@ export const ruleSchema = z.discriminatedUnion(
     z.strictObject({
       ...common("ticket"),
       type: z.literal("release"),
-      worseBy: z
-        .number(SHARE)
-        .min(0, SHARE)
-        .lt(1, SHARE)
+      worseBy: share
         .default(0.1)
         .describe("The share by which a latency must at least have risen."),
       window: durationBetween("1m", "1d").default("1h").describe("How much of each version's traffic is compared."),

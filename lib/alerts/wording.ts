@@ -2,12 +2,13 @@ import type { TurnFilter } from "../api/filter";
 import { HOUR_MS, MINUTE_MS } from "../duration";
 import { formatSpan } from "../figures/now";
 import type { Notification } from "../notify/notification";
+import { withoutFloatError } from "../rounding";
 import type { Indicator, Slo } from "../slo/slo";
 import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../wording";
 import type { Burn } from "./burn";
 import { burnRateOf } from "./burn-windows";
 import type { Incident } from "./incident";
-import { type Counts } from "./tally";
+import type { Counts } from "./tally";
 import type { Condition } from "./transition";
 
 export type Figure = Notification["figures"][number];
@@ -49,7 +50,7 @@ const partOf = (part: number, total: number): string =>
 
 export const badOf = ({ total, bad }: Counts): string => partOf(bad, total);
 
-export const formatPercent = (share: number): string => `${Number((share * 100).toPrecision(10))}%`;
+export const formatPercent = (share: number): string => `${withoutFloatError(share * 100)}%`;
 
 const formatRate = (rate: number | null): string =>
   rate === null ? "unknown" : `${Number(rate.toFixed(rate < 10 ? 2 : 1))}×`;

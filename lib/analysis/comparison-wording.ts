@@ -1,5 +1,5 @@
 import { formatMoney } from "../cost-wording";
-import { formatCount, formatMs, formatShare, NOT_REPORTED } from "../wording";
+import { countOf, formatCount, formatMs, formatShare, listOf, NOT_REPORTED } from "../wording";
 import type { Comparison, Group, Row } from "./comparison";
 import { metricOf, type Measure, type Metric, type MetricName } from "./metrics";
 
@@ -82,7 +82,6 @@ export function formatBound(value: number, unit: Metric["unit"], currency: strin
 export const formatChange = (value: number, unit: Metric["unit"], currency: string): string =>
   formatBound(value, unit, currency) + { ms: " ms", share: " pts", money: "" }[unit];
 
-const inWords = new Intl.ListFormat("en-GB");
 
 /** The answer in a sentence, then what backs it. */
 export function comparisonSentences({ rows, currency }: Comparison, baseline: string, candidate: string): string[] {
@@ -96,10 +95,10 @@ export function comparisonSentences({ rows, currency }: Comparison, baseline: st
           `${metricLabel(metric)} (${formatChange(difference.value ?? 0, metricOf(metric).unit, currency)})`,
       );
     return some.length > 0
-      ? [`${title}: ${inWords.format(some.length > 3 ? [...named, `${some.length - 3} more`] : named)}.`]
+      ? [`${title}: ${listOf(some.length > 3 ? [...named, `${some.length - 3} more`] : named)}.`]
       : [];
   };
-  const figures = (some: Row[]): string => `${some.length} ${some.length === 1 ? "figure" : "figures"}`;
+  const figures = (some: Row[]): string => countOf(some.length, "figure");
   const caution = unsure.length > 0 ? [`There are too few calls to judge ${figures(unsure)}.`] : [];
   if (worse.length + better.length === 0) {
     return having("no_clear_difference").length > 0

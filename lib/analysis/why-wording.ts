@@ -1,7 +1,7 @@
 import { poolLabel } from "../queueing/pools";
 import type { Verdict } from "../queueing/verdict";
 import { causeClause, engineSentences, formatDepth } from "../queueing/verdict-wording";
-import { conditionLabel, countOf, formatMs, STAGE_LABELS } from "../wording";
+import { conditionLabel, countOf, formatMs, STAGE_LABELS, stagePlace } from "../wording";
 import { FEWEST_CALLS } from "./by-call";
 import type { DimensionValue } from "./suspects";
 import { isOnlyMeasuredApart, yardstickOf, type Finding, type WaitPart, type WhySlow } from "./why-slow";
@@ -20,12 +20,9 @@ export const SLOWNESS_LABELS: Record<WhySlow["selection"], string> = {
   band: "the selected turns",
 };
 
-const placeOf = (part: WaitPart): string =>
-  part === "noAudio"
-    ? "turns that got no audio"
-    : part === "other"
-      ? "no reported stage"
-      : `the ${STAGE_LABELS[part]} stage`;
+export const NO_CAUSE = "No version, region, model or other dimension stands out as the cause.";
+
+const placeOf = (part: WaitPart): string => (part === "noAudio" ? "turns that got no audio" : stagePlace(part));
 
 function causeSentences(finding: Finding, { selection, findings }: WhySlow): string[] {
   const { its, others, part, explains, fillsSelection } = finding;
@@ -63,7 +60,7 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   const noCause =
     selected.calls < FEWEST_CALLS
       ? `With only ${countOf(selected.calls, "call")}, no cause can be told from luck.`
-      : "No version, region, model or other dimension stands out as the cause.";
+      : NO_CAUSE;
   const minor = findings.length > 0 ? ["Some values are slower, but by too little to be the cause."] : [];
   const said = engine ? fromEngine(engine) : [];
   // Turns that report no queue time can still be seen to have met a queue.

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { alertSchema, incidentSchema } from "../alerts/incident";
 import { durationBetween } from "../duration";
-import { timeParameter } from "./filter";
+import { TIME_RANGE } from "./filter";
 import type { Route } from "./route";
 
 const incidentId = z.object({ id: z.string().describe("The incident's id.") });
@@ -20,8 +20,7 @@ export const ALERT_ROUTES = {
     summary: "The incidents that were open at some time in the range, newest first.",
     input: z.object({
       slo: z.string().optional().describe("The name of an SLO or a rule."),
-      from: timeParameter.optional().describe("ISO 8601, inclusive."),
-      to: timeParameter.optional().describe("ISO 8601, exclusive."),
+...TIME_RANGE,
       limit: z.coerce.number().int().min(1).max(1000).default(100),
     }),
     reply: z.object({ incidents: z.array(incidentSchema) }),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { OUTCOMES, OVERLAP_KINDS, parseTurnId, STAGES, type Outcome, type OverlapKind } from "../turn";
+import { OUTCOMES, OVERLAP_KINDS, STAGES, type Outcome, type OverlapKind } from "../turn";
 
 export interface TurnFilter {
   fromMs?: number;
@@ -41,6 +41,11 @@ export const msParameter = z.preprocess(
   z.number("use a number of milliseconds").min(0).max(1e12),
 );
 
+export const TIME_RANGE = {
+  from: timeParameter.optional().describe("ISO 8601, inclusive."),
+  to: timeParameter.optional().describe("ISO 8601, exclusive."),
+};
+
 /** What picks turns out, other than by time and dimension. */
 const TURN_CONDITIONS = {
   conversationId: z.string().optional(),
@@ -68,8 +73,7 @@ export const RESERVED_PARAMETERS = [
 /** Any parameter that a route does not name is a dimension. */
 export const filterQuery = z
   .object({
-    from: timeParameter.optional().describe("ISO 8601, inclusive."),
-    to: timeParameter.optional().describe("ISO 8601, exclusive."),
+...TIME_RANGE,
     ...TURN_CONDITIONS,
   })
   .catchall(z.unknown())
@@ -96,7 +100,7 @@ export function filterFrom(query: z.infer<typeof filterQuery>): TurnFilter {
 export const TURN_ORDERS = ["oldest", "newest", "slowest", "wait", "answer", "silence", "queue", ...STAGES] as const;
 export type TurnOrder = (typeof TURN_ORDERS)[number];
 
-/** The last turn of a page: the value that it is sorted by, and its id to break ties. */
+/** The last row of a page: the value that it is sorted by, and its id to break ties. */
 export interface Cursor {
   order: string;
   value: number;
@@ -105,8 +109,8 @@ export interface Cursor {
 
 export const formatCursor = ({ order, value, id }: Cursor): string => `${order}_${value}_${id}`;
 
-export const cursorParameter = z.string().transform((text, context): Cursor => {
+export const cursorParameter = (isId: (id: string) => boolean) => z.string().transform((text, context): Cursor => {
   const [, order = "", value, id = ""] = /^([a-z]+)_(-?\d{1,15})_(.*)$/.exec(text) ?? [];
-  if (!parseTurnId(id)) context.addIssue("pass the nextCursor of the page before");
+  if (!isId(id)) context.addIssue("pass the nextCursor of the page before");
   return { order, value: Number(value), id };
 });

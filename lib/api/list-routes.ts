@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { budgetSchema } from "../figures/budget";
 import { CONVERSATION_ORDERS, listedConversationSchema } from "../lists/conversation";
-import { turnSchema } from "../turn";
-import { cursorParameter, filterQuery, TURN_ORDERS, type Cursor } from "./filter";
+import { parseTurnId, turnSchema } from "../turn";
+import { cursorParameter, filterQuery, TURN_ORDERS } from "./filter";
 import { budgetParameter, download, type Route } from "./route";
 
 export const LONGEST_SEARCH = 300;
@@ -30,11 +30,8 @@ const conversationOrder = z
   .default("worst")
   .describe("worst goes by the longest wait, longest by length, and trouble by the number of bad outcomes.");
 
-const conversationCursor = z.string().transform((text, context): Cursor => {
-  const [, order = "", value, id = ""] = /^([a-z]+)_(-?\d{1,15})_([0-9a-f]{32})$/.exec(text) ?? [];
-  if (!id) context.addIssue("pass the nextCursor of the page before");
-  return { order, value: Number(value), id };
-});
+const turnCursor = cursorParameter((id) => parseTurnId(id) !== null);
+const conversationCursor = cursorParameter((id) => /^[0-9a-f]{32}$/.test(id));
 
 function knowsZone(timeZone: string): boolean {
   try {
@@ -75,7 +72,7 @@ export const LIST_ROUTES = {
     method: "GET",
     path: "/api/v1/turns",
     summary: "Turns, a page at a time.",
-    input: listQuery.safeExtend({ sort: turnOrder, cursor: cursorParameter.optional(), ...paging }),
+    input: listQuery.safeExtend({ sort: turnOrder, cursor: turnCursor.optional(), ...paging }),
     reply: z.object({ turns: z.array(turnSchema), ...page }),
   },
   turnTotals: {

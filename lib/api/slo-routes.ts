@@ -4,7 +4,7 @@ import { proposalSchema } from "../slo/proposal";
 import { definedSloSchema, sloSchema } from "../slo/slo";
 import { countsSchema, sloPointSchema, standingSchema } from "../slo/standing";
 import { turnSchema } from "../turn";
-import { timeParameter } from "./filter";
+import { TIME_RANGE } from "./filter";
 import type { Route } from "./route";
 
 const byName = z.object({ id: z.string().describe("The SLO's name.") });
@@ -74,8 +74,7 @@ export const SLO_ROUTES = {
     path: "/api/v1/slos/:id/turns",
     summary: "The turns that spent an SLO's budget, within its window.",
     input: byName.extend({
-      from: timeParameter.optional().describe("ISO 8601, inclusive."),
-      to: timeParameter.optional().describe("ISO 8601, exclusive."),
+...TIME_RANGE,
       sort: z.enum(["newest", "worst"]).default("newest").describe("worst begins with those that have no time at all."),
       limit: z.coerce.number().int().min(1).max(MOST_BAD_TURNS).default(100),
     }),

@@ -7,7 +7,7 @@ import type { Summary } from "../figures/summary";
 import { labelAt, numberAt, type Attributes } from "../span";
 import type { Stage, Turn } from "../turn";
 import type { Waterfall } from "../turns/waterfall";
-import { formatCount, formatMs, STAGE_LABELS, whyNoLatency } from "../wording";
+import { formatCount, formatMs, listOf, STAGE_LABELS, whyNoLatency } from "../wording";
 import type { TurnSpan } from "./turn-spans";
 
 export const NOTICEABLE_SILENCE_MS = 300;
@@ -24,7 +24,6 @@ export interface Evidence {
 }
 type Request = Waterfall["requests"][number] & { attributes: Attributes };
 
-const inWords = new Intl.ListFormat("en-GB");
 const waitOf = ({ from, until }: Request): number => (until ?? from) - from;
 
 export function storyOf(evidence: Evidence, usual?: Summary): string {
@@ -62,7 +61,7 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
   const blame = `${STAGE_LABELS[stage]} took ${formatMs(shareMs)} of that, against ${formatMs(allowanceMs(budget, stage))} allowed${usually}`;
   const deciding = requests.filter((request) => request.stage === stage && request.heldUpAudio);
   const causes = causesIn(stage, deciding, shareMs);
-  return `${standing}: ${blame}${causes.length > 0 ? `; it ${inWords.format(causes)}` : ""}.`;
+  return `${standing}: ${blame}${causes.length > 0 ? `; it ${listOf(causes)}` : ""}.`;
 }
 
 function causesIn(stage: Stage, requests: Request[], shareMs: number): string[] {

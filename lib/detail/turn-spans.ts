@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { groupBy } from "../collections";
 import { isEngineSpan } from "../sources/engine-spans";
-import { clampedEndMs, endMs, labelAt, startMs, toMs, type Span } from "../span";
+import { clampedEndMs, endMs, serviceOf, startMs, toMs, type Span } from "../span";
 import { TOLERANCE_MS } from "../timeline";
 import type { OwnedSpan } from "./span-owners";
 
@@ -26,7 +26,6 @@ export const turnSpanSchema = z.object({
 });
 export type TurnSpan = z.infer<typeof turnSpanSchema>;
 
-const serviceOf = (span: Span): string | null => labelAt(span.resource, "service.name");
 
 /** Another service's work cannot begin outside the request for it, so its clock is off. It is then centred there. */
 function clockShift(span: Span, parent: Span, parentShiftMs: number): number {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { TOKEN_PATTERN } from "../access/token-format";
 import { durationBetween, durationMs } from "../duration";
 
 const URL_ADVICE = "use an http or https address, such as http://127.0.0.1:8000/metrics";
@@ -18,7 +19,7 @@ const engineSchema = z
     token: z
       .string()
       .trim()
-      .regex(/^[\x21-\x7e]+$/, "use the token alone, with no spaces and without the word Bearer")
+      .regex(TOKEN_PATTERN, "use the token alone, with no spaces and without the word Bearer")
       .optional()
       .describe("Sent as a bearer token with each scrape."),
     discover: z

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isPresent, recordOf, sum } from "../collections";
+import { knownSum, recordOf, sum } from "../collections";
 import { PROVIDER_STAGES, STAGES, type ProviderStage, type Stage, type Turn } from "../turn";
 import {
   allowanceMs,
@@ -110,10 +110,7 @@ export function breakDown(turns: readonly Turn[], budget: Budget): Breakdown {
     asrIncludesSilence: turns.some((turn) => turn.asrIncludesSilence),
     slowestTurns: slowest.length,
     ownMs: recordOf(PROVIDER_STAGES, (stage) => spreadOf(turns.map((turn) => turn.ownMs[stage]))),
-    slowestTotalMs: recordOf(STAGES, (stage) => {
-      const shares = slowest.map((turn) => turn.stagesMs[stage]).filter(isPresent);
-      return shares.length > 0 ? sum(shares) : null;
-    }),
+    slowestTotalMs: recordOf(STAGES, (stage) => knownSum(slowest.map((turn) => turn.stagesMs[stage]))),
     p99IfOnBudgetMs: recordOf(STAGES, (stage) => {
       const allowance = allowanceMs(budget, stage);
       return spreadOf(measured.map((turn) => turn.latencyMs - Math.max((turn.stagesMs[stage] ?? 0) - allowance, 0)))

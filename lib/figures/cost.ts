@@ -1,6 +1,6 @@
 // From sums of priced usage to cost per turn, per call minute and per clean turn.
 import { z } from "zod";
-import { groupBy, isPresent, recordOf, sum } from "../collections";
+import { groupBy, knownSum, recordOf } from "../collections";
 import { PROVIDER_STAGES, type ProviderStage } from "../turn";
 import { MEASURES } from "../usage";
 import { modelPriceSchema } from "./prices";
@@ -78,8 +78,8 @@ export function providerCosts(models: readonly ModelCost[]): { provider: string 
     .map(([provider, rows]) => {
       const isLowerBound = rows.some(({ cost }) => cost.isLowerBound);
       const amounts = recordOf(UNITS, (unit) => {
-        const known = rows.map(({ cost }) => cost[unit]).filter(isPresent);
-        return known.length === 0 || (isLowerBound && sum(known) === 0) ? null : sum(known);
+        const known = knownSum(rows.map(({ cost }) => cost[unit]));
+        return isLowerBound && known === 0 ? null : known;
       });
       return { provider, cost: { ...amounts, isLowerBound } };
     })

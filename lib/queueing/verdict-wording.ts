@@ -1,4 +1,4 @@
-import { countOf, formatMs, STAGE_LABELS } from "../wording";
+import { countOf, formatMs, stagePlace } from "../wording";
 import { poolLabel } from "./pools";
 import { FEWEST_SLOW_TURNS, type Verdict } from "./verdict";
 
@@ -54,7 +54,7 @@ export function verdictSentences(verdict: Verdict): string[] {
     return [`${countOf(slow.turns, "slow turn")} cannot show whether the engine is to blame.`];
   if (stage === null) return ["The slowest turns are no slower than the rest, so nothing sets them apart."];
   const turns = `The ${countOf(slow.turns, "slowest turn")}`;
-  const place = stage === "other" ? "no reported stage" : `the ${STAGE_LABELS[stage]} stage`;
+  const place = stagePlace(stage);
   const inStage = `${turns} spent ${formatMs(slow.stagesMs[stage])} in ${place}, against ${formatMs(usual.stagesMs[stage] ?? 0)} in a usual turn.`;
   const queued = slow.queueMs === null ? [] : [`They queued for ${formatMs(slow.queueMs)} on average.`];
   const clause = causeClause(verdict);

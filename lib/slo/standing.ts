@@ -4,6 +4,7 @@ import { burnRateOf, type Objective } from "../alerts/burn-windows";
 import { minuteOf, type Counts } from "../alerts/tally";
 import { sum } from "../collections";
 import { durationMs } from "../duration";
+import { withoutFloatError } from "../rounding";
 
 export const countsSchema = z.object({
   total: z.number().describe("Turns that the indicator can judge."),
@@ -43,8 +44,7 @@ export interface Evidence {
 /** A quiet night at the window's start does not make its data partial. */
 const LEAST_MISSING_SHARE = 0.02;
 
-/** Rounded, since 1 - 0.9 is a little under 0.1, and one bad turn in ten must meet 90%. */
-const allowedOf = (total: number, objective: number): number => Number((total * (1 - objective)).toPrecision(10));
+const allowedOf = (total: number, objective: number): number => withoutFloatError(total * (1 - objective));
 
 const totalOf = (parts: readonly Counts[]): Counts => ({
   total: sum(parts.map(({ total }) => total)),

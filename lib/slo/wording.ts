@@ -1,6 +1,7 @@
 // SLOs in words. Every figure is rounded towards the worse side, so that a miss never reads as a pass.
 import type { Counts } from "../alerts/tally";
 import { DAY_MS, durationMs, HOUR_MS, MINUTE_MS } from "../duration";
+import { withoutFloatError } from "../rounding";
 import { conditionLabel, countOf, formatCount, formatMs, NOT_REPORTED, STAGE_LABELS } from "../wording";
 import type { Indicator, Measure, Slo } from "./slo";
 import type { Standing } from "./standing";
@@ -42,11 +43,11 @@ export function formatAttainment({ total, bad }: Counts, objective: number): str
 
 export function formatBudgetLeft(left: number): string {
   if (left > 0 && left < 0.01) return "<1%";
-  return `${formatCount(Math.floor(Number((left * 100).toPrecision(10)))).replace("-", "−")}%`;
+  return `${formatCount(Math.floor(withoutFloatError(left * 100))).replace("-", "−")}%`;
 }
 
 export function formatBurnRate(rate: number): string {
-  return `${rate >= 100 ? formatCount(Math.ceil(rate)) : Math.ceil(Number((rate * 10).toPrecision(10))) / 10}×`;
+  return `${rate >= 100 ? formatCount(Math.ceil(rate)) : Math.ceil(withoutFloatError(rate * 10)) / 10}×`;
 }
 
 const UNITS = [

@@ -2,8 +2,8 @@
 //   vLLM     llm_request, with its durations as attributes
 //   SGLang   "[prefill|decode] Req ID" > a span for each thread and rank > prefill_waiting, prefill_forward, …
 // They come late and on another clock. So readers never see them, and only their durations are used.
-import { greatest, groupBy, isPresent, sum } from "../collections";
-import { clampedEndMs, hadAttribute, labelAt, lengthMs, startMs, type Span } from "../span";
+import { greatest, groupBy, knownSum } from "../collections";
+import { clampedEndMs, hadAttribute, lengthMs, serviceOf, startMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
 import type { EngineTime } from "../timeline";
 import { plausibleMs, secondsAsMs } from "./durations";
@@ -32,7 +32,6 @@ const OTHER_WORK = new Set(["agent_turn", "llm_node", "tts_node", "function_tool
 const isOtherWork = (span: Span): boolean =>
   span.name.startsWith("voice.") || OTHER_WORK.has(span.name) || span.attributes["lk.fallback.recovery"] === true;
 
-const serviceOf = (span: Span): string | null => labelAt(span.resource, "service.name");
 
 /** One pass of a request through one engine. */
 interface Pass extends Omit<EngineTime, "sentAt"> {
@@ -49,18 +48,13 @@ export function engineTimeOf(request: Span, { whole }: SpanTree, until: number |
   const passes = [...vllmPasses(spans), ...sglangPasses(spans, whole)];
   const [first] = passes;
   if (!first) return null;
-  const total = (part: "queueMs" | "prefillMs" | "decodeMs"): number | null => sumOf(passes.map((pass) => pass[part]));
+  const total = (part: "queueMs" | "prefillMs" | "decodeMs"): number | null => knownSum(passes.map((pass) => pass[part]));
   return {
     sentAt: startMs(whole.closest(first.span, isAgents) ?? request),
     queueMs: total("queueMs"),
     prefillMs: total("prefillMs"),
     decodeMs: total("decodeMs"),
   };
-}
-
-function sumOf(durations: (number | null)[]): number | null {
-  const known = durations.filter(isPresent);
-  return known.length > 0 ? sum(known) : null;
 }
 
 const latencyMs = (span: Span, name: string): number | null => plausibleMs(secondsAsMs(span, LATENCY + name));
@@ -120,10 +114,10 @@ function sglangPasses(spans: Span[], tree: SpanTree): Pass[] {
         span,
         // A prefill server holds a request in `prefill_bootstrap` until the decode server has room for it.
         queueMs: waitingMs === null ? null : waitingMs + (stageMs("prefill_bootstrap") ?? 0),
-        prefillMs: sumOf([stageMs("prefill_forward"), stageMs("prefill_transfer_kv_cache")]),
+        prefillMs: knownSum([stageMs("prefill_forward"), stageMs("prefill_transfer_kv_cache")]),
         decodeMs: root?.name.startsWith("prefill")
           ? null
-          : (decodeMs ?? sumOf([stageMs("decode_waiting"), stageMs("decode_forward")])),
+          : (decodeMs ?? knownSum([stageMs("decode_waiting"), stageMs("decode_forward")])),
       },
     ];
   });

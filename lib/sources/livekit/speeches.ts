@@ -35,6 +35,8 @@ const LONGEST_PAUSE_MS = 5000;
 const BLIP_MS = 50;
 
 const isStep = (span: Span): boolean => STEP_NAMES.includes(span.name);
+const isGenerating = (part: Span): boolean => !VOICE_NAMES.includes(part.name);
+const isInterrupted = (step: Span): boolean => step.attributes["lk.interrupted"] === true;
 
 export function readSpeeches(tree: SpanTree, sounds: Span[]): Speech[] {
   const allParts = tree.named(...PART_NAMES).filter((span) => span.parentId !== null);
@@ -50,7 +52,7 @@ export function readSpeeches(tree: SpanTree, sounds: Span[]): Speech[] {
   );
 
   for (const [parentId, parts] of groupBy(byStep.get(undefined) ?? [], (part) => part.parentId)) {
-    const isGeneration = !tree.get(parentId) && parts.some((part) => !VOICE_NAMES.includes(part.name));
+    const isGeneration = !tree.get(parentId) && parts.some(isGenerating);
     if (isGeneration) speeches.push(speechOf([], parts, true));
     else speeches.push(...splitSayings(parts).map((saying) => speechOf([], saying, !saying.some(isAudio))));
   }
@@ -93,7 +95,7 @@ function speechOf(steps: Span[], allParts: Span[], isOpen: boolean, sounds: Span
   const parts = allParts.filter((part) => !wasDiscarded(part, steps));
   const isBlip = (span: Span, position: number): boolean =>
     position > 0 && !endsBeforeItStarts(span) && endMs(span) - startMs(span) < BLIP_MS;
-  const isGeneration = steps.length === 0 && allParts.some((part) => !VOICE_NAMES.includes(part.name));
+  const isGeneration = steps.length === 0 && allParts.some(isGenerating);
   const timedSteps = steps.filter(
     (step) => E2E_LATENCY in step.attributes && (parts.some(isAudio) || !timesItsCancellation(step, sounds)),
   );
@@ -122,14 +124,14 @@ export const partsNamed = (speech: Speech, name: string): Span[] => speech.parts
 export const firstAudioOf = (speech: Speech): number | null => (speech.audio[0] ? startMs(speech.audio[0]) : null);
 export const ranTool = (speech: Speech): boolean => partsNamed(speech, "function_tool").length > 0;
 export const wasInterrupted = (speech: Speech): boolean =>
-  speech.steps.some((step) => step.attributes["lk.interrupted"] === true);
+  speech.steps.some(isInterrupted);
 
 /** Node also times a reply that was held back for the user and then cancelled, up to the moment of the cancel. */
 function timesItsCancellation(step: Span, sounds: Span[]): boolean {
   const speechEnd = endMs(step) - (secondsAsMs(step, E2E_LATENCY) ?? 0);
   const sound = sounds[countBefore(sounds, startMs, speechEnd) - 1];
   return (
-    step.attributes["lk.interrupted"] === true && sound !== undefined && Math.abs(endMs(sound) - speechEnd) <= BLIP_MS
+    isInterrupted(step) && sound !== undefined && Math.abs(endMs(sound) - speechEnd) <= BLIP_MS
   );
 }
 

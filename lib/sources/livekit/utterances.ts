@@ -1,4 +1,5 @@
 // The user's side of a LiveKit trace:  user_turn (ends at the commit) > user_speaking (one per sound)
+import { ATTRIBUTE } from "../../../kit/convention";
 import { between, isPresent } from "../../collections";
 import { clampedEndMs, endMs, labelAt, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
@@ -45,7 +46,7 @@ function readUtterance(span: Span, listening: Listening): TimelineTurn {
     speechEnd === null
       ? { until: null }
       : { from: speechEnd, until: transcriptMs === null ? null : Math.round(speechEnd + transcriptMs) };
-  const wasRecognised = transcriptMs !== null || labelAt(span.attributes, "gen_ai.request.model") !== null;
+  const wasRecognised = transcriptMs !== null || labelAt(span.attributes, ATTRIBUTE.model) !== null;
   return {
     ...blankTurn(span, "user"),
     start: speechStart ?? startMs(span),

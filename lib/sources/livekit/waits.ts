@@ -1,3 +1,4 @@
+import { ATTRIBUTE } from "../../../kit/convention";
 import { isPresent, least } from "../../collections";
 import { clampedEndMs, endMs, endsBeforeItStarts, knownEndMs, labelAt, numberAt, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
@@ -35,7 +36,7 @@ const requestsUnder = (node: Span, name: string, tree: SpanTree): Span[] =>
 function labelsOf(node: Span, request: Span | undefined): Pick<Wait, "label" | "provider"> {
   const label = (key: string): string | null =>
     (request && labelAt(request.attributes, key)) ?? labelAt(node.attributes, key);
-  return { label: label("gen_ai.request.model"), provider: label("gen_ai.provider.name") };
+  return { label: label(ATTRIBUTE.model), provider: label(ATTRIBUTE.provider) };
 }
 
 /** When the node's stopwatch started, and when it had its first token. */

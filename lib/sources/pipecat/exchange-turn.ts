@@ -1,6 +1,6 @@
 import { ATTRIBUTE } from "../../../kit/convention";
 import { serviceSettings, type Settings } from "../../settings";
-import { endMs, endsBeforeItStarts, hadAttribute, labelAt, numberAt, startMs, type Span } from "../../span";
+import { endMs, endsBeforeItStarts, hadAttribute, numberAt, serviceOf, startMs, type Span } from "../../span";
 import { blankTurn, readyAt, type TimelineTurn } from "../../timeline";
 import { spanWarnings } from "../requests";
 import { beginning, ending } from "./bounds";
@@ -43,7 +43,7 @@ export function readExchange(
   const speechEnd = initiator === "user" ? (heardEnd ?? impliedEnd) : null;
   const firstAudio = speechEnd !== null && latencyMs !== null ? Math.round(speechEnd + latencyMs) : synthesised;
 
-  const { vadSilenceMs } = serviceSettings(settings, labelAt(anchor.resource, "service.name"));
+  const { vadSilenceMs } = serviceSettings(settings, serviceOf(anchor));
   const parts = [
     ...(stt ? [asrWait(stt, speechEnd, vadSilenceMs ?? 0, call.tree)] : []),
     llmAndToolWaits(exchange, previous?.llms.at(-1), call.tree),
