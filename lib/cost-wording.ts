@@ -38,7 +38,7 @@ export const UNIT_LABELS: Record<Unit, string> = {
   total: "Total",
 };
 
-export const MEASURE_LABELS: Record<Measure, string> = {
+const MEASURE_LABELS: Record<Measure, string> = {
   inputTokens: "input tokens",
   cachedTokens: "cached tokens",
   audioInputTokens: "audio input tokens",

@@ -70,7 +70,8 @@ const accusation = ({ name, value, share, othersShare }: Suspect): string =>
   `The likely cause is “${conditionLabel(name, [value])}”: ${formatShare(share)} of its turns are bad, against ${formatShare(othersShare)} of the others.`;
 
 /** Turns with no audio have no stages, so the one that they waited for stands in. */
-const stageOf = (part: WaitPart | null, { stuckStage }: Profile): Stage | null => (part === "noAudio" ? stuckStage : part);
+const stageOf = (part: WaitPart | null, { stuckStage }: Profile): Stage | null =>
+  part === "noAudio" ? stuckStage : part;
 
 export function causeOfWaits(why: WhySlow): Cause | null {
   const stage = stageOf(why.part, why.selected);

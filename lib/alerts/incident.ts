@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { notificationSchema, SEVERITIES } from "../notify/notification";
 
-export const ALERT_KINDS = ["slo", "threshold", "engine_queue", "engine_down", "release", "quiet"] as const;
+const ALERT_KINDS = ["slo", "threshold", "engine_queue", "engine_down", "release", "quiet"] as const;
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
 const { figures, cause } = notificationSchema.shape;
@@ -78,7 +78,7 @@ export const alertKey = ({ slo, kind }: Pick<Incident, "slo" | "kind">): string 
   `${kind === "slo" ? "slo" : "rule"}:${slo}`;
 
 /** What the evaluator last found of one SLO or rule, for the API, which can run in another process. */
-export const standingSchema = alertSchema.pick({ state: true, summary: true, figures: true, problem: true }).extend({
+const standingSchema = alertSchema.pick({ state: true, summary: true, figures: true, problem: true }).extend({
   key: z.string(),
   definition: z.string(),
 });

@@ -29,9 +29,7 @@ const thresholdRule = z
       .lt(100, PERCENTILE)
       .optional()
       .describe("It holds while this percentile is over the indicator's thresholdMs."),
-    rate: share
-      .optional()
-      .describe("It holds while more than this share of turns are bad."),
+    rate: share.optional().describe("It holds while more than this share of turns are bad."),
     window: durationBetween("1s", "1h").default("1m").describe("The turns that each evaluation looks at."),
     for: lasting("5m"),
     filter,
@@ -59,9 +57,7 @@ export const ruleSchema = z.discriminatedUnion(
     z.strictObject({
       ...common("ticket"),
       type: z.literal("release"),
-      worseBy: share
-        .default(0.1)
-        .describe("The share by which a latency must at least have risen."),
+      worseBy: share.default(0.1).describe("The share by which a latency must at least have risen."),
       window: durationBetween("1m", "1d").default("1h").describe("How much of each version's traffic is compared."),
       filter,
     }),

@@ -82,7 +82,6 @@ export function formatBound(value: number, unit: Metric["unit"], currency: strin
 export const formatChange = (value: number, unit: Metric["unit"], currency: string): string =>
   formatBound(value, unit, currency) + { ms: " ms", share: " pts", money: "" }[unit];
 
-
 /** The answer in a sentence, then what backs it. */
 export function comparisonSentences({ rows, currency }: Comparison, baseline: string, candidate: string): string[] {
   const having = (verdict: Row["verdict"]): Row[] => rows.filter((row) => row.verdict === verdict);

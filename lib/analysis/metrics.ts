@@ -26,7 +26,7 @@ export interface Metric {
 const percentile = (measure: Measure, rank: number): Metric => ({ measure, unit: "ms", rank });
 const share = (measure: Measure): Metric => ({ measure, unit: "share" });
 
-export const METRICS = {
+const METRICS = {
   latencyP50: percentile("latency", 0.5),
   latencyP95: percentile("latency", 0.95),
   latencyP99: percentile("latency", 0.99),

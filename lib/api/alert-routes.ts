@@ -20,7 +20,7 @@ export const ALERT_ROUTES = {
     summary: "The incidents that were open at some time in the range, newest first.",
     input: z.object({
       slo: z.string().optional().describe("The name of an SLO or a rule."),
-...TIME_RANGE,
+      ...TIME_RANGE,
       limit: z.coerce.number().int().min(1).max(1000).default(100),
     }),
     reply: z.object({ incidents: z.array(incidentSchema) }),

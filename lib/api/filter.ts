@@ -73,7 +73,7 @@ export const RESERVED_PARAMETERS = [
 /** Any parameter that a route does not name is a dimension. */
 export const filterQuery = z
   .object({
-...TIME_RANGE,
+    ...TIME_RANGE,
     ...TURN_CONDITIONS,
   })
   .catchall(z.unknown())
@@ -109,8 +109,9 @@ export interface Cursor {
 
 export const formatCursor = ({ order, value, id }: Cursor): string => `${order}_${value}_${id}`;
 
-export const cursorParameter = (isId: (id: string) => boolean) => z.string().transform((text, context): Cursor => {
-  const [, order = "", value, id = ""] = /^([a-z]+)_(-?\d{1,15})_(.*)$/.exec(text) ?? [];
-  if (!isId(id)) context.addIssue("pass the nextCursor of the page before");
-  return { order, value: Number(value), id };
-});
+export const cursorParameter = (isId: (id: string) => boolean): z.ZodType<Cursor, string> =>
+  z.string().transform((text, context): Cursor => {
+    const [, order = "", value, id = ""] = /^([a-z]+)_(-?\d{1,15})_(.*)$/.exec(text) ?? [];
+    if (!isId(id)) context.addIssue("pass the nextCursor of the page before");
+    return { order, value: Number(value), id };
+  });

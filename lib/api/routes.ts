@@ -1,4 +1,4 @@
-// Each route's request and reply, once. The handlers, the dashboard's types and the OpenAPI file all come from here.
+// The core routes, and the table of them all.
 import { z } from "zod";
 import { breakdownSchema } from "../figures/breakdown";
 import { spreadSchema, summarySchema } from "../figures/summary";

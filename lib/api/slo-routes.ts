@@ -74,7 +74,7 @@ export const SLO_ROUTES = {
     path: "/api/v1/slos/:id/turns",
     summary: "The turns that spent an SLO's budget, within its window.",
     input: byName.extend({
-...TIME_RANGE,
+      ...TIME_RANGE,
       sort: z.enum(["newest", "worst"]).default("newest").describe("worst begins with those that have no time at all."),
       limit: z.coerce.number().int().min(1).max(MOST_BAD_TURNS).default(100),
     }),

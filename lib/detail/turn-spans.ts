@@ -26,7 +26,6 @@ export const turnSpanSchema = z.object({
 });
 export type TurnSpan = z.infer<typeof turnSpanSchema>;
 
-
 /** Another service's work cannot begin outside the request for it, so its clock is off. It is then centred there. */
 function clockShift(span: Span, parent: Span, parentShiftMs: number): number {
   if (serviceOf(span) === serviceOf(parent) && isEngineSpan(span) === isEngineSpan(parent)) return parentShiftMs;

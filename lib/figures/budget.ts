@@ -63,7 +63,7 @@ export interface PerService {
 /** Waits that mean something to a listener, whatever the budget. */
 export const TIER_LIMITS_MS = [100, 250, 500, 800] as const;
 
-export const BUDGET_ORIGINS = ["edited", "file", "default"] as const;
+const BUDGET_ORIGINS = ["edited", "file", "default"] as const;
 
 export const serviceBudgetSchema = z.object({
   service: z.string().describe("Empty for turns that name no service."),

@@ -15,7 +15,7 @@ export const SIGNALS = [
 export type Signal = (typeof SIGNALS)[number];
 
 /** Some turns always lack a figure, as when a caller hangs up. Below this share, the set-up is at fault. */
-export const ENOUGH_COVERAGE = 0.9;
+const ENOUGH_COVERAGE = 0.9;
 
 interface Advice {
   label: string;

@@ -9,7 +9,8 @@ const MOST_BUCKETS = 60;
 
 /** A round width that cuts the range into at most about 60 buckets. */
 export const bucketWidthMs = (rangeMs: number): number =>
-  BUCKET_WIDTHS_MS.find((width) => rangeMs / width <= MOST_BUCKETS) ?? Math.ceil(rangeMs / MOST_BUCKETS / DAY_MS) * DAY_MS;
+  BUCKET_WIDTHS_MS.find((width) => rangeMs / width <= MOST_BUCKETS) ??
+  Math.ceil(rangeMs / MOST_BUCKETS / DAY_MS) * DAY_MS;
 
 export function bucketStarts(firstMs: number, lastMs: number, bucketMs: number): number[] {
   const starts: number[] = [];

@@ -32,7 +32,6 @@ const OTHER_WORK = new Set(["agent_turn", "llm_node", "tts_node", "function_tool
 const isOtherWork = (span: Span): boolean =>
   span.name.startsWith("voice.") || OTHER_WORK.has(span.name) || span.attributes["lk.fallback.recovery"] === true;
 
-
 /** One pass of a request through one engine. */
 interface Pass extends Omit<EngineTime, "sentAt"> {
   span: Span;
@@ -48,7 +47,8 @@ export function engineTimeOf(request: Span, { whole }: SpanTree, until: number |
   const passes = [...vllmPasses(spans), ...sglangPasses(spans, whole)];
   const [first] = passes;
   if (!first) return null;
-  const total = (part: "queueMs" | "prefillMs" | "decodeMs"): number | null => knownSum(passes.map((pass) => pass[part]));
+  const total = (part: "queueMs" | "prefillMs" | "decodeMs"): number | null =>
+    knownSum(passes.map((pass) => pass[part]));
   return {
     sentAt: startMs(whole.closest(first.span, isAgents) ?? request),
     queueMs: total("queueMs"),

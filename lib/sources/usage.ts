@@ -65,7 +65,7 @@ export function wholeMs(ms: number | null): number | null {
 export const audioMsAt = (span: Span, secondsKey: string): number | null => wholeMs(secondsAsMs(span, secondsKey));
 
 /** A request in a queue uses no GPU. */
-export function runningMsOf(span: Span, queueMs: number | null = null): number | null {
+export function runningMsOf(span: Span, queueMs: number | null): number | null {
   const length = plausibleMs(lengthMs(span));
   return length === null ? null : Math.round(Math.max(length - (queueMs ?? 0), 0));
 }

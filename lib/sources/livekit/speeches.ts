@@ -123,16 +123,13 @@ const wasDiscarded = (part: Span, steps: Span[]): boolean =>
 export const partsNamed = (speech: Speech, name: string): Span[] => speech.parts.filter((part) => part.name === name);
 export const firstAudioOf = (speech: Speech): number | null => (speech.audio[0] ? startMs(speech.audio[0]) : null);
 export const ranTool = (speech: Speech): boolean => partsNamed(speech, "function_tool").length > 0;
-export const wasInterrupted = (speech: Speech): boolean =>
-  speech.steps.some(isInterrupted);
+export const wasInterrupted = (speech: Speech): boolean => speech.steps.some(isInterrupted);
 
 /** Node also times a reply that was held back for the user and then cancelled, up to the moment of the cancel. */
 function timesItsCancellation(step: Span, sounds: Span[]): boolean {
   const speechEnd = endMs(step) - (secondsAsMs(step, E2E_LATENCY) ?? 0);
   const sound = sounds[countBefore(sounds, startMs, speechEnd) - 1];
-  return (
-    isInterrupted(step) && sound !== undefined && Math.abs(endMs(sound) - speechEnd) <= BLIP_MS
-  );
+  return isInterrupted(step) && sound !== undefined && Math.abs(endMs(sound) - speechEnd) <= BLIP_MS;
 }
 
 export const realtimeRequests = (speech: Speech): Span[] => {

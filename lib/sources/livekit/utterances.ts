@@ -13,6 +13,8 @@ const LONGEST_PAUSE_MS = 3000;
 const LONGEST_VAD_SILENCE_MS = 2000;
 /** How far the commit's span time may lie from the moment that LiveKit computed its delays. */
 const COMMIT_SLACK_MS = 100;
+/** With no sound to go by, a user_turn that opened longer than this before the end of speech gives no start. */
+const LONGEST_UTTERANCE_MS = 60_000;
 const MS_PER_UNIT: Record<string, number> = { nodejs: 1, python: 1000 };
 
 export interface Listening {
@@ -41,7 +43,7 @@ function readUtterance(span: Span, listening: Listening): TimelineTurn {
   const { speechEnd, transcriptMs, warnings } = findSpeechEnd(span, inside, sounds.at(-1), committed);
   const speechStart =
     utteranceStart(sounds, listening) ??
-    (speechEnd !== null && speechEnd - startMs(span) <= 60_000 ? startMs(span) : null);
+    (speechEnd !== null && speechEnd - startMs(span) <= LONGEST_UTTERANCE_MS ? startMs(span) : null);
   const asr =
     speechEnd === null
       ? { until: null }
@@ -93,7 +95,7 @@ function findSpeechEnd(span: Span, inside: Span[], lastSound: Span | undefined, 
   const [delay, transcription] = [endOfTurnDelay(span) ?? 0, numberAt(span.attributes, "lk.transcription_delay") ?? 0];
   if (delay === 0 && transcription === 0) return unknown(WARNING.noSpeechEnd);
 
-  // A backwards span is now clamped to no length, and its end is as wrong as before.
+  // Newer versions clamp a backwards span to no length, which leaves its end just as wrong.
   const sound = lastSound && endMs(lastSound) > startMs(lastSound) ? lastSound : undefined;
   const soundEnd = sound && endMs(sound) <= committed + TOLERANCE_MS ? endMs(sound) : null;
   const unit = unitOf(span, delay, soundEnd === null ? null : committed - soundEnd);

@@ -23,22 +23,22 @@ export function readPipecat(tree: SpanTree, settings: Settings): TimelineTurn[] 
     ...readExchange(exchange, exchanges[position - 1], exchanges[position + 1], call, settings),
   }));
 
-  const isMixed = new Set([
+  const mixedIds = new Set([
     ...call.mixedTurnIds,
     ...readings.filter(({ fits }) => !fits).map(({ span }) => span?.spanId ?? ""),
   ]);
-  const sound = readings.filter(({ span }) => !span || !isMixed.has(span.spanId));
+  const sound = readings.filter(({ span }) => !span || !mixedIds.has(span.spanId));
   const placed = sound.map(({ span, turn }) => ({ span, turn }));
   const payers = new Map(sound.flatMap(({ requests, turn }) => requests.map(({ spanId }) => [spanId, turn] as const)));
   // A restarted answer runs on into the next turn span, though nobody spoke again.
   const restarted = exchanges.filter((exchange) => exchange.wasRestarted);
   const runInto = restarted
     .flatMap(({ llms }) => llms.map((llm) => call.turnOf(llm)))
-    .filter((span) => span && !isMixed.has(span.spanId));
+    .filter((span) => span && !mixedIds.has(span.spanId));
   const cutByTranscript = new Set(restarted.map((exchange) => turnCutByTranscript(exchange, call)));
   const filled = new Set([...placed.map(({ span }) => span), ...runInto]);
   for (const span of call.turns) {
-    const turn = filled.has(span) ? null : readBareTurn(span, call, isMixed.has(span.spanId));
+    const turn = filled.has(span) ? null : readBareTurn(span, call, mixedIds.has(span.spanId));
     if (!turn) continue;
     placed.push({ span, turn });
     payers.set(span.spanId, turn);
