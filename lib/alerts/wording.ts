@@ -1,13 +1,14 @@
 import type { TurnFilter } from "../api/filter";
-import { MINUTE_MS } from "../duration";
+import { HOUR_MS, MINUTE_MS } from "../duration";
 import { formatSpan } from "../figures/now";
 import type { Notification } from "../notify/notification";
+import { withoutFloatError } from "../rounding";
 import type { Indicator, Slo } from "../slo/slo";
 import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../wording";
 import type { Burn } from "./burn";
 import { burnRateOf } from "./burn-windows";
 import type { Incident } from "./incident";
-import { type Counts } from "./tally";
+import type { Counts } from "./tally";
 import type { Condition } from "./transition";
 
 export type Figure = Notification["figures"][number];
@@ -37,8 +38,9 @@ export function badness(indicator: Indicator): string {
 
 /** As in "the last 5 minutes". Unlike `formatSpan`, it never rounds 150 minutes to 2 hours. */
 export function lastSpan(ms: number): string {
-  if (ms === MINUTE_MS || ms === 60 * MINUTE_MS) return ms === MINUTE_MS ? "last minute" : "last hour";
-  const hours = ms / (60 * MINUTE_MS);
+  if (ms === MINUTE_MS) return "last minute";
+  if (ms === HOUR_MS) return "last hour";
+  const hours = ms / HOUR_MS;
   if (Number.isInteger(hours)) return `last ${hours % 24 === 0 ? formatSpan(ms) : countOf(hours, "hour")}`;
   return `last ${hours > 2 ? `${hours.toFixed(1)} hours` : formatSpan(ms)}`;
 }
@@ -48,7 +50,7 @@ const partOf = (part: number, total: number): string =>
 
 export const badOf = ({ total, bad }: Counts): string => partOf(bad, total);
 
-export const formatPercent = (share: number): string => `${Number((share * 100).toPrecision(10))}%`;
+export const formatPercent = (share: number): string => `${withoutFloatError(share * 100)}%`;
 
 const formatRate = (rate: number | null): string =>
   rate === null ? "unknown" : `${Number(rate.toFixed(rate < 10 ? 2 : 1))}×`;
