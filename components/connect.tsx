@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { formatCount } from "../lib/wording";
 import { useCaller } from "./access/session";
-import { Notice, Panel, Scrolling } from "./panel";
+import { Code, Notice, Panel } from "./panel";
 
 export interface Snippet {
   source: string;
@@ -15,14 +15,7 @@ interface ConnectProps {
   spansWithoutTurns: { name: string; count: number }[];
 }
 
-const CODE_STYLE = {
-  margin: 0,
-  padding: 14,
-  borderRadius: 8,
-  background: "var(--sunken)",
-  width: "max-content",
-  minWidth: "100%",
-};
+
 
 /** The overview before the first turn. */
 export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNode {
@@ -44,12 +37,10 @@ export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNod
         title="1. Point it at this server"
         hint={`Set this in the agent's environment.${needsToken ? " The token is one with the ingest role, from the server's configuration." : ""}`}
       >
-        <Scrolling label="Environment variable">
-          <pre style={CODE_STYLE}>
+        <Code label="Environment variable">
             TURNSCOPE_URL={window.location.origin}
             {needsToken && "\nOTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20YOUR_INGEST_TOKEN"}
-          </pre>
-        </Scrolling>
+          </Code>
       </Panel>
       <Panel
         title="2. Turn on tracing"
@@ -64,12 +55,8 @@ export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNod
           </div>
         }
       >
-        <Scrolling label="Install">
-          <pre style={CODE_STYLE}>{snippet?.install}</pre>
-        </Scrolling>
-        <Scrolling label="Code">
-          <pre style={CODE_STYLE}>{snippet?.code.trimEnd()}</pre>
-        </Scrolling>
+        <Code label="Install">{snippet?.install}</Code>
+        <Code label="Code">{snippet?.code.trimEnd()}</Code>
         <p className="muted">
           Send every trace: sampling shrinks the counts, and tail sampling inflates the P99. What callers say is removed
           on arrival. With no agent at hand, try <code>turnscope import FILE</code> or <code>npm run demo</code>.

@@ -79,6 +79,12 @@ export const Scrolling = ({ label, children }: { label: string; children: ReactN
   </div>
 );
 
+export const Code = ({ label, children }: { label: string; children: ReactNode }): ReactNode => (
+  <Scrolling label={label}>
+    <pre className={styles.code}>{children}</pre>
+  </Scrolling>
+);
+
 export const NotReported = (): ReactNode => <i className="muted">{NOT_REPORTED}</i>;
 
 /** A small button that says what a figure means. */

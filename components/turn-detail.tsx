@@ -74,7 +74,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
           <Shortcuts shortcuts={shortcuts} />
         </div>
       </div>
-      <p className={styles.story}>{storyOf(detail, usual.isPlaceholderData ? undefined : usual.data)}</p>
+      <p className={`lead ${styles.story}`}>{storyOf(detail, usual.isPlaceholderData ? undefined : usual.data)}</p>
       <TurnTiles {...detail} />
       {failures.length > 0 && (
         <Notice title="Errors">

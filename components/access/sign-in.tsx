@@ -48,7 +48,7 @@ export function SignIn({ brand }: { brand: ReactNode }): ReactNode {
             {error.message}
           </p>
         )}
-        <button className={styles.submit} disabled={isPending}>
+        <button className={`primary ${styles.submit}`} disabled={isPending}>
           Sign in
         </button>
       </form>

@@ -5,12 +5,13 @@ import type { Alert, AlertKind } from "../../lib/alerts/incident";
 import { Loaded, Panel } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
+import { Verdict } from "../verdict";
 import styles from "./alerts.module.css";
 import { Channels } from "./channels";
 import { Firing, Silence } from "./firing";
 import { headlineOf, isBlind, UNREACHABLE } from "./headline";
 import { AlertHistory } from "./history";
-import { AlertBadge, AlertName, Verdict } from "./parts";
+import { AlertBadge, AlertName } from "./parts";
 
 const KIND_LABELS: Record<AlertKind, string> = {
   slo: "SLO",

@@ -3,9 +3,11 @@ import type { ReactNode } from "react";
 import { countOf } from "../../lib/wording";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
+import { Verdict } from "../verdict";
+import verdictStyles from "../verdict.module.css";
 import styles from "./alerts.module.css";
 import { headlineOf, UNREACHABLE } from "./headline";
-import { AlertName, SeverityBadge, Verdict } from "./parts";
+import { AlertName, SeverityBadge } from "./parts";
 
 const MOST_SHOWN = 3;
 
@@ -33,7 +35,7 @@ export function AlertsBanner(): ReactNode {
   return (
     <Verdict name="Alerts" headline={error ? UNREACHABLE : headlineOf(alerts)} aside={link}>
       {firing.length > 0 && (
-        <ul className={styles.firingList}>
+        <ul className={`${verdictStyles.list} ${styles.firingList}`}>
           {firing.slice(0, MOST_SHOWN).map((alert) => (
             <li key={`${alert.kind} ${alert.slo}`}>
               {alert.severity && <SeverityBadge severity={alert.severity} />}{" "}

@@ -7,6 +7,7 @@ import { formatMoment } from "../time";
 import { fetchApi } from "../use-api";
 import { useChange } from "../use-change";
 import { useView } from "../use-view";
+import { toneClass } from "../verdict";
 import styles from "./alerts.module.css";
 import { AlertBadge, AlertName, Failure, IncidentLinks } from "./parts";
 
@@ -63,7 +64,7 @@ export function Firing({ alert }: { alert: Alert }): ReactNode {
   return (
     <section
       aria-label={`Firing: ${slo}`}
-      className={`stack ${styles.firing} ${styles[severity === "ticket" ? "caution" : "bad"] ?? ""}`}
+      className={`stack ${styles.firing} ${toneClass(severity === "ticket" ? "caution" : "bad")}`}
     >
       <div className="row">
         <AlertBadge alert={alert} />

@@ -1,11 +1,8 @@
 import type { Alert } from "../../lib/alerts/incident";
 import { countOf, formatCount } from "../../lib/wording";
+import type { Headline } from "../verdict";
 
-export interface Headline {
-  tone: "bad" | "caution" | "good" | "unknown";
-  label: string;
-  sentence: string;
-}
+
 
 /** An alert that cannot be evaluated says nothing about health, whatever its last state was. */
 export const isBlind = ({ state, problem }: Alert): boolean =>

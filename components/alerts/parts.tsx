@@ -4,11 +4,12 @@ import type { ReactNode } from "react";
 import type { Alert, Incident } from "../../lib/alerts/incident";
 import type { Severity } from "../../lib/notify/notification";
 import { useView } from "../use-view";
+import { toneClass, type Headline } from "../verdict";
 import styles from "./alerts.module.css";
-import { isBlind, type Headline } from "./headline";
+import { isBlind } from "./headline";
 
 export const Badge = ({ tone, children }: { tone: Headline["tone"]; children: string }): ReactNode => (
-  <span className={`${styles.badge} ${styles[tone] ?? ""}`}>{children}</span>
+  <span className={`${styles.badge} ${toneClass(tone)}`}>{children}</span>
 );
 
 export const SeverityBadge = ({ severity }: { severity: Severity }): ReactNode =>
@@ -56,23 +57,3 @@ export const Failure = ({ what, error }: { what: string; error: Error | null }):
       {what}: {error.message}
     </p>
   );
-
-export const Verdict = ({ name, headline, aside, children }: VerdictProps): ReactNode => (
-  <section aria-label={name} className={`${styles.verdict} ${styles[headline.tone] ?? ""}`}>
-    <div className={styles.line}>
-      <strong role="status" className={styles.state}>
-        {headline.label}
-      </strong>
-      <p className={styles.sentence}>{headline.sentence}</p>
-      {aside}
-    </div>
-    {children}
-  </section>
-);
-
-interface VerdictProps {
-  name: string;
-  headline: Headline;
-  aside?: ReactNode;
-  children?: ReactNode;
-}

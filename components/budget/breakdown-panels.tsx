@@ -50,7 +50,7 @@ function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Prop
                   {title}
                 </th>
               ))}
-              <td className={styles.blank} />
+              <td />
               <th className="number">Turns</th>
               <th className="number">
                 Own P50 / P95 / P99{" "}

@@ -107,7 +107,7 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
         </p>
       )}
       <div className={`row ${styles.buttons}`}>
-        <button className={styles.save} disabled={!isValid || save.isPending}>
+        <button className={`primary ${styles.save}`} disabled={!isValid || save.isPending}>
           Save
         </button>
         <button type="button" onClick={() => onClose(false)}>

@@ -53,7 +53,7 @@ function Figures({ services, tiers }: ReplyOf<"budgets">): ReactNode {
   const budgetMs = active.every(({ heldToMs }) => heldToMs === worst.heldToMs) ? worst.heldToMs : null;
   return (
     <>
-      <p className={styles.sentence}>{sentenceOf(active, worst, measured, budgetMs)}</p>
+      <p className={`lead ${styles.sentence}`}>{sentenceOf(active, worst, measured, budgetMs)}</p>
       <Tiles>
         {tiers.map(({ underMs, turns }) => (
           <Tile

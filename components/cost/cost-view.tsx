@@ -7,7 +7,6 @@ import { Loaded } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import { CostTiles, UsageTiles } from "./cost-tiles";
-import styles from "./cost.module.css";
 import { DearestTurnsPanel } from "./dearest-turns-panel";
 import { GapsPanel } from "./gaps-panel";
 import { GroupsPanel } from "./groups-panel";
@@ -38,7 +37,7 @@ export function CostView(): ReactNode {
 
 const Priced = (report: ReplyOf<"cost">): ReactNode => (
   <>
-    <p className={styles.verdict}>{costVerdict(report, report.currency)}</p>
+    <p className="lead">{costVerdict(report, report.currency)}</p>
     <CostTiles {...report} />
     <ModelsPanel {...report} />
     <ProvidersPanel {...report} />
@@ -52,7 +51,7 @@ const Priced = (report: ReplyOf<"cost">): ReactNode => (
 
 const UsageOnly = (report: ReplyOf<"cost">): ReactNode => (
   <>
-    <p className={styles.verdict}>
+    <p className="lead">
       {report.hasPrices
         ? costVerdict(report, report.currency)
         : "There is no price list yet, so this shows usage but no money."}

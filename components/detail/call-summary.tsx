@@ -48,7 +48,7 @@ export function CallSummary({ conversationId, startedAt, endedAt, turns }: Reply
   const ms = (value: number | null): string | null => (value === null ? null : formatMs(value));
   return (
     <>
-      <p className={styles.story}>{verdictOn(measured, slowest, outcomes.unanswered)}</p>
+      <p className={`lead ${styles.story}`}>{verdictOn(measured, slowest, outcomes.unanswered)}</p>
       <Tiles>
         <Tile
           label="Length"

@@ -51,7 +51,7 @@ export function Playback({ player, label, onPlay, isSimulated }: PlaybackProps):
   return (
     <div className="row">
       <audio ref={attach} preload="none" />
-      <button className={styles.play} onClick={() => (isOn ? player.pause() : onPlay())}>
+      <button className={`primary ${styles.play}`} onClick={() => (isOn ? player.pause() : onPlay())}>
         <PlayIcon isOn={isOn} /> {isOn ? "Pause" : label}
       </button>
       <span role="group" aria-label="Recording offset" className={styles.offset}>

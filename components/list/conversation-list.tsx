@@ -32,7 +32,7 @@ export function ConversationList(): ReactNode {
     <>
       <PageHeading title="Conversations" hasBudget />
       <Finder />
-      {totals?.calls !== 0 && <p className={styles.finding}>{totals && <Finding {...totals} />}</p>}
+      {totals?.calls !== 0 && <p className={`lead ${styles.finding}`}>{totals && <Finding {...totals} />}</p>}
       <Hidden name="conversations" hidden={totals?.hidden} />
       <ListPanel
         {...{ list, sorting }}

@@ -73,7 +73,7 @@ export function Finder(): ReactNode {
         options={[...zones].map((name) => [name, name])}
         onChange={(name) => setZone(name ?? "")}
       />
-      <button className={styles.primary}>Find</button>
+      <button className={`primary ${styles.find}`}>Find</button>
     </form>
   );
 }

@@ -41,7 +41,7 @@ export function TurnList(): ReactNode {
     <>
       <PageHeading title="Turns" hasBudget />
       <Finder />
-      {totals?.turns !== 0 && <p className={styles.finding}>{totals && <Finding {...totals} />}</p>}
+      {totals?.turns !== 0 && <p className={`lead ${styles.finding}`}>{totals && <Finding {...totals} />}</p>}
       <Hidden name="turns" hidden={totals?.hidden} />
       <ListPanel
         {...{ list, sorting }}

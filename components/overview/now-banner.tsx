@@ -3,14 +3,22 @@ import type { ReactNode } from "react";
 import { TURN_CONDITION_NAMES } from "../../lib/api/filter";
 import type { Finding, Now } from "../../lib/figures/now";
 import { countOf } from "../../lib/wording";
-import { Explain, Loaded } from "../panel";
+import { Loaded } from "../panel";
 import { selecting } from "../selection";
 import { useApi } from "../use-api";
 import { useView, type View } from "../use-view";
+import { Verdict, type Headline } from "../verdict";
+import verdictStyles from "../verdict.module.css";
 import styles from "./overview.module.css";
 
 const MOST_OTHERS = 3;
-const STATE_LABELS: Record<Now["state"], string> = { healthy: "Healthy", trouble: "Trouble", unknown: "Unknown" };
+const STATES: Record<Now["state"], Omit<Headline, "sentence">> = {
+  healthy: { tone: "good", label: "Healthy" },
+  trouble: { tone: "bad", label: "Trouble" },
+  unknown: { tone: "unknown", label: "Unknown" },
+};
+const ABOUT =
+  "Judges each service by its last five minutes, whatever the range. Trouble is: 1% of turns unanswered, 5% with an error, a P95 over budget, a fifth of turns mistimed, or a silence in which seven calls would usually have come.";
 
 /** Where to go next. The page's range may lie in the past, while a finding is about now. */
 function linksOf(
@@ -62,36 +70,21 @@ export function NowBanner(): ReactNode {
   const data: Now | undefined = now.error
     ? { from: "", state: "unknown", sentence: "What is happening now could not be fetched.", findings: [] }
     : now.data;
-  return <Loaded query={{ data, error: null }}>{(verdict) => <Verdict {...verdict} />}</Loaded>;
+  return <Loaded query={{ data, error: null }}>{(verdict) => <NowVerdict {...verdict} />}</Loaded>;
 }
 
-function Verdict({ from, state, sentence, findings: [gravest, ...others] }: Now): ReactNode {
+function NowVerdict({ from, state, sentence, findings: [gravest, ...others] }: Now): ReactNode {
   const view = useView();
-  return (
-    <section aria-label="Now" className={`${styles.now} ${styles[state] ?? ""}`}>
-      <div className={styles.finding}>
-        <strong className={styles.state} role="status">
-          {STATE_LABELS[state]}
-        </strong>
-        <p className={styles.sentence}>
-          {sentence}{" "}
-          <Explain name="Now">
-            Judges each service by its last five minutes, whatever the range. Trouble is: 1% of turns unanswered, 5%
-            with an error, a P95 over budget, a fifth of turns mistimed, or a silence in which seven calls would usually
-            have come.
-          </Explain>
-        </p>
-        {gravest && <Links finding={gravest} from={from} />}
-        {state === "healthy" && (
-          <Link href={view.link("/why/")} prefetch={false}>
-            Why slow?
-          </Link>
-        )}
-      </div>
+  const links = (<>
+{gravest && <Links finding={gravest} from={from} />}
+{state === "healthy" && (<Link href={view.link("/why/")} prefetch={false}>Why slow?</Link>)}
+</>);
+return (
+<Verdict name="Now" headline={{ ...STATES[state], sentence }} about={ABOUT} aside={links}>
       {others.length > 0 && (
-        <ul className={styles.others}>
+        <ul className={`${verdictStyles.list} ${styles.others}`}>
           {others.slice(0, MOST_OTHERS).map((finding) => (
-            <li key={`${finding.kind} ${finding.service}`} className={styles.finding}>
+            <li key={`${finding.kind} ${finding.service}`} className={verdictStyles.line}>
               <p>{finding.text}</p>
               <Links finding={finding} from={from} />
             </li>
@@ -103,6 +96,6 @@ function Verdict({ from, state, sentence, findings: [gravest, ...others] }: Now)
           )}
         </ul>
       )}
-    </section>
+    </Verdict>
   );
 }

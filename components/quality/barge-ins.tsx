@@ -13,7 +13,6 @@ import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import { OVERLAP_COLOURS } from "./colours";
 import { FEW, formatPercent } from "./parts";
-import styles from "./quality.module.css";
 import { ReactionsPanel } from "./reactions-panel";
 
 type Figures = ReplyOf<"bargeIns">;
@@ -37,7 +36,7 @@ export function BargeIns(): ReactNode {
             <NoMatches />
           ) : (
             <>
-              <p className={styles.verdict}>{bargeInVerdict(figures.rates, figures.reactions)}</p>
+              <p className="lead">{bargeInVerdict(figures.rates, figures.reactions)}</p>
               <RateTiles {...figures} />
               <div className="columns">
                 <RateChart {...figures} />

@@ -100,7 +100,7 @@ function Seen({ seen }: Endpointing): ReactNode {
                 Early
               </th>
               <Heading name="Share">Early commits, of those that came after this wait.</Heading>
-              <td style={{ border: 0 }} />
+              <td />
             </tr>
           </thead>
           <tbody>
@@ -156,7 +156,7 @@ function Longer({ longer, early, waitMs: { count } }: Endpointing): ReactNode {
                 <Heading name="Still early">
                   The share of the remaining commits. A saved turn would have become one with the next.
                 </Heading>
-                <td style={{ border: 0 }} />
+                <td />
               </tr>
             </thead>
             <tbody>

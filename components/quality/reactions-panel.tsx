@@ -101,7 +101,7 @@ export function ReactionsPanel({ reactions, strategies, targetsMs }: ReplyOf<"ba
                 </th>
               ))}
               <Heading name="On target">The share of the timed barge-ins that took no longer than the target.</Heading>
-              <td style={{ border: 0 }} />
+              <td />
             </tr>
           </thead>
           {strategies.length > 1 && (

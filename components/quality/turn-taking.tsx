@@ -14,7 +14,6 @@ import { OUTCOME_COLOURS } from "./colours";
 import { EndpointingPanel } from "./endpointing-panel";
 import { GapsPanel } from "./gaps-panel";
 import { FEW, formatPercent } from "./parts";
-import styles from "./quality.module.css";
 import { TiersPanel } from "./tiers-panel";
 
 export function TurnTaking(): ReactNode {
@@ -28,7 +27,7 @@ export function TurnTaking(): ReactNode {
             <NoMatches />
           ) : (
             <>
-              <p className={styles.verdict}>{turnTakingVerdict(figures.total)}</p>
+              <p className="lead">{turnTakingVerdict(figures.total)}</p>
               <OutcomeTiles {...figures} />
               {figures.total.judged > 0 && <OutcomeCharts {...figures} />}
               <GapsPanel />

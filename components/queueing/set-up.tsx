@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { Panel, Scrolling } from "../panel";
-import styles from "./queueing.module.css";
+import { Code, Panel } from "../panel";
 
 const ENGINES = `engines:
   - name: llm
@@ -9,11 +8,7 @@ const ENGINES = `engines:
   - name: gpus # optional: NVIDIA's DCGM exporter
     url: http://127.0.0.1:9400/metrics`;
 
-const Code = ({ label, children }: { label: string; children: string }): ReactNode => (
-  <Scrolling label={label}>
-    <pre className={styles.code}>{children}</pre>
-  </Scrolling>
-);
+
 
 export const SetUp = ({
   needsEngine,

@@ -189,7 +189,7 @@ export function SloEditor({ start, isNew, onClose }: Props): ReactNode {
             )}
             <Failure what="Not saved" error={save.error} />
             <div className={`row ${styles.buttons}`}>
-              <button className={styles.primary} disabled={!measure || save.isPending || save.isSuccess}>
+              <button className={`primary ${styles.action}`} disabled={!measure || save.isPending || save.isSuccess}>
                 Save
               </button>
               <button type="button" onClick={() => onClose(null)}>

@@ -8,14 +8,14 @@ import type { ReplyOf } from "../../lib/api/routes";
 import type { DefinedSlo } from "../../lib/slo/slo";
 import * as words from "../../lib/slo/wording";
 import { countOf, formatCount } from "../../lib/wording";
-import type { Headline } from "../alerts/headline";
-import { AlertBadge, Badge, Verdict } from "../alerts/parts";
+import { AlertBadge, Badge } from "../alerts/parts";
 import { Meter } from "../budget/meter";
 import { Heading } from "../list/columns";
 import { Empty, Loaded, Panel, Scrolling } from "../panel";
 import { selecting } from "../selection";
 import { fetchApi, REFRESH_MS, useApi } from "../use-api";
 import { useView } from "../use-view";
+import { Verdict, type Headline } from "../verdict";
 import { SloEditor } from "./editor";
 import styles from "./slo.module.css";
 import { coveredOf, runOutOf } from "./standing";
@@ -171,7 +171,7 @@ export function SloList(): ReactNode {
   if (view.get("_new") && query.data)
     return <SloEditor start={query.data.slos.find(({ name }) => name === view.get("_copy"))} isNew onClose={close} />;
   const create = (label: string): ReactNode => (
-    <button className={styles.primary} onClick={() => view.choose({ _new: 1 })}>
+    <button className={`primary ${styles.action}`} onClick={() => view.choose({ _new: 1 })}>
       {label}
     </button>
   );

@@ -5,10 +5,10 @@ import type { Measure } from "../../lib/slo/slo";
 import type { Standing } from "../../lib/slo/standing";
 import * as words from "../../lib/slo/wording";
 import { countOf, formatCount } from "../../lib/wording";
-import type { Headline } from "../alerts/headline";
 import { Notes, Tile, Tiles } from "../panel";
 import { formatMoment } from "../time";
 import { useView } from "../use-view";
+import type { Headline } from "../verdict";
 import { linkWithin } from "./links";
 
 interface Props {

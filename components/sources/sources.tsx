@@ -32,7 +32,7 @@ export function Sources(): ReactNode {
             <NoMatches />
           ) : (
             <>
-              <p className={styles.finding}>{finding(services)}</p>
+              <p className="lead">{finding(services)}</p>
               {services.map((service) => (
                 <ServicePanel key={service.service} service={service} nowMs={sources.dataUpdatedAt} />
               ))}
