@@ -2,15 +2,15 @@ import type { ReactNode } from "react";
 import type { SeriesPoint } from "../lib/api/routes";
 import { TURNS_FOR_P99 } from "../lib/figures/percentile";
 import { countOf, formatMs } from "../lib/wording";
+import { percentileEntry, PERCENTILES } from "./chart";
 import { Empty, Loaded, Panel } from "./panel";
 import { SelectionBar } from "./selection";
 import { TimeChart, type Series } from "./time-chart";
 import { useApi } from "./use-api";
 import { useView } from "./use-view";
 
-const SERIES = (["p50", "p95", "p99"] as const).map((name): Series<SeriesPoint> => ({
-  label: name.toUpperCase(),
-  colour: `var(--${name})`,
+const SERIES = PERCENTILES.map((name): Series<SeriesPoint> => ({
+  ...percentileEntry(name),
   value: ({ latencyMs }) => latencyMs[name],
   isThin: ({ latencyMs }) => name === "p99" && latencyMs.count < TURNS_FOR_P99,
 }));

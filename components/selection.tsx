@@ -46,6 +46,18 @@ export function describeSelection({ fromMs, toMs, minLatencyMs, maxLatencyMs }: 
   return `Turns ${parts.filter(Boolean).join(" ")}`;
 }
 
+/** Says what is selected, and clears it. Its children are what else can be done with it. */
+export function SelectionActions({ selection, children }: { selection: Selection; children: ReactNode }): ReactNode {
+  const view = useView();
+  return (
+    <div role="group" aria-label="Selection" className={`row ${styles.selection}`}>
+      <span style={{ marginRight: "auto" }}>{describeSelection(selection, view.timeZone)}</span>
+      {children}
+      <button type="button" onClick={() => view.choose(selecting({}))}>Clear</button>
+    </div>
+  );
+}
+
 /** What can be done with the selection, if there is one. */
 export function SelectionBar({ asksWhy = true }: { asksWhy?: boolean }): ReactNode {
   const view = useView();
@@ -54,12 +66,10 @@ export function SelectionBar({ asksWhy = true }: { asksWhy?: boolean }): ReactNo
   const [from, to] = [timeOf(selection.fromMs), timeOf(selection.toMs)];
   const band = { minLatencyMs: selection.minLatencyMs ?? undefined, maxLatencyMs: selection.maxLatencyMs ?? undefined };
   return (
-    <div role="group" aria-label="Selection" className={`row ${styles.selection}`}>
-      <span style={{ marginRight: "auto" }}>{describeSelection(selection, view.timeZone)}</span>
+    <SelectionActions selection={selection}>
       {asksWhy && <Link href={view.link("/why/", selecting(selection))}>Why slow?</Link>}
       <Link href={view.turnsLink({ from, to, ...band })}>See the turns</Link>
       {(from ?? to) && <button onClick={() => view.choose({ from, to, ...selecting({}) })}>Zoom in</button>}
-      <button onClick={() => view.choose(selecting({}))}>Clear</button>
-    </div>
+      </SelectionActions>
   );
 }

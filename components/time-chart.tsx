@@ -15,11 +15,12 @@ import {
 } from "recharts";
 import { groupBy } from "../lib/collections";
 import { NOT_REPORTED } from "../lib/wording";
-import { AXIS, ChartTooltip, Legend } from "./chart";
+import { AXIS, ChartTooltip, dotAt, GRID, Legend, TARGET_LINE, targetEntry, unbroken } from "./chart";
 import styles from "./chart.module.css";
 import { selecting, selectionIn } from "./selection";
 import { formatMoment, tickFormatter } from "./time";
-import { useApi, type Parameters } from "./use-api";
+import type { Parameters } from "./use-api";
+import { useReleases } from "./use-releases";
 import { useView } from "./use-view";
 
 export interface Series<Point> {
@@ -77,8 +78,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
   const view = useView();
   const [drag, setDrag] = useState<[first: number, last: number] | null>(null);
   const [width, setWidth] = useState(Infinity);
-  const everyService = useApi("releases", props.releasesOf ?? view.filter, { refresh: "calm" }).data?.releases ?? [];
-  const releases = [...groupBy(everyService, ({ version }) => version).values()].flatMap(([first]) => first ?? []);
+  const releases = useReleases(props.releasesOf ?? view.filter);
   const starts = points.map(({ at }) => Date.parse(at));
   const bucketOf = (ms: number): number => starts.findLastIndex((start) => start <= ms);
   const releasesIn = groupBy(releases, ({ at }) => bucketOf(Date.parse(at)));
@@ -98,13 +98,12 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
   };
 
   const dotOf = ({ colour, value, isThin }: Series<Point>) =>
-    function Dot({ cx, cy, index }: DotItemDotProps): ReactNode {
-      const [before, point, after] = [-1, 0, 1].map((step) => points[index + step]);
+    function Dot(dot: DotItemDotProps): ReactNode {
+      const [before, point, after] = [-1, 0, 1].map((step) => points[dot.index + step]);
       const isKnown = (some: Point | undefined): some is Point => some !== undefined && value(some) !== null;
       // A point with no neighbour draws no line, so it needs a dot to be seen at all.
       if (!isKnown(point) || !(isThin?.(point) || (!isKnown(before) && !isKnown(after)))) return null;
-      const fill = isThin?.(point) ? "var(--surface)" : colour;
-      return <circle key={index} cx={cx} cy={cy} r={2.5} stroke={colour} strokeWidth={1.5} fill={fill} />;
+      return dotAt(dot, colour, isThin?.(point));
     };
   const tooltipAt = (at: unknown): ReactNode => {
     const point = points.find((candidate) => candidate.at === at);
@@ -125,7 +124,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
   return (
     <div className="stack" style={{ gap: 4 }}>
       <Legend
-        entries={[...series, ...(target ? [{ label: target.label, colour: "var(--bad)", isDashed: true }] : [])]}
+        entries={[...series, ...(target ? [targetEntry(target.label)] : [])]}
       />
       <ResponsiveContainer height={height} className={styles.chart} onResize={setWidth}>
         <ComposedChart
@@ -140,7 +139,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
           onMouseUp={finish}
           onMouseLeave={finish}
         >
-          <CartesianGrid vertical={false} stroke="var(--line)" />
+          <CartesianGrid {...GRID} />
           <XAxis
             dataKey="at"
             scale="band"
@@ -149,7 +148,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
             {...AXIS}
           />
           <YAxis
-            tickFormatter={(value: number) => format(value).replace(" ", "\u00a0")}
+            tickFormatter={(value: number) => unbroken(format(value))}
             width={Y_AXIS_WIDTH}
             domain={domain}
             niceTicks="snap125"
@@ -164,7 +163,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
             <ReferenceArea x1={shadedFrom} x2={shadedTo} fill="var(--accent)" fillOpacity={0.14} />
           )}
           {target && (
-            <ReferenceLine y={target.value} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="5 4" />
+            <ReferenceLine y={target.value} {...TARGET_LINE} />
           )}
           {marks.map(({ bucket, label }) => (
             <ReferenceLine

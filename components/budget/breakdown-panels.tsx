@@ -5,14 +5,14 @@ import { slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from ".
 import { headroomMs } from "../../lib/figures/budget";
 import { ratio, type Spread } from "../../lib/figures/summary";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
-import { Legend } from "../chart";
+import { Legend, percentileEntry, PERCENTILES, targetEntry } from "../chart";
 import { Empty, Explain, NotReported, Panel, Scrolling } from "../panel";
 import { StageBar, stageColour, StageName } from "../stage";
 import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
 import { Meter } from "./meter";
 
-const PERCENTILES = ["p50", "p95", "p99"] as const;
+
 
 interface Props {
   service: string;
@@ -33,12 +33,12 @@ export const BreakdownPanels = (props: Props): ReactNode =>
 
 function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Props): ReactNode {
   const scaleMs = greatest(stages.flatMap(({ shareMs, allowanceMs }) => [shareMs.p99, allowanceMs, 1])) ?? 1;
-  const legend = PERCENTILES.map((name) => ({ label: name.toUpperCase(), colour: `var(--${name})` }));
+  const legend = [...PERCENTILES.map(percentileEntry), targetEntry("Budget")];
   return (
     <Panel
       title="How does each stage stand against its budget?"
       hint={`Each stage's share of the wait, over all turns. Percentiles do not add up. The "shared" stages have ${formatMs(headroomMs(budget))} between them.`}
-      aside={<Legend entries={[...legend, { label: "Budget", colour: "var(--bad)", isDashed: true }]} />}
+      aside={<Legend entries={legend} />}
     >
       <Scrolling label="Stages against their budgets">
         <table className={styles.table}>

@@ -5,13 +5,14 @@ import type { Standing } from "../../lib/api/overview-routes";
 import { serviceLabel } from "../../lib/figures/now";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
 import { formatCount, formatMs, formatShare } from "../../lib/wording";
+import { PERCENTILES } from "../chart";
 import { NotReported, Scrolling } from "../panel";
 import { useView } from "../use-view";
 import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
 import { Meter } from "./meter";
 
-const PERCENTILES = ["p50", "p95", "p99"] as const;
+
 const ORIGIN_LABELS: Record<Standing["origin"], string> = {
   edited: "edited",
   file: "from the file",

@@ -3,10 +3,10 @@ import { useId, useMemo, type CSSProperties, type ReactNode } from "react";
 import { greatest, groupBy, sum } from "../../lib/collections";
 import type { Heatmap } from "../../lib/figures/heatmap";
 import { countOf, formatCount, formatMs } from "../../lib/wording";
-import { Legend } from "../chart";
+import { Legend, targetEntry } from "../chart";
 import { describeSelection, selecting, selectionIn } from "../selection";
 import { tickFormatter } from "../time";
-import { useApi } from "../use-api";
+import { useReleases } from "../use-releases";
 import { useView } from "../use-view";
 import { gridOf, type Grid } from "./heatmap-grid";
 import styles from "./heatmap.module.css";
@@ -58,7 +58,7 @@ export function HeatmapChart({ heatmap, budgetMs }: { heatmap: Heatmap; budgetMs
           {countOf(Math.max(most, 1), "turn")}
         </span>
         {budgetMs !== null && (
-          <Legend entries={[{ label: `Budget ${formatMs(budgetMs)}`, colour: "var(--bad)", isDashed: true }]} />
+          <Legend entries={[targetEntry(`Budget ${formatMs(budgetMs)}`)]} />
         )}
       </div>
       <Unanswered points={points} />
@@ -153,10 +153,9 @@ function Unanswered({ points }: Pick<Heatmap, "points">): ReactNode {
 }
 
 function Releases({ heatmap: { points, bucketMs } }: { heatmap: Heatmap }): ReactNode {
-  const releases = useApi("releases", useView().filter, { refresh: "calm" }).data?.releases ?? [];
+  const releases = useReleases(useView().filter);
   const firstMs = Date.parse(points[0]?.at ?? "");
-  const firsts = [...groupBy(releases, ({ version }) => version).values()].flatMap(([first]) => first ?? []);
-  return [...groupBy(firsts, ({ at }) => Math.floor((Date.parse(at) - firstMs) / bucketMs))].map(
+  return [...groupBy(releases, ({ at }) => Math.floor((Date.parse(at) - firstMs) / bucketMs))].map(
     ([column, [release]]) =>
       points[column] && (
         <span key={column} className={styles.release} style={{ left: percent((column + 0.5) / points.length) }}>

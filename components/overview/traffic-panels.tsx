@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { formatRate, type TrafficPoint } from "../../lib/figures/overview";
 import { ratio } from "../../lib/figures/summary";
 import { countOf, formatMs, formatShare } from "../../lib/wording";
+import { percentileEntry } from "../chart";
 import { Empty, Loaded, NotReported, Panel } from "../panel";
 import { TimeChart, type Series } from "../time-chart";
 import { useApi } from "../use-api";
@@ -43,8 +44,7 @@ const CHARTS: Chart[] = [
     title: "Queueing",
     hint: "A turn's wait in engines' queues.",
     series: (["p50", "p95"] as const).map((name) => ({
-      label: name.toUpperCase(),
-      colour: `var(--${name})`,
+      ...percentileEntry(name),
       value: ({ queueMs }) => queueMs[name],
     })),
     format: formatMs,

@@ -6,7 +6,7 @@ import { ratio } from "../../lib/figures/summary";
 import { bandsBetween, HUMAN_GAP_MS, turnsWithin, type Band, type Gaps } from "../../lib/quality/turn-taking";
 import { bandLabel } from "../../lib/quality/wording";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
-import { AXIS, ChartTooltip } from "../chart";
+import { AXIS, ChartTooltip, GRID } from "../chart";
 import { Empty, Explain, Loaded, Panel } from "../panel";
 import { useApi } from "../use-api";
 import { useView, type View } from "../use-view";
@@ -92,7 +92,7 @@ function Histogram({ bins, binMs, gapMs }: Gaps): ReactNode {
         barCategoryGap={0.5}
         margin={{ top: 18, right: 24, bottom: 0, left: 0 }}
       >
-        <CartesianGrid vertical={false} stroke="var(--line)" />
+        <CartesianGrid {...GRID} />
         <XAxis
           dataKey="middleMs"
           type="number"

@@ -5,7 +5,7 @@ import { greatest } from "../../lib/collections";
 import { REACTIONS, type Reaction, type Reactions } from "../../lib/quality/barge-ins";
 import type { Turn } from "../../lib/turn";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
-import { Legend } from "../chart";
+import { Legend, percentileEntry, targetEntry } from "../chart";
 import { Notes, NotReported, Panel, Scrolling } from "../panel";
 import { useView } from "../use-view";
 import { Heading, MeterCell, Opener, Small } from "./parts";
@@ -17,11 +17,7 @@ const NOTES = [
   "Detect runs from the user's first sound to the agent's decision, and fall silent from there to the end of its audio. Percentiles do not add, so the whole is measured by itself.",
   "Only true barge-ins are timed, on the agent's clock. Ducking and handing over take longer by design.",
 ];
-const LEGEND = [
-  { label: "P50", colour: "var(--p50)" },
-  { label: "P95", colour: "var(--p95)" },
-  { label: "Target", colour: "var(--bad)", isDashed: true },
-];
+const LEGEND = [percentileEntry("p50"), percentileEntry("p95"), targetEntry("Target")];
 
 const nameOf = (strategy: string | null): string => strategy ?? "Not named";
 const listOf = (strategy: string | null): string => `strategy-${strategy ?? ""}`;

@@ -1,11 +1,10 @@
 import type { ReactNode } from "react";
-import { CartesianGrid, ComposedChart, Line, ReferenceArea, ReferenceLine, ResponsiveContainer } from "recharts";
-import { Tooltip, XAxis, YAxis, type DotItemDotProps } from "recharts";
+import { CartesianGrid, ComposedChart, Line, ReferenceArea, ReferenceLine, ResponsiveContainer, Tooltip, XAxis, YAxis, type DotItemDotProps } from "recharts";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
 import type { Capacity } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
 import { countOf, formatMs } from "../../lib/wording";
-import { AXIS, ChartTooltip, Legend } from "../chart";
+import { AXIS, ChartTooltip, dotAt, GRID, Legend, TARGET_LINE, targetEntry, unbroken } from "../chart";
 
 type Level = Capacity["levels"][number];
 
@@ -18,10 +17,9 @@ const LINES = [
 export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerReplica }: Capacity): ReactNode {
   const lines = LINES.filter(({ of }) => levels.some((level) => level[of].count > 0));
   const dotOf = ({ colour, of, rank }: (typeof LINES)[number]) =>
-    function Dot({ cx, cy, index }: DotItemDotProps): ReactNode {
-      const count = levels[index]?.[of].count ?? 0;
-      const fill = rank === "p99" && count < TURNS_FOR_P99 ? "var(--surface)" : colour;
-      return count > 0 && <circle key={index} cx={cx} cy={cy} r={2.5} stroke={colour} strokeWidth={1.5} fill={fill} />;
+    function Dot(dot: DotItemDotProps): ReactNode {
+      const count = levels[dot.index]?.[of].count ?? 0;
+      return count > 0 && dotAt(dot, colour, rank === "p99" && count < TURNS_FOR_P99);
     };
   const tooltipAt = (load: unknown): ReactNode => {
     const level = levels.find((one) => one.load === load);
@@ -36,7 +34,7 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
   };
   const unit = isPerReplica ? "Concurrent calls per ready replica" : "Concurrent calls";
   const budget =
-    budgetMs === null ? [] : [{ label: `Budget ${formatMs(budgetMs)}`, colour: "var(--bad)", isDashed: true }];
+    budgetMs === null ? [] : [targetEntry(`Budget ${formatMs(budgetMs)}`)];
   return (
     <div className="stack" style={{ gap: 4 }}>
       <Legend entries={[...lines, ...budget]} />
@@ -46,7 +44,7 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
           title={`Wait and queue time against ${unit.toLowerCase()}`}
           margin={{ top: 18, right: 12, bottom: 0, left: 0 }}
         >
-          <CartesianGrid vertical={false} stroke="var(--line)" />
+          <CartesianGrid {...GRID} />
           <XAxis
             dataKey="load"
             type="number"
@@ -58,7 +56,7 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
             {...AXIS}
           />
           <YAxis
-            tickFormatter={(ms: number) => formatMs(ms).replace(" ", "\u00a0")}
+            tickFormatter={(ms: number) => unbroken(formatMs(ms))}
             width={68}
             niceTicks="snap125"
             {...AXIS}
@@ -70,7 +68,7 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
           />
           {high !== null && <ReferenceArea x1={low ?? 0} x2={high} fill="var(--bad)" fillOpacity={0.08} />}
           {budgetMs !== null && (
-            <ReferenceLine y={budgetMs} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="5 4" />
+            <ReferenceLine y={budgetMs} {...TARGET_LINE} />
           )}
           {breakingPoint !== null && (
             <ReferenceLine

@@ -6,8 +6,7 @@ import type { Measure } from "../../lib/slo/slo";
 import { budgetOverTime } from "../../lib/slo/standing";
 import { formatBudgetLeft, formatObjective, percentOf } from "../../lib/slo/wording";
 import { countOf, formatCount } from "../../lib/wording";
-import chartStyles from "../chart.module.css";
-import { describeSelection, selecting, selectionIn, timeOf } from "../selection";
+import { SelectionActions, selectionIn, timeOf } from "../selection";
 import { TimeChart } from "../time-chart";
 import type { Parameters } from "../use-api";
 import { useView } from "../use-view";
@@ -69,12 +68,8 @@ export function Stretch({ slo }: { slo: Measure }): ReactNode {
   if (!selection) return null;
   const range = { from: timeOf(selection.fromMs), to: timeOf(selection.toMs) };
   return (
-    <div role="group" aria-label="Selection" className={`row ${chartStyles.selection}`}>
-      <span style={{ marginRight: "auto" }}>{describeSelection(selection, view.timeZone)}</span>
+    <SelectionActions selection={selection}>
       <Link href={linkWithin(view, "/turns/", slo, range)}>See the turns</Link>
-      <button type="button" onClick={() => view.choose(selecting({}))}>
-        Clear
-      </button>
-    </div>
+      </SelectionActions>
   );
 }
