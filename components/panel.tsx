@@ -63,14 +63,18 @@ export const Notice = ({ title, children }: { title: string; children: ReactNode
   </section>
 );
 
-export const Notes = ({ notes }: { notes: string[] }): ReactNode =>
-  notes.length > 0 && (
+/** Leaves out those that are false. */
+export function Notes({ notes }: { notes: (string | false)[] }): ReactNode {
+  const shown = notes.filter((note) => note !== false);
+  if (shown.length === 0) return null;
+  return (
     <ul className={styles.notes}>
-      {notes.map((note) => (
+      {shown.map((note) => (
         <li key={note}>{note}</li>
       ))}
     </ul>
   );
+}
 
 /** Lets a wide table scroll on a phone, by keyboard too. */
 export const Scrolling = ({ label, children }: { label: string; children: ReactNode }): ReactNode => (
@@ -84,6 +88,13 @@ export const Code = ({ label, children }: { label: string; children: ReactNode }
     <pre className={styles.code}>{children}</pre>
   </Scrolling>
 );
+
+export const NumberHeadings = ({ titles }: { titles: string[] }): ReactNode =>
+  titles.map((title) => (
+    <th key={title} scope="col" className="number">
+      {title}
+    </th>
+  ));
 
 export const NotReported = (): ReactNode => <i className="muted">{NOT_REPORTED}</i>;
 

@@ -6,11 +6,15 @@ import styles from "./stage.module.css";
 
 export const stageColour = (stage: Stage): string => `var(--stage-${stage})`;
 
-export const StageName = ({ stage }: { stage: Stage }): ReactNode => (
+export const ColouredName = ({ colour, children }: { colour: string; children: string }): ReactNode => (
   <span className={styles.name}>
-    <span className={styles.swatch} style={{ background: stageColour(stage) }} />
-    {STAGE_LABELS[stage]}
+    <span className={styles.swatch} style={{ background: colour }} />
+    {children}
   </span>
+);
+
+export const StageName = ({ stage }: { stage: Stage }): ReactNode => (
+  <ColouredName colour={stageColour(stage)}>{STAGE_LABELS[stage]}</ColouredName>
 );
 
 interface StageBarProps {

@@ -2,11 +2,10 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { TurnOrder } from "../lib/api/filter";
 import { greatest, recordOf } from "../lib/collections";
-import type { Budget } from "../lib/figures/budget";
 import { isDurationOrder, sortedDuration, type DurationOrder } from "../lib/lists/turn-order";
 import { STAGES, type Turn } from "../lib/turn";
-import { dimensionLabel, formatMs, OUTCOME_LABELS, OVERLAP_LABELS, STAGE_LABELS, whyNoLatency } from "../lib/wording";
-import { ABOUT_WORST_STAGE, Clipped, Heading, WorstStage, type BudgetOf, type Sorting } from "./list/columns";
+import { dimensionLabel, formatMs, OVERLAP_LABELS, STAGE_LABELS, whyNoLatency } from "../lib/wording";
+import { ABOUT_WORST_STAGE, CallCell, Clipped, Heading, OutcomeName, ServiceCell, WorstStage, type BudgetOf, type Sorting } from "./list/columns";
 import styles from "./list/list.module.css";
 import { NotReported, Scrolling } from "./panel";
 import { StageBar } from "./stage";
@@ -28,18 +27,17 @@ const SORTED_COLUMNS: Record<Exclude<DurationOrder, "wait">, { name: string; abo
 
 interface TurnTableProps {
   turns: Turn[];
-  /** One for all, or each service's own. */
-  budget: Budget | BudgetOf;
-  sorting?: Sorting<TurnOrder>;
+  budgetOf: BudgetOf;
+  sorting: Sorting<TurnOrder>;
   /** Further columns. */
-  dimensions?: string[];
+  dimensions: string[];
 }
 
-export function TurnTable({ turns, budget, sorting, dimensions = [] }: TurnTableProps): ReactNode {
+export function TurnTable({ turns, budgetOf, sorting, dimensions }: TurnTableProps): ReactNode {
   const view = useView();
   const scaleMs = greatest(turns.map((turn) => turn.latencyMs)) ?? 0;
-  const sortedBy = sorting && isDurationOrder(sorting.order) && sorting.order !== "wait" ? sorting.order : null;
-  const byWait = sorting?.order === "wait" ? "wait" : "slowest";
+  const sortedBy = isDurationOrder(sorting.order) && sorting.order !== "wait" ? sorting.order : null;
+  const byWait = sorting.order === "wait" ? "wait" : "slowest";
   return (
     <Scrolling label="Turns">
       <table className={styles.table}>
@@ -68,7 +66,6 @@ export function TurnTable({ turns, budget, sorting, dimensions = [] }: TurnTable
           {turns.map((turn) => {
             const waitMs = turn.latencyMs ?? turn.waitedMs;
             const sortedMs = sortedBy && sortedDuration(turn, sortedBy);
-            const { service = "", version = "" } = turn.dimensions;
             return (
               <tr key={turn.id}>
                 <th scope="row" className="number">
@@ -84,7 +81,7 @@ export function TurnTable({ turns, budget, sorting, dimensions = [] }: TurnTable
                 ) : (
                   <>
                     <td>
-                      <WorstStage turn={turn} budget={typeof budget === "function" ? budget(service) : budget} />
+                      <WorstStage turn={turn} budget={budgetOf(turn.dimensions.service ?? "")} />
                     </td>
                     <td>
                       <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
@@ -93,17 +90,11 @@ export function TurnTable({ turns, budget, sorting, dimensions = [] }: TurnTable
                 )}
                 <OutcomeCell {...turn} />
                 <td className="muted">{formatMoment(turn.at, view.timeZone)}</td>
-                <Clipped title={`${service} ${version}`}>
-                  {service} <span className="muted">{version}</span>
-                </Clipped>
+                <ServiceCell dimensions={turn.dimensions} />
                 {dimensions.map((name) => (
                   <Clipped key={name} title={turn.dimensions[name]} />
                 ))}
-                <Clipped title={turn.conversationId}>
-                  <Link href={view.callLink(turn.conversationId)} prefetch={false}>
-                    {turn.conversationId}
-                  </Link>
-                </Clipped>
+                <CallCell id={turn.conversationId} />
               </tr>
             );
           })}
@@ -117,9 +108,7 @@ function OutcomeCell({ outcome, overlaps }: Turn): ReactNode {
   const kinds = [...new Set(overlaps.map(({ kind }) => OVERLAP_LABELS[kind].toLowerCase()))].join(", ");
   return (
     <Clipped title={kinds || undefined}>
-      <span className={outcome === null ? "muted" : outcome === "clean" ? undefined : "bad"}>
-        {outcome ? OUTCOME_LABELS[outcome] : "Not judged"}
-      </span>
+      <OutcomeName outcome={outcome} />
       {kinds && <span className={styles.small}> · {kinds}</span>}
     </Clipped>
   );

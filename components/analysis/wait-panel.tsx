@@ -4,17 +4,13 @@ import { WAIT_PARTS, yardstickOf, type WaitPart, type WhySlow } from "../../lib/
 import { PART_LABELS } from "../../lib/analysis/why-wording";
 import { formatCount, formatMs } from "../../lib/wording";
 import { Notes, NotReported, Panel, Scrolling } from "../panel";
-import { stageColour } from "../stage";
-import stageStyles from "../stage.module.css";
+import { ColouredName, stageColour } from "../stage";
 import styles from "./analysis.module.css";
 
 const partColour = (part: WaitPart): string => (part === "noAudio" ? "var(--bad)" : stageColour(part));
 
 export const PartName = ({ part }: { part: WaitPart }): ReactNode => (
-  <span className={stageStyles.name}>
-    <span className={stageStyles.swatch} style={{ background: partColour(part) }} />
-    {PART_LABELS[part]}
-  </span>
+  <ColouredName colour={partColour(part)}>{PART_LABELS[part]}</ColouredName>
 );
 
 const figure = (ms: number | null): ReactNode => (ms === null ? <NotReported /> : formatCount(ms));

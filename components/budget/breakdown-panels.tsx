@@ -6,7 +6,7 @@ import { headroomMs } from "../../lib/figures/budget";
 import { ratio, type Spread } from "../../lib/figures/summary";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
 import { Legend, percentileEntry, PERCENTILES, targetEntry } from "../chart";
-import { Empty, Explain, NotReported, Panel, Scrolling } from "../panel";
+import { Empty, Explain, NotReported, NumberHeadings, Panel, Scrolling } from "../panel";
 import { StageBar, stageColour, StageName } from "../stage";
 import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
@@ -45,11 +45,7 @@ function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Prop
           <thead>
             <tr>
               <th>Stage (ms)</th>
-              {["Budget", "P50", "P95", "P99"].map((title) => (
-                <th key={title} className="number">
-                  {title}
-                </th>
-              ))}
+              <NumberHeadings titles={["Budget", "P50", "P95", "P99"]} />
               <td />
               <th className="number">Turns</th>
               <th className="number">

@@ -6,7 +6,7 @@ import { serviceLabel } from "../../lib/figures/now";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
 import { formatCount, formatMs, formatShare } from "../../lib/wording";
 import { PERCENTILES } from "../chart";
-import { NotReported, Scrolling } from "../panel";
+import { NotReported, NumberHeadings, Scrolling } from "../panel";
 import { useView } from "../use-view";
 import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
@@ -38,11 +38,7 @@ export function ServicesTable({ services, action }: Props): ReactNode {
               <th>Service</th>
               <th colSpan={action ? 2 : 1}>Budget</th>
               <th colSpan={2}>Over it</th>
-              {[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unanswered"].map((title) => (
-                <th key={title} className="number">
-                  {title}
-                </th>
-              ))}
+              <NumberHeadings titles={[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unanswered"]} />
             </tr>
           </thead>
           <tbody>

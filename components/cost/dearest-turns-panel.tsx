@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { atLeast, formatMoney } from "../../lib/cost-wording";
 import { formatCount } from "../../lib/wording";
-import { Empty, Loaded, Panel, Scrolling } from "../panel";
+import { Empty, Loaded, NumberHeadings, Panel, Scrolling } from "../panel";
 import { formatMoment } from "../time";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import styles from "./cost.module.css";
-import { NumberHeadings, SplitBar, TurnsLink } from "./money";
+import { SplitBar, TurnsLink } from "./money";
 
 export function DearestTurnsPanel(): ReactNode {
   const view = useView();

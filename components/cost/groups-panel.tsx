@@ -3,11 +3,11 @@ import { greatest, recordOf } from "../../lib/collections";
 import { PROVIDER_STAGES } from "../../lib/turn";
 import { dimensionLabel, formatCount, formatShare } from "../../lib/wording";
 import { Select } from "../filters";
-import { Loaded, Notes, Panel, Scrolling } from "../panel";
+import { Loaded, Notes, NumberHeadings, Panel, Scrolling } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import styles from "./cost.module.css";
-import { COST_HEADINGS, CostCells, NumberHeadings, SplitBar, TurnsLink } from "./money";
+import { COST_HEADINGS, CostCells, SplitBar, TurnsLink } from "./money";
 
 export function GroupsPanel(): ReactNode {
   const view = useView();

@@ -4,11 +4,11 @@ import { modelName, shareOf } from "../../lib/cost-wording";
 import type { Cost, ModelCost } from "../../lib/figures/cost";
 import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turn";
 import { formatShare } from "../../lib/wording";
-import { Panel, Scrolling } from "../panel";
+import { NumberHeadings, Panel, Scrolling } from "../panel";
 import { StageName } from "../stage";
 import { useView } from "../use-view";
 import styles from "./cost.module.css";
-import { COST_HEADINGS, CostCells, NumberHeadings, SplitBar, TurnsLink } from "./money";
+import { COST_HEADINGS, CostCells, SplitBar, TurnsLink } from "./money";
 
 export const keyOf = ({ stage, provider, model }: ModelCost): string => JSON.stringify([stage, provider, model]);
 

@@ -30,12 +30,7 @@ export const TurnsLink = ({ href, children }: { href: string; children: string }
   </Link>
 );
 
-export const NumberHeadings = ({ titles }: { titles: string[] }): ReactNode =>
-  titles.map((title) => (
-    <th key={title} className="number">
-      {title}
-    </th>
-  ));
+
 
 export const COST_HEADINGS = UNITS.map((unit) => UNIT_LABELS[unit]);
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { providerCosts } from "../../lib/figures/cost";
-import { Panel, Scrolling } from "../panel";
+import { NumberHeadings, Panel, Scrolling } from "../panel";
 import styles from "./cost.module.css";
-import { COST_HEADINGS, CostCells, NumberHeadings } from "./money";
+import { COST_HEADINGS, CostCells } from "./money";
 
 export const ProvidersPanel = ({ models, currency }: ReplyOf<"cost">): ReactNode => (
   <Panel title="By provider" hint="The models above, added up for each provider, to hold against its bill.">

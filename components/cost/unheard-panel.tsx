@@ -4,11 +4,11 @@ import type { ReplyOf } from "../../lib/api/routes";
 import { formatDuration, formatMoney, formatQuantity } from "../../lib/cost-wording";
 import type { UnheardCause, Waste } from "../../lib/figures/unheard";
 import { countOf, formatCount, formatShare } from "../../lib/wording";
-import { Empty, Loaded, Notes, NotReported, Panel, Scrolling, Tile } from "../panel";
+import { Empty, Loaded, Notes, NotReported, NumberHeadings, Panel, Scrolling, Tile } from "../panel";
 import { formatMoment } from "../time";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
-import { FittedTiles, NumberHeadings, TurnsLink, Unpriced } from "./money";
+import { FittedTiles, TurnsLink, Unpriced } from "./money";
 
 const CAUSE_LABELS: Record<UnheardCause, string> = {
   barge_in: "The caller barged in",
@@ -141,7 +141,7 @@ function Figures(data: ReplyOf<"unheard">): ReactNode {
           ))}
         </div>
       )}
-      <Notes notes={notes.filter((note) => note !== false)} />
+      <Notes notes={notes} />
     </>
   );
 }

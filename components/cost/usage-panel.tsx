@@ -6,11 +6,11 @@ import { needs } from "../../lib/figures/prices";
 import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turn";
 import type { Measure } from "../../lib/usage";
 import { countOf, formatCount } from "../../lib/wording";
-import { Notes, NotReported, Panel, Scrolling } from "../panel";
+import { Notes, NotReported, NumberHeadings, Panel, Scrolling } from "../panel";
 import { StageName } from "../stage";
 import styles from "./cost.module.css";
 import { keyOf, ModelLink, modelsOf } from "./models-panel";
-import { NumberHeadings, Unpriced } from "./money";
+import { Unpriced } from "./money";
 
 /** Outside the stages where a measure is usual, its absence is nothing to remark on. */
 const COLUMNS: { measure: Measure; title: string; usualIn: readonly ProviderStage[] }[] = [
@@ -81,7 +81,7 @@ export function UsagePanel({ models, currency, isScaled }: ReplyOf<"cost">): Rea
           </tbody>
         </table>
       </Scrolling>
-      <Notes notes={notes.filter((note) => note !== false)} />
+      <Notes notes={notes} />
     </Panel>
   );
 }

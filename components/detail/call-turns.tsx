@@ -5,7 +5,8 @@ import { greatest } from "../../lib/collections";
 import { NOTICEABLE_SILENCE_MS } from "../../lib/detail/story";
 import { worstStageOf } from "../../lib/figures/breakdown";
 import type { Turn } from "../../lib/turn";
-import { countOf, formatMs, OUTCOME_LABELS, OVERLAP_LABELS, whyNoLatency } from "../../lib/wording";
+import { countOf, formatMs, OVERLAP_LABELS, whyNoLatency } from "../../lib/wording";
+import { OutcomeName } from "../list/columns";
 import { Scrolling } from "../panel";
 import { StageBar, StageName } from "../stage";
 import { useView } from "../use-view";
@@ -89,9 +90,7 @@ export function CallTurns({ entries, startMs, selectedId, onChoose }: CallTurnsP
                   )}
                 </td>
                 <td>
-                  <span className={turn.outcome === null ? "muted" : turn.outcome === "clean" ? undefined : "bad"}>
-                    {turn.outcome ? OUTCOME_LABELS[turn.outcome] : "Not judged"}
-                  </span>
+                  <OutcomeName outcome={turn.outcome} />
                   {remarksOn(turn) && <span className="muted"> · {remarksOn(turn)}</span>}
                 </td>
                 {showsText && (

@@ -153,7 +153,7 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
             turns.some(({ turn }) => turn.latencyBasis === "client") &&
               "The lanes are on the agent's clock. A latency that the client measured also holds the network and playout.",
             !recorded && "To hear a turn by clicking it, set the service's recordingUrl.",
-          ].filter((note) => note !== false)}
+          ]}
         />
       </Panel>
       <Panel title="Turns" hint="A turn's wait leads to its waterfall." aside={<Legend entries={stagesIn(turns)} />}>

@@ -1,12 +1,15 @@
 // The headings and cells that the tables of turns and of calls share.
+import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ServiceBudget } from "../../lib/api/list-routes";
 import { worstStageOf } from "../../lib/figures/breakdown";
 import { PRESETS, type Budget } from "../../lib/figures/budget";
 import type { Turn } from "../../lib/turn";
-import { budgetLabel, formatMs } from "../../lib/wording";
+import { budgetLabel, formatMs, OUTCOME_LABELS } from "../../lib/wording";
 import { Explain } from "../panel";
 import { StageName } from "../stage";
+import { formatMoment } from "../time";
+import { useView } from "../use-view";
 import styles from "./list.module.css";
 
 export interface Sorting<Order extends string> {
@@ -82,6 +85,40 @@ export const Clipped = ({ title, children }: { title?: string; children?: ReactN
   <td className={styles.clipped} title={title}>
     {children ?? title}
   </td>
+);
+
+export function TurnTimeCell({ turn }: { turn: Pick<Turn, "id" | "at"> }): ReactNode {
+  const view = useView();
+  return (
+    <th scope="row">
+      <Link href={view.link("/turn/", { id: turn.id })} prefetch={false}>
+        {formatMoment(turn.at, view.timeZone)}
+      </Link>
+    </th>
+  );
+}
+
+export function ServiceCell({ dimensions }: Pick<Turn, "dimensions">): ReactNode {
+  const { service = "", version = "" } = dimensions;
+  return (
+    <Clipped title={`${service} ${version}`}>
+      {service} <span className="muted">{version}</span>
+    </Clipped>
+  );
+}
+
+export const CallCell = ({ id }: { id: string }): ReactNode => (
+  <Clipped title={id}>
+    <Link href={useView().callLink(id)} prefetch={false}>
+      {id}
+    </Link>
+  </Clipped>
+);
+
+export const OutcomeName = ({ outcome }: Pick<Turn, "outcome">): ReactNode => (
+  <span className={outcome === null ? "muted" : outcome === "clean" ? undefined : "bad"}>
+    {outcome ? OUTCOME_LABELS[outcome] : "Not judged"}
+  </span>
 );
 
 /** More would push the table off the page. The CSV has them all. */

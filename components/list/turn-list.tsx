@@ -53,7 +53,7 @@ export function TurnList(): ReactNode {
       >
         <TurnTable
           {...{ turns, sorting }}
-          budget={budgetsIn(pages)}
+          budgetOf={budgetsIn(pages)}
           dimensions={dimensionColumns(pages[0]?.ownDimensions ?? [], turns)}
         />
       </ListPanel>

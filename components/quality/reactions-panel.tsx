@@ -6,7 +6,7 @@ import { REACTIONS, type Reaction, type Reactions } from "../../lib/quality/barg
 import type { Turn } from "../../lib/turn";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
 import { Legend, percentileEntry, targetEntry } from "../chart";
-import { Notes, NotReported, Panel, Scrolling } from "../panel";
+import { Notes, NotReported, NumberHeadings, Panel, Scrolling } from "../panel";
 import { useView } from "../use-view";
 import { Heading, MeterCell, Opener, Small } from "./parts";
 import styles from "./quality.module.css";
@@ -91,11 +91,7 @@ export function ReactionsPanel({ reactions, strategies, targetsMs }: ReplyOf<"ba
             <tr>
               <th scope="col">Strategy</th>
               <th scope="col">Step</th>
-              {["P50", "P95", "Target"].map((heading) => (
-                <th key={heading} scope="col" className="number">
-                  {heading}
-                </th>
-              ))}
+              <NumberHeadings titles={["P50", "P95", "Target"]} />
               <Heading name="On target">The share of the timed barge-ins that took no longer than the target.</Heading>
               <td />
             </tr>

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { Tier, TierBasis, TierCall } from "../../lib/quality/tiers";
 import { formatLength, formatScore, TIER_LABELS } from "../../lib/quality/wording";
 import { formatCount, formatMs } from "../../lib/wording";
-import { Loaded, Scrolling } from "../panel";
+import { Loaded, NumberHeadings, Scrolling } from "../panel";
 import { formatMoment } from "../time";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
@@ -48,13 +48,7 @@ export function TierCalls({ tier, basis }: { tier: Tier; basis: TierBasis }): Re
                       {heading}
                     </th>
                   ))}
-                  {["Turns", "Unanswered", basis === "median" ? "Median turn" : "Slowest turn", "Length"].map(
-                    (heading) => (
-                      <th key={heading} scope="col" className="number">
-                        {heading}
-                      </th>
-                    ),
-                  )}
+                  <NumberHeadings titles={["Turns", "Unanswered", basis === "median" ? "Median turn" : "Slowest turn", "Length"]} />
                 </tr>
               </thead>
               <tbody>{calls.map(row)}</tbody>

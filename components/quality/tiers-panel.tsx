@@ -91,7 +91,7 @@ function TierTable({ tiers, basis }: { tiers: Tier[]; basis: TierBasis }): React
           basis === "slowest" &&
             "A long call has more chances of one slow turn, which lengthens the slow tiers' calls.",
           scoreNames.length === 0 && "No call has a score. Set voice.score.* on the conversation to see yours here.",
-        ].filter((note) => note !== false)}
+        ]}
       />
     </>
   );

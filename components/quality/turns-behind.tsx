@@ -1,9 +1,8 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Turn } from "../../lib/turn";
 import { formatMs, OUTCOME_LABELS } from "../../lib/wording";
-import { Empty, Loaded, NotReported, Scrolling } from "../panel";
-import { formatMoment } from "../time";
+import { TurnTimeCell } from "../list/columns";
+import { Empty, Loaded, NotReported, NumberHeadings, Scrolling } from "../panel";
 import { useApi, type Parameters } from "../use-api";
 import { useView } from "../use-view";
 import { OpenList, Small } from "./parts";
@@ -30,11 +29,7 @@ export function TurnsBehind({ title, timing, columns = TURN_TAKING_COLUMNS }: Tu
   const query = useApi("turnsByTiming", { ...view.filter, ...timing, limit: LISTED }, { refresh: "calm" });
   const row = (turn: Turn): ReactNode => (
     <tr key={turn.id}>
-      <th scope="row">
-        <Link href={view.link("/turn/", { id: turn.id })} prefetch={false}>
-          {formatMoment(turn.at, view.timeZone)}
-        </Link>
-      </th>
+      <TurnTimeCell turn={turn} />
       <td>{turn.dimensions.service}</td>
       <td>{turn.outcome ? OUTCOME_LABELS[turn.outcome] : <span className="muted">Not judged</span>}</td>
       {columns.map(([heading, msOf]) => (
@@ -58,11 +53,7 @@ export function TurnsBehind({ title, timing, columns = TURN_TAKING_COLUMNS }: Tu
                     <th scope="col">Turn</th>
                     <th scope="col">Service</th>
                     <th scope="col">Outcome</th>
-                    {columns.map(([heading]) => (
-                      <th key={heading} scope="col" className="number">
-                        {heading}
-                      </th>
-                    ))}
+                    <NumberHeadings titles={columns.map(([heading]) => heading)} />
                   </tr>
                 </thead>
                 <tbody>{turns.map(row)}</tbody>

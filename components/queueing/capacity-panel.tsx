@@ -45,7 +45,7 @@ export function CapacityPanel({ capacity, sentences }: { capacity: Capacity; sen
           )}
         </div>
       </div>
-      <Notes notes={notes.filter((note) => note !== false)} />
+      <Notes notes={notes} />
     </Panel>
   );
 }

@@ -3,7 +3,7 @@ import type { EngineKind } from "../../lib/engines/sample";
 import type { Replica } from "../../lib/queueing/pools";
 import { formatDepth } from "../../lib/queueing/verdict-wording";
 import { formatMs, formatShare } from "../../lib/wording";
-import { NotReported, Scrolling } from "../panel";
+import { NotReported, NumberHeadings, Scrolling } from "../panel";
 import { formatMoment } from "../time";
 import { useView } from "../use-view";
 import styles from "./queueing.module.css";
@@ -43,14 +43,7 @@ export function ReplicaTable({ replicas }: { replicas: Replica[] }): ReactNode {
             <th scope="col">Pool and replica</th>
             <th scope="col">Kind</th>
             <th scope="col">State</th>
-            {columns.map(([label]) => (
-              <th key={label} scope="col" className="number">
-                {label}
-              </th>
-            ))}
-            <th scope="col" className="number">
-              Sampled
-            </th>
+            <NumberHeadings titles={[...columns.map(([label]) => label), "Sampled"]} />
           </tr>
         </thead>
         <tbody>

@@ -7,11 +7,10 @@ import type { Indicator, Slo } from "../../lib/slo/slo";
 import { STAGES } from "../../lib/turn";
 import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, whyNoLatency } from "../../lib/wording";
 import { Select } from "../filters";
-import { Clipped } from "../list/columns";
+import { CallCell, ServiceCell, TurnTimeCell } from "../list/columns";
 import { Empty, Loaded, Panel, Scrolling } from "../panel";
 import { selectionIn, timeOf } from "../selection";
 import { StageBar, StageName } from "../stage";
-import { formatMoment } from "../time";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import styles from "./slo.module.css";
@@ -37,7 +36,6 @@ function faultOf(turn: BadTurn, indicator: Indicator): string {
 }
 
 function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }): ReactNode {
-  const view = useView();
   const scaleMs = greatest(turns.map(({ latencyMs }) => latencyMs)) ?? 0;
   return (
     <Scrolling label="Bad turns">
@@ -52,15 +50,9 @@ function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }):
           </tr>
         </thead>
         <tbody>
-          {turns.map((turn) => {
-            const { service = "", version = "" } = turn.dimensions;
-            return (
+          {turns.map((turn) => (
               <tr key={turn.id}>
-                <th scope="row">
-                  <Link href={view.link("/turn/", { id: turn.id })} prefetch={false}>
-                    {formatMoment(turn.at, view.timeZone)}
-                  </Link>
-                </th>
+                <TurnTimeCell turn={turn} />
                 <td>{faultOf(turn, indicator)}</td>
                 <td className={styles.bars}>
                   {turn.latencyMs === null ? (
@@ -69,17 +61,10 @@ function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }):
                     <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
                   )}
                 </td>
-                <Clipped title={`${service} ${version}`}>
-                  {service} <span className="muted">{version}</span>
-                </Clipped>
-                <Clipped title={turn.conversationId}>
-                  <Link href={view.callLink(turn.conversationId)} prefetch={false}>
-                    {turn.conversationId}
-                  </Link>
-                </Clipped>
+                <ServiceCell dimensions={turn.dimensions} />
+                <CallCell id={turn.conversationId} />
               </tr>
-            );
-          })}
+))}
         </tbody>
       </table>
       <p className={`row ${styles.legend}`}>

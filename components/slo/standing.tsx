@@ -39,7 +39,7 @@ export function Caveats({ slo, standing }: Props): ReactNode {
       allowedBad < 1 &&
       `With only ${countOf(total, "turn")}, one bad turn is enough to miss ${words.formatObjective(slo.objective)}.`,
   ];
-  return <Notes notes={notes.filter((note) => note !== false)} />;
+  return <Notes notes={notes} />;
 }
 
 export function runOutOf({ isMet, burnRate, runsOutAt, to }: Standing): string | null {
