@@ -5,7 +5,7 @@ import styles from "./filters.module.css";
 import { Empty } from "./panel";
 import { formatMoment, momentOf, wallTimeOf } from "./time";
 import { useApi } from "./use-api";
-import { RANGES, useView, type RangeName } from "./use-view";
+import { ALL_TIME, RANGES, useView, without, type RangeName } from "./use-view";
 
 interface SelectProps<Value extends string> {
   label: string;
@@ -34,6 +34,24 @@ export function Select<Value extends string>({ label, value, none, options, onCh
   );
 }
 
+interface ServiceSelectProps {
+  chosen: string[];
+  onChange: (service: string | null) => void;
+}
+
+export function ServiceSelect({ chosen, onChange }: ServiceSelectProps): ReactNode {
+  const services = new Set([...(useApi("status").data?.services ?? []), ...chosen]);
+  return (
+    <Select
+      label="Service"
+      value={chosen.length === 1 ? (chosen[0] ?? null) : null}
+      none={chosen.length > 1 ? "Several services" : "All services"}
+      options={[...services].map((name) => [name, name])}
+      onChange={onChange}
+    />
+  );
+}
+
 interface PageHeadingProps {
   title: string;
   /** The page holds figures against a budget, so one can be picked. */
@@ -46,7 +64,6 @@ export function PageHeading({ title, hasBudget, children }: PageHeadingProps): R
   const view = useView();
   const [open, setOpen] = useState<"filter" | "times" | null>(null);
   const chosen = view.conditions.find(([name]) => name === "service")?.[1] ?? [];
-  const services = new Set([...(useApi("status").data?.services ?? []), ...chosen]);
   const chips = view.conditions.filter(([name, values]) => name !== "service" || values.length > 1);
   const [from, to] = [view.get("from"), view.get("to")];
   const toggle = (name: NonNullable<typeof open>, label: string): ReactNode => (
@@ -62,13 +79,7 @@ export function PageHeading({ title, hasBudget, children }: PageHeadingProps): R
         <h1>{title}</h1>
         <div className={`row ${styles.controls}`}>
           {children}
-          <Select
-            label="Service"
-            value={chosen.length === 1 ? (chosen[0] ?? null) : null}
-            none={chosen.length > 1 ? "Several services" : "All services"}
-            options={[...services].map((name) => [name, name])}
-            onChange={(service) => view.choose({ service })}
-          />
+          <ServiceSelect chosen={chosen} onChange={(service) => view.choose({ service })} />
           {hasBudget && (
             <Select
               label="Budget"
@@ -110,8 +121,8 @@ export function PageHeading({ title, hasBudget, children }: PageHeadingProps): R
   );
 }
 
-const Chip = ({ children, onRemove }: { children: string; onRemove: () => void }): ReactNode => (
-  <button className={styles.chip} aria-label={`Remove ${children}`} onClick={onRemove}>
+export const Chip = ({ children, onRemove }: { children: string; onRemove: () => void }): ReactNode => (
+  <button type="button" className={styles.chip} aria-label={`Remove ${children}`} onClick={onRemove}>
     {children} <span aria-hidden>✕</span>
   </button>
 );
@@ -200,11 +211,10 @@ function TimesForm({ onDone }: { onDone: () => void }): ReactNode {
 
 export function NoMatches(): ReactNode {
   const view = useView();
-  const noConditions = Object.fromEntries(view.conditions.map(([name]) => [name, null]));
   return (
     <Empty>
       <p>No turns match this range and these filters.</p>
-      <button onClick={() => view.choose({ ...noConditions, range: "all", from: null, to: null })}>
+      <button onClick={() => view.choose({ ...without(view.conditions), ...ALL_TIME })}>
         Show all turns
       </button>
     </Empty>

@@ -1,4 +1,8 @@
 // A `zone` of undefined is the browser's own.
+import { DAY_MS, MINUTE_MS } from "../lib/duration";
+
+export const HOUR_MS = 60 * MINUTE_MS;
+
 const formats = new Map<string, Intl.DateTimeFormat>();
 
 function format(
@@ -32,7 +36,7 @@ export const formatMomentWithZone = (at: string | number, zone: string | undefin
 /** As short as the bucket width allows. */
 export function tickFormatter(bucketMs: number, zone: string | undefined): (at: string | number) => string {
   const options =
-    bucketMs < 60_000 ? SECONDS : bucketMs < 3_600_000 ? MINUTES : bucketMs < 86_400_000 ? { ...DAY, ...MINUTES } : DAY;
+    bucketMs < MINUTE_MS ? SECONDS : bucketMs < HOUR_MS ? MINUTES : bucketMs < DAY_MS ? { ...DAY, ...MINUTES } : DAY;
   return (at) => format(options, zone).format(new Date(at));
 }
 
@@ -53,9 +57,9 @@ export function momentOf(wallTime: string, zone: string | undefined): number {
 
 const relative = new Intl.RelativeTimeFormat("en");
 const UNITS = [
-  ["day", 86_400_000],
-  ["hour", 3_600_000],
-  ["minute", 60_000],
+  ["day", DAY_MS],
+  ["hour", HOUR_MS],
+  ["minute", MINUTE_MS],
   ["second", 1000],
 ] as const;
 

@@ -1,19 +1,20 @@
 // The view's range, filters and selection live in the URL, so that a pasted link shows a colleague the same thing.
 import { useSearchParams } from "next/navigation";
 import { TURN_CONDITION_NAMES } from "../lib/api/filter";
+import { DAY_MS, MINUTE_MS } from "../lib/duration";
 import { PRESET_NAMES, type PresetName } from "../lib/figures/budget";
-import { isTimeZone } from "./time";
+import { HOUR_MS, isTimeZone } from "./time";
 import { useApi, type Parameters } from "./use-api";
 
-const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+
 
 export const RANGES = {
-  "15m": { label: "Last 15 minutes", lastMs: 15 * MINUTE },
-  "1h": { label: "Last hour", lastMs: HOUR },
-  "6h": { label: "Last 6 hours", lastMs: 6 * HOUR },
-  "24h": { label: "Last 24 hours", lastMs: DAY },
-  "7d": { label: "Last 7 days", lastMs: 7 * DAY },
-  "30d": { label: "Last 30 days", lastMs: 30 * DAY },
+  "15m": { label: "Last 15 minutes", lastMs: 15 * MINUTE_MS },
+  "1h": { label: "Last hour", lastMs: HOUR_MS },
+  "6h": { label: "Last 6 hours", lastMs: 6 * HOUR_MS },
+  "24h": { label: "Last 24 hours", lastMs: DAY_MS },
+  "7d": { label: "Last 7 days", lastMs: 7 * DAY_MS },
+  "30d": { label: "Last 30 days", lastMs: 30 * DAY_MS },
   all: { label: "All time", lastMs: undefined },
 };
 export type RangeName = keyof typeof RANGES;
@@ -44,6 +45,16 @@ export interface View {
   callLink(conversationId: string): string;
 }
 
+export const ALL_TIME: Change = { range: "all", from: null, to: null };
+
+/** The change that takes these conditions away. */
+export const without = (conditions: View["conditions"]): Change =>
+  Object.fromEntries(conditions.map(([name]) => [name, null]));
+
+/** The view's dimensions, without conditions such as an outcome. */
+export const dimensionsIn = ({ conditions }: View): Record<string, string[]> =>
+  Object.fromEntries(conditions.filter(([name]) => !TURN_CONDITION_NAMES.includes(name)));
+
 function changed(query: Iterable<[string, string]>, change: Change): string {
   const next = new URLSearchParams([...query]);
   for (const [name, value] of Object.entries(change)) {
@@ -58,7 +69,7 @@ export function useView(): View {
   const query = useSearchParams();
   const { data: status, dataUpdatedAt } = useApi("status");
   // Someone who has just imported last week's calls should see them.
-  const isAllOld = status?.lastTurnAt ? dataUpdatedAt - Date.parse(status.lastTurnAt) > DAY : false;
+  const isAllOld = status?.lastTurnAt ? dataUpdatedAt - Date.parse(status.lastTurnAt) > DAY_MS : false;
   const [from, to, zone] = [query.get("from") || null, query.get("to") || null, query.get("timeZone")];
   const chosenRange = (Object.keys(RANGES) as RangeName[]).find((name) => name === query.get("range"));
   const range = from || to ? null : (chosenRange ?? (isAllOld ? "all" : "24h"));

@@ -1,6 +1,7 @@
 import { QueryCache, QueryClient, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { Caller } from "../../lib/access/roles";
 import type { ReplyOf } from "../../lib/api/routes";
+import { MINUTE_MS } from "../../lib/duration";
 import { ApiFailure, fetchApi } from "../use-api";
 
 const SESSION_KEY = ["session"];
@@ -22,7 +23,7 @@ export const useSession = (): UseQueryResult<ReplyOf<"session">> =>
   useQuery({
     queryKey: SESSION_KEY,
     queryFn: ({ signal }) => fetchApi("session", {}, { signal }),
-    staleTime: 60_000,
+    staleTime: MINUTE_MS,
     retry: false,
     retryOnMount: false,
   });

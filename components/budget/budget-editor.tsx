@@ -39,7 +39,6 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
   const client = useQueryClient();
   const [fields, setFields] = useState(fieldsOf(budget));
   const save = useMutation({
-    networkMode: "always",
     mutationFn: (edit: BudgetSetting | null) =>
       edit ? fetchApi("editBudget", { service }, { body: { budget: edit } }) : fetchApi("resetBudget", { service }),
     async onSuccess() {

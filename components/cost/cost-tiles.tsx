@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { isPresent, sum } from "../../lib/collections";
 import { atLeast, formatDuration, formatMoney, formatQuantity, UNIT_LABELS } from "../../lib/cost-wording";
+import { MINUTE_MS } from "../../lib/duration";
 import { UNITS, type Unit } from "../../lib/figures/cost";
 import type { ProviderStage } from "../../lib/turn";
 import type { Measure } from "../../lib/usage";
@@ -30,7 +31,7 @@ export function CostTiles(report: ReplyOf<"cost">): ReactNode {
         {...figure("perCallMinute")}
         about="The same cost, divided by the calls' length, from the first turn's start to the last one's end."
       >
-        over {formatDuration(callMinutes * 60_000)} of calls
+        over {formatDuration(callMinutes * MINUTE_MS)} of calls
       </Tile>
       <Tile
         {...figure("perCleanTurn")}

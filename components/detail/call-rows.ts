@@ -4,7 +4,7 @@ import { formatCount, formatMs, OVERLAP_LABELS } from "../../lib/wording";
 import { audioStretches } from "../waterfall-lanes";
 
 /** Times are milliseconds after the call's start. */
-export interface Mark {
+interface Mark {
   entry: TurnInCall;
   kind: "user" | "agent" | "gap" | "overlap" | "stall";
   from: number;

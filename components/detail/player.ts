@@ -1,7 +1,7 @@
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import type { Recording } from "../../lib/detail/recording";
 
-export type PlayerStatus = "idle" | "loading" | "playing" | "paused" | "failed" | "too_short";
+type PlayerStatus = "idle" | "loading" | "playing" | "paused" | "failed" | "too_short";
 
 /** Heard on either side of a turn, so that its first and last sounds are whole. */
 const MARGIN_MS = 300;

@@ -1,7 +1,7 @@
 import { useEffect, type ReactNode } from "react";
 import styles from "./detail.module.css";
 
-export interface Shortcut {
+interface Shortcut {
   /** As `KeyboardEvent.key` names them. */
   keys: string[];
   label: string;

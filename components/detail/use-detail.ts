@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { NO_SUCH } from "../../lib/api/detail-routes";
 import type { ReplyOf } from "../../lib/api/routes";
+import { DAY_MS } from "../../lib/duration";
 import type { Turn } from "../../lib/turn";
 import { fetchApi, REFRESH_MS, useApi, type Parameters } from "../use-api";
 import { useView } from "../use-view";
@@ -8,7 +9,6 @@ import { useView } from "../use-view";
 /** For this long after a turn, more of its spans, or the next turn, may come. */
 const UNSETTLED_MS = 120_000;
 const SETTLED_REFRESH_MS = { turn: 5000, conversation: 15_000 };
-const USUAL_MS = 86_400_000;
 
 /** The data is null while there is no such thing. That is no error, since its spans may be on their way. */
 function useDetail<Name extends keyof typeof NO_SUCH>(
@@ -43,7 +43,7 @@ export function useConversation(conversationId: string): UseQueryResult<ReplyOf<
 /** The turns that say what is usual: the service's, in the day before this one. */
 export const usualFilter = ({ at, dimensions }: Turn): Record<"service" | "from" | "to", string> => ({
   service: dimensions.service ?? "",
-  from: new Date(Date.parse(at) - USUAL_MS).toISOString(),
+  from: new Date(Date.parse(at) - DAY_MS).toISOString(),
   to: at,
 });
 

@@ -7,7 +7,7 @@ import { countOf, dimensionLabel, formatCount, formatMs, OUTCOME_LABELS } from "
 import { NotReported, Scrolling } from "../panel";
 import { StageBar } from "../stage";
 import { formatMoment } from "../time";
-import { useView, type View } from "../use-view";
+import { ALL_TIME, useView, without, type View } from "../use-view";
 import { ABOUT_WORST_STAGE, Clipped, Heading, WorstStage, type BudgetOf, type Sorting } from "./columns";
 import styles from "./list.module.css";
 
@@ -26,8 +26,8 @@ function formatLength(ms: number): string {
 /** The figures are of the whole call, so the way to its turns must shed the range and the filters. */
 const turnsOfCall = (view: View, conversationId: string, outcome?: readonly Outcome[]): string =>
   view.link("/turns/", {
-    ...Object.fromEntries(view.conditions.map(([name]) => [name, null])),
-    ...{ conversationId, outcome, range: "all", from: null, to: null, _sort: "oldest" },
+    ...without(view.conditions),
+    ...{ conversationId, outcome, ...ALL_TIME, _sort: "oldest" },
   });
 
 interface ConversationTableProps {

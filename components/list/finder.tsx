@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { LONGEST_SEARCH } from "../../lib/api/list-routes";
+import { MINUTE_MS } from "../../lib/duration";
 import { OUTCOMES, OVERLAP_KINDS } from "../../lib/turn";
 import { conditionLabel } from "../../lib/wording";
 import { Select } from "../filters";
@@ -8,7 +9,7 @@ import { useView, type Change, type View } from "../use-view";
 import styles from "./list.module.css";
 
 /** People remember a time roughly, and give the call's start, its middle or its end. */
-const AROUND_MS = 15 * 60_000;
+const AROUND_MS = 15 * MINUTE_MS;
 
 /** What is being typed. It starts again when the URL changes, as it does on Back. */
 function useDraft(settled: string): [string, (draft: string) => void] {
@@ -20,7 +21,7 @@ function useDraft(settled: string): [string, (draft: string) => void] {
 /** The time that the range lies around, if it was chosen that way. */
 function timeAround(view: View): string {
   const fromMs = Date.parse(view.get("from") ?? "");
-  const isAround = Date.parse(view.get("to") ?? "") - fromMs === 2 * AROUND_MS && fromMs % 60_000 === 0;
+  const isAround = Date.parse(view.get("to") ?? "") - fromMs === 2 * AROUND_MS && fromMs % MINUTE_MS === 0;
   return isAround ? wallTimeOf(fromMs + AROUND_MS, view.timeZone).slice(0, -":00".length) : "";
 }
 

@@ -7,13 +7,12 @@ import { Empty, Loaded, Panel } from "../panel";
 import { StageName } from "../stage";
 import { formatMoment } from "../time";
 import { apiUrl } from "../use-api";
-import { useView } from "../use-view";
+import { ALL_TIME, useView, without } from "../use-view";
 import type { Sorting } from "./columns";
 import { TurnConditions } from "./finder";
 import styles from "./list.module.css";
 import type { List, ListName } from "./use-list";
 
-const ALL_TIME = { range: "all", from: null, to: null };
 const NOUNS = { turns: "turn", conversations: "call" };
 
 /** The order in the URL. */
@@ -130,7 +129,7 @@ export function Hidden({ name, hidden }: { name: ListName; hidden: HiddenMatches
         <>
           The filters hide {matching(hidden.byFilters)}.
           <button
-            onClick={() => view.choose({ ...ALL_TIME, ...Object.fromEntries(others.map(([other]) => [other, null])) })}
+            onClick={() => view.choose({ ...ALL_TIME, ...without(others) })}
           >
             Show every match
           </button>

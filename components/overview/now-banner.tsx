@@ -1,12 +1,11 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { TURN_CONDITION_NAMES } from "../../lib/api/filter";
 import type { Finding, Now } from "../../lib/figures/now";
 import { countOf } from "../../lib/wording";
 import { Loaded } from "../panel";
 import { selecting } from "../selection";
 import { useApi } from "../use-api";
-import { useView, type View } from "../use-view";
+import { dimensionsIn, useView, type View } from "../use-view";
 import { Verdict, type Headline } from "../verdict";
 import verdictStyles from "../verdict.module.css";
 import styles from "./overview.module.css";
@@ -64,8 +63,7 @@ function Links({ finding, from }: { finding: Finding; from: string }): ReactNode
 
 export function NowBanner(): ReactNode {
   const view = useView();
-  const dimensions = view.conditions.filter(([name]) => !TURN_CONDITION_NAMES.includes(name));
-  const now = useApi("now", { ...Object.fromEntries(dimensions), budget: view.budget });
+  const now = useApi("now", { ...dimensionsIn(view), budget: view.budget });
   // An old verdict must not stay on a wall that has lost its server.
   const data: Now | undefined = now.error
     ? { from: "", state: "unknown", sentence: "What is happening now could not be fetched.", findings: [] }

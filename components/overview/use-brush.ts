@@ -1,7 +1,7 @@
 import { useState, type HTMLAttributes, type PointerEvent } from "react";
 
 /** Rows count from the bottom. */
-export interface Cell {
+interface Cell {
   column: number;
   row: number;
 }

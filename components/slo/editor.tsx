@@ -1,5 +1,4 @@
 import { useState, type ReactNode } from "react";
-import { TURN_CONDITION_NAMES } from "../../lib/api/filter";
 import { durationMs } from "../../lib/duration";
 import { INDICATOR_TYPES, type Slo } from "../../lib/slo/slo";
 import { formatLength, INDICATOR_LABELS, INDICATOR_MEANINGS } from "../../lib/slo/wording";
@@ -9,7 +8,7 @@ import { Failure } from "../alerts/parts";
 import { Empty, Panel } from "../panel";
 import { fetchApi, useApi } from "../use-api";
 import { useChange } from "../use-change";
-import { useView } from "../use-view";
+import { dimensionsIn, useView } from "../use-view";
 import { blankDraft, draftOf, measureOf, suggestedName, USUAL_MS, type Draft } from "./draft";
 import { FilterFields } from "./filter-fields";
 import { Preview } from "./preview";
@@ -140,9 +139,9 @@ interface Props {
 }
 
 export function SloEditor({ start, isNew, onClose }: Props): ReactNode {
-  const dimensions = useView().conditions.filter(([name]) => !TURN_CONDITION_NAMES.includes(name));
+  const dimensions = dimensionsIn(useView());
   const [draft, setDraft] = useState(() =>
-    start ? { ...draftOf(start), ...(isNew && { name: null }) } : blankDraft(Object.fromEntries(dimensions)),
+    start ? { ...draftOf(start), ...(isNew && { name: null }) } : blankDraft(dimensions),
   );
   const onChange = (change: Partial<Draft>): void => setDraft((before) => ({ ...before, ...change }));
   // Fixed when the editor opens, or saving would number the name while the next page loads.

@@ -1,8 +1,7 @@
 import { useId, useState, type ReactNode } from "react";
 import { durationMs } from "../../lib/duration";
 import { conditionLabel, dimensionLabel } from "../../lib/wording";
-import { Select } from "../filters";
-import filterStyles from "../filters.module.css";
+import { Chip, Select, ServiceSelect } from "../filters";
 import { useApi } from "../use-api";
 import type { Draft } from "./draft";
 import styles from "./slo.module.css";
@@ -18,8 +17,6 @@ export function FilterFields({ filter, onChange }: Props): ReactNode {
   const [isAdding, setIsAdding] = useState(false);
   const [name, setName] = useState<string | null>(null);
   const [value, setValue] = useState("");
-  const chosen = filter.service ?? [];
-  const services = new Set([...(useApi("status").data?.services ?? []), ...chosen]);
   const seen = useApi("dimensions", { lastMs: durationMs("7d") }, { refresh: "calm", enabled: isAdding });
   const dimensions = seen.data?.dimensions ?? [];
   const valuesOf = (dimension: string): string[] => (Object.hasOwn(filter, dimension) && filter[dimension]) || [];
@@ -38,26 +35,13 @@ export function FilterFields({ filter, onChange }: Props): ReactNode {
     <fieldset className={styles.field}>
       <legend>Which turns</legend>
       <div className={`row ${styles.buttons}`}>
-        <Select
-          label="Service"
-          value={chosen.length === 1 ? (chosen[0] ?? null) : null}
-          none={chosen.length > 1 ? "Several services" : "All services"}
-          options={[...services].map((service) => [service, service])}
-          onChange={(service) => set("service", service === null ? [] : [service])}
+        <ServiceSelect chosen={filter.service ?? []} onChange={(service) => set("service", service === null ? [] : [service])}
         />
         <button type="button" aria-expanded={isAdding} onClick={() => setIsAdding(!isAdding)}>
           Filter
         </button>
         {chips.map(([dimension, values]) => (
-          <button
-            key={dimension}
-            type="button"
-            className={filterStyles.chip}
-            aria-label={`Remove ${conditionLabel(dimension, values)}`}
-            onClick={() => set(dimension, [])}
-          >
-            {conditionLabel(dimension, values)} <span aria-hidden>✕</span>
-          </button>
+          <Chip key={dimension} onRemove={() => set(dimension, [])}>{conditionLabel(dimension, values)}</Chip>
         ))}
       </div>
       {isAdding && (

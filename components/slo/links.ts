@@ -1,10 +1,10 @@
 import type { Measure } from "../../lib/slo/slo";
-import type { Change, View } from "../use-view";
+import { without, type Change, type View } from "../use-view";
 
 /** A link to another view of an SLO's turns. The filters that were on screen would hide some, so they are dropped. */
 export const linkWithin = (view: View, path: string, { filter }: Measure, change: Change): string =>
   view.link(path, {
-    ...Object.fromEntries(view.conditions.map(([name]) => [name, null])),
+    ...without(view.conditions),
     ...{ range: null, from: null, to: null },
     ...filter,
     ...change,
