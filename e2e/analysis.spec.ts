@@ -1,17 +1,18 @@
-import { expect, test, type Page } from "@playwright/test";
+import { expect, test } from "@playwright/test";
+import { MINUTE_MS } from "../lib/duration";
 import { encodeJson } from "../lib/otlp/encode";
 import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, serve, type Server } from "../testing/command";
 import { request, turn } from "../testing/kit-spans";
+import { panel } from "./locators";
 
-const MINUTE = 60_000;
 const RANGE = "from=2026-12-01T09:00:00Z&to=2026-12-01T10:00:00Z";
 
 /** Two calls a minute for an hour. From 09:30 to 09:45 one of them goes to a release whose LLM takes 900 ms more. */
 const spans = Array.from({ length: 120 }, (_, call) => {
   const isCanary = call >= 60 && call < 90 && call % 2 === 1;
   return [0, 1, 2].flatMap((index) => {
-    const end = (call * MINUTE) / 2 + 2000 + index * 8000;
+    const end = (call * MINUTE_MS) / 2 + 2000 + index * 8000;
     const audio = end + 400 + ((call * 37 + index * 11) % 80) + (isCanary ? 900 : 0);
     return turn({ speech: [end - 1000, end], audio: [audio, audio + 2000] }, request("llm", end, audio)).map(
       (span) => ({
@@ -31,7 +32,6 @@ test.beforeAll(async () => {
 });
 test.afterAll(cleanUp);
 
-const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 
 test("an engineer goes from a spike to its cause and its turns", async ({ page }) => {
   await page.goto(`${server.url}/?${RANGE}`);

@@ -3,11 +3,10 @@ import { encodeJson } from "../lib/otlp/encode";
 import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
 import { PRICED_CALLS, PRICES } from "../testing/priced-calls";
+import { group, panel } from "./locators";
 
 test.afterEach(cleanUp);
 
-const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
-const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 const row = (page: Page, title: string, name: RegExp) => panel(page, title).getByRole("row", { name });
 
 // The figures are worked out in testing/priced-calls.ts.
@@ -21,8 +20,8 @@ test("a lead adds prices, finds where the money goes, and reaches the turns behi
 
   await page.goto(`${unpriced.url}/cost/?range=all`);
   await expect(page.getByText("There is no price list yet")).toBeVisible();
-  await expect(tile(page, "Input tokens")).toContainText("≥ 5,000from 5 of 6 requests");
-  await expect(tile(page, "Lines to add")).toContainText(
+  await expect(group(page, "Input tokens")).toContainText("≥ 5,000from 5 of 6 requests");
+  await expect(group(page, "Lines to add")).toContainText(
     '- model: "voice" provider: "acme" perMillionCharacters: PRICE',
   );
   await expectAccessible(page);
@@ -31,11 +30,11 @@ test("a lead adds prices, finds where the money goes, and reaches the turns behi
   const server = await serve(directory, "--config", scratchFile("turnscope.yaml", JSON.stringify({ prices: PRICES })));
   await page.goto(`${server.url}/cost/?range=all`);
   await expect(page.getByText("A call minute costs at least €0.0970, and a turn at least €0.0162.")).toBeVisible();
-  await expect(tile(page, "Fully priced")).toContainText("66.7%");
+  await expect(group(page, "Fully priced")).toContainText("66.7%");
   await expect(row(page, "By stage and model", /new-brain/)).toContainText("unpriced");
   await expect(panel(page, "What is not priced")).toContainText("brain has a price, but 1 request of 4 did not report");
-  await expect(tile(page, "Lines to add")).toContainText("new-brain");
-  await expect(tile(page, "Lines to add")).not.toContainText("voice");
+  await expect(group(page, "Lines to add")).toContainText("new-brain");
+  await expect(group(page, "Lines to add")).not.toContainText("voice");
   await expect(row(page, "Who spends it", /shop/).getByRole("cell")).toContainText(["€0.0200", "€0.120", "€0.0300"]);
   await expectAccessible(page);
 
@@ -48,7 +47,7 @@ test("a lead adds prices, finds where the money goes, and reaches the turns behi
   await expect(row(page, "Who spends it", /brain/)).toContainText("€0.0600");
   await expect(panel(page, "What is not priced")).toBeHidden();
 
-  await tile(page, "Per clean turn").getByRole("link", { name: "€0.0300" }).click();
+  await group(page, "Per clean turn").getByRole("link", { name: "€0.0300" }).click();
   await expect(page).toHaveURL(/\/turns\/\?.*service=shop.*outcome=clean/);
   await page.goBack();
   await panel(page, "Most expensive turns").getByRole("link").first().click();

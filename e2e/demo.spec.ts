@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { expect, test, type Page } from "@playwright/test";
+import { expect, test } from "@playwright/test";
 import { cleanUp, FREE_PORTS, start } from "../testing/command";
+import { group } from "./locators";
 
 test.afterEach(cleanUp);
 
-const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
 
 test("the demo opens on a day of simulated turns, goes on live, and leaves nothing behind", async ({ page }) => {
   test.slow();
@@ -46,8 +46,8 @@ test("the demo opens on a day of simulated turns, goes on live, and leaves nothi
   await expect.poll(async () => (await demo.get(`summary?from=${openedAt}`)).latencyMs.count).toBeGreaterThan(0);
   await page.goto(demo.url);
   await expect(page.getByText("Simulated data")).toBeVisible();
-  await expect(tile(page, "P99")).toContainText(/of \d,\d{3} turns/);
-  await expect(tile(page, "P99")).not.toHaveText((await tile(page, "P99").textContent()) ?? "");
+  await expect(group(page, "P99")).toContainText(/of \d,\d{3} turns/);
+  await expect(group(page, "P99")).not.toHaveText((await group(page, "P99").textContent()) ?? "");
   expect(await demo.stop("SIGINT")).toBe(0);
   expect(existsSync(demo.directory)).toBe(false);
 });

@@ -4,13 +4,12 @@ import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, serve } from "../testing/command";
 import { exportFiles, fixture } from "../testing/fixtures";
 import { span, turn } from "../testing/kit-spans";
+import { group, panel } from "./locators";
 
 test.afterEach(cleanUp);
 
 const SAMPLE = fixture("kit/conversation.otlp.json");
 const STAGES = "How does each stage stand against its budget?";
-const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
-const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 const cells = (page: Page, title: string, name: RegExp) =>
   panel(page, title).getByRole("row", { name }).first().getByRole("cell");
 
@@ -41,11 +40,11 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
   await expect(page.getByText("Found GET /cart (1)")).toBeVisible();
 
   await server.postFile(SAMPLE);
-  await expect(tile(page, "P50")).toContainText("731 ms");
-  await expect(tile(page, "P95")).toContainText("38,426 ms");
-  await expect(tile(page, "P99")).toContainText(/38,426 ms.*the slowest of only 16 turns/);
-  await expect(tile(page, "Turn-taking accuracy")).toContainText("72.2%");
-  await expect(tile(page, "Barge-in rate")).toContainText("5.6%");
+  await expect(group(page, "P50")).toContainText("731 ms");
+  await expect(group(page, "P95")).toContainText("38,426 ms");
+  await expect(group(page, "P99")).toContainText(/38,426 ms.*the slowest of only 16 turns/);
+  await expect(group(page, "Turn-taking accuracy")).toContainText("72.2%");
+  await expect(group(page, "Barge-in rate")).toContainText("5.6%");
   await expect(panel(page, "Latency over time")).toContainText("Budget 500 ms");
   await expect(panel(page, "Latency over time").locator(".recharts-line-curve")).toHaveCount(3);
   await expect(page.getByText("Simulated data")).toBeHidden();
@@ -84,7 +83,7 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
   await expectAccessible(page);
 
   await page.getByRole("link", { name: "Next turn" }).click();
-  await expect(tile(page, "Latency")).toContainText("1,010 ms");
+  await expect(group(page, "Latency")).toContainText("1,010 ms");
   expect(trouble).toEqual([]);
 });
 
@@ -96,8 +95,8 @@ test("filters live in the URL, and what a source cannot tell reads as not report
   await page.getByRole("button", { name: "Use the nearest budget: 1,500 ms" }).click();
   await expect(page).toHaveURL(/service=bike-shop-agent&budget=telephony/);
   await page.reload();
-  await expect(tile(page, "Over budget")).toContainText("3 turns over 1,500 ms");
-  await expect(tile(page, "Queue P95")).toContainText("not reported");
+  await expect(group(page, "Over budget")).toContainText("3 turns over 1,500 ms");
+  await expect(group(page, "Queue P95")).toContainText("not reported");
   await expect(page.getByText("Upgrade pipecat-ai")).toBeVisible();
 
   await page.getByRole("link", { name: "Latency budget" }).click();
@@ -106,7 +105,7 @@ test("filters live in the URL, and what a source cannot tell reads as not report
 
   await page.goBack();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Overview");
-  await tile(page, "Errors").getByRole("link", { name: "0 unanswered" }).click();
+  await group(page, "Errors").getByRole("link", { name: "0 unanswered" }).click();
   await expect(page.getByText("No turns match")).toBeVisible();
   await page.getByLabel("Service", { exact: true }).selectOption("support");
   await expect(page.getByRole("link", { name: "2,639 ms" })).toBeVisible();

@@ -1,12 +1,11 @@
-import { expect, test, type Page } from "@playwright/test";
+import { expect, test } from "@playwright/test";
 import { encodeJson } from "../lib/otlp/encode";
 import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, serve, type Server } from "../testing/command";
 import { exportFiles } from "../testing/fixtures";
 import { QUALITY_CALLS } from "../testing/quality-calls";
+import { group, panel } from "./locators";
 
-const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
-const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 
 let server: Server;
 test.beforeAll(async () => {
@@ -20,7 +19,7 @@ test.afterAll(cleanUp);
 test("a lead sees what slow calls cost, and chooses an endpointing wait", async ({ page }) => {
   await page.goto(`${server.url}/turn-taking/?range=all&source=kit`);
   await expect(page.getByText("50.0% of 10 judged turns went cleanly.")).toBeVisible();
-  await expect(tile(page, "Unanswered").getByRole("link")).toHaveAttribute("href", /outcome=unanswered/);
+  await expect(group(page, "Unanswered").getByRole("link")).toHaveAttribute("href", /outcome=unanswered/);
   await expect(page.getByRole("row", { name: /^Feels natural/ })).toContainText("12.5%");
 
   const tiers = panel(page, "Calls by latency tier");
@@ -32,7 +31,7 @@ test("a lead sees what slow calls cost, and chooses an endpointing wait", async 
   await tiers.getByLabel("Tier calls by").selectOption("slowest");
   await expect(tiers.getByRole("button", { name: "800 to 1,500 ms" })).toBeVisible();
 
-  const wait = tile(page, "Longer waits").getByRole("row", { name: /^500 ms/ });
+  const wait = group(page, "Longer waits").getByRole("row", { name: /^500 ms/ });
   await expect(wait).toContainText("+256 ms");
   await wait.getByRole("button").click();
   await expect(panel(page, "Early commits that 500 ms would have saved")).toContainText("450 ms");
@@ -46,14 +45,14 @@ test("an engineer finds the strategy that is slow to fall silent, on a phone", a
   await page.setViewportSize({ width: 390, height: 800 });
   await page.goto(`${server.url}/barge-ins/?range=all&source=kit`);
   await expect(page.getByText("typically silent 400 ms after they began, over the 380 ms target")).toBeVisible();
-  await expect(tile(page, "False barge-in")).toContainText("0.0%");
+  await expect(group(page, "False barge-in")).toContainText("0.0%");
   await page.getByRole("button", { name: "duck" }).click();
   await expect(panel(page, "Barge-ins: duck")).toContainText("700 ms");
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   await expectAccessible(page);
 
   await page.goto(`${server.url}/barge-ins/?range=all&source=pipecat`);
-  await expect(tile(page, "False barge-in")).toContainText("not reported");
+  await expect(group(page, "False barge-in")).toContainText("not reported");
   await page.goto(`${server.url}/barge-ins/?range=all&source=nobody`);
   await expect(page.getByText("No turns match")).toBeVisible();
 });

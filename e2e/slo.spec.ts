@@ -1,4 +1,5 @@
 import { expect, test } from "@playwright/test";
+import { MINUTE_MS } from "../lib/duration";
 import { Run } from "../pipeline/simulation/run";
 import { SCENARIOS } from "../pipeline/simulation/scenarios";
 import { VirtualClock } from "../pipeline/time";
@@ -6,7 +7,6 @@ import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
 import { startReceiver } from "../testing/receiver";
 
-const MINUTE = 60_000;
 
 let receiver;
 test.beforeEach(async () => (receiver = await startReceiver()));
@@ -14,14 +14,14 @@ test.afterEach(() => cleanUp().finally(() => receiver.close()));
 
 /** The reference pipeline's calls, on a virtual clock: in real time, a busy machine would be the cause of slow turns. */
 async function play(url: string, name: keyof typeof SCENARIOS, minutesAgo: number, minutes: number) {
-  const clock = new VirtualClock(Date.now() - minutesAgo * MINUTE);
+  const clock = new VirtualClock(Date.now() - minutesAgo * MINUTE_MS);
   const run = new Run({
-    ...{ url, clock, scenario: SCENARIOS[name], calls: 6, durationMs: minutes * MINUTE, seed: minutesAgo },
+    ...{ url, clock, scenario: SCENARIOS[name], calls: 6, durationMs: minutes * MINUTE_MS, seed: minutesAgo },
     ...{ modes: ["streaming"], strategies: ["stop"], serviceOf: () => "support" },
   });
   const played = run.play();
   for (let left = minutes; left > 0; left -= 0.5) {
-    await clock.runUntil(clock.now() + MINUTE / 2);
+    await clock.runUntil(clock.now() + MINUTE_MS / 2);
     await run.fleet.flush();
   }
   await clock.runUntil(Infinity);

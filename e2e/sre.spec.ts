@@ -1,12 +1,12 @@
-import { expect, test, type Page } from "@playwright/test";
+import { expect, test } from "@playwright/test";
 import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
 import { calls, MINUTE, send } from "../testing/recent-calls";
+import { group } from "./locators";
 
 test.afterEach(cleanUp);
 test.use({ hasTouch: true });
 
-const group = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
 
 test("an SRE sees trouble come on the wall, picks out the slow turns, and changes the budget", async ({ page }) => {
   const config = scratchFile("t.yaml", "services: { support: { budget: cascade, sampleRate: 0.5 } }");
