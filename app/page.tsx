@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { ReactNode } from "react";
-import type { Snippet } from "../components/connect";
-import { Overview } from "../components/overview";
+import type { Snippet } from "../components/overview/connect";
+import { Overview } from "../components/overview/overview";
 
 // Read when the dashboard is built: these are the very files that the interop tests run.
 const SNIPPETS: Snippet[] = [

@@ -1,6 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { TurnDetail } from "../../components/turn-detail";
+import { TurnDetail } from "../../components/detail/turn-detail";
 
 export const metadata: Metadata = { title: "Turn" };
 

@@ -1,7 +1,7 @@
 // A conversation is laid out like a score: rows of equal length, so that an hour reads as well as a minute.
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import { formatCount, formatMs, OVERLAP_LABELS } from "../../lib/wording";
-import { audioStretches } from "../waterfall-lanes";
+import { audioStretches } from "./waterfall-lanes";
 
 /** Times are milliseconds after the call's start. */
 interface Mark {

@@ -7,12 +7,12 @@ import { recordOf } from "../../lib/collections";
 import { STAGES } from "../../lib/turn";
 import { countOf, formatCount, formatMs, STAGE_LABELS } from "../../lib/wording";
 import { PageHeading } from "../filters";
-import { TurnTable } from "../turn-table";
 import { useView } from "../use-view";
 import { budgetsIn, dimensionColumns } from "./columns";
 import { Finder } from "./finder";
 import { Hidden, ListPanel, useSorting } from "./list-panel";
 import styles from "./list.module.css";
+import { TurnTable } from "./turn-table";
 import { distinct, useList } from "./use-list";
 
 const TITLES: Record<TurnOrder, string> = {

@@ -1,8 +1,8 @@
-import type { TurnSpan } from "../lib/detail/turn-spans";
-import type { Turn } from "../lib/turn";
-import type { Waterfall } from "../lib/turns/waterfall";
-import { formatMs, OVERLAP_LABELS, STAGE_LABELS } from "../lib/wording";
-import { stageColour } from "./stage";
+import type { TurnSpan } from "../../lib/detail/turn-spans";
+import type { Turn } from "../../lib/turn";
+import type { Waterfall } from "../../lib/turns/waterfall";
+import { formatMs, OVERLAP_LABELS, STAGE_LABELS } from "../../lib/wording";
+import { stageColour } from "../stage";
 import { partLanes } from "./waterfall-parts";
 
 export interface Bar {

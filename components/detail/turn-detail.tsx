@@ -1,22 +1,22 @@
 "use client";
 import Link from "next/link";
 import { useEffect, type ReactNode } from "react";
-import type { ReplyOf } from "../lib/api/routes";
-import { storyOf } from "../lib/detail/story";
-import { parseTurnId, type Turn } from "../lib/turn";
-import { dimensionLabel, formatMs, OUTCOME_LABELS, OUTCOME_MEANINGS } from "../lib/wording";
-import styles from "./detail/detail.module.css";
-import { NotHere } from "./detail/not-here";
-import { linkInCall, Playback, usePlayer } from "./detail/playback";
-import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./detail/shortcuts";
-import { errorOf, signed } from "./detail/span-facts";
-import { hasText, Said } from "./detail/transcript";
-import { TurnStages } from "./detail/turn-stages";
-import { useTurn, useUsual } from "./detail/use-detail";
-import { Empty, Loaded, Notice, Panel, Tile, Tiles } from "./panel";
-import { EnginesAtTurn } from "./queueing/engines-at-turn";
-import { formatMomentWithZone } from "./time";
-import { useView } from "./use-view";
+import type { ReplyOf } from "../../lib/api/routes";
+import { storyOf } from "../../lib/detail/story";
+import { parseTurnId, type Turn } from "../../lib/turn";
+import { dimensionLabel, formatMs, OUTCOME_LABELS, OUTCOME_MEANINGS } from "../../lib/wording";
+import { Empty, Loaded, Notice, Panel, Tile, Tiles } from "../panel";
+import { EnginesAtTurn } from "../queueing/engines-at-turn";
+import { formatMomentWithZone } from "../time";
+import { useView } from "../use-view";
+import styles from "./detail.module.css";
+import { NotHere } from "./not-here";
+import { linkInCall, Playback, usePlayer } from "./playback";
+import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./shortcuts";
+import { errorOf, signed } from "./span-facts";
+import { hasText, Said } from "./transcript";
+import { TurnStages } from "./turn-stages";
+import { useTurn, useUsual } from "./use-detail";
 import { WaterfallPanel } from "./waterfall-panel";
 
 export function TurnDetail(): ReactNode {

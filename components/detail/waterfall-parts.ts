@@ -1,7 +1,7 @@
-import type { TurnSpan } from "../lib/detail/turn-spans";
-import type { Waterfall } from "../lib/turns/waterfall";
-import { formatMs, NOT_REPORTED } from "../lib/wording";
-import { stageColour } from "./stage";
+import type { TurnSpan } from "../../lib/detail/turn-spans";
+import type { Waterfall } from "../../lib/turns/waterfall";
+import { formatMs, NOT_REPORTED } from "../../lib/wording";
+import { stageColour } from "../stage";
 import type { Lane } from "./waterfall-lanes";
 
 const PARTS = [

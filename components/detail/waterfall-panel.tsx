@@ -1,11 +1,11 @@
 import { Fragment, type CSSProperties, type MouseEvent, type ReactNode } from "react";
-import type { ReplyOf } from "../lib/api/routes";
-import { greatest } from "../lib/collections";
-import { Cursor } from "./detail/playback";
-import type { Player } from "./detail/player";
-import { signed, SpanFacts } from "./detail/span-facts";
-import { Panel, Scrolling } from "./panel";
-import { useView } from "./use-view";
+import type { ReplyOf } from "../../lib/api/routes";
+import { greatest } from "../../lib/collections";
+import { Panel, Scrolling } from "../panel";
+import { useView } from "../use-view";
+import { Cursor } from "./playback";
+import type { Player } from "./player";
+import { signed, SpanFacts } from "./span-facts";
 import { lanesOf, type Lane } from "./waterfall-lanes";
 import styles from "./waterfall.module.css";
 

@@ -1,16 +1,16 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { TurnOrder } from "../lib/api/filter";
-import { greatest, recordOf } from "../lib/collections";
-import { isDurationOrder, sortedDuration, type DurationOrder } from "../lib/lists/turn-order";
-import { STAGES, type Turn } from "../lib/turn";
-import { dimensionLabel, formatMs, OVERLAP_LABELS, STAGE_LABELS, whyNoLatency } from "../lib/wording";
-import { ABOUT_WORST_STAGE, CallCell, Clipped, Heading, OutcomeName, ServiceCell, WorstStage, type BudgetOf, type Sorting } from "./list/columns";
-import styles from "./list/list.module.css";
-import { NotReported, Scrolling } from "./panel";
-import { StageBar } from "./stage";
-import { formatMoment } from "./time";
-import { useView } from "./use-view";
+import type { TurnOrder } from "../../lib/api/filter";
+import { greatest, recordOf } from "../../lib/collections";
+import { isDurationOrder, sortedDuration, type DurationOrder } from "../../lib/lists/turn-order";
+import { STAGES, type Turn } from "../../lib/turn";
+import { dimensionLabel, formatMs, OVERLAP_LABELS, STAGE_LABELS, whyNoLatency } from "../../lib/wording";
+import { NotReported, Scrolling } from "../panel";
+import { StageBar } from "../stage";
+import { formatMoment } from "../time";
+import { useView } from "../use-view";
+import { ABOUT_WORST_STAGE, CallCell, Clipped, Heading, OutcomeName, ServiceCell, WorstStage, type BudgetOf, type Sorting } from "./columns";
+import styles from "./list.module.css";
 
 const ABOUT_WAIT =
   "From the end of the user's speech to the agent's first audio. With no audio, how long the user waited.";

@@ -1,20 +1,20 @@
 "use client";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { ReplyOf } from "../lib/api/routes";
-import { countOf } from "../lib/wording";
-import { AlertsBanner } from "./alerts/banner";
-import { NearestBudget } from "./budget/nearest-budget";
-import { ServicesTable } from "./budget/services-table";
+import type { ReplyOf } from "../../lib/api/routes";
+import { countOf } from "../../lib/wording";
+import { AlertsBanner } from "../alerts/banner";
+import { NearestBudget } from "../budget/nearest-budget";
+import { ServicesTable } from "../budget/services-table";
+import { NoMatches, PageHeading } from "../filters";
+import { LatencyPanel } from "../latency-panel";
+import { Loaded, Notice, Panel } from "../panel";
+import { useApi } from "../use-api";
+import { useView } from "../use-view";
 import { Connect, type Snippet } from "./connect";
-import { NoMatches, PageHeading } from "./filters";
-import { LatencyPanel } from "./latency-panel";
-import { HeadlineTiles } from "./overview/headline-tiles";
-import { NowBanner } from "./overview/now-banner";
-import { TrafficPanels } from "./overview/traffic-panels";
-import { Loaded, Notice, Panel } from "./panel";
-import { useApi } from "./use-api";
-import { useView } from "./use-view";
+import { HeadlineTiles } from "./headline-tiles";
+import { NowBanner } from "./now-banner";
+import { TrafficPanels } from "./traffic-panels";
 
 export function Overview({ snippets }: { snippets: Snippet[] }): ReactNode {
   const status = useApi("status");
