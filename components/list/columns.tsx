@@ -9,7 +9,7 @@ import { budgetLabel, formatMs, OUTCOME_LABELS } from "../../lib/wording";
 import { Explain } from "../panel";
 import { StageName } from "../stage";
 import { formatMoment } from "../time";
-import { useView } from "../use-view";
+import type { View } from "../use-view";
 import styles from "./list.module.css";
 
 export interface Sorting<Order extends string> {
@@ -87,16 +87,13 @@ export const Clipped = ({ title, children }: { title?: string; children?: ReactN
   </td>
 );
 
-export function TurnTimeCell({ turn }: { turn: Pick<Turn, "id" | "at"> }): ReactNode {
-  const view = useView();
-  return (
-    <th scope="row">
-      <Link href={view.link("/turn/", { id: turn.id })} prefetch={false}>
-        {formatMoment(turn.at, view.timeZone)}
-      </Link>
-    </th>
-  );
-}
+export const TurnTimeCell = ({ view, turn }: { view: View; turn: Pick<Turn, "id" | "at"> }): ReactNode => (
+  <th scope="row">
+    <Link href={view.link("/turn/", { id: turn.id })} prefetch={false}>
+      {formatMoment(turn.at, view.timeZone)}
+    </Link>
+  </th>
+);
 
 export function ServiceCell({ dimensions }: Pick<Turn, "dimensions">): ReactNode {
   const { service = "", version = "" } = dimensions;
@@ -107,9 +104,9 @@ export function ServiceCell({ dimensions }: Pick<Turn, "dimensions">): ReactNode
   );
 }
 
-export const CallCell = ({ id }: { id: string }): ReactNode => (
+export const CallCell = ({ view, id }: { view: View; id: string }): ReactNode => (
   <Clipped title={id}>
-    <Link href={useView().callLink(id)} prefetch={false}>
+    <Link href={view.callLink(id)} prefetch={false}>
       {id}
     </Link>
   </Clipped>

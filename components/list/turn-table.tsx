@@ -94,7 +94,7 @@ export function TurnTable({ turns, budgetOf, sorting, dimensions }: TurnTablePro
                 {dimensions.map((name) => (
                   <Clipped key={name} title={turn.dimensions[name]} />
                 ))}
-                <CallCell id={turn.conversationId} />
+                <CallCell view={view} id={turn.conversationId} />
               </tr>
             );
           })}

@@ -29,7 +29,7 @@ export function TurnsBehind({ title, timing, columns = TURN_TAKING_COLUMNS }: Tu
   const query = useApi("turnsByTiming", { ...view.filter, ...timing, limit: LISTED }, { refresh: "calm" });
   const row = (turn: Turn): ReactNode => (
     <tr key={turn.id}>
-      <TurnTimeCell turn={turn} />
+      <TurnTimeCell view={view} turn={turn} />
       <td>{turn.dimensions.service}</td>
       <td>{turn.outcome ? OUTCOME_LABELS[turn.outcome] : <span className="muted">Not judged</span>}</td>
       {columns.map(([heading, msOf]) => (

@@ -36,6 +36,7 @@ function faultOf(turn: BadTurn, indicator: Indicator): string {
 }
 
 function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }): ReactNode {
+  const view = useView();
   const scaleMs = greatest(turns.map(({ latencyMs }) => latencyMs)) ?? 0;
   return (
     <Scrolling label="Bad turns">
@@ -52,7 +53,7 @@ function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }):
         <tbody>
           {turns.map((turn) => (
               <tr key={turn.id}>
-                <TurnTimeCell turn={turn} />
+                <TurnTimeCell view={view} turn={turn} />
                 <td>{faultOf(turn, indicator)}</td>
                 <td className={styles.bars}>
                   {turn.latencyMs === null ? (
@@ -62,7 +63,7 @@ function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }):
                   )}
                 </td>
                 <ServiceCell dimensions={turn.dimensions} />
-                <CallCell id={turn.conversationId} />
+                <CallCell view={view} id={turn.conversationId} />
               </tr>
 ))}
         </tbody>
