@@ -12,7 +12,15 @@ export const unbroken = (text: string): string => text.replace(" ", "\u00a0");
 
 /** A hollow one rests on few turns. */
 export const dotAt = ({ cx, cy, index }: DotItemDotProps, colour: string, isHollow = false): ReactNode => (
-  <circle key={index} cx={cx} cy={cy} r={2.5} stroke={colour} strokeWidth={1.5} fill={isHollow ? "var(--surface)" : colour} />
+  <circle
+    key={index}
+    cx={cx}
+    cy={cy}
+    r={2.5}
+    stroke={colour}
+    strokeWidth={1.5}
+    fill={isHollow ? "var(--surface)" : colour}
+  />
 );
 
 export interface LegendEntry {

@@ -214,9 +214,7 @@ export function NoMatches(): ReactNode {
   return (
     <Empty>
       <p>No turns match this range and these filters.</p>
-      <button onClick={() => view.choose({ ...without(view.conditions), ...ALL_TIME })}>
-        Show all turns
-      </button>
+      <button onClick={() => view.choose({ ...without(view.conditions), ...ALL_TIME })}>Show all turns</button>
     </Empty>
   );
 }

@@ -53,7 +53,9 @@ export function SelectionActions({ selection, children }: { selection: Selection
     <div role="group" aria-label="Selection" className={`row ${styles.selection}`}>
       <span style={{ marginRight: "auto" }}>{describeSelection(selection, view.timeZone)}</span>
       {children}
-      <button type="button" onClick={() => view.choose(selecting({}))}>Clear</button>
+      <button type="button" onClick={() => view.choose(selecting({}))}>
+        Clear
+      </button>
     </div>
   );
 }
@@ -70,6 +72,6 @@ export function SelectionBar({ asksWhy = true }: { asksWhy?: boolean }): ReactNo
       {asksWhy && <Link href={view.link("/why/", selecting(selection))}>Why slow?</Link>}
       <Link href={view.turnsLink({ from, to, ...band })}>See the turns</Link>
       {(from ?? to) && <button onClick={() => view.choose({ from, to, ...selecting({}) })}>Zoom in</button>}
-      </SelectionActions>
+    </SelectionActions>
   );
 }

@@ -123,9 +123,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
 
   return (
     <div className="stack" style={{ gap: 4 }}>
-      <Legend
-        entries={[...series, ...(target ? [targetEntry(target.label)] : [])]}
-      />
+      <Legend entries={[...series, ...(target ? [targetEntry(target.label)] : [])]} />
       <ResponsiveContainer height={height} className={styles.chart} onResize={setWidth}>
         <ComposedChart
           data={points}
@@ -162,9 +160,7 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
           {shadedFrom && shadedTo && (
             <ReferenceArea x1={shadedFrom} x2={shadedTo} fill="var(--accent)" fillOpacity={0.14} />
           )}
-          {target && (
-            <ReferenceLine y={target.value} {...TARGET_LINE} />
-          )}
+          {target && <ReferenceLine y={target.value} {...TARGET_LINE} />}
           {marks.map(({ bucket, label }) => (
             <ReferenceLine
               key={bucket}

@@ -5,5 +5,5 @@ export function useChange<Reply, Input = void>(
   send: (input: Input) => Promise<Reply>,
 ): UseMutationResult<Reply, Error, Input> {
   const client = useQueryClient();
-  return useMutation({  mutationFn: send, onSuccess: () => void client.invalidateQueries() });
+  return useMutation({ mutationFn: send, onSuccess: () => void client.invalidateQueries() });
 }

@@ -6,8 +6,6 @@ import { PRESET_NAMES, type PresetName } from "../lib/figures/budget";
 import { HOUR_MS, isTimeZone } from "./time";
 import { useApi, type Parameters } from "./use-api";
 
-
-
 export const RANGES = {
   "15m": { label: "Last 15 minutes", lastMs: 15 * MINUTE_MS },
   "1h": { label: "Last hour", lastMs: HOUR_MS },

@@ -32,7 +32,6 @@ test.beforeAll(async () => {
 });
 test.afterAll(cleanUp);
 
-
 test("an engineer goes from a spike to its cause and its turns", async ({ page }) => {
   await page.goto(`${server.url}/?${RANGE}`);
   const chart = panel(page, "Latency over time").locator(".recharts-cartesian-grid");

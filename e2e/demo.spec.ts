@@ -5,7 +5,6 @@ import { group } from "./locators";
 
 test.afterEach(cleanUp);
 
-
 test("the demo opens on a day of simulated turns, goes on live, and leaves nothing behind", async ({ page }) => {
   test.slow();
   const startedAt = Date.now();

@@ -6,7 +6,6 @@ import { exportFiles } from "../testing/fixtures";
 import { QUALITY_CALLS } from "../testing/quality-calls";
 import { group, panel } from "./locators";
 
-
 let server: Server;
 test.beforeAll(async () => {
   server = await serve();

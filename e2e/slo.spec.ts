@@ -7,7 +7,6 @@ import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
 import { startReceiver } from "../testing/receiver";
 
-
 let receiver;
 test.beforeEach(async () => (receiver = await startReceiver()));
 test.afterEach(() => cleanUp().finally(() => receiver.close()));

@@ -7,7 +7,6 @@ import { group } from "./locators";
 test.afterEach(cleanUp);
 test.use({ hasTouch: true });
 
-
 test("an SRE sees trouble come on the wall, picks out the slow turns, and changes the budget", async ({ page }) => {
   const config = scratchFile("t.yaml", "services: { support: { budget: cascade, sampleRate: 0.5 } }");
   const server = await serve(scratchFolder(), "--config", config);

@@ -2,8 +2,6 @@ import type { Alert } from "../../lib/alerts/incident";
 import { countOf, formatCount } from "../../lib/wording";
 import type { Headline } from "../verdict";
 
-
-
 /** An alert that cannot be evaluated says nothing about health, whatever its last state was. */
 export const isBlind = ({ state, problem }: Alert): boolean =>
   state === "no_data" || (problem !== null && state !== "firing");

@@ -12,8 +12,6 @@ import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
 import { Meter } from "./meter";
 
-
-
 interface Props {
   service: string;
   latencyMs: Spread;

@@ -12,7 +12,6 @@ import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
 import { Meter } from "./meter";
 
-
 const ORIGIN_LABELS: Record<Standing["origin"], string> = {
   edited: "edited",
   file: "from the file",

@@ -30,8 +30,6 @@ export const TurnsLink = ({ href, children }: { href: string; children: string }
   </Link>
 );
 
-
-
 export const COST_HEADINGS = UNITS.map((unit) => UNIT_LABELS[unit]);
 
 /** A cell for each of `COST_HEADINGS`. `why` stands in for them when nothing could be priced. */

@@ -128,11 +128,7 @@ export function Hidden({ name, hidden }: { name: ListName; hidden: HiddenMatches
       ) : (
         <>
           The filters hide {matching(hidden.byFilters)}.
-          <button
-            onClick={() => view.choose({ ...ALL_TIME, ...without(others) })}
-          >
-            Show every match
-          </button>
+          <button onClick={() => view.choose({ ...ALL_TIME, ...without(others) })}>Show every match</button>
         </>
       )}
     </div>

@@ -9,7 +9,17 @@ import { NotReported, Scrolling } from "../panel";
 import { StageBar } from "../stage";
 import { formatMoment } from "../time";
 import { useView } from "../use-view";
-import { ABOUT_WORST_STAGE, CallCell, Clipped, Heading, OutcomeName, ServiceCell, WorstStage, type BudgetOf, type Sorting } from "./columns";
+import {
+  ABOUT_WORST_STAGE,
+  CallCell,
+  Clipped,
+  Heading,
+  OutcomeName,
+  ServiceCell,
+  WorstStage,
+  type BudgetOf,
+  type Sorting,
+} from "./columns";
 import styles from "./list.module.css";
 
 const ABOUT_WAIT =

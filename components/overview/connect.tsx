@@ -15,8 +15,6 @@ interface ConnectProps {
   spansWithoutTurns: { name: string; count: number }[];
 }
 
-
-
 /** The overview before the first turn. */
 export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNode {
   const [chosen, setChosen] = useState(0);
@@ -38,9 +36,9 @@ export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNod
         hint={`Set this in the agent's environment.${needsToken ? " The token is one with the ingest role, from the server's configuration." : ""}`}
       >
         <Code label="Environment variable">
-            TURNSCOPE_URL={window.location.origin}
-            {needsToken && "\nOTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20YOUR_INGEST_TOKEN"}
-          </Code>
+          TURNSCOPE_URL={window.location.origin}
+          {needsToken && "\nOTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20YOUR_INGEST_TOKEN"}
+        </Code>
       </Panel>
       <Panel
         title="2. Turn on tracing"

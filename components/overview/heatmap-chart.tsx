@@ -57,9 +57,7 @@ export function HeatmapChart({ heatmap, budgetMs }: { heatmap: Heatmap; budgetMs
           </span>
           {countOf(Math.max(most, 1), "turn")}
         </span>
-        {budgetMs !== null && (
-          <Legend entries={[targetEntry(`Budget ${formatMs(budgetMs)}`)]} />
-        )}
+        {budgetMs !== null && <Legend entries={[targetEntry(`Budget ${formatMs(budgetMs)}`)]} />}
       </div>
       <Unanswered points={points} />
       <div className={styles.latencies} aria-hidden>

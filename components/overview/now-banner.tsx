@@ -73,12 +73,18 @@ export function NowBanner(): ReactNode {
 
 function NowVerdict({ from, state, sentence, findings: [gravest, ...others] }: Now): ReactNode {
   const view = useView();
-  const links = (<>
-{gravest && <Links finding={gravest} from={from} />}
-{state === "healthy" && (<Link href={view.link("/why/")} prefetch={false}>Why slow?</Link>)}
-</>);
-return (
-<Verdict name="Now" headline={{ ...STATES[state], sentence }} about={ABOUT} aside={links}>
+  const links = (
+    <>
+      {gravest && <Links finding={gravest} from={from} />}
+      {state === "healthy" && (
+        <Link href={view.link("/why/")} prefetch={false}>
+          Why slow?
+        </Link>
+      )}
+    </>
+  );
+  return (
+    <Verdict name="Now" headline={{ ...STATES[state], sentence }} about={ABOUT} aside={links}>
       {others.length > 0 && (
         <ul className={`${verdictStyles.list} ${styles.others}`}>
           {others.slice(0, MOST_OTHERS).map((finding) => (

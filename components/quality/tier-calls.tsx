@@ -48,7 +48,9 @@ export function TierCalls({ tier, basis }: { tier: Tier; basis: TierBasis }): Re
                       {heading}
                     </th>
                   ))}
-                  <NumberHeadings titles={["Turns", "Unanswered", basis === "median" ? "Median turn" : "Slowest turn", "Length"]} />
+                  <NumberHeadings
+                    titles={["Turns", "Unanswered", basis === "median" ? "Median turn" : "Slowest turn", "Length"]}
+                  />
                 </tr>
               </thead>
               <tbody>{calls.map(row)}</tbody>

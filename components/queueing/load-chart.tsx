@@ -1,5 +1,16 @@
 import type { ReactNode } from "react";
-import { CartesianGrid, ComposedChart, Line, ReferenceArea, ReferenceLine, ResponsiveContainer, Tooltip, XAxis, YAxis, type DotItemDotProps } from "recharts";
+import {
+  CartesianGrid,
+  ComposedChart,
+  Line,
+  ReferenceArea,
+  ReferenceLine,
+  ResponsiveContainer,
+  Tooltip,
+  XAxis,
+  YAxis,
+  type DotItemDotProps,
+} from "recharts";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
 import type { Capacity } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
@@ -33,8 +44,7 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
     );
   };
   const unit = isPerReplica ? "Concurrent calls per ready replica" : "Concurrent calls";
-  const budget =
-    budgetMs === null ? [] : [targetEntry(`Budget ${formatMs(budgetMs)}`)];
+  const budget = budgetMs === null ? [] : [targetEntry(`Budget ${formatMs(budgetMs)}`)];
   return (
     <div className="stack" style={{ gap: 4 }}>
       <Legend entries={[...lines, ...budget]} />
@@ -55,21 +65,14 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
             label={{ value: unit, position: "insideBottom", ...AXIS.tick }}
             {...AXIS}
           />
-          <YAxis
-            tickFormatter={(ms: number) => unbroken(formatMs(ms))}
-            width={68}
-            niceTicks="snap125"
-            {...AXIS}
-          />
+          <YAxis tickFormatter={(ms: number) => unbroken(formatMs(ms))} width={68} niceTicks="snap125" {...AXIS} />
           <Tooltip
             isAnimationActive={false}
             cursor={{ stroke: "var(--line)" }}
             content={({ label }) => tooltipAt(label)}
           />
           {high !== null && <ReferenceArea x1={low ?? 0} x2={high} fill="var(--bad)" fillOpacity={0.08} />}
-          {budgetMs !== null && (
-            <ReferenceLine y={budgetMs} {...TARGET_LINE} />
-          )}
+          {budgetMs !== null && <ReferenceLine y={budgetMs} {...TARGET_LINE} />}
           {breakingPoint !== null && (
             <ReferenceLine
               x={breakingPoint}

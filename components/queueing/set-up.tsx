@@ -8,8 +8,6 @@ const ENGINES = `engines:
   - name: gpus # optional: NVIDIA's DCGM exporter
     url: http://127.0.0.1:9400/metrics`;
 
-
-
 export const SetUp = ({
   needsEngine,
   needsQueueTime,

@@ -52,20 +52,20 @@ function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }):
         </thead>
         <tbody>
           {turns.map((turn) => (
-              <tr key={turn.id}>
-                <TurnTimeCell view={view} turn={turn} />
-                <td>{faultOf(turn, indicator)}</td>
-                <td className={styles.bars}>
-                  {turn.latencyMs === null ? (
-                    <i className="muted">{whyNoLatency(turn)}</i>
-                  ) : (
-                    <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
-                  )}
-                </td>
-                <ServiceCell dimensions={turn.dimensions} />
-                <CallCell view={view} id={turn.conversationId} />
-              </tr>
-))}
+            <tr key={turn.id}>
+              <TurnTimeCell view={view} turn={turn} />
+              <td>{faultOf(turn, indicator)}</td>
+              <td className={styles.bars}>
+                {turn.latencyMs === null ? (
+                  <i className="muted">{whyNoLatency(turn)}</i>
+                ) : (
+                  <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
+                )}
+              </td>
+              <ServiceCell dimensions={turn.dimensions} />
+              <CallCell view={view} id={turn.conversationId} />
+            </tr>
+          ))}
         </tbody>
       </table>
       <p className={`row ${styles.legend}`}>

@@ -70,6 +70,6 @@ export function Stretch({ slo }: { slo: Measure }): ReactNode {
   return (
     <SelectionActions selection={selection}>
       <Link href={linkWithin(view, "/turns/", slo, range)}>See the turns</Link>
-      </SelectionActions>
+    </SelectionActions>
   );
 }

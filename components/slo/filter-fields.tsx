@@ -35,13 +35,17 @@ export function FilterFields({ filter, onChange }: Props): ReactNode {
     <fieldset className={styles.field}>
       <legend>Which turns</legend>
       <div className={`row ${styles.buttons}`}>
-        <ServiceSelect chosen={filter.service ?? []} onChange={(service) => set("service", service === null ? [] : [service])}
+        <ServiceSelect
+          chosen={filter.service ?? []}
+          onChange={(service) => set("service", service === null ? [] : [service])}
         />
         <button type="button" aria-expanded={isAdding} onClick={() => setIsAdding(!isAdding)}>
           Filter
         </button>
         {chips.map(([dimension, values]) => (
-          <Chip key={dimension} onRemove={() => set(dimension, [])}>{conditionLabel(dimension, values)}</Chip>
+          <Chip key={dimension} onRemove={() => set(dimension, [])}>
+            {conditionLabel(dimension, values)}
+          </Chip>
         ))}
       </div>
       {isAdding && (
