@@ -1,11 +1,6 @@
 import type { Alert } from "../../lib/alerts/incident";
 import { countOf, formatCount } from "../../lib/wording";
-
-export interface Headline {
-  tone: "bad" | "caution" | "good" | "unknown";
-  label: string;
-  sentence: string;
-}
+import type { Headline } from "../verdict";
 
 /** An alert that cannot be evaluated says nothing about health, whatever its last state was. */
 export const isBlind = ({ state, problem }: Alert): boolean =>

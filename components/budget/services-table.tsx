@@ -5,13 +5,13 @@ import type { Standing } from "../../lib/api/overview-routes";
 import { serviceLabel } from "../../lib/figures/now";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
 import { formatCount, formatMs, formatShare } from "../../lib/wording";
-import { NotReported, Scrolling } from "../panel";
+import { PERCENTILES } from "../chart";
+import { NotReported, NumberHeadings, Scrolling } from "../panel";
 import { useView } from "../use-view";
 import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
 import { Meter } from "./meter";
 
-const PERCENTILES = ["p50", "p95", "p99"] as const;
 const ORIGIN_LABELS: Record<Standing["origin"], string> = {
   edited: "edited",
   file: "from the file",
@@ -37,11 +37,7 @@ export function ServicesTable({ services, action }: Props): ReactNode {
               <th>Service</th>
               <th colSpan={action ? 2 : 1}>Budget</th>
               <th colSpan={2}>Over it</th>
-              {[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unanswered"].map((title) => (
-                <th key={title} className="number">
-                  {title}
-                </th>
-              ))}
+              <NumberHeadings titles={[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unanswered"]} />
             </tr>
           </thead>
           <tbody>

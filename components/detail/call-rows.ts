@@ -1,10 +1,10 @@
 // A conversation is laid out like a score: rows of equal length, so that an hour reads as well as a minute.
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import { formatCount, formatMs, OVERLAP_LABELS } from "../../lib/wording";
-import { audioStretches } from "../waterfall-lanes";
+import { audioStretches } from "./waterfall-lanes";
 
 /** Times are milliseconds after the call's start. */
-export interface Mark {
+interface Mark {
   entry: TurnInCall;
   kind: "user" | "agent" | "gap" | "overlap" | "stall";
   from: number;

@@ -7,12 +7,12 @@ import { recordOf } from "../../lib/collections";
 import { STAGES } from "../../lib/turn";
 import { countOf, formatCount, formatMs, STAGE_LABELS } from "../../lib/wording";
 import { PageHeading } from "../filters";
-import { TurnTable } from "../turn-table";
 import { useView } from "../use-view";
 import { budgetsIn, dimensionColumns } from "./columns";
 import { Finder } from "./finder";
 import { Hidden, ListPanel, useSorting } from "./list-panel";
 import styles from "./list.module.css";
+import { TurnTable } from "./turn-table";
 import { distinct, useList } from "./use-list";
 
 const TITLES: Record<TurnOrder, string> = {
@@ -41,7 +41,7 @@ export function TurnList(): ReactNode {
     <>
       <PageHeading title="Turns" hasBudget />
       <Finder />
-      {totals?.turns !== 0 && <p className={styles.finding}>{totals && <Finding {...totals} />}</p>}
+      {totals?.turns !== 0 && <p className={`lead ${styles.finding}`}>{totals && <Finding {...totals} />}</p>}
       <Hidden name="turns" hidden={totals?.hidden} />
       <ListPanel
         {...{ list, sorting }}
@@ -53,7 +53,7 @@ export function TurnList(): ReactNode {
       >
         <TurnTable
           {...{ turns, sorting }}
-          budget={budgetsIn(pages)}
+          budgetOf={budgetsIn(pages)}
           dimensions={dimensionColumns(pages[0]?.ownDimensions ?? [], turns)}
         />
       </ListPanel>
