@@ -1,7 +1,5 @@
 // A `zone` of undefined is the browser's own.
-import { DAY_MS, MINUTE_MS } from "../lib/duration";
-
-export const HOUR_MS = 60 * MINUTE_MS;
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../lib/duration";
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 

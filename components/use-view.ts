@@ -1,9 +1,9 @@
 // The view's range, filters and selection live in the URL, so that a pasted link shows a colleague the same thing.
 import { useSearchParams } from "next/navigation";
 import { TURN_CONDITION_NAMES } from "../lib/api/filter";
-import { DAY_MS, MINUTE_MS } from "../lib/duration";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../lib/duration";
 import { PRESET_NAMES, type PresetName } from "../lib/figures/budget";
-import { HOUR_MS, isTimeZone } from "./time";
+import { isTimeZone } from "./time";
 import { useApi, type Parameters } from "./use-api";
 
 export const RANGES = {

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { DearTurn } from "../lib/api/cost-routes";
 import type { TurnFilter } from "../lib/api/filter";
 import { recordOf } from "../lib/collections";
+import { HOUR_MS } from "../lib/duration";
 import {
   costFiguresFrom,
   costFrom,
@@ -12,7 +13,7 @@ import {
   type Spending,
   type Traffic,
 } from "../lib/figures/cost";
-import { HOUR_MS, priceOf, type Prices } from "../lib/figures/prices";
+import { priceOf, type Prices } from "../lib/figures/prices";
 import type { Settings } from "../lib/settings";
 import { PROVIDER_STAGES, type ProviderStage } from "../lib/turn";
 import { MEASURES } from "../lib/usage";

@@ -8,6 +8,7 @@ import { identifier, LOCAL_SUFFIX } from "./layout";
 import { LOOKUP_SECRET_TOPIC } from "./lookup-secrets";
 import { applyMigrationsAfter } from "./migrate";
 import { loadPreferences, savePreference } from "./preferences";
+import { hasRows } from "./rows";
 import { raw, sql, type Sql } from "./sql";
 import { hasTrace, tablesOf, type Table } from "./tables";
 
@@ -30,7 +31,7 @@ function ownDataIn({ name }: Table): Sql | null {
 export async function refuseIfInUse(db: Database): Promise<void> {
   for (const table of await tablesOf(db)) {
     const from = ownDataIn(table);
-    if (!from || (await db.upkeep.rows(z.unknown(), sql`SELECT 1 FROM ${from} LIMIT 1`)).length === 0) continue;
+    if (!from || !(await hasRows(db.upkeep, from))) continue;
     throw new InputError(
       `There is data here already (${table.name}). Restore into a new directory or database, or add --replace to delete all that is here.`,
     );

@@ -14,6 +14,7 @@ import { MEASURES, OUTPUT_FIGURES, type Measure, type Output } from "../lib/usag
 import type { Connections } from "./connections";
 import { inInsertableLots } from "./partitions";
 import { changingTurns } from "./rollups/changes";
+import { timeColumn } from "./rows";
 import { idBytes, raw, snakeCase, sql, type Sql } from "./sql";
 
 export const shareColumn = (stage: Stage): Sql => raw(`${stage}_ms`);
@@ -171,5 +172,5 @@ export const TURN_COLUMNS = sql`
   ${mapOf(OUTPUT_FIGURES, outputColumn)} AS output`;
 
 export const turnRow: z.ZodType<Turn> = turnSchema.extend({
-  at: z.number().transform((ms) => new Date(ms).toISOString()),
+  at: timeColumn,
 });

@@ -64,7 +64,7 @@ function tokenUsage(usage: Fields): Usage {
   };
 }
 
-function geminiUsage(usage: Fields): Usage {
+export function geminiUsage(usage: Fields): Usage {
   // Gemini leaves thoughts out of the output's count, and its own tools' results out of the input's.
   const [answer, thoughts] = [usage.candidatesTokenCount ?? usage.responseTokenCount, usage.thoughtsTokenCount].map(
     (count) => amount(count),

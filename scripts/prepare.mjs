@@ -16,6 +16,7 @@ const BUILDS = [
     inputs: [
       "app",
       "components",
+      "kit/convention.ts",
       "lib",
       "next.config.ts",
       "instrumentation-client.ts",

@@ -11,11 +11,7 @@ export function GapsPanel({ models, hasPrices, turns, pricedTurns, turnsWithoutU
   const lines = linesToAdd(models, hasPrices);
   const reasons = new Set([
     ...models.flatMap((row) => ((hasPrices || row.model === null) && whyNotPriced(row)) || []),
-    ...(turnsWithoutUsage > 0
-      ? [
-          `${countOf(turnsWithoutUsage, "turn")} reported no request. If they were stored by an older Turnscope, run turnscope rebuild.`,
-        ]
-      : []),
+    ...(turnsWithoutUsage > 0 ? [`${countOf(turnsWithoutUsage, "turn")} reported no request.`] : []),
   ]);
   return (
     <div id="not-priced">

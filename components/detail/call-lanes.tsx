@@ -1,7 +1,8 @@
 import { Fragment, useEffect, useRef, useSyncExternalStore, type CSSProperties, type ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
+import { clockTime } from "../../lib/clock-time";
 import { greatest } from "../../lib/collections";
-import { clockTime, gapLabel, isTroubled, rowsOf, type Row } from "./call-rows";
+import { gapLabel, isTroubled, rowsOf, type Row } from "./call-rows";
 import styles from "./lanes.module.css";
 import { Cursor } from "./playback";
 import type { Player } from "./player";

@@ -24,13 +24,6 @@ export interface Row {
 /** A mark with a wrong timestamp must not make rows without end. */
 const MOST_ROWS_PER_MARK = 20;
 
-export const clockTime = (ms: number): string => {
-  const seconds = Math.max(Math.floor(ms / 1000), 0);
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const padded = (count: number): string => String(count).padStart(2, "0");
-  return `${hours > 0 ? `${hours}:${padded(minutes)}` : minutes}:${padded(seconds % 60)}`;
-};
-
 export const isTroubled = ({ turn, budget }: TurnInCall): boolean =>
   (turn.latencyMs ?? 0) > budget.totalMs || turn.outcome === "unanswered";
 

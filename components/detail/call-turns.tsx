@@ -1,6 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
+import { clockTime } from "../../lib/clock-time";
 import { greatest } from "../../lib/collections";
 import { NOTICEABLE_SILENCE_MS } from "../../lib/detail/story";
 import { worstStageOf } from "../../lib/figures/breakdown";
@@ -10,7 +11,6 @@ import { OutcomeName } from "../list/columns";
 import { Scrolling } from "../panel";
 import { StageBar, StageName } from "../stage";
 import { useView } from "../use-view";
-import { clockTime } from "./call-rows";
 import styles from "./detail.module.css";
 import { linkInCall, PlayIcon } from "./playback";
 import { hasText, Said } from "./transcript";

@@ -1,5 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { clockTime } from "../../lib/clock-time";
 import { greatest, sum } from "../../lib/collections";
 import { BAD_OUTCOMES, type ConversationOrder, type ListedConversation } from "../../lib/lists/conversation";
 import type { Outcome } from "../../lib/turn";
@@ -17,11 +18,6 @@ const ABOUT = {
   trouble: "Turns that were cut off, collided, had dead air or got no answer. Outcomes are inferred from timing.",
   end: "The reason that the agent gave. A call with no end seen is still going on, or its last span never came.",
 };
-
-function formatLength(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  return `${formatCount(Math.floor(seconds / 60))}:${String(seconds % 60).padStart(2, "0")}`;
-}
 
 /** The figures are of the whole call, so the way to its turns must shed the range and the filters. */
 const turnsOfCall = (view: View, conversationId: string, outcome?: readonly Outcome[]): string =>
@@ -89,7 +85,7 @@ export function ConversationTable({ calls, budgetOf, sorting, dimensions }: Conv
                   </td>
                 )}
                 <td className="muted">{formatMoment(call.startedAt, view.timeZone)}</td>
-                <td className="number">{formatLength(call.lengthMs)}</td>
+                <td className="number">{clockTime(call.lengthMs)}</td>
                 <td className="number">
                   <Link href={turnsOfCall(view, id)} prefetch={false} aria-label={countOf(call.turns, "turn")}>
                     {formatCount(call.turns)}

@@ -1,7 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { clockTime } from "../../lib/clock-time";
 import type { Tier, TierBasis, TierCall } from "../../lib/quality/tiers";
-import { formatLength, formatScore, TIER_LABELS } from "../../lib/quality/wording";
+import { formatScore, TIER_LABELS } from "../../lib/quality/wording";
 import { formatCount, formatMs } from "../../lib/wording";
 import { Loaded, NumberHeadings, Scrolling } from "../panel";
 import { formatMoment } from "../time";
@@ -31,7 +32,7 @@ export function TierCalls({ tier, basis }: { tier: Tier; basis: TierBasis }): Re
       <td className="number">{formatCount(call.unanswered)}</td>
       <td className="number">{tier.tier === "unanswered" ? "no answer" : formatMs(call.latencyMs)}</td>
       <td className="number">
-        {call.lengthMs === null ? <i className="muted">not over</i> : formatLength(call.lengthMs)}
+        {call.lengthMs === null ? <i className="muted">not over</i> : clockTime(call.lengthMs)}
       </td>
     </tr>
   );

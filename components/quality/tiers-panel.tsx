@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import { clockTime } from "../../lib/clock-time";
 import { TIER_BASES, type Tier, type TierBasis } from "../../lib/quality/tiers";
-import { formatLength, formatScore, TIER_LABELS } from "../../lib/quality/wording";
+import { formatScore, TIER_LABELS } from "../../lib/quality/wording";
 import { countOf, formatCount, formatShare } from "../../lib/wording";
 import { Select } from "../filters";
 import { Loaded, Notes, NotReported, Panel, Scrolling } from "../panel";
@@ -119,7 +120,7 @@ function TierRow({
       <ShareCell part={outcomes.cut_off + outcomes.collision} whole={judged} noun="turn" />
       <ShareCell part={tier.answersBargedInto} whole={tier.answers} noun="answer" />
       <td className="number">
-        {lengthMs.p50 === null ? <i className="muted">none over yet</i> : formatLength(lengthMs.p50)}{" "}
+        {lengthMs.p50 === null ? <i className="muted">none over yet</i> : clockTime(lengthMs.p50)}{" "}
         {lengthMs.count > 0 && <Small>{countOf(lengthMs.count, "call")}</Small>}
       </td>
       {basis === "slowest" && tier.tier !== "unanswered" ? (

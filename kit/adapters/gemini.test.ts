@@ -52,7 +52,8 @@ describe.concurrent("Gemini Live", () => {
     script.transcribes(4500, "When do you open?");
     script.content(5840, { interrupted: true });
     const usage = {
-      promptTokenCount: 900,
+      promptTokenCount: 860,
+      toolUsePromptTokenCount: 40,
       cachedContentTokenCount: 640,
       responseTokenCount: 100,
       thoughtsTokenCount: 30,
@@ -88,6 +89,7 @@ describe.concurrent("Gemini Live", () => {
     ]);
     expect(call.attributesOf("voice.llm").filter((llm) => llm["gen_ai.usage.input_tokens"])).toMatchObject([
       {
+        "gen_ai.usage.input_tokens": 900,
         "gen_ai.usage.cache_read.input_tokens": 640,
         "gen_ai.usage.output_tokens": 130,
         "gen_ai.usage.reasoning.output_tokens": 30,

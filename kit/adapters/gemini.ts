@@ -1,7 +1,9 @@
+import { geminiUsage } from "../provider-chunks.js";
 import type { StageOptions } from "../stage-facts.js";
+import { fieldsOf } from "../values.js";
 import type { Dialogue } from "./dialogue.js";
 import { countWords, field, listAt, textAt } from "./fields.js";
-import { readAudio, readFailure, readUsage } from "./gemini-fields.js";
+import { readAudio, readFailure } from "./gemini-fields.js";
 import type { Sound } from "./hearing.js";
 import { ModelAdapter } from "./model-adapter.js";
 import { ModelRequest } from "./model-request.js";
@@ -72,7 +74,7 @@ export class GeminiLiveAdapter extends ModelAdapter {
     const failure = readFailure(content);
     if (failure) this.#request ??= this.#presumed.confirm();
     const usage = field(message, "usageMetadata");
-    if (usage) (this.#closing?.request ?? this.#request)?.stage.usage(readUsage(usage));
+    if (usage) (this.#closing?.request ?? this.#request)?.stage.usage(geminiUsage(fieldsOf(usage)));
     if (field(content, "turnComplete") === true) this.#turnCompleted(failure);
   }
 

@@ -72,8 +72,8 @@ export function growthCause(before: Run, after: Run, among: string, afterFiller:
       (stage === name || stage === "other") &&
       reports(before, (turn) => turn.stagesMs[name]) !== reports(after, (turn) => turn.stagesMs[name]),
   );
-  if (isUnlike || grown(stage) <= 0)
-    return { stage: null, text: "No stage can be named: the runs do not report the same stages.", calls };
+  if (isUnlike) return { stage: null, text: "No stage can be named: the runs do not report the same stages.", calls };
+  if (grown(stage) <= 0) return { stage: null, text: "No stage can be named: none has grown on average.", calls };
 
   const [queuedBefore, queuedAfter] = [meanQueueMs(before), meanQueueMs(after)];
   const isQueueing =

@@ -1,5 +1,6 @@
 // The operator's price list, and what it makes of a request's usage.
 import { z } from "zod";
+import { HOUR_MS } from "../duration";
 import type { Measure } from "../usage";
 
 const price = (meaning: string) => z.number().min(0).max(1e12).optional().describe(meaning);
@@ -65,8 +66,6 @@ export function priceOf({ models }: Prices, provider: string | null, model: stri
   const named = models.filter((entry) => entry.model === model);
   return named.find((entry) => entry.provider === provider) ?? named.find((entry) => entry.provider === undefined);
 }
-
-export const HOUR_MS = 3_600_000;
 
 /** The cost of one of each measure. Cached and audio tokens are also in their totals, so theirs is the difference. */
 export function ratesOf(entry: ModelPrice): Record<Measure, number> {

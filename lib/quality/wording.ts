@@ -19,12 +19,6 @@ export function bandLabel({ fromMs, toMs }: Band): string {
   return toMs === null ? `${formatMs(fromMs)} or more` : `${formatCount(fromMs)} to ${formatMs(toMs)}`;
 }
 
-/** Minutes and seconds, as a phone shows them. */
-export function formatLength(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-}
-
 const scoreFormat = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 export const formatScore = (score: number): string => scoreFormat.format(score);
 

@@ -50,8 +50,10 @@ export function verdictSentences(verdict: Verdict): string[] {
   const { cause, isQueueing, stage, slow, usual, pools } = verdict;
   if (slow.turns === 0)
     return [usual.turns > 0 ? "No turn here is over its budget." : "No turn here has a measured wait."];
-  if (Math.min(slow.turns, usual.turns) < FEWEST_SLOW_TURNS)
-    return [`${countOf(slow.turns, "slow turn")} cannot show whether the engine is to blame.`];
+  if (Math.min(slow.turns, usual.turns) < FEWEST_SLOW_TURNS) {
+    const few = slow.turns < FEWEST_SLOW_TURNS ? countOf(slow.turns, "slow turn") : countOf(usual.turns, "usual turn");
+    return [`${few} cannot show whether the engine is to blame.`];
+  }
   if (stage === null) return ["The slowest turns are no slower than the rest, so nothing sets them apart."];
   const turns = `The ${countOf(slow.turns, "slowest turn")}`;
   const place = stagePlace(stage);

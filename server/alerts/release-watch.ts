@@ -10,11 +10,10 @@ import { rowsOf, type Row } from "../../lib/analysis/comparison";
 import { formatFigure, metricLabel } from "../../lib/analysis/comparison-wording";
 import { metricOf } from "../../lib/analysis/metrics";
 import type { TurnFilter } from "../../lib/api/filter";
-import { durationMs } from "../../lib/duration";
+import { durationMs, HOUR_MS } from "../../lib/duration";
 import { serviceLabel } from "../../lib/figures/now";
 import { LINK_MARGIN_MS, type Moment, type Reading, type Sources, type Watch } from "./watch";
 
-const HOUR_MS = 3_600_000;
 const REMEMBERED_MS = 48 * HOUR_MS;
 /** An older release opens no incident. */
 const NEW_MS = 24 * HOUR_MS;
