@@ -11,6 +11,7 @@ import { Load, TICK_MS } from "./load";
 import { CALLS, post, recordedCalls, result, usageOf, whole } from "./stage";
 
 const MINUTES = Number(process.env.MINUTES ?? 30);
+const PARTS = 10;
 /** The simulated callers take a turn every 3 s. This makes it every 13 s, as people do. */
 const PACE = Number(process.env.PACE ?? 0.25);
 const CONFIGURATION = `slos: [{ name: latency, indicator: { type: latency, thresholdMs: 2000 }, objective: 0.99 }]`;
@@ -38,7 +39,7 @@ export async function live(): Promise<void> {
   const load = new Load(recorded, CALLS, startedAt, { pace: PACE });
   const spans = { accepted: 0, refused: 0 };
   const delays: number[] = [];
-  const megabytes: number[][] = [];
+  const part = { number: 1, megabytes: 0, firstDelay: 0 };
 
   const probing = (async () => {
     for (; isOn(); await sleep(500)) delays.push(await probe(server));
@@ -53,9 +54,11 @@ export async function live(): Promise<void> {
       sending.add(sent);
       void sent.then(() => sending.delete(sent));
     }
-    (megabytes[Math.floor((Date.now() - startedAt) / ((MINUTES * 60_000) / 6))] ??= []).push(
-      usageOf(server.pid).megabytes,
-    );
+    part.megabytes = Math.max(part.megabytes, usageOf(server.pid).megabytes);
+    if (Date.now() - startedAt < (part.number * MINUTES * 60_000) / PARTS) continue;
+    const { p50, p99 } = spreadOf(delays.slice(part.firstDelay));
+    result(`Part ${part.number} of ${PARTS}`, `at most ${whole(part.megabytes)} MB; P50 ${p50} ms, P99 ${p99} ms`);
+    Object.assign(part, { number: part.number + 1, megabytes: 0, firstDelay: delays.length });
   }
   await Promise.all([probing, ...sending]);
   await browser.close();
@@ -66,13 +69,6 @@ export async function live(): Promise<void> {
     `${whole(spans.accepted / MINUTES / 60)} spans/s, ${whole(turns)} turns, ${whole(spans.refused)} spans refused`,
   );
   result("Accepted to visible", `P50 ${p50} ms, P99 ${p99} ms, at most ${max} ms, over ${count} turns`);
-  result(
-    "Most memory in each sixth of the run",
-    `${megabytes
-      .slice(0, 6)
-      .map((part) => whole(Math.max(...part)))
-      .join(", ")} MB`,
-  );
 
   await server.stop();
   for (const [what, folder] of [

@@ -7,6 +7,7 @@ import { InputError, messageOf } from "../lib/errors";
 import type { Backend } from "./connections";
 import { removeEmptyMutations } from "./engine-files";
 import type { Sql } from "./sql";
+import { detachStandardInput } from "./standard-input";
 
 type Connection = NonNullable<Parameters<typeof createClient>[0]>["connection"];
 type Engine = [typeof import("chdb"), typeof import("chdb/connection")];
@@ -111,6 +112,7 @@ export async function openEmbedded(directory: string): Promise<Backend> {
   const configFile = join(directory, "engine.xml");
   const config = `<clickhouse>${ENGINE_SETTINGS}</clickhouse>\n`;
   const backend = new Embedded(await loadEngine(), join(directory, "clickhouse"), configFile);
+  await detachStandardInput();
   try {
     // Writing it again would empty it on a full disk.
     if ((await readFile(configFile, "utf8").catch(() => null)) !== config) await writeFile(configFile, config);

@@ -181,16 +181,16 @@ it("stops the heartbeat while evaluations fail, and takes it up again", async ()
     failures += 1;
     return Promise.reject(new Error("no memory"));
   });
-  let close;
-  const running = { db: { alerts: db.read }, settings, log: pino({ level: "silent" }), onClose: (to) => (close = to) };
-  startAlerting(running as never, "");
+  const closers = [];
+  const running = { db: { alerts: db.read }, settings: { ...settings, channels: [] }, log: pino({ level: "silent" }) };
+  startAlerting({ ...running, onClose: (close) => closers.unshift(close) } as never, "");
   try {
     await expect.poll(() => failures).toBeGreaterThan(3);
     expect(beats).toBe(0);
     failing.mockRestore();
     await expect.poll(() => beats).toBeGreaterThan(0);
   } finally {
-    await close();
+    for (const close of closers) await close();
     receiver.close();
   }
 });
