@@ -65,10 +65,15 @@ export class TurnKeeper {
     const nowMs = performance.now();
     const due = this.#dueNow(spans, nowMs);
     const revisions: Revision[] = [];
-    const notHeld: string[] = [];
     const toLoad: string[] = [];
+    const notHeld = new Set([...due.keys()].filter((traceId) => !this.#held.has(traceId)));
+    // Storage answers while the held calls are derived.
+    const meeting = this.#meet([...notHeld]);
+    meeting.catch(() => undefined);
     for (const [position, [traceId, all]] of [...due].entries()) {
       if (position % TRACES_AT_ONCE === TRACES_AT_ONCE - 1) await setImmediate();
+      if (notHeld.has(traceId) && all.length <= LIMITS.spansPerTrace) continue;
+      notHeld.delete(traceId);
       const held = this.#held.get(traceId);
       const cutUs = held?.cutUs;
       const arrived = cutUs === undefined ? all : all.filter(({ startUs }) => startUs < cutUs);
@@ -81,19 +86,17 @@ export class TurnKeeper {
       }
       const step = held && this.#guarded(traceId, () => continueLiveCall(held.call, arrived, this.settings));
       if (step) this.#revise(traceId, { ...held, spans: count }, step, revisions);
-      else (held ? toLoad : notHeld).push(traceId);
+      else toLoad.push(traceId);
     }
     await this.#forgettingOnFailure(async () => {
-      const known = await knownAmong(this.db, notHeld);
-      const fresh = notHeld.filter((traceId) => !known.has(traceId));
-      await noteTraces(this.db, fresh);
-      // Any other stored spans of a new trace are still to be handed over, so it needs no loading.
-      for (const traceId of fresh) {
+      const known = await meeting;
+      for (const traceId of notHeld) {
         const arrived = due.get(traceId) ?? [];
-        this.#open(traceId, arrived, { marks: [], version: 0, spans: arrived.length }, revisions);
+        // Any other stored spans of a new trace are still to be handed over, so it needs no loading.
+        if (known.has(traceId)) toLoad.push(traceId);
+        else this.#open(traceId, arrived, { marks: [], version: 0, spans: arrived.length }, revisions);
       }
       await writeRevisions(this.db, revisions);
-      toLoad.push(...known);
     });
     while (toLoad.length > 0)
       await this.rebuild(toLoad.splice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
@@ -153,6 +156,16 @@ export class TurnKeeper {
     }
     await this.#forgettingOnFailure(() => changingTurns(this.db, unsureMs, () => writeRevisions(this.db, revisions)));
     return { turns, rowsWritten: revisions.length };
+  }
+
+  /** Gives those that a builder has met before, and notes the others. */
+  async #meet(traceIds: string[]): Promise<Set<string>> {
+    const known = await knownAmong(this.db, traceIds);
+    await noteTraces(
+      this.db,
+      traceIds.filter((traceId) => !known.has(traceId)),
+    );
+    return known;
   }
 
   #dueNow(spans: Span[], nowMs: number): Map<string, Span[]> {

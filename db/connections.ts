@@ -35,6 +35,9 @@ interface PoolOptions {
   timeoutMs?: number;
   /** Answers `ping` instead, so that a process that is busy with heavy queries still counts as ready. */
   probe?: Connections;
+  /** Further settings for the next query. */
+  readSettings?(): string[];
+  onInsert?(rows: number): void;
   onError?(code: string | null): void;
 }
 
@@ -65,7 +68,9 @@ export class Connections {
   }
 
   async rows<Row>(row: z.ZodType<Row>, query: Sql): Promise<Row[]> {
-    const settings = [...READ_SETTINGS, ...this.backend.readSettings].join(", ");
+    const settings = [...READ_SETTINGS, ...this.backend.readSettings, ...(this.options.readSettings?.() ?? [])].join(
+      ", ",
+    );
     const rows = await this.#run(async (client) => {
       const result = await client.query({ query: `${query.text}\nSETTINGS ${settings}`, format: "JSONEachRow" });
       return result.json<unknown>();
@@ -91,6 +96,7 @@ export class Connections {
   /** Each line is a row as a JSON array. */
   async insertLines(table: string, columns: readonly string[], lines: readonly string[]): Promise<void> {
     const statement = raw(`INSERT INTO ${table} (${columns.join(", ")}) FORMAT JSONCompactEachRow`);
+    this.options.onInsert?.(lines.length);
     if (lines.length > 0) await this.insertText(statement, lines.join("\n"));
   }
 

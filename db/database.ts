@@ -2,6 +2,7 @@ import { InputError, messageOf } from "../lib/errors";
 import { Connections, storageError, StorageError, type Backend } from "./connections";
 import { openEmbedded, READERS } from "./embedded";
 import { brokenMergeCheck } from "./engine-files";
+import { IngestRate } from "./ingest-rate";
 import { Layout } from "./layout";
 import { migrate, refuseNewerDirectory, stampDirectory } from "./migrate";
 import { protectOldParts } from "./mutations";
@@ -61,11 +62,13 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
     if (code === CORRUPTED_DATA && !isShared) reopenSoon();
   };
   const probe = new Connections(backend, { timeoutMs: 5000 });
+  const rate = new IngestRate();
+  const readSettings = (): string[] => (isShared ? [] : rate.readSettings());
   const pools = {
-    ingest: new Connections(backend, { onError }),
+    ingest: new Connections(backend, { onError, onInsert: (rows) => rate.note(rows) }),
     build: new Connections(backend, { onError }),
-    read: new Connections(backend, { onError, size: READERS, probe }),
-    alerts: new Connections(backend, { onError, size: 3 }),
+    read: new Connections(backend, { onError, readSettings, size: READERS, probe }),
+    alerts: new Connections(backend, { onError, readSettings, size: 3 }),
     upkeep: new Connections(backend, { onError, timeoutMs: 1_800_000 }),
   };
   const all = [...Object.values(pools), probe];

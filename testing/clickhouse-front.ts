@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Session } from "chdb";
 import { ENGINE_SETTINGS } from "../db/embedded";
+import { detachStandardInput } from "../db/standard-input";
 
 /** One shard, which is the engine itself: it takes an address on its own <tcp_port> for local, and opens no socket. */
 export const FRONT_CLUSTER = "front";
@@ -19,6 +20,7 @@ const literal = (value: string) => `unhex('${Buffer.from(value).toString("hex")}
 export async function startFront(directory: string) {
   const [path, configFile] = [join(directory, "clickhouse"), join(directory, "engine.xml")];
   writeFileSync(configFile, `<clickhouse>${ENGINE_SETTINGS}${CLUSTER_SETTINGS}</clickhouse>`);
+  await detachStandardInput();
   const engine = new Session(path, { connectionArgs: [`--config-file=${configFile}`] });
 
   async function answer(request: IncomingMessage) {
