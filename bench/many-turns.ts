@@ -55,6 +55,7 @@ const COLUMNS = {
   overlap_kinds: `if(${uniform(14)} < 0.1, ['barge_in'], [])`,
   overlap_detect_ms: "arrayMap(kind -> 200, overlap_kinds)",
   overlap_stop_ms: "arrayMap(kind -> 260, overlap_kinds)",
+  overlap_strategies: "arrayMap(kind -> 'stop', overlap_kinds)",
   dimensions: `map(
     'architecture', 'cascade', 'asrModel', 'asr-streaming', 'customer', concat('customer-', toString(intHash32(call) % customers)),
     'environment', 'production', 'llmModel', ${pick(1, "llm-8b", "llm-70b")}, 'region', ${pick(2, "eu", "us", "ap")},

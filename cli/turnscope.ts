@@ -72,7 +72,6 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
         registers: [registry],
         collect: () => backlog.set(builder.backlog),
       });
-      builder.start();
       closers.push(() => builder.stop());
       await startUpkeep(running, builder, shard);
     }
@@ -121,6 +120,8 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       receivers: intake && { traces: intake, metrics: engines.metrics },
       api: roles.includes("api") ? api : undefined,
     });
+    // Last, since after a restart it has a minute of spans to go over, which would hold up the listeners.
+    builder?.start();
     if (roles.includes("alerts")) startAlerting(running, listening.publicUrl ?? addresses.url);
     return { ...addresses, db, builder, close };
   } catch (error) {
