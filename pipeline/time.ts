@@ -5,7 +5,8 @@ import type { Clock } from "@turnscope/kit";
 export const realClock: Clock = {
   now: () => Date.now(),
   after(ms, callback) {
-    const timer = setTimeout(callback, ms);
+    // A moment that has passed is due at once, and newer versions of Node warn of a negative delay.
+    const timer = setTimeout(callback, Math.max(ms, 0));
     return () => clearTimeout(timer);
   },
 };
