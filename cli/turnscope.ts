@@ -1,7 +1,8 @@
 // Wires storage, collector and server into one running process.
-import { Gauge, Registry } from "prom-client";
+import { Registry } from "prom-client";
 import { fixedAdmission, Trial } from "../collector/admission";
 import { Builder } from "../collector/builder";
+import { addBuilderMetrics } from "../collector/builder-metrics";
 import { Intake } from "../collector/intake";
 import { ProblemLog } from "../collector/problem-log";
 import { SpanWriter } from "../collector/span-writer";
@@ -65,13 +66,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       ? new Builder(db.build, settings, problems, log, shard, counter)
       : undefined;
     if (builder) {
-      const help = "Stored spans that the builder has not reached.";
-      const backlog: Gauge = new Gauge({
-        name: "turnscope_builder_backlog_spans",
-        help,
-        registers: [registry],
-        collect: () => backlog.set(builder.backlog),
-      });
+      addBuilderMetrics(registry, builder);
       closers.push(() => builder.stop());
       await startUpkeep(running, builder, shard);
     }
@@ -79,6 +74,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
     const batch = newBatchId();
     const writer = new SpanWriter((spans, receivedMs) => {
       builder?.fresh.hold({ receivedMs, batch }, spans);
+      db.ingestRate?.note(spans.length);
       return insertSpans(db.ingest, spans, receivedMs, batch);
     });
     const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealCalls(db.read));

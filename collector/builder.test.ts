@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { Registry } from "prom-client";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { saveCheckpoint } from "../db/checkpoints";
@@ -12,6 +13,7 @@ import { byEnd, repeated, spansOf } from "../testing/fixtures";
 import { turn } from "../testing/kit-spans";
 import { emptyTables, newBuilder, store, storedTurns } from "../testing/storage";
 import { BatchFollower } from "./batch-follower";
+import { addBuilderMetrics } from "./builder-metrics";
 
 let db;
 let directory;
@@ -128,6 +130,20 @@ it("loses and doubles nothing when a write fails after it has landed", async () 
   await expect(builder.catchUp()).rejects.toThrow("timed out");
   await builder.catchUp();
   expect((await storedTurns(db)).map(({ index }) => index)).toEqual([...Array(20).keys()]);
+});
+
+it("tells Prometheus when it last finished a step, which a failed one does not move", async () => {
+  const [builder, registry] = [newBuilder(db), new Registry()];
+  addBuilderMetrics(registry, builder);
+  const lastStep = async () => /^turnscope_builder_last_step_timestamp_seconds (.*)/m.exec(await registry.metrics())[1];
+  const now = vi.spyOn(Date, "now").mockReturnValue(1_800_000_000_000);
+  await builder.catchUp();
+  now.mockReturnValue(1_800_000_090_000);
+  vi.spyOn(db.build, "rows").mockRejectedValueOnce(new Error("gone"));
+  await expect(builder.catchUp()).rejects.toThrow("gone");
+  expect(await lastStep()).toBe("1800000000");
+  await builder.catchUp();
+  expect(await lastStep()).toBe("1800000090");
 });
 
 it("counts a trace that a reader cannot handle, and goes on with the others", async () => {

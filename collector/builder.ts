@@ -22,6 +22,8 @@ const TRACES_PER_REBUILD_PAGE = 200;
 /** Follows newly stored spans and keeps their turns up to date. */
 export class Builder {
   fresh!: FreshBatches;
+  /** When a step last succeeded. An idle builder steps too. */
+  lastStepMs = Date.now();
   #follower!: BatchFollower;
   #keeper!: TurnKeeper;
   #latest: Promise<unknown> = Promise.resolve();
@@ -108,7 +110,9 @@ export class Builder {
     }
   }
 
-  #step(): Promise<number> {
-    return this.alone(() => this.#follower.step(this.#keeper));
+  async #step(): Promise<number> {
+    const spans = await this.alone(() => this.#follower.step(this.#keeper));
+    this.lastStepMs = Date.now();
+    return spans;
   }
 }

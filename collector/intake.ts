@@ -68,20 +68,25 @@ export class Intake {
   async receive(decode: (mostSpans: number) => DecodedRequest): Promise<Acceptance | Refusal> {
     if (this.#queue.isFull) return this.refuse("overloaded", "Requests are arriving faster than they can be read");
     await this.#queue.wait();
-    let request: DecodedRequest;
     try {
-      request = usableIn(decode(LIMITS.spansPerRequest), Date.now());
+      const request = usableIn(decode(LIMITS.spansPerRequest), Date.now());
+      if (this.parts.isBuilderLagging())
+        return this.refuse("overloaded", "Building turns has fallen behind", request.spans.length);
+      return this.#admit(request);
     } catch (error) {
       if (error instanceof TooLargeError) return this.refuse("too_large", tooLarge(error.message).message);
       return this.refuse("bad_request", `Cannot read the request: ${messageOf(error)}`);
     }
-    const { admission } = this.parts;
+  }
+
+  /** Not async, so that the spans as they came can be freed while the kept ones wait for their insert. */
+  #admit(request: DecodedRequest): Promise<Acceptance | Refusal> {
+    const { admission, removeContent } = this.parts;
     const real = request.spans.filter((span) => !isSimulated(span));
     const readyForReal = real.length > 0 ? admission.expectReal() : undefined;
-    const spans = admission.takesSimulated ? request.spans : real;
-    const rejected = request.rejected.concat(Array<string>(request.spans.length - spans.length).fill(SIMULATED));
-    // Not awaited here, so that the spans as they came can be freed while the kept ones wait for their insert.
-    return this.#store(spans.map(this.parts.removeContent), { rejected, trimmed: request.trimmed }, readyForReal);
+    const kept = (admission.takesSimulated ? request.spans : real).map(removeContent);
+    const rejected = request.rejected.concat(Array<string>(request.spans.length - kept.length).fill(SIMULATED));
+    return this.#store(kept, { rejected, trimmed: request.trimmed }, readyForReal);
   }
 
   async #store(
@@ -91,7 +96,6 @@ export class Intake {
   ): Promise<Acceptance | Refusal> {
     try {
       if (readyForReal) await readyForReal;
-      if (this.parts.isBuilderLagging()) throw new OverloadedError("Building turns has fallen behind");
       if (repeatedBytes(spans) > LIMITS.repeatedBytesPerRequest) return this.refuse("too_large", REPEATS, spans.length);
       if (spans.length > 0) await this.parts.writer.write(spans);
     } catch (error) {

@@ -41,9 +41,9 @@ function live(spans: Span[]) {
 it.each(["kit", ...CAPTURES])("counts the live call %s as it ends up", (name) => {
   const spans = spansOf(name);
   const [of, final] = [live(spans), turnsFrom(spans)];
-  const values = (turns: Turn[], field: "id" | "outcome") => turns.flatMap((turn) => turn[field] ?? []).sort();
-  expect(values(of("turn"), "id")).toEqual(values(final, "id"));
-  expect(values(of("outcome"), "outcome")).toEqual(values(final, "outcome"));
+  const outcomes = (turns: Turn[]) => turns.flatMap((turn) => turn.outcome ?? []).sort();
+  expect(of("turn")).toHaveLength(final.length);
+  expect(outcomes(of("outcome"))).toEqual(outcomes(final));
 
   // Pipecat's last span of a turn moves its first audio by a few milliseconds.
   const latencies = (turns: Turn[]) => turns.flatMap((turn) => turn.latencyMs ?? []).sort((a, b) => a - b);

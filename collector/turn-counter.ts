@@ -17,7 +17,7 @@ const MOST_REMEMBERED = 200_000;
 export type Fact = "turn" | "wait" | "outcome";
 
 /** One is held for every live call, so it has only what is counted. */
-export interface CountedTurn extends Pick<Turn, "id" | "traceId" | "latencyMs" | "stagesMs" | "outcome"> {
+export interface CountedTurn extends Pick<Turn, "traceId" | "latencyMs" | "stagesMs" | "outcome"> {
   service: string | undefined;
   isSimulated: boolean;
   hadNoAudio: boolean;
@@ -26,7 +26,6 @@ export interface CountedTurn extends Pick<Turn, "id" | "traceId" | "latencyMs" |
 }
 
 export const toCounted = (turn: Turn): CountedTurn => ({
-  id: turn.id,
   traceId: turn.traceId,
   latencyMs: turn.latencyMs,
   stagesMs: turn.stagesMs,

@@ -66,14 +66,15 @@ export class TurnKeeper {
     const due = this.#dueNow(spans, nowMs);
     const revisions: Revision[] = [];
     const toLoad: string[] = [];
-    const notHeld = new Set([...due.keys()].filter((traceId) => !this.#held.has(traceId)));
+    const notHeld = new Set<string>();
+    for (const [traceId, all] of due)
+      if (!this.#held.has(traceId) && all.length <= LIMITS.spansPerTrace) notHeld.add(traceId);
     // Storage answers while the held calls are derived.
     const meeting = this.#meet([...notHeld]);
     meeting.catch(() => undefined);
     for (const [position, [traceId, all]] of [...due].entries()) {
       if (position % TRACES_AT_ONCE === TRACES_AT_ONCE - 1) await setImmediate();
-      if (notHeld.has(traceId) && all.length <= LIMITS.spansPerTrace) continue;
-      notHeld.delete(traceId);
+      if (notHeld.has(traceId)) continue;
       const held = this.#held.get(traceId);
       const cutUs = held?.cutUs;
       const arrived = cutUs === undefined ? all : all.filter(({ startUs }) => startUs < cutUs);

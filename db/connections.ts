@@ -37,7 +37,6 @@ interface PoolOptions {
   probe?: Connections;
   /** Further settings for the next query. */
   readSettings?(): string[];
-  onInsert?(rows: number): void;
   onError?(code: string | null): void;
 }
 
@@ -96,7 +95,6 @@ export class Connections {
   /** Each line is a row as a JSON array. */
   async insertLines(table: string, columns: readonly string[], lines: readonly string[]): Promise<void> {
     const statement = raw(`INSERT INTO ${table} (${columns.join(", ")}) FORMAT JSONCompactEachRow`);
-    this.options.onInsert?.(lines.length);
     if (lines.length > 0) await this.insertText(statement, lines.join("\n"));
   }
 

@@ -1,14 +1,10 @@
 import { z } from "zod";
 import type { Cursor } from "../lib/api/filter";
 import { groupBy } from "../lib/collections";
-import {
-  BAD_OUTCOMES,
-  listedConversationSchema,
-  type ConversationOrder,
-  type ListedConversation,
-} from "../lib/lists/conversation";
-import { STAGES, turnSchema } from "../lib/turn";
+import { listedConversationSchema, type ConversationOrder, type ListedConversation } from "../lib/lists/conversation";
+import { BAD_OUTCOMES, STAGES, turnSchema } from "../lib/turn";
 import type { Connections } from "./connections";
+import { SERVICE } from "./per-service";
 import { raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
 import { LISTED_WAIT } from "./turn-lists";
@@ -82,7 +78,7 @@ export async function listConversations(
           count() AS turnCount,
           ${OUTCOME_COUNTS} AS outcomes,
           toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(${LISTED_WAIT}) AS waitMs,
-          ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, dimensions['service'])`)} AS worst,
+          ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, ${SERVICE})`)} AS worst,
           arraySort(groupUniqArrayArray(CAST(dimensions, 'Array(Tuple(String, String))'))) AS pairs
         ${matchingTurns({}, sql`conversation_id IN (${onPage})`)} GROUP BY conversation_id ${inOrder}`,
   );

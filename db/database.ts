@@ -21,6 +21,8 @@ export interface Database {
   layout: Layout;
   /** Other processes may be using it too. */
   isShared: boolean;
+  /** Only for embedded ClickHouse, which must be told of the spans that come in. */
+  ingestRate?: IngestRate;
   /** A query's rows as JSON arrays, a line each, in bounded memory and with no time limit. */
   stream(query: Sql): AsyncIterable<string>;
   close(): Promise<void>;
@@ -62,10 +64,10 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
     if (code === CORRUPTED_DATA && !isShared) reopenSoon();
   };
   const probe = new Connections(backend, { timeoutMs: 5000 });
-  const rate = new IngestRate();
-  const readSettings = (): string[] => (isShared ? [] : rate.readSettings());
+  const ingestRate = isShared ? undefined : new IngestRate();
+  const readSettings = (): string[] => ingestRate?.readSettings() ?? [];
   const pools = {
-    ingest: new Connections(backend, { onError, onInsert: (rows) => rate.note(rows) }),
+    ingest: new Connections(backend, { onError }),
     build: new Connections(backend, { onError }),
     read: new Connections(backend, { onError, readSettings, size: READERS, probe }),
     alerts: new Connections(backend, { onError, readSettings, size: 3 }),
@@ -99,6 +101,7 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
     ...pools,
     layout,
     isShared,
+    ingestRate,
     async *stream(query) {
       try {
         if (isClosed) throw new Error("Storage is closed");

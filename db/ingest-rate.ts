@@ -3,24 +3,24 @@ import { sum } from "../lib/collections";
 
 const WINDOW_MS = 5000;
 /** From here on, receiving and building take about half of a core. */
-const BUSY_ROWS_PER_SECOND = 2000;
+const BUSY_SPANS_PER_SECOND = 2000;
 
 /** Embedded ClickHouse shares its cores with the builder, so while many spans come in, a query gets half of them. */
 export class IngestRate {
-  #inserts: { rows: number; atMs: number }[] = [];
+  #inserts: { spans: number; atMs: number }[] = [];
 
   constructor(private readonly now: () => number = () => performance.now()) {}
 
-  note(rows: number): void {
-    this.#inserts = [...this.#recent(), { rows, atMs: this.now() }];
+  note(spans: number): void {
+    this.#inserts = [...this.#recent(), { spans, atMs: this.now() }];
   }
 
   readSettings(): string[] {
-    const isBusy = sum(this.#recent().map(({ rows }) => rows)) >= (BUSY_ROWS_PER_SECOND * WINDOW_MS) / 1000;
+    const isBusy = sum(this.#recent().map(({ spans }) => spans)) >= (BUSY_SPANS_PER_SECOND * WINDOW_MS) / 1000;
     return isBusy ? [`max_threads = ${Math.ceil(availableParallelism() / 2)}`] : [];
   }
 
-  #recent(): { rows: number; atMs: number }[] {
+  #recent(): { spans: number; atMs: number }[] {
     const fromMs = this.now() - WINDOW_MS;
     return this.#inserts.filter(({ atMs }) => atMs > fromMs);
   }

@@ -3,6 +3,7 @@ import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import { groupBy } from "../lib/collections";
 import type { Connections } from "./connections";
+import { SERVICE } from "./per-service";
 import { sql } from "./sql";
 import { dimensionOf, matchingTurns, ofSameServices, turnCondition } from "./turn-filter";
 
@@ -14,7 +15,7 @@ const OFTEN_COMPARED = ["architecture", "llmModel", "asrProvider", "ttsProvider"
 async function latestReleases(db: Connections, filter: TurnFilter): Promise<Pair[]> {
   const releases = await db.rows(
     z.object({ service: z.string(), release: z.string() }),
-    sql`SELECT dimensions['service'] AS service, dimensions['version'] AS release
+    sql`SELECT ${SERVICE} AS service, dimensions['version'] AS release
         ${matchingTurns(ofSameServices(filter))}
         GROUP BY service, release HAVING release != '' AND countIf(${turnCondition(filter)}) > 0
         ORDER BY min(at_ms) DESC LIMIT 1000`,

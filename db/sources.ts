@@ -4,6 +4,7 @@ import { spanFactsSchema, turnFactsSchema } from "../lib/api/source-routes";
 import { DAY_MS } from "../lib/duration";
 import { SIGNALS, type Signal } from "../lib/figures/coverage";
 import type { Connections } from "./connections";
+import { SERVICE } from "./per-service";
 import { allOf, raw, sql, type Sql } from "./sql";
 import { matchingTurns, servicesIn } from "./turn-filter";
 import { mapOf } from "./turn-rows";
@@ -43,7 +44,7 @@ export function turnFacts(db: Connections, filter: TurnFilter): Promise<z.infer<
       .omit({ source: true })
       .extend({ commonest: z.string() })
       .transform(({ commonest, ...row }) => ({ ...row, source: commonest })),
-    sql`SELECT dimensions['service'] AS service, topK(1)(source)[1] AS commonest, count() AS turns,
+    sql`SELECT ${SERVICE} AS service, topK(1)(source)[1] AS commonest, count() AS turns,
           uniqExact(conversation_id) AS calls, ${mapOf(SIGNALS, counts)} AS coverage
         ${matchingTurns(filter)} GROUP BY service ORDER BY turns DESC, service LIMIT ${MOST_SERVICES}`,
   );
@@ -102,7 +103,7 @@ export const warningsByService = (
 ): Promise<{ service: string; text: string; turns: number }[]> =>
   db.rows(
     z.object({ service: z.string(), text: z.string(), turns: z.number() }),
-    sql`SELECT dimensions['service'] AS service, arrayJoin(warnings) AS text, count() AS turns
+    sql`SELECT ${SERVICE} AS service, arrayJoin(warnings) AS text, count() AS turns
         ${matchingTurns(filter, raw("answered IS NOT NULL"))}
         GROUP BY service, text ORDER BY turns DESC, text LIMIT 5 BY service`,
   );

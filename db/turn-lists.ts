@@ -6,8 +6,6 @@ import { isDurationOrder, sortedDuration } from "../lib/lists/turn-order";
 import { parseTurnId, STAGES, type Turn } from "../lib/turn";
 import type { Connections } from "./connections";
 import { SERVICE } from "./per-service";
-import { figuresOf, selectFigures, sourceOf } from "./rollups/figures";
-import { TURNS_BY_WARNING } from "./rollups/measures";
 import { idBytes, raw, sql, type Sql } from "./sql";
 import { hasOutcome, turnCondition } from "./turn-filter";
 import { shareColumn, TURN_COLUMNS, turnRow } from "./turn-rows";
@@ -115,39 +113,4 @@ export function countListed(
 export async function servicesOf(db: Connections, filter: ListFilter): Promise<string[]> {
   const query = sql`SELECT DISTINCT ${SERVICE} AS service ${listedTurns(filter)} ORDER BY service LIMIT 1000`;
   return (await db.rows(z.object({ service: z.string() }), query)).map((row) => row.service);
-}
-
-const extentRow = z.object({
-  firstMs: z.number().nullable(),
-  lastMs: z.number().nullable(),
-  simulated: z.number(),
-  services: z.array(z.string()),
-});
-
-/** When the matching turns begin and end, whose they are, and how many of them are simulated. */
-export const extentOf = (db: Connections, filter: TurnFilter): Promise<z.infer<typeof extentRow>> =>
-  figuresOf(
-    db,
-    filter,
-    extentRow,
-    (figures) => sql`${figures.firstMs()} AS firstMs, ${figures.lastMs()} AS lastMs,
-      ${figures.count("simulated")} AS simulated, arraySlice(${figures.services()}, 1, 1000) AS services`,
-  );
-
-/** Turns that are still going on, which began after `settledBeforeMs` and have no answer yet, are left out. */
-export async function commonWarnings(
-  db: Connections,
-  filter: TurnFilter,
-  settledBeforeMs: number,
-): Promise<{ text: string; turns: number }[]> {
-  const counted = selectFigures(await sourceOf(db, filter, { untilMs: settledBeforeMs }), {
-    turnsOnlyIf: sql`notEmpty(warnings) AND (answered IS NOT NULL OR at_ms < ${settledBeforeMs})`,
-    columns: (figures) =>
-      sql`${figures.of({ ofTurns: TURNS_BY_WARNING, ofRollups: raw("sumMap(turns_by_warning)"), joinedBy: "sumMap" })} AS counted`,
-  });
-  return db.rows(
-    z.object({ text: z.string(), turns: z.number() }),
-    sql`SELECT text, turns FROM (${counted}) ARRAY JOIN mapKeys(counted) AS text, mapValues(counted) AS turns
-        ORDER BY turns DESC, text LIMIT 20`,
-  );
 }

@@ -2,6 +2,7 @@
 import { ATTRIBUTE, TAG_PREFIX } from "../kit/convention";
 import { LOOKUP_ATTRIBUTE, lookupRemover, storedSpellings, type LookupHash } from "./lookup";
 import type { Settings } from "./settings";
+import { sharedText } from "./shared-text";
 import { SOURCES, sourceOf } from "./sources";
 import { ENGINE_STRINGS, isEngineSpan } from "./sources/engine-spans";
 import type { Source } from "./sources/source";
@@ -71,13 +72,13 @@ function textFilter(settings: Settings): ContentFilter {
     const removed = { ...span.removed };
     const attributes = keep(span.attributes, allowed, removed);
     const events = span.events.map(({ name, timeUs, attributes }) => ({
-      name: EVENT_NAME.test(name) ? shared(name) : "event",
+      name: EVENT_NAME.test(name) ? sharedText(name) : "event",
       timeUs,
       attributes: keep(attributes, allowed),
     }));
     return {
       ...span,
-      name: shared(span.name),
+      name: sharedText(span.name),
       attributes: facts ? { ...attributes, ...facts } : attributes,
       removed: Object.keys(removed).length > 0 ? removed : NOTHING,
       events,
@@ -86,25 +87,14 @@ function textFilter(settings: Settings): ContentFilter {
   };
 }
 
-// The builder holds the latest spans of every live call, and most of their text and maps are the same.
+/** Shared by the many spans and events that have no attribute left. */
 const NOTHING = Object.freeze({});
-const MOST_SHARED = 20_000;
-const LONGEST_SHARED = 64;
-const sharedTexts = new Map<string, string>();
-
-function shared(text: string): string {
-  const known = sharedTexts.get(text);
-  if (known !== undefined || text.length > LONGEST_SHARED) return known ?? text;
-  if (sharedTexts.size >= MOST_SHARED) sharedTexts.clear();
-  sharedTexts.set(text, text);
-  return text;
-}
 
 function keep(attributes: Attributes, allowed: ReadonlySet<string>, removed?: Record<string, number>): Attributes {
   let kept: Attributes | undefined;
   for (const [key, value] of Object.entries(attributes)) {
     if (allowed.has(key) || key.startsWith(TAG_PREFIX) || (isMeasurement(value) && !CONTENT_KEY.test(key)))
-      (kept ??= {})[key] = typeof value === "string" ? shared(value) : value;
+      (kept ??= {})[key] = typeof value === "string" ? sharedText(value) : value;
     else if (removed) removed[key] = typeof value === "string" || Array.isArray(value) ? value.length : 1;
   }
   return kept ?? NOTHING;

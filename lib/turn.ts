@@ -19,6 +19,7 @@ export const OVERLAP_KINDS = ["barge_in", "false_barge_in", "missed", "backchann
 export type Stage = (typeof STAGES)[number];
 export type ProviderStage = (typeof PROVIDER_STAGES)[number];
 export type Outcome = (typeof OUTCOMES)[number];
+export const BAD_OUTCOMES = OUTCOMES.filter((outcome) => outcome !== "clean");
 export type OverlapKind = (typeof OVERLAP_KINDS)[number];
 
 const duration = z.number().nullable();

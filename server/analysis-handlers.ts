@@ -1,7 +1,7 @@
 import { estimatesOf } from "../db/comparison";
 import type { Connections } from "../db/connections";
 import { likelyPairs } from "../db/likely-pairs";
-import { extentOf } from "../db/turn-lists";
+import { extentOf } from "../db/turn-extent";
 import { rowsOf } from "../lib/analysis/comparison";
 import type { ANALYSIS_ROUTES } from "../lib/api/analysis-routes";
 import { filterFrom, type TurnFilter } from "../lib/api/filter";

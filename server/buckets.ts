@@ -1,5 +1,5 @@
 import type { Connections } from "../db/connections";
-import { extentOf } from "../db/turn-lists";
+import { extentOf } from "../db/turn-extent";
 import type { TurnFilter } from "../lib/api/filter";
 import { bucketStarts, bucketWidthMs } from "../lib/figures/series";
 

@@ -1,6 +1,6 @@
 // The one place that knows which budget holds: a preset that was asked for, else an edited one, else the file's.
 import { loadPreferences, savePreference } from "../db/preferences";
-import { extentOf } from "../db/turn-lists";
+import { extentOf } from "../db/turn-extent";
 import type { TurnFilter } from "../lib/api/filter";
 import { recordOf } from "../lib/collections";
 import {

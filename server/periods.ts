@@ -1,5 +1,5 @@
 import { callsInProgress, countPeriod, trafficSeries, wasRecording } from "../db/overview";
-import { extentOf } from "../db/turn-lists";
+import { extentOf } from "../db/turn-extent";
 import type { TurnFilter } from "../lib/api/filter";
 import type { ReplyOf } from "../lib/api/routes";
 import { suggestedPresetFor } from "../lib/figures/breakdown";

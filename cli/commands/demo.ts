@@ -1,5 +1,5 @@
 import { insertEngineSamples } from "../../db/engine-samples";
-import { extentOf } from "../../db/turn-lists";
+import { extentOf } from "../../db/turn-extent";
 import { DAY_MS } from "../../lib/duration";
 import { InputError } from "../../lib/errors";
 import { serviceSettings, type Settings } from "../../lib/settings";

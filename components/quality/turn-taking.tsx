@@ -2,7 +2,8 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { ratio } from "../../lib/figures/summary";
-import { FAULTS, turnTakingVerdict } from "../../lib/quality/wording";
+import { turnTakingVerdict } from "../../lib/quality/wording";
+import { BAD_OUTCOMES } from "../../lib/turn";
 import { countOf, formatCount, formatShare, OUTCOME_LABELS, OUTCOME_MEANINGS } from "../../lib/wording";
 import { NoMatches, PageHeading } from "../filters";
 import { Loaded, Panel, Tile, Tiles } from "../panel";
@@ -53,7 +54,7 @@ function OutcomeTiles({ total: { judged, accuracy, outcomes }, userTurns }: Repl
       >
         {formatCount(outcomes.clean)} clean, {formatCount(userTurns - judged)} not judged
       </Tile>
-      {FAULTS.map((outcome) => (
+      {BAD_OUTCOMES.map((outcome) => (
         <Tile
           key={outcome}
           label={OUTCOME_LABELS[outcome]}
@@ -103,7 +104,7 @@ function OutcomeCharts({ points, bucketMs }: ReplyOf<"turnTaking">): ReactNode {
             {...shared}
             title="Faults over time"
             isStacked
-            series={FAULTS.map((outcome) => ({
+            series={BAD_OUTCOMES.map((outcome) => ({
               label: OUTCOME_LABELS[outcome],
               colour: OUTCOME_COLOURS[outcome],
               value: ({ outcomes, judged }: Point) => ratio(outcomes[outcome], judged),

@@ -65,7 +65,7 @@ export function burnSummary({ indicator, objective }: Slo, condition: Condition,
   const fact = `${badOf(counts)} ${badness(indicator)} in the ${lastSpan(windowMs)}`;
   if (condition === "pending") return `${fact}, which is too few to alert on.`;
   if (condition === "well")
-    return `${partOf(counts.total - counts.bad, counts.total)} were good in the ${lastSpan(windowMs)}.`;
+    return `${partOf(counts.total - counts.bad, counts.total)} ${counts.total === 1 ? "was" : "were"} good in the ${lastSpan(windowMs)}.`;
   return `${fact}, which spends the error budget at ${formatRate(burnRateOf(counts, objective))} the rate that ${formatPercent(objective)} allows.`;
 }
 

@@ -1,6 +1,6 @@
 import { poolLabel } from "../queueing/pools";
 import type { Verdict } from "../queueing/verdict";
-import { causeClause, engineSentences, formatDepth } from "../queueing/verdict-wording";
+import { causeClause, engineSentences, requestsWaiting } from "../queueing/verdict-wording";
 import { conditionLabel, countOf, formatMs, STAGE_LABELS, stagePlace } from "../wording";
 import { FEWEST_CALLS } from "./by-call";
 import type { DimensionValue } from "./suspects";
@@ -41,7 +41,7 @@ function causeSentences(finding: Finding, { selection, findings }: WhySlow): str
 /** What an engine's own figures add. */
 function fromEngine(engine: Verdict): string[] {
   const clause = causeClause(engine);
-  const depth = `${formatDepth(engine.slow.pool?.waiting ?? 0)} requests waiting at each replica`;
+  const depth = `${requestsWaiting(engine.slow.pool?.waiting ?? 0)} at each replica`;
   return [
     ...(clause ? [`The engine's metrics show that ${clause}.`] : []),
     ...(engine.isQueueing ? [`At those moments ${poolLabel(engine)} had ${depth}.`] : []),

@@ -4,8 +4,6 @@ import { OUTCOMES, turnSchema } from "../turn";
 export const CONVERSATION_ORDERS = ["worst", "newest", "oldest", "longest", "turns", "trouble"] as const;
 export type ConversationOrder = (typeof CONVERSATION_ORDERS)[number];
 
-export const BAD_OUTCOMES = OUTCOMES.filter((outcome) => outcome !== "clean");
-
 /** A call in a list. Its figures are of all its turns, whichever of them matched. */
 export const listedConversationSchema = z.object({
   id: z.string(),

@@ -1,4 +1,4 @@
-import { OUTCOMES, type Outcome } from "../turn";
+import { BAD_OUTCOMES, type Outcome } from "../turn";
 import { countOf, formatCount, formatMs, formatShare } from "../wording";
 import { REACTION_TARGETS_MS, type OverlapRates, type Reactions } from "./barge-ins";
 import type { TierName } from "./tiers";
@@ -23,7 +23,6 @@ const scoreFormat = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, m
 export const formatScore = (score: number): string => scoreFormat.format(score);
 
 type Fault = Exclude<Outcome, "clean">;
-export const FAULTS = OUTCOMES.filter((outcome) => outcome !== "clean");
 
 const FAULT_PHRASES: Record<Fault, string> = {
   cut_off: "cutting the user off",
@@ -34,7 +33,7 @@ const FAULT_PHRASES: Record<Fault, string> = {
 
 export function turnTakingVerdict({ judged, accuracy, outcomes }: Judgement): string {
   if (judged === 0) return "No turn here could be judged: that takes the end of the user's speech and the first audio.";
-  const fault = FAULTS.reduce((worst, other) => (outcomes[other] > outcomes[worst] ? other : worst));
+  const fault = BAD_OUTCOMES.reduce((worst, other) => (outcomes[other] > outcomes[worst] ? other : worst));
   const standing = `${formatShare(accuracy)} of ${countOf(judged, "judged turn")} went cleanly.`;
   if (outcomes[fault] === 0) return standing;
   return `${standing} The commonest fault is ${FAULT_PHRASES[fault]}, in ${countOf(outcomes[fault], "turn")}.`;

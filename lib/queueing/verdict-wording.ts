@@ -5,6 +5,11 @@ import { FEWEST_SLOW_TURNS, type Verdict } from "./verdict";
 const percent = (share: number | null | undefined): string => `${Math.round(100 * (share ?? 0))}%`;
 export const formatDepth = (requests: number): string => String(Number(requests.toFixed(requests < 10 ? 1 : 0)));
 
+export function requestsWaiting(requests: number): string {
+  const depth = formatDepth(requests);
+  return `${depth} ${depth === "1" ? "request" : "requests"} waiting`;
+}
+
 /** What is wrong with the engine, as a clause. Null if that is not known. */
 export function causeClause({ cause, pools }: Verdict): string | null {
   const name = poolLabel({ pools });
@@ -19,7 +24,7 @@ function queueSentences({ slow, usual, pools }: Verdict, turns: string): string[
   return [
     slow.queueMs !== null && `${turns} queued for ${formatMs(slow.queueMs)} on average${against}.`,
     waiting !== null &&
-      `At ${slow.queueMs === null ? `the moments of ${turns.replace(/^T/, "t")}` : "those moments"}, a replica had ${formatDepth(waiting)} requests waiting${running === null ? "" : ` and ${formatDepth(running)} running`}.`,
+      `At ${slow.queueMs === null ? `the moments of ${turns.replace(/^T/, "t")}` : "those moments"}, a replica had ${requestsWaiting(waiting)}${running === null ? "" : ` and ${formatDepth(running)} running`}.`,
   ].filter((sentence) => sentence !== false);
 }
 

@@ -1,6 +1,6 @@
 import { newestEngines } from "../../db/engine-samples";
 import { sloCounts, sloPercentileMs, startOfNewest } from "../../db/slo-counts";
-import { extentOf } from "../../db/turn-lists";
+import { extentOf } from "../../db/turn-extent";
 import { burnRateOf } from "../../lib/alerts/burn-windows";
 import type { Rule, RuleOf } from "../../lib/alerts/rules";
 import { dimensionsOf } from "../../lib/alerts/subject";

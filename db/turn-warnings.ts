@@ -1,0 +1,24 @@
+import { z } from "zod";
+import type { TurnFilter } from "../lib/api/filter";
+import type { Connections } from "./connections";
+import { selectFigures, sourceOf } from "./rollups/figures";
+import { TURNS_BY_WARNING } from "./rollups/measures";
+import { raw, sql } from "./sql";
+
+/** Turns that are still going on, which began after `settledBeforeMs` and have no answer yet, are left out. */
+export async function commonWarnings(
+  db: Connections,
+  filter: TurnFilter,
+  settledBeforeMs: number,
+): Promise<{ text: string; turns: number }[]> {
+  const counted = selectFigures(await sourceOf(db, filter, { untilMs: settledBeforeMs }), {
+    turnsOnlyIf: sql`notEmpty(warnings) AND (answered IS NOT NULL OR at_ms < ${settledBeforeMs})`,
+    columns: (figures) =>
+      sql`${figures.of({ ofTurns: TURNS_BY_WARNING, ofRollups: raw("sumMap(turns_by_warning)"), joinedBy: "sumMap" })} AS counted`,
+  });
+  return db.rows(
+    z.object({ text: z.string(), turns: z.number() }),
+    sql`SELECT text, turns FROM (${counted}) ARRAY JOIN mapKeys(counted) AS text, mapValues(counted) AS turns
+        ORDER BY turns DESC, text LIMIT 20`,
+  );
+}
