@@ -15,6 +15,7 @@ import { SpanTree } from "../span-tree";
 import type { Turn } from "../turn";
 import { conversationIdIn, dimensionsIn, holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
 import { CALL_START, deriveFrom, type DerivedTurn } from "./derive";
+import { hasId, NO_IDS, withIds, type IdSet } from "./id-set";
 import { familiesOf, rootOf, type Family } from "./span-families";
 
 /** Enough for an engine's span that an SDK's five-second batch has held back. A later one has the call loaded again. */
@@ -31,8 +32,8 @@ interface Head {
 interface Settled {
   turns: number;
   shared: Head["shared"];
-  /** Their spans' ids and missing parents, joined into one string, which takes a fraction of a Set's memory. */
-  ids: string;
+  /** Their spans' ids and missing parents. */
+  ids: IdSet;
   /** Some span lay straight under the call, where only the call's own span makes it count. */
   hasStrays: boolean;
 }
@@ -113,15 +114,13 @@ export function areMidTurn({ callId, finishedIds, settled }: KitEnd, spans: read
     parentId !== null &&
     parentId !== callId &&
     !finishedIds.includes(parentId) &&
-    !settled?.ids.includes(parentId);
+    !(settled && hasId(settled.ids, parentId));
   return callId !== undefined && spans.every(isMidTurn);
 }
 
 function changesSettled(end: KitEnd, settled: Settled, arrived: readonly Span[], facts: CallFacts): boolean {
   const reaches = ({ spanId, parentId }: Span): boolean =>
-    settled.ids.includes(spanId) ||
-    (parentId !== null && settled.ids.includes(parentId)) ||
-    (spanId === end.callId && settled.hasStrays);
+    hasId(settled.ids, spanId) || hasId(settled.ids, parentId) || (spanId === end.callId && settled.hasStrays);
   if (arrived.some(reaches)) return true;
   if (facts === end.facts) return false;
   const known = dimensionsIn(end.facts);
@@ -192,7 +191,7 @@ function settle(end: KitEnd, call: Call): Pick<KitStep, "settled" | "next"> {
   const settled = {
     turns: (end.settled?.turns ?? 0) + count,
     shared: last.shared,
-    ids: [end.settled?.ids, ...droppedSpans.map(({ spanId }) => spanId), ...missingRoots].join(),
+    ids: withIds(end.settled?.ids ?? NO_IDS, [...droppedSpans.map(({ spanId }) => spanId), ...missingRoots]),
     hasStrays:
       end.settled?.hasStrays === true ||
       droppedSpans.some(({ name, parentId }) => name !== SPAN.turn && parentId === end.callId),

@@ -15,6 +15,7 @@ import { SpanTree } from "../span-tree";
 import type { Turn } from "../turn";
 import { holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
 import { CALL_START, deriveFrom, type DerivedTurn, type Position } from "./derive";
+import { hasId, NO_IDS, withIds, type IdSet } from "./id-set";
 
 const OPEN_USER_TURNS = 4;
 /** Settling costs a second derivation, so it waits until it can drop a few turns at once. */
@@ -24,9 +25,8 @@ interface Carry {
   position: Position;
   horizonMs: number;
   facts: CallFacts;
-  /** Ids joined into one string, which takes a fraction of a Set's memory. */
-  settledIds: string;
-  parentsOfSettled: string;
+  settledIds: IdSet;
+  parentsOfSettled: IdSet;
 }
 
 export interface OpenEnd {
@@ -47,7 +47,7 @@ export function openCall(spans: readonly Span[], settings: Settings): Step {
   const facts = learnFacts(new Map(), spans, settings);
   return derive(
     new SpanTree(spans),
-    { position: CALL_START, horizonMs: -Infinity, facts, settledIds: "", parentsOfSettled: "" },
+    { position: CALL_START, horizonMs: -Infinity, facts, settledIds: NO_IDS, parentsOfSettled: NO_IDS },
     settings,
   );
 }
@@ -62,9 +62,9 @@ export function continueCall({ spans, carry }: OpenEnd, arrived: readonly Span[]
     const reachesBack = (span: Span): boolean =>
       isOld(timedBy(span, tree)) ||
       span.name === sourceOf(span)?.hangUpSpanName ||
-      carry.settledIds.includes(span.spanId) ||
-      carry.parentsOfSettled.includes(span.spanId) ||
-      (span.parentId !== null && carry.settledIds.includes(span.parentId));
+      hasId(carry.settledIds, span.spanId) ||
+      hasId(carry.parentsOfSettled, span.spanId) ||
+      hasId(carry.settledIds, span.parentId);
     if (facts !== carry.facts || arrived.some(reachesBack)) return null;
   }
   return derive(tree, { ...carry, facts }, settings);
@@ -100,8 +100,8 @@ function settle(tree: SpanTree, derived: DerivedTurn[], carry: Carry, settings: 
 
   const dropped = tree.spans.filter((span) => !isKept(span));
   const droppedIds = new Set(dropped.map((span) => span.spanId));
-  const parents = new Set(dropped.map((span) => span.parentId).filter((id) => id !== null && !droppedIds.has(id)));
-  const settledIds = [carry.settledIds, ...droppedIds].join();
-  const parentsOfSettled = [carry.parentsOfSettled, ...parents].join();
+  const parents = new Set(dropped.flatMap((span) => span.parentId ?? []).filter((id) => !droppedIds.has(id)));
+  const settledIds = withIds(carry.settledIds, droppedIds);
+  const parentsOfSettled = withIds(carry.parentsOfSettled, parents);
   return { spans: kept, carry: { position, horizonMs, facts: carry.facts, settledIds, parentsOfSettled } };
 }
