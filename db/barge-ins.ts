@@ -7,7 +7,7 @@ import { OVERLAP_KINDS, type OverlapKind } from "../lib/turn";
 import type { Connections } from "./connections";
 import { bucketStart, spread, spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { matchingTurns } from "./turn-filter";
+import { matchingTurns, observes } from "./turn-filter";
 import { mapOf } from "./turn-rows";
 
 const MOST_STRATEGIES = 20;
@@ -16,7 +16,7 @@ const perKind = z.record(z.enum(OVERLAP_KINDS), z.number());
 const overlapCountsRow = z.object({ startMs: z.number(), turns: z.number(), answers: perKind, affected: perKind });
 export type OverlapCounts = z.infer<typeof overlapCountsRow>;
 
-const couldHave = (kind: OverlapKind): Sql => sql`ifNull(answered, false) AND has(observes, ${kind})`;
+const couldHave = (kind: OverlapKind): Sql => sql`ifNull(answered, false) AND ${observes(kind)}`;
 
 /** Only the buckets that have turns. */
 export const overlapSeries = (db: Connections, filter: TurnFilter, bucketMs: number): Promise<OverlapCounts[]> =>

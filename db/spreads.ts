@@ -6,6 +6,7 @@ import { raw, sql, type Sql } from "./sql";
 // Only the weighted function gives the nearest rank: quantileExact is one too high when n × p is whole,
 // and the others sample or drop the worst values.
 export const ranks = (form: string): string => `quantilesExactWeighted${form}(0.5, 0.95, 0.99, 1)`;
+export const p99 = (form: string): string => `quantileExactWeighted${form}(0.99)`;
 
 export const spread = (value: Sql): Sql => sql`arrayConcat([toInt64(count(${value}))], ${raw(ranks(""))}(${value}, 1))`;
 

@@ -8,7 +8,7 @@ import { allowanceMs, type Budget } from "../lib/figures/budget";
 import { summaryFrom, type Summary } from "../lib/figures/summary";
 import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../lib/turn";
 import type { Connections } from "./connections";
-import { figuresOf, figuresOverTime, selectFigures, sourceOf, sumWhere, type Figures } from "./rollups/figures";
+import { figuresOf, figuresOverTime, selectFigures, sourceOf, valuesWhere, type Figures } from "./rollups/figures";
 import { allowancesColumn, cutLatency, type Allowances } from "./rollups/measures";
 import { spreadColumn } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
@@ -46,26 +46,26 @@ const breakdownRow = summaryRow.extend({
   slowestTurns: z.number(),
   ownMs: z.record(z.enum(PROVIDER_STAGES), spreadColumn),
   slowestTotalMs: z.record(z.enum(STAGES), z.number().nullable()),
-  ifOnBudgetMs: z.record(z.enum(STAGES), spreadColumn),
+  otherBudgets: z.number(),
+  ifOnBudgetMs: z.record(z.enum(STAGES), z.number().nullable()),
 });
 
 const isSlowest = (latencyMs: Sql): Sql => sql`${latencyMs} >= p99`;
 
-const slowestTotal = (figures: Figures, stage: Stage): Sql => {
-  const totals = raw(`total_${stage}`);
-  return figures.of({
-    ofTurns: sql`sumOrNullIf(${shareColumn(stage)}, ifNull(${isSlowest(raw("latency_ms"))}, false))`,
-    ofRollups: sql`if(countIf(arrayExists(ms -> ifNull(${isSlowest(raw("ms"))}, false), mapKeys(${totals}))) > 0, ${sumWhere(totals, isSlowest)}, NULL)`,
+const slowestTotal = (figures: Figures, stage: Stage): Sql =>
+  figures.of({
+    ofTurns: sql`sumOrNullIf(${shareColumn(stage)}, ${isSlowest(raw("latency_ms"))})`,
+    ofRollups: sql`sumOrNullArray(${valuesWhere(raw(`total_${stage}`), isSlowest)})`,
     joinedBy: "sum",
   });
-};
 
 /** A rollup whose turns have expired may have been made under another budget, and then cannot tell. */
-const cutToBudget = (figures: Figures, stage: Stage, allowances: Allowances): Sql =>
-  figures.spreadOf(
-    cutLatency(stage, allowances),
-    sql`if(allowances_ms = ${allowancesColumn(allowances)}, ${raw(`by_cut_${stage}`)}, CAST(map(), 'Map(Int64, UInt64)'))`,
-  );
+const underOtherBudgets = (figures: Figures, allowances: Allowances): Sql =>
+  figures.of({
+    ofTurns: raw("toUInt64(0)"),
+    ofRollups: sql`countIf(notEmpty(by_latency) AND allowances_ms != ${allowancesColumn(allowances)})`,
+    joinedBy: "sum",
+  });
 
 const breakdownColumns = (figures: Figures, budget: Budget, allowances: Allowances): Sql => sql`
   ${summaryColumns(figures)},
@@ -76,7 +76,8 @@ const breakdownColumns = (figures: Figures, budget: Budget, allowances: Allowanc
   ${figures.withLatency(isSlowest)} AS slowestTurns,
   ${mapOf(PROVIDER_STAGES, (stage) => figures.spread(`own_${stage}`))} AS ownMs,
   ${mapOf(STAGES, (stage) => slowestTotal(figures, stage))} AS slowestTotalMs,
-  ${mapOf(STAGES, (stage) => cutToBudget(figures, stage, allowances))} AS ifOnBudgetMs`;
+  ${underOtherBudgets(figures, allowances)} AS otherBudgets,
+  ${mapOf(STAGES, (stage) => figures.p99Of(cutLatency(stage, allowances), raw(`by_cut_${stage}`)))} AS ifOnBudgetMs`;
 
 /** One query for both, so that they describe the same turns while new ones keep coming. */
 export async function breakdownOf(
@@ -86,15 +87,13 @@ export async function breakdownOf(
 ): Promise<{ summary: Summary; breakdown: Breakdown }> {
   const allowances = recordOf(STAGES, (stage) => ({ own: new Map(), otherwise: allowanceMs(budget, stage) }));
   const source = await sourceOf(db, filter, { allowances });
-  const p99 = selectFigures(source, { columns: (figures) => sql`${figures.spread("latency")}[4]` });
+  const p99 = selectFigures(source, { columns: (figures) => figures.p99Of(raw("latency_ms"), raw("by_latency")) });
   const figures = selectFigures(source, { columns: (of) => breakdownColumns(of, budget, allowances) });
   const row = await db.one(breakdownRow, sql`WITH (${p99}) AS p99 ${figures}`);
   const { userTurns, overBudget, measuredAtClient, slowestTurns, ownMs, slowestTotalMs } = row;
   const counts = { userTurns, overBudget, measuredAtClient, slowestTurns, ownMs, slowestTotalMs };
-  const p99IfOnBudgetMs = recordOf(STAGES, (stage) => {
-    const { count, p99: cutMs } = row.ifOnBudgetMs[stage];
-    return count === row.latencyMs.count ? cutMs : null;
-  });
+  const canTell = row.latencyMs.count > 0 && row.otherBudgets === 0;
+  const p99IfOnBudgetMs = recordOf(STAGES, (stage) => (canTell ? row.ifOnBudgetMs[stage] : null));
   const summary = toSummary(row);
   return {
     summary,

@@ -1,6 +1,6 @@
 import type { TurnFilter } from "../lib/api/filter";
 import { PAUSE_MS } from "../lib/no-audio";
-import type { Outcome } from "../lib/turn";
+import type { Outcome, OverlapKind } from "../lib/turn";
 import { SERVICE } from "./per-service";
 import { allOf, anyOf, raw, sql, type Sql } from "./sql";
 
@@ -35,8 +35,11 @@ export const ALL_DIMENSIONS = sql`arrayConcat(
 
 export const hasOutcome = (outcome: Outcome): Sql => sql`ifNull(outcome, '') = ${outcome}`;
 
+/** Whether a turn's source can see such an overlap. */
+export const observes = (kind: OverlapKind): Sql => sql`position(observed_set, ${`,${kind},`}) > 0`;
+
 /** An answer whose source can see a barge-in. */
-export const IS_ANSWER = raw("ifNull(answered, false) AND has(observes, 'barge_in')");
+export const IS_ANSWER = sql`ifNull(answered, false) AND ${observes("barge_in")}`;
 
 /** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
 export const NO_AUDIO = sql`(latency_ms IS NULL AND ifNull(NOT answered AND initiator = 'user'

@@ -1,6 +1,7 @@
 // The one place that knows which budget holds: a preset that was asked for, else an edited one, else the file's.
 import { loadPreferences, savePreference } from "../db/preferences";
 import { extentOf } from "../db/turn-extent";
+import { servicesIn } from "../db/turn-filter";
 import type { TurnFilter } from "../lib/api/filter";
 import { recordOf } from "../lib/collections";
 import {
@@ -87,7 +88,10 @@ export async function budgetOfTurns(
   filter: TurnFilter,
   preset?: PresetName,
 ): Promise<{ budget: Budget; budgetsDiffer: boolean; totalsMs: PerService }> {
-  const [budgets, { services }] = await Promise.all([loadBudgets(parts, preset), extentOf(parts.db, filter)]);
-  const shared = budgets.sharedBy(services);
+  const budgets = await loadBudgets(parts, preset);
+  const named = servicesIn(filter);
+  // Finding the services can mean a pass over the turns, so it is spared where they cannot matter.
+  const isKnown = named.length === 1 || budgets.services.length === 0 || preset !== undefined;
+  const shared = budgets.sharedBy(isKnown ? named : (await extentOf(parts.db, filter)).services);
   return { budget: shared ?? budgetFrom(preset), budgetsDiffer: shared === null, totalsMs: budgets.totalsMs };
 }

@@ -5,7 +5,7 @@ import type { PerService } from "../../lib/figures/budget";
 import { coverOf, GRAIN_MS, type Cover } from "../../lib/rollup-cover";
 import type { Connections } from "../connections";
 import { ofOwnService } from "../per-service";
-import { bucketStart, ranks, spread } from "../spreads";
+import { bucketStart, p99, ranks, spread } from "../spreads";
 import { anyOf, raw, sql, type Sql } from "../sql";
 import { matchingTurns, turnCondition } from "../turn-filter";
 import { ALL_TIME, grainsIn, within, type Needs } from "./freshness";
@@ -66,31 +66,40 @@ export class Figures {
   withLatency(test: (latencyMs: Sql) => Sql): Sql {
     return this.of({
       ofTurns: sql`countIf(ifNull(${test(DURATIONS.latency)}, false))`,
-      ofRollups: sumWhere(raw("by_latency"), test),
+      ofRollups: sql`sumArray(${valuesWhere(raw("by_latency"), test)})`,
       joinedBy: "sum",
     });
   }
 
   /** What `spreadColumn` reads. */
   spread(name: Duration): Sql {
-    return this.spreadOf(DURATIONS[name], raw(`by_${name}`));
+    const [value, histogram] = [DURATIONS[name], raw(`by_${name}`)];
+    if (!this.usesRollups) return spread(value);
+    const count = this.of({
+      ofTurns: sql`count(${value})`,
+      ofRollups: sql`sumArray(${histogram}.values)`,
+      joinedBy: "sum",
+    });
+    return sql`arrayConcat([toInt64(${count})], ${this.#ranked(ranks, value, histogram)})`;
   }
 
-  spreadOf(value: Sql, histogram: Sql): Sql {
-    if (!this.usesRollups) return spread(value);
-    const counts = sql`mapValues(${histogram})`;
-    const count = this.of({ ofTurns: sql`count(${value})`, ofRollups: sql`sum(arraySum(${counts}))`, joinedBy: "sum" });
-    return sql`arrayConcat([toInt64(${count})], ${this.of({
-      ofTurns: sql`${raw(ranks("StateIf"))}(assumeNotNull(${value}), toUInt64(1), (${value}) IS NOT NULL)`,
-      ofRollups: sql`${raw(ranks("StateArray"))}(mapKeys(${histogram}), ${counts})`,
-      joinedBy: ranks("Merge"),
-    })})`;
+  /** It means nothing if there are no values. */
+  p99Of(value: Sql, histogram: Sql): Sql {
+    return this.usesRollups ? this.#ranked(p99, value, histogram) : sql`${raw(p99(""))}(${value}, 1)`;
+  }
+
+  #ranked(functionIn: (form: string) => string, value: Sql, histogram: Sql): Sql {
+    return this.of({
+      ofTurns: sql`${raw(functionIn("StateIf"))}(assumeNotNull(${value}), toUInt64(1), (${value}) IS NOT NULL)`,
+      ofRollups: sql`${raw(functionIn("StateArray"))}(${histogram}.keys, ${histogram}.values)`,
+      joinedBy: functionIn("Merge"),
+    });
   }
 }
 
-/** The sum of a rollup's values whose keys pass a test. */
-export const sumWhere = (map: Sql, test: (key: Sql) => Sql): Sql =>
-  sql`sum(arraySum((ms, amount) -> if(ifNull(${test(raw("ms"))}, false), amount, 0), mapKeys(${map}), mapValues(${map})))`;
+/** A rollup's values whose keys pass a test. */
+export const valuesWhere = (map: Sql, test: (key: Sql) => Sql): Sql =>
+  sql`arrayFilter((amount, ms) -> ${test(raw("ms"))}, ${map}.values, ${map}.keys)`;
 
 /** For a query that reads turns alone. */
 export const OF_TURNS = new Figures(false);

@@ -4,7 +4,7 @@ import type { PerService } from "../../lib/figures/budget";
 import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turn";
 import { ofOwnService } from "../per-service";
 import { raw, sql, type Sql } from "../sql";
-import { hasDimension, IS_ANSWER } from "../turn-filter";
+import { hasDimension, IS_ANSWER, observes } from "../turn-filter";
 import { ownColumn, shareColumn } from "../turn-rows";
 
 function prefixed<Prefix extends string, Key extends string>(
@@ -27,12 +27,8 @@ export const COUNTS = {
   measuredAtClient: raw("countIf(latency_basis = 'client')"),
   asrIncludesSilence: raw("countIf(asr_includes_silence)"),
   ...prefixed("outcome_", OUTCOMES, (outcome) => sql`countIf(outcome = ${outcome})`),
-  ...prefixed("observing_", OVERLAP_KINDS, (kind) => sql`countIf(has(observes, ${kind}))`),
-  ...prefixed(
-    "overlaps_",
-    OVERLAP_KINDS,
-    (kind) => sql`sumIf(countEqual(overlap_kinds, ${kind}), has(observes, ${kind}))`,
-  ),
+  ...prefixed("observing_", OVERLAP_KINDS, (kind) => sql`countIf(${observes(kind)})`),
+  ...prefixed("overlaps_", OVERLAP_KINDS, (kind) => sql`sumIf(countEqual(overlap_kinds, ${kind}), ${observes(kind)})`),
 };
 export type Count = keyof typeof COUNTS;
 
