@@ -2,10 +2,11 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import fastifyStatic from "@fastify/static";
-import Fastify, { type FastifyInstance } from "fastify";
+import Fastify from "fastify";
 import { WebSocketServer } from "ws";
 import { z } from "zod";
 import { byteRange } from "./byte-range";
+import { addEnginePages, type EnginePages } from "./engine-pages";
 import { MODES, STRATEGIES, type Choice, type Dial, type PageSetup } from "./protocol";
 import { answerSocket, socketDial } from "./socket";
 
@@ -13,13 +14,6 @@ const HOST = "127.0.0.1";
 /** Two seconds of audio. */
 const LARGEST_MESSAGE_BYTES = 64_000;
 const POLICY_VIOLATION = 1008;
-
-interface EnginePages {
-  /** The simulated model server's Prometheus page. */
-  metrics: () => Promise<string>;
-  /** That of its GPU. */
-  gpuMetrics: () => string | Promise<string>;
-}
 
 export interface Desk extends Partial<EnginePages> {
   setup: PageSetup;
@@ -92,18 +86,6 @@ export async function serveAgent(port: number, pageFiles: string, desk: Desk): P
       await http.close();
     },
   };
-}
-
-function addEnginePages(http: FastifyInstance, { metrics, gpuMetrics }: Partial<EnginePages>): void {
-  for (const [path, page] of [["/metrics", metrics] as const, ["/gpu-metrics", gpuMetrics] as const])
-    if (page) http.get(path, async (_, reply) => reply.type("text/plain; version=0.0.4").send(await page()));
-}
-
-/** Only the engine's pages, on a free port, for a Turnscope that must know their address before it starts. */
-export async function serveEngine(pages: EnginePages): Promise<{ url: string; close: () => Promise<void> }> {
-  const http = Fastify({ forceCloseConnections: true });
-  addEnginePages(http, pages);
-  return { url: await http.listen({ host: HOST, port: 0 }), close: () => http.close() };
 }
 
 /** Any web page can open a WebSocket to loopback, and would then spend the operator's API keys. */

@@ -3,7 +3,7 @@ import { extentOf } from "../../db/turn-extent";
 import { DAY_MS } from "../../lib/duration";
 import { InputError } from "../../lib/errors";
 import { serviceSettings, type Settings } from "../../lib/settings";
-import { serveEngine } from "../../pipeline/server";
+import { serveEngine } from "../../pipeline/engine-pages";
 import { DEMO_SERVICES, liveRun } from "../../pipeline/simulation/demo";
 import { simulatedDesk } from "../../pipeline/simulation/desk";
 import type { Fleet } from "../../pipeline/simulation/fleet";

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from "react";
 import type { Alert } from "../../lib/alerts/incident";
 import { durationMs } from "../../lib/duration";
 import { formatLength } from "../../lib/slo/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { formatMoment } from "../time";
 import { fetchApi } from "../use-api";
 import { useChange } from "../use-change";

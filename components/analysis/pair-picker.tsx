@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { dimensionLabel } from "../../lib/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { momentOf, wallTimeOf } from "../time";
 import { useApi } from "../use-api";
 import { useView, type Change, type View } from "../use-view";

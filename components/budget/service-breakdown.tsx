@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { serviceLabel } from "../../lib/figures/now";
 import { caveats, verdict } from "../../lib/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { Loaded, Notes } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";

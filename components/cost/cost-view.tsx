@@ -2,7 +2,8 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { costVerdict } from "../../lib/cost-wording";
-import { NoMatches, PageHeading } from "../filters";
+import { NoMatches } from "../no-matches";
+import { PageHeading } from "../page-heading";
 import { Loaded } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { greatest, recordOf } from "../../lib/collections";
 import { PROVIDER_STAGES } from "../../lib/turn";
 import { dimensionLabel, formatCount, formatShare } from "../../lib/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { Loaded, Notes, NumberHeadings, Panel, Scrolling } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";

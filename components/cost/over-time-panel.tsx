@@ -3,7 +3,7 @@ import { formatMoney, UNIT_LABELS } from "../../lib/cost-wording";
 import { UNITS, type CostFigures } from "../../lib/figures/cost";
 import { PROVIDER_STAGES } from "../../lib/turn";
 import { countOf, formatCount, STAGE_LABELS } from "../../lib/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { Loaded, Panel } from "../panel";
 import { SelectionBar } from "../selection";
 import { stageColour } from "../stage";

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { CONVERSATION_ORDERS, type ConversationOrder } from "../../lib/lists/conversation";
 import { countOf, formatCount, formatMs } from "../../lib/wording";
-import { PageHeading } from "../filters";
+import { PageHeading } from "../page-heading";
 import { useView } from "../use-view";
 import { budgetsIn, dimensionColumns } from "./columns";
 import { ConversationTable } from "./conversation-table";

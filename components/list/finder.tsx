@@ -3,7 +3,7 @@ import { LONGEST_SEARCH } from "../../lib/api/list-routes";
 import { MINUTE_MS } from "../../lib/duration";
 import { OUTCOMES, OVERLAP_KINDS } from "../../lib/turn";
 import { conditionLabel } from "../../lib/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { momentOf, wallTimeOf } from "../time";
 import { useView, type Change, type View } from "../use-view";
 import styles from "./list.module.css";

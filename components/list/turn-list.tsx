@@ -6,7 +6,7 @@ import type { ReplyOf } from "../../lib/api/routes";
 import { recordOf } from "../../lib/collections";
 import { STAGES } from "../../lib/turn";
 import { countOf, formatCount, formatMs, STAGE_LABELS } from "../../lib/wording";
-import { PageHeading } from "../filters";
+import { PageHeading } from "../page-heading";
 import { useView } from "../use-view";
 import { budgetsIn, dimensionColumns } from "./columns";
 import { Finder } from "./finder";

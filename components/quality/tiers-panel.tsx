@@ -3,7 +3,7 @@ import { clockTime } from "../../lib/clock-time";
 import { TIER_BASES, type Tier, type TierBasis } from "../../lib/quality/tiers";
 import { formatScore, TIER_LABELS } from "../../lib/quality/wording";
 import { countOf, formatCount, formatShare } from "../../lib/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { Loaded, Notes, NotReported, Panel, Scrolling } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";

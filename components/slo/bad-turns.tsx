@@ -6,7 +6,7 @@ import { greatest } from "../../lib/collections";
 import type { Indicator, Slo } from "../../lib/slo/slo";
 import { STAGES } from "../../lib/turn";
 import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, whyNoLatency } from "../../lib/wording";
-import { Select } from "../filters";
+import { Select } from "../choosers";
 import { CallCell, ServiceCell, TurnTimeCell } from "../list/columns";
 import { Empty, Loaded, Panel, Scrolling } from "../panel";
 import { selectionIn, timeOf } from "../selection";

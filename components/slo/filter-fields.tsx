@@ -1,7 +1,7 @@
 import { useId, useState, type ReactNode } from "react";
 import { durationMs } from "../../lib/duration";
 import { conditionLabel, dimensionLabel } from "../../lib/wording";
-import { Chip, Select, ServiceSelect } from "../filters";
+import { Chip, Select, ServiceSelect } from "../choosers";
 import { useApi } from "../use-api";
 import type { Draft } from "./draft";
 import styles from "./slo.module.css";

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { limitOf, plannable, replicasFor } from "./capacity";
 import { capacitySentences } from "./capacity-wording";
 import { ticksOver } from "./ticks";
-import { verdictSentences } from "./verdict-wording";
+import { requestsWaiting, verdictSentences } from "./verdict-wording";
 
 it.each([
   [6, "The slowest turns are not queueing: they lose the most time in the Tool stage."],
@@ -11,6 +11,21 @@ it.each([
   const slow = { turns: 40, waitMs: 1200, queueMs, stagesMs: { tool: 480 } };
   const usual = { turns: 80, waitMs: 500, stagesMs: { tool: 0 } };
   expect(verdictSentences({ cause: null, isQueueing: false, pools: [], stage: "tool", slow, usual })[0]).toBe(headline);
+});
+
+it.each([
+  [null, null, true],
+  [200, null, false],
+  [null, { waiting: 0 }, false],
+])("with a queue time of %s and a pool of %o, says that nothing was reported: %s", (queueMs, pool, isSaid) => {
+  const slow = { turns: 40, waitMs: 1200, queueMs, pool, stagesMs: { llm: 480 } };
+  const usual = { turns: 80, waitMs: 500, stagesMs: { llm: 100 } };
+  const sentences = verdictSentences({ cause: null, isQueueing: false, pools: [], stage: "llm", slow, usual });
+  expect(sentences.includes("They report no queue time, and no linked engine was read then.")).toBe(isSaid);
+});
+
+it("counts one waiting request in the singular", () => {
+  expect([1.04, 1.5].map(requestsWaiting)).toEqual(["1 request waiting", "1.5 requests waiting"]);
 });
 
 it("says so when misses that load does not cause bring the breaking point forward", () => {

@@ -1,0 +1,16 @@
+import { expect, it } from "vitest";
+import { recordOf } from "../collections";
+import { STAGES } from "../turn";
+import { growthCause } from "./causes";
+
+const runWith = (stagesMs) => [
+  { conversationId: "a", latencyMs: 500, queueMs: null, stagesMs: { ...recordOf(STAGES, () => null), ...stagesMs } },
+];
+
+it.each([
+  [{ llm: 300, tts: 100 }, "none has grown on average"],
+  [{ llm: 300, tts: 100, asr: 400 }, "the runs do not report the same stages"],
+])("gives the reason that it names no stage for %o", (after, reason) => {
+  const cause = growthCause(runWith({ llm: 300, tts: 100 }), runWith(after), "all turns", false);
+  expect(cause).toMatchObject({ stage: null, text: `No stage can be named: ${reason}.` });
+});
