@@ -10,7 +10,7 @@ export class OverloadedError extends Error {}
  * With many senders, inserts that followed each other at once would take a core at any rate of spans. So the more
  * requests shared one, the longer the next waits. A few senders that each await their reply are hardly slowed.
  */
-const GATHER_MS = { perRequest: 40, most: 250 };
+const GATHER_MS = { perRequest: 80, most: 250 };
 
 interface Group {
   spans: Span[][];
@@ -23,6 +23,7 @@ export class SpanWriter {
   #gathering: Group | undefined;
   #previous: Promise<unknown> = Promise.resolve();
   #nextInsertMs = 0;
+  #lastRequests = 0;
 
   constructor(
     private readonly insert: (spans: Span[], receivedMs: number) => Promise<void>,
@@ -52,7 +53,10 @@ export class SpanWriter {
       if (restMs > 0) await sleep(restMs);
       this.#gathering = undefined;
       const receivedMs = this.now();
-      this.#nextInsertMs = receivedMs + Math.min((spans.length - 1) * GATHER_MS.perRequest, GATHER_MS.most);
+      // The group before counts too, or the first request of each burst would get an insert of its own.
+      const sharers = Math.max(spans.length, this.#lastRequests) - 1;
+      this.#lastRequests = spans.length;
+      this.#nextInsertMs = receivedMs + Math.min(sharers * GATHER_MS.perRequest, GATHER_MS.most);
       await this.insert(spans.flat(), receivedMs);
       // The builder might never see a batch that appears this long after its stamp. A retry stores it afresh.
       if (this.now() - receivedMs > LATE_INSERT_WINDOW_MS / 2) throw new StorageError("The insert took too long");

@@ -37,6 +37,8 @@ export const ENGINE_SETTINGS = xml({
   index_mark_cache_size: 32 * MEGABYTE,
   primary_index_cache_size: 64 * MEGABYTE,
   merge_tree: xml({
+    // Every merge would gather them for every column, to choose among plans that our queries do not have.
+    auto_statistics_types: "",
     // `erase` waits for replaced parts to go, which by default are looked at only every few minutes.
     cleanup_delay_period: 1,
     max_cleanup_delay_period: 2,

@@ -38,6 +38,8 @@ PARTITION BY toDate(received)
 ORDER BY (trace, start_us)
 SETTINGS
   index_granularity = 1024,
+  -- Inserts are small and many. Merging more parts at a time rewrites each span far less often.
+  merge_selector_base = 12,
   lightweight_mutation_projection_mode = 'rebuild',
   -- A success reply means "on disk".
   fsync_after_insert = 1,
