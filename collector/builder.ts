@@ -92,6 +92,10 @@ export class Builder {
 
   /** Runs work between two of the builder's steps. */
   alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.#inTurn(() => this.#keeper.idle().then(work));
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#latest.then(work);
     this.#latest = result.catch(() => undefined);
     return result;
@@ -111,7 +115,7 @@ export class Builder {
   }
 
   async #step(): Promise<number> {
-    const spans = await this.alone(() => this.#follower.step(this.#keeper));
+    const spans = await this.#inTurn(() => this.#follower.step(this.#keeper));
     this.lastStepMs = Date.now();
     return spans;
   }

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, expect, it, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { loadCheckpoint } from "../db/checkpoints";
 import { openDatabase } from "../db/database";
 import { summaryOf } from "../db/turn-figures";
@@ -26,6 +26,7 @@ let db;
 let follower;
 let keeper;
 const counts = async () => {
+  await keeper.idle();
   const { turns, latencyMs } = await summaryOf(db.read, {});
   return { turns, measured: latencyMs.count };
 };
@@ -38,7 +39,9 @@ beforeEach(async () => {
     await store(db, inEveryCall(spans), HOUR_AGO + minutes * 60_000);
     await follower.step(keeper);
   }
+  await keeper.idle();
 });
+afterEach(() => vi.restoreAllMocks());
 afterAll(async () => {
   await db.close();
   await cleanUp();
@@ -46,12 +49,12 @@ afterAll(async () => {
 
 it("when busy, builds a turn once its own span has come, without loading anything", async () => {
   expect(await counts()).toEqual({ turns: CALLS, measured: CALLS });
-  const rebuild = vi.spyOn(keeper, "rebuild");
+  const queries = vi.spyOn(db.build, "rows");
   await store(db, inEveryCall([second]), HOUR_AGO + 120_000);
   await follower.step(keeper);
   expect(await counts()).toEqual({ turns: 2 * CALLS, measured: 2 * CALLS });
   expect((await summaryOf(db.read, {})).stagesMs.llm).toMatchObject({ count: CALLS, max: 300 });
-  expect(rebuild).not.toHaveBeenCalled();
+  expect(queries.mock.calls.map(([, query]) => query.text).join()).not.toContain("FROM spans WHERE trace IN");
 });
 
 it("builds what it put off as soon as it has nothing else to do", async () => {
@@ -67,4 +70,37 @@ it("saves no checkpoint past what it has put off, so a crash loses none of it", 
   expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO);
   await newBuilder(db).catchUp();
   expect(await counts()).toEqual({ turns: 2 * CALLS + 1, measured: CALLS + 1 });
+});
+
+/** Takes the second turns in, and leaves their write waiting to be let through or failed. */
+async function stepWithHeldWrite() {
+  const insert = db.build.insertLines.bind(db.build);
+  let end;
+  const ended = new Promise((resolve, reject) => (end = { resolve, reject }));
+  const spy = vi.spyOn(db.build, "insertLines").mockImplementation(async (table, ...rest) => {
+    if (table === "turns") await ended.finally(() => spy.mockRestore());
+    return insert(table, ...rest);
+  });
+  await store(db, inEveryCall([second]), HOUR_AGO + 120_000);
+  await follower.step(keeper);
+  return end;
+}
+
+it("when busy, moves on while a write is under way, but saves no checkpoint past it", async () => {
+  const write = await stepWithHeldWrite();
+  await follower.save(keeper);
+  expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO);
+  write.resolve();
+  await follower.step(keeper);
+  await follower.save(keeper);
+  expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO + 120_000);
+});
+
+it("builds again the turns of a write that fails after it has moved on", async () => {
+  (await stepWithHeldWrite()).reject(new Error("disk full"));
+  await expect(follower.step(keeper)).rejects.toThrow("disk full");
+  await follower.save(keeper);
+  expect([await loadCheckpoint(db.read), await counts()]).toEqual([HOUR_AGO, { turns: CALLS, measured: CALLS }]);
+  await follower.step(keeper);
+  expect(await counts()).toEqual({ turns: 2 * CALLS, measured: 2 * CALLS });
 });

@@ -42,6 +42,14 @@ export interface Tally {
   rowsWritten: number;
 }
 
+/** What a busy step left to be written while the next one is derived. */
+interface Unwritten {
+  traceIds: string[];
+  sinceMs: number;
+  /** Null once it has failed. */
+  write: Promise<void> | null;
+}
+
 /** Keeps the turns table equal to what the stored spans give. Calls must not overlap. */
 export class TurnKeeper {
   readonly #held = new LRUCache<string, Stored & { call: LiveCall }>({
@@ -51,6 +59,7 @@ export class TurnKeeper {
   });
   /** Spans of turns that are not over yet, the longest waiting first. */
   readonly #putOff = new Map<string, { spans: Span[]; sinceMs: number }>();
+  #unwritten: Unwritten | undefined;
   #purgedAtMs = 0;
 
   constructor(
@@ -60,8 +69,9 @@ export class TurnKeeper {
     private readonly counter?: TurnCounter,
   ) {}
 
-  /** Takes in spans that are already stored. With none, it builds all that it had put off. */
+  /** Takes in spans that are already stored. With none, it builds and writes all that it had put off. */
   async absorb(spans: Span[]): Promise<void> {
+    if (!this.#unwritten?.write) await this.#finishWriting();
     const nowMs = performance.now();
     const due = this.#dueNow(spans, nowMs);
     const revisions: Revision[] = [];
@@ -97,23 +107,52 @@ export class TurnKeeper {
         if (known.has(traceId)) toLoad.push(traceId);
         else this.#open(traceId, arrived, { marks: [], version: 0, spans: arrived.length }, revisions);
       }
-      await writeRevisions(this.db, revisions);
     });
-    while (toLoad.length > 0)
-      await this.rebuild(toLoad.splice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
+    await this.#finishWriting();
+    const write = writeRevisions(this.db, revisions);
+    write.catch(() => undefined);
+    this.#unwritten = { traceIds: [...due.keys()], sinceMs: Math.min(this.putOffSinceMs, nowMs), write };
+    if (spans.length < BUSY_SPANS || toLoad.length > 0) await this.#finishWriting();
+    await this.#reload(toLoad);
     for (const traceId of due.keys()) this.#putOff.delete(traceId);
     if (nowMs - this.#purgedAtMs < ENDED_HELD_FOR_MS / 2) return;
     this.#purgedAtMs = nowMs;
     this.#held.purgeStale();
   }
 
-  /** Since when it has put off spans that are not built yet, by `performance.now()`. */
+  /** Since when it has had spans whose turns are not written yet, by `performance.now()`. */
   get putOffSinceMs(): number {
-    return this.#putOff.values().next().value?.sinceMs ?? Infinity;
+    return Math.min(this.#putOff.values().next().value?.sinceMs ?? Infinity, this.#unwritten?.sinceMs ?? Infinity);
+  }
+
+  /** Resolves once no write of its own is under way. A failure is left to the next step. */
+  async idle(): Promise<void> {
+    await this.#unwritten?.write?.catch(() => undefined);
   }
 
   /** Derives these traces afresh from storage, but for those of which retention has taken a part. */
-  async rebuild(traceIds: string[], onExpired?: (traceId: string) => void): Promise<Tally> {
+  async rebuild(traceIds: string[]): Promise<Tally> {
+    await this.#finishWriting();
+    return this.#rebuild(traceIds);
+  }
+
+  /** If the last write failed, so does this, and the next call builds its traces from storage. */
+  async #finishWriting(): Promise<void> {
+    if (!this.#unwritten) return;
+    const { traceIds, write } = this.#unwritten;
+    this.#unwritten.write = null;
+    await (write ? this.#forgettingOnFailure(() => write) : this.#reload(traceIds));
+    this.#unwritten = undefined;
+  }
+
+  async #reload(traceIds: string[]): Promise<void> {
+    while (traceIds.length > 0) {
+      await this.#rebuild(traceIds.slice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
+      traceIds.splice(0, TRACES_PER_LOAD);
+    }
+  }
+
+  async #rebuild(traceIds: string[], onExpired?: (traceId: string) => void): Promise<Tally> {
     const expired = await expiredAmong(this.db, traceIds);
     for (const traceId of expired) {
       this.#held.delete(traceId);

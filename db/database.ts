@@ -68,7 +68,8 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
   const readSettings = (): string[] => ingestRate?.readSettings() ?? [];
   const pools = {
     ingest: new Connections(backend, { onError }),
-    build: new Connections(backend, { onError }),
+    // One step reads while the one before is being written.
+    build: new Connections(backend, { onError, size: 2 }),
     read: new Connections(backend, { onError, readSettings, size: READERS, probe }),
     alerts: new Connections(backend, { onError, readSettings, size: 3 }),
     upkeep: new Connections(backend, { onError, timeoutMs: 1_800_000 }),
