@@ -36,6 +36,8 @@ export const ENGINE_SETTINGS = xml({
   mark_cache_size: 64 * MEGABYTE,
   index_mark_cache_size: 32 * MEGABYTE,
   primary_index_cache_size: 64 * MEGABYTE,
+  // A busy server leaves thousands of replaced parts, and loading them on many threads would hold up its next start.
+  max_outdated_parts_loading_thread_pool_size: 1,
   merge_tree: xml({
     // Every merge would gather them for every column, to choose among plans that our queries do not have.
     auto_statistics_types: "",
