@@ -1,9 +1,9 @@
 // What a running process does to its storage from time to time.
 import { setTimeout as sleep } from "node:timers/promises";
 import { MOST_BACKLOG_SPANS, type Builder } from "../collector/builder";
+import { LONGEST_PUT_OFF_MS } from "../collector/put-off-spans";
 import { Roller } from "../collector/roller";
 import { NOTICE_REWRITE_MS } from "../collector/steward";
-import { LONGEST_PUT_OFF_MS } from "../collector/turn-keeper";
 import { lastRewrite } from "../db/backup";
 import { unbuiltSpans } from "../db/checkpoints";
 import { dropExpired } from "../db/retention";

@@ -9,8 +9,9 @@ import { ALL_TRACES, ownsTrace } from "../lib/shard";
 import { BatchFollower } from "./batch-follower";
 import { FreshBatches } from "./fresh-batches";
 import type { ProblemLog } from "./problem-log";
+import { BUSY_SPANS } from "./put-off-spans";
 import type { TurnCounter } from "./turn-counter";
-import { BUSY_SPANS, TurnKeeper } from "./turn-keeper";
+import { TurnKeeper } from "./turn-keeper";
 
 const POLL_MS = 200;
 /** A step costs several queries however few its spans, so one that had many is followed by a longer rest. */

@@ -11,6 +11,7 @@ import { countDistinct, LIMITS, LONG_TRACE } from "../lib/limits";
 import type { Settings } from "../lib/settings";
 import type { Span } from "../lib/span";
 import { canWait, continueLiveCall, openLiveCall, type LiveCall, type LiveStep } from "../lib/turns/live-call";
+import { BUSY_SPANS, PutOffSpans } from "./put-off-spans";
 import type { Change, TurnCounter } from "./turn-counter";
 
 const MOST_HELD_SPANS = 500_000;
@@ -18,10 +19,6 @@ const HELD_FOR_MS = 5 * 60_000;
 /** Long enough for an engine's last spans. */
 const ENDED_HELD_FOR_MS = 10_000;
 const TRACES_PER_LOAD = 200;
-/** With this many spans at once, deriving each turn again for every one of its requests is what the builder's time goes to. */
-export const BUSY_SPANS = 200;
-/** Most turns are over by then, and a hang is not judged any sooner. */
-export const LONGEST_PUT_OFF_MS = 15_000;
 /** Then it lets the process answer requests. */
 const TRACES_AT_ONCE = 50;
 
@@ -57,8 +54,10 @@ export class TurnKeeper {
     sizeCalculation: ({ call }) => call.spans.length + 1,
     ttl: HELD_FOR_MS,
   });
-  /** Spans of turns that are not over yet, the longest waiting first. */
-  readonly #putOff = new Map<string, { spans: Span[]; sinceMs: number }>();
+  readonly #putOff = new PutOffSpans((traceId, spans) => {
+    const call = this.#held.get(traceId)?.call;
+    return call !== undefined && canWait(call, spans);
+  });
   #unwritten: Unwritten | undefined;
   #purgedAtMs = 0;
 
@@ -71,9 +70,9 @@ export class TurnKeeper {
 
   /** Takes in spans that are already stored. With none, it builds and writes all that it had put off. */
   async absorb(spans: Span[]): Promise<void> {
-    if (!this.#unwritten?.write) await this.#finishWriting();
+    if (this.#unwritten?.write === null) await this.#finishWriting();
     const nowMs = performance.now();
-    const due = this.#dueNow(spans, nowMs);
+    const due = this.#putOff.dueWith(spans, nowMs);
     const revisions: Revision[] = [];
     const toLoad: string[] = [];
     const notHeld = new Set<string>();
@@ -114,7 +113,7 @@ export class TurnKeeper {
     this.#unwritten = { traceIds: [...due.keys()], sinceMs: Math.min(this.putOffSinceMs, nowMs), write };
     if (spans.length < BUSY_SPANS || toLoad.length > 0) await this.#finishWriting();
     await this.#reload(toLoad);
-    for (const traceId of due.keys()) this.#putOff.delete(traceId);
+    this.#putOff.forget(due.keys());
     if (nowMs - this.#purgedAtMs < ENDED_HELD_FOR_MS / 2) return;
     this.#purgedAtMs = nowMs;
     this.#held.purgeStale();
@@ -122,7 +121,7 @@ export class TurnKeeper {
 
   /** Since when it has had spans whose turns are not written yet, by `performance.now()`. */
   get putOffSinceMs(): number {
-    return Math.min(this.#putOff.values().next().value?.sinceMs ?? Infinity, this.#unwritten?.sinceMs ?? Infinity);
+    return Math.min(this.#putOff.sinceMs, this.#unwritten?.sinceMs ?? Infinity);
   }
 
   /** Resolves once no write of its own is under way. A failure is left to the next step. */
@@ -145,6 +144,7 @@ export class TurnKeeper {
     this.#unwritten = undefined;
   }
 
+  /** It empties the list as it goes, so that after a failure only the rest is left. */
   async #reload(traceIds: string[]): Promise<void> {
     while (traceIds.length > 0) {
       await this.#rebuild(traceIds.slice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
@@ -206,23 +206,6 @@ export class TurnKeeper {
       traceIds.filter((traceId) => !known.has(traceId)),
     );
     return known;
-  }
-
-  #dueNow(spans: Span[], nowMs: number): Map<string, Span[]> {
-    const isBusy = spans.length >= BUSY_SPANS;
-    const due = new Map<string, Span[]>();
-    for (const [traceId, arrived] of groupBy(spans, (span) => span.traceId)) {
-      const earlier = this.#putOff.get(traceId);
-      const all = earlier ? earlier.spans.concat(arrived) : arrived;
-      const call = isBusy ? this.#held.get(traceId)?.call : undefined;
-      if (call && canWait(call, arrived)) this.#putOff.set(traceId, { spans: all, sinceMs: earlier?.sinceMs ?? nowMs });
-      else due.set(traceId, all);
-    }
-    for (const [traceId, { spans: waiting, sinceMs }] of this.#putOff) {
-      if (spans.length > 0 && nowMs - sinceMs < LONGEST_PUT_OFF_MS) break;
-      if (!due.has(traceId)) due.set(traceId, waiting);
-    }
-    return due;
   }
 
   /** Gives the number of its turns. */

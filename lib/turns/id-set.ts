@@ -1,5 +1,5 @@
 /**
- * The ids of a call's settled spans, as sorted numbers: a fraction of a Set's memory, and as quick to search in a long
+ * The ids of a call's settled spans, as sorted numbers: a fraction of a Set's memory, and quick to search in a long
  * call. Two ids in 2^52 share a number. That can only make a new span look old, which has the call derived again.
  */
 export type IdSet = readonly number[];
