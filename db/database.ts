@@ -8,6 +8,7 @@ import { migrate, refuseNewerDirectory, stampDirectory } from "./migrate";
 import { protectOldParts } from "./mutations";
 import { openServer, type ServerLocation } from "./server";
 import type { Sql } from "./sql";
+import { favourMainThread } from "./thread-priority";
 
 /** Each kind of work has its own connections, so that a slow dashboard query never delays an acknowledgement. */
 export interface Database {
@@ -64,7 +65,7 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
     if (code === CORRUPTED_DATA && !isShared) reopenSoon();
   };
   const probe = new Connections(backend, { timeoutMs: 5000 });
-  const ingestRate = isShared ? undefined : new IngestRate();
+  const ingestRate = isShared ? undefined : new IngestRate(favourMainThread);
   const readSettings = (): string[] => ingestRate?.readSettings() ?? [];
   const pools = {
     ingest: new Connections(backend, { onError }),

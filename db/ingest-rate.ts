@@ -4,20 +4,35 @@ import { sum } from "../lib/collections";
 const WINDOW_MS = 5000;
 /** From here on, receiving and building take about half of a core. */
 const BUSY_SPANS_PER_SECOND = 2000;
+/** Longer than a small import or the demo's history. */
+const SUSTAINED_MS = 30_000;
 
 /** Embedded ClickHouse shares its cores with the builder, so while many spans come in, a query gets half of them. */
 export class IngestRate {
   #inserts: { spans: number; atMs: number }[] = [];
+  #calmAtMs = 0;
 
-  constructor(private readonly now: () => number = () => performance.now()) {}
+  /** `onSustained` is called once, when it has first been busy for a while. */
+  constructor(
+    private onSustained?: () => void,
+    private readonly now: () => number = () => performance.now(),
+  ) {}
 
   note(spans: number): void {
-    this.#inserts = [...this.#recent(), { spans, atMs: this.now() }];
+    const atMs = this.now();
+    if (!this.#isBusy()) this.#calmAtMs = atMs;
+    this.#inserts = [...this.#recent(), { spans, atMs }];
+    if (atMs - this.#calmAtMs < SUSTAINED_MS) return;
+    this.onSustained?.();
+    this.onSustained = undefined;
   }
 
   readSettings(): string[] {
-    const isBusy = sum(this.#recent().map(({ spans }) => spans)) >= (BUSY_SPANS_PER_SECOND * WINDOW_MS) / 1000;
-    return isBusy ? [`max_threads = ${Math.ceil(availableParallelism() / 2)}`] : [];
+    return this.#isBusy() ? [`max_threads = ${Math.ceil(availableParallelism() / 2)}`] : [];
+  }
+
+  #isBusy(): boolean {
+    return sum(this.#recent().map(({ spans }) => spans)) >= (BUSY_SPANS_PER_SECOND * WINDOW_MS) / 1000;
   }
 
   #recent(): { spans: number; atMs: number }[] {
