@@ -68,6 +68,11 @@ export class Intake {
   async receive(decode: (mostSpans: number) => DecodedRequest): Promise<Acceptance | Refusal> {
     if (this.#queue.isFull) return this.refuse("overloaded", "Requests are arriving faster than they can be read");
     await this.#queue.wait();
+    return this.#read(decode);
+  }
+
+  /** Neither this nor `#admit` is async, so that the spans as they came can be freed while the kept ones wait. */
+  #read(decode: (mostSpans: number) => DecodedRequest): Promise<Acceptance | Refusal> | Refusal {
     try {
       const request = usableIn(decode(LIMITS.spansPerRequest), Date.now());
       if (this.parts.isBuilderLagging())
@@ -79,7 +84,6 @@ export class Intake {
     }
   }
 
-  /** Not async, so that the spans as they came can be freed while the kept ones wait for their insert. */
   #admit(request: DecodedRequest): Promise<Acceptance | Refusal> {
     const { admission, removeContent } = this.parts;
     const real = request.spans.filter((span) => !isSimulated(span));
