@@ -1,6 +1,9 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { defaultExclude, defineConfig } from "vitest/config";
+
+/** They play many minutes of simulated calls, which CI's 15 minutes have no room for. */
+const SCENARIOS = "{pipeline,server}/**/*scenarios.test.ts";
 
 export default defineConfig({
   resolve: {
@@ -23,8 +26,10 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"],
+          exclude: [...defaultExclude, SCENARIOS],
         },
       },
+      { extends: true, test: { name: "scenarios", include: [SCENARIOS] } },
       { extends: true, test: { name: "faults", include: ["faults/*.test.ts"], testTimeout: 600_000 } },
       { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },
     ],
