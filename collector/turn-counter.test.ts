@@ -88,6 +88,14 @@ describe("one turn", () => {
   });
 });
 
+it("looks at 20,000 open turns every five seconds, and misses none", () => {
+  const { counter, of } = counting();
+  const turn = madeUpTurn("call", 0, 500);
+  for (let number = 0; number < 20_000; number++) counter.see([{ id: String(number), turn }], [], 0);
+  const countedAt = (nowMs) => (counter.settle(nowMs), of("wait").length);
+  expect([1000, 3000, 6000].map(countedAt)).toEqual([0, 0, 20_000]);
+});
+
 it("gives 50 services and the configured ones a label of their own, and marks simulated turns", async () => {
   const registry = new Registry();
   const count = turnMetrics(registry, ["support"]);

@@ -12,6 +12,8 @@ const NEXT_TURN_MS = 60_000;
 const FORGET_MS = 15 * 60_000;
 const MOST_OPEN_TURNS = 50_000;
 const MOST_REMEMBERED = 200_000;
+/** A pass looks at every open turn, so with many of them passes are further apart: 5 s for 20,000. */
+const PAUSE_PER_OPEN_TURN_MS = 0.25;
 
 /** `wait` is a latency, or a wait for audio that never came. */
 export type Fact = "turn" | "wait" | "outcome";
@@ -55,6 +57,7 @@ export class TurnCounter {
   /** A step whose write failed is repeated, and its turns then look new again. */
   readonly #done = new LRUCache<string, true>({ max: MOST_REMEMBERED });
   readonly #endedTraces = new LRUCache<string, true>({ max: MOST_OPEN_TURNS });
+  #passedAtMs = -Infinity;
 
   constructor(private readonly count: (fact: Fact, turn: CountedTurn) => void) {}
 
@@ -74,6 +77,8 @@ export class TurnCounter {
 
   /** Counts what has settled by now. */
   settle(nowMs: number): void {
+    if (Math.abs(nowMs - this.#passedAtMs) < this.#open.size * PAUSE_PER_OPEN_TURN_MS) return;
+    this.#passedAtMs = nowMs;
     for (const [id, { turn, changedMs, counted }] of this.#open) {
       const quietMs = nowMs - changedMs;
       const isLastChance = quietMs >= FORGET_MS || this.#open.size > MOST_OPEN_TURNS;
