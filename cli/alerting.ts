@@ -5,8 +5,8 @@ import { Dispatcher } from "../server/notify/dispatcher";
 import { repeat } from "./repeat";
 import type { Running } from "./running";
 
-/** Evaluates SLOs and rules, and delivers what they have to say. */
-export function startAlerting(running: Running, publicUrl: string): void {
+/** Evaluates SLOs and rules, and delivers what they have to say. What it returns evaluates them without waiting. */
+export function startAlerting(running: Running, publicUrl: string): () => Promise<void> {
   const { db, settings, log, registry, onClose } = running;
   if (settings.channels.length > 0) {
     const dispatcher = new Dispatcher(db.alerts, settings.channels, log, registry);
@@ -16,9 +16,13 @@ export function startAlerting(running: Running, publicUrl: string): void {
   const evaluator = new Evaluator({ db: db.alerts, settings }, publicUrl, log);
   const heartbeat = settings.alerting.heartbeat && new Heartbeat(settings.alerting.heartbeat, log);
   onClose(() => Promise.resolve(heartbeat?.close()));
-  repeat(running, "Evaluating alerts", durationMs(settings.alerting.interval), async () => {
+  const evaluate = async (): Promise<void> => {
     const nowMs = Date.now();
     await evaluator.evaluate(nowMs);
     heartbeat?.beat(nowMs);
-  });
+  };
+  let latest = Promise.resolve();
+  const evaluateNext = (): Promise<void> => (latest = latest.then(evaluate, evaluate));
+  repeat(running, "Evaluating alerts", durationMs(settings.alerting.interval), evaluateNext);
+  return evaluateNext;
 }

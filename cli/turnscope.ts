@@ -35,6 +35,7 @@ export interface Plan extends Listening {
 export interface Turnscope extends Addresses {
   db: Database;
   builder: Builder | undefined;
+  evaluateAlerts: (() => Promise<void>) | undefined;
   /** Stops taking requests, finishes those under way, and closes storage. */
   close(): Promise<void>;
 }
@@ -118,8 +119,9 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
     });
     // Last, since after a restart it has a minute of spans to go over, which would hold up the listeners.
     builder?.start();
-    if (roles.includes("alerts")) startAlerting(running, listening.publicUrl ?? addresses.url);
-    return { ...addresses, db, builder, close };
+    const publicUrl = listening.publicUrl ?? addresses.url;
+    const evaluateAlerts = roles.includes("alerts") ? startAlerting(running, publicUrl) : undefined;
+    return { ...addresses, db, builder, evaluateAlerts, close };
   } catch (error) {
     await close();
     throw error;

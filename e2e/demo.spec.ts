@@ -10,6 +10,7 @@ test("the demo opens on a day of simulated turns, goes on live, and leaves nothi
   const startedAt = Date.now();
   const demo = await start(["demo", ...FREE_PORTS]);
   const openedAt = new Date().toISOString();
+  expect((await demo.get("alerts")).alerts.map(({ evaluatedAt }) => evaluatedAt)).not.toContain(null);
   const history = await demo.allTurns(`to=${new Date(startedAt).toISOString()}`);
   expect(history.filter((turn) => turn.latencyMs !== null).length).toBeGreaterThanOrEqual(5000);
   expect(Math.ceil((startedAt - Date.parse(history[0].at)) / 1_800_000), "half hours").toBe(48);

@@ -58,6 +58,8 @@ export async function demo(options: DemoOptions): Promise<void> {
       await Promise.all([insertEngineSamples(db.ingest, samples), turnscope.builder?.catchUp()]);
       if (signal.aborted) return run.fleet.shutdown();
       await addDemoSlos(db.read, settings, Date.now());
+      // Or the first screen would say that they have no data. The regular evaluation reports a failure.
+      await turnscope.evaluateAlerts?.().catch(() => undefined);
 
       const desk = simulatedDesk(run.fleet, url, (mode) => DEMO_SERVICES[mode]);
       await withAgentServer(agentPort, { ...desk, recording: tapes.find }, async (agent) => {
