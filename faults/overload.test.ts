@@ -11,6 +11,8 @@ const ready = [];
 const nextRequest = () => ready.shift() ?? (ready.push(...load.next(512, 4096)), ready.shift());
 
 const SENDERS = 8;
+/** With few, the rate is set by the wait for each reply, and not by what the server can take. */
+const MEASURING_SENDERS = 48;
 /** Under the usual limit on open files. */
 const MOST_OPEN = 900;
 
@@ -19,8 +21,8 @@ it("sends back what is too much, in bounded memory, while the API answers", asyn
   let taken = 0;
   const measuredAt = performance.now();
   await Promise.all(
-    Array.from({ length: SENDERS }, async () => {
-      while (performance.now() - measuredAt < 5000) {
+    Array.from({ length: MEASURING_SENDERS }, async () => {
+      while (performance.now() - measuredAt < 10_000) {
         const request = nextRequest();
         await deliver(server.url, request);
         taken += request.spans;
