@@ -1,13 +1,11 @@
 // Calls in real time with the overview open: how soon a turn shows, and whether memory stays flat.
-import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "@playwright/test";
 import { spreadOf } from "../lib/figures/percentile";
-import { encodeJson } from "../lib/otlp/encode";
 import { findBrowser } from "../scripts/find-browser.mjs";
-import { scratchFile, scratchFolder, serve, type Server } from "../testing/command";
-import { ORIGIN_MS, request, turn } from "../testing/kit-spans";
+import { scratchFile, scratchFolder, serve } from "../testing/command";
 import { Load, TICK_MS } from "./load";
+import { probeWhile } from "./probe";
 import { CALLS, post, recordedCalls, result, usageOf, whole } from "./stage";
 
 const MINUTES = Number(process.env.MINUTES ?? 30);
@@ -15,18 +13,6 @@ const PARTS = 10;
 /** The simulated callers take a turn every 3 s. This makes it every 13 s, as people do. */
 const PACE = Number(process.env.PACE ?? 0.25);
 const CONFIGURATION = `slos: [{ name: latency, indicator: { type: latency, thresholdMs: 2000 }, objective: 0.99 }]`;
-
-/** From the reply to a new call's only turn, until the API lists it. */
-async function probe(server: Server): Promise<number> {
-  const [traceId, end] = [randomBytes(16).toString("hex"), Date.now() - ORIGIN_MS - 3000];
-  const spans = turn({ speech: [end - 1000, end], audio: [end + 500, end + 3000] }, request("llm", end, end + 380));
-  const body = encodeJson(spans.map((span) => ({ ...span, traceId })));
-  while (!(await server.post(body)).ok) await sleep(1000);
-  const acceptedAt = performance.now();
-  const query = `turns?conversationId=${traceId}&from=${new Date(ORIGIN_MS + end).toISOString()}`;
-  while (!(await server.get(query)).turns?.length) await sleep(200);
-  return Math.round(performance.now() - acceptedAt);
-}
 
 export async function live(): Promise<void> {
   const recorded = await recordedCalls();
@@ -41,9 +27,7 @@ export async function live(): Promise<void> {
   const delays: number[] = [];
   const part = { number: 1, megabytes: 0, firstDelay: 0 };
 
-  const probing = (async () => {
-    for (; isOn(); await sleep(500)) delays.push(await probe(server));
-  })();
+  const probing = probeWhile(isOn, server, (ms) => delays.push(ms));
   const sending = new Set<Promise<unknown>>();
   for (let tick = 1; isOn(); tick++) {
     await sleep(Math.max(startedAt + tick * TICK_MS - Date.now(), 0));
