@@ -75,7 +75,6 @@ it("keeps text from spans inside code spans in Markdown", async () => {
 it("checks a server's data over several pages, by range and dimension", async () => {
   const server = await serve(scratchFolder());
   await server.post(encodeJson([...OLD, ...NEW]));
-  await expect.poll(async () => (await server.get("summary")).turns).toBe(1170);
   const ofServer = (...args) => jsonOf("--url", server.url, "--filter", "version=2", ...args);
   expect(await ofServer("--baseline-filter", "version=1")).toMatchObject({
     exit: 1,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { saveCheckpoint } from "../db/checkpoints";
 import { openDatabase } from "../db/database";
 import { SCHEMA, TABLE_NAMES } from "../db/migrate";
@@ -9,6 +9,7 @@ import { breakableLink, CLUSTER, testServer } from "../testing/clickhouse";
 import { cleanUp, FREE_PORTS, scratchFolder, start, turnscope } from "../testing/command";
 import { byEnd, fixture, readJson, spansOf } from "../testing/fixtures";
 import { everything } from "../testing/storage";
+import { turnsBuilt } from "./built-turns";
 
 let server;
 beforeAll(async () => void (server = await testServer()));
@@ -33,6 +34,19 @@ const callNumber = (number) =>
     ),
   }));
 
+it("has check wait for a builder that has not reached the run", async () => {
+  const place = server.newDatabase(CLUSTER);
+  const api = await serveOn(place, "--role", "receiver,api");
+  await api.postFile(fixture("kit/conversation.otlp.json"));
+  expect(await api.get("builder")).toMatchObject({ shard: null, builtUntil: null });
+  const checking = turnscope("check", "--url", api.url, "--p99", "800", "--json");
+  const ofFile = await turnscope("check", fixture("kit/conversation.otlp.json"), "--p99", "800", "--json");
+  const builder = await serveOn(place, "--role", "builder");
+  const { status, stdout } = await checking;
+  expect([status, JSON.parse(stdout).checks]).toEqual([1, JSON.parse(ofFile.stdout).checks]);
+  await Promise.all([api.stop(), builder.stop()]);
+});
+
 it("runs two receivers and two builders that migrate at once, through an outage and a change of shards", async () => {
   const direct = server.newDatabase(CLUSTER);
   const link = await breakableLink(direct.url);
@@ -45,11 +59,8 @@ it("runs two receivers and two builders that migrate at once, through an outage 
   ]);
   const { summary } = readJson(fixture("kit/expected.json"));
   const expectCalls = async (count) => {
-    await expect.poll(async () => (await one.get("summary")).turns).toBe(count * summary.turns);
-    expect((await one.get("summary")).latencyMs).toEqual({
-      ...summary.latencyMs,
-      count: count * summary.latencyMs.count,
-    });
+    const latencyMs = { ...summary.latencyMs, count: count * summary.latencyMs.count };
+    expect(await one.get("summary")).toMatchObject({ turns: count * summary.turns, latencyMs });
   };
   /** Each receiver gets every other span of a call. */
   const send = async (number) => {
@@ -64,6 +75,7 @@ it("runs two receivers and two builders that migrate at once, through an outage 
   expect((await one.get("summary")).error.code).toBe("storage_unavailable");
   await link.mend();
   for (const number of [3, 4]) expect(await send(number)).toEqual([200, 200]);
+  await one.built();
   await expectCalls(4);
   await expect
     .poll(async () => (await one.get("status")).problems)
@@ -78,9 +90,12 @@ it("runs two receivers and two builders that migrate at once, through an outage 
   // The odd trace waits for its builder, which never comes back. One builder then takes over from both.
   expect(await builders[1].stop()).toBe(0);
   for (const number of [5, 6]) expect(await send(number)).toEqual([200, 200]);
-  await expectCalls(5);
+  await vi.waitFor(() => expectCalls(5), 30_000);
+  for (const { url } of [one, builders[0]])
+    await expect(turnsBuilt(url, 1000)).rejects.toThrow("a builder runs for every shard");
   expect(await builders[0].stop()).toBe(0);
   const only = await serveOn(place, "--role", "builder");
+  await one.built();
   await expectCalls(6);
   expect(await Promise.all([one, two, only].map((process) => process.stop()))).toEqual([0, 0, 0]);
   link.cut();

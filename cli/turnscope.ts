@@ -7,6 +7,7 @@ import { Intake } from "../collector/intake";
 import { ProblemLog } from "../collector/problem-log";
 import { SpanWriter } from "../collector/span-writer";
 import { Steward } from "../collector/steward";
+import { builtUntil } from "../db/checkpoints";
 import { openDatabase, type Database, type Location } from "../db/database";
 import { receiversLookupHash } from "../db/lookup-secrets";
 import { holdsRealCalls, removeSimulated } from "../db/simulated";
@@ -111,6 +112,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       unsavedProblems: () => problems.unsaved,
       data: new Steward({ db, settings, isDemo: holds === "simulated", admission, builder }),
       shard: builder && shard,
+      builtUntilMs: async () => (builder && shard.count === 1 ? builder.builtUntilMs : builtUntil(db.read)),
       rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
     };
     const addresses = await startListeners(running, listening, {

@@ -19,18 +19,26 @@ export interface Taker {
   readonly putOffSinceMs: number;
 }
 
+/** How far a step got, which counts once the taker has dealt with what it had at the time. */
+interface Reached {
+  checkpointMs: number;
+  handedUntilMs: number;
+  atMs: number;
+}
+
 /** Hands over every stored span at least once, across restarts too. */
 export class BatchFollower {
   /** Spans that are stored but not handed over yet, as of the last poll. */
   backlog = 0;
   /** Those of them from before the checkpoint that this process started at, which nearly all have their turns. */
   replaying = 0;
+  /** Every span that was acknowledged before this has its turns. 0 until a step shows that. */
+  builtUntilMs = 0;
   #startMs: number | undefined;
   /** How many spans of each batch in the window were handed over. A large insert can appear in several parts. */
   #seen = new Map<string, number>();
   #checkpointMs: number | undefined;
-  /** Checkpoints that may be saved once the taker has dealt with what it had at the time. */
-  #reached: { checkpointMs: number; atMs: number }[] = [];
+  #reached: Reached[] = [];
   #saved = { checkpointMs: 0, atMs: -Infinity };
 
   constructor(
@@ -58,21 +66,29 @@ export class BatchFollower {
     await taker.absorb(await this.#spansOf(next));
     for (const batch of next) {
       this.#seen.set(keyOf(batch), batch.spans);
-      this.#checkpointMs = Math.max(this.#checkpointMs, Math.min(batch.receivedMs, nowMs));
       this.backlog -= batch.spans;
     }
-    this.#reached.push({ checkpointMs: this.#checkpointMs, atMs: performance.now() });
+    // With no backlog, the checkpoint also follows the clock up to a batch that was stamped ahead of it.
+    const newestMs = Math.min((this.backlog === 0 ? listed : next).at(-1)?.receivedMs ?? 0, nowMs);
+    this.#checkpointMs = Math.max(this.#checkpointMs, newestMs);
+    const handedUntilMs = this.backlog === 0 ? nowMs : newestMs;
+    this.#reached.push({ checkpointMs: this.#checkpointMs, handedUntilMs, atMs: performance.now() });
+    this.builtUntilMs = this.#lastBefore(taker.putOffSinceMs)?.handedUntilMs ?? this.builtUntilMs;
     if (performance.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save(taker);
     return sum(next.map((batch) => batch.spans));
   }
 
   async save({ putOffSinceMs }: Taker): Promise<void> {
-    const { checkpointMs } = this.#reached.findLast(({ atMs }) => atMs < putOffSinceMs) ?? this.#saved;
+    const { checkpointMs } = this.#lastBefore(putOffSinceMs) ?? this.#saved;
     if (checkpointMs !== this.#saved.checkpointMs) {
       await saveCheckpoint(this.db, checkpointMs, this.shard);
       this.#saved = { checkpointMs, atMs: performance.now() };
     }
     this.#reached = this.#reached.filter(({ atMs }) => atMs >= putOffSinceMs);
+  }
+
+  #lastBefore(putOffSinceMs: number): Reached | undefined {
+    return this.#reached.findLast(({ atMs }) => atMs < putOffSinceMs);
   }
 
   async #spansOf(batches: Batch[]): Promise<Span[]> {

@@ -55,6 +55,10 @@ export class Builder {
     return this.#follower.backlog;
   }
 
+  get builtUntilMs(): number {
+    return this.#follower.builtUntilMs;
+  }
+
   get isLagging(): boolean {
     return this.backlog - this.#follower.replaying > MOST_BACKLOG_SPANS;
   }

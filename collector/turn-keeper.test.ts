@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { loadCheckpoint } from "../db/checkpoints";
 import { openDatabase } from "../db/database";
@@ -25,6 +26,7 @@ const [second, ...itsRequests] = turn(
 let db;
 let follower;
 let keeper;
+const aMomentLater = () => sleep(2).then(Date.now);
 const counts = async () => {
   await keeper.idle();
   const { turns, latencyMs } = await summaryOf(db.read, {});
@@ -72,6 +74,38 @@ it("saves no checkpoint past what it has put off, so a crash loses none of it", 
   expect(await counts()).toEqual({ turns: 2 * CALLS + 1, measured: CALLS + 1 });
 });
 
+it("counts nothing as built that it has put off", async () => {
+  const beforeMs = follower.builtUntilMs;
+  await store(db, inEveryCall([second]), HOUR_AGO + 120_000);
+  await follower.step(keeper);
+  const [, ...thirdsRequests] = turn({ speech: [9000, 9500] }, request("asr", 9000, 9600));
+  await store(db, inEveryCall(thirdsRequests), HOUR_AGO + 180_000);
+  const acceptedMs = await aMomentLater();
+  await follower.step(keeper);
+  expect(follower.builtUntilMs).toBeGreaterThan(beforeMs);
+  expect(follower.builtUntilMs).toBeLessThan(acceptedMs);
+  await follower.step(keeper);
+  expect(follower.builtUntilMs).toBeGreaterThanOrEqual(acceptedMs);
+  expect(await counts()).toEqual({ turns: 3 * CALLS, measured: 2 * CALLS });
+});
+
+it("counts nothing as built that is still in its backlog", async () => {
+  await follower.step(keeper);
+  for (const minutes of [2, 3]) await store(db, Array(15_000).fill(first[0]), HOUR_AGO + minutes * 60_000);
+  await follower.step({ absorb: async () => undefined, putOffSinceMs: Infinity });
+  expect([follower.backlog, follower.builtUntilMs]).toEqual([15_000, HOUR_AGO + 120_000]);
+});
+
+it("lets its checkpoint reach a batch that a receiver stamped ahead of the builder's clock", async () => {
+  const stampMs = Date.now() + 30_000;
+  await store(db, [{ ...first[0], traceId: "f".repeat(32) }], stampMs);
+  await follower.step(keeper);
+  vi.spyOn(Date, "now").mockReturnValue(stampMs + 1000);
+  await follower.step(keeper);
+  await follower.save(keeper);
+  expect(await loadCheckpoint(db.read)).toBe(stampMs);
+});
+
 /** Takes the second turns in, and leaves their write waiting to be let through or failed. */
 async function stepWithHeldWrite() {
   const insert = db.build.insertLines.bind(db.build);
@@ -87,13 +121,16 @@ async function stepWithHeldWrite() {
 }
 
 it("when busy, moves on while a write is under way, but saves no checkpoint past it", async () => {
+  const acceptedMs = await aMomentLater();
   const write = await stepWithHeldWrite();
   await follower.save(keeper);
+  expect(follower.builtUntilMs).toBeLessThan(acceptedMs);
   expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO);
   write.resolve();
   await follower.step(keeper);
   await follower.save(keeper);
   expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO + 120_000);
+  expect(follower.builtUntilMs).toBeGreaterThanOrEqual(acceptedMs);
 });
 
 it("builds again the turns of a write that fails after it has moved on", async () => {

@@ -35,6 +35,17 @@ export const builtThrough = async (db: Connections): Promise<number> => reachedB
 export const saveCheckpoint = (db: Connections, receivedMs: number, shard = ALL_TRACES): Promise<void> =>
   db.insert("checkpoints", ["builder", "received_ms"], [[nameOf(shard), receivedMs]]);
 
+/** For a process that does not build every trace: the time before which all spans have their turns, or 0. */
+export async function builtUntil(db: Connections): Promise<number> {
+  const nowMs = Date.now();
+  const throughMs = await builtThrough(db);
+  const unbuilt = await db.rows(
+    z.unknown(),
+    sql`SELECT 1 FROM spans WHERE received > fromUnixTimestamp64Milli(toInt64(${throughMs}), 'UTC') LIMIT 1`,
+  );
+  return unbuilt.length === 0 ? nowMs : throughMs;
+}
+
 /** How many of the spans that were received before a time some builder has not reached. 0 if none has ever run. */
 export async function unbuiltSpans(db: Connections, beforeMs: number): Promise<number> {
   const fromMs = await builtThrough(db);

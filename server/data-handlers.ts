@@ -34,7 +34,11 @@ export function dataHandlers(parts: ApiParts): HandlersOf<typeof DATA_ROUTES> {
   };
 
   return {
-    builder: () => Promise.resolve({ shard: parts.shard ?? null }),
+    async builder() {
+      const now = new Date().toISOString();
+      const builtMs = await parts.builtUntilMs();
+      return { shard: parts.shard ?? null, now, builtUntil: builtMs > 0 ? new Date(builtMs).toISOString() : null };
+    },
 
     backup: () => Promise.resolve({ fileName: "turnscope-backup.jsonl", content: parts.data.backup() }),
 

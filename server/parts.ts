@@ -15,6 +15,8 @@ export interface ApiParts {
   data: DataKeeping;
   /** The builder's, if it runs in this process. */
   shard: Shard | undefined;
+  /** The time before which all spans have their turns, or 0. */
+  builtUntilMs: () => Promise<number>;
   /** Absent when the builder runs in another process. */
   rebuildPage: ((cursor: string | null) => Promise<ReplyOf<"rebuild">>) | undefined;
 }

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { turnsBuilt } from "../cli/built-turns";
 
 export const BIN = join(import.meta.dirname, "../bin/turnscope.cjs");
 export const FREE_PORTS = ["--port", "0", "--otlp-http-port", "0", "--otlp-grpc-port", "0"];
@@ -84,6 +85,8 @@ export async function start(args: string[], variables: Record<string, string> = 
       post(readFileSync(path), {
         "content-type": path.endsWith(".pb") ? "application/x-protobuf" : "application/json",
       }),
+    /** Turns do not appear in the order of their spans, and are revised, so neither one turn nor a count shows this. */
+    built: () => turnsBuilt(url),
     async allTurns(query = "") {
       const turns = [];
       for (let cursor = ""; cursor !== null;) {

@@ -4,6 +4,7 @@ import { factsOf, type CheckedTurn } from "../../lib/check/run";
 import { InputError } from "../../lib/errors";
 import type { PresetName } from "../../lib/figures/budget";
 import { budgetOf } from "../../lib/settings";
+import { turnsBuilt } from "../built-turns";
 import { checkMarkdown, checkTable } from "../check-text";
 import { select, turnsOfPaths, turnsOfServer, type Selection } from "../check-turns";
 import { loadSettings } from "../config";
@@ -39,6 +40,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
   if ((fromMs ?? -Infinity) >= (toMs ?? Infinity)) throw new InputError("--from must be before --to.");
 
   const settings = await loadSettings(options.config);
+  if (url !== undefined && paths.length === 0) await turnsBuilt(url);
   const ofFiles = await turnsOfPaths(paths, settings);
   const load = async (selection: Selection): Promise<CheckedTurn[]> =>
     paths.length === 0 && url !== undefined ? turnsOfServer(url, selection) : select(ofFiles, selection);

@@ -1,7 +1,6 @@
 import { mkdir } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { OverlapStrategy } from "@turnscope/kit";
-import { ROUTES, type ReplyOf } from "../../lib/api/routes";
+import { ROUTES } from "../../lib/api/routes";
 import { InputError, messageOf } from "../../lib/errors";
 import { capacitySentences } from "../../lib/queueing/capacity-wording";
 import { verdictSentences } from "../../lib/queueing/verdict-wording";
@@ -14,14 +13,12 @@ import { Run } from "../../pipeline/simulation/run";
 import { SCENARIOS, type ScenarioName } from "../../pipeline/simulation/scenarios";
 import { realClock } from "../../pipeline/time";
 import { referenceService, withAgentServer } from "../agent-server";
+import { turnsBuilt } from "../built-turns";
 import { fileError } from "../file-error";
 import { stopSignal } from "../foreground";
 import { watchLag } from "../lag";
 import { askServer, checkTakesSimulated } from "../server-client";
 import { createProgress } from "../terminal";
-
-/** Longer than the builder's poll, so that two equal readings mean that it has caught up. */
-const SETTLE_MS = 700;
 
 export interface SimulateOptions {
   url: string;
@@ -77,8 +74,10 @@ export async function simulate(options: SimulateOptions): Promise<void> {
   }).finally(() => run.fleet.shutdown());
 
   const to = new Date().toISOString();
+  await turnsBuilt(url);
   for (const service of modes.map(referenceService)) {
-    const { summary, breakdown } = await settledBreakdown(url, { service, "tag.run": run.switchboard.id });
+    const ofRun = new URLSearchParams({ service, "tag.run": run.switchboard.id }).toString();
+    const { summary, breakdown } = await askServer(url, `${ROUTES.breakdown.path}?${ofRun}`, ROUTES.breakdown.reply);
     const accuracy = words.formatShare(summary.turnTaking.accuracy);
     console.log(`\n${service}: ${words.countOf(summary.turns, "turn")}, turn-taking accuracy ${accuracy}.`);
     console.log(
@@ -92,14 +91,5 @@ export async function simulate(options: SimulateOptions): Promise<void> {
     if (!verdict.isQueueing) continue;
     console.log([verdictSentences(verdict)[0], ...capacitySentences(capacity)].join(" "));
     console.log(`${url}/gpu/?${new URLSearchParams({ service, from, to }).toString()}`);
-  }
-}
-
-async function settledBreakdown(url: string, filter: Record<string, string>): Promise<ReplyOf<"breakdown">> {
-  const { path, reply } = ROUTES.breakdown;
-  for (let previous = ""; ; await sleep(SETTLE_MS)) {
-    const current = await askServer(url, `${path}?${new URLSearchParams(filter).toString()}`, reply);
-    if (JSON.stringify(current) === previous) return current;
-    previous = JSON.stringify(current);
   }
 }

@@ -26,10 +26,12 @@ export const DATA_ROUTES = {
   builder: {
     method: "GET",
     path: "/api/v1/builder",
-    summary: "Which traces this process builds, and so rebuilds.",
+    summary: "How far turns are built, and which traces this process builds and rebuilds.",
     input: z.object({}),
     reply: z.object({
       shard: z.object({ index: z.number(), count: z.number() }).nullable().describe("Null without the builder role."),
+      now: z.string().describe("By the server's clock."),
+      builtUntil: z.string().nullable().describe("Spans accepted before this have their turns. Null until known."),
     }),
   },
   backup: {
