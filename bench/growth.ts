@@ -5,7 +5,7 @@ import type { Span } from "../lib/span";
 import { serve } from "../testing/command";
 import { repeated } from "../testing/fixtures";
 import { Load } from "./load";
-import { builderIdle, deliver, result, usageOf, whole } from "./stage";
+import { deliver, result, usageOf, whole } from "./stage";
 
 const SPANS = 100_000;
 const USUAL = { rounds: 2, batch: 512, customers: 100 };
@@ -32,7 +32,7 @@ async function costOf(source: string, { rounds, batch, customers }: typeof USUAL
     spans += sum(requests.map((request) => request.spans));
     for (const request of requests) await deliver(server.url, request);
   }
-  await builderIdle(server);
+  await server.built();
   for (const route of ["overview", "dimensions"]) await server.get(route);
   const { cpuMs, megabytes } = usageOf(server.pid);
   await server.stop();

@@ -11,7 +11,7 @@ import { DEFAULT_SETTINGS } from "../lib/settings";
 import { scratchFolder, serve } from "../testing/command";
 import { CAPTURES, spansOf } from "../testing/fixtures";
 import { Load, type Request } from "./load";
-import { backlogOf, builderIdle, CALLS, deliver, inStorage, recordedCalls, result, usageOf, whole } from "./stage";
+import { backlogOf, CALLS, deliver, inStorage, recordedCalls, result, usageOf, whole } from "./stage";
 
 const SECONDS = Number(process.env.SECONDS_OF_LOAD ?? 60);
 /** Senders hold back past this, so that the rate is one that the builder keeps up with. */
@@ -38,7 +38,7 @@ export async function ingest(): Promise<void> {
     mostMegabytes = Math.max(mostMegabytes, usageOf(server.pid).megabytes);
   }
   await sending;
-  await builderIdle(server);
+  await server.built();
   const rate = (spans * 1000) / (performance.now() - startedAt);
   const cpuUs = ((usageOf(server.pid).cpuMs - before.cpuMs) * 1000) / spans;
   const { turns } = await server.get("summary");

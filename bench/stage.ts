@@ -43,11 +43,6 @@ export async function backlogOf(server: Server): Promise<number> {
   return Number(/^turnscope_builder_backlog_spans (\d+)/m.exec(page)?.[1]);
 }
 
-/** The gauge is as of the builder's last look, so one zero does not show that it is done. */
-export async function builderIdle(server: Server): Promise<void> {
-  for (let zeros = 0; zeros < 3; await sleep(250)) zeros = (await backlogOf(server)) === 0 ? zeros + 1 : 0;
-}
-
 /** Linux only. */
 export function usageOf(pid: number): { megabytes: number; cpuMs: number } {
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];

@@ -41,6 +41,7 @@ it("opens the committed backup, copies it to a running server, and erases a call
     attributes: {},
   }));
   expect((await first.post(encodeJson(padding))).status).toBe(200);
+  await first.built();
   const file = join(scratchFolder(), "backup.gz");
   expect(await turnscope("backup", file, "--url", first.url)).toMatchObject({ status: 0 });
   expect([statSync(file).size > 600_000, statSync(file).mode & 0o777]).toEqual([true, 0o600]);

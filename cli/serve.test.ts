@@ -80,10 +80,10 @@ it("loses no acknowledged turn and doubles none through kill -9", async () => {
     await server.stop("SIGKILL");
   }
   const server = await serve(directory);
-  const stored = async () => (await server.allTurns()).map((found) => found.traceId);
+  await server.built();
+  const traceIds = (await server.allTurns()).map((found) => found.traceId);
   expect(acknowledged.length).toBeGreaterThanOrEqual(65);
-  await expect.poll(stored).toEqual(expect.arrayContaining(acknowledged));
-  const traceIds = await stored();
+  expect(traceIds).toEqual(expect.arrayContaining(acknowledged));
   expect(new Set(traceIds).size).toBe(traceIds.length);
 });
 
@@ -96,7 +96,8 @@ it("imports files, and rebuilds them on a running server or a stopped one", asyn
     status: 0,
     stdout: expect.stringMatching(/^Imported 2\d\d spans/),
   });
-  await expect.poll(() => first.allTurns()).toEqual(plain.turns);
+  await first.built();
+  expect(await first.allTurns()).toEqual(plain.turns);
   expect(await first.get("summary")).toEqual(plain.summary);
   expect(await turnscope("rebuild", "--data-dir", first.directory)).toMatchObject({
     status: 2,

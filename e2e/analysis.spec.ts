@@ -28,7 +28,7 @@ let server: Server;
 test.beforeAll(async () => {
   server = await serve();
   await server.post(encodeJson(spans));
-  await expect.poll(async () => (await server.get("summary")).turns).toBe(360);
+  await server.built();
 });
 test.afterAll(cleanUp);
 

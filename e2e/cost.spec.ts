@@ -16,7 +16,7 @@ test("a lead adds prices, finds where the money goes, and reaches the turns behi
   const directory = scratchFolder();
   const unpriced = await serve(directory);
   await unpriced.post(encodeJson(PRICED_CALLS));
-  await expect.poll(async () => (await unpriced.get("cost")).turns).toBe(6);
+  await unpriced.built();
 
   await page.goto(`${unpriced.url}/cost/?range=all`);
   await expect(page.getByText("There is no price list yet")).toBeVisible();

@@ -90,6 +90,7 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
 test("filters live in the URL, and what a source cannot tell reads as not reported", async ({ page }) => {
   const server = await serve();
   for (const file of [SAMPLE, ...exportFiles("pipecat/A-on-v1.1.0")]) await server.postFile(file);
+  await server.built();
   await page.goto(`${server.url}/?range=all`);
   await page.getByLabel("Service", { exact: true }).selectOption("bike-shop-agent");
   await page.getByRole("button", { name: "Use the nearest budget: 1,500 ms" }).click();
@@ -141,7 +142,8 @@ test("a turn's page names what a silence in the answer waited for", async ({ pag
   for (const file of exportFiles("pipecat/edge")) await server.postFile(file);
   await page.goto(`${server.url}/nope`);
   await expect(page.getByText("There is no such page")).toBeVisible();
-  await expect.poll(async () => (await server.allTurns("outcome=dead_air")).length).toBe(2);
+  await server.built();
+  expect(await server.allTurns("outcome=dead_air")).toHaveLength(2);
   await page.goto(`${server.url}/turn/?id=${(await server.allTurns("outcome=dead_air"))[1].id}`);
   await expect(page.getByText(/fell silent for 4,1\d\d ms, while Tool took 4,50\d ms/)).toBeVisible();
 });

@@ -15,7 +15,7 @@ async function serving(...calls: CallPlan[]) {
   const server = await serve(scratchFolder(), "--config", scratchFile("t.yaml", CONFIG));
   const send = async (...more: CallPlan[]) => {
     await server.post(encodeJson(more.flatMap(callSpans)));
-    await expect.poll(() => server.allTurns(`conversationId=${more.at(-1).id}`)).not.toEqual([]);
+    await server.built();
   };
   await send(...calls);
   return { url: server.url, send };

@@ -11,7 +11,7 @@ test.beforeAll(async () => {
   server = await serve();
   for (const file of exportFiles("pipecat/A")) await server.postFile(file);
   await server.post(encodeJson(QUALITY_CALLS));
-  await expect.poll(async () => (await server.allTurns("source=kit")).length).toBe(11);
+  await server.built();
 });
 test.afterAll(cleanUp);
 

@@ -8,7 +8,7 @@ test.afterEach(cleanUp);
 test("Sources says what a framework's spans leave out, and leads to its turns", async ({ page }) => {
   const server = await serve();
   for (const file of exportFiles("pipecat/A")) await server.postFile(file);
-  await expect.poll(async () => (await server.allTurns()).length).toBeGreaterThan(5);
+  await server.built();
   await page.goto(`${server.url}/sources/?range=all`);
   const row = (label: string) => page.getByRole("listitem").filter({ hasText: label });
   await expect(row("LLM time")).toContainText("100.0%");

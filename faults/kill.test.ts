@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterAll, expect, it } from "vitest";
-import { builderIdle, deliver } from "../bench/stage";
+import { deliver } from "../bench/stage";
 import { openDatabase } from "../db/database";
 import { sourceOf } from "../db/rollups/figures";
 import { batchesSince } from "../db/spans";
@@ -53,7 +53,7 @@ it("loses no acknowledged span, and doubles or leaves stale no turn, through kil
   const server = await serve(directory);
   for (const request of unsent) await deliver(server.url, request);
   const report = await reportOf(files);
-  await builderIdle(server);
+  await server.built();
   const turns = await server.allTurns();
   console.log(`${spans} spans gave ${turns.length} turns`);
   expect(turns).toHaveLength(report.turns.length);

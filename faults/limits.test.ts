@@ -3,7 +3,6 @@ import { gzipSync } from "node:zlib";
 import { Client, compressionAlgorithms, credentials, status } from "@grpc/grpc-js";
 import fc from "fast-check";
 import { afterEach, expect, it } from "vitest";
-import { builderIdle } from "../bench/stage";
 import { MIB } from "../lib/limits";
 import { encodeJson } from "../lib/otlp/encode";
 import { cleanUp, reportOf, scratchFile, serve } from "../testing/command";
@@ -50,8 +49,7 @@ it("builds from mutated calls the turns that `report` gives", async () => {
     expect((await server.post(bodies[quarter])).status).toBe(200);
   }
   const report = await reportOf(scratchFile("calls.jsonl", bodies.join("\n")));
-  await expect.poll(async () => (await server.get("summary")).turns).toBe(report.summary.turns);
-  await builderIdle(server);
+  await server.built();
   (await server.allTurns()).forEach((turn, position) => expect(turn).toEqual(report.turns[position]));
   expect(await server.get("summary")).toEqual(report.summary);
 });

@@ -1,5 +1,4 @@
 import { afterAll, expect, it } from "vitest";
-import { builderIdle } from "../bench/stage";
 import { encodeJson } from "../lib/otlp/encode";
 import { readRequest } from "../lib/otlp/request";
 import { cleanUp, reportOf, scratchFile, serve } from "../testing/command";
@@ -30,7 +29,7 @@ it("gives the turns of a trace's earliest 50,000 spans, in whatever order they c
     const server = await serve();
     for (const body of order) {
       expect((await server.post(body)).status).toBe(200);
-      await builderIdle(server);
+      await server.built();
     }
     const turns = await server.allTurns();
     expect(turns).toHaveLength(report.turns.length);

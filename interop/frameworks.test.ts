@@ -38,8 +38,7 @@ it.each([
   await runAgent(name, scenario, truthFile, env).finally(() => clearInterval(watching));
 
   await expect.poll(async () => (await server.allTurns()).at(-1)?.answered ?? null).not.toBeNull();
-  // The builder has caught up once a rebuild has run behind it.
-  for (const { url } of [server, backend]) await fetch(`${url}/api/v1/rebuild`, { method: "POST" });
+  await Promise.all([server.built(), backend.built()]);
   const turns = (await server.allTurns()).sort((a, b) => a.index - b.index);
   // Pipecat's spans show a false barge-in as a true one.
   const truth = readTruth(truthFile).map((row) =>

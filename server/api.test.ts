@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, expect, it } from "vitest";
 import { ROUTES } from "../lib/api/routes";
 import { encodeJson } from "../lib/otlp/encode";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
@@ -14,7 +14,7 @@ beforeAll(async () => {
   );
   server = await serve(scratchFolder(), "--config", config);
   for (const file of ["kit", "pipecat/A"].flatMap(exportFiles)) await server.postFile(file);
-  await vi.waitFor(async () => expect((await server.get("summary?channel=scripted")).turns).toBe(10), 30_000);
+  await server.built();
 });
 afterAll(cleanUp);
 

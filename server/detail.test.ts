@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, expect, it } from "vitest";
 import { encodeJson } from "../lib/otlp/encode";
 import { decodeJson } from "../lib/otlp/request";
 import { cleanUp, scratchFile, scratchFolder, serve, type Server } from "../testing/command";
@@ -32,7 +32,7 @@ beforeAll(async () => {
   const services = { support: { recordingUrl: "https://audio.example/{conversationId}.wav" } };
   server = await serve(scratchFolder(), "--config", scratchFile("turnscope.json", JSON.stringify({ services })));
   await server.post(encodeJson([...SPANS, ...CAPTURED]));
-  await vi.waitUntil(async () => (await server.allTurns()).length === 3 + turnsFrom(CAPTURED).length, 30_000);
+  await server.built();
 });
 afterAll(cleanUp);
 

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { z } from "zod";
 import { openDatabase } from "../db/database";
 import { raw } from "../db/sql";
@@ -41,7 +41,7 @@ beforeAll(async () => {
   spans.find((span) => span.attributes["gen_ai.conversation.id"] === "shared-2").attributes["app.phone"] =
     "+33142685300";
   await server.post(encodeJson(spans));
-  await vi.waitFor(async () => expect(await server.allTurns("conversationId=@eve")).toHaveLength(1), 30_000);
+  await server.built();
   turns = await server.allTurns();
 });
 afterAll(cleanUp);
@@ -213,10 +213,7 @@ describe("CSV", () => {
     const resource = { "service.name": "bulk" };
     const plan = (number) => ({ id: `n${number}`, trace: `f${number}f`, atMs: 0, latencies: [500], resource });
     await server.post(encodeJson(Array.from({ length: BULK }, (_, number) => callSpans(plan(number))).flat()));
-    await vi.waitFor(async () => expect((await server.get("turn-totals?service=bulk")).turns).toBe(BULK), {
-      timeout: 30_000,
-      interval: 300,
-    });
+    await server.built();
     for (const list of ["turns", "conversations"]) {
       const ids = (await table(`${list}.csv?service=bulk`)).map(({ id }) => id);
       expect([ids.length, new Set(ids).size]).toEqual([BULK, BULK]);

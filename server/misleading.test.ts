@@ -81,7 +81,7 @@ beforeAll(async () => {
     ),
   ];
   await server.post(encodeJson(spans));
-  while ((await server.get("summary")).turns < callCount);
+  await server.built();
 });
 afterAll(cleanUp);
 

@@ -1,8 +1,8 @@
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { ROUTES } from "../lib/api/routes";
 import { spreadOf } from "../lib/figures/percentile";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
-import { exportFiles, CAPTURES, spansOf, turnsFrom } from "../testing/fixtures";
+import { exportFiles, CAPTURES } from "../testing/fixtures";
 import { call, calls, MINUTE, send } from "../testing/recent-calls";
 
 const CONFIG = "services: { support: { budget: telephony }, sampled: { budget: cascade, sampleRate: 0.1 } }";
@@ -16,8 +16,6 @@ beforeAll(async () => {
   [directory, config] = [scratchFolder(), scratchFile("t.yaml", CONFIG)];
   server = await serve(directory, "--config", config);
   for (const file of SOURCES.flatMap(exportFiles)) await server.postFile(file);
-  const expected = turnsFrom(SOURCES.flatMap(spansOf)).length;
-  await vi.waitFor(async () => expect((await server.get("summary")).turns).toBe(expected), 30_000);
   await send(
     server,
     // From 11:50 to 11:59, and from 12:00 to 12:09:30.

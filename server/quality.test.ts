@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { groupBy, sum } from "../lib/collections";
 import { spreadOf } from "../lib/figures/percentile";
 import { summarise } from "../lib/figures/summary";
@@ -22,7 +22,7 @@ describe("calls worked out by hand", () => {
   beforeAll(async () => {
     server = await serve();
     await server.post(encodeJson(QUALITY_CALLS));
-    await vi.waitUntil(async () => (await server.allTurns()).length === 11, { timeout: 30_000 });
+    await server.built();
   });
 
   it("counts outcomes, and breaks the series where no turn was judged", async () => {
@@ -182,7 +182,8 @@ describe("against a recomputation from the turns", () => {
     const frameworks = await serve();
     for (const file of CAPTURES.flatMap(exportFiles)) await frameworks.postFile(file);
     const turns = turnsFrom(CAPTURES.flatMap(spansOf));
-    await expect.poll(() => frameworks.get("summary")).toEqual(summarise(turns));
+    await frameworks.built();
+    expect(await frameworks.get("summary")).toEqual(summarise(turns));
     await expectAgreement(frameworks.get, await frameworks.allTurns());
     expect((await frameworks.get("barge-ins?source=pipecat")).rates.missed.rate).toBeNull();
   });

@@ -20,6 +20,7 @@ beforeAll(async () => {
   const config = scratchFile("turnscope.yaml", "services: { pipe: { sampleRate: 0.1 } }");
   server = await serve(scratchFolder(), "--config", config);
   await server.post(encodeJson([...pipecat, ...own, ...backend]));
+  await server.built();
 });
 afterAll(cleanUp);
 
@@ -27,7 +28,7 @@ const sourceOf = async (service, query = "") =>
   (await server.get(`sources?${query}`)).services.find((row) => row.service === service);
 
 it("counts what a service's turns tell, among those that should, and names what was dropped", async () => {
-  await expect.poll(() => sourceOf(ODD)).toMatchObject({ source: "kit", turns: 3, calls: 1, estimatedCalls: 1 });
+  expect(await sourceOf(ODD)).toMatchObject({ source: "kit", turns: 3, calls: 1, estimatedCalls: 1 });
   expect(await sourceOf(ODD)).toMatchObject({
     coverage: {
       latency: { reported: 2, of: 2 },
@@ -45,7 +46,6 @@ it("counts what a service's turns tell, among those that should, and names what 
 });
 
 it("scales a sampled service's calls, and knows what Pipecat cannot tell", async () => {
-  await expect.poll(async () => (await sourceOf("pipe")).turns).toBeGreaterThan(0);
   const turns = await server.allTurns("service=pipe");
   const calls = new Set(turns.map(({ conversationId }) => conversationId)).size;
   const answers = turns.filter(({ answered }) => answered).length;

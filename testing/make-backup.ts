@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { encodeJson } from "../lib/otlp/encode";
 import { cleanUp, scratchFile, scratchFolder, serve, turnscope } from "./command";
-import { fixture, spansOf, turnsFrom } from "./fixtures";
+import { fixture, spansOf } from "./fixtures";
 
 const fromCaller = spansOf("kit").map((span) => ({
   ...span,
@@ -23,7 +23,7 @@ try {
     }),
   ];
   for (const reply of replies) if (!reply.ok) throw new Error(await reply.text());
-  while ((await server.allTurns()).length < turnsFrom(spans).length) await sleep(100);
+  await server.built();
   // Long enough for the rollups to be made.
   await sleep(35_000);
   await server.stop();

@@ -1,6 +1,5 @@
 // Hand-made calls of one turn each, placed by the real clock, for the figures that are about now.
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { encodeJson } from "../lib/otlp/encode";
 import type { Span } from "../lib/span";
 import type { Server } from "./command";
@@ -36,8 +35,6 @@ export const calls = (count: number, everyMs: number, last: Call): Span[] =>
 
 /** Resolves once their turns can be read. */
 export async function send(server: Server, ...groups: Span[][]) {
-  const spans = groups.flat();
-  const wanted = (await server.get("summary")).turns + spans.filter(({ name }) => name === "voice.turn").length;
-  await server.post(encodeJson(spans));
-  while ((await server.get("summary")).turns < wanted) await sleep(100);
+  await server.post(encodeJson(groups.flat()));
+  await server.built();
 }

@@ -1,6 +1,4 @@
 // Plays a scenario on a virtual clock, so that a test gets minutes of calls at once and the same ones every time.
-import { setTimeout as sleep } from "node:timers/promises";
-import { ATTRIBUTE, startTurnscope } from "@turnscope/kit";
 import { saveRecording } from "../pipeline/simulation/call";
 import { recordEngine } from "../pipeline/simulation/engine-log";
 import { Run, type RunPlan } from "../pipeline/simulation/run";
@@ -47,17 +45,8 @@ export async function playScenario(
   const metrics = await run.fleet.metrics();
   await run.fleet.shutdown();
 
-  await builderCaughtUp(server);
+  await server.built();
   const filter = `tag.run=${run.switchboard.id}`;
   const turns = await server.allTurns(filter);
   return { turns, metrics, engineLog, get: (route: string, more = "") => server.get(`${route}?${filter}&${more}`) };
-}
-
-/** The builder goes in order, so once a turn that was sent last is there, all are. */
-async function builderCaughtUp(server: Server) {
-  const turnscope = startTurnscope({ url: server.url, resource: { [ATTRIBUTE.simulated]: true } });
-  const last = turnscope.conversation();
-  last.agentTurn().end();
-  await turnscope.shutdown();
-  while ((await server.allTurns(`conversationId=${last.id}`)).length === 0) await sleep(100);
 }
