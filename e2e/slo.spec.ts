@@ -41,6 +41,7 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
   const button = (name: string | RegExp) => page.getByRole("button", { name, exact: true });
   const tab = (name: string) => page.getByRole("navigation").getByRole("link", { name });
   await play(server.url, "healthy", 9, 2);
+  await server.built();
 
   await test.step("an alert with no data does not look healthy", async () => {
     await page.goto(server.url);
