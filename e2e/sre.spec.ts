@@ -76,7 +76,11 @@ test("an SRE sees trouble come on the wall, picks out the slow turns, and change
     await expect(page.getByText("0.0% of 76 measured turns went over the 2,000 ms budget")).toBeVisible();
 
     await page.getByRole("button", { name: "Edit the budget of support" }).click();
+    // A form that waited for the slowest panel would close, and change the URL, after the user had moved on.
+    await page.route("**/api/v1/heatmap?*", () => undefined);
     await form.getByRole("button", { name: "Go back to the file's 800 ms" }).click();
+    await expect(form).toBeHidden();
+    await page.unrouteAll();
     await expect(page.getByText("7.9% of 76 measured turns went over the 800 ms budget")).toBeVisible();
   });
 

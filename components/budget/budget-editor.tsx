@@ -1,4 +1,3 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { recordOf } from "../../lib/collections";
 import {
@@ -15,6 +14,7 @@ import { STAGES, type Stage } from "../../lib/turn";
 import { budgetLabel, formatMs } from "../../lib/wording";
 import { StageName } from "../stage";
 import { fetchApi } from "../use-api";
+import { useChange } from "../use-change";
 import styles from "./budget.module.css";
 
 /** As typed. A stage that is left empty shares the headroom. */
@@ -36,16 +36,11 @@ interface Props {
 }
 
 export function BudgetEditor({ setting: { service, budget, origin, fileBudget }, onClose }: Props): ReactNode {
-  const client = useQueryClient();
   const [fields, setFields] = useState(fieldsOf(budget));
-  const save = useMutation({
-    mutationFn: (edit: BudgetSetting | null) =>
-      edit ? fetchApi("editBudget", { service }, { body: { budget: edit } }) : fetchApi("resetBudget", { service }),
-    async onSuccess() {
-      await client.invalidateQueries();
-      onClose(true);
-    },
-  });
+  const change = useChange((edit: BudgetSetting | null) =>
+    edit ? fetchApi("editBudget", { service }, { body: { budget: edit } }) : fetchApi("resetBudget", { service }),
+  );
+  const save = (edit: BudgetSetting | null): void => change.mutate(edit, { onSuccess: () => onClose(true) });
   const limits = limitsIn(fields);
   const preset = PRESET_NAMES.find((name) => JSON.stringify(fieldsOf(PRESETS[name])) === JSON.stringify(fields));
   const spareMs = headroomMs(limits);
@@ -73,7 +68,7 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
       onKeyDown={({ key }) => key === "Escape" && onClose(false)}
       onSubmit={(event) => {
         event.preventDefault();
-        if (isValid) save.mutate(preset ?? limits);
+        if (isValid) save(preset ?? limits);
       }}
     >
       <div className="row spread">
@@ -100,20 +95,20 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
           ? `The stages left empty share ${formatMs(spareMs)}. A saved budget holds for everyone, and for past turns too.`
           : problem}
       </p>
-      {save.error && (
+      {change.error && (
         <p role="alert" className="bad">
-          Not saved: {save.error.message}
+          Not saved: {change.error.message}
         </p>
       )}
       <div className={`row ${styles.buttons}`}>
-        <button className={`primary ${styles.save}`} disabled={!isValid || save.isPending}>
+        <button className={`primary ${styles.save}`} disabled={!isValid || change.isPending}>
           Save
         </button>
         <button type="button" onClick={() => onClose(false)}>
           Cancel
         </button>
         {origin === "edited" && (
-          <button type="button" disabled={save.isPending} onClick={() => save.mutate(null)}>
+          <button type="button" disabled={change.isPending} onClick={() => save(null)}>
             Go back to the {fileBudget ? "file's" : "default"} {formatMs((fileBudget ?? PRESETS.default).totalMs)}
           </button>
         )}
