@@ -12,6 +12,7 @@ const FORGET_MS = 2 * LONGEST_REST_MS;
 /** Keeps an open screen from taking a large store's server away from ingestion. */
 export class PollPace {
   readonly #last = new Map<string, { tookMs: number; atMs: number }>();
+  readonly #rests = new WeakMap<object, number>();
   #latest: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly now: () => number = () => performance.now()) {}
@@ -19,6 +20,13 @@ export class PollPace {
   get restMs(): number {
     const current = [...this.#last.values()].filter(({ atMs }) => this.now() - atMs < FORGET_MS);
     return Math.min(REST_FACTOR * sum(current.map(({ tookMs }) => Math.max(tookMs - QUICK_MS, 0))), LONGEST_REST_MS);
+  }
+
+  /** Stays the same until the query's state changes, because each new value starts the query's timer again. */
+  restAfter(state: object): number {
+    const restMs = this.#rests.get(state) ?? this.restMs;
+    this.#rests.set(state, restMs);
+    return restMs;
   }
 
   async timed<Reply>(route: string, ask: () => Promise<Reply>): Promise<Reply> {

@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { keepPreviousData, useQuery, type UseQueryOptions, type UseQueryResult } from "@tanstack/react-query";
 import { errorSchema, ROUTES, type ReplyOf, type RouteName } from "../lib/api/routes";
 import { PollPace } from "./poll-pace";
 
@@ -52,24 +52,34 @@ export async function fetchApi<Name extends RouteName>(
 
 const pace = new PollPace();
 
+interface Refreshing {
+  refresh?: keyof typeof REFRESH_MS;
+  enabled?: boolean;
+}
+
+export const apiQuery = <Name extends RouteName>(
+  name: Name,
+  parameters: Parameters = {},
+  { refresh = "live", enabled = true }: Refreshing = {},
+): UseQueryOptions<ReplyOf<Name>> => ({
+  queryKey: [name, parameters],
+  queryFn({ signal, client, queryKey }) {
+    const ask = (): Promise<ReplyOf<Name>> => fetchApi(name, parameters, { signal });
+    const timed = refresh === "live" ? () => pace.timed(name, ask) : ask;
+    const state = client.getQueryState(queryKey);
+    return state?.data === undefined || state.isInvalidated ? timed() : pace.inTurn(timed);
+  },
+  // A range with an end has little more coming.
+  refetchInterval: ({ state }) => Math.max(REFRESH_MS[parameters.to ? "calm" : refresh], pace.restAfter(state)),
+  staleTime: REFRESH_MS.live / 2,
+  placeholderData: keepPreviousData,
+  retry: false,
+  enabled,
+});
+
 /** A route's reply, kept fresh. The last one stays on screen while the next loads. */
 export const useApi = <Name extends RouteName>(
   name: Name,
-  parameters: Parameters = {},
-  { refresh = "live", enabled = true }: { refresh?: keyof typeof REFRESH_MS; enabled?: boolean } = {},
-): UseQueryResult<ReplyOf<Name>> =>
-  useQuery({
-    queryKey: [name, parameters],
-    queryFn({ signal, client, queryKey }) {
-      const ask = (): Promise<ReplyOf<Name>> => fetchApi(name, parameters, { signal });
-      const timed = refresh === "live" ? () => pace.timed(name, ask) : ask;
-      const state = client.getQueryState(queryKey);
-      return state?.data === undefined || state.isInvalidated ? timed() : pace.inTurn(timed);
-    },
-    // A range with an end has little more coming.
-    refetchInterval: () => Math.max(REFRESH_MS[parameters.to ? "calm" : refresh], pace.restMs),
-    staleTime: REFRESH_MS.live / 2,
-    placeholderData: keepPreviousData,
-    retry: false,
-    enabled,
-  });
+  parameters?: Parameters,
+  refreshing?: Refreshing,
+): UseQueryResult<ReplyOf<Name>> => useQuery(apiQuery(name, parameters, refreshing));

@@ -47,7 +47,8 @@ test("the demo opens on a day of simulated turns, goes on live, and leaves nothi
   await page.goto(demo.url);
   await expect(page.getByText("Simulated data")).toBeVisible();
   await expect(group(page, "P99")).toContainText(/of \d,\d{3} turns/);
-  await expect(group(page, "P99")).not.toHaveText((await group(page, "P99").textContent()) ?? "");
+  // On a slow machine the page rests for 10 s, and the count can be the same twice: old turns leave as new ones come.
+  await expect(group(page, "P99")).not.toHaveText((await group(page, "P99").textContent()) ?? "", { timeout: 60_000 });
   expect(await demo.stop("SIGINT")).toBe(0);
   expect(existsSync(demo.directory)).toBe(false);
 });
