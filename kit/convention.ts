@@ -10,6 +10,8 @@ export const SPAN = {
   overlap: "voice.overlap",
   playback: "voice.playback",
   runOn: "voice.run_on",
+  callStart: "voice.call_start",
+  waiting: "voice.waiting",
 } as const;
 
 export const EVENT = {
@@ -20,6 +22,7 @@ export const EVENT = {
   audioPaused: "agent.audio_paused",
   audioResumed: "agent.audio_resumed",
   lastAudio: "agent.last_audio",
+  firstChunk: "first_chunk",
   outputReady: "output_ready",
   overlapDetected: "detected",
   audioStopped: "audio_stopped",
@@ -31,6 +34,13 @@ export const ATTRIBUTE = {
   turnIndex: "voice.turn.index",
   noise: "voice.turn.noise",
   observes: "voice.turn.observes",
+  noReply: "voice.turn.no_reply",
+  input: "voice.turn.input",
+  framework: "voice.framework",
+  agentName: "gen_ai.agent.name",
+  flowNode: "voice.flow.node",
+  loopLagMs: "voice.agent.loop_lag_ms",
+  inputLagMs: "voice.agent.input_lag_ms",
   transport: "voice.transport",
   architecture: "voice.architecture",
   provider: "gen_ai.provider.name",
@@ -39,6 +49,9 @@ export const ATTRIBUTE = {
   cachedTokens: "gen_ai.usage.cache_read.input_tokens",
   outputTokens: "gen_ai.usage.output_tokens",
   reasoningTokens: "gen_ai.usage.reasoning.output_tokens",
+  audioInputTokens: "gen_ai.usage.audio.input_tokens",
+  cachedAudioTokens: "gen_ai.usage.audio.cache_read.input_tokens",
+  audioOutputTokens: "gen_ai.usage.audio.output_tokens",
   characters: "voice.usage.characters",
   audioSeconds: "voice.usage.audio_seconds",
   voice: "gen_ai.speech.voice",
@@ -83,3 +96,6 @@ export const ATTRIBUTE = {
 
 export const TAG_PREFIX = "voice.tag.";
 export const SCORE_PREFIX = "voice.score.";
+
+/** The instrumentation scope of the Python add-on's spans. */
+export const ADD_ON_SCOPE = "turnscope_agents";
