@@ -66,6 +66,7 @@ export const ATTRIBUTE = {
   errorType: "error.type",
   queueMs: "voice.queue_ms",
   cancelled: "voice.cancelled",
+  background: "voice.background",
   chunks: "voice.stream.chunks",
   longestGapMs: "voice.stream.longest_gap_ms",
   heldMs: "voice.stream.held_ms",

@@ -68,6 +68,10 @@ export interface TimelineTurn {
   speechEnd: number | null;
   committed: number | null;
   answered: boolean | null;
+  /** The agent chose not to answer. */
+  noReplyMeant: boolean;
+  /** What to change, should the turn have neither a latency nor a known lack of audio. One of a few fixed sentences. */
+  unmeasured: string | null;
   firstAudio: number | null;
   lastAudio: number | null;
   /** For a source with no `lastAudio`: the answer was over before the user spoke again. */
@@ -104,6 +108,8 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
     speechEnd: null,
     committed: null,
     answered: null,
+    noReplyMeant: false,
+    unmeasured: null,
     firstAudio: null,
     lastAudio: null,
     playedOut: false,

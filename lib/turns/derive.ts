@@ -16,6 +16,7 @@ import {
   sourceIn,
   type CallFacts,
 } from "./call-facts";
+import { classifyCoverage } from "./coverage";
 import { commonDimensions, mergedByName } from "./dimensions";
 import { measureLatency, ownDurations, queueTime } from "./latency";
 import { judgeTurnTaking, timesAfterSpeech } from "./outcome";
@@ -77,6 +78,7 @@ function deriveCall(
     .filter((timeline) => timeline.start >= position.fromMs)
     .sort((a, b) => a.start - b.start || compareText(a.key, b.key));
 
+  const callEnd = callEndIn(facts);
   const derived: DerivedTurn[] = [];
   let nextUserTurn: TimelineTurn | undefined;
   for (const [order, timeline] of [...timelines.entries()].reverse()) {
@@ -93,7 +95,13 @@ function deriveCall(
       settings.thresholds,
     );
     const { commitMs, nextSpeechMs } = timesAfterSpeech(timeline, nextUserTurn);
-    const { endsCall, endReason, scores } = order === timelines.length - 1 ? callEndIn(facts) : GOES_ON;
+    const { endsCall, endReason, scores } = order === timelines.length - 1 ? callEnd : GOES_ON;
+    const failed = timeline.waits.some((wait) => wait.failed);
+    const { noAudio, waitMs, unmeasured } = classifyCoverage(
+      timeline,
+      { gapMs, latencyMs, waitedMs, outcome, failed },
+      callEnd.endsCall || (nextUserTurn?.closedAt ?? null) !== null,
+    );
     const dimensions = mergedByName(
       operatorsDimensions,
       timeline.dimensions,
@@ -127,12 +135,15 @@ function deriveCall(
       asrIncludesSilence: timeline.asrIncludesSilence,
       abandonedRequests: abandoned.length,
       abandonedStage: (abandoned.findLast((wait) => wait.failed) ?? abandoned.at(-1))?.stage ?? null,
-      failed: timeline.waits.some((wait) => wait.failed),
+      failed,
       queueMs: queueTime(timeline),
       underruns: timeline.underruns,
       answered: timeline.answered,
       outcome,
       waitedMs,
+      noAudio,
+      waitMs,
+      unmeasured,
       committedEarly,
       longestSilenceMs,
       commitMs,

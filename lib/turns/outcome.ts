@@ -15,7 +15,7 @@ export function judgeTurnTaking(
   const waitedUntil = nextUserTurn ? nextUserTurn.speechStart : turn.closedAt;
   const longestSilenceMs = longestSilence(turn, waitedUntil);
   const { speechEnd, firstAudio } = turn;
-  if (turn.initiator === "agent" || speechEnd === null) {
+  if (turn.initiator === "agent" || speechEnd === null || turn.noReplyMeant) {
     return { outcome: null, waitedMs: null, committedEarly: null, longestSilenceMs };
   }
 
