@@ -1,87 +1,107 @@
-"""Runs a scripted call on a real AgentSession, exports its spans and writes the truth."""
+"""A LiveKit agent as its manual has it, which takes calls as Twilio Media Streams."""
 
-import argparse
 import asyncio
-import json
 import os
-from pathlib import Path
+import signal
 
-from livekit.agents import AgentSession, __version__
+from aiohttp import web
+from livekit.agents import AgentSession, UserStateChangedEvent, llm
+from livekit.agents.telemetry import set_tracer_provider
+from livekit.plugins import openai, silero
 
-from call import Call
-from director import direct
 from keep_backend import keep_backend
-from microphone import Microphone
-from scripted_agent import ShopAgent
-from scripted_llm import ScriptedLLM
-from scripted_stt import ScriptedSTT
-from scripted_tts import ScriptedTTS
-from scripted_turn_detector import ScriptedTurnDetector
-from scripted_vad import ScriptedVAD
-from scripts import Scenario, load_scenarios
+from phone_line import PhoneInput, PhoneOutput
 from self_hosted import self_hosted_llm
-from speaker import Speaker
+from shop import Reception
 from tracing import setup_tracing
-from truth import truth_rows
 
-# A cue that never comes must fail the run, not hang it.
-TIME_LIMIT_S = 90
+VENDOR_URL = os.environ["VENDOR_URL"]
+API_KEY = "local"
+
+vad = silero.VAD.load()
+provider = setup_tracing("bike-shop-livekit", "1.0.0")
+if backend_url := os.environ.get("EXISTING_BACKEND_URL"):
+    keep_backend(
+        provider, backend_url, float(os.environ.get("EXISTING_BACKEND_RATIO", "1"))
+    )
 
 
-async def run(scenario: Scenario) -> Call:
-    call = Call(scenario)
-    microphone, recogniser = Microphone(call), ScriptedSTT()
-    engine = os.environ.get("ENGINE_URL")
-    # Every model and mode is named, because the defaults may call LiveKit Cloud.
+def build_llm(with_fallback: bool) -> llm.LLM:
+    if engine_url := os.environ.get("ENGINE_URL"):
+        return self_hosted_llm(engine_url, "scripted-llm")
+    primary = openai.LLM(
+        model="gpt-4o-mini", base_url=f"{VENDOR_URL}/v1", api_key=API_KEY
+    )
+    if not with_fallback:
+        return primary
+    backup = openai.LLM(
+        model="backup-model", base_url=f"{VENDOR_URL}/backup/v1", api_key=API_KEY
+    )
+    return llm.FallbackAdapter([primary, backup])
+
+
+def build_session(parameters: dict[str, str]) -> AgentSession[None]:
+    idle_secs = parameters.get("idle_secs")
     session = AgentSession[None](
-        vad=ScriptedVAD(),
-        stt=recogniser,
-        llm=self_hosted_llm(engine, "scripted-llm") if engine else ScriptedLLM(call),
-        tts=ScriptedTTS(call),
-        turn_handling={
-            "turn_detection": ScriptedTurnDetector(),
-            "endpointing": {"min_delay": 0.5, "max_delay": 2.0},
-            "interruption": {"mode": "vad"},
-            "preemptive_generation": {"enabled": True},
-        },
+        vad=vad,
+        stt=openai.STT(model="whisper-1", base_url=f"{VENDOR_URL}/v1", api_key=API_KEY),
+        llm=build_llm(parameters.get("fallback") == "1"),
+        tts=openai.TTS(model="tts-1", base_url=f"{VENDOR_URL}/v1", api_key=API_KEY),
+        # The default turn detector and adaptive interruption may call LiveKit Cloud.
+        turn_handling={"turn_detection": "vad", "interruption": {"mode": "vad"}},
+        user_away_timeout=float(idle_secs) if idle_secs else None,
+        # A phone line has no echo canceller to wait for.
         aec_warmup_duration=None,
     )
-    session.input.audio = microphone
-    session.output.audio = Speaker(call)
-    await session.start(ShopAgent(call), record=False)
+
+    def prompt_if_idle(event: UserStateChangedEvent) -> None:
+        if event.new_state == "away":
+            session.say("Are you still there?")
+
+    session.on("user_state_changed", prompt_if_idle)
+    return session
+
+
+async def take_call(request: web.Request) -> web.WebSocketResponse:
+    socket = web.WebSocketResponse()
+    await socket.prepare(request)
+    while (message := await socket.receive_json())["event"] != "start":
+        pass
+    start = message["start"]
+    parameters = start.get("customParameters", {})
+
+    session = build_session(parameters)
+    session.input.audio = microphone = PhoneInput()
+    session.output.audio = speaker = PhoneOutput(socket, start["streamSid"])
+    set_tracer_provider(provider, metadata={"gen_ai.conversation.id": start["callSid"]})
+
+    playing = asyncio.create_task(speaker.play())
     try:
-        script = direct(call, scenario.hang_up, session, microphone, recogniser)
-        await asyncio.wait_for(script, TIME_LIMIT_S)
+        await session.start(Reception())
+        async for received in socket:
+            message = received.json()
+            if message["event"] == "media":
+                microphone.receive(message["media"]["payload"])
+            elif message["event"] == "stop":
+                break
     finally:
         await session.aclose()
-    return call
+        playing.cancel()
+    return socket
 
 
-def main() -> None:
-    scenarios = load_scenarios()
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenario", choices=scenarios)
-    parser.add_argument("truth_file", type=Path)
-    args = parser.parse_args()
-
-    provider = setup_tracing("bike-shop-python", "1.0.0")
-    if url := os.environ.get("EXISTING_BACKEND_URL"):
-        keep_backend(
-            provider, url, float(os.environ.get("EXISTING_BACKEND_RATIO", "1"))
-        )
-    try:
-        call = asyncio.run(run(scenarios[args.scenario]))
-    finally:
-        provider.shutdown()
-
-    truth = {
-        "framework": "livekit-python",
-        "version": __version__,
-        "scenario": args.scenario,
-        "turns": truth_rows(call),
-    }
-    args.truth_file.write_text(json.dumps(truth, indent=2) + "\n")
+async def main() -> None:
+    app = web.Application()
+    app.router.add_get("/ws", take_call)
+    runner = web.AppRunner(app, shutdown_timeout=5)
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", int(os.environ["PORT"])).start()
+    stopping = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
+    print("ready", flush=True)
+    await stopping.wait()
+    await runner.cleanup()
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())
