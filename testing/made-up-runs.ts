@@ -19,6 +19,8 @@ export const NO_AUDIO = {
   answerMs: null,
   answered: false,
   waitedMs: 5000,
+  noAudio: true,
+  waitMs: 5000,
   outcome: "unanswered",
 } as const;
 

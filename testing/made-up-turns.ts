@@ -1,6 +1,7 @@
 // Turns with chosen waits and dimensions, written straight to storage, for tests that need thousands.
 import type { Database } from "../db/database";
 import { revisionOf, writeRevisions } from "../db/turn-rows";
+import { PAUSE_MS } from "../lib/no-audio";
 import type { Turn } from "../lib/turn";
 import { turnsFrom } from "./fixtures";
 import { ORIGIN_MS, request, turn } from "./kit-spans";
@@ -18,7 +19,7 @@ export function madeUpTurn(
   more: Partial<Turn> = {},
 ): Turn {
   const latencyMs = Math.round(waitMs);
-  return {
+  const made = {
     ...PATTERN,
     id: `${PATTERN.traceId}-${(++turnsMade).toString(16).padStart(16, "0")}`,
     conversationId: call,
@@ -29,6 +30,8 @@ export function madeUpTurn(
     dimensions,
     ...more,
   };
+  const { noAudio = made.answered === false && (made.failed || (made.waitedMs ?? Infinity) > PAUSE_MS) } = more;
+  return { ...made, noAudio, waitMs: noAudio ? made.waitedMs : made.latencyMs };
 }
 
 export const storeTurns = (db: Database, turns: Turn[]) =>

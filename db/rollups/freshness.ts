@@ -4,7 +4,7 @@ import { GRAIN_MS, type Grain, type Interval } from "../../lib/rollup-cover";
 import type { Connections } from "../connections";
 import { loadPreferences, savePreference } from "../preferences";
 import { allOf, raw, sql, type Sql } from "../sql";
-import { allowancesColumn, type Allowances } from "./measures";
+import { allowancesColumn, MEASURES_VERSION, type Allowances } from "./measures";
 
 export const ALL_TIME: Interval = { fromMs: Number.MIN_SAFE_INTEGER, toMs: Number.MAX_SAFE_INTEGER };
 
@@ -54,7 +54,7 @@ export async function grainsIn(
               until_ms AS untilMs, false AS isRollup, toInt64(0) AS asOfMs
             FROM rollup_changes WHERE ${within(range)}
             UNION ALL
-            SELECT toInt64(grain_ms), at_ms, toInt64(0), true, if(${isOffBudget}, 0, as_of_ms)
+            SELECT toInt64(grain_ms), at_ms, toInt64(0), true, if(measures_version < ${MEASURES_VERSION} OR (${isOffBudget}), 0, as_of_ms)
             FROM rollups FINAL WHERE ${within(range)} AND grain_ms IN (${grainsMs})
           ) GROUP BY grainMs, startMs
         ) GROUP BY grainMs`,

@@ -15,10 +15,15 @@ function prefixed<Prefix extends string, Key extends string>(
   return Object.fromEntries(keys.map((key) => [prefix + key, valueOf(key)])) as Record<`${Prefix}${Key}`, Sql>;
 }
 
-/** Stored rollups hold these by name. A new one is missing from them until they are made again. */
+/** Raise it with any new measure, and stored rollups are made again. */
+export const MEASURES_VERSION = 2;
+
+/** Stored rollups hold these by name. */
 export const COUNTS = {
   turns: raw("count()"),
   userTurns: raw("countIf(initiator = 'user')"),
+  noAudio: raw("countIf(no_audio)"),
+  unmeasured: raw("count(unmeasured)"),
   judged: raw("count(outcome)"),
   failed: raw("countIf(failed)"),
   simulated: sql`countIf(${hasDimension("simulated", ["true"])})`,
@@ -52,5 +57,8 @@ export const cutLatency = (stage: Stage, allowances: Allowances): Sql =>
 
 export const TURNS_BY_WARNING = raw(
   "sumMap(mapFromArrays(CAST(warnings, 'Array(String)'), arrayMap(text -> toUInt64(1), warnings)))",
+);
+export const TURNS_BY_UNMEASURED = raw(
+  "sumMapIf(map(CAST(ifNull(unmeasured, ''), 'String'), toUInt64(1)), unmeasured IS NOT NULL)",
 );
 export const FIRST_MS_BY_VERSION = raw("minMap(map(CAST(dimensions['version'], 'String'), at_ms))");

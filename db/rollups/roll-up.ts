@@ -14,6 +14,8 @@ import {
   cutLatency,
   DURATIONS,
   FIRST_MS_BY_VERSION,
+  MEASURES_VERSION,
+  TURNS_BY_UNMEASURED,
   TURNS_BY_WARNING,
   type Allowances,
   type Count,
@@ -68,6 +70,7 @@ function columnsOf(figures: Figures, allowances: Allowances): [name: string, val
     ["last_end_ms", figures.lastEndMs()],
     ["counts", sql`map(${Object.keys(COUNTS).map((name) => sql`${name}, ${figures.count(name as Count)}`)})`],
     mapColumn("turns_by_warning", TURNS_BY_WARNING),
+    mapColumn("turns_by_unmeasured", TURNS_BY_UNMEASURED),
     mapColumn("first_ms_by_version", FIRST_MS_BY_VERSION, "minMap"),
     ...Object.entries(DURATIONS).map(([name, value]) => histogram(name, value)),
     ...STAGES.map((stage) => histogram(`cut_${stage}`, cutLatency(stage, allowances))),
@@ -103,12 +106,14 @@ export async function rollUp(
   });
   // One thread, to leave the rest of a small machine to ingestion.
   await db.command(sql`
-    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, service_name, allowances_ms, ${names})
-    SELECT ${grainMs}, ${startMs}, ${nowMs}, grouped AS service_name, ${allowancesColumn(allowances)}, * EXCEPT (grouped)
+    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, measures_version, service_name, allowances_ms, ${names})
+    SELECT ${grainMs}, ${startMs}, ${nowMs}, ${MEASURES_VERSION},
+      grouped AS service_name, ${allowancesColumn(allowances)}, * EXCEPT (grouped)
     FROM (${figures}) SETTINGS max_threads = 1, do_not_merge_across_partitions_select_final = 1`);
   // A service whose turns have all gone is emptied, and a period with none at all still gets a row.
   await db.command(sql`
-    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, service_name)
-    SELECT ${grainMs}, ${startMs}, ${nowMs}, arrayJoin(if(count() = 0, [''], groupArrayIf(toString(service_name), as_of_ms < ${nowMs})))
+    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, measures_version, service_name)
+    SELECT ${grainMs}, ${startMs}, ${nowMs}, ${MEASURES_VERSION},
+      arrayJoin(if(count() = 0, [''], groupArrayIf(toString(service_name), as_of_ms < ${nowMs})))
     FROM rollups FINAL WHERE grain_ms = ${grainMs} AND at_ms = ${startMs}`);
 }
