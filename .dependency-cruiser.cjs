@@ -1,4 +1,4 @@
-const PARTS = "^(app|cli|collector|components|db|kit|lib|pipeline|server|testing)/";
+const PARTS = "^(app|caller|cli|collector|components|db|kit|lib|pipeline|server|testing)/";
 
 /** A folder may import itself, packages, and what is listed here. */
 const MAY_IMPORT = {
@@ -9,6 +9,7 @@ const MAY_IMPORT = {
   components: ["lib/"],
   app: ["lib/", "components/"],
   kit: [],
+  caller: [],
   pipeline: ["kit/index.ts", "kit/browser/index.ts"],
   cli: ["lib/", "db/", "collector/", "server/", "pipeline/", "kit/"],
 };

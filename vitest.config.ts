@@ -25,7 +25,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "unit",
-          include: ["{cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"],
+          include: ["{caller,cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"],
           exclude: [...defaultExclude, SCENARIOS],
         },
       },
