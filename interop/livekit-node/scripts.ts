@@ -1,4 +1,4 @@
-// Reads scenarios.json, which the Python agent shares.
+// Reads the calls of scenarios.json.
 import { readFileSync } from "node:fs";
 import { z } from "zod";
 
@@ -39,7 +39,7 @@ export interface Scenario {
 }
 
 export function loadScenarios(): Map<string, Scenario> {
-  const text = readFileSync(new URL("../livekit-python/scenarios.json", import.meta.url), "utf8");
+  const text = readFileSync(new URL("scenarios.json", import.meta.url), "utf8");
   const { defaults, scenarios } = file.parse(JSON.parse(text));
   return new Map(
     Object.entries(scenarios).map(([name, { turns, hangUp }]) => [
