@@ -25,7 +25,10 @@ export default defineConfig({
         extends: true,
         test: {
           name: "unit",
-          include: ["{caller,cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts"],
+          include: [
+            "{caller,cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts",
+            "interop/calls/*.test.ts",
+          ],
           exclude: [...defaultExclude, SCENARIOS],
         },
       },

@@ -3,9 +3,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { cleanEnvironment } from "../testing/command";
 import { ROOT } from "../testing/fixtures";
-
-const pythonOf = (name: string): string =>
-  process.env[`${name.toUpperCase().replace("-", "_")}_INTERPRETER`] ?? join(ROOT, "interop/.envs", name, "bin/python");
+import { findPython } from "./calls/agent-process";
 
 /** Plays a scripted call on the agent in the folder of this name. */
 export async function runAgent(
@@ -16,7 +14,7 @@ export async function runAgent(
 ): Promise<void> {
   const isNode = name === "kit" || name === "livekit-node";
   const script = isNode ? ["--import", "tsx", "agent.ts"] : ["agent.py"];
-  await promisify(execFile)(isNode ? process.execPath : pythonOf(name), [...script, scenario, truthFile], {
+  await promisify(execFile)(isNode ? process.execPath : findPython(name), [...script, scenario, truthFile], {
     cwd: join(ROOT, "interop", name),
     env: cleanEnvironment(variables),
     maxBuffer: 2 ** 26,

@@ -19,6 +19,7 @@ const SCRIPT: Record<string, { queueMs: number; reply?: string }> = {
   "Are you busy?": { queueMs: 700, reply: "We are, rather." },
   "Is it ready?": { queueMs: 300 },
 };
+export const QUESTIONS = Object.keys(SCRIPT);
 
 const requestSchema = z.object({
   messages: z.array(z.object({ role: z.string(), content: z.unknown().optional() })),
@@ -44,13 +45,14 @@ export async function startEngine(turnscopeUrl: string): Promise<{ url: string; 
   async function complete(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { messages, tools } = requestSchema.parse(await json(request));
     const said = JSON.stringify(messages.findLast(({ role }) => role === "user")?.content ?? "");
-    const question = Object.keys(SCRIPT).find((text) => said.includes(text)) ?? "";
+    const question = QUESTIONS.find((text) => said.includes(text)) ?? "";
     const plan = messages.at(-1)?.role === "tool" ? AFTER_TOOL : (SCRIPT[question] ?? { queueMs: 0, reply: "Hello." });
     const id = `chatcmpl-${served.length}`;
-    const tool = tools.find((offered) => offered.function.name.startsWith("look_up"))?.function.name;
+    const tool = tools.find((offered) => /^look_?up/.test(offered.function.name))?.function.name;
+    const toolArguments = tool === "lookup" ? '{"delay_ms":100}' : "{}";
     const deltas = plan.reply?.split(/(?= )/).map((content) => ({ content })) ?? [
       { tool_calls: [{ index: 0, id: "call_1", type: "function", function: { name: tool, arguments: "" } }] },
-      { tool_calls: [{ index: 0, function: { arguments: "{}" } }] },
+      { tool_calls: [{ index: 0, function: { arguments: toolArguments } }] },
     ];
     const send = (fields: object): void =>
       void response.write(`data: ${JSON.stringify({ id, model: "scripted-llm", choices: [], ...fields })}\n\n`);

@@ -8,8 +8,6 @@ export interface ProviderPlan {
 }
 
 export interface LlmPlan extends ProviderPlan {
-  /** The part of `delayMs` that the engine's own span reports as queueing. */
-  queueMs?: number;
   tokenMs?: number;
   /** Sends a chunk that holds only the role at once, as OpenAI and vLLM do. */
   emptyFirstChunk?: boolean;

@@ -11,7 +11,7 @@ import type { Script } from "./plan";
 import { measureTruth, type Truth } from "./truth";
 import { Vendor } from "./vendor";
 
-export const CALLER_NUMBER = "+15555550142";
+const CALLER_NUMBER = "+15555550142";
 /** OpenTelemetry's batches leave every 5 s. */
 const LAST_BATCH_MS = 6500;
 

@@ -1,4 +1,4 @@
-// Runs each framework's scripted agent against a real server, through the snippets that the docs show.
+// Runs the scripted agents, which have no audio, against a real server, through the snippets that the docs show.
 import { join } from "node:path";
 import { startTurnscope } from "@turnscope/kit";
 import { afterEach, expect, it } from "vitest";
@@ -14,10 +14,8 @@ afterEach(cleanUp);
 it.each([
   ["kit", "call", undefined],
   ["python", "call", undefined],
-  ...["pipecat", "livekit-python", "livekit-node"].flatMap((name) => [
-    [name, "call", 1],
-    [name, "trouble", 0],
-  ]),
+  ["livekit-node", "call", 1],
+  ["livekit-node", "trouble", 0],
 ])("%s, %s", async (name, scenario, backendRatio) => {
   const [server, backend] = [await serve(), await serve()];
   const truthFile = join(scratchFolder(), "truth.json");
@@ -40,10 +38,7 @@ it.each([
   await expect.poll(async () => (await server.allTurns()).at(-1)?.answered ?? null).not.toBeNull();
   await Promise.all([server.built(), backend.built()]);
   const turns = (await server.allTurns()).sort((a, b) => a.index - b.index);
-  // Pipecat's spans show a false barge-in as a true one.
-  const truth = readTruth(truthFile).map((row) =>
-    name === "pipecat" ? { ...row, overlap: row.overlap && "barge_in" } : row,
-  );
+  const truth = readTruth(truthFile);
   const errors = turns.map((turn, position) => Math.abs((turn.latencyMs ?? 0) - (truth[position]?.latencyMs ?? 0)));
   console.log(
     `${name} ${readJson(truthFile).version}, ${scenario}: ${turns.length} turns, latency within ${Math.max(...errors).toFixed(1)} ms`,

@@ -1,0 +1,108 @@
+import { once } from "node:events";
+import alawmulaw from "alawmulaw";
+import wavefile from "wavefile";
+import { afterEach, expect, it } from "vitest";
+import { WebSocketServer } from "ws";
+import { encodeWav, findStretches } from "./audio";
+import { placeCall } from "./call";
+import { Playback } from "./playback";
+
+const tone = (ms) => new Int16Array(ms * 8).fill(8000);
+const media = (ms) => ({
+  event: "media",
+  media: { payload: Buffer.from(alawmulaw.mulaw.encode(tone(ms))).toString("base64") },
+});
+
+let server;
+afterEach(() => server?.close());
+
+async function startAgent(react) {
+  server = new WebSocketServer({ port: 0, host: "127.0.0.1" });
+  await once(server, "listening");
+  const received = [];
+  const closed = once(server, "connection").then(([socket]) => {
+    const send = (message) => socket.send(typeof message === "string" ? message : JSON.stringify(message));
+    socket.on("message", (data) => {
+      received.push(JSON.parse(data));
+      react(received.at(-1), send, socket);
+    });
+    return once(socket, "close");
+  });
+  return { url: `ws://127.0.0.1:${server.address().port}`, received, closed };
+}
+
+it("plays media that comes faster than real time in order, and leaves a gap where it ran out", () => {
+  const playback = new Playback();
+  playback.play(tone(100), 80);
+  playback.play(tone(100), 88);
+  playback.play(tone(50), 4000);
+  expect(findStretches(playback.track.read(0, 8000), 1)).toEqual([
+    { startMs: 10, endMs: 210 },
+    { startMs: 500, endMs: 550 },
+  ]);
+});
+
+it("echoes a mark when its audio has played, or when a clear drops it", () => {
+  const playback = new Playback();
+  playback.play(tone(100), 0);
+  playback.mark("first");
+  playback.play(tone(900), 0);
+  playback.mark("second");
+  expect([playback.takeDueMarks(799), playback.takeDueMarks(800)]).toEqual([[], ["first"]]);
+  playback.clear(2400);
+  expect(playback.takeDueMarks(2400)).toEqual(["second"]);
+  playback.play(tone(20), 3200);
+  expect(findStretches(playback.track.read(0, 8000), 1)).toEqual([
+    { startMs: 0, endMs: 300 },
+    { startMs: 400, endMs: 420 },
+  ]);
+});
+
+it("waits for the greeting, presses a key, talks over the answer, and records both sides", async () => {
+  const agent = await startAgent((message, send) => {
+    if (message.event === "start") [media(200), { event: "mark", mark: { name: "greeting" } }].forEach(send);
+    if (message.event === "dtmf") send(media(30_000));
+    if (message.event !== "media") return;
+    if (alawmulaw.mulaw.decode(Buffer.from(message.media.payload, "base64")).some(Boolean)) send({ event: "clear" });
+  });
+  const steps = [{ press: "5" }, { noiseMs: 100, overAfterMs: 300, answers: 0 }];
+  const { recording, played } = await placeCall({
+    url: agent.url,
+    callSid: "CA1",
+    customParameters: { a: "b" },
+    steps,
+  });
+  await agent.closed;
+
+  const others = agent.received.filter(({ event }) => event !== "media");
+  expect(others).toMatchObject([
+    { event: "connected" },
+    { event: "start", start: { callSid: "CA1", customParameters: { a: "b" } } },
+    { event: "mark", mark: { name: "greeting" } },
+    { event: "dtmf", dtmf: { digit: "5" } },
+    { event: "stop" },
+  ]);
+  const frames = agent.received.filter(({ event }) => event === "media").map((message) => message.media);
+  expect(frames.map(({ timestamp }) => timestamp)).toEqual(frames.map((_, index) => String(index * 20)));
+  expect(frames.length * 160).toBe(recording.said.length);
+
+  const [said, heard] = new wavefile.WaveFile(encodeWav(recording)).getSamples(false, Int16Array);
+  const [greeting, answer] = findStretches(heard, 1);
+  const [noise] = findStretches(said, 50);
+  expect(greeting.endMs - greeting.startMs).toBe(200);
+  expect(played[0].startMs).toBeGreaterThanOrEqual(greeting.endMs + 1200);
+  expect(noise.endMs - noise.startMs).toBeCloseTo(100, -1);
+  expect(noise.startMs).toBeGreaterThanOrEqual(answer.startMs + 300);
+  expect(answer.endMs).toBeGreaterThan(noise.startMs);
+  expect(answer.endMs - answer.startMs).toBeLessThan(30_000);
+});
+
+it("plays no further step once the agent has hung up", async () => {
+  const agent = await startAgent((_message, _send, socket) => socket.close());
+  expect((await placeCall({ url: agent.url, callSid: "CA1", steps: [{ noiseMs: 100 }] })).played).toEqual([]);
+});
+
+it("says so when the agent speaks another protocol", async () => {
+  const agent = await startAgent((_message, send) => send("hello"));
+  await expect(placeCall({ url: agent.url, callSid: "CA1", steps: [] })).rejects.toThrow("Twilio's Media Streams");
+});
