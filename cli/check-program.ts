@@ -47,7 +47,7 @@ export function addCheckCommand(program: Command): void {
   program
     .command("check")
     .description("Fail a build when a run breaks a limit or is worse than a baseline.")
-    .argument("[files...]", "OTLP files or folders of them, or the JSON of report or check")
+    .argument("[files...]", "trace files, folders or zips of them, or the JSON of report or check")
     .option("--p99 <ms>", "the most that P99 latency may be", parseMs)
     .option("--min-accuracy <ratio>", "the least that turn-taking accuracy may be", parseRatio)
     .option("--max-no-audio <ratio>", "the largest share of turns that may get no audio", parseRatio, maxNoAudio)

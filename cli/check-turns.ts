@@ -8,9 +8,9 @@ import { parseJson } from "../lib/otlp/json";
 import type { Settings } from "../lib/settings";
 import { asUtf8 } from "../lib/text-encoding";
 import { formatCount } from "../lib/wording";
+import { unzipped } from "./archives";
 import { fileError } from "./file-error";
 import { turnsOfFiles } from "./file-turns";
-import { unzipped } from "./otlp-files";
 import { askServer } from "./server-client";
 
 const MOST_SERVER_TURNS = 200_000;

@@ -7,7 +7,7 @@ const REASONS: Record<string, string> = {
   ENOTDIR: "a part of this path is a file, not a folder",
   EEXIST: "this is a file, not a folder",
   ERR_FS_FILE_TOO_LARGE: "over 2 GB; split it into smaller files",
-  ERR_BUFFER_TOO_LARGE: "too large once unzipped; split it into smaller files",
+  ERR_STRING_TOO_LONG: "one JSON value is over 512 MB; split it into smaller files",
 };
 
 export const fileError = (path: string, error: unknown): InputError =>

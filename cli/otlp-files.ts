@@ -1,17 +1,17 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
-import { codeOf, InputError, messageOf } from "../lib/errors";
+import { InputError } from "../lib/errors";
 import { requestsInFile } from "../lib/otlp/file";
 import { NotTracesError } from "../lib/otlp/request";
 import { usableIn } from "../lib/otlp/usable";
 import type { Span } from "../lib/span";
 import { countOf } from "../lib/wording";
+import { isZip, readZip, unzipped } from "./archives";
 import { fileError } from "./file-error";
 
 export interface OtlpFile {
   path: string;
-  /** A folder may hold other things too. A file that was named must be OTLP. */
+  /** A folder may hold other things too. A file that was named must hold traces. */
   foundInFolder: boolean;
 }
 
@@ -35,16 +35,24 @@ export async function listFiles(paths: readonly string[]): Promise<OtlpFile[]> {
   return files;
 }
 
+type Notify = (notice: string) => void;
+
 /** The spans of a file, a request at a time. What is skipped or rejected goes to `notify`. */
-export async function* readSpans(
-  { path, foundInFolder }: OtlpFile,
-  notify: (notice: string) => void,
-): AsyncGenerator<Span[]> {
+export async function* readSpans(file: OtlpFile, notify: Notify): AsyncGenerator<Span[]> {
+  const { path } = file;
   const bytes = await readFile(path).catch((error: unknown) => Promise.reject(fileError(path, error)));
+  if (!isZip(bytes)) yield* decodeFile(file, bytes, notify);
+  else
+    for await (const entry of readZip(path, bytes))
+      yield* decodeFile({ path: entry.path, foundInFolder: true }, entry.bytes, notify);
+}
+
+function* decodeFile({ path, foundInFolder }: OtlpFile, bytes: Buffer, notify: Notify): Generator<Span[]> {
   const [rejected, trimmed]: [string[], string[]] = [[], []];
   try {
     for (const decoded of requestsInFile(unzipped(bytes))) {
       const request = usableIn(decoded, Date.now());
+      if (request.notice) notify(`${path}: ${request.notice}`);
       for (const reason of request.trimmed ?? []) trimmed.push(reason);
       for (const reason of request.rejected) rejected.push(reason);
       yield request.spans;
@@ -60,18 +68,4 @@ export async function* readSpans(
   if (trimmed.length > 0) notify(`${path}: trimmed ${countOf(trimmed.length, "span")}. The first: ${trimmed[0]}`);
   if (rejected.length > 0)
     notify(`${path}: left out ${countOf(rejected.length, "invalid span")}. The first: ${rejected[0]}`);
-}
-
-const OTHER_ARCHIVES: Record<string, string> = { "28b52ffd": "zstd", "504b0304": "zip" };
-
-export function unzipped(bytes: Buffer): Buffer {
-  const magic = bytes.toString("hex", 0, 4);
-  if (magic in OTHER_ARCHIVES) throw new InputError(`this is a ${OTHER_ARCHIVES[magic]} file; unpack it first`);
-  if (!magic.startsWith("1f8b")) return bytes;
-  try {
-    return gunzipSync(bytes);
-  } catch (error) {
-    if (!codeOf(error)?.startsWith("Z_")) throw error;
-    throw new InputError(`broken gzip within its ${bytes.length} bytes: ${messageOf(error)}`);
-  }
 }

@@ -52,8 +52,8 @@ export function createProgram(): Command {
 
   program
     .command("report")
-    .description("Print the budget breakdown of OTLP files, with no server.")
-    .argument("<files...>", "OTLP files or folders of them")
+    .description("Print the budget breakdown of trace files, with no server.")
+    .argument("<files...>", "trace files, or folders or zips of them")
     .option("--json", "print the summary and every turn as JSON")
     .addOption(new Option("--budget <preset>", "use a preset instead of each service's budget").choices(PRESET_NAMES))
     .addOption(configFlag())
@@ -63,8 +63,8 @@ export function createProgram(): Command {
 
   program
     .command("import")
-    .description("Send OTLP files to a running server.")
-    .argument("<files...>", "OTLP files or folders of them")
+    .description("Send trace files to a running server.")
+    .argument("<files...>", "trace files, or folders or zips of them")
     .addOption(urlFlag())
     .action(async (paths: string[], options: ImportOptions) =>
       (await import("./commands/import")).importFiles(paths, options),

@@ -50,7 +50,7 @@ it.each([
     "line 2: resourceSpans[0].scopeSpans[0].spans",
   ],
   ["protobuf that was cut short", readFileSync(fixture("pipecat/A/002.pb")).subarray(0, 900), /protobuf near byte \d+/],
-  ["a Jaeger export", '{"data":[],"total":0}', 'the keys "data", "total"'],
+  ["other JSON", '{"data":[],"total":0}', 'the keys "data", "total"'],
   ["only metrics", '{"resourceMetrics":[]}', "OTLP metrics"],
   ["a spreadsheet", "turn,latency\n1,500\n", "neither OTLP JSON nor protobuf"],
   ["nothing", "", "empty"],

@@ -12,6 +12,8 @@ export interface DecodedRequest {
   rejected: string[];
   /** One reason for each span that is kept without some attribute. Absent if there are none. */
   trimmed?: string[];
+  /** What the reader of a file should know of it as a whole. */
+  notice?: string;
 }
 
 /** Well-formed data of some other kind, as opposed to OTLP that is broken. */
