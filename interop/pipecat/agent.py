@@ -1,126 +1,194 @@
-"""Play a scripted call through Pipecat, export its spans and write what happened."""
+"""A Pipecat agent as its manual has it, which takes calls as Twilio Media Streams."""
 
-import argparse
 import asyncio
-import gc
-import json
 import os
 import sys
-from importlib.metadata import version
-from pathlib import Path
-from uuid import uuid4
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
+import uvicorn
+from fastapi import FastAPI, WebSocket
 from loguru import logger
-from pipecat.adapters.llm.schemas.tools_schema import ToolsSchema
+from pipecat.audio.vad.silero import SileroVADAnalyzer
+from pipecat.flows import FlowManager
+from pipecat.frames.frames import LLMRunFrame, TTSSpeakFrame
+from pipecat.pipeline.llm_switcher import LLMSwitcher
 from pipecat.pipeline.pipeline import Pipeline
+from pipecat.pipeline.service_switcher import ServiceSwitcherStrategyFailover
+from pipecat.pipeline.worker import PipelineWorker
+from pipecat.processors.aggregators.dtmf_aggregator import DTMFAggregator
 from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import (
     LLMContextAggregatorPair,
     LLMUserAggregatorParams,
 )
+from pipecat.runner.utils import parse_telephony_websocket
+from pipecat.serializers.twilio import TwilioFrameSerializer
 from pipecat.services.openai.llm import OpenAILLMService
+from pipecat.services.openai.stt import OpenAISTTService
+from pipecat.services.openai.tts import OpenAITTSService
+from pipecat.transports.websocket.fastapi import (
+    FastAPIWebsocketParams,
+    FastAPIWebsocketTransport,
+)
 from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
 
-from caller import PATIENCE_SECS, Caller
-from devices import EnergyDetector, Microphone, Speaker
 from keep_backend import keep_backend
-from providers import (
-    LOOKUP,
-    ScriptedLLMService,
-    ScriptedSTTService,
-    ScriptedTTSService,
-    add_look_up,
-)
-from scenarios import SCENARIOS, Scenario
 from self_hosted import self_hosted_llm
+from shop import reception
 from tracing import setup_turnscope, traced_worker
-from truth import Truth
 
-SETTLE_SECS = 1.0
+VENDOR_URL = os.environ["VENDOR_URL"]
+VENDOR = {"base_url": f"{VENDOR_URL}/v1", "api_key": "local"}
+SERVICE = "bike-shop-pipecat"
+PHONE_SAMPLE_RATE = 8000
+USES_ADD_ON = os.getenv("ADD_ON") != "0"
 
-
-def language_model(truth: Truth) -> OpenAILLMService:
-    if not (url := os.getenv("ENGINE_URL")):
-        return ScriptedLLMService(truth)
-    llm = self_hosted_llm(url, "scripted-llm")
-    add_look_up(llm, truth)
-    return llm
+if USES_ADD_ON:
+    from turnscope_agents import instrument
 
 
-def build_pipeline(
-    truth: Truth, microphone: Microphone, stt: ScriptedSTTService
-) -> Pipeline:
-    # The default turn model judges intonation, and a tone has none.
-    stop = SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=0.4)
-    aggregators = LLMContextAggregatorPair(
-        LLMContext(tools=ToolsSchema([LOOKUP])),
-        user_params=LLMUserAggregatorParams(
-            vad_analyzer=EnergyDetector(),
-            user_turn_strategies=UserTurnStrategies(stop=[stop]),
+def build_llm(model: str, url: str) -> OpenAILLMService:
+    settings = OpenAILLMService.Settings(model=model)
+    return OpenAILLMService(base_url=url, api_key="local", settings=settings)
+
+
+def choose_llm(with_fallback: bool) -> OpenAILLMService | LLMSwitcher:
+    if engine_url := os.getenv("ENGINE_URL"):
+        if USES_ADD_ON:
+            return build_llm("scripted-llm", engine_url)
+        return self_hosted_llm(engine_url, "scripted-llm")
+    primary = build_llm("gpt-4o-mini", f"{VENDOR_URL}/v1")
+    if not with_fallback:
+        return primary
+
+    backup = build_llm("backup-model", f"{VENDOR_URL}/backup/v1")
+    switcher = LLMSwitcher([primary, backup], ServiceSwitcherStrategyFailover)
+
+    # Pipecat fails over only from an unusable service, and does not ask again itself.
+    @primary.event_handler("on_error")
+    async def give_up(*_: object) -> None:
+        await primary.set_usable(False)
+
+    @switcher.strategy.event_handler("on_service_switched")
+    async def ask_again(*_: object) -> None:
+        await switcher.pipeline_worker.queue_frame(LLMRunFrame())
+
+    return switcher
+
+
+def build_transport(
+    websocket: WebSocket, stream_sid: str, call_sid: str
+) -> FastAPIWebsocketTransport:
+    # Hanging up goes through Twilio's REST API.
+    params = TwilioFrameSerializer.InputParams(auto_hang_up=False)
+    return FastAPIWebsocketTransport(
+        websocket,
+        FastAPIWebsocketParams(
+            audio_in_enabled=True,
+            audio_out_enabled=True,
+            audio_out_sample_rate=PHONE_SAMPLE_RATE,
+            serializer=TwilioFrameSerializer(stream_sid, call_sid, params=params),
         ),
     )
-    return Pipeline(
+
+
+def build_aggregators(idle_secs: float) -> LLMContextAggregatorPair:
+    # The default turn model judges intonation, which a synthesised caller lacks.
+    stop = SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=0.5)
+    return LLMContextAggregatorPair(
+        LLMContext(),
+        user_params=LLMUserAggregatorParams(
+            vad_analyzer=SileroVADAnalyzer(),
+            user_turn_strategies=UserTurnStrategies(stop=[stop]),
+            user_idle_timeout=idle_secs,
+        ),
+    )
+
+
+@asynccontextmanager
+async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    if USES_ADD_ON:
+        yield
+        return
+    provider = setup_turnscope(SERVICE, "1.0.0")
+    if url := os.getenv("EXISTING_BACKEND_URL"):
+        keep_backend(provider, url, float(os.getenv("EXISTING_BACKEND_RATIO", "1")))
+    yield
+    provider.shutdown()
+
+
+app = FastAPI(lifespan=lifespan)
+
+
+@app.websocket("/ws")
+async def take_call(websocket: WebSocket) -> None:
+    await websocket.accept()
+    _, call = await parse_telephony_websocket(websocket)
+    call_sid, parameters = call["call_id"], call["body"]
+
+    transport = build_transport(websocket, call["stream_id"], call_sid)
+    aggregators = build_aggregators(float(parameters.get("idle_secs", 0)))
+    llm = choose_llm(parameters.get("fallback") == "1")
+    stt_settings = OpenAISTTService.Settings(model="whisper-1")
+    tts_settings = OpenAITTSService.Settings(model="tts-1")
+    pipeline = Pipeline(
         [
-            microphone,
-            stt,
+            transport.input(),
+            DTMFAggregator(),
+            OpenAISTTService(settings=stt_settings, **VENDOR),
             aggregators.user(),
-            language_model(truth),
-            ScriptedTTSService(truth),
-            Speaker(truth),
+            llm,
+            OpenAITTSService(settings=tts_settings, **VENDOR),
+            transport.output(),
             aggregators.assistant(),
         ]
     )
+    worker = (
+        PipelineWorker(pipeline) if USES_ADD_ON else traced_worker(pipeline, call_sid)
+    )
+    worker.params.audio_in_sample_rate = PHONE_SAMPLE_RATE
+    flows = FlowManager(llm=llm, context_aggregator=aggregators, worker=worker)
+    if USES_ADD_ON:
+        instrument(
+            flows,
+            service=SERVICE,
+            version="1.0.0",
+            conversation_id=call_sid,
+            lookup_keys={"app.caller_number": parameters.get("from")},
+        )
 
+    @transport.event_handler("on_client_connected")
+    async def greet(*_: object) -> None:
+        await flows.initialize(reception())
 
-async def play(scenario: Scenario, conversation_id: str) -> Truth:
-    truth, microphone, stt = Truth(), Microphone(), ScriptedSTTService()
-    worker = traced_worker(build_pipeline(truth, microphone, stt), conversation_id)
-    started = asyncio.Event()
-    worker.add_event_handler("on_pipeline_started", lambda *_: started.set())
+    @transport.event_handler("on_client_disconnected")
+    async def hang_up(*_: object) -> None:
+        await worker.cancel()
+
+    @aggregators.user().event_handler("on_user_turn_idle")
+    async def prompt(*_: object) -> None:
+        await worker.queue_frame(TTSSpeakFrame("Are you still there?"))
 
     runner = WorkerRunner(handle_sigint=False)
     await runner.add_workers(worker)
-    running = asyncio.create_task(runner.run())
-    try:
-        await asyncio.wait_for(started.wait(), 4 * PATIENCE_SECS)
-        # A full collection over the imported modules would stall the audio.
-        gc.freeze()
-        await asyncio.sleep(SETTLE_SECS)
-        await scenario(Caller(truth, microphone, stt, worker))
-    finally:
-        await worker.cancel()
-        await running
-    return truth
+    await runner.run()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenario", choices=SCENARIOS)
-    parser.add_argument("truth_file", type=Path)
-    args = parser.parse_args()
-
+async def main() -> None:
     logger.remove()
     logger.add(sys.stderr, level=os.getenv("LOGURU_LEVEL", "WARNING"))
-
-    provider = setup_turnscope("ferry-agent", "1.0.0")
-    if url := os.getenv("EXISTING_BACKEND_URL"):
-        keep_backend(provider, url, float(os.getenv("EXISTING_BACKEND_RATIO", "1")))
-    try:
-        conversation_id = f"{args.scenario}-{uuid4().hex[:8]}"
-        truth = asyncio.run(play(SCENARIOS[args.scenario], conversation_id))
-    finally:
-        provider.shutdown()
-
-    report = {
-        "framework": "pipecat",
-        "version": version("pipecat-ai"),
-        "scenario": args.scenario,
-        "turns": [turn.row() for turn in truth.turns],
-    }
-    args.truth_file.write_text(json.dumps(report, indent=2) + "\n")
+    port = int(os.environ["PORT"])
+    server = uvicorn.Server(uvicorn.Config(app, port=port, log_level="warning"))
+    serving = asyncio.create_task(server.serve())
+    while not (server.started or serving.done()):
+        await asyncio.sleep(0.05)
+    if server.started:
+        print("ready", flush=True)
+    await serving
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())
