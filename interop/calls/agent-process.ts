@@ -26,9 +26,17 @@ export async function startAgent(
   const free = await listen(() => Promise.resolve());
   free.close();
   // Settings in the developer's own environment must not reach the agent.
-  const inherited = Object.entries(process.env).filter(([key]) => !/^(TURNSCOPE|OTEL|OPENAI|LIVEKIT)_/.test(key));
-  const env = { ...Object.fromEntries(inherited), PYTHONUNBUFFERED: "1", PORT: String(free.port), ...variables };
-  const child = spawn(findPython(name), ["agent.py"], { cwd: join(INTEROP, name), env: env as typeof process.env });
+  const own = Object.keys(process.env).filter((key) => /^(TURNSCOPE|OTEL|OPENAI|LIVEKIT)_/.test(key));
+  const env = {
+    ...process.env,
+    ...Object.fromEntries(own.map((key) => [key, undefined])),
+    // The add-on of this checkout, whichever one the environment has.
+    PYTHONPATH: join(INTEROP, "../python/src"),
+    PYTHONUNBUFFERED: "1",
+    PORT: String(free.port),
+    ...variables,
+  };
+  const child = spawn(findPython(name), ["agent.py"], { cwd: join(INTEROP, name), env });
   const exited = once(child, "close");
   const log = createWriteStream(logFile);
   child.stdout.pipe(log, { end: false });
