@@ -60,6 +60,8 @@ function tokenUsage(usage: Fields): Usage {
     cachedTokens: amount(input.cached_tokens) ?? read,
     outputTokens: amount(usage.completion_tokens ?? usage.output_tokens),
     reasoningTokens: amount(output.reasoning_tokens ?? output.thinking_tokens),
+    audioInputTokens: amount(input.audio_tokens),
+    audioOutputTokens: amount(output.audio_tokens),
     audioMs: seconds === undefined ? undefined : seconds * 1000,
   };
 }
@@ -75,5 +77,15 @@ export function geminiUsage(usage: Fields): Usage {
     cachedTokens: amount(usage.cachedContentTokenCount),
     outputTokens: (answer ?? thoughts) === undefined ? undefined : (answer ?? 0) + (thoughts ?? 0),
     reasoningTokens: thoughts,
+    audioInputTokens: countAudioTokens(usage.promptTokensDetails),
+    cachedAudioTokens: countAudioTokens(usage.cacheTokensDetails),
+    audioOutputTokens: countAudioTokens(usage.candidatesTokensDetails ?? usage.responseTokensDetails),
   };
+}
+
+/** Gemini lists only the modalities that were used. */
+function countAudioTokens(details: unknown): number | undefined {
+  if (!Array.isArray(details)) return undefined;
+  const audio = details.map(fieldsOf).filter(({ modality }) => modality === "AUDIO");
+  return audio.reduce((total, { tokenCount }) => total + (amount(tokenCount) ?? 0), 0);
 }

@@ -29,12 +29,16 @@ export interface RequestOptions extends StageOptions {
 }
 
 export interface Usage {
-  /** Cached tokens included. */
+  /** Cached and audio tokens included. */
   inputTokens?: number;
   cachedTokens?: number;
-  /** Reasoning tokens included. */
+  /** Cached audio tokens included. */
+  audioInputTokens?: number;
+  cachedAudioTokens?: number;
+  /** Reasoning and audio tokens included. */
   outputTokens?: number;
   reasoningTokens?: number;
+  audioOutputTokens?: number;
   characters?: number;
   /** The audio that was recognised or synthesised. */
   audioMs?: number;
@@ -64,6 +68,9 @@ export const mergeUsage = (earlier: Usage | undefined, later: Usage | undefined)
   cachedTokens: amount(later?.cachedTokens) ?? earlier?.cachedTokens,
   outputTokens: amount(later?.outputTokens) ?? earlier?.outputTokens,
   reasoningTokens: amount(later?.reasoningTokens) ?? earlier?.reasoningTokens,
+  audioInputTokens: amount(later?.audioInputTokens) ?? earlier?.audioInputTokens,
+  cachedAudioTokens: amount(later?.cachedAudioTokens) ?? earlier?.cachedAudioTokens,
+  audioOutputTokens: amount(later?.audioOutputTokens) ?? earlier?.audioOutputTokens,
   characters: amount(later?.characters) ?? earlier?.characters,
   audioMs: amount(later?.audioMs) ?? earlier?.audioMs,
   queueMs: amount(later?.queueMs) ?? earlier?.queueMs,
@@ -74,6 +81,9 @@ export function recordUsage(span: Span, usage: Usage): void {
   setIfKnown(span, ATTRIBUTE.cachedTokens, usage.cachedTokens);
   setIfKnown(span, ATTRIBUTE.outputTokens, usage.outputTokens);
   setIfKnown(span, ATTRIBUTE.reasoningTokens, usage.reasoningTokens);
+  setIfKnown(span, ATTRIBUTE.audioInputTokens, usage.audioInputTokens);
+  setIfKnown(span, ATTRIBUTE.cachedAudioTokens, usage.cachedAudioTokens);
+  setIfKnown(span, ATTRIBUTE.audioOutputTokens, usage.audioOutputTokens);
   setIfKnown(span, ATTRIBUTE.characters, usage.characters);
   setIfKnown(span, ATTRIBUTE.audioSeconds, usage.audioMs === undefined ? undefined : usage.audioMs / 1000);
   setIfKnown(span, ATTRIBUTE.queueMs, usage.queueMs);

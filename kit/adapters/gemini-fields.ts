@@ -1,3 +1,4 @@
+import type { Usage } from "../stage-facts.js";
 import { pcm16, type AudioFormat } from "./audio-format.js";
 import { textAt } from "./fields.js";
 
@@ -12,4 +13,11 @@ export function readAudio(blob: unknown, defaultRate: number): { base64: string;
 export function readFailure(content: unknown): string | undefined {
   const reason = textAt(content, "turnCompleteReason");
   return reason === "NEED_MORE_INPUT" || reason === "TURN_COMPLETE_REASON_UNSPECIFIED" ? undefined : reason;
+}
+
+export function addUsage(earlier: Usage | undefined, later: Usage): Usage {
+  const total = { ...later };
+  for (const [name, count] of Object.entries(earlier ?? {}) as [keyof Usage, number | undefined][])
+    if (count !== undefined) total[name] = count + (total[name] ?? 0);
+  return total;
 }

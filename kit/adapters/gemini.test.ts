@@ -1,3 +1,4 @@
+import { InteractionStatus, MediaModality, type UsageMetadata } from "@google/genai";
 import { afterAll, beforeAll, describe, it } from "vitest";
 import { runAgent } from "../../interop/adapters/gemini";
 import { cleanUp, serve } from "../../testing/command";
@@ -170,6 +171,80 @@ describe.concurrent("Gemini Live", () => {
     const want = { latencyMs: 1200, stagesMs: { llm: 600 + 380, tool: 20 }, abandonedRequests: 0 };
     await expect.poll(await turns(4000), POLL).toMatchObject([want]);
     expect(call.attributesOf("voice.llm").map((llm) => llm["gen_ai.usage.input_tokens"])).toEqual([100, 150]);
+  });
+
+  const goesOn = (script, ms, usageMetadata?) =>
+    script.at(ms, {
+      serverContent: { turnComplete: true, interactionStatus: InteractionStatus.IN_PROGRESS },
+      usageMetadata,
+    });
+
+  it("keeps a filler and the answer after background reasoning in one turn, with the silence", async ({ expect }) => {
+    const { call, script, turns } = session([[500, 1200]]);
+    script.says(2000, 800);
+    goesOn(script, 2800, { promptTokenCount: 100 });
+    script.says(7000, 400);
+    script.completes(7400, { promptTokenCount: 150 });
+    const want = { latencyMs: 800, longestSilenceMs: 4200, lastAudio: 6200, outcome: "dead_air" };
+    await expect.poll(await turns(9000), POLL).toMatchObject([want]);
+    expect(call.attributesOf("voice.llm").map((llm) => llm["gen_ai.usage.input_tokens"])).toEqual([100, 150]);
+  });
+
+  it.for([false, true])("waits through turns with no output (activity marked: %s)", async (isMarked, { expect }) => {
+    const { call, script, sends, turns } = session([[500, 1200]]);
+    if (isMarked) sends(1400, { activityEnd: {} });
+    goesOn(script, 2000, { promptTokenCount: 100 });
+    script.says(5000, 400);
+    script.completes(5400, { promptTokenCount: 150 });
+    const want = { latencyMs: 3800, stagesMs: { llm: 3600 }, abandonedRequests: 0 };
+    await expect.poll(await turns(7000), POLL).toMatchObject([want]);
+    expect(call.attributesOf("voice.llm").map((llm) => llm["gen_ai.usage.input_tokens"])).toEqual([250]);
+  });
+
+  it.for([2700, 3000])("follows a tool that is called at %d ms, behind a filler", async (calledAt, { expect }) => {
+    const { script, sends, turns } = session([[500, 1200]]);
+    script.says(2000, 800);
+    goesOn(script, 2800);
+    script.calls(calledAt, "call-1", "find_order");
+    goesOn(script, 3100);
+    sends(5000, { functionResponses: { id: "call-1", response: {} } });
+    script.says(5500, 400);
+    script.completes(5900);
+    const want = { latencyMs: 800, answerMs: 4300, longestSilenceMs: 2700, abandonedRequests: 0 };
+    await expect.poll(await turns(7000), POLL).toMatchObject([want]);
+  });
+
+  it("counts no silence when background work ends with nothing more to say", async ({ expect }) => {
+    const { script, turns } = session([
+      [500, 1200],
+      [8000, 8600],
+    ]);
+    script.says(2000, 800);
+    goesOn(script, 2800);
+    script.content(6000, { turnComplete: true, interactionStatus: InteractionStatus.IDLE });
+    script.says(9300, 400);
+    await expect
+      .poll(await turns(10_000), POLL)
+      .toMatchObject([{ longestSilenceMs: 0, outcome: "clean" }, { latencyMs: 700 }]);
+  });
+
+  it("counts audio tokens apart from text", async ({ expect }) => {
+    const { script, turns } = session([[500, 1200]]);
+    const split = (text, audio) => [
+      { modality: MediaModality.TEXT, tokenCount: text },
+      { modality: MediaModality.AUDIO, tokenCount: audio },
+    ];
+    script.says(2000, 400);
+    script.completes(2400, {
+      promptTokenCount: 1000,
+      promptTokensDetails: split(200, 800),
+      cachedContentTokenCount: 400,
+      cacheTokensDetails: split(100, 300),
+      responseTokenCount: 500,
+      responseTokensDetails: split(50, 450),
+    } satisfies UsageMetadata);
+    const usage = [{ inputTokens: 1000, cachedTokens: 400, audioInputTokens: 500, audioOutputTokens: 450 }];
+    await expect.poll(await turns(4000), POLL).toMatchObject([{ usage }]);
   });
 
   it("does not give the next answer to a follow-up that had nothing to say", async ({ expect }) => {

@@ -1,9 +1,9 @@
 import { geminiUsage } from "../provider-chunks.js";
-import type { StageOptions } from "../stage-facts.js";
+import type { StageOptions, Usage } from "../stage-facts.js";
 import { fieldsOf } from "../values.js";
 import type { Dialogue } from "./dialogue.js";
 import { countWords, field, listAt, textAt } from "./fields.js";
-import { readAudio, readFailure } from "./gemini-fields.js";
+import { addUsage, readAudio, readFailure } from "./gemini-fields.js";
 import type { Sound } from "./hearing.js";
 import { ModelAdapter } from "./model-adapter.js";
 import { ModelRequest } from "./model-request.js";
@@ -23,6 +23,8 @@ export class GeminiLiveAdapter extends ModelAdapter {
   #closing: { request: ModelRequest; wasInterrupted: boolean } | undefined;
   /** Only some models complete the turn of a tool call, so that `turnComplete` may have been this follow-up's. */
   #mayHaveEnded: ModelRequest | undefined;
+  /** What the model used in turns that gave no output, on its way to one that will. */
+  #silentUsage: Usage | undefined;
   /** The app or the server marks the end of each utterance, so none need be presumed. */
   #isActivityMarked = false;
   #activityStartedAt: number | undefined;
@@ -74,8 +76,18 @@ export class GeminiLiveAdapter extends ModelAdapter {
     const failure = readFailure(content);
     if (failure) this.#request ??= this.#presumed.confirm();
     const usage = field(message, "usageMetadata");
-    if (usage) (this.#closing?.request ?? this.#request)?.stage.usage(geminiUsage(fieldsOf(usage)));
-    if (field(content, "turnComplete") === true) this.#turnCompleted(failure);
+    const goesOn = !failure && textAt(content, "interactionStatus") === "IN_PROGRESS";
+    if (usage) this.#used(geminiUsage(fieldsOf(usage)), goesOn);
+    if (field(content, "turnComplete") !== true) return;
+    if (goesOn) this.#stepCompleted();
+    else this.#turnCompleted(failure);
+  }
+
+  #used(usage: Usage, goesOn: boolean): void {
+    const request = this.#closing?.request ?? this.#request;
+    const total = addUsage(this.#silentUsage, usage);
+    this.#silentUsage = goesOn && !request?.hasOutput ? total : undefined;
+    if (!this.#silentUsage) request?.stage.usage(total);
   }
 
   protected failRunning(code: string): void {
@@ -174,6 +186,21 @@ export class GeminiLiveAdapter extends ModelAdapter {
     this.#request = undefined;
     if (failure) request?.fail(failure);
     else request?.complete();
+  }
+
+  /** A model that reasons in the background completes a turn after "one moment", and answers in a later one. */
+  #stepCompleted(): void {
+    const request = this.#request;
+    this.#mayHaveEnded = undefined;
+    if (this.#closing) return this.#close();
+    if (!request?.hasOutput) return;
+    const { exchange } = request;
+    request.complete();
+    this.#request = undefined;
+    if (!exchange.isLive) return;
+    // While a tool runs, the wait is the tool's, and its result starts the next request.
+    if (this.tools.runIn(exchange)) exchange.expectsMore = true;
+    else this.#request = ModelRequest.start(exchange, this.#options);
   }
 
   /** The next output is another request's. */

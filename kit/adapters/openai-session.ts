@@ -65,6 +65,9 @@ export function isAside(response: unknown): boolean {
 export const readUsage = (usage: unknown): Usage => ({
   inputTokens: amountAt(usage, "input_tokens"),
   cachedTokens: amountAt(usage, "input_token_details", "cached_tokens"),
+  audioInputTokens: amountAt(usage, "input_token_details", "audio_tokens"),
+  cachedAudioTokens: amountAt(usage, "input_token_details", "cached_tokens_details", "audio_tokens"),
+  audioOutputTokens: amountAt(usage, "output_token_details", "audio_tokens"),
   outputTokens: amountAt(usage, "output_tokens"),
   reasoningTokens: amountAt(usage, "output_token_details", "reasoning_tokens"),
 });

@@ -1,5 +1,6 @@
 import { OpenAIRealtimeWS as BetaRealtimeWS } from "openai/beta/realtime/ws";
 import { OpenAIRealtimeWS } from "openai/realtime/ws";
+import type { RealtimeResponseUsage } from "openai/resources/realtime/realtime";
 import { afterAll, beforeAll, describe, it } from "vitest";
 import { runAgent } from "../../interop/adapters/openai";
 import { cleanUp, serve } from "../../testing/command";
@@ -12,7 +13,12 @@ beforeAll(async () => void (server = await serve()));
 afterAll(cleanUp);
 
 const POLL = { timeout: 10_000 };
-const usage = { input_tokens: 900, output_tokens: 120, input_token_details: { cached_tokens: 640 } };
+const usage: RealtimeResponseUsage = {
+  input_tokens: 900,
+  output_tokens: 120,
+  input_token_details: { cached_tokens: 640, audio_tokens: 700, cached_tokens_details: { audio_tokens: 512 } },
+  output_token_details: { audio_tokens: 100 },
+};
 
 describe.concurrent("through the SDK", () => {
   it("times a call with a greeting, a barge-in after the response is done, and a tool", async ({ expect }) => {
@@ -62,6 +68,9 @@ describe.concurrent("through the SDK", () => {
       "gen_ai.usage.input_tokens": 900,
       "gen_ai.usage.cache_read.input_tokens": 640,
       "gen_ai.usage.output_tokens": 120,
+      "gen_ai.usage.audio.input_tokens": 700,
+      "gen_ai.usage.audio.cache_read.input_tokens": 512,
+      "gen_ai.usage.audio.output_tokens": 100,
       "gen_ai.speech.voice": "alloy",
     });
     expect(call.attributesOf("voice.turn").map((turn) => turn["voice.output.unheard_ms"])).toEqual([0, 2480, 0]);
