@@ -23,7 +23,7 @@ def instrument(
     service: str | None = None,
     version: str | None = None,
 ) -> None:
-    """Record one call: a Pipecat `PipelineWorker` or a LiveKit `AgentSession`, before it starts.
+    """Record one call: a Pipecat `PipelineWorker` or `FlowManager`, or a LiveKit `AgentSession`, before it starts.
 
     It never raises. If it cannot record the call, it logs why to the logger `turnscope_agents`.
     """
@@ -31,7 +31,7 @@ def instrument(
         packages = {kind.__module__.partition(".")[0] for kind in type(target).__mro__}
         framework = next((name for name in _ADAPTERS if name in packages), None)
         if framework is None:
-            raise TypeError(f"expected a PipelineWorker or an AgentSession, not {type(target).__name__}")
+            raise TypeError(f"expected a PipelineWorker, a FlowManager or an AgentSession, not {type(target).__name__}")
         call = Call(
             connect(url, token, service, version),
             framework=framework,

@@ -17,6 +17,8 @@ OVER_NOISE = 3
 QUIETEST_SPEECH_RMS = 100
 # Closures before stop consonants are shorter than this.
 LONGEST_GAP_IN_WORD_SECS = 0.15
+LONGEST_GAP_IN_UTTERANCE_SECS = 0.4
+SHORTEST_WORD_SECS = 0.12
 # How far a detector's estimate can be from the real edge.
 MOST_LATE_SECS = 0.6
 MOST_EARLY_SECS = 0.15
@@ -74,6 +76,15 @@ class InputAudio:
         if len(ends) == 0 or (len(last) and last[-1] > ends[-1]):
             return estimate
         return float(ends[-1])
+
+    def last_utterance(self, since: float) -> tuple[float, float] | None:
+        """The edges of the last sound after `since` that is long enough to be a word, where no detector gave any."""
+        loud = self._loud_blocks()
+        loud = loud[loud > since]
+        for sound in reversed(np.split(loud, (np.diff(loud) > LONGEST_GAP_IN_UTTERANCE_SECS).nonzero()[0] + 1)):
+            if len(sound) * BLOCK_SECS >= SHORTEST_WORD_SECS:
+                return float(sound[0]), float(sound[-1]) + BLOCK_SECS
+        return None
 
     def lag(self, since: float) -> float:
         """The most that audio since then was behind real time, in seconds."""

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -12,6 +12,7 @@ from opentelemetry.trace import SpanContext
 
 from .convention import TAG_PREFIX, Attribute, Span
 from .guard import never_raises
+from .request import Request
 from .spans import Attributes, Destination, new_context
 from .turn import MOST_INTERVALS, Interval, Overlap, Turn
 
@@ -55,6 +56,8 @@ class Call:
         #: The user's latest turn, and the latest that the agent took up. They are often the same.
         self.heard: Turn | None = None
         self.answering: Turn | None = None
+        #: Runs with the time, before each check of what is due.
+        self.on_tick: Callable[[float], None] | None = None
         self._destination = destination
         self._framework = framework
         self._tags = {f"{TAG_PREFIX}{name}": str(value) for name, value in tags.items() if value is not None}
@@ -124,13 +127,19 @@ class Call:
         self.answering = self._open_turn(at)
         return self.answering
 
+    def background_request(self, name: str, at: float, attributes: Attributes) -> None:
+        """Usage or an error that belongs to no request. It goes to the latest turn, even one that is written."""
+        if turn := self.answering or self.heard:
+            request = Request(name, turn.context, at, attributes | {Attribute.BACKGROUND: True})
+            request.write(self._destination)
+
     def interruption_detected(self, at: float) -> None:
-        if (overlap := self._last_overlap()) and overlap.detected_at is None:
+        if (overlap := self._last_overlap(at)) and overlap.detected_at is None:
             overlap.detected_at = at
 
     def audio_stopped(self, at: float) -> None:
         """The answer was cut or held because of the user's sound. `at` is its last audible sample."""
-        if (overlap := self._last_overlap()) and overlap.stopped_at is None:
+        if (overlap := self._last_overlap(at)) and overlap.stopped_at is None:
             overlap.stopped_at = max(at, overlap.sound.start)
             overlap.answer.audio_paused()
 
@@ -195,9 +204,13 @@ class Call:
         for entry in self._open:
             if entry.turn.finished_at is None:
                 entry.turn.note_lag(Attribute.LOOP_LAG_MS, lag)
-        self.advance(time.time())
+        now = time.time()
+        if self.on_tick:
+            self.on_tick(now)
+        self.advance(now)
 
     def _open_turn(self, at: float) -> Turn:
+        self.start(at)
         turn = Turn(self._context, at, self._identity() | self.dimensions | {Attribute.TURN_INDEX: self._turn_count})
         self._turn_count += 1
         self._open.append(_OpenTurn(turn))
@@ -221,8 +234,10 @@ class Call:
                 return turn
         return None
 
-    def _last_overlap(self) -> Overlap | None:
-        return self.heard.overlaps[-1] if self.heard and self.heard.overlaps else None
+    def _last_overlap(self, at: float) -> Overlap | None:
+        """The sound that can have caused what the agent did at `at`."""
+        overlap = self.heard.overlaps[-1] if self.heard and self.heard.overlaps else None
+        return overlap if overlap and at - (overlap.sound.end or at) < LONGEST_PAUSE_SECS else None
 
     def _identity(self) -> Attributes:
         return {Attribute.CONVERSATION_ID: self.conversation_id, Attribute.FRAMEWORK: self._framework, **self._tags}

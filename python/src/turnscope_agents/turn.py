@@ -37,6 +37,8 @@ class Turn:
         #: None until the recogniser has said, and 0 if it heard no words.
         self.words: int | None = None
         self.committed_at: float | None = None
+        #: False where the commit is only inferred from the answer, so that its time is not reported.
+        self.is_commit_timed = True
         self.first_audio_at: float | None = None
         self.last_audio_at: float | None = None
         self.finished_at: float | None = None
@@ -47,7 +49,7 @@ class Turn:
         self._pauses: list[Interval] = []
         self._unwritten: list[Request] = []
         self._call = call
-        self._context = new_context(call)
+        self.context = new_context(call)
 
     @property
     def speech_ended_at(self) -> float | None:
@@ -72,7 +74,7 @@ class Turn:
 
     def request(self, name: str, at: float, attributes: Attributes) -> Request:
         """`name` is `Span.ASR`, `LLM`, `TTS` or `TOOL`."""
-        request = Request(name, self._context, at, dict(attributes))
+        request = Request(name, self.context, at, dict(attributes))
         if len(self.requests) < MOST_REQUESTS:
             self.requests.append(request)
             self._unwritten.append(request)
@@ -94,6 +96,15 @@ class Turn:
         """The audio ran dry or was held. If more follows, the silence since the last audible sample is a stall."""
         self.is_playing = False
 
+    def audio_cleared(self, at: float) -> None:
+        """Audio that was due to play after `at` was thrown away."""
+        if self.first_audio_at is not None and self.first_audio_at > at:
+            self.first_audio_at = self.last_audio_at = None
+        elif self.last_audio_at is not None:
+            self.last_audio_at = min(self.last_audio_at, at)
+        self._pauses = [pause for pause in self._pauses if pause.start < at]
+        self.is_playing = False
+
     def finish(self, at: float, *, stalled: bool = False) -> None:
         """The answer has played, or was given up. `stalled`: the caller was left waiting for the rest of it."""
         if self.finished_at is not None:
@@ -112,7 +123,7 @@ class Turn:
         end = max(self.finished_at or now, self.last_audio_at or 0)
         destination.write(
             Span.TURN,
-            self._context,
+            self.context,
             self._call,
             start=self.started_at,
             end=end,
@@ -123,7 +134,7 @@ class Turn:
             destination.write(
                 Span.OVERLAP,
                 new_context(self._call),
-                overlap.answer._context,
+                overlap.answer.context,
                 start=overlap.sound.start,
                 end=overlap.sound.end or end,
                 attributes={Attribute.OVERLAP_WORDS: self.words},
@@ -136,7 +147,7 @@ class Turn:
         destination.write(
             Span.WAITING,
             new_context(self._call),
-            self._context,
+            self.context,
             start=now,
             end=now,
             attributes=self.attributes,
@@ -158,7 +169,8 @@ class Turn:
         moments: list[Moment] = []
         for speech in self.speech:
             moments += [(Event.SPEECH_START, speech.start), (Event.SPEECH_END, speech.end)]
-        moments += [(Event.COMMITTED, self.committed_at), (Event.FIRST_AUDIO, self.first_audio_at)]
+        committed_at = self.committed_at if self.is_commit_timed else None
+        moments += [(Event.COMMITTED, committed_at), (Event.FIRST_AUDIO, self.first_audio_at)]
         for pause in self._pauses:
             moments += [(Event.AUDIO_PAUSED, pause.start), (Event.AUDIO_RESUMED, pause.end)]
         return moments
