@@ -3,7 +3,13 @@ import type { ReactNode } from "react";
 import type { Snippet } from "../components/overview/connect";
 import { Overview } from "../components/overview/overview";
 
-// Read when the dashboard is built: these are the very files that the interop tests run.
+const INSTALL_ADD_ON = "pip install PATH_TO_TURNSCOPE/python";
+const ADD_ON_ADVICE = "The add-on times the audio itself, where the framework's own spans read short.";
+
+const addOnCode = (creation: string, target: string, conversationId: string): string =>
+  `import turnscope_agents\n\n${creation}\nturnscope_agents.instrument(${target}, conversation_id=${conversationId})`;
+
+// The files are read when the dashboard is built, and are the very ones that the interop tests run.
 const SNIPPETS: Snippet[] = [
   {
     source: "Kit",
@@ -13,15 +19,15 @@ const SNIPPETS: Snippet[] = [
   },
   {
     source: "Pipecat",
-    advice: "Call setup_turnscope() once, and run each call in a traced_worker().",
-    install: 'pip install "pipecat-ai[tracing]" opentelemetry-exporter-otlp-proto-http',
-    code: readFileSync("interop/pipecat/tracing.py", "utf8"),
+    advice: `Add one line before each call's worker runs. ${ADD_ON_ADVICE}`,
+    install: INSTALL_ADD_ON,
+    code: addOnCode("worker = PipelineWorker(pipeline)", "worker", "call_id"),
   },
   {
     source: "LiveKit (Python)",
-    advice: "Call setup_tracing() before the session starts.",
-    install: "pip install livekit-agents opentelemetry-sdk opentelemetry-exporter-otlp-proto-http",
-    code: readFileSync("interop/livekit-python/tracing.py", "utf8"),
+    advice: `Add one line before the session starts. ${ADD_ON_ADVICE}`,
+    install: INSTALL_ADD_ON,
+    code: addOnCode("session = AgentSession(...)", "session", "ctx.room.name"),
   },
   {
     source: "LiveKit (Node)",

@@ -68,7 +68,7 @@ export function addCheckCommand(program: Command): void {
     .addOption(new Option("--markdown", "--format markdown").implies({ format: "markdown" }))
     .addOption(new Option("--budget <preset>", "the budget by which a slow stage is named").choices(PRESET_NAMES))
     .addOption(configFlag())
-    .addHelpText("after", "\nExit status: 0 passed, 1 failed, 2 too few turns to tell, or bad usage or input.")
+    .addHelpText("after", "\nExit status: 0 passed, 1 failed, 2 too few measured turns to tell, or bad usage or input.")
     .action(async (paths: string[], options: CheckOptions, command: Command) => {
       // TURNSCOPE_URL may be set for the agent's sake, so only the flag clashes with files.
       if (paths.length > 0 && command.getOptionValueSource("url") === "cli")

@@ -2,7 +2,8 @@
 import type { Verdict } from "../lib/check/check";
 import type { Finding, Status } from "../lib/check/finding";
 import type { RunFacts } from "../lib/check/run";
-import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../lib/wording";
+import { isIncomplete } from "../lib/figures/coverage";
+import { countOf, formatCount, formatMs, formatShare, incompleteCaveat, STAGE_LABELS } from "../lib/wording";
 import { printable } from "./terminal";
 import { bold, bullets, table, wrap } from "./text-layout";
 
@@ -11,16 +12,19 @@ const RESULTS: Record<Status, string> = { pass: "pass", fail: "FAIL", too_few: "
 const HEADER = ["Check", "This run", "Against", "Turns", "Result", "Stage"];
 const ALIGNMENT = "lrlrll";
 const MOST_SERVICES = 5;
+const MOST_REASONS = 5;
 const LONGEST_QUOTE = 120;
+const LONGEST_REASON = 400;
 
 /** Shows text that came from spans. */
-type Quote = (text: string) => string;
+type Quote = (text: string, longest?: number) => string;
 
-const plain: Quote = (text) => printable(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+const plain: Quote = (text, longest = LONGEST_QUOTE) =>
+  printable(text.length > longest ? `${text.slice(0, longest)}…` : text);
 
 /** Inside a code span nothing is a link, a mention or HTML. Its fence is longer than any run of backticks in it. */
-const code: Quote = (text) => {
-  const shown = plain(text);
+const code: Quote = (text, longest) => {
+  const shown = plain(text, longest);
   const fence = "`".repeat(Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `${fence} ${shown} ${fence}`;
 };
@@ -34,26 +38,34 @@ function cells({ name, label, against, unit, value, reference, turns, status, ca
 }
 
 function describe(title: string, { userTurns, calls, services, simulated }: RunFacts, quote: Quote): string {
-  const named = [...services.slice(0, MOST_SERVICES).map(quote), ...(services.length > MOST_SERVICES ? ["…"] : [])];
+  const named = [
+    ...services.slice(0, MOST_SERVICES).map((name) => quote(name)),
+    ...(services.length > MOST_SERVICES ? ["…"] : []),
+  ];
   const of = named.length > 0 ? ` of ${named.join(", ")}` : "";
   return `${title}: ${countOf(userTurns, "user turn")} in ${countOf(calls, "call")}${of}${simulated ? " (simulated)" : ""}.`;
 }
 
 /** The first row that decided the verdict leads. The others follow as details. */
 function sections(verdict: Verdict, quote: Quote): { lead: string; runs: string; details: string[] } {
-  const { status, checks, run, baseline, notes } = verdict;
+  const { status, checks, run, baseline, notes, unmeasured } = verdict;
   const explain = ({ message, cause }: Finding): string => [message, cause?.text].filter(Boolean).join(" ");
   const [first, ...others] = checks.filter((check) => check.status === status && status !== "pass");
   const examples = first?.cause?.calls ?? [];
   const passed = baseline
     ? "No limit is broken, and nothing is clearly worse than the baseline."
     : "No limit is broken.";
+  const lead = first ? explain(first) : passed;
   return {
-    lead: first ? explain(first) : passed,
+    lead,
     runs: [describe("This run", run, quote), ...(baseline ? [describe("Baseline", baseline, quote)] : [])].join(" "),
     details: [
-      ...others.map(explain),
-      ...(examples.length > 0 ? [`Calls to look at: ${examples.map(quote).join(", ")}`] : []),
+      ...new Set(others.map(explain).filter((detail) => detail !== lead)),
+      ...(status === "fail" && isIncomplete(run.coverage) ? [incompleteCaveat(run.coverage)] : []),
+      ...unmeasured
+        .slice(0, MOST_REASONS)
+        .map(({ text, count }) => `${countOf(count, "turn")} unmeasured: ${quote(text, LONGEST_REASON)}`),
+      ...(examples.length > 0 ? [`Calls to look at: ${examples.map((call) => quote(call)).join(", ")}`] : []),
       ...notes,
     ],
   };

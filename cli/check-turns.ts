@@ -3,6 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import { z } from "zod";
 import { ROUTES } from "../lib/api/routes";
 import { checkedTurnSchema, type CheckedTurn } from "../lib/check/run";
+import { savedTurnSchema } from "../lib/check/saved-turn";
 import { InputError } from "../lib/errors";
 import { parseJson } from "../lib/otlp/json";
 import type { Settings } from "../lib/settings";
@@ -22,7 +23,7 @@ export interface Selection {
   dimensions: ReadonlyMap<string, string[]>;
 }
 
-const savedSchema = z.object({ turns: z.array(checkedTurnSchema) });
+const savedSchema = z.object({ turns: z.array(savedTurnSchema) });
 /** A key of the output of `report` or `check`, in whichever order a tool such as jq has left them. */
 const SAVED_OPENING = /^\s*\{\s*"(summary|turns|status|baseline|checks)"\s*:/;
 

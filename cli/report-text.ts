@@ -1,4 +1,4 @@
-import { groupBy } from "../lib/collections";
+import { countByText } from "../lib/collections";
 import { breakDown, slowestMeanMs, worstStageOf, type Breakdown } from "../lib/figures/breakdown";
 import { headroomMs, PRESETS, type Budget } from "../lib/figures/budget";
 import { summarise, type Spread, type Summary } from "../lib/figures/summary";
@@ -14,6 +14,9 @@ const BAR_WIDTH = 16;
 const figure = (ms: number | null | undefined): string =>
   ms === null || ms === undefined ? "" : words.formatCount(ms);
 
+const withCounts = (texts: string[]): string[] =>
+  countByText(texts).map(({ text, count }) => `${words.countOf(count, "turn")}: ${printable(text)}`);
+
 /** One service's report, for a person to read. */
 export function renderReport(service: string, turns: readonly Turn[], budget: Budget): string {
   const summary = summarise(turns);
@@ -21,13 +24,6 @@ export function renderReport(service: string, turns: readonly Turn[], budget: Bu
   const calls = new Set(turns.map((turn) => turn.conversationId)).size;
   const sources = [...new Set(turns.map((turn) => turn.source))].join(", ");
   const simulated = turns.some((turn) => turn.dimensions.simulated === "true") ? ", simulated" : "";
-  const measured = `Latency was measured in ${words.formatCount(summary.latencyMs.count)} of ${words.countOf(breakdown.userTurns, "user turn")}.`;
-  const warnings = [
-    ...groupBy(
-      turns.flatMap((turn) => turn.warnings),
-      (text) => text,
-    ),
-  ].sort((a, b) => b[1].length - a[1].length);
   const { suggestedPreset } = breakdown;
   const suggestion = suggestedPreset
     ? [
@@ -37,17 +33,16 @@ export function renderReport(service: string, turns: readonly Turn[], budget: Bu
 
   return [
     [
-      `${bold(printable(service))}: ${words.countOf(turns.length, "turn")} in ${words.countOf(calls, "call")} (${sources}${simulated}). ${measured}`,
+      `${bold(printable(service))}: ${words.countOf(turns.length, "turn")} in ${words.countOf(calls, "call")} (${sources}${simulated}).`,
+      words.describeCoverage(summary.coverage),
     ],
     wrap(words.verdict(summary, breakdown)).map(bold),
     summary.latencyMs.count > 0 ? budgetTable(summary, breakdown) : [],
     turnTaking(summary),
     slowestTurns(turns, budget),
     bullets("Notes", [...words.caveats(summary, breakdown), ...suggestion]),
-    bullets(
-      "Warnings",
-      warnings.map(([text, all]) => `${words.countOf(all.length, "turn")}: ${printable(text)}`),
-    ),
+    bullets("Unmeasured", withCounts(turns.flatMap((turn) => turn.unmeasured ?? []))),
+    bullets("Warnings", withCounts(turns.flatMap((turn) => turn.warnings))),
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
@@ -60,7 +55,7 @@ function budgetTable({ latencyMs }: Summary, breakdown: Breakdown): string[] {
   const reported = stages.filter((row) => row.shareMs.count > 0);
   const slowestMs = slowestMeanMs(breakdown);
   const rows = reported.map((row) => [
-    words.STAGE_LABELS[row.stage],
+    words.stageLabel(row.stage, breakdown),
     row.sharesHeadroom ? "shared" : figure(row.allowanceMs),
     ...percentiles(row.shareMs),
     figure(row.ownMs?.p99),
@@ -97,16 +92,16 @@ function turnTaking({ turnTaking: { accuracy, judged, outcomes }, overlaps }: Su
 }
 
 function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
-  const waitOf = (turn: Turn): number => turn.latencyMs ?? turn.waitedMs ?? 0;
+  const waitOf = (turn: Turn): number => turn.waitMs ?? 0;
   const longestFirst = turns.toSorted((a, b) => waitOf(b) - waitOf(a));
   const slowest = longestFirst.filter((turn) => turn.latencyMs !== null).slice(0, SLOWEST_LISTED);
-  const unanswered = longestFirst.filter((turn) => turn.outcome === "unanswered").slice(0, UNANSWERED_LISTED);
+  const unanswered = longestFirst.filter((turn) => turn.noAudio).slice(0, UNANSWERED_LISTED);
   const rows = [...slowest, ...unanswered].map((turn) => {
     const stage = worstStageOf(waitOf(turn), turn.stagesMs, budget);
     return [
-      words.formatMs(waitOf(turn)),
+      words.formatMs(turn.waitMs),
       stage
-        ? `${words.STAGE_LABELS[stage]} ${words.formatMs(turn.stagesMs[stage])}`
+        ? `${words.stageLabel(stage, turn)} ${words.formatMs(turn.stagesMs[stage])}`
         : turn.latencyMs === null
           ? words.whyNoLatency(turn)
           : "Within budget",

@@ -2,7 +2,6 @@
 // when it is unlikely to change again: the latency almost at once, and the outcome when the caller's next move is known.
 import { LRUCache } from "lru-cache";
 import type { RowMark } from "../db/turn-rows";
-import { hadNoAudio } from "../lib/no-audio";
 import type { Turn } from "../lib/turn";
 
 /** Spans that end together can come in separate requests. */
@@ -19,10 +18,9 @@ const PAUSE_PER_OPEN_TURN_MS = 0.25;
 export type Fact = "turn" | "wait" | "outcome";
 
 /** One is held for every live call, so it has only what is counted. */
-export interface CountedTurn extends Pick<Turn, "traceId" | "latencyMs" | "stagesMs" | "outcome"> {
+export interface CountedTurn extends Pick<Turn, "traceId" | "latencyMs" | "stagesMs" | "outcome" | "noAudio"> {
   service: string | undefined;
   isSimulated: boolean;
-  hadNoAudio: boolean;
   /** The caller's next move is known. */
   isOver: boolean;
 }
@@ -34,7 +32,7 @@ export const toCounted = (turn: Turn): CountedTurn => ({
   outcome: turn.outcome,
   service: turn.dimensions.service,
   isSimulated: turn.dimensions.simulated === "true",
-  hadNoAudio: hadNoAudio(turn),
+  noAudio: turn.noAudio,
   isOver: turn.nextSpeechMs !== null || turn.outcome === "unanswered" || turn.outcome === "cut_off",
 });
 
@@ -96,7 +94,7 @@ export class TurnCounter {
   #factsOf(turn: CountedTurn, isOverdue: boolean): Fact[] {
     const isOver = isOverdue || turn.isOver || this.#endedTraces.has(turn.traceId);
     const facts: Fact[] = [];
-    if (turn.latencyMs !== null || (isOver && turn.hadNoAudio)) facts.push("wait");
+    if (turn.latencyMs !== null || (isOver && turn.noAudio)) facts.push("wait");
     if (isOver && turn.outcome !== null) facts.push("outcome");
     if (isOver || facts.length > 0) facts.push("turn");
     return facts;

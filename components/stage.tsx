@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { sum } from "../lib/collections";
 import { STAGES, type Stage } from "../lib/turn";
-import { formatMs, STAGE_LABELS } from "../lib/wording";
+import { formatMs, stageLabel } from "../lib/wording";
 import styles from "./stage.module.css";
 
 export const stageColour = (stage: Stage): string => `var(--stage-${stage})`;
@@ -13,11 +13,16 @@ export const ColouredName = ({ colour, children }: { colour: string; children: s
   </span>
 );
 
-export const StageName = ({ stage }: { stage: Stage }): ReactNode => (
-  <ColouredName colour={stageColour(stage)}>{STAGE_LABELS[stage]}</ColouredName>
+interface Naming {
+  /** Of the turns whose figure is named. */
+  asrIncludesSilence?: boolean;
+}
+
+export const StageName = ({ stage, asrIncludesSilence = false }: Naming & { stage: Stage }): ReactNode => (
+  <ColouredName colour={stageColour(stage)}>{stageLabel(stage, { asrIncludesSilence })}</ColouredName>
 );
 
-interface StageBarProps {
+interface StageBarProps extends Naming {
   /** Shares or means, which add up. Never percentiles. */
   sharesMs: Record<Stage, number | null>;
   /** The time that the full width stands for; by default, the total. */
@@ -26,10 +31,11 @@ interface StageBarProps {
   budgetMs?: number;
 }
 
-export function StageBar({ sharesMs, scaleMs, budgetMs }: StageBarProps): ReactNode {
+export function StageBar({ sharesMs, scaleMs, budgetMs, asrIncludesSilence = false }: StageBarProps): ReactNode {
+  const label = (stage: Stage): string => stageLabel(stage, { asrIncludesSilence });
   const parts = STAGES.map((stage) => ({ stage, ms: sharesMs[stage] ?? 0 })).filter(({ ms }) => ms > 0);
   const fullMs = Math.max(scaleMs ?? sum(parts.map(({ ms }) => ms)), budgetMs ?? 0, 1);
-  const describe = ({ stage, ms }: (typeof parts)[number]): string => `${STAGE_LABELS[stage]} ${formatMs(ms)}`;
+  const describe = ({ stage, ms }: (typeof parts)[number]): string => `${label(stage)} ${formatMs(ms)}`;
   const budgetShare = (budgetMs ?? 0) / fullMs;
   return (
     <div
@@ -45,7 +51,7 @@ export function StageBar({ sharesMs, scaleMs, budgetMs }: StageBarProps): ReactN
         >
           {budgetMs !== undefined && (
             <small>
-              {STAGE_LABELS[part.stage]} <span>{formatMs(part.ms)}</span>
+              {label(part.stage)} <span>{formatMs(part.ms)}</span>
             </small>
           )}
         </span>

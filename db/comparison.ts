@@ -10,7 +10,7 @@ import type { Connections } from "./connections";
 import { CALL, LOT } from "./lots";
 import { raw, sql, type Sql } from "./sql";
 import { turnCost } from "./turn-cost";
-import { HAS_WAIT, matchingTurns, NO_AUDIO } from "./turn-filter";
+import { HAS_WAIT, IS_FROM_FRAMEWORK, matchingTurns, NO_AUDIO } from "./turn-filter";
 import { mapOf, ownColumn, shareColumn } from "./turn-rows";
 
 /** A turn that shows no request cannot say that none failed. */
@@ -24,7 +24,7 @@ const measuresAt = (prices: Settings["prices"]): Record<Measure, Sql> => ({
   ...recordOf(["asr", "llm", "tts"], ownColumn),
   ...recordOf(["transport", "endpointing", "tool", "chunking", "playout"], shareColumn),
   unanswered: raw("toUInt8(outcome = 'unanswered')"),
-  noAudio: sql`if(${HAS_WAIT}, toUInt8(${NO_AUDIO}), NULL)`,
+  noAudio: sql`if(${HAS_WAIT} OR ${NO_AUDIO}, toUInt8(${NO_AUDIO}), NULL)`,
   clean: raw("toUInt8(outcome = 'clean')"),
   abandoned: ifRequested(raw("abandoned_requests > 0")),
   failed: ifRequested(raw("toUInt8(failed)")),
@@ -51,11 +51,13 @@ export async function estimatesOf(
       turns: z.number(),
       calls: z.number(),
       measuredAtClient: z.number(),
+      fromFramework: z.number(),
       asrIncludesSilence: z.boolean(),
       percentiles: figures,
     }),
     sql`SELECT count() AS turns, uniqCombined64(20)(${CALL}) AS calls,
           countIf(ifNull(latency_basis, '') = 'client') AS measuredAtClient,
+          countIf(${IS_FROM_FRAMEWORK}) AS fromFramework,
           toBool(countIf(asr_includes_silence) > 0) AS asrIncludesSilence,
           ${mapOf(METRIC_NAMES, (name) => percentileOf(valueOf(name), metricOf(name).rank))} AS percentiles
         ${matchingTurns(filter)}`,

@@ -7,7 +7,6 @@ import type { Connections } from "./connections";
 import { SERVICE } from "./per-service";
 import { raw, sql, type Sql } from "./sql";
 import { matchingTurns } from "./turn-filter";
-import { LISTED_WAIT } from "./turn-lists";
 import { mapOf, shareColumn, TURN_ID } from "./turn-rows";
 import { listedTurns, type ListFilter } from "./turn-search";
 import { OUTCOME_COUNTS } from "./turn-taking";
@@ -20,7 +19,7 @@ const TIE = raw("lower(hex(sipHash128(conversation_id)))");
 
 /** The greatest comes first. */
 const RANKS: Record<ConversationOrder, Sql> = {
-  worst: sql`ifNull(max(${LISTED_WAIT}), -1)`,
+  worst: sql`ifNull(max(wait_ms), -1)`,
   newest: START,
   oldest: sql`-${START}`,
   longest: LENGTH,
@@ -32,7 +31,7 @@ const RANKS: Record<ConversationOrder, Sql> = {
 const turnsOfListedCalls = (filter: ListFilter): Sql =>
   matchingTurns({}, sql`conversation_id IN (SELECT conversation_id ${listedTurns(filter)})`);
 
-const ofWorstTurn = (value: Sql): Sql => sql`argMax(${value}, (ifNull(${LISTED_WAIT}, -1), -at_ms, trace, key))`;
+const ofWorstTurn = (value: Sql): Sql => sql`argMax(${value}, (ifNull(wait_ms, -1), -at_ms, trace, key))`;
 
 const conversationRow = listedConversationSchema.pick({ id: true, lengthMs: true, outcomes: true }).extend({
   rankValue: z.number(),
@@ -42,20 +41,20 @@ const conversationRow = listedConversationSchema.pick({ id: true, lengthMs: true
   ended: z.boolean(),
   endReason: z.string().nullable(),
   waitMs: z.number().nullable(),
-  worst: z.tuple([z.string(), z.number().nullable(), turnSchema.shape.stagesMs, z.string()]),
+  worst: z.tuple([z.string(), z.number().nullable(), turnSchema.shape.stagesMs, z.string(), z.boolean()]),
   pairs: z.array(z.tuple([z.string(), z.string()])),
 });
 
 function conversationFrom(row: z.infer<typeof conversationRow>): ListedConversation {
   const { id, lengthMs, outcomes, ended, endReason, waitMs } = row;
-  const [turnId, latencyMs, stagesMs, service] = row.worst;
+  const [turnId, latencyMs, stagesMs, service, asrIncludesSilence] = row.worst;
   const byName = [...groupBy(row.pairs, ([name]) => name)];
   return {
     id,
     startedAt: new Date(row.startMs).toISOString(),
     turns: row.turnCount,
     ...{ lengthMs, outcomes, ended, endReason },
-    worstTurn: waitMs === null ? null : { id: turnId, waitMs, latencyMs, stagesMs, service },
+    worstTurn: waitMs === null ? null : { id: turnId, waitMs, latencyMs, stagesMs, service, asrIncludesSilence },
     dimensions: Object.fromEntries(byName.map(([name, pairs]) => [name, pairs.map(([, value]) => value)])),
   };
 }
@@ -77,8 +76,8 @@ export async function listConversations(
     sql`SELECT conversation_id AS id, ${rank} AS rankValue, ${TIE} AS tie, ${START} AS startMs, ${LENGTH} AS lengthMs,
           count() AS turnCount,
           ${OUTCOME_COUNTS} AS outcomes,
-          toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(${LISTED_WAIT}) AS waitMs,
-          ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, ${SERVICE})`)} AS worst,
+          toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(wait_ms) AS waitMs,
+          ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, ${SERVICE}, asr_includes_silence)`)} AS worst,
           arraySort(groupUniqArrayArray(CAST(dimensions, 'Array(Tuple(String, String))'))) AS pairs
         ${matchingTurns({}, sql`conversation_id IN (${onPage})`)} GROUP BY conversation_id ${inOrder}`,
   );
@@ -94,7 +93,7 @@ export const conversationTotals = (db: Connections, filter: ListFilter): Promise
   db.one(
     totalsRow,
     sql`SELECT count() AS calls, countIf(badTurns > 0) AS withBadOutcome, max(waitMs) AS longestWaitMs
-        FROM (SELECT ${BAD_TURNS} AS badTurns, max(${LISTED_WAIT}) AS waitMs ${turnsOfListedCalls(filter)} GROUP BY conversation_id)`,
+        FROM (SELECT ${BAD_TURNS} AS badTurns, max(wait_ms) AS waitMs ${turnsOfListedCalls(filter)} GROUP BY conversation_id)`,
   );
 
 /** The names of the dimensions that the listed turns have, or that any turn of the listed calls has. */

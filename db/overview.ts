@@ -3,6 +3,7 @@ import type { TurnFilter } from "../lib/api/filter";
 import { TIER_LIMITS_MS, type PerService } from "../lib/figures/budget";
 import { CALL_QUIET_MS, periodCountsSchema } from "../lib/figures/overview";
 import type { Connections } from "./connections";
+import { coverageColumn, selectCoverage } from "./coverage";
 import { ofOwnService, SERVICE } from "./per-service";
 import { figuresOf, figuresOverTime, OF_TURNS, selectFigures, sourceOf, type Figures } from "./rollups/figures";
 import { spreadColumn } from "./spreads";
@@ -15,7 +16,7 @@ const MOST_SERVICES = 1000;
 
 export const countsRow = periodCountsSchema
   .omit({ failed: true })
-  .extend({ latencyMs: spreadColumn, queueMs: spreadColumn, withError: z.number() });
+  .extend({ coverage: coverageColumn, latencyMs: spreadColumn, queueMs: spreadColumn, withError: z.number() });
 
 const overBudget = (figures: Figures, totalsMs: PerService): Sql =>
   figures.withLatency((ms) => sql`${ms} > ${ofOwnService(totalsMs)}`);
@@ -23,6 +24,9 @@ const overBudget = (figures: Figures, totalsMs: PerService): Sql =>
 export const countColumns = (totalsMs: PerService, figures = OF_TURNS): Sql => sql`
   ${figures.count("turns")} AS turns,
   ${figures.count("userTurns")} AS userTurns,
+  ${selectCoverage(figures)} AS coverage,
+  ${figures.count("fromFramework")} AS fromFramework,
+  ${figures.count("fromAddOn")} AS fromAddOn,
   ${figures.spread("latency")} AS latencyMs,
   ${overBudget(figures, totalsMs)} AS overBudget,
   ${figures.count("judged")} AS judged,
@@ -112,7 +116,7 @@ export const trafficSeries = (
   );
 
 const standingRow = countsRow
-  .pick({ turns: true, latencyMs: true, overBudget: true, unanswered: true })
+  .pick({ turns: true, coverage: true, latencyMs: true, overBudget: true, unanswered: true })
   .extend({ service: z.string(), under: z.array(z.number()) });
 
 /** Each service against its budget. `under` counts the turns below each of `TIER_LIMITS_MS`. */
@@ -126,6 +130,7 @@ export async function serviceStandings(
     columns: (
       figures,
     ) => sql`grouped AS service, ${figures.count("turns")} AS turns, ${figures.spread("latency")} AS latencyMs,
+      ${selectCoverage(figures)} AS coverage,
       ${overBudget(figures, totalsMs)} AS overBudget, ${figures.count("outcome_unanswered")} AS unanswered,
       [${TIER_LIMITS_MS.map((limitMs) => figures.withLatency((ms) => sql`${ms} < ${limitMs}`))}] AS under`,
   });

@@ -15,7 +15,7 @@ import { ofOwnService, SERVICE } from "./per-service";
 import { SPILLING } from "./pool-figures";
 import { bucketStart, spread, spreadColumn } from "./spreads";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { dimensionOf, HAS_WAIT, matchingTurns, NO_AUDIO, WAIT } from "./turn-filter";
+import { dimensionOf, HAS_WAIT, isLost, matchingTurns, NO_AUDIO, WAIT } from "./turn-filter";
 import { mapOf, shareColumn } from "./turn-rows";
 
 /** The matching turns that fit an engine's link. */
@@ -152,7 +152,7 @@ export async function turnsByLoad(
   const numbers = new Map(distinct.map((load, index) => [load, index + 1]));
   const budgets = [ofOwnService(totalsMs), ...PRESET_NAMES.map((name) => sql`${PRESETS[name].totalMs}`)];
   const over = budgets.map((budget) => {
-    const isOver = sql`${WAIT} > ${budget} OR (${NO_AUDIO} AND failed)`;
+    const isOver = sql`${WAIT} > ${budget} OR ${isLost(budget)}`;
     return sql`[toInt64(countIf(${isOver})), sumIf(${WAIT}, ${isOver}), sumIf(inEngine, ${isOver})]`;
   });
   const rows = await db.rows(

@@ -17,6 +17,7 @@ export function recentByService(db: Connections, filter: TurnFilter, totalsMs: P
   const row = countsRow.extend({
     service: z.string(),
     silent: z.number(),
+    asrIncludesSilence: z.boolean(),
     overBudgetQueueMs: z.number().nullable(),
     overBudgetMeanMs: z.record(z.enum(STAGES), z.number().nullable()),
   });
@@ -28,7 +29,7 @@ export function recentByService(db: Connections, filter: TurnFilter, totalsMs: P
     row.transform(withFailed),
     sql`SELECT ${SERVICE} AS service, ${countColumns(totalsMs)}, ${meanShares} AS overBudgetMeanMs,
           sumOrNullIf(${queuedInWait({ stages: [...PROVIDER_STAGES] })}, ${isOverBudget(totalsMs)}) / countIf(${isOverBudget(totalsMs)}) AS overBudgetQueueMs,
-          countIf(${NO_AUDIO} AND NOT failed) AS silent
+          countIf(${NO_AUDIO} AND NOT failed) AS silent, toBool(max(asr_includes_silence)) AS asrIncludesSilence
         ${matchingTurns(filter)} GROUP BY service ORDER BY service LIMIT 1000`,
   );
 }

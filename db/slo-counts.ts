@@ -2,13 +2,12 @@
 import { z } from "zod";
 import type { Bucket, Counts } from "../lib/alerts/tally";
 import type { TurnFilter } from "../lib/api/filter";
-import { PAUSE_MS } from "../lib/no-audio";
 import type { Indicator } from "../lib/slo/slo";
 import { PROVIDER_STAGES } from "../lib/turn";
 import type { Connections } from "./connections";
 import { bucketStart } from "./spreads";
 import { raw, sql, type Sql } from "./sql";
-import { matchingTurns } from "./turn-filter";
+import { isLost, matchingTurns } from "./turn-filter";
 import { shareColumn } from "./turn-rows";
 
 export interface IndicatorSql {
@@ -21,34 +20,29 @@ export interface IndicatorSql {
 
 const NO_VALUE = raw("CAST(NULL, 'Nullable(Int64)')");
 
-/** An outage must not improve the figures. */
-const neverAnswered = (thresholdMs: number): Sql =>
-  sql`(initiator = 'user' AND ifNull(NOT answered, false)
-    AND (failed OR ifNull(waited_ms, 0) > ${Math.max(thresholdMs, PAUSE_MS)}))`;
-
-/** `isLost` picks the turns that are bad though they have no time. */
-const timed = (valueMs: Sql, thresholdMs: number, isLost: Sql): IndicatorSql => ({
-  counts: sql`(${valueMs} IS NOT NULL OR ${isLost})`,
-  isBad: sql`ifNull(${valueMs} > ${thresholdMs}, ${isLost})`,
+/** `isBadUntimed` picks the turns that are bad though they have no time. */
+const timed = (valueMs: Sql, thresholdMs: number, isBadUntimed: Sql): IndicatorSql => ({
+  counts: sql`(${valueMs} IS NOT NULL OR ${isBadUntimed})`,
+  isBad: sql`ifNull(${valueMs} > ${thresholdMs}, ${isBadUntimed})`,
   valueMs,
 });
 
 export function indicatorSql(indicator: Indicator): IndicatorSql {
   switch (indicator.type) {
     case "latency":
-      return timed(raw("latency_ms"), indicator.thresholdMs, neverAnswered(indicator.thresholdMs));
+      return timed(raw("latency_ms"), indicator.thresholdMs, isLost(indicator.thresholdMs));
     case "answer": {
       const { thresholdMs } = indicator;
       const onlyFiller = sql`(latency_ms IS NOT NULL
         AND (failed OR ifNull(latency_ms, 0) + ifNull(longest_silence_ms, 0) > ${thresholdMs}))`;
-      return timed(raw("answer_ms"), thresholdMs, sql`(${neverAnswered(thresholdMs)} OR ${onlyFiller})`);
+      return timed(raw("answer_ms"), thresholdMs, sql`(${isLost(thresholdMs)} OR ${onlyFiller})`);
     }
     case "stage": {
       const { stage, thresholdMs } = indicator;
       // A request that hangs for good is never exported, so any engine may be the one.
       const ifUnknown = PROVIDER_STAGES.some((engine) => engine === stage) ? stage : "";
       const isStuckHere = sql`ifNull(abandoned_stage, ${ifUnknown}) = ${stage}`;
-      return timed(shareColumn(stage), thresholdMs, sql`(${neverAnswered(thresholdMs)} AND ${isStuckHere})`);
+      return timed(shareColumn(stage), thresholdMs, sql`(${isLost(thresholdMs)} AND ${isStuckHere})`);
     }
     case "queue":
       // Where no turn reports a queue, the unanswered ones would be all that count: 100% bad, for ever.
@@ -68,7 +62,11 @@ export function indicatorSql(indicator: Indicator): IndicatorSql {
       };
     case "errors":
       // Pipecat marks no failure of a recogniser or a voice, so silence has to count too.
-      return { counts: raw("true"), isBad: raw("(failed OR ifNull(outcome, '') = 'unanswered')"), valueMs: NO_VALUE };
+      return {
+        counts: raw("true"),
+        isBad: raw("(failed OR ifNull(outcome, '') = 'unanswered' OR (no_audio AND wait_ms IS NULL))"),
+        valueMs: NO_VALUE,
+      };
   }
 }
 

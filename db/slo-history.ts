@@ -21,7 +21,7 @@ export async function firstCountedMs(
 
 const ORDERS = {
   newest: raw("at_ms DESC"),
-  worst: raw("valueMs DESC NULLS FIRST, coalesce(latency_ms, waited_ms) DESC NULLS LAST, at_ms DESC"),
+  worst: raw("valueMs DESC NULLS FIRST, wait_ms DESC NULLS LAST, at_ms DESC"),
 };
 
 const badTurnRow = z

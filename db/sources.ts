@@ -2,11 +2,13 @@ import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
 import { spanFactsSchema, turnFactsSchema } from "../lib/api/source-routes";
 import { DAY_MS } from "../lib/duration";
-import { SIGNALS, type Signal } from "../lib/figures/coverage";
+import { SIGNALS, type Signal } from "../lib/figures/signals";
 import type { Connections } from "./connections";
+import { coverageColumn, selectCoverage } from "./coverage";
 import { SERVICE } from "./per-service";
+import { OF_TURNS } from "./rollups/figures";
 import { allOf, raw, sql, type Sql } from "./sql";
-import { matchingTurns, servicesIn } from "./turn-filter";
+import { IS_UNMEASURED, matchingTurns, servicesIn } from "./turn-filter";
 import { mapOf } from "./turn-rows";
 
 const MOST_SERVICES = 200;
@@ -21,8 +23,7 @@ const CASCADE = `${MEASURED} AND dimensions['architecture'] != 'speech_to_speech
 
 /** Which turns should have the figure, and which of those do. */
 const COVERAGE: Record<Signal, [among: string, has: string]> = {
-  // An answer that began before the speech ended has a gap, and rightly no latency.
-  latency: [`${ANSWERED} AND initiator = 'user'`, "gap_ms IS NOT NULL"],
+  latency: [`(${MEASURED} OR unmeasured IS NOT NULL)`, MEASURED],
   client: [MEASURED, "ifNull(latency_basis, '') = 'client'"],
   endpointing: [MEASURED, "endpointing_ms IS NOT NULL"],
   asr: [CASCADE, "asr_ms IS NOT NULL"],
@@ -42,10 +43,12 @@ export function turnFacts(db: Connections, filter: TurnFilter): Promise<z.infer<
   return db.rows(
     turnFactsSchema
       .omit({ source: true })
-      .extend({ commonest: z.string() })
+      .extend({ commonest: z.string(), utterances: coverageColumn })
       .transform(({ commonest, ...row }) => ({ ...row, source: commonest })),
     sql`SELECT ${SERVICE} AS service, topK(1)(source)[1] AS commonest, count() AS turns,
-          uniqExact(conversation_id) AS calls, ${mapOf(SIGNALS, counts)} AS coverage
+          uniqExact(conversation_id) AS calls, ${mapOf(SIGNALS, counts)} AS coverage,
+          ${selectCoverage(OF_TURNS)} AS utterances, ${OF_TURNS.count("fromFramework")} AS fromFramework,
+          ${OF_TURNS.count("fromAddOn")} AS fromAddOn
         ${matchingTurns(filter)} GROUP BY service ORDER BY turns DESC, service LIMIT ${MOST_SERVICES}`,
   );
 }
@@ -104,6 +107,17 @@ export const warningsByService = (
   db.rows(
     z.object({ service: z.string(), text: z.string(), turns: z.number() }),
     sql`SELECT ${SERVICE} AS service, arrayJoin(warnings) AS text, count() AS turns
-        ${matchingTurns(filter, raw("answered IS NOT NULL"))}
+        ${matchingTurns(filter, raw("answered IS NOT NULL OR unmeasured IS NOT NULL"))}
         GROUP BY service, text ORDER BY turns DESC, text LIMIT 5 BY service`,
+  );
+
+/** Why each service's unmeasured turns are so, commonest first. */
+export const unmeasuredByService = (
+  db: Connections,
+  filter: TurnFilter,
+): Promise<{ service: string; text: string; turns: number }[]> =>
+  db.rows(
+    z.object({ service: z.string(), text: z.string(), turns: z.number() }),
+    sql`SELECT ${SERVICE} AS service, unmeasured AS text, count() AS turns ${matchingTurns(filter, IS_UNMEASURED)}
+        GROUP BY service, text ORDER BY turns DESC, text LIMIT 20 BY service`,
   );

@@ -8,6 +8,7 @@ import { allowanceMs, type Budget } from "../lib/figures/budget";
 import { summaryFrom, type Summary } from "../lib/figures/summary";
 import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../lib/turn";
 import type { Connections } from "./connections";
+import { coverageColumn, selectCoverage } from "./coverage";
 import { figuresOf, figuresOverTime, selectFigures, sourceOf, valuesWhere, type Figures } from "./rollups/figures";
 import { allowancesColumn, cutLatency, type Allowances } from "./rollups/measures";
 import { spreadColumn } from "./spreads";
@@ -16,6 +17,7 @@ import { mapOf, shareColumn } from "./turn-rows";
 
 const summaryRow = z.object({
   total: z.number(),
+  coverage: coverageColumn,
   latencyMs: spreadColumn,
   stagesMs: z.record(z.enum(STAGES), spreadColumn),
   outcomes: z.record(z.enum(OUTCOMES), z.number()),
@@ -26,6 +28,7 @@ const summaryRow = z.object({
 
 const summaryColumns = (figures: Figures): Sql => sql`
   ${figures.count("turns")} AS total,
+  ${selectCoverage(figures)} AS coverage,
   ${figures.spread("latency")} AS latencyMs,
   ${mapOf(STAGES, (stage) => figures.spread(stage))} AS stagesMs,
   ${mapOf(OUTCOMES, (outcome) => figures.count(`outcome_${outcome}`))} AS outcomes,
@@ -42,6 +45,7 @@ const breakdownRow = summaryRow.extend({
   userTurns: z.number(),
   overBudget: z.number(),
   measuredAtClient: z.number(),
+  fromFramework: z.number(),
   withSilence: z.number(),
   slowestTurns: z.number(),
   ownMs: z.record(z.enum(PROVIDER_STAGES), spreadColumn),
@@ -72,6 +76,7 @@ const breakdownColumns = (figures: Figures, budget: Budget, allowances: Allowanc
   ${figures.count("userTurns")} AS userTurns,
   ${figures.withLatency((ms) => sql`${ms} > ${budget.totalMs}`)} AS overBudget,
   ${figures.count("measuredAtClient")} AS measuredAtClient,
+  ${figures.count("fromFramework")} AS fromFramework,
   ${figures.count("asrIncludesSilence")} AS withSilence,
   ${figures.withLatency(isSlowest)} AS slowestTurns,
   ${mapOf(PROVIDER_STAGES, (stage) => figures.spread(`own_${stage}`))} AS ownMs,
@@ -90,8 +95,8 @@ export async function breakdownOf(
   const p99 = selectFigures(source, { columns: (figures) => figures.p99Of(raw("latency_ms"), raw("by_latency")) });
   const figures = selectFigures(source, { columns: (of) => breakdownColumns(of, budget, allowances) });
   const row = await db.one(breakdownRow, sql`WITH (${p99}) AS p99 ${figures}`);
-  const { userTurns, overBudget, measuredAtClient, slowestTurns, ownMs, slowestTotalMs } = row;
-  const counts = { userTurns, overBudget, measuredAtClient, slowestTurns, ownMs, slowestTotalMs };
+  const { userTurns, overBudget, measuredAtClient, fromFramework, slowestTurns, ownMs, slowestTotalMs } = row;
+  const counts = { userTurns, overBudget, measuredAtClient, fromFramework, slowestTurns, ownMs, slowestTotalMs };
   const canTell = row.latencyMs.count > 0 && row.otherBudgets === 0;
   const p99IfOnBudgetMs = recordOf(STAGES, (stage) => (canTell ? row.ifOnBudgetMs[stage] : null));
   const summary = toSummary(row);

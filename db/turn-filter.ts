@@ -1,5 +1,5 @@
 import type { TurnFilter } from "../lib/api/filter";
-import { PAUSE_MS } from "../lib/no-audio";
+import { ADD_ON, FRAMEWORKS } from "../lib/instrumentation";
 import type { Outcome, OverlapKind } from "../lib/turn";
 import { SERVICE } from "./per-service";
 import { allOf, anyOf, raw, sql, type Sql } from "./sql";
@@ -41,12 +41,19 @@ export const observes = (kind: OverlapKind): Sql => sql`position(observed_set, $
 /** An answer whose source can see a barge-in. */
 export const IS_ANSWER = sql`ifNull(answered, false) AND ${observes("barge_in")}`;
 
+export const NO_AUDIO = raw("no_audio");
+export const IS_UNMEASURED = raw("(unmeasured IS NOT NULL)");
 /** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
-export const NO_AUDIO = sql`(latency_ms IS NULL AND ifNull(NOT answered AND initiator = 'user'
-  AND waited_ms IS NOT NULL AND (failed OR waited_ms > ${PAUSE_MS} OR ifNull(outcome, '') = 'unanswered'), false))`;
-export const HAS_WAIT = sql`latency_ms IS NOT NULL OR ${NO_AUDIO}`;
+export const HAS_WAIT = raw("wait_ms IS NOT NULL");
 /** How long the caller waited, for the turns that `HAS_WAIT` picks. */
-export const WAIT = raw("coalesce(latency_ms, waited_ms, 0)");
+export const WAIT = raw("ifNull(wait_ms, 0)");
+
+/** No audio came within a threshold, or ever would have. As `isLost` in lib/no-audio.ts. */
+export const isLost = (thresholdMs: Sql | number): Sql =>
+  sql`(no_audio AND (failed OR ifNull(wait_ms > ${thresholdMs}, true)))`;
+
+export const IS_FROM_ADD_ON = hasDimension("instrumentation", [ADD_ON]);
+export const IS_FROM_FRAMEWORK = sql`(source IN (${FRAMEWORKS}) AND NOT (${IS_FROM_ADD_ON}))`;
 
 /** Empty if the filter takes in every service. */
 export const servicesIn = ({ dimensions }: TurnFilter): string[] =>
@@ -72,6 +79,7 @@ export function turnCondition(filter: TurnFilter): Sql {
   if (filter.minWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} >= ${filter.minWaitMs}`);
   if (filter.maxWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} < ${filter.maxWaitMs}`);
   if (filter.noAudio !== undefined) conditions.push(sql`${NO_AUDIO} = ${Number(filter.noAudio)}`);
+  if (filter.unmeasured !== undefined) conditions.push(sql`${IS_UNMEASURED} = ${Number(filter.unmeasured)}`);
   if (filter.minQueueMs !== undefined) conditions.push(sql`ifNull(queue_ms >= ${filter.minQueueMs}, false)`);
   if (filter.failed !== undefined) conditions.push(sql`failed = ${Number(filter.failed)}`);
   if (filter.committedEarly !== undefined)

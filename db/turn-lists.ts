@@ -17,9 +17,6 @@ const BELOW_ANSWERED = -1e14;
 /** Ranks a duration that is not known below every known one. */
 const UNKNOWN = -1;
 
-/** A turn's latency, or if it was judged unanswered, how long the user waited. Unlike `WAIT`, it can be null. */
-export const LISTED_WAIT = raw("if(ifNull(outcome, '') = 'unanswered', waited_ms, latency_ms)");
-
 interface Ordering {
   by: Sql;
   descending: boolean;
@@ -30,8 +27,8 @@ const longestFirst = (duration: Sql): Ordering => ({ by: sql`ifNull(${duration},
 const ORDERS: Record<TurnOrder, Ordering> = {
   oldest: { by: raw("at_ms"), descending: false },
   newest: { by: raw("at_ms"), descending: true },
-  slowest: { by: sql`coalesce(latency_ms, waited_ms + ${BELOW_ANSWERED}, ${2 * BELOW_ANSWERED})`, descending: true },
-  wait: longestFirst(LISTED_WAIT),
+  slowest: { by: sql`coalesce(latency_ms, wait_ms + ${BELOW_ANSWERED}, ${2 * BELOW_ANSWERED})`, descending: true },
+  wait: longestFirst(raw("wait_ms")),
   answer: longestFirst(raw("answer_ms")),
   silence: longestFirst(raw("longest_silence_ms")),
   queue: longestFirst(raw("queue_ms")),
@@ -42,7 +39,7 @@ const ORDERS: Record<TurnOrder, Ordering> = {
 export function cursorAt(turn: Turn, order: TurnOrder): Cursor {
   const at = (value: number): Cursor => ({ order, value, id: turn.id });
   if (isDurationOrder(order)) return at(sortedDuration(turn, order) ?? UNKNOWN);
-  if (order === "slowest") return at(turn.latencyMs ?? (turn.waitedMs ?? BELOW_ANSWERED) + BELOW_ANSWERED);
+  if (order === "slowest") return at(turn.latencyMs ?? (turn.waitMs ?? BELOW_ANSWERED) + BELOW_ANSWERED);
   return at(Date.parse(turn.at));
 }
 

@@ -17,6 +17,7 @@ import {
   dimensionOf,
   HAS_WAIT,
   hasOutcome,
+  isLost,
   matchingTurns,
   NO_AUDIO,
   turnCondition,
@@ -44,7 +45,7 @@ function termsOf(question: Question): { isInside: Sql; isSelected: Sql; slowness
       // By how much, and not whether: that still tells turns apart when all of them are over.
       return {
         isInside,
-        isSelected: sql`(${WAIT} > ${ofOwnService(totalsMs)} OR (${NO_AUDIO} AND failed))`,
+        isSelected: sql`(${WAIT} > ${ofOwnService(totalsMs)} OR ${isLost(ofOwnService(totalsMs))})`,
         slowness: sql`greatest(${WAIT} - toInt64(${ofOwnService(totalsMs)}), 0)`,
       };
   }
@@ -122,7 +123,15 @@ export async function lineupOf(
 }
 
 const NO_PROFILE: Profile = {
-  ...{ turns: 0, calls: 0, selectedTurns: 0, noAudioTurns: 0, unansweredTurns: 0, failedTurns: 0 },
+  ...{
+    turns: 0,
+    calls: 0,
+    selectedTurns: 0,
+    noAudioTurns: 0,
+    unansweredTurns: 0,
+    failedTurns: 0,
+    asrIncludesSilence: false,
+  },
   ...{ stuckStage: null, fallbackFrom: null, waitMs: null, queueMs: null, partsMs: recordOf(WAIT_PARTS, () => null) },
 };
 
@@ -152,13 +161,13 @@ export async function profilesOf(
           count() AS turns, uniqCombined64(20)(${CALL}) AS calls, countIf(${isSelected}) AS selectedTurns,
           countIf(${NO_AUDIO}) AS noAudioTurns, countIf(${hasOutcome("unanswered")}) AS unansweredTurns,
           nullIf(topKIf(1, 10)(ifNull(abandoned_stage, ''), ${NO_AUDIO})[1], '') AS stuckStage,
-          countIf(failed) AS failedTurns,
+          countIf(failed) AS failedTurns, toBool(max(asr_includes_silence)) AS asrIncludesSilence,
           nullIf(topKIf(1, 10)(CAST(${dimensionOf("fallbackFrom")}, 'String'), failed)[1], '') AS fallbackFrom,
           avg(${WAIT}) AS waitMs, ${meanQueue} AS queueMs,
           ${mapOf(WAIT_PARTS, (part) =>
             meanOf(
               part === "noAudio"
-                ? sql`if(${NO_AUDIO}, waited_ms, 0)`
+                ? sql`if(${NO_AUDIO}, wait_ms, 0)`
                 : sql`if(latency_ms IS NULL, NULL, ${shareColumn(part)})`,
             ),
           )} AS partsMs

@@ -27,8 +27,8 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
   await expect(page.getByRole("heading", { name: "Connect your agent" })).toBeVisible();
   await expect(page.getByText(`TURNSCOPE_URL=${server.url}`)).toBeVisible();
   for (const [source, code] of [
-    ["Pipecat", "enable_tracing=True"],
-    ["LiveKit (Python)", "set_tracer_provider"],
+    ["Pipecat", "turnscope_agents.instrument(worker"],
+    ["LiveKit (Python)", "turnscope_agents.instrument(session"],
     ["LiveKit (Node)", "provider.register()"],
     ["Kit", "startTurnscope"],
   ]) {

@@ -61,3 +61,9 @@ export const between = <Item>(
   from: number,
   to: number,
 ): Item[] => sorted.slice(countBefore(sorted, timeOf, from), countBefore(sorted, timeOf, to));
+
+/** How often each text comes, commonest first. */
+export const countByText = (texts: readonly string[]): { text: string; count: number }[] =>
+  [...groupBy(texts, (text) => text)]
+    .map(([text, all]) => ({ text, count: all.length }))
+    .sort((a, b) => b.count - a.count);

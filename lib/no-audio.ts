@@ -4,9 +4,8 @@ import type { Turn } from "./turn";
 /** A caller who went on sooner than this had only paused. */
 export const PAUSE_MS = 1000;
 
-/** `NO_AUDIO` in db/turn-filter.ts is the same for stored turns. */
-export const hadNoAudio = (turn: Turn): boolean =>
-  turn.answered === false &&
-  turn.initiator === "user" &&
-  turn.waitedMs !== null &&
-  (turn.failed || turn.waitedMs > PAUSE_MS || turn.outcome === "unanswered");
+/** No audio came within a threshold, or ever would have. `isLost` in db/turn-filter.ts is the same for stored turns. */
+export const isLost = (
+  { noAudio, failed, waitMs }: Pick<Turn, "noAudio" | "failed" | "waitMs">,
+  thresholdMs: number,
+): boolean => noAudio && (failed || (waitMs ?? Infinity) > thresholdMs);

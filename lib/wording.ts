@@ -1,6 +1,7 @@
 // Names and formats that the terminal and the dashboard share, so that both say the same thing.
 import { slowestMeanMs, type Breakdown } from "./figures/breakdown";
 import type { Budget } from "./figures/budget";
+import { isIncomplete, type Coverage } from "./figures/coverage";
 import { TURNS_FOR_P99 } from "./figures/percentile";
 import type { Summary } from "./figures/summary";
 import type { Outcome, OverlapKind, Stage, Turn } from "./turn";
@@ -18,6 +19,10 @@ export const STAGE_LABELS: Record<Stage, string> = {
   playout: "Playout",
   other: "Other",
 };
+
+/** A time that holds the voice detector's wait is never named as the recogniser's alone. */
+export const stageLabel = (stage: Stage, { asrIncludesSilence }: Pick<Turn, "asrIncludesSilence">): string =>
+  stage === "asr" && asrIncludesSilence ? "ASR and VAD silence" : STAGE_LABELS[stage];
 
 export const OUTCOME_LABELS: Record<Outcome, string> = {
   clean: "Clean",
@@ -52,8 +57,8 @@ const andList = new Intl.ListFormat("en-GB");
 export const listOf = (items: readonly string[]): string => andList.format(items);
 
 /** As in "they lose their time in …". */
-export const stagePlace = (stage: Stage): string =>
-  stage === "other" ? "no reported stage" : `the ${STAGE_LABELS[stage]} stage`;
+export const stagePlace = (stage: Stage, turns = { asrIncludesSilence: false }): string =>
+  stage === "other" ? "no reported stage" : `the ${stageLabel(stage, turns)} stage`;
 
 export const budgetLabel = ({ name, totalMs }: Budget): string => `${formatMs(totalMs)} (${name.replaceAll("_", " ")})`;
 
@@ -64,37 +69,62 @@ export function formatShare(share: number | null): string {
   return `${share > 0 && share < 0.0005 ? "<" : ""}${percent.toFixed(1)}%`;
 }
 
-/** Where the P99 stands and which stage is to blame. Unanswered turns are named, since no percentile counts them. */
-export function verdict(summary: Summary, breakdown: Breakdown): string {
-  const { unanswered } = summary.turnTaking.outcomes;
-  return latencyVerdict(summary, breakdown) + (unanswered > 0 ? ` ${countOf(unanswered, "turn")} got no answer.` : "");
+/** "3 of 52 utterances (5.8%)". */
+export const unmeasuredShare = ({ unmeasured, utterances }: Coverage): string =>
+  `${formatCount(unmeasured)} of ${countOf(utterances, "utterance")} (${formatShare(unmeasured / utterances)})`;
+
+/** What must stand beside a figure when `isIncomplete`. */
+export const incompleteCaveat = (coverage: Coverage): string =>
+  `${unmeasuredShare(coverage)} could not be measured, and may be the slowest.`;
+
+export function describeCoverage({ utterances, measured, noAudio, unmeasured }: Coverage): string {
+  if (utterances === 0) return "No utterance was owed an answer.";
+  const parts = `${formatCount(measured)} measured, ${formatCount(noAudio)} with no audio, ${formatCount(unmeasured)} unmeasured`;
+  return `Of ${countOf(utterances, "utterance")} owed an answer: ${parts}.`;
 }
 
-function latencyVerdict({ latencyMs }: Summary, breakdown: Breakdown): string {
+/** Where the P99 stands and which stage is to blame. The turns that no percentile counts are named. */
+export function verdict(summary: Summary, breakdown: Breakdown): string {
+  const { coverage } = summary;
+  return [
+    latencyVerdict(summary, breakdown),
+    ...(coverage.noAudio > 0 ? [`${countOf(coverage.noAudio, "turn")} got no answer.`] : []),
+    ...(isIncomplete(coverage) ? [incompleteCaveat(coverage)] : []),
+  ].join(" ");
+}
+
+function latencyVerdict({ latencyMs, coverage }: Summary, breakdown: Breakdown): string {
   const { budget, worstStage, stages } = breakdown;
   if (latencyMs.p99 === null) return "No turn has a measured latency.";
   const worst = stages.find((row) => row.stage === worstStage);
+  if (!worst && isIncomplete(coverage))
+    return `P99 is ${formatMs(latencyMs.p99)} in the measured turns, too few to judge the ${formatMs(budget.totalMs)} budget by.`;
   const standing = `P99 is ${formatMs(latencyMs.p99)}, ${worst ? "over" : "within"} the ${formatMs(budget.totalMs)} budget.`;
   if (!worst) return standing;
   const against =
     worst.stage === "other" ? "outside every reported stage" : `against ${formatMs(worst.allowanceMs)} allowed`;
   const share = `${formatMs(worst.inSlowestMs)} of the slowest turns' ${formatMs(slowestMeanMs(breakdown))}`;
-  return `${standing} The worst stage is ${STAGE_LABELS[worst.stage]}: ${share}, ${against}.`;
+  return `${standing} The worst stage is ${stageLabel(worst.stage, breakdown)}: ${share}, ${against}.`;
 }
 
-export function whyNoLatency({ initiator, answered, gapMs, failed, abandonedStage, committedEarly }: Turn): string {
+export function whyNoLatency(turn: Turn): string {
+  const { initiator, answered, gapMs, failed, abandonedStage, committedEarly, noAudio, waitedMs } = turn;
+  if (turn.unmeasured !== null) return "This turn could not be measured";
   if (initiator === "agent") return "The agent spoke unasked";
   if (gapMs !== null) return "The agent spoke before the user had finished";
   if (answered === null) return "The spans so far show no answer, nor rule one out";
-  if (answered) return "The source could not time this turn";
-  if (committedEarly && !failed) return "The user went on before any audio";
+  if (!noAudio && waitedMs === null) return "No answer was meant";
+  if (!noAudio || (committedEarly && !failed)) return "The user went on before any audio";
   return abandonedStage
     ? `No answer: ${STAGE_LABELS[abandonedStage]} ${failed ? "failed" : "had not replied"}`
     : "No answer";
 }
 
 export const SILENCE_CAVEAT =
-  "Pipecat's ASR time includes the voice detector's silence wait. Set the service's vadSilenceMs to count that wait as endpointing.";
+  "The spans do not part the recogniser's time from the voice detector's silence wait, so the two are shown as one. Set the service's vadSilenceMs, or use the Python add-on.";
+
+export const FRAMEWORK_CAVEAT =
+  "A framework's own spans read short of what callers hear, and lack errors and real stop times. For a Python agent, the turnscope-agents add-on times the audio itself.";
 
 /** What a reader must know to read the breakdown rightly. */
 export function caveats({ latencyMs }: Summary, breakdown: Breakdown): string[] {
@@ -107,6 +137,7 @@ export function caveats({ latencyMs }: Summary, breakdown: Breakdown): string[] 
       measured < TURNS_FOR_P99 &&
       `With fewer than ${TURNS_FOR_P99} measured turns, the P99 is simply the slowest one.`,
     atAgent > 0 && `${subject} measured at the agent, without the network and playout: callers wait longer than shown.`,
+    breakdown.fromFramework > 0 && FRAMEWORK_CAVEAT,
     breakdown.asrIncludesSilence && SILENCE_CAVEAT,
   ].filter((caveat) => caveat !== false);
 }
@@ -132,6 +163,7 @@ const CONDITION_LABELS = new Map<string, (value: string) => string>([
   ["minWaitMs", (ms) => `Waited ${formatMs(Number(ms))} or more`],
   ["maxWaitMs", (ms) => `Waited under ${formatMs(Number(ms))}`],
   ["minQueueMs", (ms) => `Queued for ${formatMs(Number(ms))} or more`],
+  ["unmeasured", (value) => (value === "false" ? "Not unmeasured" : "Unmeasured")],
   ["conversationId", (id) => `Call ${id}`],
   ["outcome", (name) => VALUE_LABELS.get(name) ?? name],
   ["overlap", (name) => VALUE_LABELS.get(name) ?? name],

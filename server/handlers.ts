@@ -3,7 +3,7 @@ import { problemsSince } from "../db/problems";
 import { spanNames } from "../db/spans";
 import { breakdownOf, latencySeries, summaryOf } from "../db/turn-figures";
 import { extentOf } from "../db/turn-extent";
-import { commonWarnings } from "../db/turn-warnings";
+import { commonUnmeasuredReasons, commonWarnings } from "../db/turn-warnings";
 import { filterFrom } from "../lib/api/filter";
 import type { CORE_ROUTES, ROUTES } from "../lib/api/routes";
 import { DAY_MS } from "../lib/duration";
@@ -55,7 +55,10 @@ const coreHandlers = (
 
   releases: async (query) => ({ releases: await releasesIn(db, filterFrom(query)) }),
 
-  warnings: async (query) => ({ warnings: await commonWarnings(db, filterFrom(query), Date.now() - OPEN_TURN_MS) }),
+  warnings: async (query) => ({
+    warnings: await commonWarnings(db, filterFrom(query), Date.now() - OPEN_TURN_MS),
+    unmeasured: await commonUnmeasuredReasons(db, filterFrom(query)),
+  }),
 
   async status() {
     const { lastMs, simulated, services } = await extentOf(db, {});

@@ -49,7 +49,7 @@ afterAll(cleanUp);
 const fetchApi = (path, init?) => fetch(`${server.url}/api/v1/${path}`, init);
 const search = (text) => `search=${encodeURIComponent(text)}`;
 const callsFor = async (query) => (await server.get(`conversations?${query}`)).conversations.map(({ id }) => id).sort();
-const waitOf = (turn) => (turn.outcome === "unanswered" ? turn.waitedMs : turn.latencyMs);
+const waitOf = (turn) => turn.waitMs;
 
 async function paged(list, query, limit) {
   const rows = [];

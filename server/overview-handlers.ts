@@ -4,6 +4,7 @@ import { filterFrom } from "../lib/api/filter";
 import type { OVERVIEW_ROUTES } from "../lib/api/overview-routes";
 import { sum } from "../lib/collections";
 import { TIER_LIMITS_MS } from "../lib/figures/budget";
+import { countCoverage } from "../lib/figures/coverage";
 import { BAND_STARTS_MS } from "../lib/figures/heatmap";
 import { spreadOf } from "../lib/figures/percentile";
 import { withEmptyBuckets } from "../lib/figures/series";
@@ -13,7 +14,7 @@ import { whatIsWrongNow } from "./now";
 import type { ApiParts, HandlersOf } from "./parts";
 import { overviewOf, periodBefore, trafficOf } from "./periods";
 
-const NO_TURNS = { turns: 0, latencyMs: spreadOf([]), overBudget: 0, unanswered: 0 };
+const NO_TURNS = { turns: 0, coverage: countCoverage([]), latencyMs: spreadOf([]), overBudget: 0, unanswered: 0 };
 
 export const overviewHandlers = (parts: ApiParts, { db } = parts): HandlersOf<typeof OVERVIEW_ROUTES> => ({
   overview: ({ budget, ...query }) => overviewOf(parts, filterFrom(query), budget),
@@ -41,9 +42,9 @@ export const overviewHandlers = (parts: ApiParts, { db } = parts): HandlersOf<ty
     const asked = filter.dimensions?.find(([name]) => name === "service")?.[1] ?? budgets.services;
     return {
       services: [...new Set([...byService.keys(), ...asked])].map((service) => {
-        const { turns, latencyMs, overBudget, unanswered } = byService.get(service) ?? NO_TURNS;
+        const { turns, coverage, latencyMs, overBudget, unanswered } = byService.get(service) ?? NO_TURNS;
         const heldToMs = budgets.of(service).totalMs;
-        return { ...budgets.settingOf(service), heldToMs, turns, latencyMs, overBudget, unanswered };
+        return { ...budgets.settingOf(service), heldToMs, turns, coverage, latencyMs, overBudget, unanswered };
       }),
       tiers: TIER_LIMITS_MS.map((underMs, tier) => ({
         underMs,

@@ -1,5 +1,6 @@
 // An SLO's figures. They use the evaluator's own counts, windows and rules, so the two cannot disagree.
 import type { Connections } from "../db/connections";
+import { loadCoverage } from "../db/coverage";
 import { sloBuckets } from "../db/slo-counts";
 import { countsAtThresholds, firstCountedMs, timeAtShare } from "../db/slo-history";
 import { burnWindows, lookBackMs } from "../lib/alerts/burn-windows";
@@ -69,7 +70,7 @@ async function reportFrom(db: Connections, slo: Measure, counted: Counted, nowMs
   const spanMs = windows[0].longMs;
   const recent = { ...tally.last(spanMs, nowMs), spanMs };
   return {
-    standing: standingOf({ nowMs, firstMs, bucketMs, points, recent }, slo),
+    standing: standingOf({ nowMs, firstMs, bucketMs, points, recent, coverage: await loadCoverage(db, filter) }, slo),
     ...{ bucketMs, points },
     burns: windows.map((window) => ({
       ...window,

@@ -19,8 +19,6 @@ export const NO_AUDIO = {
   answerMs: null,
   answered: false,
   waitedMs: 5000,
-  noAudio: true,
-  waitMs: 5000,
   outcome: "unanswered",
 } as const;
 
@@ -43,7 +41,14 @@ export function madeUpRun(seed: number, changes: Partial<System> = {}): CheckedT
       const turn = madeUpTurn(`${seed}-${call}`, index * 5000, latencyMs, { service: "support" });
       const outcome = latencyMs > 2000 ? "dead_air" : random.chance(0.03) ? "cut_off" : "clean";
       return isDown
-        ? { ...turn, ...NO_AUDIO, failed: true, abandonedStage: "llm" as const }
+        ? {
+            ...turn,
+            ...NO_AUDIO,
+            noAudio: true,
+            waitMs: NO_AUDIO.waitedMs,
+            failed: true,
+            abandonedStage: "llm" as const,
+          }
         : { ...turn, stagesMs: { ...turn.stagesMs, ...shares }, outcome };
     });
   }).flat();

@@ -88,15 +88,12 @@ export function ComparisonTable({ comparison, sides }: TableProps): ReactNode {
   );
 }
 
-function MetricRow({
-  row,
-  reach,
-  sides,
-  comparison: { currency },
-}: TableProps & { row: Row; reach: number }): ReactNode {
+function MetricRow({ row, reach, sides, comparison }: TableProps & { row: Row; reach: number }): ReactNode {
+  const { currency } = comparison;
   const view = useView();
   const { metric, difference, verdict } = row;
   const { measure, unit } = metricOf(metric);
+  const label = metricLabel(metric, comparison);
   const tone = verdict === "better" ? styles.better : verdict === "worse" ? styles.worse : "";
   const [low, high] = [difference.low, difference.high].map((end) =>
     end === null ? null : formatBound(end, unit, currency),
@@ -105,7 +102,7 @@ function MetricRow({
   return (
     <tr>
       <th scope="row">
-        {metricLabel(metric)} <Explain name={metricLabel(metric)}>{MEASURE_WORDING[measure][2]}</Explain>
+        {label} <Explain name={label}>{MEASURE_WORDING[measure][2]}</Explain>
       </th>
       {SIDES.map((name) => {
         const { value, turns, calls } = row[name];

@@ -107,7 +107,7 @@ function FindingRow({ finding, why }: { finding: Finding; why: WhySlow }): React
       <td data-label="Largest rise">
         {part && (
           <>
-            <PartName part={part} />
+            <PartName part={part} profile={its} />
             <small>+{formatMs((its.partsMs[part] ?? 0) - (others.partsMs[part] ?? 0))}</small>
           </>
         )}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { formatChange } from "../../lib/analysis/comparison-wording";
-import { WAIT_PARTS, yardstickOf, type WaitPart, type WhySlow } from "../../lib/analysis/why-slow";
-import { PART_LABELS } from "../../lib/analysis/why-wording";
+import { WAIT_PARTS, yardstickOf, type Profile, type WaitPart, type WhySlow } from "../../lib/analysis/why-slow";
+import { partLabel } from "../../lib/analysis/why-wording";
 import { formatCount, formatMs } from "../../lib/wording";
 import { Notes, NotReported, Panel, Scrolling } from "../panel";
 import { ColouredName, stageColour } from "../stage";
@@ -9,8 +9,8 @@ import styles from "./analysis.module.css";
 
 const partColour = (part: WaitPart): string => (part === "noAudio" ? "var(--bad)" : stageColour(part));
 
-export const PartName = ({ part }: { part: WaitPart }): ReactNode => (
-  <ColouredName colour={partColour(part)}>{PART_LABELS[part]}</ColouredName>
+export const PartName = ({ part, profile }: { part: WaitPart; profile: Profile }): ReactNode => (
+  <ColouredName colour={partColour(part)}>{partLabel(part, profile)}</ColouredName>
 );
 
 const figure = (ms: number | null): ReactNode => (ms === null ? <NotReported /> : formatCount(ms));
@@ -24,7 +24,7 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
   const shown = WAIT_PARTS.filter((part) =>
     part === "noAudio" ? selected.noAudioTurns + why.rest.noAudioTurns > 0 : isReported(part),
   );
-  const absent = WAIT_PARTS.filter((part) => !isReported(part)).map((part) => PART_LABELS[part]);
+  const absent = WAIT_PARTS.filter((part) => !isReported(part)).map((part) => partLabel(part, selected));
   const growth = (part: WaitPart): number => (selected.partsMs[part] ?? 0) - (usual.partsMs[part] ?? 0);
   const extraMs = (selected.waitMs ?? 0) - (usual.waitMs ?? 0);
   // A few milliseconds of noise must not fill the width.
@@ -51,7 +51,7 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
             {shown.map((part) => (
               <tr key={part} className={part === why.part && conclusion !== "not_slower" ? styles.grown : undefined}>
                 <th scope="row">
-                  <PartName part={part} />
+                  <PartName part={part} profile={selected} />
                 </th>
                 <td className="number">{figure(selected.partsMs[part])}</td>
                 <td className="number">{figure(usual.partsMs[part])}</td>

@@ -29,7 +29,7 @@ export const BreakdownPanels = (props: Props): ReactNode =>
     </>
   );
 
-function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Props): ReactNode {
+function StagesPanel({ service, latencyMs, breakdown: { stages, budget, asrIncludesSilence } }: Props): ReactNode {
   const scaleMs = greatest(stages.flatMap(({ shareMs, allowanceMs }) => [shareMs.p99, allowanceMs, 1])) ?? 1;
   const legend = [...PERCENTILES.map(percentileEntry), targetEntry("Budget")];
   return (
@@ -57,7 +57,7 @@ function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Prop
           </thead>
           <tbody>
             {stages.map((row) => (
-              <StageLine key={row.stage} service={service} row={row} scaleMs={scaleMs} />
+              <StageLine key={row.stage} row={row} {...{ service, scaleMs, asrIncludesSilence }} />
             ))}
           </tbody>
           <tfoot>
@@ -86,13 +86,20 @@ function StagesPanel({ service, latencyMs, breakdown: { stages, budget } }: Prop
 
 const toneOf = (ms: number | null, limitMs: number): string => ((ms ?? 0) > limitMs ? "number bad" : "number");
 
-function StageLine({ service, row, scaleMs }: { service: string; row: StageRow; scaleMs: number }): ReactNode {
+interface LineProps {
+  service: string;
+  row: StageRow;
+  scaleMs: number;
+  asrIncludesSilence: boolean;
+}
+
+function StageLine({ service, row, scaleMs, asrIncludesSilence }: LineProps): ReactNode {
   const { shareMs, ownMs, allowanceMs } = row;
   const along = (ms: number | null): string => `${(100 * (ms ?? 0)) / scaleMs}%`;
   return (
     <tr>
       <th scope="row">
-        <StageName stage={row.stage} />
+        <StageName stage={row.stage} asrIncludesSilence={asrIncludesSilence} />
       </th>
       <td className="number muted">{row.sharesHeadroom ? "shared" : formatCount(allowanceMs)}</td>
       {shareMs.count === 0 ? (
@@ -128,7 +135,7 @@ function StageLine({ service, row, scaleMs }: { service: string; row: StageRow; 
 }
 
 function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
-  const { stages, budget, slowestTurns, worstStage } = breakdown;
+  const { stages, budget, slowestTurns, worstStage, asrIncludesSilence } = breakdown;
   const meanMs = slowestMeanMs(breakdown);
   return (
     <Panel
@@ -136,7 +143,11 @@ function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
       hint={`Each stage's mean over the ${countOf(slowestTurns, "turn")} at or above the P99. These add up.`}
     >
       <div className={styles.composition}>
-        <StageBar sharesMs={slowestSharesMs(stages)} budgetMs={budget.totalMs} />
+        <StageBar
+          sharesMs={slowestSharesMs(stages)}
+          budgetMs={budget.totalMs}
+          asrIncludesSilence={asrIncludesSilence}
+        />
       </div>
       <table className={styles.table}>
         <tbody>
@@ -146,7 +157,8 @@ function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
             .map(({ stage, inSlowestMs }) => (
               <tr key={stage}>
                 <th scope="row">
-                  <StageName stage={stage} /> {stage === worstStage && <small className="bad">worst</small>}
+                  <StageName stage={stage} asrIncludesSilence={asrIncludesSilence} />{" "}
+                  {stage === worstStage && <small className="bad">worst</small>}
                 </th>
                 <td className="number">
                   <FigureLink turns={{ service, minLatencyMs: latencyMs.p99, _sort: stage }}>
@@ -173,7 +185,7 @@ function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
   );
 }
 
-function GainsPanel({ service, latencyMs: { p99 }, breakdown: { stages } }: Props): ReactNode {
+function GainsPanel({ service, latencyMs: { p99 }, breakdown: { stages, asrIncludesSilence } }: Props): ReactNode {
   const gains = stages
     .flatMap(({ stage, p99IfOnBudgetMs: thenMs }) =>
       p99 !== null && thenMs !== null && thenMs < p99 ? [{ stage, thenMs, gainMs: p99 - thenMs }] : [],
@@ -199,7 +211,7 @@ function GainsPanel({ service, latencyMs: { p99 }, breakdown: { stages } }: Prop
             {gains.map(({ stage, thenMs, gainMs }) => (
               <tr key={stage}>
                 <th scope="row" className={styles.narrow}>
-                  <StageName stage={stage} />
+                  <StageName stage={stage} asrIncludesSilence={asrIncludesSilence} />
                 </th>
                 <td className={`number ${styles.narrow}`}>
                   <FigureLink turns={{ service, _sort: stage }}>{formatMs(gainMs)}</FigureLink>

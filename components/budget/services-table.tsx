@@ -2,6 +2,7 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import type { Standing } from "../../lib/api/overview-routes";
+import { isIncomplete } from "../../lib/figures/coverage";
 import { serviceLabel } from "../../lib/figures/now";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
 import { formatCount, formatMs, formatShare } from "../../lib/wording";
@@ -37,7 +38,9 @@ export function ServicesTable({ services, action }: Props): ReactNode {
               <th>Service</th>
               <th colSpan={action ? 2 : 1}>Budget</th>
               <th colSpan={2}>Over it</th>
-              <NumberHeadings titles={[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unanswered"]} />
+              <NumberHeadings
+                titles={[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unmeasured", "Unanswered"]}
+              />
             </tr>
           </thead>
           <tbody>
@@ -69,10 +72,10 @@ export function ServicesTable({ services, action }: Props): ReactNode {
 }
 
 function Figures(standing: Standing): ReactNode {
-  const { service, turns, latencyMs, overBudget, unanswered, heldToMs } = standing;
+  const { service, turns, coverage, latencyMs, overBudget, unanswered, heldToMs } = standing;
   if (turns === 0) {
     return (
-      <td colSpan={7} className="muted">
+      <td colSpan={8} className="muted">
         No matching turns
       </td>
     );
@@ -103,6 +106,9 @@ function Figures(standing: Standing): ReactNode {
       )}
       <td className="number muted">
         <FigureLink turns={{ service, minLatencyMs: 0 }}>{formatCount(latencyMs.count)}</FigureLink>
+      </td>
+      <td className={isIncomplete(coverage) ? "number bad" : "number muted"}>
+        <FigureLink turns={{ service, unmeasured: true }}>{formatCount(coverage.unmeasured)}</FigureLink>
       </td>
       <td className={unanswered > 0 ? "number bad" : "number muted"}>
         <FigureLink turns={{ service, outcome: "unanswered" }}>{formatCount(unanswered)}</FigureLink>

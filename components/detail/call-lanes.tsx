@@ -119,8 +119,7 @@ function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesPro
 
 /** Every turn's wait at a glance. It is a shortcut for a pointer: the lanes and the table hold the same. */
 function Strip({ entries, selectedId, onChoose }: LanesProps): ReactNode {
-  const waitOf = ({ turn }: TurnInCall): number =>
-    turn.latencyMs ?? (turn.outcome === "unanswered" ? turn.waitedMs : null) ?? 0;
+  const waitOf = ({ turn }: TurnInCall): number => turn.waitMs ?? 0;
   // One hung turn must not flatten all the others.
   const longestMs = greatest(entries.map((entry) => Math.min(waitOf(entry), 4 * entry.budget.totalMs))) || 1;
   return (

@@ -5,7 +5,7 @@ import { clockTime } from "../../lib/clock-time";
 import { greatest } from "../../lib/collections";
 import { worstStageOf } from "../../lib/figures/breakdown";
 import { summarise } from "../../lib/figures/summary";
-import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../../lib/wording";
+import { countOf, formatCount, formatMs, formatShare, stageLabel } from "../../lib/wording";
 import { Tile, Tiles } from "../panel";
 import { useView } from "../use-view";
 import styles from "./detail.module.css";
@@ -27,7 +27,7 @@ function verdictOn(measured: TurnInCall[], slowest: TurnInCall | undefined, unan
   const { turn, budget } = slowest;
   const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
   const blame =
-    stage && stage !== "other" ? `, where ${STAGE_LABELS[stage]} took ${formatMs(turn.stagesMs[stage])}` : "";
+    stage && stage !== "other" ? `, where ${stageLabel(stage, turn)} took ${formatMs(turn.stagesMs[stage])}` : "";
   return `${formatCount(over)} of ${countOf(measured.length, "measured answer")} went over ${limit}. The slowest was turn ${turn.index}${blame}.${silence}`;
 }
 

@@ -58,7 +58,7 @@ export function CallTurns({ entries, startMs, selectedId, onChoose }: CallTurnsP
           {entries.map((entry) => {
             const { turn, budget, transcript, recording } = entry;
             const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
-            const waitMs = turn.latencyMs ?? turn.waitedMs;
+            const { waitMs } = turn;
             return (
               <tr key={turn.id} aria-current={turn.id === selectedId}>
                 <th scope="row">
@@ -77,7 +77,7 @@ export function CallTurns({ entries, startMs, selectedId, onChoose }: CallTurnsP
                   </Link>
                 </td>
                 <td>
-                  {stage && <StageName stage={stage} />}{" "}
+                  {stage && <StageName stage={stage} asrIncludesSilence={turn.asrIncludesSilence} />}{" "}
                   <span className="muted">
                     {stage ? formatMs(turn.stagesMs[stage]) : turn.latencyMs !== null && "Within budget"}
                   </span>
@@ -86,7 +86,7 @@ export function CallTurns({ entries, startMs, selectedId, onChoose }: CallTurnsP
                   {turn.latencyMs === null ? (
                     <i className="muted">{whyNoLatency(turn)}</i>
                   ) : (
-                    <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
+                    <StageBar sharesMs={turn.stagesMs} asrIncludesSilence={turn.asrIncludesSilence} scaleMs={scaleMs} />
                   )}
                 </td>
                 <td>

@@ -3,8 +3,10 @@ import Link from "next/link";
 import { useEffect, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { storyOf } from "../../lib/detail/story";
+import { ADD_ON, isFromFramework } from "../../lib/instrumentation";
 import { parseTurnId, type Turn } from "../../lib/turn";
 import { dimensionLabel, formatMs, OUTCOME_LABELS, OUTCOME_MEANINGS } from "../../lib/wording";
+import { InstrumentationNote } from "../instrumentation-note";
 import { Empty, Loaded, Notice, Panel, Tile, Tiles } from "../panel";
 import { EnginesAtTurn } from "../queueing/engines-at-turn";
 import { formatMomentWithZone } from "../time";
@@ -75,7 +77,17 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
         </div>
       </div>
       <p className={`lead ${styles.story}`}>{storyOf(detail, usual.isPlaceholderData ? undefined : usual.data)}</p>
+      {turn.unmeasured !== null && (
+        <Notice title="Why it is unmeasured">
+          <li>{turn.unmeasured}</li>
+        </Notice>
+      )}
       <TurnTiles {...detail} />
+      <InstrumentationNote
+        turns={1}
+        fromFramework={Number(isFromFramework(turn))}
+        fromAddOn={Number(turn.dimensions.instrumentation === ADD_ON)}
+      />
       {failures.length > 0 && (
         <Notice title="Errors">
           {failures.map((span) => (
@@ -132,7 +144,7 @@ function TurnTiles({ turn, budget }: ReplyOf<"turn">): ReactNode {
   const ms = (value: number | null): string | null => (value === null ? null : formatMs(value));
   return (
     <Tiles>
-      {turn.waitedMs === null ? (
+      {turn.waitedMs === null && !turn.noAudio ? (
         <Tile
           label="Latency"
           value={ms(turn.latencyMs)}

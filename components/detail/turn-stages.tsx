@@ -61,7 +61,7 @@ export function TurnStages({ turn, waterfall, budget }: TurnInCall): ReactNode {
   const earlier = usual?.latencyMs.count;
   return (
     <>
-      <StageBar sharesMs={turn.stagesMs} budgetMs={budget.totalMs} />
+      <StageBar sharesMs={turn.stagesMs} asrIncludesSilence={turn.asrIncludesSilence} budgetMs={budget.totalMs} />
       <Scrolling label="Stages">
         <table>
           <thead>
@@ -78,7 +78,7 @@ export function TurnStages({ turn, waterfall, budget }: TurnInCall): ReactNode {
             {STAGES.map((stage) => (
               <tr key={stage}>
                 <th scope="row">
-                  <StageName stage={stage} />
+                  <StageName stage={stage} asrIncludesSilence={turn.asrIncludesSilence} />
                 </th>
                 <Share ms={turn.stagesMs[stage]} limitMs={allowanceMs(budget, stage)} usual={usual?.stagesMs[stage]} />
                 {budget.stagesMs[stage] === undefined ? (

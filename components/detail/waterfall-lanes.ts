@@ -1,7 +1,7 @@
 import type { TurnSpan } from "../../lib/detail/turn-spans";
 import type { Turn } from "../../lib/turn";
 import type { Waterfall } from "../../lib/turns/waterfall";
-import { formatMs, OVERLAP_LABELS, STAGE_LABELS } from "../../lib/wording";
+import { formatMs, OVERLAP_LABELS, stageLabel } from "../../lib/wording";
 import { stageColour } from "../stage";
 import { partLanes } from "./waterfall-parts";
 
@@ -33,8 +33,8 @@ export function lanesOf(waterfall: Waterfall, turn: Turn, spans: readonly TurnSp
   const lanes = [
     userLane(waterfall, turn),
     gapLane(waterfall, turn),
-    ...spans.filter(isDrawn).flatMap((span) => [spanLane(span, waterfall), ...partLanes(span, waterfall)]),
-    ...spanless.map((request) => ({ ...requestLane(request, waterfall), detail: "inferred; it has no span" })),
+    ...spans.filter(isDrawn).flatMap((span) => [spanLane(span, waterfall, turn), ...partLanes(span, waterfall)]),
+    ...spanless.map((request) => ({ ...requestLane(request, waterfall, turn), detail: "inferred; it has no span" })),
     audioLane(waterfall),
   ];
   return [...lanes, ...waterfall.overlaps.map(overlapLane)].filter((lane) => lane !== null);
@@ -43,11 +43,11 @@ export function lanesOf(waterfall: Waterfall, turn: Turn, spans: readonly TurnSp
 /** SGLang has a span for every token on every rank, which its `decode_forward` sums up. */
 const isDrawn = ({ name }: TurnSpan): boolean => name !== "decode_loop";
 
-function spanLane(span: TurnSpan, waterfall: Waterfall): Lane {
+function spanLane(span: TurnSpan, waterfall: Waterfall, turn: Turn): Lane {
   const { name, from, to, failed, otherService } = span;
   const request = span.request === null ? undefined : waterfall.requests[span.request];
   if (request) {
-    const lane = requestLane(request, waterfall);
+    const lane = requestLane(request, waterfall, turn);
     // A reader may take only a part of the span for the request.
     const rest = [
       { from, to: request.from },
@@ -81,7 +81,8 @@ function userLane({ start, speechStart, speechEnd }: Waterfall, turn: Turn): Lan
   };
 }
 
-function gapLane({ gap }: Waterfall, { gapMs, waitedMs }: Turn): Lane | null {
+function gapLane({ gap }: Waterfall, turn: Turn): Lane | null {
+  const { gapMs, waitedMs } = turn;
   if (waitedMs !== null) {
     return {
       name: "No answer",
@@ -94,7 +95,7 @@ function gapLane({ gap }: Waterfall, { gapMs, waitedMs }: Turn): Lane | null {
     to,
     colour: stageColour(stage),
     look: "solid",
-    title: `${STAGE_LABELS[stage]} ${formatMs(to - from)}`,
+    title: `${stageLabel(stage, turn)} ${formatMs(to - from)}`,
   }));
   return bars.length > 0 ? { name: "The wait", detail: "at the agent", figure: formatMs(gapMs), bars } : null;
 }
@@ -102,9 +103,10 @@ function gapLane({ gap }: Waterfall, { gapMs, waitedMs }: Turn): Lane | null {
 function requestLane(
   { stage, label, from, until, end, abandoned, failed, decided }: Waterfall["requests"][number],
   { speechEnd }: Waterfall,
+  turn: Turn,
 ): Lane {
   const colour = stageColour(stage);
-  const lane = { name: STAGE_LABELS[stage], detail: label };
+  const lane = { name: stageLabel(stage, turn), detail: label };
   if (until === null)
     return {
       ...lane,

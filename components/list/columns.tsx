@@ -67,14 +67,14 @@ export function WorstStage({
   turn,
   budget,
 }: {
-  turn: Pick<Turn, "latencyMs" | "stagesMs">;
+  turn: Pick<Turn, "latencyMs" | "stagesMs" | "asrIncludesSilence">;
   budget: Budget;
 }): ReactNode {
   const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
   if (turn.latencyMs === null) return null;
   return (
     <span className={styles.stage} title={`Budget: ${budgetLabel(budget)}`}>
-      {stage && <StageName stage={stage} />}{" "}
+      {stage && <StageName stage={stage} asrIncludesSilence={turn.asrIncludesSilence} />}{" "}
       <span className="muted">{stage ? formatMs(turn.stagesMs[stage]) : "Within budget"}</span>
     </span>
   );

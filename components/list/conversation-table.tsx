@@ -81,7 +81,13 @@ export function ConversationTable({ calls, budgetOf, sorting, dimensions }: Conv
                 </td>
                 {dimensions.length === 0 && (
                   <td>
-                    {worst && worst.latencyMs !== null && <StageBar sharesMs={worst.stagesMs} scaleMs={scaleMs} />}
+                    {worst && worst.latencyMs !== null && (
+                      <StageBar
+                        sharesMs={worst.stagesMs}
+                        asrIncludesSilence={worst.asrIncludesSilence}
+                        scaleMs={scaleMs}
+                      />
+                    )}
                   </td>
                 )}
                 <td className="muted">{formatMoment(call.startedAt, view.timeZone)}</td>

@@ -84,6 +84,7 @@ export const TurnConditions = (): ReactNode => (
   <>
     <Condition name="outcome" label="Outcome" values={OUTCOMES} />
     <Condition name="overlap" label="Overlap" values={OVERLAP_KINDS} />
+    <Condition name="unmeasured" label="Coverage" values={["true", "false"]} />
     <span className={styles.field}>
       <span className="muted">Latency</span>
       <Bound name="minLatencyMs" label="Least latency in ms" placeholder="from" />

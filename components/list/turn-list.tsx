@@ -28,7 +28,7 @@ const TITLES: Record<TurnOrder, string> = {
 
 const HINTS: Partial<Record<TurnOrder, string>> = {
   slowest: "Turns with no answer come after these, by how long the user waited.",
-  wait: "An unanswered turn counts by how long the user waited.",
+  wait: "A turn with no audio counts by how long the user waited.",
 };
 
 export function TurnList(): ReactNode {

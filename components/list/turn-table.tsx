@@ -74,7 +74,7 @@ export function TurnTable({ turns, budgetOf, sorting, dimensions }: TurnTablePro
         </thead>
         <tbody>
           {turns.map((turn) => {
-            const waitMs = turn.latencyMs ?? turn.waitedMs;
+            const { waitMs } = turn;
             const sortedMs = sortedBy && sortedDuration(turn, sortedBy);
             return (
               <tr key={turn.id}>
@@ -94,7 +94,11 @@ export function TurnTable({ turns, budgetOf, sorting, dimensions }: TurnTablePro
                       <WorstStage turn={turn} budget={budgetOf(turn.dimensions.service ?? "")} />
                     </td>
                     <td>
-                      <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
+                      <StageBar
+                        sharesMs={turn.stagesMs}
+                        asrIncludesSilence={turn.asrIncludesSilence}
+                        scaleMs={scaleMs}
+                      />
                     </td>
                   </>
                 )}

@@ -1,6 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
+import { isIncomplete } from "../../lib/figures/coverage";
 import { formatSpan, serviceLabel } from "../../lib/figures/now";
 import { CALL_QUIET_MS, formatRate, type Period } from "../../lib/figures/overview";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
@@ -38,7 +39,7 @@ const NO_COMPARISON = {
 };
 
 function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] {
-  const { latencyMs, queueMs } = period;
+  const { coverage, latencyMs, queueMs } = period;
   const [fromMs, toMs] = [Date.parse(period.from), Date.parse(period.to)];
   const scaled = services.some(({ sampleRate }) => sampleRate < 1) ? ", scaled" : "";
   const measured = countOf(latencyMs.count, "turn");
@@ -50,12 +51,24 @@ function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] 
     worse: "up",
     about: `${name.slice(1)}% of measured turns waited no longer than this, from the end of speech to the first audio. Red is over budget. Unanswered turns have no latency, and are not in it.`,
     href: view.turnsLink({ minLatencyMs: latencyMs[name] ?? undefined }),
-    basis,
+    basis: (
+      <>
+        {basis}
+        {isIncomplete(coverage) && (
+          <>
+            ,{" "}
+            <Link href={view.turnsLink({ unmeasured: true })} prefetch={false} className={`${styles.aside} bad`}>
+              {formatCount(coverage.unmeasured)} unmeasured
+            </Link>
+          </>
+        )}
+      </>
+    ),
     isBad: budgetMs !== null && (latencyMs[name] ?? 0) > budgetMs,
   });
   const share = { format: formatShare, worse: "up" } as const;
   return [
-    percentile("p50", `${formatCount(latencyMs.count)} of ${formatCount(period.userTurns)} measured`),
+    percentile("p50", `${formatCount(latencyMs.count)} of ${formatCount(coverage.utterances)} measured`),
     percentile("p95", `of ${measured}`),
     percentile("p99", isThin ? `the slowest of only ${measured}` : `of ${measured}`),
     {

@@ -17,7 +17,7 @@ const STATES: Record<Now["state"], Omit<Headline, "sentence">> = {
   unknown: { tone: "unknown", label: "Unknown" },
 };
 const ABOUT =
-  "Judges each service by its last five minutes, whatever the range. Trouble is: 1% of turns unanswered, 5% with an error, a P95 over budget, a fifth of turns mistimed, or a silence in which seven calls would usually have come.";
+  "Judges each service by its last five minutes, whatever the range. Trouble is: 1% of turns unanswered, 5% with an error, a P95 over budget, a fifth of turns mistimed, or a silence in which seven calls would usually have come. Past 2% of utterances unmeasured, it is never healthy.";
 
 /** Where to go next. The page's range may lie in the past, while a finding is about now. */
 function linksOf(
@@ -49,7 +49,7 @@ function linksOf(
     case "stopped":
       return [["Sources", view.link("/sources/", present)]];
     case "unmeasured":
-      return [turns(), ["Sources", view.link("/sources/", present)]];
+      return [turns({ initiator: "user" }), ["Sources", view.link("/sources/", present)]];
   }
 }
 

@@ -2,10 +2,12 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
+import { isIncomplete } from "../../lib/figures/coverage";
 import { countOf } from "../../lib/wording";
 import { AlertsBanner } from "../alerts/banner";
 import { NearestBudget } from "../budget/nearest-budget";
 import { ServicesTable } from "../budget/services-table";
+import { InstrumentationNote } from "../instrumentation-note";
 import { LatencyPanel } from "../latency-panel";
 import { NoMatches } from "../no-matches";
 import { PageHeading } from "../page-heading";
@@ -13,6 +15,7 @@ import { Loaded, Notice, Panel } from "../panel";
 import { useApi } from "../use-api";
 import { useView } from "../use-view";
 import { Connect, type Snippet } from "./connect";
+import { CoverageNotice } from "./coverage-notice";
 import { HeadlineTiles } from "./headline-tiles";
 import { NowBanner } from "./now-banner";
 import { TrafficPanels } from "./traffic-panels";
@@ -50,6 +53,8 @@ function Figures({ period, services, suggestedPreset }: ReplyOf<"overview">): Re
   return (
     <>
       <NearestBudget preset={suggestedPreset} />
+      {isIncomplete(period.coverage) && <CoverageNotice coverage={period.coverage} />}
+      <InstrumentationNote {...period} />
       <HeadlineTiles period={period} services={services} budgetMs={budgetMs} />
       <LatencyPanel budgetMs={budgetMs ?? busiestMs} budgetOf={budgetMs === null ? busiest?.service : undefined} />
       <TrafficPanels />

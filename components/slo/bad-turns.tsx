@@ -5,7 +5,7 @@ import { MOST_BAD_TURNS } from "../../lib/api/slo-routes";
 import { greatest } from "../../lib/collections";
 import type { Indicator, Slo } from "../../lib/slo/slo";
 import { STAGES } from "../../lib/turn";
-import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, whyNoLatency } from "../../lib/wording";
+import { countOf, formatCount, formatMs, OUTCOME_LABELS, stageLabel, whyNoLatency } from "../../lib/wording";
 import { Select } from "../choosers";
 import { CallCell, ServiceCell, TurnTimeCell } from "../list/columns";
 import { Empty, Loaded, Panel, Scrolling } from "../panel";
@@ -29,9 +29,9 @@ function faultOf(turn: BadTurn, indicator: Indicator): string {
       : `Stopped in ${formatMs(turn.valueMs)}`;
   if (turn.valueMs === null) {
     if (turn.latencyMs !== null) return "Only a filler";
-    return turn.waitedMs === null ? "No answer" : `No answer in ${formatMs(turn.waitedMs)}`;
+    return turn.waitMs === null ? "No answer" : `No answer in ${formatMs(turn.waitMs)}`;
   }
-  const what = indicator.type === "stage" ? STAGE_LABELS[indicator.stage] : type === "queue" ? "Queued" : "Took";
+  const what = indicator.type === "stage" ? stageLabel(indicator.stage, turn) : type === "queue" ? "Queued" : "Took";
   return `${what} ${formatMs(turn.valueMs)}`;
 }
 
@@ -59,7 +59,7 @@ function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }):
                 {turn.latencyMs === null ? (
                   <i className="muted">{whyNoLatency(turn)}</i>
                 ) : (
-                  <StageBar sharesMs={turn.stagesMs} scaleMs={scaleMs} />
+                  <StageBar sharesMs={turn.stagesMs} asrIncludesSilence={turn.asrIncludesSilence} scaleMs={scaleMs} />
                 )}
               </td>
               <ServiceCell dimensions={turn.dimensions} />

@@ -107,7 +107,7 @@ function ThresholdSuggestion({
 function Suggestions({ trial: { slo, standing }, measure, isGoal, onChange }: Props & { trial: Trial }): ReactNode {
   const { indicator } = measure;
   const isTimed = "thresholdMs" in indicator;
-  const objective = standing.isMet && isTimed ? null : proposeObjective(standing);
+  const objective = standing.isMet !== false && isTimed ? null : proposeObjective(standing);
   return (
     <ul aria-label="Suggestions" className={styles.suggestions}>
       {isTimed && <ThresholdSuggestion {...{ measure, onChange }} thresholdMs={indicator.thresholdMs} />}
@@ -120,7 +120,7 @@ function Suggestions({ trial: { slo, standing }, measure, isGoal, onChange }: Pr
           which leaves {words.formatBudgetLeft(1 - (burnRateOf(standing, objective) ?? 0))} of the budget.
         </Suggestion>
       )}
-      {!standing.isMet && !isGoal && (
+      {standing.isMet === false && !isGoal && (
         <Suggestion action="Make it a goal" onClick={() => onChange({ goal: true })}>
           To work towards it without waking anyone, track it as a goal.
         </Suggestion>

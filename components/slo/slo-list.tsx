@@ -5,6 +5,7 @@ import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import type { Alert } from "../../lib/alerts/incident";
 import type { ReplyOf } from "../../lib/api/routes";
+import { isIncomplete } from "../../lib/figures/coverage";
 import type { DefinedSlo } from "../../lib/slo/slo";
 import * as words from "../../lib/slo/wording";
 import { countOf, formatCount } from "../../lib/wording";
@@ -35,15 +36,18 @@ function headlineOf(slos: DefinedSlo[], reports: Report[]): Headline {
     number,
   ];
   const atRisk = standings.filter((one) => one?.runsOutAt).length;
-  const unknown = standings.length - met - missed;
+  const incomplete = standings.filter((one) => one?.isMet === null && isIncomplete(one.coverage)).length;
+  const unknown = standings.length - met - missed - incomplete;
   const clauses = [
     `${formatCount(met)} met${atRisk > 0 ? ` (${formatCount(atRisk)} running out of budget)` : ""}`,
     missed > 0 && `${formatCount(missed)} missed`,
+    incomplete > 0 && `${formatCount(incomplete)} with too many unmeasured turns to tell`,
     unknown > 0 && `${formatCount(unknown)} with no data`,
   ].filter((clause) => clause !== false);
   const sentence = `Of ${countOf(standings.length, judgesGoals ? "goal" : "SLO")}: ${clauses.join(", ")}.`;
   if (missed > 0) return { tone: "bad", label: "Missed", sentence };
   if (atRisk > 0) return { tone: "caution", label: "At risk", sentence };
+  if (incomplete > 0) return { tone: "unknown", label: "Incomplete", sentence };
   return unknown > 0 ? { tone: "unknown", label: "No data", sentence } : { tone: "good", label: "Met", sentence };
 }
 
@@ -51,23 +55,26 @@ function Figures({ report: { data, error } }: { report: Report }): ReactNode {
   if (error || !data || data.standing.budgetLeft === null)
     return (
       <td colSpan={4} className={error ? "bad" : "muted"}>
-        {error?.message ?? (data ? "No turn counts towards it in its window" : "Loading…")}
+        {error?.message ?? (data ? words.describeStanding(data.standing, data.slo) : "Loading…")}
       </td>
     );
   const { slo, standing } = data;
-  const { total, isMet, isPartial, burnRate, runsOutAt } = standing;
+  const { total, isMet, isPartial, burnRate, runsOutAt, coverage } = standing;
   const { budgetLeft } = data.standing;
   return (
     <>
       <td className="number">
-        <strong className={isMet ? undefined : "bad"}>{words.formatAttainment(standing, slo.objective)}</strong>
+        <strong className={isMet === false ? "bad" : undefined}>
+          {words.formatAttainment(standing, slo.objective)}
+        </strong>
         <small>
           {countOf(total, "turn")}
           {isPartial && `, only ${coveredOf(standing)}`}
         </small>
+        {isIncomplete(coverage) && <small className="bad">{formatCount(coverage.unmeasured)} unmeasured</small>}
       </td>
       <td className={`number ${styles.meter}`}>
-        <span className={isMet ? undefined : "bad"}>{words.formatBudgetLeft(budgetLeft)}</span>
+        <span className={isMet === false ? "bad" : undefined}>{words.formatBudgetLeft(budgetLeft)}</span>
         <Meter share={budgetLeft} colour="var(--accent)" />
       </td>
       <td className={`number ${(burnRate ?? 0) > 1 ? "bad" : ""}`}>

@@ -1,5 +1,7 @@
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { durationMs } from "../../lib/duration";
+import { isIncomplete } from "../../lib/figures/coverage";
 import { formatSpan } from "../../lib/figures/now";
 import type { Measure } from "../../lib/slo/slo";
 import type { Standing } from "../../lib/slo/standing";
@@ -21,7 +23,8 @@ export const coveredOf = ({ firstTurnAt, to }: Standing): string =>
 
 export function headlineOf({ slo, standing }: Props, isPreview = false): Headline {
   const sentence = words.describeStanding(standing, slo);
-  if (standing.isMet === null) return { tone: "unknown", label: "No data", sentence };
+  if (standing.isMet === null)
+    return { tone: "unknown", label: isIncomplete(standing.coverage) ? "Incomplete" : "No data", sentence };
   if (!standing.isMet) return { tone: "bad", label: "Missed", sentence };
   if (standing.runsOutAt && !isPreview) return { tone: "caution", label: "At risk", sentence };
   return { tone: "good", label: "Met", sentence };
@@ -44,13 +47,13 @@ export function Caveats({ slo, standing }: Props): ReactNode {
 
 export function runOutOf({ isMet, burnRate, runsOutAt, to }: Standing): string | null {
   if (isMet === false) return "Spent";
-  if (burnRate === null) return null;
+  if (isMet === null || burnRate === null) return null;
   return runsOutAt ? `In ${formatSpan(Date.parse(runsOutAt) - Date.parse(to))}` : "Not at this pace";
 }
 
 export function StandingTiles({ slo, standing }: Props): ReactNode {
   const view = useView();
-  const { total, bad, isMet, allowedBad, budgetLeft, burnRate, recent, runsOutAt, from, to } = standing;
+  const { total, bad, isMet, allowedBad, budgetLeft, burnRate, recent, runsOutAt, from, to, coverage } = standing;
   const lately = words.theLast(recent.spanMs);
   const missed = isMet === false ? "bad" : undefined;
   return (
@@ -63,6 +66,18 @@ export function StandingTiles({ slo, standing }: Props): ReactNode {
         href={linkWithin(view, "/turns/", slo, { from, to })}
       >
         of {countOf(total, "turn")}, for an objective of {words.formatObjective(slo.objective)}
+        {isIncomplete(coverage) && (
+          <>
+            ;{" "}
+            <Link
+              href={`${linkWithin(view, "/turns/", slo, { from, to })}&unmeasured=true`}
+              prefetch={false}
+              className="bad"
+            >
+              {formatCount(coverage.unmeasured)} unmeasured
+            </Link>
+          </>
+        )}
       </Tile>
       <Tile
         label="Budget left"

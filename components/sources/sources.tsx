@@ -2,10 +2,11 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { sum } from "../../lib/collections";
-import { ADVICE, fixFor, isMissing, SIGNALS } from "../../lib/figures/coverage";
-import { ratio } from "../../lib/figures/summary";
-import { countOf, formatCount, formatShare } from "../../lib/wording";
+import { isIncomplete, sumCoverage } from "../../lib/figures/coverage";
+import { serviceLabel } from "../../lib/figures/now";
+import { ADVICE, fixFor, isMissing, SIGNALS } from "../../lib/figures/signals";
+import { countOf, describeCoverage, formatCount, formatShare, incompleteCaveat, listOf } from "../../lib/wording";
+import { InstrumentationNote } from "../instrumentation-note";
 import { NoMatches } from "../no-matches";
 import { PageHeading } from "../page-heading";
 import { Loaded, Notice, Panel } from "../panel";
@@ -48,13 +49,11 @@ export function Sources(): ReactNode {
 function finding(services: Service[]): string {
   const agents = services.filter(({ turns }) => turns > 0);
   if (agents.length === 0) return "Spans arrive, but none of them makes a turn.";
-  const [reported, of] = (["reported", "of"] as const).map((key) =>
-    sum(agents.map(({ coverage }) => coverage.latency[key])),
-  );
-  const measured = of
-    ? `, and latency could be measured in ${formatShare(ratio(reported ?? 0, of))} of the answered ones`
-    : "";
-  return `${countOf(agents.length, "service")} sent turns${measured}.`;
+  const coverage = sumCoverage(agents.map(({ utterances }) => utterances));
+  const incomplete = agents.filter(({ utterances }) => isIncomplete(utterances));
+  const names = listOf(incomplete.map(({ service }) => serviceLabel(service)));
+  const caveat = incomplete.length > 0 ? ` The figures of ${names} are incomplete.` : "";
+  return `${countOf(agents.length, "service")} sent turns. ${describeCoverage(coverage)}${caveat}`;
 }
 
 function ServicePanel({ service, nowMs }: { service: Service; nowMs: number }): ReactNode {
@@ -80,6 +79,8 @@ function ServicePanel({ service, nowMs }: { service: Service; nowMs: number }): 
         )
       }
     >
+      <InstrumentationNote {...service} />
+      {service.utterances.unmeasured > 0 && <Unmeasured {...service} />}
       {(warnings.length > 0 || truncatedSpans > 0) && (
         <Notice title={`Faults in the spans of ${service.service || "this service"}`}>
           {warnings.map((warning) => (
@@ -93,20 +94,39 @@ function ServicePanel({ service, nowMs }: { service: Service; nowMs: number }): 
         </Notice>
       )}
       <div className={source ? styles.parts : undefined}>
-        {source && <Coverage coverage={service.coverage} source={source} />}
+        {source && <Signals {...service} source={source} />}
         <Arrivals {...service} />
       </div>
     </Panel>
   );
 }
 
-const Coverage = ({ coverage, source }: { coverage: Service["coverage"]; source: string }): ReactNode => (
+function Unmeasured({ service, utterances, unmeasured }: Service): ReactNode {
+  const view = useView();
+  return (
+    <Notice title={`Unmeasured turns of ${service || "this service"}`}>
+      <li>
+        {incompleteCaveat(utterances)}{" "}
+        <Link href={view.turnsLink({ service, unmeasured: true })} prefetch={false}>
+          See the turns
+        </Link>
+      </li>
+      {unmeasured.map(({ text, turns }) => (
+        <li key={text}>
+          {countOf(turns, "turn")}: {text}
+        </li>
+      ))}
+    </Notice>
+  );
+}
+
+const Signals = ({ coverage, utterances, source }: Service & { source: string }): ReactNode => (
   <div>
     <h3 className={styles.heading}>What can be measured</h3>
     <ul className={styles.signals}>
       {SIGNALS.filter((signal) => coverage[signal].of > 0).map((signal) => {
         const { reported, of } = coverage[signal];
-        const isShort = isMissing(coverage[signal]);
+        const isShort = signal === "latency" ? isIncomplete(utterances) : isMissing(coverage[signal]);
         return (
           <li key={signal}>
             <span>{ADVICE[signal].label}</span>

@@ -4,7 +4,7 @@ import type { PerService } from "../../lib/figures/budget";
 import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turn";
 import { ofOwnService } from "../per-service";
 import { raw, sql, type Sql } from "../sql";
-import { hasDimension, IS_ANSWER, observes } from "../turn-filter";
+import { hasDimension, IS_ANSWER, IS_FROM_ADD_ON, IS_FROM_FRAMEWORK, observes } from "../turn-filter";
 import { ownColumn, shareColumn } from "../turn-rows";
 
 function prefixed<Prefix extends string, Key extends string>(
@@ -30,6 +30,8 @@ export const COUNTS = {
   answers: sql`countIf(${IS_ANSWER})`,
   answersBargedInto: sql`countIf(${IS_ANSWER} AND has(overlap_kinds, 'barge_in'))`,
   measuredAtClient: raw("countIf(latency_basis = 'client')"),
+  fromFramework: sql`countIf(${IS_FROM_FRAMEWORK})`,
+  fromAddOn: sql`countIf(${IS_FROM_ADD_ON})`,
   asrIncludesSilence: raw("countIf(asr_includes_silence)"),
   ...prefixed("outcome_", OUTCOMES, (outcome) => sql`countIf(outcome = ${outcome})`),
   ...prefixed("observing_", OVERLAP_KINDS, (kind) => sql`countIf(${observes(kind)})`),

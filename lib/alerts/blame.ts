@@ -2,7 +2,7 @@
 import type { Lot } from "../analysis/by-call";
 import { isSameValue } from "../analysis/leads";
 import { isOnlyMeasuredApart, type Profile, type WaitPart, type WhySlow } from "../analysis/why-slow";
-import { NO_CAUSE, PART_LABELS, whySentences } from "../analysis/why-wording";
+import { NO_CAUSE, partLabel, whySentences } from "../analysis/why-wording";
 import { exceedsByMoreThanLuck } from "../check/shuffle-test";
 import type { Notification } from "../notify/notification";
 import type { Indicator } from "../slo/slo";
@@ -80,7 +80,9 @@ export function causeOfWaits(why: WhySlow): Cause | null {
   const isExplained = ["cause", "queue", "stage"].includes(why.conclusion);
   const leadStage = lead && stageOf(lead.part, lead.its);
   return {
-    text: isExplained ? whySentences(why).join(" ") : `Furthest over its budget: ${PART_LABELS[why.part ?? "other"]}.`,
+    text: isExplained
+      ? whySentences(why).join(" ")
+      : `Furthest over its budget: ${partLabel(why.part ?? "other", why.selected)}.`,
     stage: leadStage ?? stage,
     dimension: lead ? { name: lead.name, value: lead.value } : null,
   };
@@ -97,7 +99,7 @@ export function earlyCauseOfWaits(why: WhySlow, turns: BadTurns): Cause | null {
   const stage = stageOf(why.part, why.selected);
   const sentences = [
     accusation(lead),
-    ...(stage ? [`The stage most to blame is ${STAGE_LABELS[stage]}.`] : []),
+    ...(stage ? [`The stage most to blame is ${partLabel(stage, why.selected)}.`] : []),
     ...(why.conclusion === "queue" ? [`Requests are queueing: ${formatMs(why.selected.queueMs)} a slow turn.`] : []),
   ];
   return { text: sentences.join(" "), stage, dimension: { name: lead.name, value: lead.value } };

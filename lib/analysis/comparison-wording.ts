@@ -1,7 +1,9 @@
 import { formatMoney } from "../cost-wording";
-import { countOf, formatCount, formatMs, formatShare, listOf, NOT_REPORTED } from "../wording";
+import { countOf, formatCount, formatMs, formatShare, listOf, NOT_REPORTED, stageLabel } from "../wording";
 import type { Comparison, Group, Row } from "./comparison";
 import { metricOf, type Measure, type Metric, type MetricName } from "./metrics";
+
+type Groups = Record<"baseline" | "candidate", Pick<Group, "turns" | "fromFramework" | "asrIncludesSilence">>;
 
 export const SECTIONS = ["Latency", "Stages", "Turn-taking and requests", "Audio stalls", "Cost"] as const;
 
@@ -19,7 +21,10 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
   ],
   transport: part("Transport", "the network, both ways."),
   endpointing: part("Endpointing", "waiting to be sure that the user has finished."),
-  asr: own("ASR", "The recogniser's own time, from the end of speech to the transcript."),
+  asr: own(
+    "ASR",
+    "The recogniser's own time, from the end of speech to the transcript. Where it is named with VAD silence, it holds the voice detector's wait too.",
+  ),
   llm: own("LLM", "The model's own time to its first output, in the request that gave one."),
   tool: part("Tool", "waiting for tools, in the turns that called one."),
   chunking: part("Chunking", "from the model's first token until there is enough text to speak."),
@@ -34,7 +39,7 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
   noAudio: [
     "Turn-taking and requests",
     "No audio",
-    "Turns that got none after a failure or a wait of over a second, among those and the ones with a latency.",
+    "Turns that were owed an answer and got no audio, among those and the ones with a latency.",
   ],
   abandoned: [
     "Turn-taking and requests",
@@ -59,9 +64,11 @@ export const VERDICT_LABELS: Record<Row["verdict"], string> = {
   not_reported: "Nothing to compare",
 };
 
-export function metricLabel(name: MetricName): string {
+export function metricLabel(name: MetricName, { baseline, candidate }: Groups): string {
   const { measure, rank } = metricOf(name);
-  return MEASURE_WORDING[measure][1] + (rank === undefined ? "" : ` P${Math.round(100 * rank)}`);
+  const asrIncludesSilence = baseline.asrIncludesSilence || candidate.asrIncludesSilence;
+  const label = measure === "asr" ? stageLabel(measure, { asrIncludesSilence }) : MEASURE_WORDING[measure][1];
+  return label + (rank === undefined ? "" : ` P${Math.round(100 * rank)}`);
 }
 
 export function formatFigure(value: number | null, unit: Metric["unit"], currency: string): string {
@@ -83,7 +90,8 @@ export const formatChange = (value: number, unit: Metric["unit"], currency: stri
   formatBound(value, unit, currency) + { ms: " ms", share: " pts", money: "" }[unit];
 
 /** The answer in a sentence, then what backs it. */
-export function comparisonSentences({ rows, currency }: Comparison, baseline: string, candidate: string): string[] {
+export function comparisonSentences(comparison: Comparison, baseline: string, candidate: string): string[] {
+  const { rows, currency } = comparison;
   const having = (verdict: Row["verdict"]): Row[] => rows.filter((row) => row.verdict === verdict);
   const [worse, better, unsure] = [having("worse"), having("better"), having("too_few_calls")];
   const list = (title: string, some: Row[]): string[] => {
@@ -91,7 +99,7 @@ export function comparisonSentences({ rows, currency }: Comparison, baseline: st
       .slice(0, 3)
       .map(
         ({ metric, difference }) =>
-          `${metricLabel(metric)} (${formatChange(difference.value ?? 0, metricOf(metric).unit, currency)})`,
+          `${metricLabel(metric, comparison)} (${formatChange(difference.value ?? 0, metricOf(metric).unit, currency)})`,
       );
     return some.length > 0
       ? [`${title}: ${listOf(some.length > 3 ? [...named, `${some.length - 3} more`] : named)}.`]
@@ -121,6 +129,10 @@ export function comparisonSentences({ rows, currency }: Comparison, baseline: st
   return [`${candidate} is ${standing}.`, ...list("Worse", worse), ...list("Better", better), ...caution];
 }
 
+/** As before and after the add-on is installed. */
+export const areTimedDifferently = ({ baseline, candidate }: Groups): boolean =>
+  Math.abs(baseline.fromFramework / baseline.turns - candidate.fromFramework / candidate.turns) > 0.1;
+
 /** Where the two groups were not measured alike. */
 export function comparisonCaveats({ baseline, candidate, rows }: Comparison): string[] {
   const latency = rows.find((row) => row.metric === "latencyP50");
@@ -129,6 +141,8 @@ export function comparisonCaveats({ baseline, candidate, rows }: Comparison): st
   return [
     gap > 0.1 &&
       "One group has more of its latency measured at the client, network and playout included, so it looks slower than the other for that alone.",
+    areTimedDifferently({ baseline, candidate }) &&
+      "One group has more turns from the framework's own spans, which read short, so it looks faster than the other for that alone.",
     baseline.asrIncludesSilence !== candidate.asrIncludesSilence &&
       "One group's ASR time includes the voice detector's silence wait, and the other's does not.",
   ].filter((caveat) => caveat !== false);

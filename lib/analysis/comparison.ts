@@ -28,6 +28,7 @@ const groupSchema = z.object({
   turns: z.number(),
   calls: z.number(),
   measuredAtClient: z.number().describe("Turns whose latency includes the network and playout."),
+  fromFramework: z.number().describe("Turns that were timed by their framework's own spans."),
   asrIncludesSilence: z.boolean(),
 });
 export type Group = z.infer<typeof groupSchema>;

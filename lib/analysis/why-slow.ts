@@ -34,13 +34,14 @@ export function selectionOf({ fromMs, toMs, minMs, maxMs }: Question): (typeof S
 const figure = z.number().nullable();
 
 export const profileSchema = z.object({
-  turns: z.number().describe("Turns with a latency, or with no audio after a failure or a wait of over a second."),
+  turns: z.number().describe("Turns with a known wait: a latency, or a wait for audio that never came."),
   calls: z.number(),
   selectedTurns: z.number(),
   noAudioTurns: z.number(),
   unansweredTurns: z.number().describe("Those with no audio whose outcome is unanswered."),
   stuckStage: z.enum(STAGES).nullable().describe("The stage that the turns with no audio most often waited for."),
   failedTurns: z.number(),
+  asrIncludesSilence: z.boolean(),
   fallbackFrom: z.string().nullable().describe("The provider that those most often fell back from."),
   waitMs: figure.describe("The mean. A turn with no audio counts for as long as its caller waited."),
   partsMs: z.record(z.enum(WAIT_PARTS), figure).describe("Means, which add up to waitMs. Null is not reported."),

@@ -1,12 +1,13 @@
 import { poolLabel } from "../queueing/pools";
 import type { Verdict } from "../queueing/verdict";
 import { causeClause, engineSentences, requestsWaiting } from "../queueing/verdict-wording";
-import { conditionLabel, countOf, formatMs, STAGE_LABELS, stagePlace } from "../wording";
+import { conditionLabel, countOf, formatMs, STAGE_LABELS, stageLabel, stagePlace } from "../wording";
 import { FEWEST_CALLS } from "./by-call";
 import type { DimensionValue } from "./suspects";
-import { isOnlyMeasuredApart, yardstickOf, type Finding, type WaitPart, type WhySlow } from "./why-slow";
+import { isOnlyMeasuredApart, yardstickOf, type Finding, type Profile, type WaitPart, type WhySlow } from "./why-slow";
 
-export const PART_LABELS: Record<WaitPart, string> = { ...STAGE_LABELS, noAudio: "No audio" };
+export const partLabel = (part: WaitPart, profile: Profile): string =>
+  part === "noAudio" ? "No audio" : stageLabel(part, profile);
 
 export const valueLabel = ({ name, value }: DimensionValue): string =>
   name === "failed" ? "A request failed" : conditionLabel(name, [value]);
@@ -22,14 +23,15 @@ export const SLOWNESS_LABELS: Record<WhySlow["selection"], string> = {
 
 export const NO_CAUSE = "No version, region, model or other dimension stands out as the cause.";
 
-const placeOf = (part: WaitPart): string => (part === "noAudio" ? "turns that got no audio" : stagePlace(part));
+const placeOf = (part: WaitPart, profile: Profile): string =>
+  part === "noAudio" ? "turns that got no audio" : stagePlace(part, profile);
 
 function causeSentences(finding: Finding, { selection, findings }: WhySlow): string[] {
   const { its, others, part, explains, fillsSelection } = finding;
   const further = findings.filter((other) => other.isCause && other !== finding);
   return [
     `The ${explains < 0.5 ? "largest" : "likely"} cause is “${valueLabel(finding)}”.`,
-    `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part)}` : ""}.`,
+    `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part, its)}` : ""}.`,
     `It accounts for ${formatExplained(explains)} of ${SLOWNESS_LABELS[selection]}.`,
     ...(fillsSelection
       ? ["Nearly every turn in this time has it, so anything else that changed then could be to blame."]
@@ -54,7 +56,7 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   const usual = yardstickOf(why);
   const against = yardstick === "budget" ? "allowed" : "in the rest";
   const stage = part
-    ? `in ${placeOf(part)}: ${formatMs(selected.partsMs[part])} a turn, against ${formatMs(usual.partsMs[part] ?? 0)} ${against}`
+    ? `in ${placeOf(part, selected)}: ${formatMs(selected.partsMs[part])} a turn, against ${formatMs(usual.partsMs[part] ?? 0)} ${against}`
     : "spread over the stages";
   const cause = findings.find(({ isCause }) => isCause);
   const noCause =

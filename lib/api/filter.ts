@@ -15,6 +15,7 @@ export interface TurnFilter {
   minWaitMs?: number;
   maxWaitMs?: number;
   noAudio?: boolean;
+  unmeasured?: boolean;
   minQueueMs?: number;
   failed?: boolean;
   committedEarly?: boolean;
@@ -56,7 +57,8 @@ const TURN_CONDITIONS = {
   maxLatencyMs: msParameter.optional().describe("Exclusive."),
   minWaitMs: msParameter.optional().describe("As minLatencyMs, but a turn with no audio counts by its wait."),
   maxWaitMs: msParameter.optional().describe("Exclusive."),
-  noAudio: z.stringbool().optional().describe("No audio came, and a request failed or the user waited over a second."),
+  noAudio: z.stringbool().optional().describe("The user was owed an answer, and got no audio."),
+  unmeasured: z.stringbool().optional().describe("It has neither a latency nor a known lack of audio."),
   minQueueMs: msParameter.optional().describe("Inclusive."),
   failed: z.stringbool().optional(),
   committedEarly: z.stringbool().optional(),
@@ -89,6 +91,7 @@ export function filterFrom(query: z.infer<typeof filterQuery>): TurnFilter {
     toMs: to === undefined ? undefined : Date.parse(to),
     outcomes: query.outcome,
     overlaps: query.overlap,
+    unmeasured: query.unmeasured,
     ...{ minWaitMs: query.minWaitMs, maxWaitMs: query.maxWaitMs, noAudio: query.noAudio },
     ...{ conversationId, initiator, minLatencyMs, maxLatencyMs, minQueueMs, failed, committedEarly },
     dimensions: Object.entries(query)

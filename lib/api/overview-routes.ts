@@ -12,7 +12,8 @@ const serviceQuery = z.object({
 });
 
 const standingSchema = serviceBudgetSchema.extend({
-  ...periodCountsSchema.pick({ turns: true, latencyMs: true, overBudget: true, unanswered: true }).shape,
+  ...periodCountsSchema.pick({ turns: true, coverage: true, latencyMs: true, overBudget: true, unanswered: true })
+    .shape,
   heldToMs: z.number().describe("The total that overBudget is counted against: the preset's, if one was asked for."),
 });
 export type Standing = z.infer<typeof standingSchema>;

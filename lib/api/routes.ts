@@ -74,9 +74,12 @@ export const CORE_ROUTES = {
   warnings: {
     method: "GET",
     path: "/api/v1/warnings",
-    summary: "The commonest warnings among the matching turns.",
+    summary: "The commonest warnings among the matching turns, and the commonest reasons why some are unmeasured.",
     input: filterQuery,
-    reply: z.object({ warnings: z.array(z.object({ text: z.string(), turns: z.number() })) }),
+    reply: z.object({
+      warnings: z.array(z.object({ text: z.string(), turns: z.number() })),
+      unmeasured: z.array(z.object({ text: z.string(), turns: z.number() })),
+    }),
   },
   status: {
     method: "GET",

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { SIGNALS } from "../figures/coverage";
+import { coverageSchema } from "../figures/coverage";
+import { periodCountsSchema } from "../figures/overview";
+import { SIGNALS } from "../figures/signals";
 import { filterQuery } from "./filter";
 import type { Route } from "./route";
 
@@ -8,6 +10,8 @@ export const turnFactsSchema = z.object({
   source: z.string().nullable().describe("The commonest, or null if the service's spans gave no turn."),
   turns: z.number(),
   calls: z.number(),
+  utterances: coverageSchema.describe("As a summary's `coverage`."),
+  ...periodCountsSchema.pick({ fromFramework: true, fromAddOn: true }).shape,
   coverage: z.record(z.enum(SIGNALS), z.object({ reported: z.number(), of: z.number() })),
 });
 
@@ -32,6 +36,7 @@ export const SOURCE_ROUTES = {
           ...turnFactsSchema.shape,
           ...spanFactsSchema.shape,
           warnings: z.array(z.object({ text: z.string(), turns: z.number() })),
+          unmeasured: z.array(z.object({ text: z.string(), turns: z.number() })).describe("The reasons."),
           sampleRate: z.number().describe("From the configuration. 1 is every call."),
           estimatedCalls: z.number().describe("Calls ÷ sampleRate."),
         }),

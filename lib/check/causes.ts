@@ -3,13 +3,13 @@ import { groupBy, isPresent, recordOf, sum } from "../collections";
 import { worstStageOf } from "../figures/breakdown";
 import { allowanceMs, type Budget } from "../figures/budget";
 import { STAGES, type Stage } from "../turn";
-import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS } from "../wording";
+import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, stageLabel } from "../wording";
 import type { Cause } from "./finding";
 import { isUntold, type CheckedTurn, type Run } from "./run";
 
 const EXAMPLES = 3;
 
-const waitOf = (turn: CheckedTurn): number => turn.answerMs ?? turn.latencyMs ?? turn.waitedMs ?? 0;
+const waitOf = (turn: CheckedTurn): number => turn.answerMs ?? turn.waitMs ?? 0;
 const worstCalls = (turns: Run): string[] =>
   [...new Set(turns.toSorted((a, b) => waitOf(b) - waitOf(a)).map((turn) => turn.conversationId))].slice(0, EXAMPLES);
 
@@ -19,8 +19,10 @@ const meanOf = (turns: Run, ms: (turn: CheckedTurn) => number | null): number =>
 const meanShares = (turns: Run): Record<Stage, number> =>
   recordOf(STAGES, (stage) => meanOf(turns, (turn) => turn.stagesMs[stage]));
 const meanQueueMs = (turns: Run): number => meanOf(turns, (turn) => turn.queueMs);
-const nameOf = (stage: Stage): string =>
-  stage === "other" ? "Time outside every reported stage" : STAGE_LABELS[stage];
+const nameOf = (stage: Stage, turns: Run): string =>
+  stage === "other"
+    ? "Time outside every reported stage"
+    : stageLabel(stage, { asrIncludesSilence: turns.some((turn) => turn.asrIncludesSilence) });
 const canQueue = (stage: Stage): boolean => ["asr", "llm", "tool", "tts"].includes(stage);
 
 /** The stage furthest over its allowance in these turns, as `report` names it. */
@@ -31,7 +33,7 @@ export function slowCause(slow: Run, budget: Budget): Cause {
   const queueMs = meanQueueMs(slow);
   const queued = canQueue(stage) && queueMs >= shares[stage] / 4 ? ` They queued for ${formatMs(queueMs)}.` : "";
   const took = `${formatMs(shares[stage])} on average in ${countOf(slow.length, "slow turn")}`;
-  const text = `${nameOf(stage)} took ${took}, against ${formatMs(allowanceMs(budget, stage))} in the budget.${queued}`;
+  const text = `${nameOf(stage, slow)} took ${took}, against ${formatMs(allowanceMs(budget, stage))} in the budget.${queued}`;
   return { stage, text, calls: worstCalls(slow) };
 }
 
@@ -79,7 +81,11 @@ export function growthCause(before: Run, after: Run, among: string, afterFiller:
   const isQueueing =
     canQueue(stage) && reports(before, (turn) => turn.queueMs) && queuedAfter - queuedBefore >= grown(stage) / 2;
   const queued = isQueueing ? ` Queue time went ${change(queuedBefore, queuedAfter)}.` : "";
-  return { stage, text: `${nameOf(stage)} went ${change(from[stage], to[stage])} in ${among}.${queued}`, calls };
+  return {
+    stage,
+    text: `${nameOf(stage, [...before, ...after])} went ${change(from[stage], to[stage])} in ${among}.${queued}`,
+    calls,
+  };
 }
 
 /** The bad outcome that is commonest, or has grown most since a baseline, and the stage behind it. */

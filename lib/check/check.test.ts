@@ -4,6 +4,7 @@ import { madeUpTurn } from "../../testing/made-up-turns";
 import { PRESETS } from "../figures/budget";
 import { checkRun } from "./check";
 import { DEFAULT_RULES } from "./rules";
+import { savedTurnSchema } from "./saved-turn";
 import { exceedsByMoreThanLuck } from "./shuffle-test";
 
 const check = (turns, rules) => checkRun(turns, { ...DEFAULT_RULES, budget: PRESETS.cascade, ...rules });
@@ -26,6 +27,12 @@ describe("limits", () => {
     [
       "3% failing at once",
       [...some(194, 500), ...some(6, 0, { ...hung, waitedMs: null, failed: true })],
+      "fail",
+      "tts",
+    ],
+    [
+      "3% with no audio for an unknown time",
+      [...some(194, 500), ...some(6, 0, { ...hung, waitedMs: null })],
       "fail",
       "tts",
     ],
@@ -54,6 +61,52 @@ describe("limits", () => {
     const outage = [...some(150, 500), ...some(150, 0, hung)];
     for (const rules of [{ p99Ms: 60_000 }, { minAccuracy: 0.1 }, { baseline: outage }])
       expect(stageOf(check(outage, rules))).toBe("tts");
+  });
+});
+
+describe("unmeasured turns", () => {
+  const unmeasured = (count) =>
+    some(count, 1, { latencyMs: null, outcome: null, unmeasured: "Record the first audio." });
+  const statuses = ({ status, checks }) => [status, ...new Set(checks.map((row) => row.status))];
+  const rules = { p99Ms: 800, minAccuracy: 0.9, baseline: some(200, 500) };
+
+  it("let every row pass at 2%, and none past it", () => {
+    expect(statuses(check([...some(196, 500), ...unmeasured(4)], rules))).toEqual(["pass", "pass"]);
+    const verdict = check([...some(195, 500), ...unmeasured(5)], rules);
+    expect(statuses(verdict)).toEqual(["too_few", "too_few"]);
+    expect(verdict.checks[0].message).toContain("5 of 200 utterances (2.5%) could not be measured");
+    expect(verdict.unmeasured).toEqual([{ text: "Record the first audio.", count: 5 }]);
+  });
+
+  it("leave a failure a failure", () => {
+    expect(statuses(check([...some(195, 900), ...unmeasured(5)], rules))).toEqual(["fail", "fail", "too_few"]);
+  });
+
+  it("in a baseline keep only the comparisons from passing", () => {
+    const { checks } = check(some(200, 500), { p99Ms: 800, baseline: [...some(195, 500), ...unmeasured(5)] });
+    expect([...new Set(checks.map(({ against, status }) => `${against} ${status}`))]).toEqual([
+      "limit pass",
+      "baseline too_few",
+    ]);
+  });
+
+  it.each([
+    [{}, [false, 500, false]],
+    [{ ...NO_AUDIO }, [true, 5000, false]],
+    [{ ...NO_AUDIO, waitedMs: 400, outcome: null }, [false, null, false]],
+    [{ latencyMs: null, outcome: "cut_off" }, [false, null, false]],
+    [{ latencyMs: null, outcome: null }, [false, null, true]],
+    [{ latencyMs: null, outcome: null, answered: null }, [false, null, true]],
+  ])("are found in a run that was saved without the fields: %j", (more, want) => {
+    const older = {
+      ...some(1, 500, more)[0],
+      noAudio: undefined,
+      waitMs: undefined,
+      unmeasured: undefined,
+      asrIncludesSilence: undefined,
+    };
+    const turn = savedTurnSchema.parse(JSON.parse(JSON.stringify(older)));
+    expect([turn.noAudio, turn.waitMs, turn.unmeasured !== null]).toEqual(want);
   });
 });
 

@@ -1,5 +1,6 @@
 import type { Stage } from "../turn";
 
+/** `too_few` is also for a run in which too few of the turns could be measured. */
 export type Status = "pass" | "fail" | "too_few";
 
 export interface Cause {

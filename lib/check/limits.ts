@@ -2,10 +2,11 @@
 import type { Budget } from "../figures/budget";
 import { nearestRank, TURNS_FOR_P99 } from "../figures/percentile";
 import { ratio } from "../figures/summary";
+import { isLost } from "../no-audio";
 import { countOf, formatCount, formatMs, formatShare } from "../wording";
 import { noAudioCause, outcomeCause, slowCause } from "./causes";
 import type { Cause, Finding } from "./finding";
-import { gotNoAudio, isUntold, wasOwedAudio, type Run } from "./run";
+import { isUntold, wasOwedAudio, type Run } from "./run";
 
 const FEWEST_TURNS = 20;
 /** Calls still going on leave a few turns open. More than this, and the rest do not speak for the run. */
@@ -33,7 +34,7 @@ function judge(label: string, count: Count): Pick<Finding, "label" | "turns" | "
 }
 
 export function checkP99(run: Run, limitMs: number, budget: Budget): Finding {
-  const silent = run.filter((turn) => gotNoAudio(turn, limitMs));
+  const silent = run.filter((turn) => isLost(turn, limitMs));
   const slow = run.filter((turn) => (turn.latencyMs ?? 0) > limitMs);
   const latencies = run.flatMap((turn) => turn.latencyMs ?? []).sort((a, b) => a - b);
   const waits = [...latencies, ...silent.map(() => Infinity)];
@@ -77,7 +78,7 @@ export function checkAccuracy(run: Run, least: number, budget: Budget): Finding 
 /** Always checked, since turns that get no audio have no latency and so make the other figures look better. */
 export function checkOutage(run: Run, most: number): Finding {
   const owed = run.filter(wasOwedAudio);
-  const silent = owed.filter((turn) => gotNoAudio(turn));
+  const silent = owed.filter((turn) => turn.noAudio);
   const value = ratio(silent.length, owed.length);
   const failure: Count["failure"] = () => ({
     message: `${formatShare(value)} of turns got no audio, over the limit of ${formatShare(most)}.`,

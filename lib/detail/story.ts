@@ -7,7 +7,7 @@ import type { Summary } from "../figures/summary";
 import { labelAt, numberAt, type Attributes } from "../span";
 import type { Stage, Turn } from "../turn";
 import type { Waterfall } from "../turns/waterfall";
-import { formatCount, formatMs, listOf, STAGE_LABELS, whyNoLatency } from "../wording";
+import { formatCount, formatMs, listOf, STAGE_LABELS, stageLabel, whyNoLatency } from "../wording";
 import type { TurnSpan } from "./turn-spans";
 
 export const NOTICEABLE_SILENCE_MS = 300;
@@ -47,7 +47,7 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
   if (turn.latencyMs === null) {
     const failure = turn.answered === false ? requests.findLast((request) => request.abandoned) : undefined;
     const error = failure?.failed ? labelAt(failure.attributes, ATTRIBUTE.errorType) : null;
-    const waited = turn.outcome === "unanswered" ? `, and the user waited ${formatMs(turn.waitedMs)}` : "";
+    const waited = turn.noAudio && turn.waitMs !== null ? `, and the user waited ${formatMs(turn.waitMs)}` : "";
     return `${whyNoLatency(turn)}${error ? ` (${error})` : ""}${waited}.`;
   }
   const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
@@ -58,7 +58,7 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
 
   const spread = usual?.stagesMs[stage];
   const usually = spread && spread.count >= TURNS_FOR_USUAL ? ` and ${formatMs(spread.p50)} usually` : "";
-  const blame = `${STAGE_LABELS[stage]} took ${formatMs(shareMs)} of that, against ${formatMs(allowanceMs(budget, stage))} allowed${usually}`;
+  const blame = `${stageLabel(stage, turn)} took ${formatMs(shareMs)} of that, against ${formatMs(allowanceMs(budget, stage))} allowed${usually}`;
   const deciding = requests.filter((request) => request.stage === stage && request.heldUpAudio);
   const causes = causesIn(stage, deciding, shareMs);
   return `${standing}: ${blame}${causes.length > 0 ? `; it ${listOf(causes)}` : ""}.`;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { knownSum, recordOf, sum } from "../collections";
+import { isFromFramework } from "../instrumentation";
 import { PROVIDER_STAGES, STAGES, type ProviderStage, type Stage, type Turn } from "../turn";
 import {
   allowanceMs,
@@ -31,6 +32,7 @@ export const breakdownSchema = z.object({
   userTurns: z.number(),
   overBudget: z.number(),
   measuredAtClient: z.number().describe("Turns whose latency includes the network and playout."),
+  fromFramework: z.number().describe("Turns that were timed by their framework's own spans, which read short."),
   asrIncludesSilence: z.boolean(),
   slowestTurns: z.number(),
   worstStage: z
@@ -45,7 +47,7 @@ export type StageRow = z.infer<typeof stageRowSchema>;
 /** What a breakdown needs beyond the summary, from turns in memory or from a query. */
 export interface BreakdownCounts extends Pick<
   Breakdown,
-  "userTurns" | "overBudget" | "measuredAtClient" | "asrIncludesSilence" | "slowestTurns"
+  "userTurns" | "overBudget" | "measuredAtClient" | "fromFramework" | "asrIncludesSilence" | "slowestTurns"
 > {
   ownMs: Record<ProviderStage, Spread>;
   /** Null where none of the slowest turns reports the stage. */
@@ -107,6 +109,7 @@ export function breakDown(turns: readonly Turn[], budget: Budget): Breakdown {
     userTurns: turns.filter((turn) => turn.initiator === "user").length,
     overBudget: measured.filter((turn) => turn.latencyMs > budget.totalMs).length,
     measuredAtClient: turns.filter((turn) => turn.latencyBasis === "client").length,
+    fromFramework: turns.filter(isFromFramework).length,
     asrIncludesSilence: turns.some((turn) => turn.asrIncludesSilence),
     slowestTurns: slowest.length,
     ownMs: recordOf(PROVIDER_STAGES, (stage) => spreadOf(turns.map((turn) => turn.ownMs[stage]))),

@@ -1,105 +1,36 @@
-// What a service's spans tell, what they leave out, and how to get the rest.
+// How many of the utterances that were owed an answer the figures speak for.
+import { z } from "zod";
+import { sum } from "../collections";
+import type { Turn } from "../turn";
 
-export const SIGNALS = [
-  "latency",
-  "client",
-  "endpointing",
-  "asr",
-  "llm",
-  "tts",
-  "queue",
-  "bargeIns",
-  "otherOverlaps",
-  "version",
-] as const;
-export type Signal = (typeof SIGNALS)[number];
+export const coverageSchema = z.object({
+  utterances: z.number().describe("Those that were owed an answer: the sum of the other three."),
+  measured: z.number().describe("With a latency."),
+  noAudio: z.number(),
+  unmeasured: z.number().describe("With neither a latency nor a known lack of audio."),
+});
+export type Coverage = z.infer<typeof coverageSchema>;
 
-/** Some turns always lack a figure, as when a caller hangs up. Below this share, the set-up is at fault. */
-const ENOUGH_COVERAGE = 0.9;
+/** Past this share, the turns that are left out could hold all of the tail. */
+export const MOST_UNMEASURED = 0.02;
 
-interface Advice {
-  label: string;
-  /** What the turns are counted among. */
-  among: string;
-  /** By source. `other` stands for the rest. */
-  fix: Record<string, string> & { other: string };
+export function coverageFrom({ measured, noAudio, unmeasured }: Omit<Coverage, "utterances">): Coverage {
+  return { utterances: measured + noAudio + unmeasured, measured, noAudio, unmeasured };
 }
 
-const MEASURED = "measured turns";
-const CASCADE = "measured cascade turns";
-const NOT_IN_SPANS = "This framework's spans do not show it.";
+export function countCoverage(turns: readonly Pick<Turn, "latencyMs" | "noAudio" | "unmeasured">[]): Coverage {
+  return coverageFrom({
+    measured: turns.filter((turn) => turn.latencyMs !== null).length,
+    noAudio: turns.filter((turn) => turn.noAudio).length,
+    unmeasured: turns.filter((turn) => turn.unmeasured !== null).length,
+  });
+}
 
-const providerTime = (label: string, stage: string): Advice => ({
-  label,
-  among: stage === "llm" ? MEASURED : CASCADE,
-  fix: {
-    kit: `Wrap the request in turn.${stage}().`,
-    pipecat: "Set enable_metrics=True, turn report_only_initial_ttfb off, and use Pipecat 1.2 or later.",
-    other: "Upgrade LiveKit Agents. In Node, call provider.register().",
-  },
-});
+export function sumCoverage(parts: readonly Coverage[]): Coverage {
+  const total = (key: keyof Coverage): number => sum(parts.map((part) => part[key]));
+  return coverageFrom({ measured: total("measured"), noAudio: total("noAudio"), unmeasured: total("unmeasured") });
+}
 
-export const ADVICE: Record<Signal, Advice> = {
-  latency: {
-    label: "Latency",
-    among: "answered user turns",
-    fix: {
-      kit: "Call turn.speechEnded() with the last speech sample's time, and turn.audioSent() at the first audio.",
-      other: "Use a local voice detector, or a more sensitive one. A provider's server reports the end of speech late.",
-    },
-  },
-  client: {
-    label: "The caller's own wait",
-    among: MEASURED,
-    fix: {
-      kit: "Measure with @turnscope/kit/browser, and pass its reports to call.clientReport(). Until then, callers wait longer than shown.",
-      other: `${NOT_IN_SPANS} Callers wait longer than shown.`,
-    },
-  },
-  endpointing: {
-    label: "Endpointing",
-    among: MEASURED,
-    fix: {
-      kit: "Call turn.committed() when the agent decides that the user has finished.",
-      pipecat: "Set enable_metrics=True.",
-      other: "Use local turn detection.",
-    },
-  },
-  asr: providerTime("ASR time", "asr"),
-  llm: providerTime("LLM time", "llm"),
-  tts: providerTime("TTS time", "tts"),
-  queue: {
-    label: "Queue time",
-    among: MEASURED,
-    fix: {
-      kit: "Send stage.headers() to vLLM or SGLang and export their spans here, or pass queueMs to stage.usage(). Hosted APIs report no queue.",
-      other: "Pass traceparent to vLLM or SGLang, and export their spans here. Hosted APIs report no queue.",
-    },
-  },
-  bargeIns: {
-    label: "Barge-ins",
-    among: "answers",
-    fix: { kit: "Record them with turn.overlap().", other: "The spans of these answers' audio did not arrive." },
-  },
-  otherOverlaps: {
-    label: "False and missed barge-ins",
-    among: "answers",
-    fix: {
-      kit: "Record every sound over an answer with turn.overlap(), and its words. An adapter needs the user's audio and transcripts.",
-      other: NOT_IN_SPANS,
-    },
-  },
-  version: {
-    label: "Release",
-    among: "turns",
-    fix: { other: "Set service.version on the resource, so that releases can be marked and compared." },
-  },
-};
-
-export const fixFor = (signal: Signal, source: string): string => {
-  const { fix } = ADVICE[signal];
-  return (Object.hasOwn(fix, source) ? fix[source] : undefined) ?? fix.other;
-};
-
-export const isMissing = ({ reported, of }: { reported: number; of: number }): boolean =>
-  reported < of * ENOUGH_COVERAGE;
+/** Too many are unmeasured for a figure to be called healthy, met or passed. */
+export const isIncomplete = ({ unmeasured, utterances }: Coverage): boolean =>
+  unmeasured / utterances > MOST_UNMEASURED;

@@ -5,9 +5,10 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "../duration";
 import { QUEUE_SHARE, type Verdict } from "../queueing/verdict";
 import { causeClause } from "../queueing/verdict-wording";
 import type { Stage } from "../turn";
-import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../wording";
+import { countOf, formatCount, formatMs, formatShare, stageLabel, unmeasuredShare } from "../wording";
 import { worstStageOf } from "./breakdown";
 import type { Budget } from "./budget";
+import { isIncomplete } from "./coverage";
 import type { PeriodCounts } from "./overview";
 
 export const NOW_MS = 5 * MINUTE_MS;
@@ -29,8 +30,9 @@ const LATELY = `in the last ${NOW_MS / MINUTE_MS} minutes`;
 
 export interface Recent extends PeriodCounts {
   service: string;
-  /** Turns with no audio whose caller waited over a second. Impatient callers keep these from being unanswered. */
+  /** Turns with no audio and no failed request. Impatient callers keep these from being unanswered. */
   silent: number;
+  asrIncludesSilence: boolean;
   /** Each stage's mean share in the turns that were over budget. */
   overBudgetMeanMs: Record<Stage, number | null>;
   /** What those turns queued for, on average. One that does not report it counts as none. */
@@ -109,7 +111,7 @@ function troublesOf(recent: Recent, budget: Budget, engine?: Verdict): Found[] {
     const blame = queue
       ? `; ${queue}`
       : stage && stage !== "other"
-        ? `; the worst stage is ${STAGE_LABELS[stage]}`
+        ? `; the worst stage is ${stageLabel(stage, recent)}`
         : "";
     const text = `${name} was over its ${formatMs(budget.totalMs)} budget in ${some(overBudget, measured)}${blame}.`;
     found.push(["slow", overBudget / measured, text, queue !== null]);
@@ -118,6 +120,11 @@ function troublesOf(recent: Recent, budget: Budget, engine?: Verdict): Found[] {
   if (judged >= JUDGED_FOR_ACCURACY && unclean / judged > LIMITS.unclean) {
     const text = `${name} talked over callers or left dead air in ${some(unclean, judged, "judged turn")}.`;
     found.push(["turn_taking", unclean / judged, text]);
+  }
+  const { coverage } = recent;
+  if (isIncomplete(coverage)) {
+    const text = `${name} could not be measured in ${unmeasuredShare(coverage)} ${LATELY}.`;
+    found.push(["unmeasured", coverage.unmeasured / coverage.utterances, text]);
   }
   if (found.length === 0 && measured === 0 && userTurns > 0) {
     found.push([

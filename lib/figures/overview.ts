@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MINUTE_MS } from "../duration";
 import { formatCount } from "../wording";
+import { coverageSchema } from "./coverage";
 import { spreadSchema } from "./summary";
 
 /** A call that has not been seen to end counts as going on for this long after its last known moment. */
@@ -12,6 +13,9 @@ const perSecond = z.number().nullable().describe("Scaled up by each service's sa
 export const periodCountsSchema = z.object({
   turns: z.number(),
   userTurns: z.number(),
+  coverage: coverageSchema,
+  fromFramework: z.number().describe("Turns that were timed by their framework's own spans, which read short."),
+  fromAddOn: z.number().describe("Turns that were timed by the Python add-on."),
   latencyMs: spreadSchema,
   overBudget: z.number().describe("Measured turns that were over their own service's budget."),
   judged: z.number(),

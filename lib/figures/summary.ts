@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { recordOf, sum } from "../collections";
 import { OUTCOMES, OVERLAP_KINDS, STAGES, type Outcome, type OverlapKind, type Stage, type Turn } from "../turn";
+import { countCoverage, coverageSchema, type Coverage } from "./coverage";
 import { spreadOf } from "./percentile";
 
 const figure = z.number().nullable();
@@ -10,6 +11,7 @@ export type Spread = z.infer<typeof spreadSchema>;
 
 export const summarySchema = z.object({
   turns: z.number(),
+  coverage: coverageSchema,
   latencyMs: spreadSchema,
   stagesMs: z.record(z.enum(STAGES), spreadSchema),
   turnTaking: z.object({ judged: z.number(), accuracy: figure, outcomes: z.record(z.enum(OUTCOMES), z.number()) }),
@@ -24,6 +26,7 @@ export type Summary = z.infer<typeof summarySchema>;
 /** The counts behind a summary, which come from turns in memory or from a query. */
 export interface SummaryCounts {
   turns: number;
+  coverage: Coverage;
   latencyMs: Spread;
   stagesMs: Record<Stage, Spread>;
   outcomes: Record<Outcome, number>;
@@ -36,6 +39,7 @@ export const ratio = (part: number, whole: number): number | null => (whole > 0 
 
 export function summaryFrom({
   turns,
+  coverage,
   latencyMs,
   stagesMs,
   outcomes,
@@ -46,6 +50,7 @@ export function summaryFrom({
   const judged = sum(Object.values(outcomes));
   return {
     turns,
+    coverage,
     latencyMs,
     stagesMs,
     turnTaking: { judged, accuracy: ratio(outcomes.clean, judged), outcomes },
@@ -59,6 +64,7 @@ export function summarise(turns: readonly Turn[]): Summary {
     turn.overlaps.filter((overlap) => overlap.kind === kind).length;
   return summaryFrom({
     turns: turns.length,
+    coverage: countCoverage(turns),
     latencyMs: spreadOf(turns.map((turn) => turn.latencyMs)),
     stagesMs: recordOf(STAGES, (stage) => spreadOf(turns.map((turn) => turn.stagesMs[stage]))),
     outcomes: recordOf(OUTCOMES, (outcome) => turns.filter((turn) => turn.outcome === outcome).length),

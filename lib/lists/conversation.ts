@@ -14,8 +14,8 @@ export const listedConversationSchema = z.object({
   ended: z.boolean().describe("A span has shown that the call is over."),
   endReason: z.string().nullable(),
   worstTurn: turnSchema
-    .pick({ id: true, latencyMs: true, stagesMs: true })
-    .extend({ waitMs: z.number().describe("Its latency, or if it was unanswered, its wait."), service: z.string() })
+    .pick({ asrIncludesSilence: true, id: true, latencyMs: true, stagesMs: true })
+    .extend({ waitMs: z.number().describe("Its latency, or if it got no audio, its wait."), service: z.string() })
     .nullable()
     .describe("The turn with the longest wait; null if none was measured."),
   dimensions: z.record(z.string(), z.array(z.string())).describe("Every value that its turns have."),

@@ -49,6 +49,7 @@ export const turnColumns = ({ dimensions, timeZone }: CsvPlan): Column<Turn>[] =
   ...fields("abandonedRequests", "abandonedStage", "endReason"),
   ["overlaps", (turn) => turn.overlaps.map((overlap) => overlap.kind).join(SEPARATOR)],
   ["warnings", (turn) => turn.warnings.join(SEPARATOR)],
+  ...fields("noAudio", "waitMs", "unmeasured", "asrIncludesSilence"),
   ...dimensionColumns(dimensions),
 ];
 

@@ -11,7 +11,7 @@ export const isDurationOrder = (order: TurnOrder): order is DurationOrder =>
 export function sortedDuration(turn: Turn, order: DurationOrder): number | null {
   switch (order) {
     case "wait":
-      return turn.outcome === "unanswered" ? turn.waitedMs : turn.latencyMs;
+      return turn.waitMs;
     case "answer":
       return turn.answerMs;
     case "silence":

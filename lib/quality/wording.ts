@@ -45,12 +45,18 @@ export function bargeInVerdict(rates: OverlapRates, reactions: Reactions): strin
   return stoppingVerdict(rates, reactions) + missed;
 }
 
-function stoppingVerdict({ barge_in: { rate, answers, affected } }: OverlapRates, { times }: Reactions): string {
+function stoppingVerdict(
+  { barge_in: { rate, answers, affected } }: OverlapRates,
+  { bargeIns, times }: Reactions,
+): string {
   if (rate === null) return "No answer here comes from a source that can tell a barge-in.";
   if (affected === 0) return `The agent stopped for the user in none of ${countOf(answers, "answer")}.`;
   const standing = `Users interrupted ${formatShare(rate)} of ${countOf(answers, "answer")}.`;
-  const { p50 } = times.total.ms;
+  const { count, p50 } = times.total.ms;
   if (p50 === null) return `${standing} How long the agent took to stop is not reported.`;
   const against = `${p50 > REACTION_TARGETS_MS.total ? "over" : "within"} the ${formatMs(REACTION_TARGETS_MS.total)} target`;
-  return `${standing} The agent was typically silent ${formatMs(p50)} after they began, ${against}.`;
+  const stopped = `typically silent ${formatMs(p50)} after they began, ${against}.`;
+  if (count === bargeIns) return `${standing} The agent was ${stopped}`;
+  const untimed = `The stop time of the other ${formatCount(bargeIns - count)} is not reported.`;
+  return `${standing} In the ${countOf(count, "timed barge-in")}, the agent was ${stopped} ${untimed}`;
 }

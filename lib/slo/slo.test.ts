@@ -43,7 +43,7 @@ describe("a definition", () => {
 describe("a standing", () => {
   const [HOUR, NOW] = [3_600_000, Date.parse("2026-06-01T00:00:00Z")];
   /** An objective of 90% over 10 hours, with 100 turns in each of the last hours and this many of them bad. */
-  function after(badByHour: number[]) {
+  function after(badByHour: number[], unmeasured = 0) {
     const firstMs = NOW - badByHour.length * HOUR;
     const points = badByHour.map((bad, hour) => ({
       at: new Date(firstMs + hour * HOUR).toISOString(),
@@ -52,7 +52,14 @@ describe("a standing", () => {
     }));
     const recent = { total: 100, bad: badByHour.at(-1), spanMs: HOUR };
     const standing = standingOf(
-      { nowMs: NOW, firstMs, bucketMs: HOUR, points, recent },
+      {
+        nowMs: NOW,
+        firstMs,
+        bucketMs: HOUR,
+        points,
+        recent,
+        coverage: { utterances: 1000, measured: 1000 - unmeasured, noAudio: 0, unmeasured },
+      },
       { objective: 0.9, window: "10h" },
     );
     return { ...standing, points, hoursLeft: standing.runsOutAt && (Date.parse(standing.runsOutAt) - NOW) / HOUR };
@@ -76,6 +83,11 @@ describe("a standing", () => {
     expect(after(badByHour).hoursLeft).toBe(hours);
   });
 
+  it("is not met past 2% unmeasured, but can still be missed", () => {
+    expect([20, 21].map((unmeasured) => after(clean(10), unmeasured).isMet)).toEqual([true, null]);
+    expect(after([100, ...clean(8), 1], 21).isMet).toBe(false);
+  });
+
   it("says when the data covers only part of the window", () => {
     expect(after([0, 0, 15])).toMatchObject({ isPartial: true, budgetLeft: 0.5, burnRate: 1.5 });
   });
@@ -86,6 +98,7 @@ describe("a standing", () => {
       firstMs: null,
       bucketMs: HOUR,
       points: [],
+      coverage: { utterances: 0, measured: 0, noAudio: 0, unmeasured: 0 },
       recent: { total: 0, bad: 0, spanMs: HOUR },
     };
     expect(standingOf(evidence, { objective: 0.9, window: "10h" })).toMatchObject({

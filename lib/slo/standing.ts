@@ -4,6 +4,7 @@ import { burnRateOf, type Objective } from "../alerts/burn-windows";
 import { minuteOf, type Counts } from "../alerts/tally";
 import { sum } from "../collections";
 import { durationMs } from "../duration";
+import { coverageSchema, isIncomplete, type Coverage } from "../figures/coverage";
 import { withoutFloatError } from "../rounding";
 
 export const countsSchema = z.object({
@@ -18,9 +19,10 @@ export const standingSchema = countsSchema.extend({
   from: z.string().describe("The window's start."),
   to: z.string(),
   firstTurnAt: z.string().nullable(),
+  coverage: coverageSchema.describe("Of the turns in the window that pass its filter."),
   isPartial: z.boolean().describe("The counted turns begin well after the window does."),
   attainment: z.number().nullable().describe("Good turns over counted turns. Null with none, as are the next three."),
-  isMet: z.boolean().nullable(),
+  isMet: z.boolean().nullable().describe("Never true while over 2% of the utterances are unmeasured, but null."),
   allowedBad: z.number().nullable().describe("The budget: how many of the counted turns the objective lets be bad."),
   budgetLeft: z.number().nullable().describe("1 is untouched, and below 0 is overspent."),
   recent: countsSchema.extend({ spanMs: z.number() }).describe("The latest turns, which the next two rest on."),
@@ -39,6 +41,7 @@ export interface Evidence {
   /** Oldest first. */
   points: readonly SloPoint[];
   recent: Standing["recent"];
+  coverage: Coverage;
 }
 
 /** A quiet night at the window's start does not make its data partial. */
@@ -78,14 +81,14 @@ function runsOutMs({ nowMs, firstMs, bucketMs, points, recent }: Evidence, slo: 
 }
 
 export function standingOf(evidence: Evidence, slo: Objective): Standing {
-  const { nowMs, firstMs, points, recent } = evidence;
+  const { nowMs, firstMs, points, recent, coverage } = evidence;
   const windowMs = durationMs(slo.window);
   const { total, bad } = totalOf(points);
   const spent = burnRateOf({ total, bad }, slo.objective);
-  const isMet = spent === null ? null : spent <= 1;
+  const isMet = spent === null || (spent <= 1 && isIncomplete(coverage)) ? null : spent <= 1;
   const time = (ms: number | null): string | null => (ms === null ? null : new Date(ms).toISOString());
   return {
-    ...{ total, bad, isMet, recent },
+    ...{ total, bad, isMet, recent, coverage },
     from: new Date(nowMs - windowMs).toISOString(),
     to: new Date(nowMs).toISOString(),
     firstTurnAt: time(firstMs),

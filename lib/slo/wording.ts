@@ -1,8 +1,17 @@
 // SLOs in words. Every figure is rounded towards the worse side, so that a miss never reads as a pass.
 import type { Counts } from "../alerts/tally";
 import { DAY_MS, durationMs, HOUR_MS, MINUTE_MS } from "../duration";
+import { isIncomplete } from "../figures/coverage";
 import { withoutFloatError } from "../rounding";
-import { conditionLabel, countOf, formatCount, formatMs, NOT_REPORTED, STAGE_LABELS } from "../wording";
+import {
+  conditionLabel,
+  countOf,
+  formatCount,
+  formatMs,
+  incompleteCaveat,
+  NOT_REPORTED,
+  STAGE_LABELS,
+} from "../wording";
 import type { Indicator, Measure, Slo } from "./slo";
 import type { Standing } from "./standing";
 
@@ -17,7 +26,7 @@ export const INDICATOR_LABELS: Record<Indicator["type"], string> = {
 };
 
 const NO_ANSWER =
-  "A turn with no answer is bad if a request failed, or the caller waited past the threshold and a second.";
+  "A turn with no answer is bad if a request failed, or the caller waited past the threshold, or for an unknown time.";
 
 export const INDICATOR_MEANINGS: Record<Indicator["type"], string> = {
   latency: `From the end of speech to the first audio. ${NO_ANSWER}`,
@@ -96,6 +105,11 @@ export const describeFilter = (filter: Slo["filter"]): string =>
     .join(" · ") || "All turns";
 
 export function describeStanding(standing: Standing, slo: Measure): string {
+  const { coverage } = standing;
+  return describeCounted(standing, slo) + (isIncomplete(coverage) ? ` ${incompleteCaveat(coverage)}` : "");
+}
+
+function describeCounted(standing: Standing, slo: Measure): string {
   const { total, isMet, budgetLeft } = standing;
   if (budgetLeft === null)
     return `No turn counts towards it in ${theLast(durationMs(slo.window))}, so there is nothing to judge it by.`;

@@ -7,7 +7,7 @@ import { dimensionsOf } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
 import { dashboardPath } from "../../lib/alerts/wording";
 import { rowsOf, type Row } from "../../lib/analysis/comparison";
-import { formatFigure, metricLabel } from "../../lib/analysis/comparison-wording";
+import { areTimedDifferently, formatFigure, metricLabel } from "../../lib/analysis/comparison-wording";
 import { metricOf } from "../../lib/analysis/metrics";
 import type { TurnFilter } from "../../lib/api/filter";
 import { durationMs, HOUR_MS } from "../../lib/duration";
@@ -86,16 +86,18 @@ async function compare(
     toMs,
   });
   const [before, after] = [turnsOf(baseline.name, baseline.lastMs + 1), turnsOf(candidate.name, nowMs)];
-  const rows = rowsOf(
-    (await estimatesOf(db, before, settings.prices)).estimates,
-    (await estimatesOf(db, after, settings.prices)).estimates,
-  );
+  const [older, newer] = [
+    await estimatesOf(db, before, settings.prices),
+    await estimatesOf(db, after, settings.prices),
+  ];
+  const groups = { baseline: older.group, candidate: newer.group };
+  const rows = rowsOf(older.estimates, newer.estimates);
   const worse = clearlyWorse(rows, rule.worseBy);
   const median = rows.find(({ metric }) => metric === "latencyP50");
   const range = { ...before, dimensions: dimensionsOf({ ...rule.filter, service }), toMs: nowMs + LINK_MARGIN_MS };
   const shown = {
     figures: (worse.length > 0 || !median ? worse : [median]).map((row) => ({
-      label: metricLabel(row.metric),
+      label: metricLabel(row.metric, groups),
       value: sideBySide(row),
     })),
     dashboardPath: dashboardPath("/compare/", range, {
@@ -105,6 +107,11 @@ async function compare(
     }),
   };
   const release = `${candidate.name} of ${serviceLabel(service)}`;
+  // The add-on sees time and errors that a framework's spans leave out, which is no regression.
+  if (areTimedDifferently(groups)) {
+    const summary = `${release} cannot be compared with ${baseline.name}: only one is timed by its framework's own spans.`;
+    return { ...shown, condition: "no_data", summary };
+  }
   const [worst] = worse;
   if (!worst) {
     if (median?.verdict === "too_few_calls" || median?.verdict === "not_reported")
@@ -118,7 +125,7 @@ async function compare(
   }
 
   const rise = stageThatRose(rows);
-  const where = rise ? ` The largest rise is in ${metricLabel(rise.row.metric)}: ${sideBySide(rise.row)}.` : "";
+  const where = rise ? ` The largest rise is in ${metricLabel(rise.row.metric, groups)}: ${sideBySide(rise.row)}.` : "";
   const dimension = { name: "version", value: candidate.name };
   const cause = {
     text: `The likely cause is version ${candidate.name}.${where}`,
@@ -129,7 +136,7 @@ async function compare(
   return {
     ...shown,
     condition: rule.severity,
-    summary: `${release} is clearly worse than ${baseline.name}: ${metricLabel(worst.metric)} is ${sideBySide(worst)}.`,
+    summary: `${release} is clearly worse than ${baseline.name}: ${metricLabel(worst.metric, groups)} is ${sideBySide(worst)}.`,
     cause: () => Promise.resolve(cause),
     examples: () =>
       exampleTurns(db, {

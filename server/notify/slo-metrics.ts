@@ -6,6 +6,7 @@ import { alertSchema } from "../../lib/alerts/incident";
 import type { SloReport } from "../../lib/api/slo-routes";
 import { durationMs } from "../../lib/duration";
 import { messageOf } from "../../lib/errors";
+import { ratio } from "../../lib/figures/summary";
 import { SEVERITIES } from "../../lib/notify/notification";
 import type { Settings } from "../../lib/settings";
 import type { Slo } from "../../lib/slo/slo";
@@ -53,6 +54,11 @@ export function addSloMetrics(registry: Registry, db: Connections, settings: Set
   perSlo("slo_attainment_ratio", "The share of good turns in the SLO's window.", ({ standing }) => standing.attainment);
   perSlo("slo_budget_left_ratio", "1 is untouched, and below 0 is overspent.", ({ standing }) => standing.budgetLeft);
   perSlo("slo_window_turns", "The turns that count in the SLO's window.", ({ standing }) => standing.total);
+  perSlo(
+    "slo_unmeasured_ratio",
+    "The share of utterances in the SLO's window that could not be measured.",
+    ({ standing: { coverage } }) => ratio(coverage.unmeasured, coverage.utterances),
+  );
   gauge("slo_burn_rate", "The share of bad turns over the allowed share.", ["slo", "window"], async () =>
     ((await reports.value()) ?? []).flatMap(({ slo, burns }) =>
       burns.flatMap(({ long, longMs, short, shortMs }): Sample[] => [
