@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MOST_BACKLOG_SPANS, type Builder } from "../collector/builder";
 import { LONGEST_PUT_OFF_MS } from "../collector/put-off-spans";
+import { Rederiver } from "../collector/rederiver";
 import { Roller } from "../collector/roller";
 import { NOTICE_REWRITE_MS } from "../collector/steward";
 import { lastRewrite } from "../db/backup";
@@ -13,6 +14,8 @@ import { repeat } from "./repeat";
 import type { Running } from "./running";
 
 const ROLL_UP_EVERY_MS = 10_000;
+/** It has work again once an older backup is restored. */
+const REDERIVE_EVERY_MS = 5000;
 const RETENTION_EVERY_MS = 60_000;
 /** The longest that a builder in another process takes between checking a trace and loading it. */
 const OTHER_BUILDERS_MS = 60_000;
@@ -23,6 +26,8 @@ const CHECKPOINT_DELAY_MS = LONGEST_PUT_OFF_MS + 10_000;
 /** Rollups and retention belong to the first shard's builder, so that one process does them. */
 export async function startUpkeep(running: Running, builder: Builder, shard: Shard): Promise<void> {
   const { db, settings } = running;
+  const rederiver = new Rederiver(db.build, builder, running.log, shard);
+  repeat(running, "Deriving stored turns again", REDERIVE_EVERY_MS, (signal) => rederiver.catchUp(signal));
   if (shard.index === 0) {
     // On the readers' connections, since a large hour would hold up the builder's.
     const roller = new Roller(db.read, async () => (await loadBudgets({ db: db.read, settings })).allowancesMs);

@@ -100,6 +100,11 @@ export class Builder {
     return this.#inTurn(() => this.#keeper.idle().then(work));
   }
 
+  /** The same, for work on its turns. */
+  withKeeper<Result>(work: (keeper: TurnKeeper) => Promise<Result>): Promise<Result> {
+    return this.alone(() => work(this.#keeper));
+  }
+
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#latest.then(work);
     this.#latest = result.catch(() => undefined);

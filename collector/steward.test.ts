@@ -44,6 +44,7 @@ it("accounts for every table, and for every column's way into a backup", async (
     rollups: "rollups",
     rollup_changes: "rollups",
     checkpoints: "for ever",
+    rederivations: "for ever",
     preferences: "for ever",
     incidents: "for ever",
     outbox: "for ever",

@@ -60,6 +60,8 @@ export class TurnKeeper {
   });
   #unwritten: Unwritten | undefined;
   #purgedAtMs = 0;
+  /** The traces that `correct` is at, less the live ones. */
+  #past = new Set<string>();
 
   constructor(
     private readonly db: Connections,
@@ -133,6 +135,13 @@ export class TurnKeeper {
   async rebuild(traceIds: string[]): Promise<Tally> {
     await this.#finishWriting();
     return this.#rebuild(traceIds);
+  }
+
+  /** As `rebuild`, for old traces: they take no room from live calls, and no turn of theirs is counted as new. */
+  async correct(traceIds: string[]): Promise<void> {
+    await this.#finishWriting();
+    this.#past = new Set(traceIds.filter((traceId) => !this.#held.has(traceId)));
+    await this.#rebuild(traceIds).finally(() => this.#past.clear());
   }
 
   /** If the last write failed, so does this, and the next call builds its traces from storage. */
@@ -246,6 +255,7 @@ export class TurnKeeper {
       revisions.push(tombstoneOf(mark, version));
       changes.push({ id: mark.id, turn: null });
     }
+    if (this.#past.has(traceId)) return;
     this.counter?.see(changes, stored.marks, Date.now());
     const ttl = step.turns.at(-1)?.endsCall ? ENDED_HELD_FOR_MS : HELD_FOR_MS;
     this.#held.set(traceId, { ...stored, call: step.next, marks: marks.slice(step.settled), version }, { ttl });

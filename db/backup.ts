@@ -19,6 +19,7 @@ const STREAM_SETTINGS = raw(`max_block_size = 2048, max_threads = 1, do_not_merg
  */
 const POSITIONS: Record<string, number> = {
   checkpoints: -1,
+  rederivations: -1,
   turns: 1,
   spans: 2,
   rollup_changes: 3,

@@ -14,13 +14,17 @@ import rollups from "./migrations/001/rollups.sql?raw";
 import spans from "./migrations/001/spans.sql?raw";
 import turns from "./migrations/001/turns.sql?raw";
 import coverage from "./migrations/002/coverage.sql?raw";
+import rederivation from "./migrations/002/rederivation.sql?raw";
 import { sql, type Sql } from "./sql";
 
 /**
  * Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number.
  * They only add, with defaults that suit old rows, which is what lets an old backup load into today's tables.
  */
-const MIGRATIONS = [[spans, turns, builder, rollups, engines, alerts, preferences, problems].join(";\n"), coverage];
+const MIGRATIONS = [
+  [spans, turns, builder, rollups, engines, alerts, preferences, problems].join(";\n"),
+  [coverage, rederivation].join(";\n"),
+];
 
 /** A line that holds only a semicolon parts two statements. */
 const statementsOf = (file: string): string[] => file.split(/^;$/m).filter((statement) => statement.trim() !== "");

@@ -15,7 +15,7 @@ import { hasTrace, tablesOf, type Table } from "./tables";
 const STAGING_NAME = "^restoring_[0-9a-f]{8}_";
 
 /** Even with no data of its own, a server can have rows in these that would hide restored ones. */
-const ALWAYS_EMPTIED = ["turns", "rollups", "checkpoints", "expired_traces"];
+const ALWAYS_EMPTIED = ["turns", "rollups", "checkpoints", "rederivations", "expired_traces"];
 /** Longer than a rollup takes to make. */
 const ROLLUP_MS = 60_000;
 
