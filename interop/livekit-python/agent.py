@@ -4,23 +4,28 @@ import asyncio
 import os
 import signal
 
+import turnscope_agents
 from aiohttp import web
 from livekit.agents import AgentSession, UserStateChangedEvent, llm
 from livekit.agents.telemetry import set_tracer_provider
 from livekit.plugins import openai, silero
 
+import self_hosted
+import self_hosted_add_on
 from keep_backend import keep_backend
 from phone_line import PhoneInput, PhoneOutput
-from self_hosted import self_hosted_llm
 from shop import Reception
 from tracing import setup_tracing
 
 VENDOR_URL = os.environ["VENDOR_URL"]
 API_KEY = "local"
+HAS_ADD_ON = os.environ.get("ADD_ON") != "0"
+SERVICE, VERSION = "bike-shop-livekit", "1.0.0"
 
 vad = silero.VAD.load()
-provider = setup_tracing("bike-shop-livekit", "1.0.0")
-if backend_url := os.environ.get("EXISTING_BACKEND_URL"):
+backend_url = os.environ.get("EXISTING_BACKEND_URL")
+provider = setup_tracing(SERVICE, VERSION) if backend_url or not HAS_ADD_ON else None
+if provider and backend_url:
     keep_backend(
         provider, backend_url, float(os.environ.get("EXISTING_BACKEND_RATIO", "1"))
     )
@@ -28,7 +33,8 @@ if backend_url := os.environ.get("EXISTING_BACKEND_URL"):
 
 def build_llm(with_fallback: bool) -> llm.LLM:
     if engine_url := os.environ.get("ENGINE_URL"):
-        return self_hosted_llm(engine_url, "scripted-llm")
+        recipe = self_hosted_add_on if HAS_ADD_ON else self_hosted
+        return recipe.self_hosted_llm(engine_url, "scripted-llm")
     primary = openai.LLM(
         model="gpt-4o-mini", base_url=f"{VENDOR_URL}/v1", api_key=API_KEY
     )
@@ -73,7 +79,17 @@ async def take_call(request: web.Request) -> web.WebSocketResponse:
     session = build_session(parameters)
     session.input.audio = microphone = PhoneInput()
     session.output.audio = speaker = PhoneOutput(socket, start["streamSid"])
-    set_tracer_provider(provider, metadata={"gen_ai.conversation.id": start["callSid"]})
+    if HAS_ADD_ON:
+        turnscope_agents.instrument(
+            session,
+            service=SERVICE,
+            version=VERSION,
+            conversation_id=start["callSid"],
+            lookup_keys={"caller.number": parameters.get("from")},
+        )
+    elif provider:
+        metadata = {"gen_ai.conversation.id": start["callSid"]}
+        set_tracer_provider(provider, metadata=metadata)
 
     playing = asyncio.create_task(speaker.play())
     try:

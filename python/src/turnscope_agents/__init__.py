@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from importlib import import_module
 
+from opentelemetry import trace
+
 from .call import Call
 from .export import connect, flush
 from .guard import logger
@@ -32,13 +34,15 @@ def instrument(
         framework = next((name for name in _ADAPTERS if name in packages), None)
         if framework is None:
             raise TypeError(f"expected a PipelineWorker, a FlowManager or an AgentSession, not {type(target).__name__}")
+        adapter = import_module(f"{__name__}.{framework}")
+        provider = getattr(adapter, "find_provider", trace.get_tracer_provider)()
         call = Call(
-            connect(url, token, service, version),
+            connect(url, token, service, version, provider),
             framework=framework,
             conversation_id=str(conversation_id) if conversation_id else None,
             lookup_keys=lookup_keys or {},
             tags=tags or {},
         )
-        import_module(f"{__name__}.{framework}").attach(target, call)
+        adapter.attach(target, call)
     except Exception:
         logger.exception("Turnscope will not record this call.")

@@ -96,7 +96,13 @@ _senders: dict[_Address, Sender] = {}
 _senders_lock = threading.Lock()
 
 
-def connect(url: str | None, token: str | None, service: str | None, version: str | None) -> Destination:
+def connect(
+    url: str | None,
+    token: str | None,
+    service: str | None,
+    version: str | None,
+    provider: trace.TracerProvider | None = None,
+) -> Destination:
     """All calls of a process share one sender for each address."""
     url = (url or os.getenv("TURNSCOPE_URL") or "").strip()
     if url and not re.match(r"https?://[^/]", url):
@@ -107,11 +113,10 @@ def connect(url: str | None, token: str | None, service: str | None, version: st
         if address not in _senders:
             headers = {"authorization": f"Bearer {address.token}"} if address.token else None
             _senders[address] = Sender(OTLPSpanExporter(endpoint=endpoint, headers=headers))
-        return Destination(_senders[address].send, _resource(service, version))
+        return Destination(_senders[address].send, _resource(service, version, provider or trace.get_tracer_provider()))
 
 
-def _resource(service: str | None, version: str | None) -> Resource:
-    provider = trace.get_tracer_provider()
+def _resource(service: str | None, version: str | None, provider: trace.TracerProvider) -> Resource:
     existing = provider.resource if isinstance(provider, TracerProvider) else Resource.create()
     named = {"service.name": service, "service.version": version}
     return existing.merge(Resource({key: str(value) for key, value in named.items() if value}))
