@@ -44,7 +44,7 @@ const serviceSchema = z.strictObject({
     .describe("Where the browser can fetch a call's audio. Turnscope stores none."),
   vadSilenceMs: wholeMs
     .optional()
-    .describe("Pipecat only: the VAD's stop_secs, in ms. That much of the ASR wait is counted as endpointing."),
+    .describe("The VAD's silence wait in ms: Pipecat's stop_secs, or LiveKit's min_silence_duration. That much of the ASR wait is counted as endpointing."),
 });
 
 const RESERVED_NAMES = [...RESERVED_PARAMETERS, "source", "simulated", "turnIndex"];

@@ -27,6 +27,8 @@ export interface Wait {
   end: number;
   abandoned: boolean;
   failed: boolean;
+  /** Its output was not what was said, as with a classifier. It may hold the answer up, but is not its provider. */
+  auxiliary?: boolean;
   queueMs: number | null;
   engine: EngineTime | null;
   /** The model or the tool. */
@@ -132,6 +134,13 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
 
 /** Clocks read at different points of one process disagree by about an audio frame. */
 export const TOLERANCE_MS = 20;
+
+/** A shorter sound that gave no words is taken for a noise. */
+export const SHORTEST_UTTERANCE_MS = 600;
+
+/** The request that a stage's provider time and labels are taken from: after a fallback, the one that answered. */
+export const answeringWait = (waits: readonly Wait[], stage: Wait["stage"]): Wait | undefined =>
+  waits.find((wait) => wait.stage === stage && !wait.abandoned && !wait.auxiliary);
 
 /** The moment that a request gave its first output; an abandoned one gave none. */
 export const readyAt = (wait: Wait): number | null => (wait.abandoned ? null : wait.until);

@@ -5,7 +5,9 @@ import { fixture, readJson } from "./fixtures";
 
 const WITHIN_MS = 20;
 
-export const near = (ms: number) => expect.toSatisfy((value) => value !== null && Math.abs(value - ms) <= WITHIN_MS);
+export const within = (toleranceMs: number, ms: number) =>
+  expect.toSatisfy((value) => value !== null && Math.abs(value - ms) <= toleranceMs, `${ms} ± ${toleranceMs}`);
+export const near = (ms: number) => within(WITHIN_MS, ms);
 export const warningOf = (text: string) => expect.arrayContaining([expect.stringContaining(text)]);
 
 export interface TruthRow {

@@ -5,6 +5,7 @@ import type { SpanTree } from "../span-tree";
 import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
 import { OVERLAP_KINDS, type OverlapKind } from "../turn";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
+import { findSetUpMistake, MISTAKE } from "./kit-mistakes";
 import { kitCharges, readOutput } from "./kit-usage";
 import { LONGEST_PLAUSIBLE_MS, plausibleMs } from "./durations";
 import { countAt, spanWarnings, waitFor } from "./requests";
@@ -20,29 +21,36 @@ const STAGE_OF = new Map<string, Wait["stage"]>([
   [SPAN.tts, "tts"],
 ]);
 
+const TURN_DIMENSIONS = Object.entries({
+  transport: ATTRIBUTE.transport,
+  architecture: ATTRIBUTE.architecture,
+  agent: ATTRIBUTE.agentName,
+  node: ATTRIBUTE.flowNode,
+  input: ATTRIBUTE.input,
+});
+
 export const kit: Source = {
   name: "kit",
   recognises: (span) => SPAN_NAMES.has(span.name),
   keptStrings: [
     ATTRIBUTE.endReason,
     ATTRIBUTE.observes,
-    ATTRIBUTE.transport,
-    ATTRIBUTE.architecture,
     ATTRIBUTE.overlapStrategy,
+    ...TURN_DIMENSIONS.map(([, key]) => key),
     ...REQUEST_LABELS,
   ],
   callSpanName: SPAN.conversation,
   conversationIdKeys: [ATTRIBUTE.conversationId],
   callOf: (span) => (span.name === SPAN.turn ? labelAt(span.attributes, ATTRIBUTE.conversationId) : null),
-  read: readKit,
+  read: (tree) => readKitTurns(tree, wasTakenUp),
 };
 
-function readKit(tree: SpanTree): TimelineTurn[] {
+export function readKitTurns(tree: SpanTree, counts: (turn: TimelineTurn) => boolean): TimelineTurn[] {
   const finished = tree
     .named(SPAN.turn)
     .filter((span) => span.attributes[ATTRIBUTE.noise] !== true)
     .map((span) => readTurn(span, tree));
-  const turns = [...finished.filter(wasTakenUp), ...unfinishedTurns(tree)];
+  const turns = [...finished.filter(counts), ...unfinishedTurns(tree)];
   chargeTo(turns, kitCharges(tree, turns));
   return turns;
 }
@@ -52,7 +60,7 @@ const partsOf = (turnId: string, tree: SpanTree): Span[] =>
   tree.descendants(turnId, isTurn).filter((span) => SPAN_NAMES.has(span.name));
 
 /** Speech that the agent never committed is no turn, unless a recogniser that hung or failed is the reason. */
-const wasTakenUp = ({ initiator, committed, answered, speechEnd, waits }: TimelineTurn): boolean =>
+export const wasTakenUp = ({ initiator, committed, answered, speechEnd, waits }: TimelineTurn): boolean =>
   initiator === "agent" ||
   committed !== null ||
   answered !== false ||
@@ -76,16 +84,23 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
   const overlaps = readOverlaps(span, parts, lastAudio);
   const playback = parts.find((part) => part.name === SPAN.playback);
   const client = playback ? readClientReport(playback) : null;
-  const answerParts = parts.filter((part) => !wasDiscarded(part, speechEnd, firstAudio));
+  const answerParts = parts.filter(
+    (part) => part.attributes[ATTRIBUTE.background] !== true && !wasDiscarded(part, speechEnd, firstAudio),
+  );
   const index = numberAt(span.attributes, ATTRIBUTE.turnIndex);
   // At the SDK's event limit the audio events may be among those dropped.
-  const answered = has(EVENT.firstAudio, EVENT.lastAudio) || (span.droppedBySender > 0 ? null : false);
+  const hasAudio = has(EVENT.firstAudio, EVENT.lastAudio);
+  const mistake = hasAudio ? null : findSetUpMistake(span, answerParts);
+  const answered = hasAudio || (mistake !== null || span.droppedBySender > 0 ? null : false);
 
   const warnings = spanWarnings([span, ...parts]);
-  if (userSpoke && !has(EVENT.speechEnd))
-    warnings.push(missingEvent(EVENT.speechEnd, "when the last speech sample arrived"));
-  if (answered && !has(EVENT.firstAudio))
-    warnings.push(missingEvent(EVENT.firstAudio, "when the first audio was sent"));
+  const faults = mistake
+    ? [mistake]
+    : [
+        ...(userSpoke && !has(EVENT.speechEnd) ? [MISTAKE.noSpeechEnd] : []),
+        ...(answered && !has(EVENT.firstAudio) ? [MISTAKE.noFirstAudio] : []),
+      ];
+  warnings.push(...faults);
   if ([span, ...parts].some((part) => part.events.some((event) => !isNear(part, toMs(event.timeUs))))) {
     warnings.push(
       "An event lies over an hour from its span and was ignored. Check the unit and the clock of event times.",
@@ -105,6 +120,8 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     speechEnd,
     committed,
     answered,
+    noReplyMeant: !hasAudio && span.attributes[ATTRIBUTE.noReply] === true,
+    unmeasured: faults[0] ?? null,
     firstAudio,
     lastAudio,
     waits: readWaits(answerParts, tree),
@@ -136,9 +153,6 @@ function unfinishedTurns(tree: SpanTree): TimelineTurn[] {
   }
   return [...turns.values()];
 }
-
-const missingEvent = (name: string, meaning: string): string =>
-  `The turn has no ${name} event, so its latency is unknown. Record it ${meaning}.`;
 
 const isNear = (span: Span, ms: number): boolean =>
   ms >= startMs(span) - LONGEST_PLAUSIBLE_MS && ms <= clampedEndMs(span) + LONGEST_PLAUSIBLE_MS;
@@ -232,10 +246,10 @@ function leavesOutWhatItCannotTell(playback: Span): boolean {
 }
 
 function readDimensions(turn: Span): Record<string, string> {
-  const transport = labelAt(turn.attributes, ATTRIBUTE.transport);
-  const architecture = labelAt(turn.attributes, ATTRIBUTE.architecture);
   const dimensions = tagsOf(turn);
-  if (transport) dimensions.transport = transport;
-  if (architecture) dimensions.architecture = architecture;
+  for (const [name, key] of TURN_DIMENSIONS) {
+    const value = labelAt(turn.attributes, key);
+    if (value) dimensions[name] = value;
+  }
   return dimensions;
 }

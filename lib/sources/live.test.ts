@@ -18,8 +18,13 @@ describe.each(["kit", ...CAPTURES])("%s", (name) => {
         const settled = final.get(turn.id);
         const label = `turn ${turn.index} after ${count} spans`;
         if (turn.answered === false) expect(settled?.answered, label).toBe(false);
-        if (turn.latencyMs !== null && settled)
-          expect(Math.abs(turn.latencyMs - (settled.latencyMs ?? Infinity)), label).toBeLessThanOrEqual(20);
+        if (turn.latencyMs === null || !settled) continue;
+        // Only Pipecat's turn span shows the time from the first synthesised byte to the output.
+        const unseenMs =
+          turn.source === "pipecat" && turn.dimensions.instrumentation === "framework"
+            ? settled.stagesMs.other - turn.stagesMs.other
+            : 0;
+        expect(Math.abs(turn.latencyMs + unseenMs - (settled.latencyMs ?? Infinity)), label).toBeLessThanOrEqual(20);
       }
     }
   });

@@ -6,6 +6,8 @@ import type { TimelineTurn } from "../timeline";
 /** All that Turnscope knows about one framework. */
 export interface Source {
   name: string;
+  /** For a framework that can be traced in both ways: its own spans read short of what callers hear. */
+  instrumentation?: "framework" | "add-on";
   recognises(span: Span): boolean;
   /** String attributes that hold no content and are worth keeping, beyond those that every source keeps. */
   keptStrings: readonly string[];

@@ -46,14 +46,16 @@ export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Se
     for (const [name, key] of operatorDimensions) claim(DIMENSION + name, span.startUs, attribute(key));
     const source = sourceOf(span);
     if (!source) continue;
-    claim(SOURCE, SOURCES.indexOf(source), source.name);
-    source.conversationIdKeys.forEach((key, rank) => claim(CONVERSATION_ID, rank, attribute(key)));
+    const place = SOURCES.indexOf(source);
+    claim(SOURCE, place, source.name);
+    source.conversationIdKeys.forEach((key, rank) => claim(CONVERSATION_ID, place + rank / 100, attribute(key)));
     const call = source.callOf(span);
-    if (call !== null) claim(`${CALL}${source.name}:${call}`, 0, call);
+    if (call !== null) claim(`${CALL}${place}:${call}`, 0, call);
     if (span.name !== source.callSpanName) continue;
     for (const [name, value] of Object.entries(tagsOf(span))) claim(DIMENSION + name, span.startUs, value);
     // An empty reason still shows that the call is over.
-    claim(END_REASON, span.startUs, labelAt(span.attributes, ATTRIBUTE.endReason) ?? "");
+    const reason = labelAt(span.attributes, ATTRIBUTE.endReason);
+    claim(END_REASON, reason === null ? Number.MAX_SAFE_INTEGER : span.startUs, reason ?? "");
     for (const [key, value] of Object.entries(span.attributes)) {
       const isScore = key.startsWith(SCORE_PREFIX) && isScoreValue(value);
       if (isScore) claim(SCORE + key.slice(SCORE_PREFIX.length), span.startUs, String(Number(value)));
@@ -62,14 +64,13 @@ export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Se
   return learned ?? known;
 }
 
-export const sourceIn = (facts: CallFacts): Source | undefined =>
-  SOURCES.find((source) => source.name === facts.get(SOURCE)?.value);
+export const sourceIn = (facts: CallFacts): Source | undefined => SOURCES[facts.get(SOURCE)?.rank ?? -1];
 
 export const conversationIdIn = (facts: CallFacts): string | null => facts.get(CONVERSATION_ID)?.value ?? null;
 
 /** More than one call in a trace happens when they all start under one long-lived span of the caller's. */
 export const holdsSeveralCalls = (facts: CallFacts, source: Source): boolean =>
-  [...facts.keys()].filter((fact) => fact.startsWith(`${CALL}${source.name}:`)).length > 1;
+  [...facts.keys()].filter((fact) => fact.startsWith(`${CALL}${SOURCES.indexOf(source)}:`)).length > 1;
 
 const factsUnder = (prefix: string, facts: CallFacts): [name: string, value: string][] =>
   [...facts].filter(([fact]) => fact.startsWith(prefix)).map(([fact, { value }]) => [fact.slice(prefix.length), value]);

@@ -13,8 +13,18 @@ const NO_FIRST_AUDIO = "The spans do not say when the agent's audio began. Recor
 const SPANS_MISSING =
   "Some of this turn's spans never arrived. Flush the exporter when the agent stops, and do not sample within a call.";
 
-/** `isOver`: no more of the turn's spans are to be expected. */
-export function classifyCoverage(turn: TimelineTurn, figures: Figures, isOver: boolean): Coverage {
+const MAY_HAVE_PAUSED =
+  "The caller went on before any answer, and the spans do not say after how long. Upgrade the framework, or make its VAD more sensitive.";
+
+/** Room for a pause and a short phrase after it. */
+const SOON_MS = 3000;
+
+export function classifyCoverage(
+  turn: TimelineTurn,
+  nextUserTurn: TimelineTurn | undefined,
+  figures: Figures,
+  hasCallEnded: boolean,
+): Coverage {
   const { gapMs, latencyMs, waitedMs, outcome, failed } = figures;
   if (turn.initiator === "agent") return NOT_OWED;
   if (latencyMs !== null) return { noAudio: false, waitMs: latencyMs, unmeasured: null };
@@ -23,8 +33,13 @@ export function classifyCoverage(turn: TimelineTurn, figures: Figures, isOver: b
 
   if (turn.answered === false) {
     const onlyPaused = waitedMs !== null && waitedMs <= PAUSE_MS && !failed && outcome !== "unanswered";
-    return onlyPaused ? NOT_OWED : { noAudio: true, waitMs: waitedMs, unmeasured: null };
+    if (onlyPaused) return NOT_OWED;
+    const waitedAtMostMs = (nextUserTurn?.start ?? Infinity) - (turn.speechEnd ?? turn.committed ?? turn.start);
+    if (waitedMs === null && !failed && waitedAtMostMs <= SOON_MS)
+      return { ...NOT_OWED, unmeasured: waitedAtMostMs <= PAUSE_MS ? null : MAY_HAVE_PAUSED };
+    return { noAudio: true, waitMs: waitedMs, unmeasured: null };
   }
+  const isOver = hasCallEnded || (nextUserTurn?.closedAt ?? null) !== null;
   return { noAudio: false, waitMs: null, unmeasured: turn.unmeasured ?? defaultReason(turn, isOver) };
 }
 

@@ -313,7 +313,10 @@ describe("unusual traces", () => {
       warnings: [expect.stringContaining("ends before it starts")],
     });
     parent.events.find(({ name }) => name === "user.speech_end").timeUs /= 1000;
-    expect(first(parent)).toMatchObject({ latencyMs: null, warnings: [expect.stringContaining("unit")] });
+    expect(first(parent)).toMatchObject({
+      latencyMs: null,
+      warnings: expect.arrayContaining([expect.stringContaining("unit")]),
+    });
   });
 
   it("do not call a turn unanswered when the sender dropped events", () => {

@@ -38,9 +38,6 @@ export const CALL_START: Position = { fromMs: -Infinity, turnsBefore: 0 };
 
 const GOES_ON = callEndIn(new Map());
 
-const WAIT_UNKNOWN =
-  "This turn got no answer, but is not judged: the spans do not say when the user spoke again. Upgrade the framework, or make its VAD more sensitive.";
-
 /** One trace's spans in, its turns out. The result depends on nothing but the set of spans and the settings. */
 export function deriveTurns(spans: Iterable<Span>, settings: Settings): DerivedTurn[] {
   const received = withinTraceLimit([...spans]);
@@ -73,6 +70,7 @@ function deriveCall(
   const conversationId = conversationIdIn(facts) ?? traceId;
   const callDimensions = dimensionsIn(facts);
   const operatorsDimensions = operatorsOwn(callDimensions, settings);
+  const sourceDimensions = source.instrumentation ? { instrumentation: source.instrumentation } : {};
   const timelines = source
     .read(tree.without(isEngineSpan), settings)
     .filter((timeline) => timeline.start >= position.fromMs)
@@ -84,9 +82,6 @@ function deriveCall(
   for (const [order, timeline] of [...timelines.entries()].reverse()) {
     timeline.waits.sort((a, b) => a.from - b.from);
     const { gapMs, latencyMs, latencyBasis, stagesMs, answerMs, warnings } = measureLatency(timeline);
-    // A turn that is still going on may yet say when it began.
-    const isNextStartUnknown = nextUserTurn?.speechStart === null && nextUserTurn.answered !== null;
-    if (timeline.answered === false && timeline.speechEnd !== null && isNextStartUnknown) warnings.push(WAIT_UNKNOWN);
     const abandoned = timeline.waits.filter((wait) => wait.abandoned);
     const { outcome, waitedMs, committedEarly, longestSilenceMs } = judgeTurnTaking(
       timeline,
@@ -99,13 +94,16 @@ function deriveCall(
     const failed = timeline.waits.some((wait) => wait.failed);
     const { noAudio, waitMs, unmeasured } = classifyCoverage(
       timeline,
+      nextUserTurn,
       { gapMs, latencyMs, waitedMs, outcome, failed },
-      callEnd.endsCall || (nextUserTurn?.closedAt ?? null) !== null,
+      callEnd.endsCall,
     );
+    if (unmeasured !== null) warnings.push(unmeasured);
     const dimensions = mergedByName(
       operatorsDimensions,
       timeline.dimensions,
       commonDimensions(timeline),
+      sourceDimensions,
       callDimensions,
     );
     const atMs = timeline.speechEnd ?? timeline.start;

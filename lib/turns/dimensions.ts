@@ -1,6 +1,6 @@
 import { ATTRIBUTE } from "../../kit/convention";
 import { labelAt, type Span } from "../span";
-import type { TimelineTurn } from "../timeline";
+import { answeringWait, type TimelineTurn } from "../timeline";
 import { PROVIDER_STAGES } from "../turn";
 
 export const SIMULATED_ATTRIBUTE = ATTRIBUTE.simulated;
@@ -18,7 +18,7 @@ export const RESOURCE_DIMENSIONS: Record<string, string[]> = {
 const RESOURCE_ENTRIES = Object.entries(RESOURCE_DIMENSIONS);
 const STAGE_NAMES = PROVIDER_STAGES.map((stage) => [stage, `${stage}Model`, `${stage}Provider`] as const);
 
-const isLlm = ({ stage }: { stage: string }): boolean => stage === "llm";
+const isLlm = ({ stage, auxiliary }: { stage: string; auxiliary?: boolean }): boolean => stage === "llm" && !auxiliary;
 
 /** The dimensions that every source gets in the same way: from its resource and from its requests. */
 export function commonDimensions(turn: TimelineTurn): Record<string, string> {
@@ -30,9 +30,7 @@ export function commonDimensions(turn: TimelineTurn): Record<string, string> {
     for (const key of keys) set(name, labelAt(turn.resource, key));
   }
   for (const [stage, model, provider] of STAGE_NAMES) {
-    const waits = turn.waits.filter((wait) => wait.stage === stage);
-    // After a fallback, the own duration is that of the request that answered, so the labels must be too.
-    const wait = waits.find((candidate) => !candidate.abandoned) ?? waits[0];
+    const wait = answeringWait(turn.waits, stage) ?? turn.waits.find((candidate) => candidate.stage === stage);
     set(model, wait?.label);
     set(provider, wait?.provider);
   }

@@ -1,5 +1,5 @@
 import { greatest, isPresent, least, recordOf, sum } from "../collections";
-import { readyAt, TOLERANCE_MS, type TimelineTurn } from "../timeline";
+import { answeringWait, readyAt, TOLERANCE_MS, type TimelineTurn } from "../timeline";
 import { STAGES, type Turn } from "../turn";
 import { decidingWaits, firstTtsRequest, gapShares } from "./attribution";
 
@@ -61,7 +61,7 @@ function answerDelay(turn: TimelineTurn): number | null {
 export function ownDurations(turn: TimelineTurn): Turn["ownMs"] {
   const positive = (ms: number): number | null => (ms >= 0 ? ms : null);
   const first = (stage: "llm" | "tts"): number | null => {
-    const wait = turn.waits.find((candidate) => candidate.stage === stage && !candidate.abandoned);
+    const wait = answeringWait(turn.waits, stage);
     return wait && wait.until !== null ? positive(wait.until - wait.from) : null;
   };
   const transcripts = turn.waits.filter((wait) => wait.stage === "asr" && !wait.abandoned);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { byEnd, CAPTURES, repeated } from "../../testing/fixtures";
+import { byEnd, CAPTURES, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
 import { contentFilter } from "../content";
 import { DEFAULT_SETTINGS as settings } from "../settings";
 import { deriveTurns } from "./derive";
@@ -27,11 +27,12 @@ function follow(batches, check = () => undefined) {
 }
 
 const whole = (spans) => deriveTurns(spans, settings).map(({ turn }) => turn);
+const utterancesIn = (name) => turnsFrom(spansOf(name)).filter((turn) => turn.initiator === "user").length;
 const longCall = (name, times) => byEnd(repeated(name, times).map(contentFilter(settings)));
 
 describe.each(["kit", ...CAPTURES])("a long call made of %s", (name) => {
   // Long enough for turns to settle, even where the capture has only one.
-  const spans = longCall(name, name === "livekit/E" ? 14 : 6).slice(0, 420);
+  const spans = longCall(name, Math.max(6, Math.ceil(18 / utterancesIn(name)))).slice(0, 420);
 
   it("has the same turns after every batch as if derived whole, with spans late, lost or repeated", () => {
     const position = fc.nat(spans.length - 1);

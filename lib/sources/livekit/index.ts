@@ -15,6 +15,7 @@ const SPAN_NAMES = new Set([
 
 export const livekit: Source = {
   name: "livekit",
+  instrumentation: "framework",
   recognises: (span) =>
     span.scope === "livekit-agents" ||
     // Some exports lose the scope.

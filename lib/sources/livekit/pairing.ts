@@ -61,7 +61,12 @@ function unlistedUtterance(
   if (realtimeRequests(speech).length > 0) {
     const since = Math.max(lastKnown + 1, previous?.start ?? -Infinity, speech.start - 2 * LONGEST_WAIT_FOR_REPLY_MS);
     const sound = between(sounds, startMs, since, speech.start).at(-1);
-    if (sound) return { ...blankTurn(sound, "user"), warnings: [WARNING.providerSpeechEnd] };
+    if (sound)
+      return {
+        ...blankTurn(sound, "user"),
+        unmeasured: WARNING.providerSpeechEnd,
+        warnings: [WARNING.providerSpeechEnd],
+      };
   }
 
   const gapMs = speech.reportedGapMs;
@@ -74,7 +79,12 @@ function unlistedUtterance(
       : impliedEnd <= lastKnown + FOLLOW_ON_MS;
   if (answersCurrent) return null;
 
-  const turn = { ...blankTurn(speech.first, "user"), key: speech.key, warnings: [WARNING.splitTrace] };
+  const turn = {
+    ...blankTurn(speech.first, "user"),
+    key: speech.key,
+    unmeasured: WARNING.splitTrace,
+    warnings: [WARNING.splitTrace],
+  };
   if (gapMs - ((firstAudio ?? speech.end) - speech.start) > LONGEST_WAIT_FOR_REPLY_MS) {
     return { ...turn, warnings: [WARNING.splitTrace, WARNING.absurdDelay] };
   }

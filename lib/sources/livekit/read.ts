@@ -1,4 +1,5 @@
 import { countBefore, greatest, isPresent, least } from "../../collections";
+import type { Settings } from "../../settings";
 import { endMs, startMs } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import type { TimelineTurn } from "../../timeline";
@@ -8,6 +9,7 @@ import { chargeTo } from "../usage";
 import { pairSpeeches, type Exchange } from "./pairing";
 import { readPlayout } from "./playout";
 import { firstAudioOf, ranTool, readSpeeches, realtimeRequests, anyWasHeard, wasInterrupted } from "./speeches";
+import { findUntranscribed } from "./untranscribed";
 import { liveKitCharges } from "./usage";
 import { readUtterances } from "./utterances";
 import { speechWaits } from "./waits";
@@ -25,19 +27,18 @@ interface Session {
   isComplete: boolean;
 }
 
-export function readLiveKit(tree: SpanTree): TimelineTurn[] {
+export function readLiveKit(tree: SpanTree, settings: Settings): TimelineTurn[] {
   const sounds = tree.named("user_speaking");
   const audio = tree.named("agent_speaking");
   const agentSpoke = (from: number, to: number): boolean => {
     const latest = audio[countBefore(audio, startMs, to) - 1];
     return latest !== undefined && from < to && endMs(latest) > from;
   };
+  const listening = { tree, sounds, agentSpoke };
   const session = readSession(tree);
-  const exchanges = pairSpeeches(
-    readUtterances({ tree, sounds, agentSpoke }),
-    readSpeeches(tree, sounds),
-    sounds,
-  ).filter((exchange) => !isClosingFlush(exchange, session));
+  const exchanges = pairSpeeches(readUtterances(listening, settings), readSpeeches(tree, sounds), sounds).filter(
+    (exchange) => !isClosingFlush(exchange, session),
+  );
 
   let next: Exchange | undefined;
   const lastFirst = exchanges.toReversed();
@@ -53,7 +54,7 @@ export function readLiveKit(tree: SpanTree): TimelineTurn[] {
     return { ...turn, ...playout };
   });
   chargeTo(turns, liveKitCharges(tree, lastFirst, turns));
-  return turns;
+  return [...turns, ...findUntranscribed(listening, turns, session.endedAt)];
 }
 
 function readSession(tree: SpanTree): Session {
@@ -108,6 +109,13 @@ function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Ses
     ...turn,
     closedAt: session.endedAt,
     answered,
+    noReplyMeant: turn.noReplyMeant && speeches.length === 0,
+    unmeasured:
+      answered === true
+        ? (turn.unmeasured ?? (lostItsAudio ? WARNING.splitTrace : null))
+        : session.isComplete
+          ? turn.unmeasured
+          : null,
     firstAudio,
     waits,
     observes: lostItsAudio ? [] : isRealtime ? ["barge_in"] : OVERLAP_KINDS,

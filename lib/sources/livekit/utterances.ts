@@ -1,20 +1,23 @@
 // The user's side of a LiveKit trace:  user_turn (ends at the commit) > user_speaking (one per sound)
 import { ATTRIBUTE } from "../../../kit/convention";
 import { between, isPresent } from "../../collections";
-import { clampedEndMs, endMs, labelAt, numberAt, startMs, type Span } from "../../span";
+import { serviceSettings, type Settings } from "../../settings";
+import { clampedEndMs, endMs, labelAt, numberAt, serviceOf, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
 import { spanWarnings, waitFor } from "../requests";
 import { WARNING } from "./warnings";
 
 /** A longer pause than LiveKit's longest endpointing wait would have been committed, had there been words. */
-const LONGEST_PAUSE_MS = 3000;
+export const LONGEST_PAUSE_MS = 3000;
 /** Older versions end user_speaking when the VAD reports the silence, up to this long after the speech. */
 const LONGEST_VAD_SILENCE_MS = 2000;
 /** How far the commit's span time may lie from the moment that LiveKit computed its delays. */
-const COMMIT_SLACK_MS = 100;
+export const COMMIT_SLACK_MS = 100;
 /** With no sound to go by, a user_turn that opened longer than this before the end of speech gives no start. */
 const LONGEST_UTTERANCE_MS = 60_000;
+/** LiveKit times a transcript from the end of speech. A sooner one cannot have waited for the VAD. */
+const SHORTEST_VAD_SILENCE_MS = 250;
 const MS_PER_UNIT: Record<string, number> = { nodejs: 1, python: 1000 };
 
 export interface Listening {
@@ -29,14 +32,14 @@ const endOfTurnDelay = (span: Span): number | null =>
   numberAt(span.attributes, "lk.end_of_turn_delay") ?? numberAt(span.attributes, "lk.end_of_utterance_delay");
 
 /** One turn, with nothing of the answer yet, for each user_turn that was committed. */
-export function readUtterances(listening: Listening): TimelineTurn[] {
+export function readUtterances(listening: Listening, settings: Settings): TimelineTurn[] {
   return listening.tree
     .named("user_turn")
     .filter((span) => endOfTurnDelay(span) !== null)
-    .map((span) => readUtterance(span, listening));
+    .map((span) => readUtterance(span, listening, serviceSettings(settings, serviceOf(span)).vadSilenceMs));
 }
 
-function readUtterance(span: Span, listening: Listening): TimelineTurn {
+function readUtterance(span: Span, listening: Listening, vadSilenceMs: number | undefined): TimelineTurn {
   const inside = listening.tree.descendants(span.spanId);
   const committed = commitOf(span, inside);
   const sounds = between(listening.sounds, startMs, startMs(span) - COMMIT_SLACK_MS, committed);
@@ -44,10 +47,12 @@ function readUtterance(span: Span, listening: Listening): TimelineTurn {
   const speechStart =
     utteranceStart(sounds, listening) ??
     (speechEnd !== null && speechEnd - startMs(span) <= LONGEST_UTTERANCE_MS ? startMs(span) : null);
+  // A transcript that came before the VAD had waited out its silence did not wait for that.
+  const heldMs = vadSilenceMs !== undefined && vadSilenceMs <= (transcriptMs ?? 0) ? vadSilenceMs : 0;
   const asr =
     speechEnd === null
       ? { until: null }
-      : { from: speechEnd, until: transcriptMs === null ? null : Math.round(speechEnd + transcriptMs) };
+      : { from: speechEnd + heldMs, until: transcriptMs === null ? null : Math.round(speechEnd + transcriptMs) };
   const wasRecognised = transcriptMs !== null || labelAt(span.attributes, ATTRIBUTE.model) !== null;
   return {
     ...blankTurn(span, "user"),
@@ -55,6 +60,9 @@ function readUtterance(span: Span, listening: Listening): TimelineTurn {
     speechStart,
     speechEnd,
     committed,
+    noReplyMeant: inside.some((child) => child.events.some(({ name }) => name === "stop_response")),
+    unmeasured: speechEnd === null ? (warnings[0] ?? null) : null,
+    asrIncludesSilence: vadSilenceMs === undefined && (transcriptMs ?? 0) >= SHORTEST_VAD_SILENCE_MS,
     waits: wasRecognised ? [waitFor("asr", span, listening.tree, { ...asr, end: asr.until ?? committed })] : [],
     warnings: [
       ...spanWarnings([span, ...sounds]),
@@ -64,11 +72,11 @@ function readUtterance(span: Span, listening: Listening): TimelineTurn {
   };
 }
 
+const isEouWait = (span: Span): boolean => span.name === "eou_wait";
+
 /** Newer versions keep user_turn open through the user's on_user_turn_completed hook. */
 function commitOf(span: Span, inside: Span[]): number {
-  const wait = inside.findLast(
-    (child) => child.name === "eou_wait" && child.attributes["lk.eou.outcome"] === "committed",
-  );
+  const wait = inside.findLast((child) => isEouWait(child) && child.attributes["lk.eou.outcome"] === "committed");
   const hook = inside.find((child) => child.name === "on_user_turn_completed");
   return wait ? endMs(wait) : hook ? startMs(hook) : clampedEndMs(span);
 }
@@ -107,16 +115,26 @@ function findSpeechEnd(span: Span, inside: Span[], lastSound: Span | undefined, 
   const transcriptMs = transcription * unit;
   const isInstantTranscript = transcriptMs >= 0 && transcriptMs < 1;
   const triggers = inside.map((child) => labelAt(child.attributes, "lk.eou.source")).filter(isPresent);
-  if (isInstantTranscript && (!lastSound || triggers.at(-1) === "stt")) return unknown(WARNING.providerSpeechEnd);
-
   const reportedEnd = Math.round(committed - delay * unit);
+  if (isInstantTranscript && (!lastSound || triggers.at(-1) === "stt")) {
+    // LiveKit counts from the recogniser's end of turn. A sound that ended well before that was timed by a VAD.
+    const lateMs = reportedEnd - (soundEnd ?? Infinity);
+    const hasVad = lateMs > COMMIT_SLACK_MS && reportedEnd <= committed;
+    return hasVad ? { speechEnd: soundEnd, transcriptMs: lateMs, warnings: [] } : unknown(WARNING.providerSpeechEnd);
+  }
+
   const earliest = sound ? Math.max(startMs(sound), endMs(sound) - LONGEST_VAD_SILENCE_MS) : startMs(span);
   const isPlausible =
     delay > 0 && reportedEnd >= earliest - TOLERANCE_MS && reportedEnd <= (soundEnd ?? committed) + COMMIT_SLACK_MS;
   if (!isPlausible) return { ...unknown(WARNING.absurdDelay), speechEnd: soundEnd };
 
   const speechEnd = soundEnd !== null && soundEnd - reportedEnd <= COMMIT_SLACK_MS ? soundEnd : reportedEnd;
-  if (isInstantTranscript) return { speechEnd, transcriptMs: null, warnings: [WARNING.maybeProviderSpeechEnd] };
+  if (isInstantTranscript)
+    return {
+      speechEnd,
+      transcriptMs: null,
+      warnings: triggers.includes("vad") && inside.some(isEouWait) ? [] : [WARNING.maybeProviderSpeechEnd],
+    };
   const transcriptFits = transcriptMs > 0 && speechEnd + transcriptMs <= committed + COMMIT_SLACK_MS;
   return transcriptFits ? { speechEnd, transcriptMs, warnings: [] } : { ...unknown(WARNING.absurdDelay), speechEnd };
 }

@@ -12,7 +12,7 @@ import { WARNING } from "./warnings";
 /** The requests behind one speech. Faults found on the way are added to `warnings`. */
 export function speechWaits(speech: Speech, tree: SpanTree, warnings: string[]): Wait[] {
   return [
-    ...partsNamed(speech, "llm_node").map((node) => llmWait(node, speech, tree, warnings)),
+    ...partsNamed(speech, "llm_node").flatMap((node) => llmWaits(node, speech, tree, warnings)),
     ...realtimeRequests(speech).map((request) => realtimeWait(request, speech, tree, warnings)),
     ...partsNamed(speech, "function_tool").map((tool) => toolWait(tool, tree)),
     ...partsNamed(speech, "tts_node").flatMap((node) => ttsWaits(node, speech, tree)),
@@ -53,22 +53,44 @@ function firstToken(node: Span, request: Span | undefined): { from: number; unti
   return startedLate ? { from: until - Math.round(nodeTtft), until } : byNode;
 }
 
-function llmWait(node: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
-  const request = requestsUnder(node, "llm_request", tree).at(-1);
+/** Attempts that failed before the one that answered: another provider's before a fallback, or the same one's. */
+function failedAttempts(node: Span, stage: "llm" | "tts", answeredAt: number, tree: SpanTree): Wait[] {
+  const failures = [
+    ...requestsUnder(node, `${stage}_request`, tree),
+    ...requestsUnder(node, `${stage}_request_run`, tree),
+  ].filter((attempt) => attempt.failed && endMs(attempt) <= answeredAt + TOLERANCE_MS);
+  return failures
+    .filter((attempt) => !failures.some((other) => other.spanId === attempt.parentId))
+    .map((attempt) =>
+      waitFor(stage, attempt, tree, {
+        ...labelsOf(node, attempt.name.endsWith("_run") ? (tree.get(attempt.parentId) ?? attempt) : attempt),
+        until: clampedEndMs(attempt),
+        abandoned: true,
+      }),
+    );
+}
+
+function llmWaits(node: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait[] {
+  const requests = requestsUnder(node, "llm_request", tree);
+  const request = requests.findLast((candidate) => !candidate.failed) ?? requests.at(-1);
   const labels = { ...labelsOf(node, request), usage: liveKitTokens(request ?? node) };
   const timing = firstToken(node, request);
   if (timing && (endsBeforeItStarts(node) || timing.until <= endMs(node) + TOLERANCE_MS)) {
-    return waitFor("llm", node, tree, { ...labels, ...timing });
+    const failures = failedAttempts(node, "llm", timing.until, tree);
+    // After a fallback, the provider that answered is not charged with the time of the one that failed.
+    const replaced = request ? failures.findLast(({ end }) => end <= startMs(request) + TOLERANCE_MS) : undefined;
+    if (request && replaced) replaced.until = timing.from = Math.min(startMs(request), timing.until);
+    return [...failures, waitFor("llm", node, tree, { ...labels, ...timing })];
   }
   const ledToSomething = speech.parts.some(
     (part) => ["agent_speaking", "function_tool"].includes(part.name) && startMs(part) >= startMs(node),
   );
   if (timing || ledToSomething) {
     warnings.push(WARNING.impossibleTtft);
-    return waitFor("llm", node, tree, { ...labels, until: null });
+    return [waitFor("llm", node, tree, { ...labels, until: null })];
   }
   const failed = node.failed || tree.descendants(node.spanId).some((span) => span.failed);
-  return waitFor("llm", node, tree, { ...labels, until: clampedEndMs(node), abandoned: true, failed });
+  return [waitFor("llm", node, tree, { ...labels, until: clampedEndMs(node), abandoned: true, failed })];
 }
 
 function realtimeWait(request: Span, speech: Speech, tree: SpanTree, warnings: string[]): Wait {
@@ -107,7 +129,8 @@ function ttsWaits(node: Span, speech: Speech, tree: SpanTree): Wait[] {
     timing.from >= startMs(node) - TOLERANCE_MS &&
     timing.until <= (heard ?? clampedEndMs(node)) + TOLERANCE_MS
   ) {
-    return [...failures, waitFor("tts", node, tree, { ...labelsOf(node, request), ...timing })];
+    const attempts = failedAttempts(node, "tts", timing.until, tree);
+    return [...attempts, waitFor("tts", node, tree, { ...labelsOf(node, request), ...timing })];
   }
   const ttfb = plausibleMs(secondsAsMs(node, "lk.response.ttfb"));
   if (ttfb !== null) {

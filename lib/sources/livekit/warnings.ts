@@ -11,6 +11,8 @@ export const WARNING = {
     "LiveKit's end-of-turn or transcription delay does not fit this turn, and was ignored. Upgrade LiveKit Agents: older versions measure from a stale end of speech.",
   unknownUnit:
     "The resource has no telemetry.sdk.language, which gives the unit of LiveKit's delays, so ASR is not reported. Merge the SDK's default resource into yours.",
+  lostUtterance:
+    "The caller spoke, and the recogniser gave no transcript. LiveKit's spans show no error for that, and a long noise looks the same. The Python add-on tells them apart.",
   latencyDisagrees: "lk.e2e_latency disagrees with the speech spans, and was ignored.",
   impossibleTtft:
     "The model's time to first token is negative or longer than its request, so LLM is not reported. Some realtime plugins count the user's own speech: upgrade the plugin.",

@@ -3,7 +3,7 @@ import { endMs, hadAttribute, labelAt, type Span } from "../../span";
 import { blankTurn, type TimelineTurn } from "../../timeline";
 import { spanWarnings } from "../requests";
 import { isFirstTurn, reportedLatencyMs, type PipecatCall } from "./call";
-import { WARNING } from "./warnings";
+import { UNMEASURED, WARNING } from "./warnings";
 
 /** A turn span whose stages cannot be used or were never traced. Null if nothing shows that an exchange took place. */
 export function readBareTurn(span: Span, call: PipecatCall, isMixed: boolean): TimelineTurn | null {
@@ -22,12 +22,12 @@ export function readBareTurn(span: Span, call: PipecatCall, isMixed: boolean): T
   const warnings = spanWarnings([span]);
   if (isRealtime) warnings.push(WARNING.realtime);
   else warnings.push(isMixed ? WARNING.mixed : WARNING.noStages);
-  if (!isRealtime && userSpoke && latencyMs === null) warnings.push(WARNING.noSpeechEnd);
 
   return {
     ...blankTurn(span, userSpoke ? "user" : "agent"),
     closedAt: endMs(span),
     answered: botSpoke ? true : null,
+    unmeasured: isRealtime ? UNMEASURED.realtime : UNMEASURED.missedByVad,
     reportedGapMs: latencyMs === null ? null : Math.round(latencyMs),
     dimensions: isRealtime
       ? { architecture: "speech_to_speech", ...(llmModel && { llmModel }), ...(llmProvider && { llmProvider }) }

@@ -1,89 +1,123 @@
-import { ATTRIBUTE } from "../../../kit/convention";
 import { serviceSettings, type Settings } from "../../settings";
-import { endMs, endsBeforeItStarts, hadAttribute, numberAt, serviceOf, startMs, type Span } from "../../span";
+import { endMs, endsBeforeItStarts, serviceOf, startMs, type Span } from "../../span";
 import { blankTurn, readyAt, type TimelineTurn } from "../../timeline";
 import { spanWarnings } from "../requests";
-import { beginning, ending } from "./bounds";
-import { hasOldAttributeNames, reportedLatencyMs, speechEndIn, wasInterrupted, type PipecatCall } from "./call";
+import { reportedLatencyMs, wasInterrupted, type PipecatCall } from "./call";
 import type { Exchange } from "./exchanges";
-import { hearingOf } from "./hearing";
+import { isKeypad } from "./facts";
+import { hearExchange, timesEveryRequest, type Neighbours } from "./hearing";
+import { findEarlierSound, findOnset } from "./onset";
+import { estimatePlayout } from "./playout";
+import { hasOldAttributeNames, isInstant, isToolCall, speechEndIn } from "./stage-spans";
 import { asrWait, llmAndToolWaits, ttsWaits } from "./waits";
-import { WARNING } from "./warnings";
+import { UNMEASURED, WARNING } from "./warnings";
 
-/** How far Pipecat's own latency may lie from the stages' total. The output queue can only add to it. */
-const LATENCY_FIT_MS = { below: 50, above: 1000 };
+/** Pipecat's own latency cannot end sooner than this before the first audio was made. An avatar can add any time. */
+const LATENCY_SLACK_MS = 50;
 /** With no transcript, a request this long after a sound is the agent taking the floor, not answering. */
 const LONGEST_UNHEARD_COMMIT_MS = 3500;
 
-/** `fits` is false when the requests cannot all belong to the turn span that holds them. */
+/** A turn, with the spans that it was read from. */
+export interface Reading {
+  turn: TimelineTurn;
+  /** The turn span that holds its requests, if that has arrived. */
+  span: Span | undefined;
+  requests: Span[];
+  /** About when the answer would end if nobody stopped it. */
+  dueToEnd?: number | null;
+  /** For a remark of the agent's own: the end of a sound before it that gave no transcript. */
+  soundEnd?: number | null;
+}
+
 export function readExchange(
   exchange: Exchange,
-  previous: Exchange | undefined,
-  next: Exchange | undefined,
+  neighbours: Neighbours,
   call: PipecatCall,
   settings: Settings,
-): { turn: TimelineTurn; fits: boolean } {
+): Reading {
   const { stts, llms, ttses, anchor } = exchange;
+  const { previous, next } = neighbours;
   const stt = stts.at(-1);
-  const { turnSpan, answered, isSuperseded } = hearingOf(exchange, previous, next, call);
-  // An aside over a filler restarts Pipecat's own latency measurement.
-  const latencyMs = turnSpan && !(exchange.hadAside && ttses.length > 1) ? reportedLatencyMs(turnSpan) : null;
+  const isKeyed = stt !== undefined && isKeypad(stt);
+  const { turnSpan, answered } = hearExchange(exchange, neighbours, call);
 
-  const synthesis = ttsWaits(exchange, answered, call.tree);
+  const synthesis = ttsWaits(exchange, answered, timesEveryRequest(exchange, previous), call.tree);
   const voiced = synthesis.waits.find((wait) => !wait.abandoned);
   const synthesised = answered && voiced ? readyAt(voiced) : null;
-  const committed = stt && llms[0] ? startMs(llms[0]) : null;
+  const statedMs = turnSpan && !isKeyed ? reportedLatencyMs(turnSpan) : null;
   // Before 0.0.101 some recognisers counted from the start of speech, and only the latency attribute rules that out.
-  const isTooOld = stt !== undefined && hasOldAttributeNames(stt) && latencyMs === null;
+  const isTooOld = stt !== undefined && hasOldAttributeNames(stt) && statedMs === null;
   const heardEnd = stt && !isTooOld ? speechEndIn(stt) : null;
+  // Any later sound restarts Pipecat's measurement, which then is not this utterance's.
+  const wasOverwritten =
+    (exchange.hadAside && ttses.length > 1) ||
+    (heardEnd !== null && heardEnd + (statedMs ?? Infinity) < (synthesised ?? 0) - LATENCY_SLACK_MS);
+  const latencyMs = wasOverwritten ? null : statedMs;
+
   const impliedEnd = synthesised !== null && latencyMs !== null ? Math.round(synthesised - latencyMs) : null;
+  const followsUtterance = previous !== undefined && previous.anchor.parentId === anchor.parentId;
   const isReply =
-    latencyMs !== null && (impliedEnd === null || startMs(anchor) - impliedEnd <= LONGEST_UNHEARD_COMMIT_MS);
+    latencyMs !== null &&
+    !followsUtterance &&
+    (impliedEnd === null || startMs(anchor) - impliedEnd <= LONGEST_UNHEARD_COMMIT_MS);
   const initiator = stt || isReply ? "user" : "agent";
   const speechEnd = initiator === "user" ? (heardEnd ?? impliedEnd) : null;
   const firstAudio = speechEnd !== null && latencyMs !== null ? Math.round(speechEnd + latencyMs) : synthesised;
 
   const { vadSilenceMs } = serviceSettings(settings, serviceOf(anchor));
   const parts = [
-    ...(stt ? [asrWait(stt, speechEnd, vadSilenceMs ?? 0, call.tree)] : []),
+    ...(stt && !isKeyed ? [asrWait(stt, speechEnd, vadSilenceMs ?? 0, call.tree)] : []),
     llmAndToolWaits(exchange, previous?.llms.at(-1), call.tree),
     synthesis,
   ];
+  const waits = parts.flatMap((part) => part.waits);
+  const until = next ? startMs(next.anchor) : Infinity;
+  const playout =
+    answered && !exchange.wasRestarted ? estimatePlayout(exchange, firstAudio, turnSpan, until, call) : null;
   const warnings = [
     ...spanWarnings([...stts, ...llms, ...ttses, ...(turnSpan ? [turnSpan] : [])]),
     ...parts.flatMap((part) => part.warnings),
+    ...(playout?.isEstimated && !waits.some(({ stage }) => stage === "tool") ? [WARNING.estimatedStall] : []),
+    ...(stts[0] && findEarlierSound(stts[0])?.utterance === null ? [WARNING.earlierSound] : []),
   ];
-  const isFinal = turnSpan !== undefined || !call.isInTurn(anchor);
-  if (stt && answered && isFinal && latencyMs === null) {
-    if (speechEnd !== null && firstAudio !== null) warnings.push(WARNING.inferred);
-    else warnings.push(isTooOld ? WARNING.tooOld : WARNING.noSpeechEnd);
-  }
+  const lastLlm = llms.findLast((llm) => !waits.some((wait) => wait.spanId === llm.spanId && wait.auxiliary));
+  const isFinal = turnSpan !== undefined || !call.isInTurn(anchor) || call.endedAt !== null;
 
   const turn: TimelineTurn = {
     ...blankTurn(stts[0] ?? anchor, initiator),
-    ...beginning(exchange, previous, speechEnd, call),
-    ...(turnSpan && answered && !exchange.wasRestarted ? ending(turnSpan, synthesis.waits.map(readyAt), call) : {}),
+    ...findOnset(exchange, previous, speechEnd, call),
+    lastAudio: playout?.lastAudio ?? null,
+    playedOut: playout?.playedOut ?? false,
+    silences: playout?.silences ?? null,
     closedAt: turnSpan && wasInterrupted(turnSpan) && !endsBeforeItStarts(turnSpan) ? endMs(turnSpan) : call.endedAt,
-    awaitsAnswer: answered === true && isToolCall(llms.at(-1)),
+    awaitsAnswer:
+      answered === true &&
+      lastLlm !== undefined &&
+      isToolCall(lastLlm) &&
+      waits.at(-ttses.length - 1)?.stage !== "tool",
     speechEnd,
-    committed,
+    committed: stt && llms[0] ? startMs(llms[0]) : null,
     answered,
+    unmeasured: stt && answered && isFinal ? explainUnmeasured(stt, speechEnd, isTooOld) : null,
     firstAudio,
     reportedGapMs: latencyMs === null ? null : Math.round(latencyMs),
-    waits: parts.flatMap((part) => part.waits),
-    asrIncludesSilence: stt !== undefined && vadSilenceMs === undefined,
-    dimensions: { architecture: "cascade" },
+    waits,
+    asrIncludesSilence: stt !== undefined && !isKeyed && vadSilenceMs === undefined,
+    dimensions: { architecture: "cascade", ...(isKeyed && { input: "dtmf" }) },
     warnings,
   };
-  const queuedMs = firstAudio !== null && synthesised !== null ? firstAudio - synthesised : 0;
-  const latencyFits = queuedMs >= -LATENCY_FIT_MS.below && queuedMs <= LATENCY_FIT_MS.above;
-  // Pipecat opens a new turn once the bot has spoken, so one span cannot hold two answers.
-  return { turn, fits: latencyFits && !(isSuperseded && answered && stt !== undefined) };
+  return {
+    turn,
+    span: call.turnOf(anchor),
+    requests: [...stts, ...llms, ...ttses],
+    dueToEnd: playout?.dueToEnd ?? null,
+    soundEnd: initiator === "agent" && !followsUtterance ? impliedEnd : null,
+  };
 }
 
-/** Tokens but no text, on a span that does carry its content. */
-const isToolCall = (llm: Span | undefined): boolean =>
-  llm !== undefined &&
-  hadAttribute(llm, "input") &&
-  !hadAttribute(llm, "output") &&
-  (numberAt(llm.attributes, ATTRIBUTE.outputTokens) ?? 0) > 0;
+/** Why an answered utterance would have no latency. */
+function explainUnmeasured(stt: Span, speechEnd: number | null, isTooOld: boolean): string {
+  if (isTooOld) return UNMEASURED.tooOld;
+  if (isKeypad(stt) && speechEnd === null) return UNMEASURED.keypadTimeout;
+  return speechEnd === null && isInstant(stt) ? UNMEASURED.missedByVad : UNMEASURED.closedEarly;
+}

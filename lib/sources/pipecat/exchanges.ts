@@ -1,9 +1,19 @@
-// Pipecat's turn span is not our turn: it can hold several utterances, and after a long tool it loses its reply to
-// the conversation span. So requests are grouped by time, into one exchange for each utterance or agent's opening.
+// Groups a cascade's requests by time, into one exchange for each utterance or remark of the agent's own.
 import { greatest } from "../../collections";
-import { clampedEndMs, endMs, hadAttribute, lengthMs, startMs, type Span } from "../../span";
+import { clampedEndMs, endMs, startMs, type Span } from "../../span";
 import { TOLERANCE_MS } from "../../timeline";
-import { gainedToolResult, isInstant, speechEndIn, ttfbMs, type PipecatCall } from "./call";
+import { BOUNDARY_SLACK_MS, type PipecatCall } from "./call";
+import { isKeypad } from "./facts";
+import {
+  audioReadyAt,
+  gainedToolResult,
+  gaveText,
+  isInstant,
+  isToolCall,
+  MS_PER_CHARACTER,
+  speechEndIn,
+  spokenCharacters,
+} from "./stage-spans";
 
 export interface Exchange {
   /** The transcripts of the utterance; none if the agent spoke unasked, or the recogniser is not traced. */
@@ -22,14 +32,6 @@ export interface Exchange {
 const LONGEST_COMMIT_WAIT_MS = 5000;
 /** Speech that is prepared this long after a reply's last request is not part of that reply. */
 const REPLY_GAP_MS = 2500;
-/** A cancelled request reports the time until its cancellation as its time to first byte. */
-const CANCELLATION_SLACK_MS = 30;
-
-export const endedAtFirstByte = (request: Span): boolean =>
-  (ttfbMs(request) ?? Infinity) >= lengthMs(request) - CANCELLATION_SLACK_MS;
-
-/** The synthesis ran on after its first audio, so there certainly was some. */
-export const clearlyGaveAudio = (tts: Span): boolean => !isInstant(tts) && !endedAtFirstByte(tts);
 
 export function groupExchanges(call: PipecatCall): Exchange[] {
   // A transcript counts from when it was ready, which is just before the request that it causes.
@@ -60,8 +62,7 @@ export function groupExchanges(call: PipecatCall): Exchange[] {
       continue;
     }
     if (span.name === "stt") {
-      const sameTurn = last && (last.parentId === span.parentId || !call.isInTurn(last));
-      if (last && !(sameTurn && startMs(span) - endMs(last) <= LONGEST_COMMIT_WAIT_MS)) closeHeard();
+      if (last && !isSameUtterance(last, span, exchange, call)) closeHeard();
       heard.push(span);
       continue;
     }
@@ -76,8 +77,12 @@ export function groupExchanges(call: PipecatCall): Exchange[] {
     isRestarting &&= span.name !== "llm";
   }
   closeHeard();
-  return exchanges;
+  return exchanges.filter((exchange) => !isBackgroundWork(exchange));
 }
+
+/** Text that nobody asked for and nobody spoke, such as a summary of the context. */
+const isBackgroundWork = ({ stts, llms, ttses, anchor }: Exchange): boolean =>
+  stts.length === 0 && ttses.length === 0 && llms.every(gaveText) && !anchor.failed;
 
 /** The speech behind it was over before the current request was made, so it is the same utterance. */
 const isLateTranscript = (stt: Span, { stts, anchor }: Exchange): boolean =>
@@ -86,35 +91,45 @@ const isLateTranscript = (stt: Span, { stts, anchor }: Exchange): boolean =>
   (speechEndIn(stt) ?? Infinity) <= startMs(anchor) &&
   clampedEndMs(stt) - startMs(anchor) <= LONGEST_COMMIT_WAIT_MS;
 
-/** Once the bot has spoken, speech that Pipecat takes up opens a new turn; this did not. */
-const isOverBot = (stt: Span, current: Exchange, call: PipecatCall): boolean =>
-  call.isInTurn(stt) &&
-  current.ttses.some((tts) => tts.parentId === stt.parentId && (isInstant(tts) || clearlyGaveAudio(tts)));
-
-function answers(request: Span, stt: Span, current: Exchange | undefined, call: PipecatCall): boolean {
-  if (!current) return true;
-  const sameParent = request.parentId === stt.parentId;
-  if (!isOverBot(stt, current, call)) {
-    // A sentence that an earlier request is still producing answers nothing new.
-    return request.name === "llm" || current.llms.every((llm) => endMs(llm) + TOLERANCE_MS < startMs(request));
-  }
-  if (sameParent) return request.name === "llm" && !gainedToolResult(current.llms.at(-1), request);
-  return call.isInTurn(request) && startMs(request) - clampedEndMs(stt) <= LONGEST_COMMIT_WAIT_MS;
+function isSameUtterance(last: Span, stt: Span, current: Exchange | undefined, call: PipecatCall): boolean {
+  if (startMs(stt) - endMs(last) > LONGEST_COMMIT_WAIT_MS) return false;
+  if (last.parentId === stt.parentId) return true;
+  // The timer may close a turn between two phrases. Otherwise only an answer does.
+  return !(current && isOverBot(last, current, call)) && !(call.isInTurn(last) && call.isInTurn(stt));
 }
 
-function continues(request: Span, exchange: Exchange): boolean {
-  const requests = [...exchange.llms, ...exchange.ttses];
-  const lastLlm = exchange.llms.at(-1);
-  if (request.name === "llm") {
-    if (gainedToolResult(lastLlm, request)) return true;
-    return (
-      request.parentId === exchange.anchor.parentId &&
-      (exchange.ttses.length === 0 || (lastLlm !== undefined && !hadAttribute(lastLlm, "output")))
-    );
-  }
-  const latest = greatest(requests.map(endMs)) ?? -Infinity;
-  return (
-    startMs(request) - latest <= REPLY_GAP_MS ||
-    (request.parentId === exchange.anchor.parentId && exchange.ttses.length === 0)
+/** Once the bot has spoken, speech that Pipecat takes up opens a new turn; this did not. */
+function isOverBot(stt: Span, { ttses }: Exchange, call: PipecatCall): boolean {
+  if (call.isInTurn(stt))
+    return ttses.some((tts) => tts.parentId === stt.parentId && (isInstant(tts) || audioReadyAt(tts) !== null));
+  const opened = call.turnFrom(startMs(stt) - BOUNDARY_SLACK_MS);
+  if (isKeypad(stt) || (opened && startMs(opened) <= endMs(stt) + BOUNDARY_SLACK_MS)) return false;
+  return ttses.some(
+    (tts) => startMs(stt) < (audioReadyAt(tts) ?? -Infinity) + (spokenCharacters(tts) ?? 0) * MS_PER_CHARACTER.slow,
   );
+}
+
+function answers(request: Span, stt: Span, current: Exchange | undefined, call: PipecatCall): boolean {
+  const isSoon = startMs(request) - clampedEndMs(stt) <= LONGEST_COMMIT_WAIT_MS;
+  if (current && isOverBot(stt, current, call)) {
+    if (request.name === "llm" && gainedToolResult(current.llms.at(-1), request)) return false;
+    return request.parentId === stt.parentId ? request.name === "llm" : isSoon;
+  }
+  if (request.name === "llm") return true;
+  // Neither a sentence that an earlier request is still producing, nor an idle prompt, answers anything new.
+  return isSoon && (current?.llms ?? []).every((llm) => endMs(llm) + TOLERANCE_MS < startMs(request));
+}
+
+function continues(request: Span, { llms, ttses, anchor }: Exchange): boolean {
+  const latest = greatest([...llms, ...ttses].map(endMs)) ?? -Infinity;
+  const lastLlm = llms.at(-1);
+  const stillRunning = llms.filter((llm) => lastLlm && endMs(llm) > startMs(lastLlm));
+  const awaitsTool = stillRunning.some(isToolCall) || (lastLlm !== undefined && isToolCall(lastLlm));
+  const isSoon = startMs(request) - latest <= REPLY_GAP_MS;
+  if (request.name === "tts") return isSoon || (awaitsTool && ttses.length === 0);
+
+  if (awaitsTool || gainedToolResult(lastLlm, request) || llms.some((llm) => startMs(request) < endMs(llm)))
+    return true;
+  const isUnfinished = ttses.length === 0 || (lastLlm !== undefined && !gaveText(lastLlm));
+  return isUnfinished && (isSoon || request.parentId === anchor.parentId);
 }

@@ -10,8 +10,8 @@ const withoutUsage = (turn) => ({ ...turn, usage: [] });
 
 describe("real captures against the wall clock", () => {
   it.each([
-    ["A", []],
-    ["v1.19-call", []],
+    ["A", ["stopMs"]],
+    ["v1.19-call", ["stopMs"]],
     ["edge", MISSED_BY_VAD],
     ["A-on-v1.1.0", ["ttsMs", "stopMs", "tool_call_with_filler.answerMs"]],
     ["openai-realtime", ["latencyMs", "answerMs", "asrMs", "llmMs", "stopMs", "normal_then_hang_up.answered"]],
@@ -22,7 +22,7 @@ describe("real captures against the wall clock", () => {
   it("v1.19-trouble, where a false barge-in looks like a true one", () => {
     const truth = truthOf("pipecat/v1.19-trouble").map((row) => ({ ...row, overlap: row.overlap && "barge_in" }));
     const turns = turnsFrom(spansOf("pipecat/v1.19-trouble"));
-    expectTruth(turns, truth);
+    expectTruth(turns, truth, { unknown: ["stopMs"] });
     expect(summarise(turns).overlaps.kinds.false_barge_in).toBeNull();
   });
 
@@ -56,7 +56,7 @@ describe("real captures against the wall clock", () => {
   it("takes a transcript that comes after the answer began for the same utterance, and for no barge-in", () => {
     // The caller's two phrases were committed together, so they are one turn.
     const truth = truthOf("pipecat/v1.19-late-words").filter((row) => row.kind !== "slow");
-    const unknown = ["b.overlap"];
+    const unknown = ["b.overlap", "stopMs"];
     expectTruth(turnsFrom(spansOf("pipecat/v1.19-late-words")), truth, { unknown });
   });
 
@@ -81,7 +81,6 @@ describe("real captures against the wall clock", () => {
     ["A-on-v1.1.0", 1, "Upgrade"],
     ["openai-realtime", 1, "local VAD"],
     ["edge", 5, "missed this speech"],
-    ["edge", 9, "inferred"],
   ])("%s tells the user what is wrong with turn %i", (name, index, advice) => {
     expect(turnsFrom(spansOf(`pipecat/${name}`))[index].warnings).toEqual(warningOf(advice));
   });
@@ -161,6 +160,7 @@ describe("faults that users have reported, planted in capture A", () => {
 
   it("another call's spans inside a turn: the breakdown is dropped, and no turn is invented", () => {
     const turns = withFault((spans) => {
+      for (const span of spans) if (span.scope === "pipecat") span.attributes["gen_ai.system"] = "scripted";
       const host = nth(spans, "turn", 2);
       const foreign = spans.filter((span) => span.parentId === nth(spans, "turn", 1).spanId);
       const shiftUs = 8_000_000;
@@ -220,13 +220,14 @@ describe("faults that users have reported, planted in capture A", () => {
     });
   });
 
-  it("missing text changes nothing but the usage", () => {
+  it("missing text changes no latency or stage", () => {
     const turns = withFault((spans) =>
       spans.forEach(({ attributes }) =>
         ["text", "transcript", "metrics.character_count"].forEach((key) => Reflect.deleteProperty(attributes, key)),
       ),
     );
-    expect(turns.map(withoutUsage)).toEqual(turnsFrom(spansOf("pipecat/A")).map(withoutUsage));
+    const timing = ({ latencyMs, stagesMs, ownMs, outcome }) => ({ latencyMs, stagesMs, ownMs, outcome });
+    expect(turns.map(timing)).toEqual(turnsFrom(spansOf("pipecat/A")).map(timing));
   });
 
   it("a version that may count ASR from the start of speech gives no latency", () => {
@@ -265,7 +266,11 @@ describe("faults that users have reported, planted in capture A", () => {
     ["Bedrock", { role: "user", content: [{ toolResult: { toolUseId: "1" } }] }, 0],
     ["nobody, when a caller only quotes one", { role: "user", content: '{"role": "tool"}' }, null],
   ])("a tool result in the format of %s", (_provider, message, toolShare) => {
-    const turns = withFault((spans) => void (nth(spans, "llm", 5).attributes.input = JSON.stringify([message])));
+    const turns = withFault((spans) => {
+      // A request that speaks as it calls a tool shows that call only in the next prompt.
+      nth(spans, "llm", 4).attributes.output = "One moment.";
+      nth(spans, "llm", 5).attributes.input = JSON.stringify([message]);
+    });
     expect(turns[4].stagesMs.tool).toBe(toolShare);
   });
 });

@@ -12,7 +12,9 @@ import {
   type TokenKeys,
   type Tokens,
 } from "../usage";
-import { isInstant, type PipecatCall } from "./call";
+import type { PipecatCall } from "./call";
+import { isKeypad } from "./facts";
+import { isInstant } from "./stage-spans";
 
 const CACHE_READS = ["gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"];
 const CACHE_WRITES = ["gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"];
@@ -30,7 +32,7 @@ export function pipecatTokens(span: Span): Tokens {
 }
 
 function requestUsage(span: Span, call: PipecatCall): RequestUsage {
-  // A realtime response is an instant at its end, as speech spans were in older versions.
+  // In older versions, speech spans were instants.
   const runningMs = span.name !== "llm" && isInstant(span) ? null : runningMsOf(span, queueMsOf(span, call.tree));
   if (span.name === "stt")
     return usageOf("asr", [span], { audioMs: audioMsAt(span, "metrics.audio_seconds"), runningMs });
@@ -42,10 +44,11 @@ function requestUsage(span: Span, call: PipecatCall): RequestUsage {
 /** `turnOf` has the turn for each request of an exchange, and for each turn span that stands for a turn by itself. */
 export function pipecatCharges(call: PipecatCall, turnOf: ReadonlyMap<string | null, TimelineTurn>): Charge[] {
   const isIn = (ids: Set<string>, span: Span): boolean => ids.has(span.parentId ?? "");
-  const trusted = new Set(call.requests);
+  const trusted = new Set([...call.requests, ...call.replies]);
   return call.tree
     .named("stt", "llm", "tts", "llm_response")
     .filter((span) => {
+      if (span.name === "stt" && isKeypad(span)) return false;
       if (trusted.has(span) || isIn(call.mixedTurnIds, span)) return true;
       // A realtime model's transcripts are no requests of their own, though a synthesiser that speaks for it makes some.
       return isIn(call.realtimeTurnIds, span) && span.name !== "stt" && turnOf.has(span.parentId);

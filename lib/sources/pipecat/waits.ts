@@ -1,19 +1,25 @@
-import { ATTRIBUTE } from "../../../kit/convention";
-import {
-  clampedEndMs,
-  endMs,
-  endsBeforeItStarts,
-  hadAttribute,
-  lengthMs,
-  numberAt,
-  startMs,
-  type Span,
-} from "../../span";
+import { sum } from "../../collections";
+import { clampedEndMs, endMs, hadAttribute, startMs, type Span } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import { TOLERANCE_MS, type Wait } from "../../timeline";
-import { momentAfter, waitFor } from "../requests";
-import { gainedToolResult, hasTranscriptTime, isInstant, ttfbMs } from "./call";
-import { endedAtFirstByte, type Exchange } from "./exchanges";
+import { waitFor } from "../requests";
+import type { Exchange } from "./exchanges";
+import { textLength } from "./facts";
+import {
+  audioReadyAt,
+  endedAtFirstByte,
+  firstByteAt,
+  gainedToolResult,
+  gaveText,
+  gaveTokens,
+  hasTranscriptTime,
+  isInstant,
+  isToolCall,
+  repeatsTtfb,
+  spokenCharacters,
+  ttfbMs,
+  wasCutShort,
+} from "./stage-spans";
 import { pipecatTokens } from "./usage";
 import { WARNING } from "./warnings";
 
@@ -22,38 +28,68 @@ export interface Waits {
   warnings: string[];
 }
 
-/** A request's time to first byte, if it can be true of that span. */
-function firstByteAt(request: Span): number | null {
-  const ttfb = ttfbMs(request);
-  const fits = ttfb !== null && ttfb >= 0 && (endsBeforeItStarts(request) || ttfb <= lengthMs(request) + TOLERANCE_MS);
-  return fits ? momentAfter(request.startUs, ttfb) : null;
+/** Requests with no speech or tool between them: only one of them can have made what came next. */
+function groupRivals({ llms, ttses }: Exchange): Span[][] {
+  const groups: Span[][] = [];
+  for (const llm of llms.filter((request) => gaveText(request) || isToolCall(request))) {
+    const group = groups.at(-1) ?? [];
+    const hasLedOn = (rival: Span): boolean =>
+      endMs(rival) <= startMs(llm) + TOLERANCE_MS
+        ? isToolCall(rival) || gainedToolResult(rival, llm) || wasSpokenBetween(rival, llm, ttses)
+        : false;
+    if (group.length === 0 || group.some(hasLedOn)) groups.push([llm]);
+    else group.push(llm);
+  }
+  return groups;
 }
 
-/** With `report_only_initial_ttfb`, later spans repeat the first value to the last digit. */
-function repeatsTtfb(request: Span, previous: Span | undefined): boolean {
-  const ttfb = numberAt(request.attributes, "metrics.ttfb");
-  const couldRecur = ttfb === null || ttfb === Number(ttfb.toFixed(6));
-  return !couldRecur && ttfb === previous?.attributes["metrics.ttfb"];
+const wasSpokenBetween = (earlier: Span, later: Span, ttses: readonly Span[]): boolean =>
+  ttses.some((tts) => startMs(tts) >= startMs(earlier) && startMs(tts) <= startMs(later) + TOLERANCE_MS);
+
+/** A classifier or guardrail beside the model whose words were spoken, which is known by the length of its text. */
+function findAuxiliary(exchange: Exchange): Set<Span> {
+  const groups = groupRivals(exchange);
+  return new Set(
+    groups.flatMap((rivals, position) => {
+      const [from = 0, to = Infinity] = [rivals[0], groups[position + 1]?.[0]].map((llm) => llm && startMs(llm));
+      const spoken = exchange.ttses.filter((tts) => startMs(tts) >= from && startMs(tts) < to);
+      const characters = sum(spoken.map((tts) => spokenCharacters(tts) ?? Infinity)) || Infinity;
+      const misfit = (llm: Span): number => Math.abs((textLength(llm, "output") ?? 0) - Math.min(characters, 1e6));
+      const maker = rivals.find(isToolCall) ?? rivals.toSorted((a, b) => misfit(a) - misfit(b))[0];
+      return rivals.filter((llm) => llm !== maker);
+    }),
+  );
 }
 
-export function llmAndToolWaits({ llms, ttses }: Exchange, earlierLlm: Span | undefined, tree: SpanTree): Waits {
+export function llmAndToolWaits(exchange: Exchange, earlierLlm: Span | undefined, tree: SpanTree): Waits {
+  const { llms, ttses, wasRestarted } = exchange;
+  const auxiliary = findAuxiliary(exchange);
   const found: Waits = { waits: [], warnings: [] };
   llms.forEach((llm, position) => {
-    const next = llms[position + 1];
-    const calledTool = next !== undefined && gainedToolResult(llm, next);
+    const next = llms
+      .slice(position + 1)
+      .find((later) => !auxiliary.has(later) && startMs(later) >= endMs(llm) - TOLERANCE_MS);
+    // With usage metrics off there are no tokens, but nothing else ends a request without text and starts another.
+    const endedWordless = hadAttribute(llm, "input") && !gaveText(llm) && !llm.failed && !wasRestarted;
+    const calledTool =
+      next !== undefined && !auxiliary.has(llm) && (isToolCall(llm) || endedWordless || gainedToolResult(llm, next));
     const gaveOutput =
       calledTool ||
-      hadAttribute(llm, "output") ||
-      (numberAt(llm.attributes, ATTRIBUTE.outputTokens) ?? 0) > 0 ||
+      gaveText(llm) ||
+      gaveTokens(llm) ||
       (!llm.failed && ttses.some((tts) => startMs(tts) >= startMs(llm) && startMs(tts) <= endMs(llm) + TOLERANCE_MS));
     const isRepeat = repeatsTtfb(llm, llms[position - 1] ?? earlierLlm);
     const abandoned = !gaveOutput && (llm.failed || isRepeat || endedAtFirstByte(llm));
     const until = abandoned ? clampedEndMs(llm) : isRepeat ? null : firstByteAt(llm);
-    found.waits.push(waitFor("llm", llm, tree, { until, abandoned, usage: pipecatTokens(llm) }));
+    const usage = pipecatTokens(llm);
+    found.waits.push(waitFor("llm", llm, tree, { until, abandoned, usage, auxiliary: auxiliary.has(llm) }));
     if (until === null) found.warnings.push(ttfbMs(llm) === null ? WARNING.noMetrics : WARNING.staleTtfb);
 
-    if (calledTool) {
-      const [from, end] = [Math.min(endMs(llm), startMs(next)), startMs(next)];
+    // A tool may also speak for itself, with no second request.
+    const spokenAfter = isToolCall(llm) && !next ? ttses.find((tts) => startMs(tts) > endMs(llm) + 100) : undefined;
+    const resumed = calledTool ? next : spokenAfter;
+    if (resumed) {
+      const [from, end] = [Math.min(endMs(llm), startMs(resumed)), startMs(resumed)];
       const inferred = { spanId: null, failed: false, queueMs: null, engine: null, provider: null };
       found.waits.push(waitFor("tool", llm, tree, { from, until: end, end, ...inferred }));
     }
@@ -61,17 +97,29 @@ export function llmAndToolWaits({ llms, ttses }: Exchange, earlierLlm: Span | un
   return found;
 }
 
-/** `wasHeard` is what the turn span shows: whether the bot spoke at all, or null while that is unknown. */
-export function ttsWaits({ ttses }: Exchange, wasHeard: boolean | null, tree: SpanTree): Waits {
+/**
+ * Pipecat never marks a synthesis as failed: it is left to time out with no first byte. `isTimed` says that metrics
+ * are on for every request, and `wasHeard` whether the bot spoke at all.
+ */
+export function ttsWaits({ ttses }: Exchange, wasHeard: boolean | null, isTimed: boolean, tree: SpanTree): Waits {
   const found: Waits = { waits: [], warnings: [] };
+  const firstVoiced = ttses.find((tts) => audioReadyAt(tts) !== null);
   for (const tts of ttses) {
-    const wasCut = tts.failed || tts.attributes["tts.interrupted"] === true || wasHeard === false;
-    const isOld = isInstant(tts) && !wasCut;
-    const abandoned = wasCut && !isInstant(tts) && endedAtFirstByte(tts) && (ttfbMs(tts) !== null || wasHeard !== true);
-    const until = abandoned ? clampedEndMs(tts) : isInstant(tts) ? null : firstByteAt(tts);
-    found.waits.push(waitFor("tts", tts, tree, { until, abandoned }));
+    const wasReplaced =
+      firstVoiced !== undefined && endMs(tts) <= (audioReadyAt(firstVoiced) ?? 0) && tts !== firstVoiced;
+    const timedOut = ttfbMs(tts) === null && !wasCutShort(tts) && !isInstant(tts) && isTimed;
+    const failed = tts.failed || (timedOut && (wasHeard === false || wasReplaced));
+    const wasCut = failed || wasCutShort(tts) || wasHeard === false;
+    const gaveNothing = endedAtFirstByte(tts) && (ttfbMs(tts) !== null || wasHeard !== true || wasReplaced);
+    const abandoned = wasCut && !isInstant(tts) && gaveNothing;
+    const givenUpAt = Math.min(
+      clampedEndMs(tts),
+      wasReplaced ? Math.max(startMs(firstVoiced), startMs(tts)) : Infinity,
+    );
+    const until = abandoned ? givenUpAt : isInstant(tts) ? null : firstByteAt(tts);
+    found.waits.push(waitFor("tts", tts, tree, { until, abandoned, failed }));
     if (until === null && tts === ttses[0] && !wasCut)
-      found.warnings.push(isOld ? WARNING.instantSpans : WARNING.noMetrics);
+      found.warnings.push(isInstant(tts) ? WARNING.instantSpans : WARNING.noMetrics);
   }
   return found;
 }
