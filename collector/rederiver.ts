@@ -26,10 +26,12 @@ export class Rederiver {
     let pages = 0;
     for (let startedAt = performance.now(); await this.step(); startedAt = performance.now()) {
       if (pages++ === 0)
-        this.log.info("Deriving stored turns again for this version, newest first, in the background.");
+        this.log.warn(
+          "Deriving stored turns again for this version, newest first. Until then, some figures are the old ones.",
+        );
       await sleep(performance.now() - startedAt, undefined, { signal: stopping });
     }
-    if (pages > 0) this.log.info("All stored turns that still have their spans are up to date.");
+    if (pages > 0) this.log.warn("All stored turns that still have their spans are up to date.");
   }
 
   /** Does one page, and says whether more are left. A page that is done twice does no harm. */
