@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 AUDIBLE_AMPLITUDE = 330
 BLOCK_SECS = 0.005
 KEPT_SECS = 6
+LONGEST_BACKLOG_SECS = 30
 # Speech stands this far above the line's noise (10 dB), and is never quieter than about -50 dBFS.
 OVER_NOISE = 3
 QUIETEST_SPEECH_RMS = 100
@@ -45,6 +46,10 @@ class InputAudio:
     def __init__(self) -> None:
         self._chunks: deque[_Chunk] = deque()
         self._seconds = 0.0
+        #: The seconds of audio so far.
+        self.position = 0.0
+        #: How many of them the detector has yet to hear. They are kept too.
+        self.backlog = 0.0
 
     def add(self, pcm: bytes, rate: int, channels: int, arrived_at: float) -> None:
         if len(pcm) < 2:
@@ -52,13 +57,21 @@ class InputAudio:
         chunk = _Chunk(arrived_at, len(pcm) / 2 / channels / rate, pcm)
         self._chunks.append(chunk)
         self._seconds += chunk.seconds
-        while self._seconds > KEPT_SECS:
+        self.position += chunk.seconds
+        while self._seconds > KEPT_SECS + min(self.backlog, LONGEST_BACKLOG_SECS):
             self._seconds -= self._chunks.popleft().seconds
+
+    def time_at(self, position: float) -> float:
+        """When the audio at an earlier `position` was spoken."""
+        behind = self.position - position
+        remaining = self._seconds - np.cumsum([chunk.seconds for chunk in self._chunks])
+        index = int(np.argmax(remaining <= behind + 1e-6))
+        return float(self._due_times()[index] - (behind - remaining[index]))
 
     def speech_start(self, estimate: float) -> float:
         """The first sample of the sound that the detector puts at `estimate`."""
         loud = self._loud_blocks()
-        loud = loud[loud >= estimate - MOST_LATE_SECS]
+        loud = loud[np.abs(loud - estimate) <= MOST_LATE_SECS]
         if len(loud) == 0:
             return estimate
         starts = loud[np.diff(loud, prepend=-np.inf) > LONGEST_GAP_IN_WORD_SECS]

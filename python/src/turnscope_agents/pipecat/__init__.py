@@ -14,6 +14,7 @@ from pipecat.frames.frames import Frame
 from pipecat.pipeline.service_switcher import ServiceSwitcher
 from pipecat.pipeline.worker import PipelineWorker
 from pipecat.processors.aggregators.llm_response_universal import LLMUserAggregator
+from pipecat.processors.audio.vad_processor import VADProcessor
 from pipecat.processors.frame_processor import FrameProcessor
 from pipecat.services.llm_service import LLMService
 from pipecat.services.stt_service import SegmentedSTTService, STTService
@@ -87,9 +88,12 @@ class _Recorder:
             _listen(processor, "on_before_process_frame", playout.received)
             _listen(processor, "on_after_process_frame", playout.processed)
             _listen(processor, "on_before_push_frame", playout.written)
+        elif isinstance(processor, VADProcessor):
+            _listen(processor, "on_before_process_frame", speech.analysing)
+            _listen(processor, "on_before_push_frame", speech.detected)
         elif isinstance(processor, LLMUserAggregator):
             speech.has_aggregator = True
-            _listen(processor, "on_before_process_frame", speech.detected)
+            _listen(processor, "on_before_process_frame", speech.analysing)
             _listen(processor, "on_before_push_frame", speech.aggregated)
             processor.add_event_handler("on_user_turn_idle", never_raises(lambda _: answers.finish(time.time())))
         elif isinstance(processor, STTService):
@@ -105,6 +109,7 @@ class _Recorder:
             processor.add_event_handler("on_tts_request", synthesiser.requested)
 
     def _tick(self, now: float) -> None:
+        self._speech.tick(now)
         self._playout.tick(now)
         self._answers.tick(now)
 

@@ -10,6 +10,8 @@ from ..turn import Turn
 HANDOVER_SECS = 1
 # The same where more is owed, and a processor of the agent's own may be working on it.
 OWED_HANDOVER_SECS = 30
+# The transport holds back the end of a broken answer until the synthesiser gives up on it, after 3 s.
+HELD_AUDIO_SECS = 4
 
 
 class Answers:
@@ -17,6 +19,8 @@ class Answers:
         self.before_finish: Callable[[Turn], None] = lambda _: None
         #: Until when the audio that was written will play.
         self.playing_until = 0.0
+        #: Audio that has reached the transport, and has not been written.
+        self.unwritten_secs = 0.0
         #: The model, or a tool's result, asked for nothing to be said. A later request withdraws that.
         self.is_silence_meant = False
         self._call = call
@@ -26,6 +30,11 @@ class Answers:
     def current(self) -> Turn | None:
         turn = self._call.answering
         return turn if turn and turn.finished_at is None else None
+
+    @property
+    def has_unwritten_audio(self) -> bool:
+        # Less is what resampling leaves over.
+        return self.unwritten_secs > 0.02
 
     def begin(self, at: float) -> Turn:
         """The agent has taken up what the user said."""
@@ -55,14 +64,14 @@ class Answers:
             return
         ends = [request.ended_at or 0 for request in turn.requests]
         busy_until = max(turn.committed_at or turn.started_at, self.playing_until, *ends)
-        if now - busy_until >= (OWED_HANDOVER_SECS if self._owes_more(turn) else HANDOVER_SECS):
+        if now - busy_until >= self._choose_patience(turn):
             self.finish(now)
 
-    def _owes_more(self, turn: Turn) -> bool:
+    def _choose_patience(self, turn: Turn) -> float:
         last = turn.requests[-1] if turn.requests else None
-        if last and last.has_failed:
-            return False
-        return turn.first_audio_at is None and not self.is_silence_meant
+        if turn.first_audio_at is None and not self.is_silence_meant and not (last and last.has_failed):
+            return OWED_HANDOVER_SECS
+        return HELD_AUDIO_SECS if self.has_unwritten_audio else HANDOVER_SECS
 
     def _prepare(self) -> None:
         self.is_silence_meant = False

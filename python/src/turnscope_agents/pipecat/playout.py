@@ -33,12 +33,11 @@ class Playout:
         self._is_interruptible = True
         #: Recordings that the agent queued. A mixer's background sound is written in frames of the same type.
         self._recorded_secs = 0.0
-        self._unwritten_secs = 0.0
 
     def received(self, frame: Frame, now: float) -> None:
         if isinstance(frame, OutputAudioRawFrame):
             self._was_cleared = False
-            self._unwritten_secs += _measure(frame)
+            self._answers.unwritten_secs += _measure(frame)
             if not isinstance(frame, _SPEECH):
                 self._recorded_secs += _measure(frame)
         elif isinstance(frame, InterruptionFrame):
@@ -51,7 +50,7 @@ class Playout:
         self._was_cleared = True
         if self._turn:
             self._cut(self._turn, now)
-        self._recorded_secs = self._unwritten_secs = 0
+        self._recorded_secs = self._answers.unwritten_secs = 0
         heard = self._call.heard
         self._playhead = self._answers.playing_until = min(self._playhead, now)
         current = self._answers.current
@@ -71,7 +70,7 @@ class Playout:
             if self._recorded_secs < seconds / 2:
                 return
             self._recorded_secs -= seconds
-        self._unwritten_secs = max(0, self._unwritten_secs - seconds)
+        self._answers.unwritten_secs = max(0, self._answers.unwritten_secs - seconds)
         self.tick(now)
         start = now if now - self._playhead > JITTER_SECS else self._playhead
         self._playhead = start + seconds
@@ -93,10 +92,10 @@ class Playout:
             self._turn.audio_cleared(now)
 
     def _cut(self, turn: Turn, now: float) -> None:
-        has_more = self._unwritten_secs > CHUNK_SECS / 2
+        has_more = self._answers.has_unwritten_audio
         if turn.finished_at is not None or turn.last_audio_at is None:
             return
-        if has_more and self._playhead - turn.last_audio_at < CHUNK_SECS / 4:
+        if has_more and turn.is_playing and self._playhead - turn.last_audio_at < CHUNK_SECS / 4:
             # The next chunk is playing, and has not been reported yet.
             turn.audio(turn.last_audio_at, min(now, self._playhead + CHUNK_SECS))
         was_playing = has_more or self._playhead > now

@@ -1,0 +1,11 @@
+import pytest
+import virtual_time  # noqa: F401
+from loguru import logger
+
+logger.remove()
+
+
+@pytest.fixture(autouse=True)
+def fail_on_swallowed_faults(caplog):
+    yield
+    assert [record for record in caplog.get_records("call") if record.name == "turnscope_agents"] == []
