@@ -190,6 +190,8 @@ class Answers:
         if answer.follower and not answer.follower.is_noise:
             now = min(now, answer.follower.started_at)
         if turn.last_audio_at is not None:
+            if not (answer.is_busy or answer.has_broken_off):
+                now = min(now, answer.active_at)
             is_stalled &= now - turn.last_audio_at > FOLLOW_ON_SECS
             now = now if is_stalled else turn.last_audio_at
         turn.finish(now, stalled=is_stalled)

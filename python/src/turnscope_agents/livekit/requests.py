@@ -6,6 +6,8 @@ llm_node                      one generation, or tts_node
       llm_request_run         one attempt
 """
 
+import asyncio
+import time
 from collections.abc import Callable, MutableMapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -103,6 +105,7 @@ class Requests:
             return
         self._attempts[span.context.span_id] = attempt
         _current_attempt.set(attempt)
+        asyncio.get_running_loop().call_soon(_start_clock, attempt)
         for scope in (request, request.fallback, _current_node.get()):
             if scope:
                 scope.attempts.append(attempt)
@@ -125,6 +128,12 @@ class Requests:
             if first_output is not None:
                 request.ready(request.started_at + first_output)
             _end(request, span)
+
+
+def _start_clock(attempt: Request) -> None:
+    """Until its task first yields, a plugin is building the request. With a long history that is tens of milliseconds."""
+    if attempt.is_open:
+        attempt.started_at = time.time()
 
 
 def _end(request: Request, span: ReadableSpan) -> None:
