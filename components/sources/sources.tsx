@@ -21,6 +21,7 @@ const SOURCE_NAMES: Record<string, string> = {
   kit: "The kit's convention",
   pipecat: "Pipecat",
   livekit: "LiveKit Agents",
+  openinference: "Pipecat, through OpenInference",
 };
 
 export function Sources(): ReactNode {

@@ -3,13 +3,27 @@ import { OpenAIRealtimeWS } from "openai/realtime/ws";
 import type { RealtimeResponseUsage } from "openai/resources/realtime/realtime";
 import { afterAll, beforeAll, describe, it } from "vitest";
 import { runAgent } from "../../interop/adapters/openai";
-import { cleanUp, serve } from "../../testing/command";
+import { cleanUp, scratchFile, serve } from "../../testing/command";
 import { connectOpenAI, openAIScript, SERVER_VAD } from "../../testing/openai-script";
 import { ScriptedCall, START } from "../../testing/scripted-call";
 import { traceOpenAIRealtime } from "./index";
 
+const PRICE = {
+  model: "gpt-realtime",
+  perMillionInputTokens: 4,
+  perMillionOutputTokens: 16,
+  perMillionAudioInputTokens: 32,
+  perMillionAudioOutputTokens: 64,
+};
+
 let server;
-beforeAll(async () => void (server = await serve()));
+beforeAll(async () => {
+  server = await serve(
+    undefined,
+    "--config",
+    scratchFile("prices.yaml", JSON.stringify({ prices: { models: [PRICE] } })),
+  );
+});
 afterAll(cleanUp);
 
 const POLL = { timeout: 10_000 };
@@ -138,6 +152,24 @@ function session(speech, detection = SERVER_VAD, { chunkMs = 20, isSent = (ms) =
     },
   };
 }
+
+it("prices audio tokens as audio", async ({ expect }) => {
+  const { script, turns } = session([[500, 1200]], SERVER_VAD);
+  script.hears("question", 660, 1760, [200, 1700]);
+  const usage = {
+    input_tokens: 1000,
+    input_token_details: { audio_tokens: 800 },
+    output_tokens: 1000,
+    output_token_details: { audio_tokens: 950 },
+  };
+  script.response("answer", 1780).says(2000, 400).done(2100, { usage });
+  const read = await turns(4000);
+  await expect.poll(read, POLL).toMatchObject([{ usage: [{ audioOutputTokens: 950 }] }]);
+  const [{ conversationId }] = await read();
+  const [{ cost }] = (await server.get(`cost/turns?conversationId=${conversationId}`)).turns;
+  // 200 × 4 + 800 × 32 + 50 × 16 + 950 × 64, for a million. All as text would be 0.020.
+  expect(cost).toBeCloseTo(0.088, 6);
+});
 
 describe.concurrent("the end of speech", () => {
   it("is found in large chunks, after a mute that stopped the offsets, under semantic_vad", async ({ expect }) => {

@@ -2,10 +2,18 @@ import type { Span } from "../span";
 import { addOnFor } from "./add-on";
 import { kit } from "./kit";
 import { livekit } from "./livekit";
+import { openinference } from "./openinference";
 import { pipecat } from "./pipecat";
 import type { Source } from "./source";
 
 /** A trace with spans of several sources is read by the first. */
-export const SOURCES: readonly Source[] = [addOnFor("pipecat"), addOnFor("livekit"), pipecat, livekit, kit];
+export const SOURCES: readonly Source[] = [
+  addOnFor("pipecat"),
+  addOnFor("livekit"),
+  pipecat,
+  livekit,
+  kit,
+  openinference,
+];
 
 export const sourceOf = (span: Span): Source | undefined => SOURCES.find((source) => source.recognises(span));

@@ -14,11 +14,15 @@ interface OpenSpan {
   line: number;
   prefix: RegExp;
   indent: number;
+  /** Each keeps its line, so that an error can name it. */
   members: string[];
+  lastLine: number;
 }
 
 // eslint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;]*[A-Za-z]/g;
+const LF = 0x0a;
+const CR = 0x0d;
 const NAME = '"name": "';
 const LONGEST_PREFIX = 300;
 const MEMBER = /^(["\]}]|[[{]$|(-?\d[\d.e+-]*|true|false|null|NaN|-?Infinity),?$)/;
@@ -44,11 +48,12 @@ export function* findLoggedSpans(bytes: Buffer): Generator<LoggedSpan> {
       const isNextSpan = indent === span.indent && member.startsWith(NAME);
       const isOtherJson = span.members.length === 1 && !member.startsWith('"context": {');
       if (!isLast && !isNextSpan && !isOtherJson) {
-        span.members.push(member);
+        span.members.push("\n".repeat(line - span.lastLine) + member);
+        span.lastLine = line;
         continue;
       }
       open.delete(span.prefix.source);
-      if (!isOtherJson) yield { line: span.line, text: isLast ? `{\n${span.members.join("\n")}\n}` : null };
+      if (!isOtherJson) yield { line: span.line, text: isLast ? `{\n${span.members.join("")}\n}` : null };
       if (!isNextSpan) continue;
     }
     const started = startSpan(text, line);
@@ -66,10 +71,10 @@ export function* findLoggedSpans(bytes: Buffer): Generator<LoggedSpan> {
 
 function* splitLines(bytes: Buffer): Generator<string> {
   for (let start = 0; start < bytes.length;) {
-    const newline = bytes.indexOf(0x0a, start);
-    const end = newline < 0 ? bytes.length : newline;
+    let end = start;
+    while (end < bytes.length && bytes[end] !== LF && bytes[end] !== CR) end++;
     yield bytes.toString("utf8", start, end).replace(COLOUR, "").trimEnd();
-    start = end + 1;
+    start = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
   }
 }
 
@@ -81,7 +86,7 @@ function startSpan(text: string, line: number): OpenSpan | null {
   // The prefix is the same on each line, but for its dates and times.
   const literals = before.split(/\d+(?:[-:.,/T]\d+)+/).map((part) => part.replace(/[^\w\s]/g, "\\$&"));
   const prefix = new RegExp(`^${literals.join("[\\d:.,/T-]+")}`);
-  return { line: line - 1, prefix, indent: column - before.length, members: [text.slice(column)] };
+  return { line: line - 1, prefix, indent: column - before.length, members: [text.slice(column)], lastLine: line };
 }
 
 /** The line without its prefix, if it is one of this span's. */

@@ -24,8 +24,7 @@ describe.each([
   ["Grafana's download", asGrafanaDownload],
   ["console output", asConsoleOutput],
 ])("%s", (_form, write) => {
-  const captures = CAPTURES.filter((name) => write === asJaeger || !name.startsWith("pipecat/"));
-  it.each(["kit", "engine-queue/livekit-python", ...captures])("keeps the turns of %s", (name) => {
+  it.each(["kit", "engine-queue/livekit-python", ...CAPTURES])("keeps the turns of %s", (name) => {
     const spans = spansOf(name);
     expect(turnsFrom(read(write(spans)))).toEqual(turnsFrom(spans));
   });
@@ -113,6 +112,7 @@ describe("the output of Python's console exporter", () => {
 
   it.each([
     ["log lines between all of its own", lines.flatMap((line, at) => [noise[at % noise.length], line]).join("\r\n")],
+    ["carriage returns alone", `ready\r${lines.join("\r")}`],
     ["a coloured first line", `${noise[5]}\n${output}`],
     ["Compose's prefix", prefixed(() => "\x1b[36magent-1  | \x1b[0m")],
     ["timestamps", prefixed((at) => `2026-01-02T03:04:05.${at}Z `)],
@@ -124,6 +124,11 @@ describe("the output of Python's console exporter", () => {
   ])("is read with %s", (_name, text) => {
     expect(read(text)).toEqual(read(output));
     expect(rejected(text)).toEqual([]);
+  });
+
+  it("names the line of a fault", () => {
+    const broken = lines.toSpliced(5, 0, "INFO ready", "INFO ready").with(9, '    "kind": oops,');
+    expect(() => read(broken.join("\n"))).toThrow("broken JSON at line 10,");
   });
 
   it("is read from two containers that write at once", () => {

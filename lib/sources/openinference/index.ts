@@ -1,0 +1,19 @@
+// Pipecat as traced by Phoenix's openinference-instrumentation-pipecat. Each of Pipecat's turns is a trace of its own:
+//   pipecat.conversation.turn > pipecat.stt, pipecat.llm, pipecat.tts, pipecat.tool.NAME
+import type { Source } from "../source";
+import { readOpenInference } from "./read";
+
+const SPAN_NAME = /^pipecat\.(conversation\.turn$|stt$|llm$|tts$|tool\.)/;
+
+export const openinference: Source = {
+  name: "openinference",
+  recognises: ({ scope, name }) =>
+    // Some exports lose the scope.
+    scope === "openinference.instrumentation.pipecat" || (scope === "" && SPAN_NAME.test(name)),
+  keptStrings: ["metrics.model", "llm.model_name", "llm.provider", "tool.name"],
+  // No span covers the call.
+  callSpanName: "pipecat.conversation",
+  conversationIdKeys: ["session.id"],
+  callOf: () => null,
+  read: readOpenInference,
+};
