@@ -91,7 +91,7 @@ function shareRows(baseline: Run, run: Run, budget: Budget): Row[] {
     const score = (turn: CheckedTurn): number => Number(isBad(turn));
     return { unit: "share", before, after, reference, value, matters, score } as const;
   };
-  const isSilent = (turn: CheckedTurn): boolean => turn.answered !== true;
+  const isSilent = (turn: CheckedTurn): boolean => turn.noAudio;
   const silent = row(wasOwedAudio, isSilent);
   const unclean = row(
     (turn) => turn.outcome !== null,

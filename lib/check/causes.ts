@@ -5,7 +5,7 @@ import { allowanceMs, type Budget } from "../figures/budget";
 import { STAGES, type Stage } from "../turn";
 import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, stageLabel } from "../wording";
 import type { Cause } from "./finding";
-import { isUntold, type CheckedTurn, type Run } from "./run";
+import type { CheckedTurn, Run } from "./run";
 
 const EXAMPLES = 3;
 
@@ -41,7 +41,7 @@ export function noAudioCause(silent: Run): Cause {
   const stages = groupBy(silent.map((turn) => turn.abandonedStage).filter(isPresent), (stage) => stage);
   const [stage, times] = [...stages].sort((a, b) => b[1].length - a[1].length)[0] ?? [];
   const among = `of the ${countOf(silent.length, "turn")} with no audio`;
-  const untold = silent.filter(isUntold).length;
+  const untold = silent.filter((turn) => turn.waitMs === null).length;
   const text =
     stage && times
       ? `${STAGE_LABELS[stage]} failed or had not replied in ${formatCount(times.length)} ${among}.`

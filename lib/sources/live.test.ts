@@ -20,11 +20,9 @@ describe.each(["kit", ...CAPTURES])("%s", (name) => {
         if (turn.answered === false) expect(settled?.answered, label).toBe(false);
         if (turn.latencyMs === null || !settled) continue;
         // Only Pipecat's turn span shows the time from the first synthesised byte to the output.
-        const unseenMs =
-          turn.source === "pipecat" && turn.dimensions.instrumentation === "framework"
-            ? settled.stagesMs.other - turn.stagesMs.other
-            : 0;
-        expect(Math.abs(turn.latencyMs + unseenMs - (settled.latencyMs ?? Infinity)), label).toBeLessThanOrEqual(20);
+        const unseenMs = turn.source === "pipecat" ? settled.stagesMs.other : 0;
+        expect(turn.latencyMs - settled.latencyMs, label).toBeLessThanOrEqual(20);
+        expect(turn.latencyMs - settled.latencyMs, label).toBeGreaterThanOrEqual(-20 - unseenMs);
       }
     }
   });

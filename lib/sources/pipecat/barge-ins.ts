@@ -18,7 +18,10 @@ export function addBargeIns(readings: readonly Reading[], restarted: readonly Ex
     const [spokenOver] = between(utterances, (turn) => turn.start, answer.start + 1, stoppedAt + 1);
     const utterance =
       spokenOver ?? (nextSpan && bySpan.get(nextSpan)?.find(({ turn }) => turn.initiator === "user")?.turn);
-    if (utterance || !nextSpan) answer.overlaps.push(bargeIn(stoppedAt, utterance));
+    const isWordless = utterance
+      ? (utterance.speechStart ?? stoppedAt) > stoppedAt + UNSURE_MS
+      : nextSpan !== undefined;
+    if (!isWordless) answer.overlaps.push(bargeIn(stoppedAt, utterance));
     else answer.warnings.push(WARNING.wordlessStop);
   };
 

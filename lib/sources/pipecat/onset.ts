@@ -16,6 +16,7 @@ import { isInstant, MS_PER_CHARACTER, speechEndIn } from "./stage-spans";
 const ONSET_DELAY_MS = 500;
 /** A batch recogniser is sent each stretch of speech with about this much audio round it. */
 const SEGMENT_PADDING_MS = 1500;
+const SPEAKING_RATE_SPREAD = 0.15;
 /** More time than this, beyond what the words take, is no pause within an utterance. */
 const LONGEST_PAUSE_MS = 3000;
 
@@ -38,7 +39,7 @@ export function findEarlierSound(stt: Span): EarlierSound | null {
   const sentMs = audioMsAt(stt, "metrics.audio_seconds") ?? Infinity;
   // A streaming recogniser is sent the silence too, so only a batch one shows how much of the time was sound.
   const soundMs = sentMs < speechEnd - from ? sentMs - 2 * SEGMENT_PADDING_MS : null;
-  if (soundMs !== null && soundMs - slowMs >= SHORTEST_UTTERANCE_MS)
+  if (soundMs !== null && soundMs - usualMs * (1 + SPEAKING_RATE_SPREAD) >= SHORTEST_UTTERANCE_MS)
     return { utterance: { from, to: from + soundMs - usualMs }, wordsFrom: speechEnd - usualMs };
   return speechEnd - from - slowMs > LONGEST_PAUSE_MS ? { utterance: null, wordsFrom: speechEnd - usualMs } : null;
 }
@@ -53,8 +54,7 @@ export function findOnset(
   const notBefore = previous ? startMs(previous.anchor) - ONSET_DELAY_MS : -Infinity;
   if (first && isKeypad(first)) return { start: startMs(first), speechStart: startMs(first) };
   if (first && !isInstant(first) && startMs(first) >= notBefore) {
-    const earlier = findEarlierSound(first);
-    const start = earlier?.utterance ? earlier.wordsFrom : startMs(first);
+    const start = findEarlierSound(first)?.wordsFrom ?? startMs(first);
     return { start, speechStart: start };
   }
 

@@ -71,7 +71,7 @@ class Line:
 
     def instrument(self):
         with patch.object(Sender, "send", lambda _, span: self.spans.append(span)):
-            turnscope_agents.instrument(self.session, url="http://127.0.0.1:9", conversation_id="call-1")
+            turnscope_agents.instrument(self.session, url="http://127.0.0.1:9")
 
     async def __aenter__(self):
         if not self._is_late:

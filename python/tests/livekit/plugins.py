@@ -52,8 +52,9 @@ def to_transcript(text):
 
 
 class Stt(Planned, stt.STT):
-    def __init__(self, *replies, name="stt", streaming=False):
+    def __init__(self, *replies, name="stt", streaming=False, ends_turns=False):
         super().__init__(capabilities=stt.STTCapabilities(streaming=streaming, interim_results=False))
+        self.ends_turns = ends_turns
         self.plan(replies, name)
 
     async def _recognize_impl(self, buffer, **_):
@@ -73,7 +74,14 @@ class _SttStream(stt.RecognizeStream):
                 has_sound = np.frombuffer(frame.data, np.int16).any()
                 if was_loud and not has_sound and (text := (await self._stt.wait_for_reply()).text):
                     self._event_ch.send_nowait(to_transcript(text))
+                    self._announce(stt.SpeechEventType.END_OF_SPEECH)
+                if has_sound and not was_loud:
+                    asyncio.get_running_loop().call_later(0.2, self._announce, stt.SpeechEventType.START_OF_SPEECH)
                 was_loud = has_sound
+
+    def _announce(self, kind):
+        if self._stt.ends_turns:
+            self._event_ch.send_nowait(stt.SpeechEvent(kind))
 
 
 class Llm(Planned, llm.LLM):

@@ -154,6 +154,21 @@ class NoteTaker(Agent):
         raise StopResponse
 
 
+@pytest.mark.parametrize("skip_reply", [False, True])
+@in_virtual_time
+async def test_push_to_talk_commits_when_the_agent_says_so(skip_reply):
+    async with Line(turn_handling={"turn_detection": "manual"}) as line:
+        _, end = await line.ask(wait=1.5)
+        line.session.commit_user_turn(skip_reply=skip_reply)
+        await asyncio.sleep(5)
+
+    (turn,) = line.turns
+    assert turn.moments("user.speech_end") == near([end])
+    assert turn.moments("turn.committed")[0] >= end + 1.49
+    assert turn.attributes.get("voice.turn.no_reply", False) == skip_reply
+    assert turn.moments("agent.first_audio") == near([start for start, _ in line.speaker.heard])
+
+
 @pytest.mark.parametrize(
     ("agent", "model", "no_reply"),
     [

@@ -176,6 +176,30 @@ async def test_a_streaming_recogniser_is_timed_from_the_end_of_speech(delay, vol
 
 
 @in_virtual_time
+async def test_a_cough_is_not_given_the_next_utterances_transcript():
+    async with Line(stt=Stt(Reply(text=""), Reply(), streaming=True)) as line:
+        await line.say(0.3)
+        await asyncio.sleep(3.2)
+        await line.ask()
+
+    assert [turn.attributes.get("voice.turn.noise") for turn in line.turns] == [True, None]
+    assert line.turns[1].times("asr") == near([0.23], within=0.02)
+
+
+@pytest.mark.parametrize("has_vad", [False, True])
+@in_virtual_time
+async def test_a_recogniser_that_ends_turns_does_not_hide_its_own_wait(has_vad):
+    recogniser = Stt(Reply(0.9), streaming=True, ends_turns=True)
+    vad = SluggishVad() if has_vad else None
+    async with Line(stt=recogniser, vad=vad, turn_handling={"turn_detection": "stt"}) as line:
+        said = [await line.ask(), await line.ask()]
+
+    for turn, speech, audio in zip(line.turns, said, line.speaker.heard, strict=True):
+        assert turn.moments(*SPEECH, *AUDIO) == near([*speech, *audio])
+        assert turn.times("asr") == near([0.93], within=0.02)
+
+
+@in_virtual_time
 async def test_an_agents_own_llm_node_is_timed_and_a_request_beside_it_is_background():
     classifier = Llm(Reply(2), name="classifier")
 

@@ -1,12 +1,17 @@
-"""The add-on's CPU time for each second of a call: python tests/pipecat/bench_cpu.py [--real-time]"""
+"""The add-on's CPU time in a call: python python/tests/pipecat/bench_cpu.py
+
+Two calls run side by side in real time, one with the add-on, so that whatever else the machine does slows both alike.
+"""
 
 import virtual_time  # isort: skip
 
 import asyncio
-import statistics
+import gc
 import sys
 import threading
 import time
+from collections import Counter
+from contextvars import ContextVar
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from agent import Agent
@@ -14,9 +19,11 @@ from loguru import logger
 
 from turnscope_agents import instrument
 
-TURNS = 5
-ROUNDS = 3 if "--real-time" in sys.argv else 9
+TURNS = 12
 TARGET_PERCENT = 1
+
+has_add_on = ContextVar("has_add_on", default=None)
+used = Counter()
 
 
 class Sink(BaseHTTPRequestHandler):
@@ -29,16 +36,34 @@ class Sink(BaseHTTPRequestHandler):
         pass
 
 
-async def measure_call(url):
-    """The share of a core, in percent, that the whole process takes. It includes the export and its sink."""
+def charge_callbacks_to_their_calls():
+    run = asyncio.Handle._run
+
+    def timed(handle):
+        started = time.thread_time()
+        run(handle)
+        used[handle._context.get(has_add_on)] += time.thread_time() - started
+
+    asyncio.Handle._run = timed
+
+
+def time_exporter():
+    thread = next(each for each in threading.enumerate() if each.name == "turnscope-export")
+    return time.clock_gettime(time.pthread_getcpuclockid(thread.ident))
+
+
+async def place_call(url, turns):
+    has_add_on.set(url is not None)
     agent = Agent()
-    started, used = time.monotonic(), time.process_time()
     if url:
         instrument(agent.worker, url=url)
     async with agent.run():
-        for _ in range(TURNS):
+        for _ in range(turns):
             await agent.ask(1.5, wait=3.5)
-    return 100 * (time.process_time() - used) / (time.monotonic() - started)
+
+
+async def place_both(url):
+    await asyncio.gather(place_call(None, TURNS), place_call(url, TURNS))
 
 
 def main():
@@ -46,13 +71,18 @@ def main():
     sink = HTTPServer(("127.0.0.1", 0), Sink)
     threading.Thread(target=sink.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{sink.server_port}"
-    run = asyncio.run if "--real-time" in sys.argv else virtual_time.run
-    virtual_time.run(measure_call(url))
-    rounds = [(run(measure_call(None)), run(measure_call(url))) for _ in range(ROUNDS)]
-    added = [with_add_on - without for without, with_add_on in rounds]
-    print(f"A call without the add-on: {statistics.median(without for without, _ in rounds):.2f}% of a core")
-    print(f"Added: {statistics.median(added):.2f}% ({min(added):.2f} to {max(added):.2f} over {ROUNDS} rounds)")
-    return statistics.median(added) >= TARGET_PERCENT
+    # Imports on first use, and collections over all that was imported, would be charged to one call or the other.
+    virtual_time.run(place_call(url, 1))
+    gc.freeze()
+
+    charge_callbacks_to_their_calls()
+    started, exported = time.monotonic(), time_exporter()
+    asyncio.run(place_both(url))
+    percent = 100 / (time.monotonic() - started)
+    on_loop, exporting = percent * (used[True] - used[False]), percent * (time_exporter() - exported)
+    print(f"A call without the add-on: {percent * used[False]:.2f}% of a core")
+    print(f"Added: {on_loop + exporting:.2f}%, of which {exporting:.2f}% is the exporter's thread")
+    return on_loop + exporting >= TARGET_PERCENT
 
 
 if __name__ == "__main__":

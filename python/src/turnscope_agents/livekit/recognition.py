@@ -25,6 +25,7 @@ LONGEST_NOISE_SECS = 1
 NOISE_AFTER_SECS = 5
 # The VAD that cuts the audio for a batch recogniser runs beside the session's, and nearly in step.
 VAD_SKEW_SECS = 0.5
+MOST_PENDING = 8
 
 
 @dataclass
@@ -81,9 +82,8 @@ class Recognition:
                 self._open(turn, now)
             return
         # A streaming recogniser hears the silence as it comes, so it does not wait for the VAD unless it is flushed.
-        for earlier in self._take_pending(turn):
-            earlier.request.cancel(edge - VAD_SKEW_SECS)
-        attempt = self._open(turn, now if self.recogniser.capabilities.manual_flush else edge)
+        attempt = next((attempt for attempt in self._pending if attempt.turn is turn), None) or self._open(turn, now)
+        attempt.request.started_at = now if self.recogniser.capabilities.manual_flush else edge
         if self._final_at > turn.speech[-1].start and not self._has_interim:
             attempt.request.started_at = min(edge, self._final_at)
             self._answer(attempt, self._final_at)
@@ -99,10 +99,12 @@ class Recognition:
         if self._is_batch and self._answered:
             turn = self._answered.turn
         elif self._pending:
-            turn = self._pending[-1].turn
-            for earlier in self._pending[:-1]:
-                self._settle(earlier, now)
-            self._answer(self._pending[-1], now)
+            # LiveKit gives a transcript to the latest speech, even one that goes on.
+            for attempt in list(self._pending):
+                if attempt.turn is turn:
+                    self._answer(attempt, now)
+                else:
+                    self._settle(attempt, now)
         elif self._answered and self._answered.turn is turn and turn.speech_ended_at and turn.first_audio_at is None:
             # The transcript came in several final pieces.
             self._answered.request.ready_at = self._answered.request.ended_at = now
@@ -190,7 +192,7 @@ class Recognition:
         attributes = name_provider(self.recogniser) | {Attribute.FALLBACK_FROM: self._fallback_from}
         self._pending.append(_Attempt(turn, turn.request(Span.ASR, at, attributes)))
         # A recogniser that is gone for good answers none of them.
-        for stale in self._pending[:-8]:
+        for stale in self._pending[:-MOST_PENDING]:
             self._settle(stale, at)
         return self._pending[-1]
 
@@ -201,11 +203,6 @@ class Recognition:
         self._unbilled_secs = 0
         attempt.request.ready(at)
         attempt.request.end(at)
-
-    def _take_pending(self, turn: Turn) -> list[_Attempt]:
-        taken = [attempt for attempt in self._pending if attempt.turn is turn]
-        self._pending = [attempt for attempt in self._pending if attempt.turn is not turn]
-        return taken
 
     def _is_noise(self, attempt: _Attempt) -> bool:
         spoken_secs = sum((sound.end or sound.start) - sound.start for sound in attempt.turn.speech)

@@ -251,16 +251,18 @@ class Recorder:
         if self._has_ended:
             return
         self._has_ended = True
-        for name, listener in self._listeners.items():
-            self._session.off(name, listener)
-        if self._room:
-            self._room.off("sip_dtmf_received", self._on_key)
-        self._playout.close(at)
-        self._realtime.watch(None)
-        self._recognition.close(at)
-        self._requests.close()
-        self._answers.close(at)
-        self._call.end(at, reason)
+        try:
+            for name, listener in self._listeners.items():
+                self._session.off(name, listener)
+            if self._room:
+                self._room.off("sip_dtmf_received", self._on_key)
+            self._playout.close(at)
+            self._realtime.watch(None)
+            self._recognition.close(at)
+            self._requests.close()
+            self._answers.close(at)
+        finally:
+            self._call.end(at, reason)
 
     def _find_speaking_turn(self) -> Turn:
         answer = self._answers.find_speaker(self._session.current_speech) or self._answers.find_unasked(time.time())
