@@ -32,7 +32,8 @@ const longCall = (name, times) => byEnd(repeated(name, times).map(contentFilter(
 
 describe.each(["kit", ...CAPTURES])("a long call made of %s", (name) => {
   // Long enough for turns to settle, even where the capture has only one.
-  const spans = longCall(name, Math.max(6, Math.ceil(18 / utterancesIn(name)))).slice(0, 420);
+  const times = Math.max(6, 18 / utterancesIn(name), 100 / spansOf(name).length);
+  const spans = longCall(name, Math.ceil(times)).slice(0, 420);
 
   it("has the same turns after every batch as if derived whole, with spans late, lost or repeated", () => {
     const position = fc.nat(spans.length - 1);

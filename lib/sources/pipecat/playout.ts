@@ -18,6 +18,14 @@ interface Piece {
   openUntil: number;
 }
 
+/** Pieces that play without a break. */
+interface Stretch {
+  from: number;
+  usualEnd: number;
+  slowEnd: number;
+  openUntil: number;
+}
+
 export interface Playout extends Pick<TimelineTurn, "lastAudio" | "playedOut" | "silences"> {
   /** About when the answer would end if nobody stopped it. */
   dueToEnd: number | null;
@@ -55,7 +63,7 @@ export function estimatePlayout(
   const outputDelayMs = Math.max((firstAudio ?? 0) - (pieces[0]?.readyAt ?? Infinity), 0);
   const silences: Interval[] = [];
   let isEstimated = false;
-  let playing: { from: number; usualEnd: number; slowEnd: number; openUntil: number } | null = null;
+  let playing = null as Stretch | null;
 
   for (const { readyAt, characters, openUntil } of pieces) {
     const due = readyAt + outputDelayMs;

@@ -226,9 +226,17 @@ class Recorder:
         item, answer = event.item, self._answers.latest
         if isinstance(item, llm.AgentHandoff):
             self._answers.hand_off(now)
-        elif isinstance(item, llm.ChatMessage) and item.role == "user" and answer and not answer.is_busy:
-            # `commit_user_turn(skip_reply=True)` adds the caller's words and starts no speech.
-            answer.is_declined |= self._realtime.session is None and self._hearing.unplugged_at is None
+        elif isinstance(item, llm.ChatMessage) and item.role == "user" and not (answer and answer.is_busy):
+            self._skip_reply(now)
+
+    def _skip_reply(self, now: float) -> None:
+        """`commit_user_turn(skip_reply=True)` adds the caller's words and starts no speech."""
+        heard = self._call.heard
+        if heard is None or self._realtime.session or self._hearing.unplugged_at is not None:
+            return
+        is_pending = heard.committed_at is None and heard.finished_at is None
+        if answer := self._commit(now) if is_pending else self._answers.latest:
+            answer.is_declined = True
 
     def _on_tool(self, event: ToolExecutionUpdatedEvent, now: float) -> None:
         self._answers.update_tool(event.update, now)
