@@ -45,12 +45,8 @@ it.each(["kit", ...CAPTURES])("counts the live call %s as it ends up", (name) =>
   expect(of("turn")).toHaveLength(final.length);
   expect(outcomes(of("outcome"))).toEqual(outcomes(final));
 
-  // Pipecat's last span of a turn moves its first audio by a few milliseconds.
   const latencies = (turns: Turn[]) => turns.flatMap((turn) => turn.latencyMs ?? []).sort((a, b) => a - b);
-  const counted = latencies(of("wait"));
-  expect(counted).toHaveLength(latencies(final).length);
-  for (const [position, ms] of latencies(final).entries())
-    expect(Math.abs((counted[position] ?? NaN) - ms)).toBeLessThanOrEqual(name.startsWith("pipecat") ? 10 : 0);
+  expect(latencies(of("wait"))).toEqual(latencies(final));
 });
 
 describe("one turn", () => {

@@ -2,6 +2,7 @@
 // when it is unlikely to change again: the latency almost at once, and the outcome when the caller's next move is known.
 import { LRUCache } from "lru-cache";
 import type { RowMark } from "../db/turn-rows";
+import { isFromFramework } from "../lib/instrumentation";
 import type { Turn } from "../lib/turn";
 
 /** Spans that end together can come in separate requests. */
@@ -23,6 +24,8 @@ export interface CountedTurn extends Pick<Turn, "traceId" | "latencyMs" | "stage
   isSimulated: boolean;
   /** The caller's next move is known. */
   isOver: boolean;
+  /** Until a Pipecat turn's own span ends, its latency lacks the time from synthesis to the transport. */
+  isLatencyLate: boolean;
 }
 
 export const toCounted = (turn: Turn): CountedTurn => ({
@@ -34,6 +37,7 @@ export const toCounted = (turn: Turn): CountedTurn => ({
   isSimulated: turn.dimensions.simulated === "true",
   noAudio: turn.noAudio,
   isOver: turn.nextSpeechMs !== null || turn.outcome === "unanswered" || turn.outcome === "cut_off",
+  isLatencyLate: turn.source === "pipecat" && isFromFramework(turn),
 });
 
 /** A turn's new state, or with no turn, the removal of its row. */
@@ -94,7 +98,7 @@ export class TurnCounter {
   #factsOf(turn: CountedTurn, isOverdue: boolean): Fact[] {
     const isOver = isOverdue || turn.isOver || this.#endedTraces.has(turn.traceId);
     const facts: Fact[] = [];
-    if (turn.latencyMs !== null || (isOver && turn.noAudio)) facts.push("wait");
+    if (turn.latencyMs === null ? isOver && turn.noAudio : isOver || !turn.isLatencyLate) facts.push("wait");
     if (isOver && turn.outcome !== null) facts.push("outcome");
     if (isOver || facts.length > 0) facts.push("turn");
     return facts;

@@ -44,13 +44,17 @@ export async function callsAround(
               OR maxIf(at_ms, ${hasOutcome("unanswered")}) > maxIf(at_ms, ${IS_ANSWERED}) AS isHanging
           ${matchingTurns(range)} GROUP BY ${CALL} HAVING firstMs <= ${Math.max(nowMs - judgedAfterMs, lastAnswerMs)})`,
   );
-  const { stages, ...since } = await db.one(
-    z.object({ greetings: counted, utterances: counted, withLlmOutput: counted, stages: z.array(z.enum(STAGES)) }),
+  const { stages, stuck, ...since } = await db.one(
+    z.object({
+      ...{ greetings: counted, utterances: counted, withLlmOutput: counted },
+      ...{ stuck: counted, stages: z.array(z.enum(STAGES)) },
+    }),
     sql`SELECT countIf(initiator = 'agent' AND ifNull(answered, false)) AS greetings,
           countIf(initiator = 'user') AS utterances,
-          countIf(initiator = 'user' AND own_llm_ms IS NOT NULL) AS withLlmOutput,
+          countIf(initiator = 'user' AND own_llm_ms IS NOT NULL) AS withLlmOutput, count(abandoned_stage) AS stuck,
           topKIf(1, 20)(ifNull(abandoned_stage, ''), abandoned_stage IS NOT NULL) AS stages
         ${matchingTurns({ ...range, fromMs: lastAnswerMs + underWayMs })}`,
   );
-  return { ...calls, ...since, stuckStage: stages[0] ?? null };
+  // A request that hangs has no span, so a few turns that name a stage do not speak for many that name none.
+  return { ...calls, ...since, stuckStage: stuck >= since.utterances / 2 ? (stages[0] ?? null) : null };
 }

@@ -6,7 +6,9 @@ import { DEFAULT_SETTINGS, settingsSchema } from "./settings";
 
 const remove = contentFilter(DEFAULT_SETTINGS);
 
-it.each(CAPTURES)("leaves no phrase of %s, and the same turns as if all were stored", (name) => {
+const WITH_TEXT = CAPTURES.filter((name) => name !== "pipecat/realtime");
+
+it.each(WITH_TEXT)("leaves no phrase of %s, and the same turns as if all were stored", (name) => {
   const phrases = (spans) => JSON.stringify(spans).match(/[a-z]+ [a-z]+/gi);
   expect(phrases(spansOf(name))).not.toBeNull();
   expect(phrases(spansOf(name).map(remove))).toBeNull();

@@ -41,8 +41,10 @@ describe.each(CAPTURES)("%s", (name) => {
     const details = detailsOf(spans);
     for (const { turn, waterfall, spans } of details) {
       const spanless = waterfall.requests.filter((_, place) => !spans.some(({ request }) => request === place));
-      // Pipecat has no span for a tool.
-      expect(spanless.filter(({ stage }) => turn.source !== "pipecat" || stage !== "tool")).toEqual([]);
+      // Pipecat has no span for a tool, and neither framework for speech that its recogniser lost.
+      const hasNone = ({ stage, abandoned }) =>
+        stage === "asr" ? abandoned && !turn.answered : turn.source === "pipecat" && stage === "tool";
+      expect(spanless.filter((request) => !hasNone(request))).toEqual([]);
     }
     const isRequest = ({ name }) => /^(llm|tts)(_node|_request)?$/.test(name);
     const shown = details.flatMap(({ spans }) => spans.filter(isRequest).map(({ spanId }) => spanId));

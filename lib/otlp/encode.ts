@@ -1,4 +1,4 @@
-import { groupBy, recordOf } from "../collections";
+import { groupBy } from "../collections";
 import type { Attributes, AttributeValue, Span } from "../span";
 
 const STATUS_ERROR = 2;
@@ -31,8 +31,9 @@ function resourceSpansOf(spans: readonly Span[]): object[] {
 
 const nanoseconds = (us: number): string => `${us}000`;
 
-/** Readers go by whether a span had an attribute. An empty list says that it did, and cannot be taken for text. */
-const removedAsEmpty = ({ removed }: Span): Attributes => recordOf(Object.keys(removed), () => []);
+/** Readers go by a removed value's length. In a list, it cannot be taken for the value itself. */
+const removedAsLengths = ({ removed }: Span): Attributes =>
+  Object.fromEntries(Object.entries(removed).map(([key, length]) => [key, [length]]));
 
 function encodeSpan(span: Span): object {
   return {
@@ -43,7 +44,7 @@ function encodeSpan(span: Span): object {
     kind: span.kind,
     startTimeUnixNano: nanoseconds(span.startUs),
     endTimeUnixNano: nanoseconds(span.endUs),
-    attributes: keyValues({ ...removedAsEmpty(span), ...span.attributes }),
+    attributes: keyValues({ ...removedAsLengths(span), ...span.attributes }),
     droppedAttributesCount: span.droppedBySender,
     events: span.events.map(({ name, timeUs, attributes }) => ({
       name,

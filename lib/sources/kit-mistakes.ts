@@ -1,6 +1,8 @@
 // Mistakes in how an agent is traced, which would otherwise pass for an outage.
 import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
+import { countBefore } from "../collections";
 import type { Span } from "../span";
+import type { TimelineTurn } from "../timeline";
 
 const missingEvent = (name: string, meaning: string): string =>
   `The turn has no ${name} event, so its latency is unknown. Record it ${meaning}.`;
@@ -26,16 +28,31 @@ export function findSetUpMistake(turn: Span, parts: readonly Span[]): string | n
     return MISTAKE.noEvents;
 
   const voice = turn.attributes[ATTRIBUTE.architecture] === "speech_to_speech" ? SPAN.llm : SPAN.tts;
+  // A speech-to-speech model's first output may be a tool call.
+  const lastToolUs = Math.max(...parts.filter(({ name }) => name === SPAN.tool).map(({ endUs }) => endUs));
+  const voices = parts.filter((part) => part.name === voice && (voice === SPAN.tts || part.startUs >= lastToolUs));
   const madeAt = Math.min(
-    ...parts
-      .filter((part) => part.name === voice && !part.failed)
+    ...voices
+      .filter((part) => !part.failed)
       .flatMap(
         (part) =>
           part.events.find(({ name }) => name === EVENT.outputReady)?.timeUs ?? (ranToItsEnd(part) ? part.endUs : []),
       ),
   );
-  // Audio that the caller's next words overtook was rightly never sent.
   const hadTime = turn.endUs - madeAt >= LONGEST_HOLD_US;
-  const finished = parts.some((part) => part.name === voice && ranToItsEnd(part));
-  return Number.isFinite(madeAt) && (hadTime || finished) ? MISTAKE.audioNeverSent : null;
+  return Number.isFinite(madeAt) && (hadTime || voices.some(ranToItsEnd)) ? MISTAKE.audioNeverSent : null;
+}
+
+/** Unsent audio is no mistake if the caller's next words overtook it, or if the next turn's audio was recorded. */
+export function excuseUnsentAudio(turns: readonly TimelineTurn[]): void {
+  if (!turns.some(({ unmeasured }) => unmeasured === MISTAKE.audioNeverSent)) return;
+  const utterances = turns.filter(({ initiator }) => initiator === "user").sort((a, b) => a.start - b.start);
+  for (const turn of turns.filter(({ unmeasured }) => unmeasured === MISTAKE.audioNeverSent)) {
+    const next = utterances[countBefore(utterances, ({ start }) => start, turn.start + 1)];
+    const readyAt = turn.waits.find(({ stage }) => stage === "tts")?.until ?? turn.waits.at(-1)?.until ?? -Infinity;
+    if (!next || (next.firstAudio === null && next.start >= readyAt)) continue;
+    turn.answered = false;
+    turn.unmeasured = turn.speechEnd === null ? MISTAKE.noSpeechEnd : null;
+    turn.warnings = turn.warnings.filter((warning) => warning !== MISTAKE.audioNeverSent);
+  }
 }

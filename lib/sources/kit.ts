@@ -5,7 +5,7 @@ import type { SpanTree } from "../span-tree";
 import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
 import { OVERLAP_KINDS, type OverlapKind } from "../turn";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
-import { findSetUpMistake, MISTAKE } from "./kit-mistakes";
+import { excuseUnsentAudio, findSetUpMistake, MISTAKE } from "./kit-mistakes";
 import { kitCharges, readOutput } from "./kit-usage";
 import { LONGEST_PLAUSIBLE_MS, plausibleMs } from "./durations";
 import { countAt, spanWarnings, waitFor } from "./requests";
@@ -51,6 +51,7 @@ export function readKitTurns(tree: SpanTree, counts: (turn: TimelineTurn) => boo
     .filter((span) => span.attributes[ATTRIBUTE.noise] !== true)
     .map((span) => readTurn(span, tree));
   const turns = [...finished.filter(counts), ...unfinishedTurns(tree)];
+  excuseUnsentAudio(turns);
   chargeTo(turns, kitCharges(tree, turns));
   return turns;
 }

@@ -1,7 +1,7 @@
 // Speech that gave no transcript has no span of its own, so a recogniser's outage would otherwise leave no turn.
 import { greatest } from "../../collections";
 import { endMs, startMs, type Span } from "../../span";
-import { blankTurn, SHORTEST_UTTERANCE_MS, type Interval, type TimelineTurn } from "../../timeline";
+import { blankTurn, SHORTEST_UTTERANCE_MS, type Interval, type TimelineTurn, type Wait } from "../../timeline";
 import { waitFor } from "../requests";
 import { BOUNDARY_SLACK_MS, isFirstTurn, type PipecatCall } from "./call";
 import type { Reading } from "./exchange-turn";
@@ -49,13 +49,16 @@ export function findUntranscribed(readings: readonly Reading[], call: PipecatCal
         speechStart: startMs(span),
         closedAt: call.endedAt,
         unmeasured: UNMEASURED.noTranscript,
+        waits: [lostRecognition(span, startMs(span), call)],
       });
   }
   return found;
 }
 
+const lostRecognition = (evidence: Span, at: number, { tree }: PipecatCall): Wait =>
+  waitFor("asr", evidence, tree, { spanId: null, from: at, until: at, end: at, abandoned: true, failed: false });
+
 function lostUtterance(evidence: Span, { from, to }: Interval, call: PipecatCall): TimelineTurn {
-  const inferred = { spanId: null, from: to, until: to, end: to, abandoned: true, failed: false };
   return {
     ...blankTurn(evidence, "user"),
     start: from,
@@ -63,7 +66,7 @@ function lostUtterance(evidence: Span, { from, to }: Interval, call: PipecatCall
     speechEnd: to,
     closedAt: call.endedAt,
     answered: false,
-    waits: [waitFor("asr", evidence, call.tree, inferred)],
+    waits: [lostRecognition(evidence, to, call)],
     dimensions: { architecture: "cascade" },
     warnings: [WARNING.lostUtterance],
   };
