@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { ROOT, run } from "./run.mjs";
 
 const EVERY_BUILD = ["package.json", "package-lock.json", "tsconfig.json", "scripts/build.mjs"];
-const SNIPPETS = ["kit/agent.ts", "pipecat/tracing.py", "livekit-python/tracing.py", "livekit-node/tracing.ts"];
+const SNIPPETS = ["kit/agent.ts", "livekit-node/tracing.ts"];
 const BUILDS = [
   { part: "cli", output: "dist/cli", inputs: ["cli", "collector", "db", "kit", "lib", "pipeline", "server"] },
   { part: "page", output: "dist/page", inputs: ["kit", "pipeline"] },

@@ -9,9 +9,10 @@ export const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
  * Runs a program in the project's root, and exits if it fails.
  * @param {string} program
  * @param {string[]} args
+ * @param {Record<string, string>} [variables]
  */
-export function run(program, args) {
-  const env = { ...process.env, NEXT_TELEMETRY_DISABLED: "1" };
+export function run(program, args, variables) {
+  const env = { ...process.env, ...variables, NEXT_TELEMETRY_DISABLED: "1" };
   // On Windows, npm is a batch file.
   const shell = process.platform === "win32" && program === "npm";
   const { status, error } = spawnSync(program, args, { cwd: ROOT, env, shell, stdio: "inherit" });

@@ -92,6 +92,17 @@ export.connect(None, None, None, None, None).write("last", spans.new_context(Non
     assert list_names(collector) == ["last"]
 
 
+def test_it_does_not_send_to_the_agents_other_backend(collector, monkeypatch):
+    monkeypatch.setattr(export, "DEFAULT_URL", collector.url)
+    monkeypatch.delenv("TURNSCOPE_URL", raising=False)
+    monkeypatch.setenv("TURNSCOPE_TOKEN", "secret")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"{collector.url}/vendor")
+    write(export.connect(None, None, None, None, TracerProvider()), "turn")
+
+    assert flush(30)
+    assert [request[:2] for request in collector.requests] == [("/v1/traces", "Bearer secret")]
+
+
 def test_an_address_without_a_scheme_is_refused():
     with pytest.raises(ValueError, match="must look like"):
         export.connect("turnscope:4318", None, None, None, TracerProvider())

@@ -17,6 +17,7 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from .guard import logger, never_raises
 from .spans import Destination
 
+DEFAULT_URL = "http://localhost:4318"
 BATCH_DELAY_SECS = 0.5
 BATCH_SPANS = 512
 MOST_QUEUED_SPANS = 16_384
@@ -86,7 +87,7 @@ class Sender:
 
 @dataclass(frozen=True)
 class _Address:
-    url: str | None
+    url: str
     token: str | None
     # A forked process has none of its parent's threads.
     process: int
@@ -104,10 +105,12 @@ def connect(
     provider: trace.TracerProvider | None = None,
 ) -> Destination:
     """All calls of a process share one sender for each address."""
-    url = (url or os.getenv("TURNSCOPE_URL") or "").strip()
-    if url and not re.match(r"https?://[^/]", url):
-        raise ValueError("the address must look like http://localhost:4318")
-    endpoint = url.rstrip("/").removesuffix("/v1/traces") + "/v1/traces" if url else None
+    # Not OTEL_EXPORTER_OTLP_ENDPOINT: that is the agent's other backend, and these spans hold lookup keys.
+    url = (url or os.getenv("TURNSCOPE_URL") or DEFAULT_URL).strip()
+    token = token or os.getenv("TURNSCOPE_TOKEN")
+    if not re.match(r"https?://[^/]", url):
+        raise ValueError(f"the address must look like {DEFAULT_URL}")
+    endpoint = url.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
     address = _Address(endpoint, token.strip() if token else None, os.getpid())
     with _senders_lock:
         if address not in _senders:

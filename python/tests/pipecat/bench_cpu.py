@@ -1,4 +1,4 @@
-"""The add-on's CPU time in a call: python python/tests/pipecat/bench_cpu.py
+"""The add-on's CPU time in a call.
 
 Two calls run side by side in real time, one with the add-on, so that whatever else the machine does slows both alike.
 """
@@ -12,10 +12,10 @@ import threading
 import time
 from collections import Counter
 from contextvars import ContextVar
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from agent import Agent
 from loguru import logger
+from sink import start_sink
 
 from turnscope_agents import instrument
 
@@ -24,16 +24,6 @@ TARGET_PERCENT = 1
 
 has_add_on = ContextVar("has_add_on", default=None)
 used = Counter()
-
-
-class Sink(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.rfile.read(int(self.headers["content-length"]))
-        self.send_response(200)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
 
 
 def charge_callbacks_to_their_calls():
@@ -68,9 +58,7 @@ async def place_both(url):
 
 def main():
     logger.remove()
-    sink = HTTPServer(("127.0.0.1", 0), Sink)
-    threading.Thread(target=sink.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{sink.server_port}"
+    url = start_sink()
     # Imports on first use, and collections over all that was imported, would be charged to one call or the other.
     virtual_time.run(place_call(url, 1))
     gc.freeze()
