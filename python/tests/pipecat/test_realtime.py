@@ -60,10 +60,15 @@ def server(monkeypatch):
     return server
 
 
-@pytest.mark.parametrize("has_vad", [False, True])
+class DeafDetector(ToneDetector):
+    def voice_confidence(self, buffer):
+        return 0
+
+
+@pytest.mark.parametrize("detector", [None, ToneDetector, DeafDetector])
 @in_virtual_time
-async def test_a_speech_to_speech_model_gets_a_latency_and_a_stop_time(server, has_vad):
-    vad = ToneDetector() if has_vad else None
+async def test_a_speech_to_speech_model_gets_a_latency_and_a_stop_time(server, detector):
+    vad = detector and detector()
     agent = Agent(realtime=llm.OpenAIRealtimeLLMService(api_key="key"), vad_analyzer=vad)
     async with agent.call() as phone:
         _, first_end = await server.converse(phone, 0.4, announces=True)

@@ -38,6 +38,8 @@ from .tracing import current_listener, join_tracing, read_text
 
 # Audio that stops this soon after a transcript or a commit was stopped by it.
 INTERRUPTION_SECS = 0.25
+# Between events. At every tick it would be a quarter of the add-on's work.
+WATCH_SECS = 0.5
 
 
 class Recorder:
@@ -54,6 +56,7 @@ class Recorder:
         self._room: rtc.Room | None = None
         self._has_ended = False
         self._understood_at = 0.0
+        self._watched_at = 0.0
         self._in_hook: Answer | None = None
 
     def attach(self) -> None:
@@ -130,7 +133,9 @@ class Recorder:
 
     @never_raises
     def _tick(self, now: float) -> None:
-        self._watch()
+        if now - self._watched_at >= WATCH_SECS:
+            self._watched_at = now
+            self._watch()
         self._playout.advance(now)
         self._recognition.advance(now)
         self._answers.advance(now, self._playout.turn, self._session.current_speech)

@@ -60,6 +60,8 @@ class Speech:
         self._detected_at = 0.0
         self._stopped_at = 0.0
         self._is_speculating = False
+        #: A sound that the detector missed. It may still have been going on when something else told of it.
+        self._missed: Interval | None = None
 
     @property
     def pending(self) -> Turn | None:
@@ -164,12 +166,14 @@ class Speech:
                 # A provider may wait for seconds before it says so.
                 sound = self._audio.last_utterance(self._sound_started_at())
                 self._end(sound[1] if sound else None)
+            self._finish_missed_speech()
             if self.is_realtime and self.pending:
                 self._answers.begin(now)
 
     def _commit(self, now: float) -> None:
         if not self.pending:
             self._find_missed_speech()
+        self._finish_missed_speech()
         current = self._answers.current
         if not self.pending and current and current is self._call.heard and current.first_audio_at is None:
             # The rest of the transcript came late, and the agent starts its answer again.
@@ -183,8 +187,13 @@ class Speech:
         heard = self._call.heard
         since = max(heard.speech_ended_at or 0, heard.committed_at or 0) if heard else 0
         if sound := self._audio.last_utterance(since):
-            self._call.speech_started(sound[0])
+            self._missed = self._call.speech_started(sound[0]).speech[-1]
             self._end(sound[1])
+
+    def _finish_missed_speech(self) -> None:
+        if self._missed and (sound := self._audio.last_utterance(self._missed.start)):
+            self._missed.end = sound[1]
+        self._missed = None
 
     def _locate_detector(self, now: float) -> float:
         """When the last audio that the detector has heard was spoken."""
@@ -193,6 +202,7 @@ class Speech:
     def _start(self, estimate: float) -> None:
         self._is_speaking = True
         self._is_speculating = False
+        self._missed = None
         self._call.speech_started(self._audio.speech_start(estimate))
 
     def _end(self, at: float | None) -> None:
