@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 
-import turnscope_agents
 from aiohttp import web
 from livekit.agents import AgentSession, UserStateChangedEvent, llm
 from livekit.agents.telemetry import set_tracer_provider
@@ -12,6 +11,7 @@ from livekit.plugins import openai, silero
 
 import self_hosted
 import self_hosted_add_on
+from add_on import record_call
 from keep_backend import keep_backend
 from phone_line import PhoneInput, PhoneOutput
 from shop import Reception
@@ -20,7 +20,7 @@ from tracing import setup_tracing
 VENDOR_URL = os.environ["VENDOR_URL"]
 API_KEY = "local"
 HAS_ADD_ON = os.environ.get("ADD_ON") != "0"
-SERVICE, VERSION = "bike-shop-livekit", "1.0.0"
+SERVICE, VERSION = "bike-shop", "1.0.0"
 
 vad = silero.VAD.load()
 backend_url = os.environ.get("EXISTING_BACKEND_URL")
@@ -80,13 +80,7 @@ async def take_call(request: web.Request) -> web.WebSocketResponse:
     session.input.audio = microphone = PhoneInput()
     session.output.audio = speaker = PhoneOutput(socket, start["streamSid"])
     if HAS_ADD_ON:
-        turnscope_agents.instrument(
-            session,
-            service=SERVICE,
-            version=VERSION,
-            conversation_id=start["callSid"],
-            lookup_keys={"caller.number": parameters.get("from")},
-        )
+        record_call(session, start["callSid"], parameters.get("from", ""))
     elif provider:
         metadata = {"gen_ai.conversation.id": start["callSid"]}
         set_tracer_provider(provider, metadata=metadata)

@@ -35,6 +35,7 @@ from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
 
+from add_on import record_call
 from keep_backend import keep_backend
 from self_hosted import self_hosted_llm
 from shop import reception
@@ -42,12 +43,9 @@ from tracing import setup_turnscope, traced_worker
 
 VENDOR_URL = os.environ["VENDOR_URL"]
 VENDOR = {"base_url": f"{VENDOR_URL}/v1", "api_key": "local"}
-SERVICE = "bike-shop-pipecat"
+SERVICE = "bike-shop"
 PHONE_SAMPLE_RATE = 8000
 USES_ADD_ON = os.getenv("ADD_ON") != "0"
-
-if USES_ADD_ON:
-    from turnscope_agents import instrument
 
 
 def build_llm(model: str, url: str) -> OpenAILLMService:
@@ -152,13 +150,7 @@ async def take_call(websocket: WebSocket) -> None:
     worker.params.audio_in_sample_rate = PHONE_SAMPLE_RATE
     flows = FlowManager(llm=llm, context_aggregator=aggregators, worker=worker)
     if USES_ADD_ON:
-        instrument(
-            flows,
-            service=SERVICE,
-            version="1.0.0",
-            conversation_id=call_sid,
-            lookup_keys={"app.caller_number": parameters.get("from")},
-        )
+        record_call(flows, call_sid, parameters.get("from", ""))
 
     @transport.event_handler("on_client_connected")
     async def greet(*_: object) -> None:
