@@ -1,6 +1,7 @@
 import { durationMs } from "../lib/duration";
 import { Evaluator } from "../server/alerts/evaluator";
 import { Heartbeat } from "../server/alerts/heartbeat";
+import { describeBuilderLag } from "../server/builder-lag";
 import { Dispatcher } from "../server/notify/dispatcher";
 import { repeat } from "./repeat";
 import type { Running } from "./running";
@@ -19,6 +20,8 @@ export function startAlerting(running: Running, publicUrl: string): () => Promis
   const evaluate = async (): Promise<void> => {
     const nowMs = Date.now();
     await evaluator.evaluate(nowMs);
+    // Alerts on turns that are not built see nothing, which the dead man's switch is there to tell.
+    if (await describeBuilderLag(db.alerts)) throw new Error("the builder is behind, so alerts are late too");
     heartbeat?.beat(nowMs);
   };
   let latest = Promise.resolve();

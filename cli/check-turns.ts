@@ -8,6 +8,7 @@ import { InputError } from "../lib/errors";
 import { parseJson } from "../lib/otlp/json";
 import type { Settings } from "../lib/settings";
 import { asUtf8 } from "../lib/text-encoding";
+import { allDimensionsOf, isBuiltInDimension, unknownDimensionAdvice } from "../lib/turns/dimension-names";
 import { formatCount } from "../lib/wording";
 import { unzipped } from "./archives";
 import { fileError } from "./file-error";
@@ -56,12 +57,20 @@ export async function turnsOfPaths(paths: readonly string[], settings: Settings)
   return [...new Map(lists.flat().map((turn) => [turn.id, turn])).values()];
 }
 
-export function select(turns: readonly CheckedTurn[], { fromMs, toMs, dimensions }: Selection): CheckedTurn[] {
+export function select(
+  turns: readonly CheckedTurn[],
+  { fromMs, toMs, dimensions }: Selection,
+  { dimensions: configured }: Settings,
+): CheckedTurn[] {
+  const own = [...new Set([...Object.keys(configured), ...turns.flatMap((turn) => Object.keys(turn.dimensions))])];
+  for (const name of dimensions.keys())
+    if (!isBuiltInDimension(name) && !own.includes(name))
+      throw new InputError(`${name}: ${unknownDimensionAdvice(name, own)}.`);
   return turns.filter((turn) => {
     const atMs = Date.parse(turn.at);
-    const own = new Map(Object.entries({ ...turn.dimensions, source: turn.source }));
+    const has = allDimensionsOf(turn);
     const isInRange = !(atMs < (fromMs ?? -Infinity) || atMs >= (toMs ?? Infinity));
-    return isInRange && [...dimensions].every(([name, values]) => values.includes(own.get(name) ?? ""));
+    return isInRange && [...dimensions].every(([name, values]) => values.includes(has.get(name) ?? ""));
   });
 }
 

@@ -16,7 +16,6 @@ const SYNTAX_ADVICE: Partial<Record<ErrorCode, string>> = {
 };
 
 export function syntaxAdvice({ code }: YAMLError, line: string): string {
-  if (line.includes("\u00a0")) return "this line has a non-breaking space; replace it with an ordinary one";
   if (line.startsWith("```")) return "remove the ``` lines, which are not YAML";
   const hasBareVariable = line.replace(/"[^"]*"|'[^']*'/g, "").includes("${");
   return (

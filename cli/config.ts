@@ -20,7 +20,10 @@ export async function loadSettings(file: string | undefined): Promise<Settings> 
 }
 
 export function parseSettings(text: string, file: string, variables: NodeJS.ProcessEnv): Settings {
-  const lines = text.split(/\r\n?|\n/);
+  // Web pages and chat programs put no-break spaces into what is copied from them. In quotes, one may be meant.
+  const lines = text
+    .split(/\r\n?|\n/)
+    .map((line) => line.replace(/("[^"]*"|'[^']*')|[\u00a0\u2007\u202f]/g, (_, quoted?: string) => quoted ?? " "));
   const lineCounter = new LineCounter();
   const document = parseDocument(lines.join("\n"), { lineCounter, prettyErrors: false, logLevel: "error" });
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../lib/errors";
 import { fileError } from "./file-error";
+import { keepPrivate } from "./private-files";
 
 const MARKER = "turnscope.json";
 const FORMAT = 1;
@@ -37,7 +38,7 @@ export async function dataKindIn(directory: string): Promise<DataKind | null> {
 export async function claimDirectory(path: string, holds: DataKind): Promise<string> {
   const directory = resolve(path);
   const current = await dataKindIn(directory);
-  if (current === holds) return directory;
+  if (current === holds) return keepPrivate(directory).then(() => directory);
   if (current === "real")
     throw new InputError(
       `${directory} holds real data, so the demo will not write to it. Choose another --data-dir, or none.`,
@@ -56,5 +57,6 @@ export async function claimDirectory(path: string, holds: DataKind): Promise<str
   } catch (error) {
     throw fileError(directory, error);
   }
+  await keepPrivate(directory);
   return directory;
 }

@@ -8,6 +8,7 @@ import { holdsRealCalls } from "../db/simulated";
 import { InputError } from "../lib/errors";
 import { DEFAULT_SETTINGS } from "../lib/settings";
 import { dataKindIn } from "./data-directory";
+import { keepPrivate } from "./private-files";
 import { serverFrom, type StorageOptions } from "./storage-options";
 
 export interface Place extends StorageOptions {
@@ -31,6 +32,7 @@ export async function withStorage<Result>(
   const directory = resolve(place.dataDir ?? ".");
   const holds = server ? "real" : await dataKindIn(directory);
   if (holds === null) throw new InputError(`${place.dataDir} is not a Turnscope data directory.`);
+  if (!server) await keepPrivate(directory);
   const db = await openDatabase(server ? { ...server, mustExist: !place.mayBeNew } : { directory });
   try {
     const isDemo = holds === "simulated";

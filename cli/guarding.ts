@@ -1,6 +1,7 @@
 // Decides, at start-up, who the listeners will let in.
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
+import { SignOuts } from "../db/sign-outs";
 import { needsSignIn, type AccessSettings } from "../lib/access/settings";
 import { hostNameIn } from "../lib/access/sites";
 import { InputError } from "../lib/errors";
@@ -10,19 +11,21 @@ import { presentToken } from "./client-token";
 import type { Listening } from "./listeners";
 import type { Running } from "./running";
 
-/** Guesses are not slowed down, so a token's length is all that protects it. */
+/** Guesses are slowed only for each address, and a guesser may have many. */
 const LEAST_SAFE_LENGTH = 16;
 
 const isLoopback = (host: string): boolean => /^(localhost|(::ffff:)?127(\.\d+){3}|[0:]+:1)$/i.test(host);
 
-export function guardingFor({ settings, problems, log }: Running, listening: Listening): Guarding {
+export function guardingFor({ db, settings, problems }: Running, listening: Listening): Guarding {
   const { host, publicUrl, allowedHosts = [], sendsToItself } = listening;
-  if (!isLoopback(host))
-    for (const { name, token } of settings.tokens)
-      if (token.length < LEAST_SAFE_LENGTH)
-        log.warn(`The token "${name}" is short enough to guess. Make one with: openssl rand -hex 32`);
+  const short = settings.tokens.find(({ token }) => token.length < LEAST_SAFE_LENGTH);
+  if (short && !isLoopback(host))
+    throw new InputError(
+      `The token "${short.name}" is short enough to guess. On --host ${host} it needs ${LEAST_SAFE_LENGTH} characters. ` +
+        "Make one with: openssl rand -hex 32",
+    );
   return {
-    gate: new Gate(sendsToItself && needsSignIn(settings) ? withOwnToken(settings) : settings),
+    gate: new Gate(sendsToItself && needsSignIn(settings) ? withOwnToken(settings) : settings, new SignOuts(db.alerts)),
     site: { publicUrl, hosts: [...allowedHosts, ...[host, hostname()].flatMap((name) => hostNameIn(name) ?? [])] },
     onRefusedExport: (from, { message }) => problems.count("denied", 0, `Refused from ${from}. ${message}`),
   };

@@ -9,6 +9,8 @@ import type { Role } from "./serve-options";
 export interface Running {
   db: Database;
   settings: Settings;
+  /** Without a file, the settings that turns depend on are the stored ones. */
+  hasConfig: boolean;
   roles: readonly Role[];
   log: Logger;
   registry: Registry;

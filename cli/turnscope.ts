@@ -5,15 +5,19 @@ import { Builder } from "../collector/builder";
 import { addBuilderMetrics } from "../collector/builder-metrics";
 import { Intake } from "../collector/intake";
 import { ProblemLog } from "../collector/problem-log";
+import { SkewDetector } from "../collector/skew-detector";
 import { SpanWriter } from "../collector/span-writer";
 import { Steward } from "../collector/steward";
 import { builtUntil } from "../db/checkpoints";
+import { saveSkew } from "../db/clock-skews";
 import { openDatabase, type Database, type Location } from "../db/database";
 import { receiversLookupHash } from "../db/lookup-secrets";
 import { holdsRealCalls, removeSimulated } from "../db/simulated";
 import { insertSpans, newBatchId } from "../db/spans";
+import { withStoredSettings } from "../db/turn-settings";
+import { describeSkew } from "../lib/clock-skew";
 import { contentFilter } from "../lib/content";
-import type { Settings } from "../lib/settings";
+import { DEFAULT_SETTINGS, type Settings } from "../lib/settings";
 import { ALL_TRACES, type Shard } from "../lib/shard";
 import { startAlerting } from "./alerting";
 import type { DataKind } from "./data-directory";
@@ -27,7 +31,8 @@ import { startUpkeep, watchOtherBuilders } from "./upkeep";
 
 export interface Plan extends Listening {
   location: Location;
-  settings: Settings;
+  /** Absent if no file was given. */
+  settings: Settings | undefined;
   roles: readonly Role[];
   holds: DataKind;
   shard?: Shard;
@@ -42,7 +47,7 @@ export interface Turnscope extends Addresses {
 }
 
 export async function startTurnscope(plan: Plan): Promise<Turnscope> {
-  const { location, settings, roles, holds, shard = ALL_TRACES, ...listening } = plan;
+  const { location, settings: configured, roles, holds, shard = ALL_TRACES, ...listening } = plan;
   const log = createLog();
   const registry = new Registry();
   const db = await openDatabase(location, (message) => log.warn(message));
@@ -52,11 +57,13 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
   };
 
   try {
+    const settings = configured ?? { ...(await withStoredSettings(db.read, DEFAULT_SETTINGS)) };
     const problems = new ProblemLog(db.build, log, registry);
     closers.push(() => problems.close());
     const running: Running = {
       db,
       settings,
+      hasConfig: configured !== undefined,
       roles,
       log,
       registry,
@@ -86,7 +93,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
         .finally(() => builder?.forget());
     const admission = isOnTrial
       ? new Trial(() => writer.drained().then(() => builder?.alone(clear) ?? clear()))
-      : fixedAdmission(holds === "simulated");
+      : fixedAdmission(holds === "simulated", holds === "real");
     const dependsOnOthers = db.isShared && roles.includes("receiver") && (!builder || shard.count > 1);
     const isAnotherLagging = dependsOnOthers ? watchOtherBuilders(running) : () => false;
     const isBuilderLagging = (): boolean => (builder?.isLagging ?? false) || isAnotherLagging();
@@ -98,6 +105,11 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
             settings.lookupKeys.length > 0 ? await receiversLookupHash(db.ingest) : undefined,
           ),
           problems,
+          skews: new SkewDetector((skew) => {
+            problems.count("wrong_clock", 0, describeSkew(skew));
+            // It is found again in a few seconds.
+            saveSkew(db.alerts, skew).catch(() => undefined);
+          }),
           isBuilderLagging,
           admission,
           registry,

@@ -3,11 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { MOST_BACKLOG_SPANS, type Builder } from "../collector/builder";
 import { LONGEST_PUT_OFF_MS } from "../collector/put-off-spans";
 import { Rederiver } from "../collector/rederiver";
+import { RetentionClock } from "../collector/retention-clock";
 import { Roller } from "../collector/roller";
 import { NOTICE_REWRITE_MS } from "../collector/steward";
 import { lastRewrite } from "../db/backup";
 import { unbuiltSpans } from "../db/checkpoints";
 import { dropExpired } from "../db/retention";
+import { findUnexplainedDimensions, storeTurnSettings, withStoredSettings } from "../db/turn-settings";
 import type { Shard } from "../lib/shard";
 import { loadBudgets } from "../server/budgets";
 import { repeat } from "./repeat";
@@ -26,23 +28,26 @@ const CHECKPOINT_DELAY_MS = LONGEST_PUT_OFF_MS + 10_000;
 /** Rollups and retention belong to the first shard's builder, so that one process does them. */
 export async function startUpkeep(running: Running, builder: Builder, shard: Shard): Promise<void> {
   const { db, settings } = running;
-  const rederiver = new Rederiver(db.build, builder, running.log, shard);
-  repeat(running, "Deriving stored turns again", REDERIVE_EVERY_MS, (signal) => rederiver.catchUp(signal));
+  await keepTurnsCurrent(running, builder, shard);
   if (shard.index === 0) {
     // On the readers' connections, since a large hour would hold up the builder's.
     const roller = new Roller(db.read, async () => (await loadBudgets({ db: db.read, settings })).allowancesMs);
     repeat(running, "Rolling up turns", ROLL_UP_EVERY_MS, (signal) => roller.catchUp(signal));
   }
   if (shard.index === 0 && Object.values(settings.retention).some(Boolean)) {
-    const onLateTurns = (startMs: number): void =>
+    const onDropped = (table: string, startMs: number, wasFinal: boolean): void => {
+      const late = table === "turns" && wasFinal ? " They came after that day had expired, and are in no rollup." : "";
       running.log.warn(
-        `Turns of ${new Date(startMs).toISOString().slice(0, 10)} came after that day had passed retention.turns. ` +
-          "They were dropped, and not added to its rollups.",
+        `Dropped the ${table} of ${new Date(startMs).toISOString().slice(0, 10)}, as retention asks.${late}`,
       );
-    repeat(running, "Dropping expired data", RETENTION_EVERY_MS, (signal) => {
+    };
+    const clock = new RetentionClock(db.upkeep, running.log);
+    // Before any span is taken, since the newest one stands in for a reading that was never saved.
+    await clock.read();
+    repeat(running, "Dropping expired data", RETENTION_EVERY_MS, async (signal) => {
       const letBuildersFinish = (): Promise<void> =>
         shard.count > 1 ? sleep(OTHER_BUILDERS_MS, undefined, { signal }) : builder.alone(() => Promise.resolve());
-      return dropExpired(db, settings.retention, Date.now(), letBuildersFinish, onLateTurns);
+      return dropExpired(db, settings.retention, await clock.read(), letBuildersFinish, onDropped);
     });
   }
   if (!db.isShared) return;
@@ -51,6 +56,31 @@ export async function startUpkeep(running: Running, builder: Builder, shard: Sha
     const latest = await lastRewrite(db.build);
     if (latest !== known) await builder.alone(() => Promise.resolve(builder.forget()));
     known = latest;
+  });
+}
+
+/** The settings are compared at start and after a restore only, or two builders with other files would take turns. */
+async function keepTurnsCurrent(running: Running, builder: Builder, shard: Shard): Promise<void> {
+  const { db, settings, log, hasConfig } = running;
+  const prepare = async (): Promise<Rederiver | null> => {
+    if (!hasConfig) {
+      const unexplained = await findUnexplainedDimensions(db.upkeep);
+      if (unexplained.length > 0) {
+        log.warn(
+          `Stored turns have your own dimensions (${unexplained.join(", ")}). Start with --config to keep them.`,
+        );
+        return null;
+      }
+      const stored = await withStoredSettings(db.upkeep, settings);
+      await builder.alone(() => Promise.resolve(Object.assign(settings, stored)));
+    }
+    return new Rederiver(db.build, builder, log, shard, await storeTurnSettings(db.upkeep, settings));
+  };
+  let [rewrite, rederiver] = [await lastRewrite(db.build), await prepare()];
+  repeat(running, "Deriving stored turns again", REDERIVE_EVERY_MS, async (signal) => {
+    const latest = await lastRewrite(db.build);
+    if (latest !== rewrite) [rewrite, rederiver] = [latest, await prepare()];
+    await rederiver?.catchUp(signal);
   });
 }
 

@@ -175,7 +175,8 @@ const countUnread =
   };
 
 function errorFor({ refused, message }: Refusal): { code: status; details: string; metadata?: Metadata } {
-  if (refused === "bad_request") return { code: status.INVALID_ARGUMENT, details: message };
+  if (refused === "bad_request" || refused === "real_in_demo")
+    return { code: status.INVALID_ARGUMENT, details: message };
   if (refused === "too_large") return { code: status.RESOURCE_EXHAUSTED, details: message };
   const retryInfo = RetryInfo.encode({ retryDelay: { seconds: RETRY_AFTER_SECONDS } }).finish();
   const details = [{ typeUrl: "type.googleapis.com/google.rpc.RetryInfo", value: retryInfo }];

@@ -15,6 +15,7 @@ import { MemoryShare, OVER_SIZE, refusalOfFields } from "./request-memory";
 /** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */
 const STATUS: Record<RefusalReason, number> = {
   bad_request: 400,
+  real_in_demo: 400,
   too_large: 413,
   overloaded: 503,
   storage_failed: 503,

@@ -11,12 +11,15 @@ import type { Admission } from "./admission";
 import { DecodingQueue } from "./decoding-queue";
 import type { ProblemLog } from "./problem-log";
 import { tooLarge } from "./request-memory";
+import type { SkewDetector } from "./skew-detector";
 import { OverloadedError, type SpanWriter } from "./span-writer";
 
 export const MAX_REQUEST_BYTES = LIMITS.requestBytes;
 export const RETRY_AFTER_SECONDS = 2;
 
 const SIMULATED = "Simulated spans are not stored with real data. Send them to `turnscope demo`.";
+const REAL =
+  "This is the demo, which keeps no real calls. Stop it, run `npm start` or `turnscope serve`, and send them there.";
 
 const REPEATS = tooLarge(
   `has resources of over ${LIMITS.repeatedBytesPerRequest / MIB} MiB, counting each once for every span`,
@@ -33,7 +36,10 @@ function repeatedBytes(spans: readonly Span[]): number {
   return bytes;
 }
 
-export type RefusalReason = Extract<ProblemReason, "bad_request" | "too_large" | "overloaded" | "storage_failed">;
+export type RefusalReason = Extract<
+  ProblemReason,
+  "bad_request" | "real_in_demo" | "too_large" | "overloaded" | "storage_failed"
+>;
 export interface Refusal {
   refused: RefusalReason;
   message: string;
@@ -47,6 +53,7 @@ export interface IntakeParts {
   writer: SpanWriter;
   removeContent: ContentFilter;
   problems: ProblemLog;
+  skews?: SkewDetector;
   isBuilderLagging(): boolean;
   admission: Admission;
   registry: Registry;
@@ -84,9 +91,10 @@ export class Intake {
     }
   }
 
-  #admit(request: DecodedRequest): Promise<Acceptance | Refusal> {
+  #admit(request: DecodedRequest): Promise<Acceptance | Refusal> | Refusal {
     const { admission, removeContent } = this.parts;
     const real = request.spans.filter((span) => !isSimulated(span));
+    if (real.length > 0 && !admission.takesReal) return this.refuse("real_in_demo", REAL, request.spans.length);
     const readyForReal = real.length > 0 ? admission.expectReal() : undefined;
     const kept = (admission.takesSimulated ? request.spans : real).map(removeContent);
     const rejected = request.rejected.concat(Array<string>(request.spans.length - kept.length).fill(SIMULATED));
@@ -110,7 +118,8 @@ export class Intake {
       );
     }
     this.#accepted.inc(spans.length);
-    const { problems } = this.parts;
+    const { problems, skews } = this.parts;
+    skews?.see(spans, Date.now());
     if (trimmed[0]) problems.count("trimmed_span", trimmed.length, trimmed[0]);
     if (rejected[0]) problems.count("invalid_span", rejected.length, rejected[0]);
     // With no span rejected, OTLP takes the message for a warning.

@@ -10,7 +10,7 @@ import type { Builder } from "./builder";
 /** Live calls wait for a page. */
 const TRACES_PER_PAGE = 50;
 
-/** Corrects the stored turns of a builder's shard after an upgrade, or after an older backup is restored. */
+/** Corrects the stored turns of a builder's shard after an upgrade, a change of settings, or the restore of an older backup. */
 export class Rederiver {
   constructor(
     private readonly db: Connections,
@@ -27,7 +27,7 @@ export class Rederiver {
     for (let startedAt = performance.now(); await this.step(); startedAt = performance.now()) {
       if (pages++ === 0)
         this.log.warn(
-          "Deriving stored turns again for this version, newest first. Until then, some figures are the old ones.",
+          "Deriving stored turns again for this version and these settings, newest first. Until then, some figures are the old ones.",
         );
       await sleep(performance.now() - startedAt, undefined, { signal: stopping });
     }

@@ -53,7 +53,6 @@ export class Steward implements DataKeeping {
         await admit(heading);
         if (heading.holds === "real" && (rows.spans ?? rows.turns)) await admission.expectReal();
         await this.#behindTheBuilder(() => staging.commit(heading.schema, replace));
-        await noteRewrite(db.upkeep);
         return rows;
       } finally {
         await dropStagingTables(db).catch(() => undefined);

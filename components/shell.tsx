@@ -5,6 +5,7 @@ import { usePathname } from "next/navigation";
 import { Suspense, useEffect, useState, type ReactNode } from "react";
 import { mayActAs } from "../lib/access/roles";
 import { describeProblem } from "../lib/problems";
+import { unknownDimensionAdvice } from "../lib/turns/dimension-names";
 import { Account } from "./access/account";
 import { createQueryClient, useSession } from "./access/session";
 import { SignIn } from "./access/sign-in";
@@ -44,8 +45,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           </a>
           <Header />
           <main id="content" className={`stack ${styles.page}`}>
-            <Problems />
-            {children}
+            <Page>{children}</Page>
           </main>
         </SignedIn>
       </Suspense>
@@ -101,16 +101,38 @@ function Header(): ReactNode {
   );
 }
 
-function Problems(): ReactNode {
-  const problems = useApi("status").data?.problems ?? [];
-  if (problems.length === 0) return null;
+/** Until the server has named its own dimensions, a page would show figures without a filter on one. */
+function Page({ children }: { children: ReactNode }): ReactNode {
+  const { ignored } = useView();
+  const { data: status, isFetched } = useApi("status");
+  const problems = status?.problems ?? [];
+  if (ignored.length > 0 && !isFetched) return null;
   return (
-    <Notice title="Not everything that was sent in the last 24 hours was taken in">
-      {problems.map((problem) => (
-        <li key={problem.reason}>
-          {describeProblem(problem)}. The latest: {problem.example}
-        </li>
-      ))}
-    </Notice>
+    <>
+      {status?.builderLag && (
+        <Notice title="The newest turns are not shown yet">
+          <li>{status.builderLag}</li>
+        </Notice>
+      )}
+      {problems.length > 0 && (
+        <Notice title="Something was wrong with what was sent in the last 24 hours">
+          {problems.map((problem) => (
+            <li key={problem.reason}>
+              {describeProblem(problem)}. The latest: {problem.example}
+            </li>
+          ))}
+        </Notice>
+      )}
+      {ignored.length > 0 && (
+        <Notice title="Part of the address is ignored">
+          {ignored.slice(0, 3).map((name) => (
+            <li key={name}>
+              {name}: {unknownDimensionAdvice(name, status?.ownDimensions ?? [])}.
+            </li>
+          ))}
+        </Notice>
+      )}
+      {children}
+    </>
   );
 }

@@ -3,6 +3,7 @@ import { useSearchParams } from "next/navigation";
 import { TURN_CONDITION_NAMES } from "../lib/api/filter";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../lib/duration";
 import { PRESET_NAMES, type PresetName } from "../lib/figures/budget";
+import { isBuiltInDimension } from "../lib/turns/dimension-names";
 import { isTimeZone } from "./time";
 import { useApi, type Parameters } from "./use-api";
 
@@ -32,7 +33,9 @@ export interface View {
   timeZone: string | undefined;
   /** The dimensions and conditions that turns must meet, by their names in the API. */
   conditions: [name: string, values: string[]][];
-  /** Those and the range, for `useApi`. */
+  /** Parameters of the address that are no filter, such as a mistyped one. */
+  ignored: string[];
+  /** The conditions and the range, for `useApi`. */
   filter: Parameters;
   get(name: string): string | null;
   choose(change: Change): void;
@@ -71,7 +74,10 @@ export function useView(): View {
   const [from, to, zone] = [query.get("from") || null, query.get("to") || null, query.get("timeZone")];
   const chosenRange = (Object.keys(RANGES) as RangeName[]).find((name) => name === query.get("range"));
   const range = from || to ? null : (chosenRange ?? (isAllOld ? "all" : "24h"));
-  const shared = [...query].filter(([name]) => !isPageState(name));
+  const isKnown = (name: string): boolean =>
+    [...SETTINGS, ...TURN_CONDITION_NAMES, ...(status?.ownDimensions ?? [])].includes(name) || isBuiltInDimension(name);
+  const asked = [...query].filter(([name]) => !isPageState(name) && !name.startsWith("utm_"));
+  const shared = asked.filter(([name]) => isKnown(name));
   const names = new Set(shared.map(([name]) => name).filter((name) => !SETTINGS.includes(name)));
   const conditions = [...names].map((name): [string, string[]] => [name, query.getAll(name)]);
   const link = (path: string, change: Change = {}): string =>
@@ -85,6 +91,7 @@ export function useView(): View {
     budget: PRESET_NAMES.find((name) => name === query.get("budget")) ?? null,
     timeZone: zone && isTimeZone(zone) ? zone : undefined,
     conditions,
+    ignored: [...new Set(asked.map(([name]) => name).filter((name) => !isKnown(name)))],
     filter: { ...Object.fromEntries(conditions), ...(range ? { lastMs: RANGES[range].lastMs } : { from, to }) },
     get: (name) => query.get(name),
     // Next follows the browser's history, and this way asks the server for nothing.

@@ -57,3 +57,13 @@ export async function unbuiltSpans(db: Connections, beforeMs: number): Promise<n
   );
   return spans;
 }
+
+/** When the oldest span came that some builder has not reached. */
+export async function oldestUnbuiltMs(db: Connections): Promise<number | null> {
+  const { oldestMs } = await db.one(
+    z.object({ oldestMs: z.number().nullable() }),
+    sql`SELECT toUnixTimestamp64Milli(minOrNull(received)) AS oldestMs FROM spans
+        WHERE received > fromUnixTimestamp64Milli(toInt64(${await builtThrough(db)}), 'UTC')`,
+  );
+  return oldestMs;
+}

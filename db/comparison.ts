@@ -9,7 +9,7 @@ import type { Settings } from "../lib/settings";
 import type { Connections } from "./connections";
 import { CALL, LOT } from "./lots";
 import { raw, sql, type Sql } from "./sql";
-import { turnCost } from "./turn-cost";
+import { allPriced, lineCosts, linesPriced } from "./turn-cost";
 import { HAS_WAIT, IS_FROM_FRAMEWORK, matchingTurns, NO_AUDIO } from "./turn-filter";
 import { mapOf, ownColumn, shareColumn } from "./turn-rows";
 
@@ -30,8 +30,11 @@ const measuresAt = (prices: Settings["prices"]): Record<Measure, Sql> => ({
   failed: ifRequested(raw("toUInt8(failed)")),
   silence: raw("longest_silence_ms"),
   underrun: raw("underruns > 0"),
-  cost: turnCost(prices),
+  cost: sql`if(notEmpty(usage_requests), arraySum(${lineCosts(prices)}), NULL)`,
 });
+
+/** A few requests are cut off before they report their usage, whatever the price list holds. */
+const MOST_UNPRICED = 0.01;
 
 const figures = z.record(z.enum(METRIC_NAMES), z.number().nullable());
 const NONE = raw("CAST(NULL, 'Nullable(Float64)')");
@@ -46,19 +49,21 @@ export async function estimatesOf(
 ): Promise<{ group: Omit<Group, "from" | "to">; estimates: Record<MetricName, Estimate> }> {
   const measures = measuresAt(prices);
   const valueOf = (name: MetricName): Sql => sql`(${measures[metricOf(name).measure]})`;
-  const { percentiles, ...group } = await db.one(
+  const { percentiles, unpriced, ...group } = await db.one(
     z.object({
       turns: z.number(),
       calls: z.number(),
       measuredAtClient: z.number(),
       fromFramework: z.number(),
       asrIncludesSilence: z.boolean(),
+      unpriced: z.number(),
       percentiles: figures,
     }),
     sql`SELECT count() AS turns, uniqCombined64(20)(${CALL}) AS calls,
           countIf(ifNull(latency_basis, '') = 'client') AS measuredAtClient,
           countIf(${IS_FROM_FRAMEWORK}) AS fromFramework,
           toBool(countIf(asr_includes_silence) > 0) AS asrIncludesSilence,
+          countIf((notEmpty(usage_requests) OR latency_ms IS NOT NULL) AND NOT ${allPriced(linesPriced(prices))}) AS unpriced,
           ${mapOf(METRIC_NAMES, (name) => percentileOf(valueOf(name), metricOf(name).rank))} AS percentiles
         ${matchingTurns(filter)}`,
   );
@@ -93,6 +98,10 @@ export async function estimatesOf(
     const counts = { turns: mean.turns, calls: lots.reduce((calls, { sums }) => calls + sums[name][2], 0) };
     if (rank !== undefined) return { ...counts, value: percentiles[name], low: lows[name], high: highs[name] };
     const bounds = unit === "share" ? shareBounds(mean, counts.calls) : meanBounds(mean);
+    if (unit === "money" && unpriced > MOST_UNPRICED * mean.turns)
+      return mean.value > 0
+        ? { ...counts, value: mean.value, ...bounds, isAtLeast: true }
+        : { ...counts, value: null, low: null, high: null };
     return { ...counts, value: mean.turns > 0 ? mean.value : null, ...bounds };
   });
   return { group, estimates };

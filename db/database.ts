@@ -6,6 +6,7 @@ import { IngestRate } from "./ingest-rate";
 import { Layout } from "./layout";
 import { migrate, refuseNewerDirectory, stampDirectory } from "./migrate";
 import { protectOldParts } from "./mutations";
+import { dropStagingTables, finishInterruptedRestore } from "./restore";
 import { openServer, type ServerLocation } from "./server";
 import type { Sql } from "./sql";
 import { favourMainThread } from "./thread-priority";
@@ -48,6 +49,9 @@ export async function openDatabase(location: Location, warn?: (message: string) 
     }
     const beforeChanges = "directory" in location ? () => stampDirectory(location.directory) : undefined;
     await migrate(db.upkeep, db.layout, beforeChanges);
+    if (await finishInterruptedRestore(db)) warn?.("A restore had been cut off in its last step, and is now finished.");
+    // Another process may still be loading its tables.
+    if (!db.isShared) await dropStagingTables(db);
     await protectOldParts(db);
     return db;
   } catch (error) {

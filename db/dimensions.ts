@@ -34,6 +34,12 @@ export async function dimensionValues(
   return rows.map(({ common, ...dimension }) => ({ ...dimension, values: common }));
 }
 
+/** The names of the dimensions that any stored turn has. */
+export async function storedDimensionNames(db: Connections): Promise<string[]> {
+  const query = sql`SELECT DISTINCT toString(arrayJoin(mapKeys(dimensions))) AS name FROM turns LIMIT 10000`;
+  return (await db.rows(z.object({ name: z.string() }), query)).map(({ name }) => name);
+}
+
 /** When each version was first seen, but for a service's first, which replaced nothing. */
 export async function releasesIn(db: Connections, filter: TurnFilter): Promise<ReplyOf<"releases">["releases"]> {
   const firstsOfServices = selectFigures(await sourceOf(db, ofSameServices(filter)), {

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import type { Connections } from "./connections";
+import { identifier } from "./layout";
 import { idBytes, sql } from "./sql";
 
-/** Notes the traces that have spans in a partition, before it is dropped. */
-export const noteExpiredTraces = (db: Connections, partitionId: string, nowMs: number): Promise<void> =>
+/** Notes the traces that have rows in a partition, before it is dropped. */
+export const noteExpiredTraces = (db: Connections, table: string, partitionId: string, nowMs: number): Promise<void> =>
   db.command(sql`INSERT INTO expired_traces (at_ms, trace)
-    SELECT DISTINCT ${nowMs}, trace FROM spans WHERE _partition_id = ${partitionId}`);
+    SELECT DISTINCT ${nowMs}, trace FROM ${identifier(table)} WHERE _partition_id = ${partitionId}`);
 
 export async function expiredAmong(db: Connections, traceIds: readonly string[]): Promise<Set<string>> {
   if (traceIds.length === 0) return new Set();

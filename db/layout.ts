@@ -3,9 +3,16 @@
 // The others are small, and lie whole on the first shard.
 import { raw, type Sql } from "./sql";
 
-export const LOCAL_SUFFIX = "_local";
+const LOCAL_SUFFIX = "_local";
 
 export const identifier = (name: string): Sql => raw(`\`${name.replace(/[\\`]/g, "\\$&")}\``);
+
+interface Model {
+  name: string;
+  /** The engine, with its keys and settings. */
+  definition: string;
+  columns: readonly { name: string }[];
+}
 
 /** How statements that are not queries or inserts reach a table. The names are checked by the caller. */
 export class Layout {
@@ -50,9 +57,13 @@ export class Layout {
   }
 
   /** An empty table with the structure of another. */
-  createLike(table: string, model: string, hasTrace: boolean): Sql[] {
-    const create = raw(`CREATE TABLE ${this.everywhere(table).text} AS ${this.local(model).text}`);
-    return this.cluster ? [create, this.#distributed(table, hasTrace)] : [create];
+  createLike(table: string, { name, definition, columns }: Model): Sql[] {
+    const create = `CREATE TABLE ${this.everywhere(table).text} AS ${this.local(name).text}`;
+    if (!this.cluster) return [raw(create)];
+    // Or it would take the model's own path in Keeper, unless the server's default path holds a UUID.
+    const engine = definition.replace(/^(Replicated\w+)\('[^']*', '[^']*'(?:, )?/, "$1(");
+    const hasTrace = columns.some((column) => column.name === "trace");
+    return [raw(`${create} ENGINE = ${engine}`), this.#distributed(table, hasTrace)];
   }
 
   drop(table: string): Sql[] {

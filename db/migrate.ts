@@ -15,6 +15,7 @@ import spans from "./migrations/001/spans.sql?raw";
 import turns from "./migrations/001/turns.sql?raw";
 import coverage from "./migrations/002/coverage.sql?raw";
 import rederivation from "./migrations/002/rederivation.sql?raw";
+import expiredTurns from "./migrations/003/expired-turns.sql?raw";
 import { sql, type Sql } from "./sql";
 
 /**
@@ -24,6 +25,7 @@ import { sql, type Sql } from "./sql";
 const MIGRATIONS = [
   [spans, turns, builder, rollups, engines, alerts, preferences, problems].join(";\n"),
   [coverage, rederivation].join(";\n"),
+  expiredTurns,
 ];
 
 /** A line that holds only a semicolon parts two statements. */

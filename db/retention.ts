@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { least } from "../lib/collections";
 import { DAY_MS } from "../lib/duration";
 import { keptFromMs, type Retention } from "../lib/retention";
 import { GRAIN_MS } from "../lib/rollup-cover";
 import { builtThrough } from "./checkpoints";
 import type { Database } from "./database";
 import { noteExpiredTraces } from "./expired-traces";
-import { grainsIn, loadFinalBeforeMs, makeFinalBefore } from "./rollups/freshness";
+import { grainsIn, loadFinalBeforeMs, makeFinalBefore, noteDroppedBefore } from "./rollups/freshness";
 import { hasRows } from "./rows";
 import { raw, sql, type Sql } from "./sql";
 import { isRollup, tablesOf, type Table } from "./tables";
@@ -48,34 +49,34 @@ async function closeDay({ upkeep }: Database, startMs: number): Promise<boolean>
   return true;
 }
 
-/**
- * Drops the days that are past their retention. `beforeDroppingSpans` lets builders finish what they have begun.
- * `onLateTurns` is told of a day that got turns after its rollups were final, so that they leave no figure behind.
- */
+/** Drops the days that are past their retention. Turns that came after their day `wasFinal` leave no figure behind. */
 export async function dropExpired(
   db: Database,
   retention: Retention,
   nowMs: number,
-  beforeDroppingSpans: () => Promise<unknown>,
-  onLateTurns?: (startMs: number) => void,
+  letBuildersFinish: () => Promise<unknown>,
+  onDropped?: (table: "spans" | "turns", startMs: number, wasFinal: boolean) => void,
 ): Promise<void> {
   const finalBeforeMs = await loadFinalBeforeMs(db.upkeep);
   for (const table of await tablesOf(db)) {
     const setting = retainedAs(table);
-    const fromMs = setting && keptFromMs(retention[setting], nowMs);
+    // A note of an expired trace must last for as long as the trace may have spans, or turns.
+    const settings = table.name === "expired_traces" ? (["spans", "turns"] as const) : setting ? [setting] : [];
+    const fromMs = least(settings.map((name) => keptFromMs(retention[name], nowMs) ?? -Infinity));
     if (fromMs === null) continue;
     const days = (await partitionsOf(db, table.name)).map((id) => ({ id, startMs: startMsOf(table.name, id) }));
     for (const { id, startMs } of days.filter((day) => day.startMs < fromMs).sort((a, b) => a.startMs - b.startMs)) {
       if (table.name === "turns" && !(await closeDay(db, startMs))) break;
       if (setting === "rollups" && (await hasTurnsOn(db, id))) break;
-      if (setting === "spans") {
-        if (await hasUnbuiltSpans(db, id)) continue;
-        await noteExpiredTraces(db.upkeep, id, nowMs);
-        await beforeDroppingSpans();
+      if (setting === "spans" && (await hasUnbuiltSpans(db, id))) continue;
+      if (table.name === "spans" || table.name === "turns") {
+        await noteExpiredTraces(db.upkeep, table.name, id, nowMs);
+        await letBuildersFinish();
       }
       await db.upkeep.command(sql`ALTER TABLE ${db.layout.everywhere(table.name)}
         DROP PARTITION ID ${partitionId(id)} SETTINGS max_partition_size_to_drop = 0`);
-      if (table.name === "turns" && startMs < finalBeforeMs) onLateTurns?.(startMs);
+      if (table.name === "turns") await noteDroppedBefore(db.upkeep, startMs + DAY_MS);
+      if (table.name === "spans" || table.name === "turns") onDropped?.(table.name, startMs, startMs < finalBeforeMs);
     }
   }
 }

@@ -177,3 +177,9 @@ export const spanNames = (db: Connections): Promise<{ name: string; count: numbe
     z.object({ name: z.string(), count: z.number() }),
     sql`SELECT name, count() AS count FROM (SELECT name FROM spans LIMIT 100000) GROUP BY name ORDER BY count DESC, name LIMIT 6`,
   );
+
+/** When the newest span came, or null if there is none. */
+export async function lastReceivedMs(db: Connections): Promise<number | null> {
+  const query = sql`SELECT toUnixTimestamp64Milli(maxOrNull(received)) AS lastMs FROM spans`;
+  return (await db.one(z.object({ lastMs: z.number().nullable() }), query)).lastMs;
+}

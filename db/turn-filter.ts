@@ -1,6 +1,7 @@
 import type { TurnFilter } from "../lib/api/filter";
 import { ADD_ON, FRAMEWORKS } from "../lib/instrumentation";
 import type { Outcome, OverlapKind } from "../lib/turn";
+import { LAST_TURN_INDEX_GROUP, TURN_INDEX_GROUPS } from "../lib/turns/dimension-names";
 import { SERVICE } from "./per-service";
 import { allOf, anyOf, raw, sql, type Sql } from "./sql";
 
@@ -9,8 +10,7 @@ const COMPUTED = new Map([
   ["source", raw("toString(source)")],
   [
     "turnIndex",
-    raw(`multiIf(turn_index <= 1, '0-1', turn_index <= 5, '2-5', turn_index <= 10, '6-10',
-      turn_index <= 20, '11-20', turn_index <= 50, '21-50', '51+')`),
+    sql`multiIf(${TURN_INDEX_GROUPS.map(([last, name]) => sql`turn_index <= ${last}, ${name}`)}, ${LAST_TURN_INDEX_GROUP})`,
   ],
 ]);
 

@@ -1,6 +1,8 @@
-// Frameworks put transcripts under keys that nothing marks, so text is kept only if something names it.
+// Frameworks put transcripts under keys that nothing marks, and a number can be a card's. So a value is kept only if
+// something names it.
 import { ATTRIBUTE, TAG_PREFIX } from "../kit/convention";
-import { LOOKUP_ATTRIBUTE, lookupRemover, storedSpellings, type LookupHash } from "./lookup";
+import { LOOKUP_ATTRIBUTE, lookupRemover, type LookupHash } from "./lookup";
+import { maskKey, maskName } from "./masking";
 import type { Settings } from "./settings";
 import { sharedText } from "./shared-text";
 import { SOURCES, sourceOf } from "./sources";
@@ -28,13 +30,25 @@ const KEPT_EVERYWHERE = [
   "telemetry.sdk.version",
 ];
 
+/** The measurements of OpenTelemetry's conventions, and what Turnscope itself took out of content. */
+const CONVENTIONAL_NUMBER = new RegExp(
+  [
+    /^gen_ai\.(usage|latency|request|response)\./,
+    /^(http|rpc|db)\.[\w.]*(status_code|size|length|count|returned_rows)$/,
+    /^(server|client|network\.(peer|local)|net\.(peer|host))\.port$/,
+    /^(process\.(parent_)?pid|thread\.id|code\.(lineno|line\.number))$/,
+    /^turnscope\./,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
 /** A longer list of numbers is an embedding, token ids or audio. */
 const LONGEST_KEPT_LIST = 4;
-/** Numbers here are content too: a card number passed to a tool, say. */
-const CONTENT_KEY =
-  /(^|\.)pii\.|^gen_ai\.(tool\.call\.(arguments|result)|(input|output)\.messages)|^tool\.(arguments|result)(\.|$)/;
+/** Not even a flag is kept under these, nor a number that lies among a framework's own. */
+const CONTENT_KEY = /(^|\.)(pii|sip|arguments|result|messages|prompt)\.|dtmf|tool\.(call\.)?(arguments|result|output)/i;
+const EXPORTED_LENGTH = /^\d{1,9} removed$/;
 /** Log bridges use the log line as the event's name. */
-const EVENT_NAME = /^[\w.:/-]{0,80}$/;
+const EVENT_NAME = /^[\w.:/#-]{0,80}$/;
 
 export type ContentFilter = (span: Span) => Span;
 
@@ -44,9 +58,9 @@ export function contentFilter(settings: Settings, hash?: LookupHash): ContentFil
   if (settings.lookupKeys.length === 0) return removeText;
   const removeKeys = lookupRemover(settings.lookupKeys);
   return (received) => {
-    const { span, values } = removeKeys(received);
+    const { span, spellings } = removeKeys(received);
     const kept = removeText(span);
-    const hashes = hash ? [...new Set(values.flatMap(storedSpellings))].map(hash) : [];
+    const hashes = hash ? [...new Set(spellings)].map(hash) : [];
     return hashes.length > 0 ? { ...kept, attributes: { ...kept.attributes, [LOOKUP_ATTRIBUTE]: hashes } } : kept;
   };
 }
@@ -70,15 +84,15 @@ function textFilter(settings: Settings): ContentFilter {
     const resource = resources.get(span.resource) ?? keep(span.resource, allowedOnResources);
     resources.set(span.resource, resource);
     const removed = { ...span.removed };
-    const attributes = keep(span.attributes, allowed, removed);
+    const attributes = keep(span.attributes, allowed, source, removed);
     const events = span.events.map(({ name, timeUs, attributes }) => ({
-      name: EVENT_NAME.test(name) ? sharedText(name) : "event",
+      name: EVENT_NAME.test(name) ? sharedText(maskName(name)) : "event",
       timeUs,
-      attributes: keep(attributes, allowed),
+      attributes: keep(attributes, allowed, source),
     }));
     return {
       ...span,
-      name: sharedText(span.name),
+      name: sharedText(maskName(span.name)),
       attributes: facts ? { ...attributes, ...facts } : attributes,
       removed: Object.keys(removed).length > 0 ? removed : NOTHING,
       events,
@@ -90,17 +104,34 @@ function textFilter(settings: Settings): ContentFilter {
 /** Shared by the many spans and events that have no attribute left. */
 const NOTHING = Object.freeze({});
 
-function keep(attributes: Attributes, allowed: ReadonlySet<string>, removed?: Record<string, number>): Attributes {
+function keep(
+  attributes: Attributes,
+  allowed: ReadonlySet<string>,
+  source?: Source,
+  removed?: Record<string, number>,
+): Attributes {
   let kept: Attributes | undefined;
   for (const [key, value] of Object.entries(attributes)) {
-    if (allowed.has(key) || key.startsWith(TAG_PREFIX) || (isMeasurement(value) && !CONTENT_KEY.test(key)))
+    if (allowed.has(key) || key.startsWith(TAG_PREFIX))
       (kept ??= {})[key] = typeof value === "string" ? sharedText(value) : value;
-    else if (removed) removed[key] = typeof value === "string" || Array.isArray(value) ? value.length : 1;
+    else if (isMeasurement(key, value, source)) (kept ??= {})[maskKey(key)] = value;
+    else if (removed) removed[maskKey(key)] = lengthOf(value);
   }
   return kept ?? NOTHING;
 }
 
-const isMeasurement = (value: AttributeValue): boolean =>
-  Array.isArray(value)
-    ? value.length <= LONGEST_KEPT_LIST && value.every((item) => typeof item !== "string")
-    : typeof value !== "string";
+function isMeasurement(key: string, value: AttributeValue, source?: Source): boolean {
+  if (typeof value === "string" || CONTENT_KEY.test(key)) return false;
+  if (typeof value === "boolean") return true;
+  if (Array.isArray(value) && (value.length > LONGEST_KEPT_LIST || value.some((item) => typeof item === "string")))
+    return false;
+  return source?.keepsNumber(key) === true || CONVENTIONAL_NUMBER.test(key);
+}
+
+function lengthOf(value: AttributeValue): number {
+  if (typeof value === "string") return value.length;
+  if (!Array.isArray(value)) return 1;
+  // An export gives a removed value as its length, which must survive an import.
+  const [only] = value;
+  return value.length === 1 && typeof only === "string" && EXPORTED_LENGTH.test(only) ? parseInt(only) : value.length;
+}

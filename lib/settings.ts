@@ -44,7 +44,9 @@ const serviceSchema = z.strictObject({
     .describe("Where the browser can fetch a call's audio. Turnscope stores none."),
   vadSilenceMs: wholeMs
     .optional()
-    .describe("The VAD's silence wait in ms: Pipecat's stop_secs, or LiveKit's min_silence_duration. That much of the ASR wait is counted as endpointing."),
+    .describe(
+      "The VAD's silence wait in ms: Pipecat's stop_secs, or LiveKit's min_silence_duration. That much of the ASR wait is counted as endpointing.",
+    ),
 });
 
 const RESERVED_NAMES = [...RESERVED_PARAMETERS, "source", "simulated", "turnIndex"];

@@ -2,7 +2,7 @@ import { incidentById, incidentsIn, loadSilences, saveClosure, saveSilence } fro
 import { alertKey, type Incident, type IncidentRecord } from "../lib/alerts/incident";
 import type { ALERT_ROUTES } from "../lib/api/alert-routes";
 import { durationMs } from "../lib/duration";
-import { currentAlerts, withSilence } from "./alerts/current";
+import { currentAlerts, silenceKeysOf, withSilence } from "./alerts/current";
 import { ApiError } from "./errors";
 import { msOf } from "./parameters";
 import type { ApiParts, HandlersOf } from "./parts";
@@ -28,7 +28,8 @@ async function silence(parts: ApiParts, id: string, untilMs: number | null): Pro
   const [{ db }, record] = [parts, await storedIncident(parts, id)];
   if (untilMs !== null && record.incident.resolvedAt !== null)
     throw new ApiError("invalid_request", "That incident is resolved, so there is nothing to silence.");
-  await saveSilence(db, alertKey(record.incident), untilMs);
+  const keys = untilMs === null ? silenceKeysOf(record.incident) : [alertKey(record.incident)];
+  for (const key of keys) await saveSilence(db, key, untilMs);
   return withSilence(record, await loadSilences(db), Date.now());
 }
 

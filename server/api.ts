@@ -8,6 +8,7 @@ import { VERSION } from "../lib/version";
 import { ApiError } from "./errors";
 import { createHandlers } from "./handlers";
 import type { ApiParts } from "./parts";
+import { refuseUnknownParameters } from "./unknown-names";
 
 /** A handler's `this`, for the few that need more than their input. */
 export interface Exchange {
@@ -37,6 +38,7 @@ export function addApiRoutes(server: FastifyInstance, parts: ApiParts): void {
       config: { audience: roleFor(ROUTES[name]) },
       handler: async (request, reply) => {
         const parameters = checked(input, Object.assign({}, request.query, request.params));
+        await refuseUnknownParameters(parts, input, request.query as object);
         reply.header("cache-control", "no-store");
         const result = await handle.call({ request, reply }, parameters, body && checked(body, request.body));
         if (!mediaType) return result;

@@ -5,11 +5,13 @@ import { DAY_MS } from "../lib/duration";
 import { ApiError } from "./errors";
 import { testChannel } from "./notify/channel-test";
 import type { ApiParts, HandlersOf } from "./parts";
+import { loadSlos } from "./slos";
 
 const WEEK_MS = 7 * DAY_MS;
 /** Longer than any wait between two retries. */
 const STALLED_MS = 90_000;
 const STALLED = "Notifications are waiting, and nothing is sending them. Check that the alerts role is running.";
+const MISSING = "An SLO names this channel, and the configuration file has none of that name. Edit the SLO.";
 
 export const channelHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof CHANNEL_ROUTES> => ({
   async channels() {
@@ -33,7 +35,16 @@ export const channelHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof C
         abandoned,
       };
     });
-    return { channels };
+    const named = new Set((await loadSlos(db, settings)).flatMap((slo) => (slo.goal ? [] : slo.channels)));
+    const missing = [...named].filter((name) => !settings.channels.some((channel) => channel.name === name));
+    const lastError = { at: timeOf(nowMs), message: MISSING };
+    const nothingSent = { type: null, severity: null, lastDeliveredAt: null, undelivered: 0, abandoned: 0 };
+    return {
+      channels: [
+        ...channels,
+        ...missing.map((name) => ({ name, health: "failing" as const, lastError, ...nothingSent })),
+      ],
+    };
   },
 
   testChannel({ name }) {

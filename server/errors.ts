@@ -9,6 +9,7 @@ export const STATUS = {
   not_found: 404,
   conflict: 409,
   no_builder: 409,
+  too_many_requests: 429,
   internal: 500,
   storage_unavailable: 503,
 } as const;

@@ -3,6 +3,7 @@ import { problemsSince } from "../db/problems";
 import { spanNames } from "../db/spans";
 import { breakdownOf, latencySeries, summaryOf } from "../db/turn-figures";
 import { extentOf } from "../db/turn-extent";
+import { loadOwnDimensions } from "../db/turn-settings";
 import { commonUnmeasuredReasons, commonWarnings } from "../db/turn-warnings";
 import { filterFrom } from "../lib/api/filter";
 import type { CORE_ROUTES, ROUTES } from "../lib/api/routes";
@@ -15,6 +16,7 @@ import { alertHandlers } from "./alert-handlers";
 import { analysisHandlers } from "./analysis-handlers";
 import { bucketsOf } from "./buckets";
 import { budgetOfTurns } from "./budgets";
+import { describeBuilderLag } from "./builder-lag";
 import { channelHandlers } from "./channel-handlers";
 import { costHandlers } from "./cost-handlers";
 import { dataHandlers } from "./data-handlers";
@@ -69,6 +71,8 @@ const coreHandlers = (
       services: services.filter((service) => service !== ""),
       spansWithoutTurns: lastMs === null ? await spanNames(db) : [],
       problems: tally([...(await problemsSince(db, Date.now() - DAY_MS)), ...unsavedProblems()]),
+      builderLag: await describeBuilderLag(db),
+      ownDimensions: [...new Set([...Object.keys(parts.settings.dimensions), ...(await loadOwnDimensions(db))])],
     };
   },
 
@@ -93,6 +97,6 @@ export const createHandlers = (parts: ApiParts): HandlersOf<typeof ROUTES> => ({
   ...sloHandlers(parts),
   ...alertHandlers(parts),
   ...channelHandlers(parts),
-  ...accessHandlers(parts),
+  ...accessHandlers(),
   ...dataHandlers(parts),
 });

@@ -1,11 +1,14 @@
+import { saveSilence } from "../db/incidents";
 import { sloCounts } from "../db/slo-counts";
 import { listBadTurns } from "../db/slo-history";
+import { alertKey } from "../lib/alerts/incident";
 import type { SLO_ROUTES } from "../lib/api/slo-routes";
 import type { DefinedSlo, Slo } from "../lib/slo/slo";
 import { ApiError } from "./errors";
 import type { ApiParts, HandlersOf } from "./parts";
 import { previewOf, proposalFor, reportOn, windowFilter } from "./slo-reports";
 import { loadSlos, removeSlo, storeSlo } from "./slos";
+import { refuseUnknownDimensions } from "./unknown-names";
 
 async function sloNamed({ db, settings }: ApiParts, name: string): Promise<DefinedSlo> {
   const slo = (await loadSlos(db, settings)).find((each) => each.name === name);
@@ -20,43 +23,65 @@ async function storedSloNamed(parts: ApiParts, name: string): Promise<DefinedSlo
   return slo;
 }
 
-async function store({ db, settings }: ApiParts, slo: Slo): Promise<DefinedSlo> {
+async function store(parts: ApiParts, slo: Slo): Promise<DefinedSlo> {
+  const { db, settings } = parts;
+  await refuseUnknownDimensions(parts, Object.keys(slo.filter));
   const known = settings.channels.map(({ name }) => name);
   const unknown = slo.channels.find((name) => !known.includes(name));
   if (unknown !== undefined) {
     const advice = known.length > 0 ? `use ${known.join(", ")}` : "add it to channels in the configuration file";
     throw new ApiError("invalid_request", `channels: there is no channel "${unknown}"; ${advice}`);
   }
-  await storeSlo(db, slo);
-  return { ...slo, origin: "stored" };
+  return storeSlo(db, slo);
 }
+
+let lastWrite: Promise<unknown> = Promise.resolve();
+
+/** Each write reads first, and ClickHouse has no transactions. */
+function inTurn<Result>(write: () => Promise<Result>): Promise<Result> {
+  const result = lastWrite.then(write);
+  lastWrite = result.catch(() => undefined);
+  return result;
+}
+
+const endSilence = ({ db }: ApiParts, slo: string): Promise<void> =>
+  saveSilence(db, alertKey({ slo, kind: "slo" }), null);
 
 export const sloHandlers = (parts: ApiParts, { db, settings } = parts): HandlersOf<typeof SLO_ROUTES> => ({
   slos: async () => ({ slos: await loadSlos(db, settings) }),
 
-  async createSlo(_, slo) {
-    if ((await loadSlos(db, settings)).some(({ name }) => name === slo.name))
-      throw new ApiError("conflict", `name: there is already an SLO called "${slo.name}"; choose another`);
-    return store(parts, slo);
-  },
+  createSlo: (_, slo) =>
+    inTurn(async () => {
+      if ((await loadSlos(db, settings)).some(({ name }) => name === slo.name))
+        throw new ApiError("conflict", `name: there is already an SLO called "${slo.name}"; choose another`);
+      if (settings.alerting.rules.some(({ name }) => name === slo.name))
+        throw new ApiError("conflict", `name: there is already a rule called "${slo.name}"; choose another`);
+      await endSilence(parts, slo.name);
+      return store(parts, slo);
+    }),
 
   async slo({ id }) {
     const slo = await sloNamed(parts, id);
     return { slo, ...(await reportOn(db, slo, Date.now())) };
   },
 
-  async editSlo({ id }, { name = id, indicator, objective, window, filter, channels, goal }) {
-    await storedSloNamed(parts, id);
-    if (name !== id)
-      throw new ApiError("invalid_request", "name: an SLO keeps its name; create one with the new name instead");
-    return store(parts, { name, indicator, objective, window, filter, channels, goal });
-  },
+  editSlo: ({ id }, { name = id, indicator, objective, window, filter, channels, goal, revision }) =>
+    inTurn(async () => {
+      const stored = await storedSloNamed(parts, id);
+      if ((revision ?? stored.revision) !== stored.revision)
+        throw new ApiError("conflict", `"${id}" has been changed since you opened it. Open it again to see how.`);
+      if (name !== id)
+        throw new ApiError("invalid_request", "name: an SLO keeps its name; create one with the new name instead");
+      return store(parts, { name, indicator, objective, window, filter, channels, goal });
+    }),
 
-  async deleteSlo({ id }) {
-    const slo = await storedSloNamed(parts, id);
-    await removeSlo(db, id);
-    return slo;
-  },
+  deleteSlo: ({ id }) =>
+    inTurn(async () => {
+      const slo = await storedSloNamed(parts, id);
+      await removeSlo(db, id);
+      await endSilence(parts, id);
+      return slo;
+    }),
 
   async badTurns({ id, from, to, ...page }) {
     const slo = await sloNamed(parts, id);
@@ -70,7 +95,10 @@ export const sloHandlers = (parts: ApiParts, { db, settings } = parts): Handlers
     return { bad, turns };
   },
 
-  previewSlo: (_, slo) => previewOf(db, slo, settings.alerting, Date.now()),
+  async previewSlo(_, slo) {
+    await refuseUnknownDimensions(parts, Object.keys(slo.filter));
+    return previewOf(db, slo, settings.alerting, Date.now());
+  },
 
   proposeThreshold: async (_, slo) => ({ proposal: await proposalFor(db, slo, Date.now()) }),
 });

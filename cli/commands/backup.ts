@@ -1,11 +1,11 @@
-import { randomBytes } from "node:crypto";
 import { createWriteStream } from "node:fs";
-import { rename, rm, stat } from "node:fs/promises";
+import { readdir, rename, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { checkBackup, isBackup } from "../../db/backup-format";
 import { ROUTES } from "../../lib/api/routes";
-import { InputError, messageOf } from "../../lib/errors";
+import { codeOf, InputError, messageOf } from "../../lib/errors";
 import { bytesOf, describeBackup } from "../backup-file";
 import { isRunningServer, withStorage, type Place } from "../data-place";
 import { fileError } from "../file-error";
@@ -15,8 +15,9 @@ import { createProgress } from "../terminal";
 
 export async function backup(file: string, place: Place): Promise<void> {
   await refuseToOverwrite(file);
+  await removeLeftovers(dirname(file));
   // The file takes its name only once it has been read back, so a failure never costs the backup before.
-  const partial = `${file}.${randomBytes(4).toString("hex")}.partial`;
+  const partial = `${file}.${process.pid.toString(16).padStart(8, "0")}.partial`;
   const signal = stopSignal();
   const save = (content: AsyncIterable<string | Uint8Array>): Promise<void> =>
     pipeline(withProgress(content), createGzip(), createWriteStream(partial, { mode: 0o600, flush: true }), { signal });
@@ -36,9 +37,34 @@ export async function backup(file: string, place: Place): Promise<void> {
   }
 }
 
-async function refuseToOverwrite(file: string): Promise<void> {
+/** A backup that is killed cannot remove its own unfinished file, whose name holds its process's id. */
+async function removeLeftovers(folder: string): Promise<void> {
+  for (const name of await readdir(folder).catch(() => [])) {
+    const [, pid] = /\.([0-9a-f]{8})\.partial$/.exec(name) ?? [];
+    const path = join(folder, name);
+    if (pid && !isAnotherProcess(parseInt(pid, 16)) && (await isReplaceable(path)))
+      await rm(path).catch(() => undefined);
+  }
+}
+
+function isAnotherProcess(pid: number): boolean {
+  try {
+    // In a container, each run may get the same id.
+    return pid !== process.pid && process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
+/** A file that is empty, or has only gzip's ten-byte header, may be a backup that had just begun. */
+async function isReplaceable(file: string): Promise<boolean> {
   const existing = await stat(file).catch(() => null);
-  if (!existing || (existing.isFile() && (existing.size === 0 || (await isBackup(bytesOf(file)))))) return;
+  const leastBytes = file.endsWith(".partial") ? 11 : 1;
+  return !existing || (existing.isFile() && (existing.size < leastBytes || (await isBackup(bytesOf(file)))));
+}
+
+async function refuseToOverwrite(file: string): Promise<void> {
+  if (await isReplaceable(file)) return;
   throw new InputError(`${file} exists and is not a Turnscope backup. Choose another name.`);
 }
 

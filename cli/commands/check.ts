@@ -43,7 +43,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
   if (url !== undefined && paths.length === 0) await turnsBuilt(url);
   const ofFiles = await turnsOfPaths(paths, settings);
   const load = async (selection: Selection): Promise<CheckedTurn[]> =>
-    paths.length === 0 && url !== undefined ? turnsOfServer(url, selection) : select(ofFiles, selection);
+    paths.length === 0 && url !== undefined ? turnsOfServer(url, selection) : select(ofFiles, selection, settings);
   const dimensions = options.filter ?? new Map<string, string[]>();
   const turns = await load({ fromMs, toMs, dimensions });
 
@@ -51,7 +51,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
   if (hasBaseline) {
     const ofBaseline = { dimensions: new Map([...dimensions, ...(baselineFilter ?? [])]) };
     baseline = options.baseline
-      ? select(await turnsOfPaths(options.baseline, settings), ofBaseline)
+      ? select(await turnsOfPaths(options.baseline, settings), ofBaseline, settings)
       : await load({ fromMs, toMs, ...ofBaseline });
   }
 

@@ -1,7 +1,11 @@
 import { Registry } from "prom-client";
 import { Builder } from "../../collector/builder";
 import { ProblemLog } from "../../collector/problem-log";
+import type { Connections } from "../../db/connections";
+import { findUnexplainedDimensions, storeTurnSettings, withStoredSettings } from "../../db/turn-settings";
 import { ROUTES, type ReplyOf } from "../../lib/api/routes";
+import { InputError } from "../../lib/errors";
+import type { Settings } from "../../lib/settings";
 import { shardName } from "../../lib/shard";
 import { countOf } from "../../lib/wording";
 import { loadSettings } from "../config";
@@ -12,18 +16,23 @@ import { createProgress } from "../terminal";
 
 export async function rebuild(place: Place): Promise<void> {
   if (isRunningServer(place)) return rebuildInServer(place.url);
-  const settings = await loadSettings(place.config);
+  const configured = await loadSettings(place.config);
   await withStorage(place, async (db) => {
+    const settings = place.config === undefined ? await recallSettings(db.upkeep, configured) : configured;
+    await storeTurnSettings(db.upkeep, settings);
     const log = createLog();
     const problems = new ProblemLog(db.build, log, new Registry());
     const builder = new Builder(db.build, settings, problems, log);
     await rebuildPages((cursor) => builder.rebuildPage(cursor)).finally(() => problems.close());
   });
-  if (place.config === undefined)
-    console.error(
-      "With no --config, turns now have the default thresholds and none of your own dimensions. " +
-        "If the server has a configuration file, run this again with it.",
-    );
+}
+
+async function recallSettings(db: Connections, defaults: Settings): Promise<Settings> {
+  const unexplained = await findUnexplainedDimensions(db);
+  if (unexplained.length === 0) return withStoredSettings(db, defaults);
+  throw new InputError(
+    `These turns have your own dimensions (${unexplained.join(", ")}), which would be lost. Give the server's --config.`,
+  );
 }
 
 async function rebuildInServer(url: string): Promise<void> {

@@ -11,7 +11,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const { dataDir, config, role, shard } = options;
   const { ports, ...listening } = listeningFrom(options);
   const stopped = stopRequested();
-  const settings = await loadSettings(config);
+  const settings = config === undefined ? undefined : await loadSettings(config);
   const location = serverFrom(options) ?? {
     directory: await claimDirectory(dataDir || join(homedir(), ".turnscope"), "real"),
   };

@@ -33,7 +33,7 @@ function Standings({ alerts }: { alerts: Alert[] }): ReactNode {
       {sorted
         .filter(({ state }) => state === "firing")
         .map((alert) => (
-          <Firing key={`${alert.kind} ${alert.slo}`} alert={alert} />
+          <Firing key={alert.incident?.id} alert={alert} />
         ))}
       {others.length > 0 && (
         <Panel

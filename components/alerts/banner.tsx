@@ -37,7 +37,7 @@ export function AlertsBanner(): ReactNode {
       {firing.length > 0 && (
         <ul className={`${verdictStyles.list} ${styles.firingList}`}>
           {firing.slice(0, MOST_SHOWN).map((alert) => (
-            <li key={`${alert.kind} ${alert.slo}`}>
+            <li key={alert.incident?.id}>
               {alert.severity && <SeverityBadge severity={alert.severity} />}{" "}
               <strong>
                 <AlertName slo={alert.slo} kind={alert.kind} />

@@ -26,7 +26,7 @@ function Channel({ channel }: { channel: ChannelStatus }): ReactNode {
       <div>
         <strong>{name}</strong>
         <p className="muted">
-          {TYPE_LABELS[type]}
+          {type ? TYPE_LABELS[type] : "Not configured"}
           {severity && `, ${severity}s only`}
         </p>
       </div>
@@ -46,7 +46,7 @@ function Channel({ channel }: { channel: ChannelStatus }): ReactNode {
         </p>
         <Failure what="Not sent" error={test.error} />
       </div>
-      <button aria-label={`Send a test to ${name}`} disabled={test.isPending} onClick={() => test.mutate()}>
+      <button aria-label={`Send a test to ${name}`} disabled={test.isPending || !type} onClick={() => test.mutate()}>
         {test.isPending ? "Sending…" : "Send a test"}
       </button>
     </li>

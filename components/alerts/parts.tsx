@@ -6,7 +6,7 @@ import type { Severity } from "../../lib/notify/notification";
 import { useView } from "../use-view";
 import { toneClass, type Headline } from "../verdict";
 import styles from "./alerts.module.css";
-import { isBlind } from "./headline";
+import { isBlind, isBroken } from "./headline";
 
 export const Badge = ({ tone, children }: { tone: Headline["tone"]; children: string }): ReactNode => (
   <span className={`${styles.badge} ${toneClass(tone)}`}>{children}</span>
@@ -20,6 +20,7 @@ export function AlertBadge({ alert }: { alert: Alert }): ReactNode {
     return (
       <Badge tone={alert.severity === "ticket" ? "caution" : "bad"}>{`Firing: ${alert.severity ?? "page"}`}</Badge>
     );
+  if (isBroken(alert)) return <Badge tone="bad">Broken</Badge>;
   if (isBlind(alert)) return <Badge tone="unknown">No data</Badge>;
   return alert.state === "pending" ? <Badge tone="caution">Pending</Badge> : <Badge tone="good">Not firing</Badge>;
 }

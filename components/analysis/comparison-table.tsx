@@ -105,7 +105,7 @@ function MetricRow({ row, reach, sides, comparison }: TableProps & { row: Row; r
         {label} <Explain name={label}>{MEASURE_WORDING[measure][2]}</Explain>
       </th>
       {SIDES.map((name) => {
-        const { value, turns, calls } = row[name];
+        const { value, turns, calls, isAtLeast } = row[name];
         return (
           <td key={name} className="number" data-label={sides[name].label}>
             {value === null ? (
@@ -117,6 +117,7 @@ function MetricRow({ row, reach, sides, comparison }: TableProps & { row: Row; r
             ) : (
               <>
                 <Link href={view.turnsLink({ ...sides[name].turns, ...BEHIND[measure]?.(value) })} prefetch={false}>
+                  {isAtLeast && "≥ "}
                   {formatFigure(value, unit, currency)}
                 </Link>
                 <small title={`In ${countOf(calls, "call")}`}>{countOf(turns, "turn")}</small>

@@ -13,6 +13,8 @@ export interface Draft {
   percent: string;
   window: string;
   filter: Record<string, string[]>;
+  /** A filter that has been typed, and not added yet. It counts all the same. */
+  typed: { name: string | null; value: string } | null;
   /** Null until they are chosen. */
   channels: string[] | null;
   goal: boolean;
@@ -29,11 +31,11 @@ export const USUAL_MS: Partial<Record<Indicator["type"], number>> = {
 
 export const blankDraft = (filter: Draft["filter"]): Draft => ({
   ...{ name: null, type: "latency", stage: "llm", threshold: String(USUAL_MS.latency) },
-  ...{ percent: "99", window: "30d", filter, channels: null, goal: false },
+  ...{ percent: "99", window: "30d", filter, typed: null, channels: null, goal: false },
 });
 
 export const draftOf = ({ name, indicator, objective, window, filter, channels, goal }: Slo): Draft => ({
-  ...{ name, window, channels, goal },
+  ...{ name, window, channels, goal, typed: null },
   type: indicator.type,
   stage: "stage" in indicator ? indicator.stage : "llm",
   threshold: "thresholdMs" in indicator ? String(indicator.thresholdMs) : "",
@@ -41,7 +43,14 @@ export const draftOf = ({ name, indicator, objective, window, filter, channels, 
   filter: Object.fromEntries(Object.entries(filter).map(([dimension, values]) => [dimension, [values].flat()])),
 });
 
-export function suggestedName({ filter, type, stage, goal }: Draft, taken: readonly string[]): string {
+export function filterOf({ filter, typed }: Pick<Draft, "filter" | "typed">): Draft["filter"] {
+  const [name, value] = [typed?.name, typed?.value.trim()];
+  if (!name || !value) return filter;
+  return { ...filter, [name]: [...new Set([...(new Map(Object.entries(filter)).get(name) ?? []), value])] };
+}
+
+export function suggestedName(draft: Draft, taken: readonly string[]): string {
+  const [filter, { type, stage, goal }] = [filterOf(draft), draft];
   const words = [...Object.values(filter).flat(), type === "stage" ? stage : type.replaceAll("_", "-"), goal && "goal"];
   const name = words.filter(Boolean).join("-").slice(-90);
   let copy = 1;
@@ -69,7 +78,10 @@ const adviceOn = ({ issues: [issue] }: ZodError): string => ADVICE.get(issue?.pa
 
 /** What it measures, or what stops that from being known. */
 export function measureOf(draft: Draft): { measure: Measure; mistake?: never } | { measure?: never; mistake: string } {
-  const { type, stage, threshold, percent, window, filter } = draft;
+  const { type, stage, threshold, percent, window, typed } = draft;
+  if (typed && !typed.name && typed.value.trim())
+    return { mistake: "Choose the dimension of the filter, or clear its value." };
+  const filter = filterOf(draft);
   const indicator = {
     type,
     ...(type === "stage" && { stage }),

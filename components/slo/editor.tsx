@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { durationMs } from "../../lib/duration";
-import { INDICATOR_TYPES, type Slo } from "../../lib/slo/slo";
+import { INDICATOR_TYPES, type DefinedSlo } from "../../lib/slo/slo";
 import { formatLength, INDICATOR_LABELS, INDICATOR_MEANINGS } from "../../lib/slo/wording";
 import { STAGES, type Stage } from "../../lib/turn";
 import { STAGE_LABELS } from "../../lib/wording";
@@ -132,7 +132,7 @@ function AlertFields({
 
 interface Props {
   /** The SLO to change or to copy. */
-  start: Slo | undefined;
+  start: DefinedSlo | undefined;
   isNew: boolean;
   /** With the name that was saved, if any. */
   onClose: (saved: string | null) => void;
@@ -143,16 +143,21 @@ export function SloEditor({ start, isNew, onClose }: Props): ReactNode {
   const [draft, setDraft] = useState(() =>
     start ? { ...draftOf(start), ...(isNew && { name: null }) } : blankDraft(dimensions),
   );
+  const [revision] = useState(start?.revision);
   const onChange = (change: Partial<Draft>): void => setDraft((before) => ({ ...before, ...change }));
   // Fixed when the editor opens, or saving would number the name while the next page loads.
   const [taken] = useState(useApi("slos", {}, { refresh: "calm" }).data?.slos.map(({ name }) => name) ?? []);
-  const known = useApi("channels", {}, { refresh: "calm" }).data?.channels.map(({ name }) => name);
+  const known = useApi("channels", {}, { refresh: "calm" }).data?.channels.flatMap(({ name, type }) =>
+    type ? [name] : [],
+  );
   const chosen = draft.channels ?? (known?.length === 1 ? known : []);
   const name = draft.name ?? suggestedName(draft, taken);
   const { measure, mistake } = measureOf(draft);
   const save = useChange(() => {
-    const body = { ...measure, name, goal: draft.goal, channels: draft.goal ? [] : chosen };
-    return isNew ? fetchApi("createSlo", {}, { body }) : fetchApi("editSlo", { id: name }, { body });
+    const body = { ...measure, name, goal: draft.goal, channels: chosen };
+    return isNew
+      ? fetchApi("createSlo", {}, { body })
+      : fetchApi("editSlo", { id: name }, { body: { ...body, revision } });
   });
   return (
     <>
@@ -173,7 +178,7 @@ export function SloEditor({ start, isNew, onClose }: Props): ReactNode {
                 {mistake}
               </p>
             )}
-            <FilterFields filter={draft.filter} onChange={(filter) => onChange({ filter })} />
+            <FilterFields {...{ draft, onChange }} />
             <AlertFields {...{ draft, onChange, known, chosen }} />
             {isNew && (
               <label>

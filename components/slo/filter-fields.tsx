@@ -1,34 +1,29 @@
-import { useId, useState, type ReactNode } from "react";
+import { useId, type ReactNode } from "react";
 import { durationMs } from "../../lib/duration";
 import { conditionLabel, dimensionLabel } from "../../lib/wording";
 import { Chip, Select, ServiceSelect } from "../choosers";
 import { useApi } from "../use-api";
-import type { Draft } from "./draft";
+import { filterOf, type Draft } from "./draft";
 import styles from "./slo.module.css";
 
 interface Props {
-  filter: Draft["filter"];
-  onChange: (filter: Draft["filter"]) => void;
+  draft: Pick<Draft, "filter" | "typed">;
+  onChange: (change: Partial<Draft>) => void;
 }
 
 /** A service is one choice. Any other dimension, or a value that has not been seen yet, takes a few more. */
-export function FilterFields({ filter, onChange }: Props): ReactNode {
+export function FilterFields({ draft, onChange }: Props): ReactNode {
   const listId = useId();
-  const [isAdding, setIsAdding] = useState(false);
-  const [name, setName] = useState<string | null>(null);
-  const [value, setValue] = useState("");
+  const { filter, typed } = draft;
+  const [isAdding, { name, value }] = [typed !== null, typed ?? { name: null, value: "" }];
   const seen = useApi("dimensions", { lastMs: durationMs("7d") }, { refresh: "calm", enabled: isAdding });
   const dimensions = seen.data?.dimensions ?? [];
-  const valuesOf = (dimension: string): string[] => (Object.hasOwn(filter, dimension) && filter[dimension]) || [];
-  const set = (dimension: string, values: string[]): void =>
-    onChange(
-      Object.fromEntries(Object.entries({ ...filter, [dimension]: values }).filter(([, some]) => some.length > 0)),
-    );
+  const set = (dimension: string, values: string[]): void => {
+    const entries = Object.entries({ ...filter, [dimension]: values });
+    onChange({ filter: Object.fromEntries(entries.filter(([, some]) => some.length > 0)) });
+  };
   const add = (): void => {
-    if (!name || !value.trim()) return;
-    set(name, [...new Set([...valuesOf(name), value.trim()])]);
-    setValue("");
-    setIsAdding(false);
+    if (name && value.trim()) onChange({ filter: filterOf(draft), typed: null });
   };
   const chips = Object.entries(filter).filter(([dimension, values]) => dimension !== "service" || values.length > 1);
   return (
@@ -39,7 +34,11 @@ export function FilterFields({ filter, onChange }: Props): ReactNode {
           chosen={filter.service ?? []}
           onChange={(service) => set("service", service === null ? [] : [service])}
         />
-        <button type="button" aria-expanded={isAdding} onClick={() => setIsAdding(!isAdding)}>
+        <button
+          type="button"
+          aria-expanded={isAdding}
+          onClick={() => onChange({ typed: isAdding ? null : { name, value } })}
+        >
           Filter
         </button>
         {chips.map(([dimension, values]) => (
@@ -57,14 +56,14 @@ export function FilterFields({ filter, onChange }: Props): ReactNode {
             options={[
               ...new Set(["service", "version", "environment", "region", ...dimensions.map((one) => one.name)]),
             ].map((dimension) => [dimension, dimensionLabel(dimension)])}
-            onChange={setName}
+            onChange={(chosen) => onChange({ typed: { name: chosen, value } })}
           />
           <input
             aria-label="Value"
             placeholder="Value"
             list={listId}
             value={value}
-            onChange={(event) => setValue(event.target.value)}
+            onChange={(event) => onChange({ typed: { name, value: event.target.value } })}
             onKeyDown={(event) => {
               if (event.key !== "Enter") return;
               event.preventDefault();

@@ -1,8 +1,9 @@
 "use client";
 import { useQueryClient } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
-import { useEffect, useRef, useState, type ReactNode } from "react";
+import { useEffect, useId, useRef, useState, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import type { DefinedSlo } from "../../lib/slo/slo";
 import { describeFilter, describeSlo } from "../../lib/slo/wording";
@@ -139,12 +140,35 @@ function Report(report: ReplyOf<"slo">): ReactNode {
   );
 }
 
+/** What the page shows may be half a minute old, or from before the last save. */
+function FreshEditor({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
+  const opening = useId();
+  const query = useQuery({
+    queryKey: ["slo to edit", opening],
+    queryFn: () => fetchApi("slos", {}),
+    gcTime: 0,
+    retry: false,
+  });
+  return (
+    <Loaded query={query}>
+      {({ slos }) => {
+        const slo = slos.find((each) => each.name === name);
+        return slo ? (
+          <SloEditor start={slo} isNew={false} onClose={onClose} />
+        ) : (
+          <p className="bad">It has been deleted.</p>
+        );
+      }}
+    </Loaded>
+  );
+}
+
 function Named({ name }: { name: string }): ReactNode {
   const view = useView();
   const query = useApi("slo", { id: name }, { refresh: "calm" });
   const slo = query.data?.slo;
   if (slo?.origin === "stored" && view.get("_edit"))
-    return <SloEditor start={slo} isNew={false} onClose={() => view.choose({ _edit: null, ...selecting({}) })} />;
+    return <FreshEditor name={name} onClose={() => view.choose({ _edit: null, ...selecting({}) })} />;
   return (
     <>
       {!slo && <h1 className={styles.title}>{name}</h1>}

@@ -1,6 +1,8 @@
+import { z } from "zod";
 import { GRAIN_MS } from "../../lib/rollup-cover";
 import type { Connections } from "../connections";
 import { inInsertableLots } from "../partitions";
+import { sql } from "../sql";
 
 /** A notice lasts a while, so that a busy minute costs one small insert every few seconds and not one for each write. */
 const NOTICE_MS = 15_000;
@@ -24,10 +26,23 @@ export async function changingTurns(
 async function giveNotice(db: Connections, minutes: ReadonlySet<number>): Promise<void> {
   const nowMs = Date.now();
   const running = new Map([...(noticesOf.get(db) ?? [])].filter(([, untilMs]) => untilMs > nowMs + MARGIN_MS));
-  const rows = [...minutes]
-    .filter((minute) => !running.has(minute))
-    .map((minute) => [minute, nowMs + NOTICE_MS] as const);
-  for (const lot of inInsertableLots(rows, ([minute]) => minute))
+  const unnoticed = [...minutes].filter((minute) => !running.has(minute));
+  if (unnoticed.length === 0) return;
+  const madeAtMs = await lastRolledUp(db, unnoticed);
+  const rows = unnoticed.map((minute) => [minute, Math.max(nowMs + NOTICE_MS, madeAtMs.get(dayOf(minute)) ?? 0)]);
+  for (const lot of inInsertableLots(rows, ([minute = 0]) => minute))
     await db.insert("rollup_changes", ["at_ms", "until_ms"], lot);
-  noticesOf.set(db, new Map([...running, ...rows]));
+  noticesOf.set(db, new Map([...running, ...unnoticed.map((minute) => [minute, nowMs + NOTICE_MS] as const)]));
+}
+
+const dayOf = (ms: number): number => Math.floor(ms / GRAIN_MS.day);
+
+/** For each day of these times. A clock that was ahead leaves rollups that are dated after any ordinary notice. */
+async function lastRolledUp(db: Connections, timesMs: readonly number[]): Promise<Map<number, number>> {
+  const rows = await db.rows(
+    z.object({ day: z.number(), asOfMs: z.number() }),
+    sql`SELECT intDiv(at_ms, ${GRAIN_MS.day}) AS day, max(as_of_ms) AS asOfMs FROM rollups
+        WHERE day IN (${[...new Set(timesMs.map(dayOf))]}) GROUP BY day`,
+  );
+  return new Map(rows.map(({ day, asOfMs }) => [day, asOfMs]));
 }

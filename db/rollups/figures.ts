@@ -8,7 +8,7 @@ import { ofOwnService } from "../per-service";
 import { bucketStart, p99, ranks, spread } from "../spreads";
 import { anyOf, raw, sql, type Sql } from "../sql";
 import { matchingTurns, turnCondition } from "../turn-filter";
-import { ALL_TIME, grainsIn, within, type Needs } from "./freshness";
+import { ALL_TIME, grainsIn, loadDroppedBeforeMs, within, type Needs } from "./freshness";
 import { COUNTS, DURATIONS, type Allowances, type Count, type Duration } from "./measures";
 
 /** One aggregate, as it is taken over turns and over rollups, and the function that joins the two. */
@@ -134,11 +134,13 @@ export async function sourceOf(db: Connections, filter: TurnFilter, limits: Limi
   if (!ofServices || grainsMs.length === 0) return { filter, cover: null };
   const range = { fromMs: filter.fromMs ?? ALL_TIME.fromMs, toMs: filter.toMs ?? ALL_TIME.toMs };
   const needs: Needs = { grainsMs, allowances, ofServices };
-  const grains = (await grainsIn(db, range, needs)).map((grain) => ({
+  const [known, droppedBeforeMs] = await Promise.all([grainsIn(db, range, needs), loadDroppedBeforeMs(db)]);
+  const grains = known.map((grain) => ({
     ...grain,
     fresh: grain.fresh.filter((startMs) => startMs + grain.grainMs <= untilMs),
   }));
   const cover = coverOf(range, grains);
+  if (droppedBeforeMs > 0) cover.gaps.push({ fromMs: range.fromMs, toMs: droppedBeforeMs });
   return { filter, cover: cover.runs.length > 0 ? cover : null };
 }
 

@@ -10,15 +10,22 @@ export const ALL_TIME: Interval = { fromMs: Number.MIN_SAFE_INTEGER, toMs: Numbe
 
 export const within = ({ fromMs, toMs }: Interval): Sql => sql`at_ms >= ${fromMs} AND at_ms < ${toMs}`;
 
-const [TOPIC, FINAL_BEFORE] = ["rollups", "finalBeforeMs"];
+const [TOPIC, FINAL_BEFORE, DROPPED_BEFORE] = ["rollups", "finalBeforeMs", "droppedBeforeMs"];
 
-export const loadFinalBeforeMs = async (db: Connections): Promise<number> =>
-  (await loadPreferences(db, TOPIC, z.number())).get(FINAL_BEFORE) ?? 0;
+const loadMark = async (db: Connections, name: string): Promise<number> =>
+  (await loadPreferences(db, TOPIC, z.number())).get(name) ?? 0;
+
+async function advanceMark(db: Connections, name: string, ms: number): Promise<void> {
+  if (ms > (await loadMark(db, name))) await savePreference(db, TOPIC, name, ms);
+}
 
 /** Once turns have expired their rollups are all that is left, and a late turn must not have them made again. */
-export async function makeFinalBefore(db: Connections, ms: number): Promise<void> {
-  if (ms > (await loadFinalBeforeMs(db))) await savePreference(db, TOPIC, FINAL_BEFORE, ms);
-}
+export const makeFinalBefore = (db: Connections, ms: number): Promise<void> => advanceMark(db, FINAL_BEFORE, ms);
+export const loadFinalBeforeMs = (db: Connections): Promise<number> => loadMark(db, FINAL_BEFORE);
+
+export const noteDroppedBefore = (db: Connections, ms: number): Promise<void> => advanceMark(db, DROPPED_BEFORE, ms);
+/** A stored turn from before this came after its day was dropped, so it is in no rollup. */
+export const loadDroppedBeforeMs = (db: Connections): Promise<number> => loadMark(db, DROPPED_BEFORE);
 
 export interface Needs {
   grainsMs: readonly number[];

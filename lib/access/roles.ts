@@ -10,21 +10,29 @@ export const callerSchema = z.object({
 });
 export type Caller = z.infer<typeof callerSchema>;
 
+/** Null for a stranger. After too many guesses, what was shown is not looked at. */
+export type Identity = Caller | null | "too_many_guesses";
+
 export interface Denial {
-  code: "unauthorized" | "forbidden";
+  code: "unauthorized" | "forbidden" | "too_many_requests";
   message: string;
 }
 
 export const mayActAs = (role: AccessRole, needed: AccessRole): boolean => role === "admin" || role === needed;
 
 export const UNKNOWN_TOKEN: Denial = { code: "unauthorized", message: "The token is not one of this server's." };
+const TOO_MANY_GUESSES: Denial = {
+  code: "too_many_requests",
+  message: "Too many wrong tokens have come from this address. Try again in a few seconds.",
+};
 const NO_TOKEN: Denial = {
   code: "unauthorized",
   message: "This server needs a token, in the header Authorization: Bearer.",
 };
 
 /** Why the caller may not do what needs that role, if so. It never holds a token. */
-export function denialOf(caller: Caller | null, needed: AccessRole, showedToken: boolean): Denial | undefined {
+export function denialOf(caller: Identity, needed: AccessRole, showedToken: boolean): Denial | undefined {
+  if (caller === "too_many_guesses") return TOO_MANY_GUESSES;
   if (!caller) return showedToken ? UNKNOWN_TOKEN : NO_TOKEN;
   if (mayActAs(caller.role, needed)) return undefined;
   const roles = needed === "admin" ? "admin" : `${needed} or admin`;

@@ -16,6 +16,7 @@ export const incidentSchema = z.object({
   id: z.string(),
   slo,
   kind,
+  engine: z.string().optional().describe("For a rule on engines, each of which has incidents of its own."),
   severity: z.enum(SEVERITIES).describe("The highest that it reached."),
   openedAt: z.string(),
   escalatedAt: z.string().nullable().describe("When a ticket became a page."),
@@ -52,13 +53,20 @@ export const alertSchema = z.object({
   problem: z
     .string()
     .nullable()
-    .describe("Why the state may be out of date: a query failed, or nothing is evaluating alerts."),
+    .describe(
+      "Why it cannot be relied on: a failed query, no evaluation, a late builder, a wrong clock, a filter that matches nothing, or a missing channel.",
+    ),
 });
 export type Alert = z.infer<typeof alertSchema>;
 
 /** An incident as it is stored. The silence is kept apart, because the API writes it and the evaluator the rest. */
 export const incidentRecordSchema = z.object({
-  incident: incidentSchema.omit({ silencedUntil: true }),
+  // The first release named an incident's engine only in its cause.
+  incident: incidentSchema.omit({ silencedUntil: true }).transform((incident) => {
+    const engine =
+      incident.engine ?? (incident.kind.startsWith("engine_") ? incident.cause?.dimension?.value : undefined);
+    return engine === undefined ? incident : { ...incident, engine };
+  }),
   version: z.number(),
   /** What was being measured, to tell when that has been edited. */
   definition: z.string(),
@@ -73,14 +81,25 @@ export const incidentRecordSchema = z.object({
 });
 export type IncidentRecord = z.infer<typeof incidentRecordSchema>;
 
-/** An SLO that is made through the API can take a rule's name, so the name alone is not enough. */
-export const alertKey = ({ slo, kind }: Pick<Incident, "slo" | "kind">): string =>
-  `${kind === "slo" ? "slo" : "rule"}:${slo}`;
+/** A rule that is added to the file can take a stored SLO's name, so the name alone is not enough. */
+export const alertKey = ({ slo, kind, engine }: Pick<Incident, "slo" | "kind" | "engine">): string =>
+  `${kind === "slo" ? "slo" : "rule"}:${slo}${engine === undefined ? "" : `\n${engine}`}`;
+
+/** Where a breach has not yet held for its rule's `for`, or all has not yet been well for `resolveAfter`. */
+const timersSchema = z.object({
+  breach: z.object({ sinceMs: z.number(), lastMs: z.number() }).nullable(),
+  calmSinceMs: z.number().nullable(),
+});
+export type Timers = z.infer<typeof timersSchema>;
+export const NO_TIMERS: Timers = { breach: null, calmSinceMs: null };
 
 /** What the evaluator last found of one SLO or rule, for the API, which can run in another process. */
 const standingSchema = alertSchema.pick({ state: true, summary: true, figures: true, problem: true }).extend({
   key: z.string(),
   definition: z.string(),
+  /** It was evaluated, but something in its set-up is wrong. */
+  fault: z.string().optional(),
+  timers: timersSchema.default(NO_TIMERS),
 });
 export type Standing = z.infer<typeof standingSchema>;
 

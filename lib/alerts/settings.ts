@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { durationBetween, durationMs } from "../duration";
 import type { Slo } from "../slo/slo";
+import { isBuiltInDimension, unknownDimensionAdvice } from "../turns/dimension-names";
 import { ruleSchema } from "./rules";
 
 // The address is a secret, so the message must not repeat it.
@@ -41,6 +42,7 @@ export const resolveAfterMs = ({ interval, resolveAfter }: Alerting): number =>
   resolveAfter === undefined ? 20 * durationMs(interval) : durationMs(resolveAfter);
 
 interface Named {
+  dimensions: Record<string, string>;
   slos: readonly Slo[];
   alerting: Alerting;
   channels: readonly { name: string }[];
@@ -48,7 +50,10 @@ interface Named {
 }
 
 /** For `superRefine` on the whole configuration. A mistyped name would otherwise be an alert that nobody gets. */
-export function checkAlertNames({ slos, alerting, channels, engines }: Named, context: z.RefinementCtx): void {
+export function checkAlertNames(
+  { dimensions, slos, alerting, channels, engines }: Named,
+  context: z.RefinementCtx,
+): void {
   const refuse = (path: (string | number)[], message: string): void =>
     context.addIssue({ code: "custom", path, message });
   const check = (path: (string | number)[], name: string, noun: string, known: Named["channels"]): void => {
@@ -56,11 +61,19 @@ export function checkAlertNames({ slos, alerting, channels, engines }: Named, co
     const choice = names.length > 0 ? `use ${names.join(", ")}, or ` : "";
     if (!names.includes(name)) refuse(path, `there is no ${noun} "${name}"; ${choice}add it under ${noun}s`);
   };
-  for (const [position, slo] of slos.entries())
+  const checkFilter = (path: (string | number)[], filter: Slo["filter"]): void => {
+    for (const name of Object.keys(filter))
+      if (!isBuiltInDimension(name) && !Object.hasOwn(dimensions, name))
+        refuse([...path, "filter", name], unknownDimensionAdvice(name, Object.keys(dimensions)));
+  };
+  for (const [position, slo] of slos.entries()) {
     for (const name of slo.channels) check(["slos", position, "channels"], name, "channel", channels);
+    checkFilter(["slos", position], slo.filter);
+  }
   for (const [position, rule] of alerting.rules.entries()) {
     const path = ["alerting", "rules", position];
     for (const name of rule.channels) check([...path, "channels"], name, "channel", channels);
+    if ("filter" in rule) checkFilter(path, rule.filter);
     if ("engine" in rule && rule.engine !== undefined) check([...path, "engine"], rule.engine, "engine", engines);
     if ([...slos, ...alerting.rules.slice(0, position)].some(({ name }) => name === rule.name))
       refuse([...path, "name"], `an SLO or an earlier rule is also called "${rule.name}"; give each its own name`);

@@ -1,5 +1,6 @@
 // The life of an incident, which is the same for every kind of alert.
 import type { Severity } from "../notify/notification";
+import type { Timers } from "./incident";
 
 /**
  * What one evaluation found. `pending` is trouble that is too brief, or on too few turns, to open an incident, and
@@ -19,6 +20,22 @@ export interface Transition {
 }
 
 export const isBreach = (condition: Condition): condition is Severity => condition === "page" || condition === "ticket";
+
+/** A breach is pending until it has held for a time. A gap in the data that is shorter than that does not end it. */
+export function holdBreach(
+  before: Timers["breach"],
+  condition: Condition,
+  nowMs: number,
+  forMs: number,
+): { breach: Timers["breach"]; hasHeld: boolean } {
+  if (!isBreach(condition))
+    return {
+      breach: condition === "well" || nowMs - (before?.lastMs ?? nowMs) >= forMs ? null : before,
+      hasHeld: false,
+    };
+  const sinceMs = before?.sinceMs ?? nowMs;
+  return { breach: { sinceMs, lastMs: nowMs }, hasHeld: nowMs - sinceMs >= forMs };
+}
 
 export function transition(open: Open | null, condition: Condition, nowMs: number, resolveAfterMs: number): Transition {
   if (isBreach(condition)) {

@@ -52,7 +52,7 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
   cost: [
     "Cost",
     "Cost per turn",
-    "The mean over the priced turns. A turn with an unpriced model is left out, not counted as free.",
+    "The mean over the turns that report usage. Where some of it is unpriced, the figure is a floor, and that group is never called cheaper.",
   ],
 };
 
@@ -62,6 +62,7 @@ export const VERDICT_LABELS: Record<Row["verdict"], string> = {
   no_clear_difference: "No clear difference",
   too_few_calls: "Too few calls",
   not_reported: "Nothing to compare",
+  partly_unpriced: "Partly unpriced",
 };
 
 export function metricLabel(name: MetricName, { baseline, candidate }: Groups): string {

@@ -19,6 +19,7 @@ export type Interval = z.infer<typeof intervalSchema>;
 const estimateSchema = intervalSchema.extend({
   turns: z.number().describe("Those that report it."),
   calls: z.number(),
+  isAtLeast: z.boolean().optional().describe("For cost: part of the usage is unpriced, and adds nothing here."),
 });
 export type Estimate = z.infer<typeof estimateSchema>;
 
@@ -38,7 +39,7 @@ const rowSchema = z.object({
   baseline: estimateSchema,
   candidate: estimateSchema,
   difference: intervalSchema.describe("The candidate less the baseline. A table's intervals hold together at 95%."),
-  verdict: z.enum(["better", "worse", "no_clear_difference", "too_few_calls", "not_reported"]),
+  verdict: z.enum(["better", "worse", "no_clear_difference", "too_few_calls", "not_reported", "partly_unpriced"]),
 });
 export type Row = z.infer<typeof rowSchema>;
 
@@ -109,5 +110,16 @@ export const rowsOf = (baseline: Record<MetricName, Estimate>, candidate: Record
   METRIC_NAMES.map((metric) => {
     const difference = differenceOf(baseline[metric], candidate[metric]);
     const verdict = verdictOf(metric, difference);
+    // What is unpriced can only add to a group's cost, so that group can be shown dearer, and nothing else.
+    const isOpen =
+      (baseline[metric].isAtLeast && verdict !== "better") || (candidate[metric].isAtLeast && verdict !== "worse");
+    if (isOpen && verdict !== "not_reported")
+      return {
+        metric,
+        baseline: baseline[metric],
+        candidate: candidate[metric],
+        difference: { value: null, ...UNBOUNDED },
+        verdict: "partly_unpriced",
+      };
     return { metric, baseline: baseline[metric], candidate: candidate[metric], difference, verdict };
   });

@@ -5,7 +5,7 @@ import type { Route } from "./route";
 
 const channelStatusSchema = z.object({
   name: z.string(),
-  type: z.enum(CHANNEL_TYPES),
+  type: z.enum(CHANNEL_TYPES).nullable().describe("Null for one that an SLO names, and the configuration file lacks."),
   severity: z.enum(SEVERITIES).nullable().describe("The only severity that it takes; null for both."),
   health: z
     .enum(["ok", "failing", "untried"])

@@ -72,7 +72,7 @@ export const RESERVED_PARAMETERS = [
   ...TURN_CONDITION_NAMES,
 ];
 
-/** Any parameter that a route does not name is a dimension. */
+/** Any parameter that a route does not name must be a dimension. */
 export const filterQuery = z
   .object({
     ...TIME_RANGE,

@@ -95,6 +95,8 @@ export const CORE_ROUTES = {
         .array(z.object({ name: z.string(), count: z.number() }))
         .describe("Filled while there is no turn."),
       problems: z.array(problemSchema),
+      builderLag: z.string().nullable().describe("Set while stored spans have waited 40 s or more for their turns."),
+      ownDimensions: z.array(z.string()).describe("Those from the configuration, now or earlier."),
     }),
   },
   rebuild: {

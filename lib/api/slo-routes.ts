@@ -59,7 +59,13 @@ export const SLO_ROUTES = {
     path: "/api/v1/slos/:id",
     summary: "Replaces a stored SLO. Its name stays, since its incidents go by it.",
     input: byName,
-    body: draftSchema.extend({ origin: definedSloSchema.shape.origin.optional().describe("Ignored.") }),
+    body: draftSchema.extend({
+      origin: definedSloSchema.shape.origin.optional().describe("Ignored."),
+      revision: z
+        .string()
+        .optional()
+        .describe("The one that was read. If the SLO has changed since, the reply is 409."),
+    }),
     reply: definedSloSchema,
   },
   deleteSlo: {

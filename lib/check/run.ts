@@ -7,12 +7,14 @@ import { compareText } from "../span";
 import { turnSchema } from "../turn";
 
 /** A part of `Turn`, so that what `report --json` prints reads as a baseline too. */
-export const checkedTurnSchema = turnSchema.pick({
-  ...{ id: true, conversationId: true, source: true, initiator: true, at: true, dimensions: true },
-  ...{ latencyMs: true, latencyBasis: true, stagesMs: true, queueMs: true, answerMs: true },
-  ...{ answered: true, waitedMs: true, failed: true, abandonedStage: true, outcome: true },
-  ...{ noAudio: true, waitMs: true, unmeasured: true, asrIncludesSilence: true },
-} as const);
+export const checkedTurnSchema = turnSchema
+  .pick({
+    ...{ id: true, conversationId: true, source: true, initiator: true, at: true, dimensions: true },
+    ...{ latencyMs: true, latencyBasis: true, stagesMs: true, queueMs: true, answerMs: true },
+    ...{ answered: true, waitedMs: true, failed: true, abandonedStage: true, outcome: true },
+    ...{ noAudio: true, waitMs: true, unmeasured: true, asrIncludesSilence: true },
+  } as const)
+  .extend({ index: turnSchema.shape.index.optional() });
 export type CheckedTurn = z.infer<typeof checkedTurnSchema>;
 export type Run = readonly CheckedTurn[];
 

@@ -16,7 +16,13 @@ export const LEVEL_SOURCES = {
     // TensorRT-LLM has a queue of its own behind Triton's.
     ["nv_inference_pending_request_count", trtRequests("waiting")],
     ["vllm_num_requests_waiting"],
-    ["sglang_num_queue_reqs"],
+    // A disaggregated server holds requests for room or for its peer first. Its transfer queues are work under way.
+    [
+      "sglang_num_queue_reqs",
+      "sglang_num_decode_prealloc_queue_reqs",
+      "sglang_num_prefill_bootstrap_queue_reqs",
+      "sglang_num_prefill_prealloc_queue_reqs",
+    ],
     ["tgi_queue_size"],
     ["llamacpp_requests_deferred"],
   ],
@@ -91,10 +97,20 @@ export const GPU_METRICS = {
   freeMib: "DCGM_FI_DEV_FB_FREE",
   reservedMib: "DCGM_FI_DEV_FB_RESERVED",
   totalMib: "DCGM_FI_DEV_FB_TOTAL",
+  // dcgm-exporter 4.9 has other names and units.
+  ratioBusy: "DCGM_FI_DEV_GPU_UTIL_RATIO",
+  engineRatio: "DCGM_FI_PROF_GR_ENGINE_UTIL_RATIO",
+  bufferUsedBytes: "DCGM_FI_DEV_FB_USED_BYTES",
+  bufferFreeBytes: "DCGM_FI_DEV_FB_FREE_BYTES",
+  bufferReservedBytes: "DCGM_FI_DEV_FB_RESERVED_BYTES",
+  bufferBytes: "DCGM_FI_DEV_FB_CAPACITY_BYTES",
   shareBusy: "nv_gpu_utilization",
   usedBytes: "nv_gpu_memory_used_bytes",
   totalBytes: "nv_gpu_memory_total_bytes",
 } as const;
+
+/** Triton hands a request to its vLLM backend at once, so these stay near 0 however long the real queue is. */
+export const TRITON_QUEUE = ["nv_inference_pending_request_count", "nv_inference_queue_duration_us"];
 
 /** Changes with a restart, which the counters do not show if they have already passed their old values. */
 export const PROCESS_START = "process_start_time_seconds";
@@ -108,6 +124,8 @@ const NAMES = [
   ...Object.values(LEVEL_SOURCES).flat(2).map(nameOf),
   ...COUNTER_NAMES,
   ...GPU_NAMES,
+  // It gives no figure, but shows that a model of Triton's runs on vLLM.
+  "vllm_prompt_tokens_total",
   PROCESS_START,
   SIMULATED,
 ];

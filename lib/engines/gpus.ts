@@ -32,12 +32,17 @@ function device(points: readonly Point[]) {
   const read = (metric: keyof typeof GPU_METRICS): number | null =>
     greatest(points.filter(({ name }) => name === GPU_METRICS[metric]).map(({ value }) => asAmount(value)));
   const totalMib = read("totalMib") ?? wholeSum([read("usedMib"), read("freeMib"), read("reservedMib") ?? 0]);
+  const totalBytes =
+    read("bufferBytes") ??
+    wholeSum([read("bufferUsedBytes"), read("bufferFreeBytes"), read("bufferReservedBytes") ?? 0]);
   const slices = /^([1-7])g\./.exec(points[0]?.labels.GPU_I_PROFILE ?? "")?.[1];
   return {
     // A MIG instance has no GPU_UTIL.
-    share: asShare(scaled(read("percentBusy"), 0.01)) ?? asShare(read("engineActive") ?? read("shareBusy")),
+    share:
+      asShare(scaled(read("percentBusy"), 0.01) ?? read("ratioBusy")) ??
+      asShare(read("engineActive") ?? read("engineRatio") ?? read("shareBusy")),
     weight: slices ? Number(slices) : SLICES_PER_GPU,
-    usedBytes: scaled(read("usedMib"), MIB) ?? read("usedBytes"),
-    totalBytes: scaled(totalMib, MIB) ?? read("totalBytes"),
+    usedBytes: scaled(read("usedMib"), MIB) ?? read("bufferUsedBytes") ?? read("usedBytes"),
+    totalBytes: scaled(totalMib, MIB) ?? totalBytes ?? read("totalBytes"),
   };
 }

@@ -8,6 +8,7 @@ import {
   nameOf,
   PROCESS_START,
   SIMULATED,
+  TRITON_QUEUE,
   type CounterSource,
   type Term,
 } from "./catalogue";
@@ -41,18 +42,27 @@ export const withoutSimulated = (samples: readonly StoredSample[]): StoredSample
  */
 export function samplesFrom(origin: Origin, reading: Reading, earlier: readonly Reading[] = []): EngineSample[] {
   const { atMs } = reading;
-  const points = [...bySeries(reading.points).values()];
-  const kind = kindOf(points);
+  const all = [...bySeries(reading.points).values()];
+  const kind = kindOf(all);
+  const onVllm = new Set(all.filter(({ name }) => name.startsWith("vllm_")).map(modelOf));
+  // The backend's own metrics are off by default, but its models are usually named after it.
+  const isNoEvidence = (point: Point): boolean =>
+    TRITON_QUEUE.includes(point.name) && (onVllm.has(modelOf(point)) || /vllm/i.test(modelOf(point)));
+  const points = all.filter((point) => !isNoEvidence(point));
   const increases = groupBy(increasesOf({ atMs, points }, earlier), modelOf);
   const models = groupBy(
-    points.filter(({ name }) => name !== PROCESS_START && name !== SIMULATED),
+    all.filter(({ name }) => name !== PROCESS_START && name !== SIMULATED),
     (point) => (GPU_NAMES.has(point.name) ? "" : modelOf(point)),
   );
   return [...models].map(([model, own]) => ({
     ...downSample(origin, atMs, kind, null),
     model,
     ...(points.some(({ name }) => name === SIMULATED) && { simulated: true }),
-    waiting: level(LEVEL_SOURCES.waiting, own, requestsIn),
+    waiting: level(
+      LEVEL_SOURCES.waiting,
+      own.filter((point) => !isNoEvidence(point)),
+      requestsIn,
+    ),
     running: level(LEVEL_SOURCES.running, own, requestsIn),
     // Each rank has a cache of its own, and the fullest is the one that holds requests up.
     kvCacheUsage: level(LEVEL_SOURCES.kvCacheUsage, own, (series) =>

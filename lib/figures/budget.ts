@@ -37,11 +37,13 @@ export const budgetSettingSchema = z
   .union(
     [
       z.enum(PRESET_NAMES),
-      z.strictObject(limitsShape).refine((limits) => headroomMs(limits) >= 0, "the stages add up to more than totalMs"),
+      z
+        .strictObject({ ...limitsShape, stagesMs: limitsShape.stagesMs.default({}) })
+        .refine((limits) => headroomMs(limits) >= 0, "the stages add up to more than totalMs"),
     ],
     { error: `use one of ${PRESET_NAMES.join(", ")}, or { totalMs, stagesMs } with stages from ${STAGES.join(", ")}` },
   )
-  .describe("A preset, or a total and the stages' parts of it.");
+  .describe("A preset, or a total and any stages' parts of it.");
 
 export type BudgetSetting = z.infer<typeof budgetSettingSchema>;
 

@@ -33,7 +33,7 @@ const nanoseconds = (us: number): string => `${us}000`;
 
 /** Readers go by a removed value's length. In a list, it cannot be taken for the value itself. */
 const removedAsLengths = ({ removed }: Span): Attributes =>
-  Object.fromEntries(Object.entries(removed).map(([key, length]) => [key, [length]]));
+  Object.fromEntries(Object.entries(removed).map(([key, length]) => [key, [`${length} removed`]]));
 
 function encodeSpan(span: Span): object {
   return {

@@ -77,6 +77,7 @@ export type Slo = z.infer<typeof sloSchema>;
 
 export const definedSloSchema = sloSchema.extend({
   origin: z.enum(["file", "stored"]).describe("One from the configuration file cannot be changed through the API."),
+  revision: z.string().describe("Changes with any edit."),
 });
 export type DefinedSlo = z.infer<typeof definedSloSchema>;
 

@@ -1,4 +1,4 @@
-import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
+import { ATTRIBUTE, EVENT, SCORE_PREFIX, SPAN } from "../../kit/convention";
 import { least } from "../collections";
 import { clampedEndMs, endMs, hadAttribute, knownEndMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
 import type { SpanTree } from "../span-tree";
@@ -14,6 +14,7 @@ import { tagsOf } from "./tags";
 import { chargeTo } from "./usage";
 
 const SPAN_NAMES = new Set<string>(Object.values(SPAN));
+const ATTRIBUTE_NAMES = new Set<string>(Object.values(ATTRIBUTE));
 const STAGE_OF = new Map<string, Wait["stage"]>([
   [SPAN.asr, "asr"],
   [SPAN.llm, "llm"],
@@ -39,6 +40,7 @@ export const kit: Source = {
     ...TURN_DIMENSIONS.map(([, key]) => key),
     ...REQUEST_LABELS,
   ],
+  keepsNumber: (key) => ATTRIBUTE_NAMES.has(key) || key.startsWith(SCORE_PREFIX),
   callSpanName: SPAN.conversation,
   conversationIdKeys: [ATTRIBUTE.conversationId],
   callOf: (span) => (span.name === SPAN.turn ? labelAt(span.attributes, ATTRIBUTE.conversationId) : null),

@@ -11,6 +11,8 @@ export interface Source {
   recognises(span: Span): boolean;
   /** String attributes that hold no content and are worth keeping, beyond those that every source keeps. */
   keptStrings: readonly string[];
+  /** Whether a number under this key is one of the source's own measurements. */
+  keepsNumber(key: string): boolean;
   /** Numbers that the reader needs out of a span's content, taken before that content is removed. */
   factsFromContent?(span: Span): Attributes;
   /** The span that covers a whole call. It comes last, or never. */

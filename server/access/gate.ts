@@ -1,8 +1,10 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { BlockList, isIPv6 } from "node:net";
-import { bearerIn, type Caller } from "../../lib/access/roles";
+import { bearerIn, type Caller, type Identity } from "../../lib/access/roles";
 import { needsSignIn, type AccessSettings } from "../../lib/access/settings";
+import type { SignOuts } from "../../db/sign-outs";
+import { GuessLimiter } from "./guesses";
 
 export const SESSION_COOKIE = "turnscope_session";
 export const SESSION_SECONDS = 7 * 86_400;
@@ -18,31 +20,57 @@ const familyOf = (address: string): "ipv4" | "ipv6" => (isIPv6(address) ? "ipv6"
 export const sessionFor = (token: string, endsAtMs: number): string =>
   `${endsAtMs}.${createHmac("sha256", token).update(`turnscope session ${endsAtMs}`).digest("base64url")}`;
 
+const endOf = (session: string): number => Number(session.split(".")[0]);
+
 /** Tells who is asking. */
 export class Gate {
   readonly #proxies = new BlockList();
+  readonly #guesses = new GuessLimiter();
 
-  constructor(private readonly settings: AccessSettings) {
+  constructor(
+    private readonly settings: AccessSettings,
+    private readonly signOuts: Pick<SignOuts, "has" | "add">,
+  ) {
     for (const range of settings.trustedProxy?.from ?? []) {
       const [address = "", bits = isIPv6(range) ? 128 : 32] = range.split("/");
       this.#proxies.addSubnet(address, Number(bits), familyOf(address));
     }
   }
 
-  byToken(shown: string | undefined): Caller | null {
+  async byToken(shown: string | undefined, address: string | undefined): Promise<Identity> {
     if (!needsSignIn(this.settings)) return ANYONE;
+    return shown === undefined ? null : this.#paced(address, shown, this.#byToken(shown));
+  }
+
+  /** A proxy may pass on a bearer token of its own, so an unknown one does not end the search, and is no guess. */
+  async byRequest(request: IncomingMessage, session: string | undefined): Promise<Identity> {
+    if (!needsSignIn(this.settings)) return ANYONE;
+    const token = bearerIn(request.headers.authorization);
+    const byProxy = this.#byProxy(request);
+    const caller = this.#byToken(token) ?? (await this.#bySession(session)) ?? byProxy;
+    if (byProxy || (token === undefined && session === undefined)) return caller;
+    // A cookie is signed with a token, so it can test a guess too.
+    const isRight = caller?.by === (token === undefined ? "cookie" : "token");
+    const hasTurn = await this.#guesses.takeTurn(request.socket.remoteAddress ?? "", `${token} ${session}`, isRight);
+    return hasTurn ? caller : "too_many_guesses";
+  }
+
+  async signOut(session: string | undefined): Promise<void> {
+    if (session && (await this.#bySession(session))) await this.signOuts.add(session, endOf(session));
+  }
+
+  async #paced(address = "", token: string, caller: Caller | null): Promise<Identity> {
+    return (await this.#guesses.takeTurn(address, token, caller !== null)) ? caller : "too_many_guesses";
+  }
+
+  #byToken(shown: string | undefined): Caller | null {
     return shown === undefined ? null : this.#holder("token", (token) => isSame(shown, token));
   }
 
-  /** A proxy may pass on a bearer token of its own, so an unknown one does not end the search. */
-  byRequest(request: IncomingMessage, session: string | undefined): Caller | null {
-    return this.byToken(bearerIn(request.headers.authorization)) ?? this.#bySession(session) ?? this.#byProxy(request);
-  }
-
-  #bySession(session = ""): Caller | null {
-    const endsAtMs = Number(session.split(".")[0]);
-    if (!(endsAtMs > Date.now())) return null;
-    return this.#holder("cookie", (token) => isSame(session, sessionFor(token, endsAtMs)));
+  async #bySession(session = ""): Promise<Caller | null> {
+    if (!(endOf(session) > Date.now())) return null;
+    const caller = this.#holder("cookie", (token) => isSame(session, sessionFor(token, endOf(session))));
+    return caller && !(await this.signOuts.has(session)) ? caller : null;
   }
 
   #byProxy({ socket: { remoteAddress }, headersDistinct }: IncomingMessage): Caller | null {

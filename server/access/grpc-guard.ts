@@ -2,19 +2,24 @@ import { ServerInterceptingCall, status, type Metadata, type ServerInterceptor }
 import { bearerIn, denialOf } from "../../lib/access/roles";
 import type { Guarding } from "./http-guard";
 
-export const GRPC_CODE = { unauthorized: status.UNAUTHENTICATED, forbidden: status.PERMISSION_DENIED };
+export const GRPC_CODE = {
+  unauthorized: status.UNAUTHENTICATED,
+  forbidden: status.PERMISSION_DENIED,
+  too_many_requests: status.UNAVAILABLE,
+};
 
 /** Every gRPC method is an export. A refused call's message is never read. */
 export const grpcGuard =
   ({ gate, onRefusedExport }: Guarding): ServerInterceptor =>
   (_method, call) => {
     let isRefused = false;
-    const refuseIfDenied = (metadata: Metadata): void => {
+    const refuseIfDenied = async (metadata: Metadata): Promise<void> => {
+      const { remoteAddress } = call.getConnectionInfo();
       const token = bearerIn(metadata.get("authorization")[0]?.toString());
-      const denial = denialOf(gate.byToken(token), "ingest", token !== undefined);
+      const denial = denialOf(await gate.byToken(token, remoteAddress), "ingest", token !== undefined);
       if (!denial) return;
       isRefused = true;
-      onRefusedExport(call.getConnectionInfo().remoteAddress ?? "an unknown address", denial);
+      onRefusedExport(remoteAddress ?? "an unknown address", denial);
       call.sendStatus({ code: GRPC_CODE[denial.code], details: denial.message });
     };
 
@@ -23,8 +28,7 @@ export const grpcGuard =
     guarded.start = (next) =>
       call.start({
         onReceiveMetadata(metadata) {
-          refuseIfDenied(metadata);
-          if (!isRefused) next.onReceiveMetadata(metadata);
+          void refuseIfDenied(metadata).then(() => isRefused || next.onReceiveMetadata(metadata));
         },
         onReceiveMessage: (message) => next.onReceiveMessage(message),
         onReceiveHalfClose: () => next.onReceiveHalfClose(),

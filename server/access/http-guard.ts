@@ -18,6 +18,9 @@ declare module "fastify" {
     /** A route that names none is for admins, so that forgetting it opens nothing. */
     audience?: Audience;
   }
+  interface FastifyInstance {
+    gate: Gate;
+  }
   interface FastifyRequest {
     caller: Caller | null;
   }
@@ -43,13 +46,16 @@ export async function addGuard(server: FastifyInstance, { gate, site, onRefusedE
   });
   await server.register(fastifyCookie);
   server.decorateRequest("caller", null);
+  server.decorate("gate", gate);
   server.addHook("onRequest", async (request, reply) => {
-    const caller = (request.caller = gate.byRequest(request.raw, request.cookies[SESSION_COOKIE]));
+    if (request.routeOptions.config.audience === "probe") return;
+    const identity = await gate.byRequest(request.raw, request.cookies[SESSION_COOKIE]);
+    const caller = (request.caller = identity === "too_many_guesses" ? null : identity);
     const audience = audienceOf(request);
     if (audience === "probe") return;
     const needed = audience === "dashboard" ? "viewer" : audience;
     const showedToken = bearerIn(request.headers.authorization) !== undefined;
-    const byRole = needed === "anyone" ? undefined : denialOf(caller, needed, showedToken);
+    const byRole = needed === "anyone" ? undefined : denialOf(identity, needed, showedToken);
     // Another site cannot make a browser send a token, so a caller with one may use any name for this server.
     const bySite = caller?.by === "token" ? undefined : siteDenial(request.headers, site);
     const wantsPage = audience === "dashboard" && request.headers.accept?.includes("text/html");
@@ -57,6 +63,7 @@ export async function addGuard(server: FastifyInstance, { gate, site, onRefusedE
     if (!denial) return;
 
     if (denial.code === "unauthorized") reply.header("www-authenticate", 'Bearer realm="Turnscope"');
+    if (denial.code === "too_many_requests") reply.header("retry-after", 5);
     if (wantsPage && !bySite) return showSignIn(reply, denial);
     if (audience !== "ingest") throw new ApiError(denial.code, denial.message);
     onRefusedExport(request.ip, denial);

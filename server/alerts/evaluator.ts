@@ -1,16 +1,35 @@
 import type { Logger } from "pino";
-import { currentIncidents, loadClosures, loadSilences, saveEvaluation } from "../../db/incidents";
+import { loadSkews } from "../../db/clock-skews";
+import { newestEngines } from "../../db/engine-samples";
+import {
+  currentIncidents,
+  loadClosures,
+  loadEvaluation,
+  loadSilences,
+  saveEvaluation,
+  saveSilence,
+} from "../../db/incidents";
 import { turnsAreSimulated } from "../../db/simulated";
-import { minuteMarks, type MinuteMarks } from "../../db/turn-minutes";
+import { minuteMarks } from "../../db/turn-minutes";
 import { lookBackMs } from "../../lib/alerts/burn-windows";
-import { alertKey, type AlertKind, type IncidentRecord, type Standing } from "../../lib/alerts/incident";
+import {
+  alertKey,
+  NO_TIMERS,
+  type AlertKind,
+  type Evaluation,
+  type IncidentRecord,
+  type Standing,
+  type Timers,
+} from "../../lib/alerts/incident";
 import { resolveAfterMs } from "../../lib/alerts/settings";
-import { outageScopes, subjectsOf, type Subject } from "../../lib/alerts/subject";
-import { isBreach, transition, type Condition } from "../../lib/alerts/transition";
+import { isOnEngines, outageScopes, reachableChannels, subjectsOf, type Subject } from "../../lib/alerts/subject";
+import { holdBreach, isBreach, transition, type Condition } from "../../lib/alerts/transition";
 import { greatest } from "../../lib/collections";
 import { DAY_MS, durationMs } from "../../lib/duration";
 import { messageOf } from "../../lib/errors";
+import type { Slo } from "../../lib/slo/slo";
 import { loadSlos } from "../slos";
+import { enginesInTrouble, silencedUntil } from "./current";
 import { IncidentLog, newIncident } from "./incident-log";
 import { ruleWatch } from "./rule-watches";
 import { sloWatch } from "./slo-watch";
@@ -36,8 +55,17 @@ const RESTS_ON_TURNS: AlertKind[] = ["slo", "threshold", "release"];
 interface Watching {
   definition: string;
   watch: Watch;
-  calmSinceMs: number | null;
+  timers: Timers;
 }
+
+function once<Value>(load: () => Promise<Value>): () => Promise<Value> {
+  let loading: Promise<Value> | undefined;
+  return () => (loading ??= load());
+}
+
+/** A `quiet` rule's `for` is part of its condition. */
+const holdMsOf = ({ source }: Subject): number =>
+  "for" in source && source.type !== "quiet" ? durationMs(source.for) : 0;
 
 /** Incidents are read from storage each time, so what is held here can be lost without anyone being paged again. */
 export class Evaluator {
@@ -58,21 +86,24 @@ export class Evaluator {
   async evaluate(nowMs: number): Promise<void> {
     const { db, settings } = this.sources;
     const startedMs = (this.#startedMs ??= nowMs);
-    const [slos, records, silences] = await Promise.all([
+    const [slos, records, silences, lastRun] = await Promise.all([
       loadSlos(db, settings),
       currentIncidents(db, nowMs - RECENT_MS),
       loadSilences(db),
+      this.#saved.gist === "" ? loadEvaluation(db) : undefined,
     ]);
-    const subjects = subjectsOf(slos, settings.alerting.rules);
+    const engines = once(() => newestEngines(db, settings, nowMs));
+    const subjects = await this.#listSubjects(slos, records, engines);
     const scopes = outageScopes(settings.alerting.outages ? slos : []);
     const send = (record: IncidentRecord): Promise<void> =>
-      this.#incidents.send(record, (silences.get(alertKey(record.incident)) ?? 0) > nowMs);
-    let read: Promise<MinuteMarks> | undefined;
-    const marks = (): Promise<MinuteMarks> =>
-      (read ??= minuteMarks(db, nowMs - (greatest(slos.map(lookBackMs)) ?? 0), nowMs));
-
-    let asked: Promise<boolean> | undefined;
-    const isSimulated = (): Promise<boolean> => (asked ??= turnsAreSimulated(db));
+      this.#incidents.send(record, silencedUntil(record.incident, silences, nowMs) !== null);
+    const marks = once(() => minuteMarks(db, nowMs - (greatest(slos.map(lookBackMs)) ?? 0), nowMs));
+    const shared = {
+      marks,
+      engines,
+      isSimulated: once(() => turnsAreSimulated(db)),
+      skews: once(() => loadSkews(db, nowMs)),
+    };
 
     const watching = new Map<string, Watching>();
     const evaluations = subjects.map(async (subject): Promise<Standing> => {
@@ -80,15 +111,24 @@ export class Evaluator {
       const own = records.filter(({ incident }) => alertKey(incident) === key);
       const open = own.find(({ incident }) => incident.resolvedAt === null);
       const outageScope = subject.kind === "slo" ? scopes.get(subject.name) : undefined;
-      const moment = { nowMs, startedMs, open, pageEndedMs: pageEndedMs(own), outageScope, marks, isSimulated };
-      const one = this.#watchingFor(subject);
+      const moment = { nowMs, startedMs, open, pageEndedMs: pageEndedMs(own), outageScope, ...shared };
+      const one = this.#watchingFor(subject, lastRun, nowMs);
       watching.set(key, one);
       try {
-        return { key, definition, problem: null, ...(await this.#evaluateOne(subject, one, moment, send)) };
+        const found = await this.#evaluateOne(subject, one, moment, send);
+        return { key, definition, problem: null, ...found, timers: one.timers };
       } catch (error) {
-        one.calmSinceMs = null;
+        const timers = (one.timers = { ...one.timers, calmSinceMs: null });
         const problem = `Its evaluation failed: ${messageOf(error)}`;
-        return { key, definition, state: "no_data", summary: "It could not be evaluated.", figures: [], problem };
+        return {
+          key,
+          definition,
+          state: "no_data",
+          summary: "It could not be evaluated.",
+          figures: [],
+          problem,
+          timers,
+        };
       }
     });
     const leftOver = records.map(async (record) => {
@@ -96,7 +136,12 @@ export class Evaluator {
       if (!subjects.some(({ key }) => key === alertKey(record.incident)))
         await send(await this.#incidents.resolve(record, "removed", nowMs));
     });
-    const [standings, tidied] = await Promise.all([Promise.all(evaluations), Promise.allSettled(leftOver)]);
+    // Or a silence would mute the next SLO or rule of its name.
+    const orphans = [...silences.keys()].filter(
+      (key) => !subjects.some((subject) => subject.key.split("\n")[0] === key.split("\n")[0]),
+    );
+    const tidying = Promise.allSettled([...leftOver, ...orphans.map((key) => saveSilence(db, key, null))]);
+    const [standings, tidied] = await Promise.all([Promise.all(evaluations), tidying]);
     this.#watching = watching;
     await this.#save(standings, nowMs);
 
@@ -107,11 +152,31 @@ export class Evaluator {
     if (problems.length > 0) throw new Error(problems.join("; "));
   }
 
-  #watchingFor({ key, definition, source }: Subject): Watching {
+  async #listSubjects(slos: Slo[], records: IncidentRecord[], engines: Moment["engines"]): Promise<Subject[]> {
+    const { alerting, channels, engines: configured } = this.sources.settings;
+    // If the query fails, each watch that asks for it says so.
+    const heard = alerting.rules.some(isOnEngines) ? await engines().catch(() => configured) : [];
+    const names = new Set([...heard.map(({ name }) => name), ...enginesInTrouble(records)]);
+    return subjectsOf(slos, alerting.rules, [...names]).map((subject) => ({
+      ...subject,
+      channels: reachableChannels(subject.channels, channels),
+    }));
+  }
+
+  #watchingFor(subject: Subject, lastRun: Evaluation | undefined, nowMs: number): Watching {
+    const { key, definition, source, engine } = subject;
     const known = this.#watching.get(key);
     if (known?.definition === definition) return known;
-    const watch = "type" in source ? ruleWatch(this.sources, source) : sloWatch(this.sources, source);
-    return { definition, watch, calmSinceMs: null };
+    const watch = "type" in source ? ruleWatch(this.sources, source, engine) : sloWatch(this.sources, source);
+    // A restart is a gap in the data like any other, and ends only a wait that is shorter than itself.
+    const { breach, calmSinceMs } =
+      lastRun?.standings.find((one) => one.key === key && one.definition === definition)?.timers ?? NO_TIMERS;
+    const gapMs = nowMs - (lastRun?.atMs ?? nowMs);
+    const timers = {
+      breach: gapMs < holdMsOf(subject) ? breach : null,
+      calmSinceMs: gapMs < resolveAfterMs(this.sources.settings.alerting) ? calmSinceMs : null,
+    };
+    return { definition, watch, timers };
   }
 
   async #evaluateOne(
@@ -119,7 +184,7 @@ export class Evaluator {
     watching: Watching,
     moment: Moment,
     send: (record: IncidentRecord) => Promise<void>,
-  ): Promise<Pick<Standing, "state" | "summary" | "figures">> {
+  ): Promise<Pick<Standing, "state" | "summary" | "figures" | "fault">> {
     const { nowMs, open } = moment;
     // Asked before the turns are read, or an incident could open on simulated ones just as they go.
     const read = async (): Promise<[boolean, Reading]> => [
@@ -131,10 +196,12 @@ export class Evaluator {
       if (open) await send(open);
       throw error;
     });
-    const { condition, summary, figures } = reading;
-    const before = open ? { severity: open.incident.severity, calmSinceMs: watching.calmSinceMs } : null;
+    const { summary, figures, fault } = reading;
+    const { breach, hasHeld } = holdBreach(watching.timers.breach, reading.condition, nowMs, holdMsOf(subject));
+    const condition = isBreach(reading.condition) && !hasHeld && !open ? "pending" : reading.condition;
+    const before = open ? { severity: open.incident.severity, calmSinceMs: watching.timers.calmSinceMs } : null;
     const after = transition(before, condition, nowMs, resolveAfterMs(this.sources.settings.alerting));
-    watching.calmSinceMs = after.open?.calmSinceMs ?? null;
+    watching.timers = { breach, calmSinceMs: after.open?.calmSinceMs ?? null };
 
     const log = this.#incidents;
     if (!open) {
@@ -151,12 +218,12 @@ export class Evaluator {
     } else if (after.event === "resolved") await send(await log.resolve(open, reading, nowMs));
     else if (after.event === "escalated") await send(await log.escalate(open, subject, reading, nowMs));
     else await send(await log.keep(open, subject, reading, nowMs));
-    return { state: STATES[condition], summary, figures };
+    return { state: STATES[condition], summary, figures, fault };
   }
 
   async #save(standings: Standing[], nowMs: number): Promise<void> {
     const gist = JSON.stringify(
-      standings.map(({ key, definition, state, problem }) => [key, definition, state, problem]),
+      standings.map(({ key, definition, state, problem, fault }) => [key, definition, state, problem, fault]),
     );
     const isDue = standings.length > 0 && Math.abs(nowMs - this.#saved.atMs) >= SAVE_EVERY_MS;
     if (gist === this.#saved.gist && !isDue) return;

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { HeartbeatSettings } from "../../lib/alerts/settings";
 import { durationMs } from "../../lib/duration";
-import { codeOf } from "../../lib/errors";
+import { post } from "../notify/post";
 
 const TIMEOUT_MS = 10_000;
 
@@ -21,30 +21,19 @@ export class Heartbeat {
   beat(nowMs: number): void {
     if (this.#request || Math.abs(nowMs - this.#lastMs) < durationMs(this.settings.interval ?? "0s")) return;
     this.#request = new AbortController();
-    void this.#fetch(this.#request).then((failure) => {
-      if (failure === null) this.#lastMs = nowMs;
-      else if (failure !== this.#failure && !this.#isClosed)
-        this.log.warn(`The heartbeat was not delivered: ${failure}.`);
-      this.#failure = failure;
-      this.#request = null;
-    });
+    void post({ url: this.settings.url }, { timeoutMs: TIMEOUT_MS, signal: this.#request.signal }).then(
+      ({ error: failure }) => {
+        if (failure === null) this.#lastMs = nowMs;
+        else if (failure !== this.#failure && !this.#isClosed)
+          this.log.warn(`The heartbeat was not delivered. ${failure}`);
+        this.#failure = failure;
+        this.#request = null;
+      },
+    );
   }
 
   close(): void {
     this.#isClosed = true;
     this.#request?.abort();
-  }
-
-  async #fetch(request: AbortController): Promise<string | null> {
-    const timer = setTimeout(() => request.abort(), TIMEOUT_MS);
-    try {
-      const reply = await fetch(this.settings.url, { signal: request.signal, redirect: "manual" });
-      await reply.body?.cancel();
-      return reply.ok ? null : `the reply was HTTP ${reply.status}`;
-    } catch (error) {
-      return (error instanceof Error ? codeOf(error.cause) : null) ?? "no reply came";
-    } finally {
-      clearTimeout(timer);
-    }
   }
 }

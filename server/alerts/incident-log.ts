@@ -33,12 +33,13 @@ const ENDINGS = {
 type Explanation = Pick<Incident, "cause" | "exampleTurnIds">;
 
 export function newIncident(subject: Subject, severity: Severity, reading: Reading, nowMs: number): IncidentRecord {
-  const { key, name, kind, definition } = subject;
+  const { key, name, kind, engine, definition } = subject;
   const { summary, figures, dashboardPath } = reading;
   return {
     incident: {
       id: createHash("sha256").update(`${key}@${nowMs}`).digest("hex").slice(0, 16),
       ...{ slo: name, kind, severity, openedAt: timeOf(nowMs), escalatedAt: null, resolvedAt: null, resolution: null },
+      ...(engine !== undefined && { engine }),
       ...{ summary, figures, dashboardPath, cause: null, exampleTurnIds: [] },
     },
     ...{ version: 0, definition, channels: [...subject.channels], unsent: [], silentService: null, isSimulated: false },

@@ -1,16 +1,15 @@
-import { newestEngines } from "../../db/engine-samples";
 import { sloCounts, sloPercentileMs, startOfNewest } from "../../db/slo-counts";
 import { extentOf } from "../../db/turn-extent";
 import { burnRateOf } from "../../lib/alerts/burn-windows";
 import type { Rule, RuleOf } from "../../lib/alerts/rules";
 import { dimensionsOf } from "../../lib/alerts/subject";
-import { isBreach } from "../../lib/alerts/transition";
 import { badness, badOf, dashboardPath, formatPercent, lastSpan, timeOf } from "../../lib/alerts/wording";
 import { greatest } from "../../lib/collections";
 import { durationMs, MINUTE_MS } from "../../lib/duration";
 import { formatSpan } from "../../lib/figures/now";
 import { countOf, formatCount, formatMs } from "../../lib/wording";
 import { explaining } from "./explain";
+import { onEveryClock } from "./other-clocks";
 import { releaseWatch } from "./release-watch";
 import { LINK_MARGIN_MS, type Reading, type Sources, type Watch } from "./watch";
 
@@ -21,35 +20,18 @@ const LATE_MS = 15 * MINUTE_MS;
 /** After a start, senders get this long to deliver what they held. */
 const GRACE_MS = 2 * MINUTE_MS;
 
-export function ruleWatch(sources: Sources, rule: Rule): Watch {
+export function ruleWatch(sources: Sources, rule: Rule, engine: string | undefined): Watch {
   switch (rule.type) {
     case "threshold":
-      return lasting(rule.for, thresholdWatch(sources, rule));
+      return onEveryClock(sources, rule.filter, 0, (filter) => thresholdWatch(sources, { ...rule, filter }));
     case "engine_queue":
     case "engine_down":
-      return lasting(rule.for, engineWatch(sources, rule));
+      return engineWatch(rule, engine);
     case "release":
       return releaseWatch(sources, rule);
     case "quiet":
       return quietWatch(sources, rule);
   }
-}
-
-/** A breach is pending until it has held for a time. A gap in the data that is shorter than that does not end it. */
-function lasting(duration: string, watch: Watch): Watch {
-  const forMs = durationMs(duration);
-  let breach: { sinceMs: number; lastMs: number } | null = null;
-  return async (moment) => {
-    const { nowMs, open } = moment;
-    const reading = await watch(moment);
-    if (!isBreach(reading.condition)) {
-      if (reading.condition === "well" || (breach && nowMs - breach.lastMs >= forMs)) breach = null;
-      return reading;
-    }
-    breach = { sinceMs: breach?.sinceMs ?? nowMs, lastMs: nowMs };
-    const hasHeld = open !== undefined || nowMs - breach.sinceMs >= forMs;
-    return hasHeld ? reading : { ...reading, condition: "pending" };
-  };
 }
 
 function thresholdWatch(sources: Sources, rule: RuleOf<"threshold">): Watch {
@@ -91,40 +73,41 @@ function thresholdWatch(sources: Sources, rule: RuleOf<"threshold">): Watch {
   };
 }
 
-function engineWatch({ db, settings }: Sources, rule: RuleOf<"engine_queue" | "engine_down">): Watch {
-  return async ({ nowMs, open }) => {
-    const all = await newestEngines(db, settings, nowMs);
-    const engines = all.filter(({ name }) => (rule.engine ?? name) === name);
-    const link = dashboardPath("/gpu/", { fromMs: nowMs - 2 * LINK_MARGIN_MS, toMs: nowMs + LINK_MARGIN_MS });
+function engineWatch(rule: RuleOf<"engine_queue" | "engine_down">, name: string | undefined): Watch {
+  return async ({ nowMs, engines }) => {
+    const all = (await engines()).filter((one) => (rule.engine ?? one.name) === one.name);
+    const engine = all.find((one) => one.name === name);
+    const range = { fromMs: nowMs - 2 * LINK_MARGIN_MS, toMs: nowMs + LINK_MARGIN_MS };
     const reading = (condition: Reading["condition"], summary: string): Reading => ({
-      ...{ condition, summary, dashboardPath: link },
-      figures: engines.slice(0, 8).map(({ name, up, waiting }) => ({
-        label: name,
-        value: !up ? "down" : waiting === null ? "up" : `${formatCount(waiting)} waiting`,
+      ...{
+        condition,
+        summary,
+        dashboardPath: dashboardPath("/gpu/", range, name === undefined ? {} : { _engine: name }),
+      },
+      figures: all.slice(0, 8).map((one) => ({
+        label: one.name,
+        value: !one.up ? "down" : one.waiting === null ? "up" : `${formatCount(one.waiting)} waiting`,
       })),
     });
-    const breach = (name: string, summary: string): Reading => ({
+    // A pushed engine that is not in the configuration drops off the list, which is no recovery.
+    if (!engine)
+      return reading("no_data", name === undefined ? "No engine is known." : `Nothing is heard from ${name}.`);
+    const breach = (summary: string): Reading => ({
       ...reading(rule.severity, summary),
-      cause: () => Promise.resolve({ text: summary, stage: null, dimension: { name: "engine", value: name } }),
+      cause: () => Promise.resolve({ text: summary, stage: null, dimension: { name: "engine", value: engine.name } }),
     });
 
-    const down = engines.find(({ up, scaledToZero }) => !up && !scaledToZero);
-    if (rule.type === "engine_down" && down) return breach(down.name, `${down.name} is down. ${down.downReason ?? ""}`);
-    const [longest] = engines
-      .filter(({ waiting }) => waiting !== null)
-      .sort((a, b) => (b.waiting ?? 0) - (a.waiting ?? 0));
-    const queue = `${longest?.name ?? ""} has ${countOf(longest?.waiting ?? 0, "request")} waiting`;
-    if (rule.type === "engine_queue" && longest && (longest.waiting ?? 0) > rule.above)
-      return breach(longest.name, `${queue}, against a limit of ${rule.above}.`);
-
-    // A pushed engine that is not in the configuration drops off the list, which is no recovery.
-    const blamed = open?.incident.cause?.dimension?.value;
-    if (blamed !== undefined && !engines.some(({ name }) => name === blamed))
-      return reading("no_data", `Nothing is heard from ${blamed}.`);
-    if (rule.type === "engine_down")
-      return engines.length > 0 ? reading("well", "No engine is down.") : reading("no_data", "No engine is known.");
-    if (down) return reading("no_data", `${down.name} is down, so its queue is not known.`);
-    return longest ? reading("well", `${queue}.`) : reading("no_data", "No engine reports a queue.");
+    const isDown = ({ up, scaledToZero }: typeof engine): boolean => !up && !scaledToZero;
+    if (rule.type === "engine_down") {
+      if (isDown(engine)) return breach(`${name} is down. ${engine.downReason ?? ""}`);
+      return reading("well", all.some(isDown) ? `${name} is not down.` : "No engine is down.");
+    }
+    if (isDown(engine)) return reading("no_data", `${name} is down, so its queue is not known.`);
+    if (engine.waiting === null) return reading("no_data", `${name} reports no queue.`);
+    const queue = `${name} has ${countOf(engine.waiting, "request")} waiting`;
+    return engine.waiting > rule.above
+      ? breach(`${queue}, against a limit of ${rule.above}.`)
+      : reading("well", `${queue}.`);
   };
 }
 

@@ -6,7 +6,9 @@ import { burnFigures, burnSummary } from "../../lib/alerts/wording";
 import type { Slo } from "../../lib/slo/slo";
 import { explaining } from "./explain";
 import { MinuteCounts } from "./minute-counts";
+import { onEveryClock } from "./other-clocks";
 import { Arrivals, readOutage } from "./outage";
+import { unlessUnmatched } from "./unmatched";
 import type { Reading, Sources, Watch } from "./watch";
 
 export function burnReading(sources: Sources, slo: Slo, { condition, burn }: BurnVerdict, nowMs: number): Reading {
@@ -19,7 +21,14 @@ export function burnReading(sources: Sources, slo: Slo, { condition, burn }: Bur
   };
 }
 
-export function sloWatch(sources: Sources, slo: Slo): Watch {
+export const sloWatch = (sources: Sources, slo: Slo): Watch =>
+  unlessUnmatched(
+    sources,
+    slo,
+    onEveryClock(sources, slo.filter, lookBackMs(slo), (filter) => burnWatch(sources, { ...slo, filter })),
+  );
+
+function burnWatch(sources: Sources, slo: Slo): Watch {
   const counts = new MinuteCounts(sources.db, slo.indicator, dimensionsOf(slo.filter), lookBackMs(slo));
   const fixed = { objective: slo.objective, windows: burnWindows(slo), minTurns: sources.settings.alerting.minTurns };
   const arrivals = new Arrivals();

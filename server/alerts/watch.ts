@@ -4,6 +4,8 @@ import type { Cause } from "../../lib/alerts/blame";
 import type { IncidentRecord } from "../../lib/alerts/incident";
 import type { Condition } from "../../lib/alerts/transition";
 import type { Figure } from "../../lib/alerts/wording";
+import type { Skew } from "../../lib/clock-skew";
+import type { EngineStatus } from "../../lib/engines/status";
 import type { Settings } from "../../lib/settings";
 import type { Slo } from "../../lib/slo/slo";
 
@@ -22,9 +24,11 @@ export interface Moment {
   pageEndedMs: number | null;
   /** The turns in which an SLO looks for an outage, if it does. */
   outageScope: Slo["filter"] | undefined;
-  /** These two are asked of storage at most once in an evaluation. */
+  /** These are asked of storage at most once in an evaluation. */
   marks: () => Promise<MinuteMarks>;
   isSimulated: () => Promise<boolean>;
+  engines: () => Promise<EngineStatus[]>;
+  skews: () => Promise<Skew[]>;
 }
 
 export interface Reading {
@@ -33,6 +37,8 @@ export interface Reading {
   figures: Figure[];
   dashboardPath: string;
   silentService?: string;
+  /** Something in its set-up is wrong. */
+  fault?: string;
   /** These two cost more, and are asked only when an incident opens or escalates, and the cause now and then after that. */
   cause?: () => Promise<Cause | null>;
   examples?: () => Promise<string[]>;

@@ -4,11 +4,13 @@ import http, { STATUS_CODES, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { codeOf } from "../../lib/errors";
 import { VERSION } from "../../lib/version";
+import { proxyAgentFor } from "./proxy";
 
 export interface Post {
   url: string;
   headers?: Record<string, string>;
-  body: string;
+  /** Without one, it is a GET. */
+  body?: string;
 }
 
 export interface Patience {
@@ -45,20 +47,26 @@ const LONGEST_REASON = 100;
 export async function post({ url, headers, body }: Post, { timeoutMs, signal }: Patience): Promise<Reply> {
   let [timedOut, sent] = [false, false];
   let request: http.ClientRequest | undefined;
+  // Destroying a request does not end its wait for a proxy's tunnel.
+  const over = new AbortController();
+  const abort = (): void => over.abort();
+  signal?.addEventListener("abort", abort);
   const timer = setTimeout(() => {
     timedOut = true;
+    abort();
     request?.destroy(new Error("Timed out"));
   }, timeoutMs);
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const address = new URL(url);
       request = (address.protocol === "https:" ? https : http).request(address, {
-        method: "POST",
+        method: body === undefined ? "GET" : "POST",
+        agent: proxyAgentFor(address, over.signal),
         signal,
         headers: {
           "user-agent": `Turnscope/${VERSION}`,
           ...headers,
-          "content-type": "application/json",
+          ...(body !== undefined && { "content-type": "application/json" }),
           // A kept connection can be closed by the receiver just as it is used.
           connection: "close",
         },
@@ -81,7 +89,9 @@ export async function post({ url, headers, body }: Post, { timeoutMs, signal }: 
     return { status: null, error: text, mayHaveArrived: sent };
   } finally {
     clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
     request?.destroy();
+    abort();
   }
 }
 

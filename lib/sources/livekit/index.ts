@@ -1,4 +1,4 @@
-import { ATTRIBUTE } from "../../../kit/convention";
+import { ATTRIBUTE, SCORE_PREFIX } from "../../../kit/convention";
 import type { Attributes, Span } from "../../span";
 import type { Source } from "../source";
 import { readLiveKit } from "./read";
@@ -35,6 +35,7 @@ export const livekit: Source = {
     "lk.fallback.label",
     "lk.tts.label",
   ],
+  keepsNumber: (key) => key.startsWith("lk.") || key.startsWith(SCORE_PREFIX),
   factsFromContent: unpackMetrics,
   callSpanName: "agent_session",
   hangUpSpanName: "session_close",

@@ -4,6 +4,7 @@ import type { Source } from "../source";
 import { readOpenInference } from "./read";
 
 const SPAN_NAME = /^pipecat\.(conversation\.turn$|stt$|llm$|tts$|tool\.)/;
+const OWN_NUMBER = /^(llm\.token_count|metrics)\.|^(conversation|service|stt|tts)\.\w*(turn_number|latency|seconds)$/;
 
 export const openinference: Source = {
   name: "openinference",
@@ -11,6 +12,7 @@ export const openinference: Source = {
     // Some exports lose the scope.
     scope === "openinference.instrumentation.pipecat" || (scope === "" && SPAN_NAME.test(name)),
   keptStrings: ["metrics.model", "llm.model_name", "llm.provider", "tool.name"],
+  keepsNumber: (key) => OWN_NUMBER.test(key),
   // No span covers the call.
   callSpanName: "pipecat.conversation",
   conversationIdKeys: ["session.id"],

@@ -34,9 +34,8 @@ export function sentenceLengths(tts: Span): number[] {
   return Array.isArray(lengths) ? lengths.filter((length) => typeof length === "number") : [];
 }
 
-/** The length of a text, whether it was stored, removed, or removed and then exported. */
+/** The length of a text, whether or not it was stored. */
 export function textLength(span: Span, key: string): number | null {
   const text = span.attributes[key];
-  if (Array.isArray(text)) return typeof text[0] === "number" ? text[0] : null;
   return typeof text === "string" ? text.length : (span.removed[key] ?? null);
 }

@@ -1,8 +1,11 @@
+import { SCORE_PREFIX } from "../../../kit/convention";
 import { labelAt } from "../../span";
 import type { Source } from "../source";
 import { isPipecatSpan } from "./call";
 import { pipecatFacts } from "./facts";
 import { readPipecat } from "./read";
+
+const OWN_NUMBER = /^((turn|metrics|tokens)\.\w+|tool_count|function_calls\.count|response\.output_items)$/;
 
 export const pipecat: Source = {
   name: "pipecat",
@@ -16,6 +19,7 @@ export const pipecat: Source = {
     "function_calls.first_name",
     "gen_ai.output.type",
   ],
+  keepsNumber: (key) => OWN_NUMBER.test(key) || key.startsWith(SCORE_PREFIX),
   factsFromContent: pipecatFacts,
   callSpanName: "conversation",
   conversationIdKeys: ["conversation.id"],

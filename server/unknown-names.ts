@@ -1,0 +1,40 @@
+// A mistyped name would pick no turn, and so look like an answer.
+import { z } from "zod";
+import { loadOwnDimensions } from "../db/turn-settings";
+import { RESERVED_PARAMETERS } from "../lib/api/filter";
+import { isBuiltInDimension, unknownDimensionAdvice } from "../lib/turns/dimension-names";
+import { ApiError } from "./errors";
+import type { ApiParts } from "./parts";
+
+/** Parameters whose value is a dimension's name. */
+const NAMING = ["compareBy", "groupBy"];
+
+export async function refuseUnknownDimensions(
+  { db, settings }: ApiParts,
+  names: readonly string[],
+  parameters: readonly string[] = [],
+): Promise<void> {
+  const strangers = names.filter((name) => !isBuiltInDimension(name) && !Object.hasOwn(settings.dimensions, name));
+  if (strangers.length === 0) return;
+  const own = [...Object.keys(settings.dimensions), ...(await loadOwnDimensions(db))];
+  const unknown = strangers.find((name) => !own.includes(name));
+  if (unknown !== undefined)
+    throw new ApiError("invalid_request", `${unknown}: ${unknownDimensionAdvice(unknown, [...own, ...parameters])}`);
+}
+
+/** On a route that takes filters, a parameter that it does not name is a dimension. */
+export async function refuseUnknownParameters(parts: ApiParts, input: z.ZodType, query: object): Promise<void> {
+  if (!(input instanceof z.ZodObject) || !input.def.catchall) return;
+  if ("range" in query) throw new ApiError("invalid_request", "range: only the dashboard takes this; use from and to");
+  const parameters = Object.keys(input.shape);
+  const names = Object.entries(query).flatMap(([name, value]) =>
+    parameters.includes(name)
+      ? NAMING.includes(name)
+        ? [String(value)]
+        : []
+      : RESERVED_PARAMETERS.includes(name)
+        ? []
+        : [name],
+  );
+  await refuseUnknownDimensions(parts, names, parameters);
+}
