@@ -6,8 +6,8 @@ import { Overview } from "../components/overview/overview";
 const INSTALL_ADD_ON = "pip install PATH_TO_TURNSCOPE/python";
 const ADD_ON_ADVICE = "The add-on times the audio itself, where the framework's own spans read short.";
 
-const addOnCode = (creation: string, target: string, conversationId: string): string =>
-  `import turnscope_agents\n\n${creation}\nturnscope_agents.instrument(${target}, conversation_id=${conversationId})`;
+const addOnCode = (creation: string, target: string): string =>
+  `import turnscope_agents\n\n${creation}\nturnscope_agents.instrument(${target}, service="my-agent")`;
 
 // The files are read when the dashboard is built, and are the very ones that the interop tests run.
 const SNIPPETS: Snippet[] = [
@@ -21,13 +21,13 @@ const SNIPPETS: Snippet[] = [
     source: "Pipecat",
     advice: `Add one line before each call's worker runs. ${ADD_ON_ADVICE}`,
     install: INSTALL_ADD_ON,
-    code: addOnCode("worker = PipelineWorker(pipeline)", "worker", "call_id"),
+    code: addOnCode("worker = PipelineWorker(pipeline)", "worker"),
   },
   {
     source: "LiveKit (Python)",
     advice: `Add one line before the session starts. ${ADD_ON_ADVICE}`,
     install: INSTALL_ADD_ON,
-    code: addOnCode("session = AgentSession(...)", "session", "ctx.room.name"),
+    code: addOnCode("session = AgentSession(...)", "session"),
   },
   {
     source: "LiveKit (Node)",

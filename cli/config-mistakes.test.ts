@@ -63,11 +63,15 @@ it.each([
   [slo("filter: { service: }"), 5, "slos.0.filter.service: use a value"],
   ["alerting:\n  rules:\n    - { name: a, type: quiet, four: 1m }", 3, "type, for, filter"],
   ["\nretention: { spans: 7 }", 2, "a number and a unit"],
-  ["retention:\n  spans:\u00a07d\n  turns: 9d", 2, "non-breaking space"],
   ["```yaml\nretention: {}\n```", 1, "remove the ```"],
   ["retention: {}\n---\ntokens: []", 2, "remove the ---"],
 ])("gives the line and the fix for %j, and no secret", (text, line, advice) => {
   expect(() => parse(text)).toThrow(new RegExp(`^t.yaml:${line}: `));
   expect(() => parse(text)).toThrow(advice);
   expect(() => parse(text)).not.toThrow(/hush/i);
+});
+
+it("reads no-break spaces as spaces, and a budget with no stages", () => {
+  const text = "services:\u00a0\n\u00a0\u00a0'a\u00a0b':\n    budget:\u00a0{ totalMs: 1300 }";
+  expect(parse(text).services).toEqual({ "a\u00a0b": { budget: { totalMs: 1300, stagesMs: {} } } });
 });

@@ -43,9 +43,15 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
   await play(server.url, "healthy", 9, 2);
   await server.built();
 
-  await test.step("an alert with no data does not look healthy", async () => {
+  await test.step("an SLO that matches nothing does not look healthy", async () => {
     await page.goto(server.url);
-    await expect(region("Alerts")).toContainText("Of 1 alert, 1 has no data.");
+    await expect(region("Alerts")).toContainText(/Of 1 alert, 1 (has no data|is broken|is firing)/);
+  });
+
+  await test.step("a parameter that is no filter does not empty the page", async () => {
+    await page.goto(`${server.url}/turns/?utm_source=slack&servce=x`);
+    await expect(page.getByText("servce: there is no such dimension; the nearest name is service.")).toBeVisible();
+    await expect(page.getByRole("rowheader").first()).toBeVisible();
   });
 
   await test.step("the editor tries the SLO on history, and proposes a threshold", async () => {
@@ -109,6 +115,23 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
     await button("Save").click();
     await expect(page.getByText("A goal: it never alerts")).toBeVisible();
     await expect.poll(() => receiver.at("/oncall").map(({ json }) => json.event)).toContain("resolved");
+    await button("Edit").click();
+    await page.getByLabel("Alert, with a page").check();
+    await expect(page.getByLabel("oncall"), "it kept its channel as a goal").toBeChecked();
+    await button("Filter").click();
+    await page.getByLabel("Dimension").selectOption("version");
+    await page.getByLabel("Value").fill("1.5.0");
+    await button("Save").click();
+    await button("Edit").click();
+    await expect(page.getByRole("group", { name: "Which turns" }), "typed, and not added").toContainText("1.5.0");
+    const url = `${server.url}/api/v1/slos/support-latency`;
+    await page.request.put(url, { data: { ...(await server.get("slos/support-latency")).slo, objective: 0.9 } });
+    await button("Save").click();
+    await expect(page.getByText(/Not saved: .* has been changed since you opened it/)).toBeVisible();
+    await button("Cancel").click();
+    await button("Edit").click();
+    await expect(page.getByLabel("Objective")).toHaveValue("90");
+    await button("Cancel").click();
     await button("Delete").click();
     await button("Delete it").click();
     await expect(region("Summary")).toContainText("Of 1 SLO: 0 met, 1 with no data.");

@@ -17,28 +17,48 @@ it.each(WITH_TEXT)("leaves no phrase of %s, and the same turns as if all were st
   );
 });
 
-it("keeps numbers, flags and named strings, and only the length of the rest", () => {
+it("keeps flags, and named strings and numbers, and only the length of the rest", () => {
   const attributes = {
-    tokens: 7,
+    "gen_ai.usage.input_tokens": 7,
+    "http.response.status_code": 200,
     ok: true,
     "gen_ai.request.model": "m",
     note: "hello",
     words: ["a", "b"],
-    embedding: [1, 2, 3, 4, 5],
+    "gen_ai.request.embedding": [1, 2, 3, 4, 5],
     "gen_ai.tool.call.arguments.card": 4111,
   };
-  const events = [{ name: "caller said hello", timeUs: 1, attributes: { "exception.message": "hello", attempt: 2 } }];
-  const kept = remove(
-    span("anything", 0, 1, {
-      attributes,
-      events,
-      resource: { "service.name": "s", "process.command_line": "--key=1" },
-    }),
-  );
-  expect(kept.attributes).toEqual({ tokens: 7, ok: true, "gen_ai.request.model": "m" });
-  expect(kept.removed).toEqual({ note: 5, words: 2, embedding: 5, "gen_ai.tool.call.arguments.card": 1 });
-  expect(kept.events).toEqual([{ name: "event", timeUs: 1, attributes: { attempt: 2 } }]);
+  const events = [
+    { name: "caller said hello", timeUs: 1, attributes: { "exception.message": "hello", retried: true } },
+  ];
+  const resource = { "service.name": "s", "process.command_line": "--key=1" };
+  const kept = remove(span("anything", 0, 1, { attributes, events, resource }));
+  expect(kept.attributes).toEqual(Object.fromEntries(Object.entries(attributes).slice(0, 4)));
+  expect(kept.removed).toEqual({
+    note: 5,
+    words: 2,
+    "gen_ai.request.embedding": 5,
+    "gen_ai.tool.call.arguments.card": 1,
+  });
+  expect(kept.events).toEqual([{ name: "event", timeUs: 1, attributes: { retried: true } }]);
   expect(kept.resource).toEqual({ "service.name": "s" });
+});
+
+it.each([
+  ["app", "lookup jane.doe@example.com", "lookup #"],
+  ["app", "GET /v1/accounts/4242-4242/calls/7", "GET /v1/accounts/#/calls/#"],
+  ["voice", "voice.turn", "voice.turn"],
+  ["pipecat.turn", "turn", "turn"],
+  ["livekit-agents", "user_turn", "user_turn"],
+])("leaves no personal number or address on a span of %s named %s", (scope, name, masked) => {
+  const personal = {
+    ...{ card: 4242424242424242, dob: 19900102, "geo.lat": 51.5074, keys: [4], "lk.sip.phone": 14155550106 },
+    ...{ "voice.pin": 4242, "balance.+14155550106": "x", "paid.jane.doe@example.com": true, "dtmf.digit": 4 },
+  };
+  const events = ["dtmf:4242", "dtmf:4", "dtmf"].map((name) => ({ name, timeUs: 0, attributes: { digit: 4 } }));
+  const kept = remove(span(name, 0, 1, { scope, attributes: personal, resource: personal, events }));
+  expect([kept.name, ...kept.events.map((event) => event.name)]).toEqual([masked, "dtmf:#", "dtmf:#", "dtmf"]);
+  expect(JSON.stringify([kept.attributes, kept.resource, kept.events, kept.removed])).not.toMatch(/[2-9]|jane|example/);
 });
 
 it("keeps what the operator names", () => {

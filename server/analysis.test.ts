@@ -265,6 +265,19 @@ describe("comparison", () => {
     expect(costPerTurn.difference.value).toBeCloseTo(0.004, 9);
     expect(comparisonSentences(releases, "9", "10")).toContain("Better: Accuracy (+50.0 pts).");
 
+    const unpriced = { ...usage(9000)[0], model: "long-context" };
+    await traffic("dearer", { calls: 200 }, (call) =>
+      call < 100
+        ? { version: "1", more: { usage: usage(1000) } }
+        : { version: "2", more: { usage: call % 2 ? usage(500) : [...usage(4100), unpriced] } },
+    );
+    const costOf = async (...versions) => byMetric(await compare("dearer", "version", ...versions)).costPerTurn;
+    const { verdict, baseline, candidate } = await costOf("1", "2");
+    expect([verdict, candidate.isAtLeast]).toEqual(["worse", true]);
+    expect(candidate.value / baseline.value).toBeCloseTo(2.3, 6);
+    await traffic("dearer", { calls: 100 }, () => ({ version: "3", more: { usage: [...usage(500), unpriced] } }));
+    expect((await costOf("1", "3")).verdict).toBe("partly_unpriced");
+
     const periods = await api.comparison({ service: "planted", from: at(100), to: at(200) });
     expect(periods.baseline).toMatchObject({ from: at(0), to: at(100), turns: 600, calls: 100 });
     expect(byMetric(periods).latencyP50).toEqual(latencyP50);

@@ -27,6 +27,8 @@ export async function refuseUnknownParameters(parts: ApiParts, input: z.ZodType,
   if (!(input instanceof z.ZodObject) || !input.def.catchall) return;
   if ("range" in query) throw new ApiError("invalid_request", "range: only the dashboard takes this; use from and to");
   const parameters = Object.keys(input.shape);
+  if ("order" in query && parameters.includes("sort") && !Object.hasOwn(parts.settings.dimensions, "order"))
+    throw new ApiError("invalid_request", "order: there is no such parameter; the nearest name is sort");
   const names = Object.entries(query).flatMap(([name, value]) =>
     parameters.includes(name)
       ? NAMING.includes(name)

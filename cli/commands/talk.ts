@@ -46,7 +46,13 @@ export async function talk(options: TalkOptions): Promise<void> {
     return takeCalls(url, (talkUrl) => console.log(`${HEADLINE}\n  Dashboard  ${url}\n  Talk       ${talkUrl}`));
   }
   await withTemporaryTurnscope(
-    { settings: DEFAULT_SETTINGS, host: "127.0.0.1", holds: endpoints ? "real" : "simulated" },
+    // Its data goes when it stops, so it must not take what other agents send to the usual ports.
+    {
+      settings: DEFAULT_SETTINGS,
+      host: "127.0.0.1",
+      ports: { otlpHttpPort: 0, otlpGrpcPort: 0 },
+      holds: endpoints ? "real" : "simulated",
+    },
     (turnscope, data) => takeCalls(turnscope.url, (talkUrl) => announce(HEADLINE, turnscope, data, talkUrl)),
   );
 }

@@ -235,3 +235,32 @@ describe("bad values", () => {
     fc.assert(fc.property(edits, check), { seed: 5, numRuns: Number(process.env.RUNS ?? 300) });
   });
 });
+
+it("reads dcgm-exporter 4.9's names and units", () => {
+  const page = `
+    DCGM_FI_DEV_GPU_UTIL_RATIO{gpu="0",UUID="GPU-a"} 0.9
+    DCGM_FI_DEV_FB_USED_BYTES{gpu="0",UUID="GPU-a"} 4e10
+    DCGM_FI_DEV_FB_FREE_BYTES{gpu="0",UUID="GPU-a"} 3e10`;
+  const figures = { gpuUtilization: 0.9, gpuMemoryUsedBytes: 4e10, gpuMemoryTotalBytes: 7e10 };
+  expect(read(page)).toEqual({ kind: "dcgm", "": figures });
+  const withCapacity = `${page}\nDCGM_FI_DEV_FB_CAPACITY_BYTES{gpu="0",UUID="GPU-a"} 8e10`;
+  expect(read(withCapacity)[""].gpuMemoryTotalBytes).toBe(8e10);
+});
+
+it("counts what waits for room on an SGLang decode server", () => {
+  const page = `
+    sglang:num_queue_reqs{engine_type="decode",model_name="m"} 0
+    sglang:num_decode_prealloc_queue_reqs{engine_type="decode",model_name="m"} 40`;
+  expect(read(page).m.waiting).toBe(40);
+});
+
+it("does not take Triton's own queue for that of its vLLM backend", () => {
+  const triton = (model, n) => `
+    nv_inference_pending_request_count{model="${model}",version="1"} 0
+    nv_inference_request_success{model="${model}",version="1"} ${n}
+    nv_inference_queue_duration_us{model="${model}",version="1"} ${50 * n}`;
+  const page = (n) => `${triton("vllm_model", n)}${triton("chat", n)}${triton("asr", n)}
+    vllm:prompt_tokens_total{model="chat",version="1"} ${n}`;
+  const { asr, ...rest } = read(page(1), page(2));
+  expect([asr.waiting, rest]).toEqual([0, { kind: "triton", vllm_model: {}, chat: {} }]);
+});

@@ -6,7 +6,7 @@ import { addErrorReplies } from "../errors";
 import { Gate, sessionFor } from "./gate";
 import { addGuard } from "./http-guard";
 
-const gateWith = (settings) => new Gate(settingsSchema.parse(settings));
+const gateWith = (settings) => new Gate(settingsSchema.parse(settings), { has: async () => false });
 const from = (remoteAddress) => ({ headers: {}, headersDistinct: { "x-user": ["ann"] }, socket: { remoteAddress } });
 
 it("keeps a route that names no audience for admins", async () => {
@@ -20,15 +20,15 @@ it("keeps a route that names no audience for admins", async () => {
   await server.close();
 });
 
-it("honours a session in any process that has its token, until it ends", () => {
+it("honours a session in any process that has its token, until it ends", async () => {
   const endsAtMs = Date.now() + 3_600_000;
   const session = sessionFor(TOKEN.viewer, endsAtMs);
   const callerOf = (cookie, tokens = TOKENS) => gateWith({ tokens }).byRequest(from("127.0.0.1"), cookie);
-  expect(callerOf(session)).toEqual({ name: "the-viewer", role: "viewer", by: "cookie" });
-  expect(callerOf(session, [{ name: "the-viewer", role: "viewer", token: "replaced" }])).toBeNull();
-  expect(callerOf(session.replace(String(endsAtMs), String(endsAtMs + 1)))).toBeNull();
-  expect(callerOf(sessionFor(TOKEN.viewer, Date.now() - 1))).toBeNull();
-  expect([undefined, "", ".", "Infinity.", TOKEN.admin].map((cookie) => callerOf(cookie)).filter(Boolean)).toEqual([]);
+  expect(await callerOf(session)).toEqual({ name: "the-viewer", role: "viewer", by: "cookie" });
+  expect(await callerOf(session, [{ name: "the-viewer", role: "viewer", token: "replaced" }])).toBeNull();
+  expect(await callerOf(session.replace(String(endsAtMs), String(endsAtMs + 1)))).toBeNull();
+  expect(await callerOf(sessionFor(TOKEN.viewer, Date.now() - 1))).toBeNull();
+  for (const cookie of [undefined, "", ".", "Infinity.", TOKEN.admin]) expect(await callerOf(cookie)).toBeNull();
 });
 
 it.each([
@@ -38,7 +38,7 @@ it.each([
   ["192.0.2.17", undefined],
   ["2001:db8::2", undefined],
   ["127.0.0.1", undefined],
-])("takes the user header from %s as %s", (address, name) => {
+])("takes the user header from %s as %s", async (address, name) => {
   const gate = gateWith({ trustedProxy: { userHeader: "X-User", from: ["192.0.2.0/28", "2001:db8::1"] } });
-  expect(gate.byRequest(from(address), undefined)?.name).toBe(name);
+  expect((await gate.byRequest(from(address), undefined))?.name).toBe(name);
 });
