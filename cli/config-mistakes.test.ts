@@ -10,6 +10,7 @@ const slo = (line) => `slos:\n  - name: a\n    indicator: { type: errors }\n    
 
 it("gives a variable the type of its setting", () => {
   const settings = parse(`
+dimensions: { queueMs: app.queue, cached: app.cached }
 services:
   a: { sampleRate: "\${SHARE}", budget: { totalMs: "\${N}", stagesMs: { llm: "\${N}" } } }
 channels:

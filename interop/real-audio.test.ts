@@ -3,8 +3,7 @@
 import { rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { afterEach, beforeAll, describe, expect, it } from "vitest";
-import { encodeJson } from "../lib/otlp/encode";
+import { afterEach, describe, expect, it } from "vitest";
 import { cleanUp, scratchFolder, serve } from "../testing/command";
 import { judgeCall } from "./calls/judge";
 import { recordCall } from "./calls/record";
@@ -18,47 +17,53 @@ const PROTOBUF = { "content-type": "application/x-protobuf" };
 
 afterEach(cleanUp);
 
-describe.each(["pipecat", "livekit-python"])("%s", (agent) => {
-  const plans = ROUNDS.flatMap((round) =>
-    Object.entries(SCRIPTS).map(([name, script]) => ({
-      script,
-      folder: join(import.meta.dirname, ".calls", `${agent}-${name}-${round}`),
-    })),
-  );
-
-  beforeAll(async () => {
-    if (process.env.RECORDED) return;
-    // Each agent has a core to itself, as it should in production.
-    const queue = plans.values();
-    const recordRest = async () => {
-      for (const { script, folder } of queue) {
-        rmSync(folder, { recursive: true, force: true });
-        await recordCall({ agent, script, addOn: true, folder });
-      }
-    };
-    const lines = await Promise.allSettled(Array.from({ length: Math.min(availableParallelism(), 4) }, recordRest));
-    expect(lines.filter(({ status }) => status === "rejected")).toEqual([]);
-  }, 1_800_000);
-
-  it.each(["framework", "add-on"])("matches the recordings from the %s's spans", async (kind) => {
-    const server = await serve();
-    const calls = plans.map(({ folder }) => loadCall(folder));
-    for (const { exports, frameworkSpans } of calls) {
-      if (kind === "framework") expect((await server.post(encodeJson(frameworkSpans))).status).toBe(200);
-      else for (const body of exports) expect((await server.post(body, PROTOBUF)).status).toBe(200);
+/** Each agent has a core to itself, as it should in production. */
+async function recordAll(plans) {
+  const queue = plans.values();
+  const recordRest = async () => {
+    for (const plan of queue) {
+      rmSync(plan.folder, { recursive: true, force: true });
+      await recordCall(plan);
     }
-    await server.built();
+  };
+  const lines = await Promise.allSettled(Array.from({ length: Math.min(availableParallelism(), 4) }, recordRest));
+  expect(lines.filter(({ status }) => status === "rejected")).toEqual([]);
+}
 
-    const turns = await server.allTurns();
-    const turnsOf = ({ truth }) => turns.filter(({ conversationId }) => conversationId === truth.conversationId);
-    const scorecard = scoreVerdicts(
-      calls.flatMap((call) => judgeCall(call, turnsOf(call), kind)),
-      kind,
-    );
-    console.log(formatScorecard(`${agent}, ${kind}`, scorecard));
-    expect(scorecard.owed).toBeGreaterThanOrEqual(LEAST_TURNS);
-    expect(scorecard.failures).toEqual([]);
-  });
+describe.each(["pipecat", "livekit-python"])("%s", (agent) => {
+  it.each(["framework", "add-on"])(
+    "matches the recordings from the %s's spans",
+    { timeout: 1_800_000 },
+    async (kind) => {
+      const plans = ROUNDS.flatMap((round) =>
+        Object.entries(SCRIPTS).map(([name, script]) => ({
+          ...{ agent, script, addOn: kind === "add-on" },
+          folder: join(import.meta.dirname, ".calls", `${agent}-${kind}-${name}-${round}`),
+          // Half of the add-on's calls send both kinds of span, and must still give each turn once.
+          variables: round === 1 ? { FRAMEWORK_SPANS: "1" } : {},
+        })),
+      );
+      if (!process.env.RECORDED) await recordAll(plans);
+      const server = await serve();
+      const calls = plans.map(({ folder }) => loadCall(folder));
+      expect(calls.filter(({ frameworkSpans }) => frameworkSpans.length > 0)).toHaveLength(
+        kind === "add-on" ? calls.length / 2 : calls.length,
+      );
+      for (const body of calls.flatMap(({ exports }) => exports))
+        expect((await server.post(body, PROTOBUF)).status).toBe(200);
+      await server.built();
+
+      const turns = await server.allTurns();
+      const turnsOf = ({ truth }) => turns.filter(({ conversationId }) => conversationId === truth.conversationId);
+      const scorecard = scoreVerdicts(
+        calls.flatMap((call) => judgeCall(call, turnsOf(call), kind)),
+        kind,
+      );
+      console.log(formatScorecard(`${agent}, ${kind}`, scorecard));
+      expect(scorecard.timed).toBeGreaterThanOrEqual(LEAST_TURNS);
+      expect(scorecard.failures).toEqual([]);
+    },
+  );
 
   // The user's own backend gets every trace in one case and none in the other. Turnscope must get them all in both.
   it.each([0, 1])("sends its own spans by the manual's snippet, keeping a backend at a ratio of %i", async (ratio) => {

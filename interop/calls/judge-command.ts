@@ -12,6 +12,8 @@ import { judgeCall, type Verdict } from "./judge";
 import { type Instrumentation, loadCall, type SavedCall } from "./saved-call";
 import { formatScorecard, scoreVerdicts } from "./scorecard";
 
+const KINDS = ["framework", "add-on"] as const;
+
 async function readTurns({ exports, frameworkSpans }: SavedCall, kind: Instrumentation): Promise<Turn[]> {
   const folder = mkdtempSync(join(tmpdir(), "turnscope-judge-"));
   try {
@@ -27,7 +29,7 @@ await new Command()
   .action(async (folders: string[]) => {
     const judged: { title: string; kind: Instrumentation; verdicts: Verdict[] }[] = [];
     for (const call of folders.map(loadCall)) {
-      for (const kind of call.hasAddOn ? (["framework", "add-on"] as const) : (["framework"] as const)) {
+      for (const kind of KINDS.filter((one) => (one === "add-on" ? call.hasAddOn : call.frameworkSpans.length > 0))) {
         const turns = await readTurns(call, kind);
         judged.push({ title: `${turns[0]?.source ?? ""}, ${kind}`, kind, verdicts: judgeCall(call, turns, kind) });
       }

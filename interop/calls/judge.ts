@@ -25,6 +25,8 @@ export interface Verdict {
   /** The caller was owed an answer. */
   isOwed: boolean;
   isMissing: boolean;
+  /** It left no span of the framework's, so no reader could have found it. */
+  isUnseen?: boolean;
   comparisons: Comparison[];
   /** What is wrong with the turn apart from its figures. */
   faults: string[];
@@ -114,7 +116,7 @@ function judgeUtterance(evidence: Evidence, kind: Instrumentation): Omit<Verdict
     };
   }
   if (!turn) {
-    if (kind === "framework" && !leftSpan) return verdict;
+    if (kind === "framework" && !leftSpan) return { ...verdict, isUnseen: true };
     return { ...verdict, isMissing: true, faults: [["is missing", ...turns.map(describe)].join(": ")] };
   }
 

@@ -16,6 +16,8 @@ const BOUNDS: Record<Instrumentation, Partial<Record<Figure, Bound>>> = {
 
 export interface Scorecard {
   owed: number;
+  /** The answers whose latency was held to the recording. */
+  timed: number;
   /** Each fault, and each figure outside its bound. */
   misses: string[];
   /** Each promise that does not hold. */
@@ -41,6 +43,7 @@ export function scoreVerdicts(verdicts: Verdict[], kind: Instrumentation): Score
   const failures = [...faults];
   const table = [
     `${owed} utterances were owed an answer, and ${verdicts.filter(({ isMissing }) => isMissing).length} are missing.`,
+    `${verdicts.filter(({ isUnseen }) => isUnseen).length} more left no span.`,
     formatRow("Error (ms)", "reported", "median", "P95 of size", "largest", "within bound"),
   ];
 
@@ -62,7 +65,8 @@ export function scoreVerdicts(verdicts: Verdict[], kind: Instrumentation): Score
     const spread = [percentile(errors, 0.5), percentile(sizes, 0.95), percentile(sizes, 1)];
     table.push(formatRow(figure, `${errors.length} of ${compared.length}`, ...spread, within));
   }
-  return { owed, misses, failures, table };
+  const timed = verdicts.filter(({ comparisons }) => comparisons.some(({ figure }) => figure === "latency")).length;
+  return { owed, timed, misses, failures, table };
 }
 
 export const formatScorecard = (title: string, { misses, table }: Scorecard): string =>

@@ -27,7 +27,7 @@ export interface VendorRequest {
   /** The index of the step, or -1 in the greeting. */
   step: number;
   receivedAt: number;
-  /** The transcript, the first real token or the first audio. */
+  /** The transcript, the first real token, the end of a tool call, or the first audio. */
   firstOutputAt?: number;
   endedAt?: number;
   outcome: "ok" | "failed" | "aborted";
@@ -159,6 +159,7 @@ export class Vendor {
       send({ choices: [{ index: 0, delta: { role: "assistant", ...delta } }] });
       await sleep(tokenMs);
     }
+    if (tool) entry.firstOutputAt = Date.now();
     send({ choices: [{ index: 0, delta: {}, finish_reason: tool ? "tool_calls" : "stop" }] });
     send({ usage: { prompt_tokens: 50, completion_tokens: deltas.length, total_tokens: 50 + deltas.length } });
     response.end("data: [DONE]\n\n");

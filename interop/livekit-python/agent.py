@@ -24,7 +24,8 @@ SERVICE, VERSION = "bike-shop", "1.0.0"
 
 vad = silero.VAD.load()
 backend_url = os.environ.get("EXISTING_BACKEND_URL")
-provider = setup_tracing(SERVICE, VERSION) if backend_url or not HAS_ADD_ON else None
+sends_own_spans = not HAS_ADD_ON or os.environ.get("FRAMEWORK_SPANS") == "1"
+provider = setup_tracing(SERVICE, VERSION) if sends_own_spans else None
 if provider and backend_url:
     keep_backend(
         provider, backend_url, float(os.environ.get("EXISTING_BACKEND_RATIO", "1"))

@@ -46,6 +46,7 @@ VENDOR = {"base_url": f"{VENDOR_URL}/v1", "api_key": "local"}
 SERVICE = "bike-shop"
 PHONE_SAMPLE_RATE = 8000
 USES_ADD_ON = os.getenv("ADD_ON") != "0"
+SENDS_OWN_SPANS = not USES_ADD_ON or os.getenv("FRAMEWORK_SPANS") == "1"
 
 
 def build_llm(model: str, url: str) -> OpenAILLMService:
@@ -108,7 +109,7 @@ def build_aggregators(idle_secs: float) -> LLMContextAggregatorPair:
 
 @asynccontextmanager
 async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-    if USES_ADD_ON:
+    if not SENDS_OWN_SPANS:
         yield
         return
     provider = setup_turnscope(SERVICE, "1.0.0")
@@ -145,7 +146,9 @@ async def take_call(websocket: WebSocket) -> None:
         ]
     )
     worker = (
-        PipelineWorker(pipeline) if USES_ADD_ON else traced_worker(pipeline, call_sid)
+        traced_worker(pipeline, call_sid)
+        if SENDS_OWN_SPANS
+        else PipelineWorker(pipeline)
     )
     worker.params.audio_in_sample_rate = PHONE_SAMPLE_RATE
     flows = FlowManager(llm=llm, context_aggregator=aggregators, worker=worker)

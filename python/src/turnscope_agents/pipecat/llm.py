@@ -122,6 +122,9 @@ class LanguageModel(Service):
             self._answers.is_silence_meant = True
         elif isinstance(frame, FunctionCallsStartedFrame):
             self.group.is_spoken |= not self._is_realtime
+            if self.text_id is None and not self._is_realtime:
+                # Pipecat times a tool call to its first piece, and nothing can start on it until it is whole.
+                request.ready_at = now
             request.ready(now)
             request.end(now)
         elif isinstance(frame, LLMFullResponseEndFrame):
