@@ -40,11 +40,8 @@ it("does not repeat a password in --url", async () => {
   expect(failure).not.toContain("hush");
 });
 
-it("says what a rebuild without the configuration file does to turns", async () => {
+it("rebuilds data of the first release that has no dimension of the operator's, with no configuration file", async () => {
   const directory = join(scratchFolder(), "new");
   await turnscope("restore", BACKUP, "--data-dir", directory);
-  expect(await turnscope("rebuild", "--data-dir", directory)).toMatchObject({
-    status: 0,
-    stderr: expect.stringContaining("no --config"),
-  });
+  expect(await turnscope("rebuild", "--data-dir", directory)).toMatchObject({ status: 0, stderr: "" });
 });

@@ -61,12 +61,13 @@ it("reads a backup that was saved again on Windows, and still checks it", async 
 it("tells of turns that come for a day which has expired", async () => {
   const dayMs = Math.floor(Date.parse(turnsFrom(kit)[0].at) / DAY_MS) * DAY_MS;
   const lateDays = [];
-  const expire = () => dropExpired(db, { turns: "1d" }, dayMs + 3 * DAY_MS, Promise.resolve, (ms) => lateDays.push(ms));
+  const onDropped = (_, ms, wasFinal) => wasFinal && lateDays.push(ms);
+  const expire = () => dropExpired(db, { turns: "1d" }, dayMs + 3 * DAY_MS, async () => undefined, onDropped);
   await build(kit.slice(0, 20));
   await rollUp(db);
   await expire();
   expect([await storedTurns(db), lateDays]).toEqual([[], []]);
-  await build(kit.slice(20));
+  await build(kit.slice(20).map((span) => ({ ...span, traceId: "ab".repeat(16) })));
   await expire();
   expect([await storedTurns(db), lateDays]).toEqual([[], [dayMs]]);
 });

@@ -173,26 +173,6 @@ describe("a backup", () => {
     expect(await dataOf()).toEqual(before);
   });
 
-  it("gives every turn even if the process dies as the turns go in", async () => {
-    await store(db, kit, Date.now() - 3_600_000);
-    await store(db, spansOf("pipecat/A"));
-    const builder = newBuilder(db);
-    await builder.catchUp();
-    await builder.stop();
-    const [text, before] = [await backUp(), await storedTurns(db)];
-    await emptyTables(db);
-    const command = db.upkeep.command.bind(db.upkeep);
-    const spy = vi
-      .spyOn(db.upkeep, "command")
-      .mockImplementation((statement) =>
-        /`turns(_local)?`.* ATTACH/.test(statement.text) ? Promise.reject(new Error("died")) : command(statement),
-      );
-    await expect(restore(text)).rejects.toThrow("died");
-    spy.mockRestore();
-    await newBuilder(db).catchUp();
-    expect(await storedTurns(db)).toEqual(before);
-  });
-
   it("changes nothing unless it is whole, known and wanted, and never doubles", async () => {
     await store(db, kit);
     const text = await backUp();

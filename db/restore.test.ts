@@ -25,6 +25,7 @@ it.each([
   ["the new spans are attached", /^ALTER TABLE \S+`spans` ATTACH/, "kit"],
   ["their table is dropped", /^DROP TABLE IF EXISTS \S+_spans`/, "kit"],
   ["the old turns are emptied", /^TRUNCATE TABLE \S+`turns`/, "kit"],
+  ["the new turns are attached", /^ALTER TABLE \S+`turns` ATTACH/, "kit"],
 ])("leaves one whole set of data if a restore dies just before %s", async (_, statement, survivor) => {
   await fill("kit");
   const backup = [];

@@ -143,7 +143,7 @@ describe("a stored SLO", () => {
     await server.stop("SIGKILL");
     server = await serve(directory, "--config", config);
     expect((await server.get("slos")).slos).toEqual([
-      { ...slo, objective: 0.5 },
+      { ...slo, objective: 0.5, revision: expect.any(String) },
       expect.objectContaining({ origin: "file" }),
     ]);
     await ask("DELETE", path);

@@ -205,7 +205,7 @@ it.each(["1h", "1d"])("counts a window of %s once, to the millisecond, for a pag
   const inside = turns.filter(({ at }) => Date.parse(at) >= fromMs && Date.parse(at) < nowMs);
   const reads = vi.spyOn(db.read, "rows");
   const preview = await previewOf(db.read, slo, withSlo().settings.alerting, nowMs);
-  const counts = reads.mock.calls.filter(([, { text }]) => !text.includes("AS coverage"));
+  const counts = reads.mock.calls.filter(([, { text }]) => text.includes("AS bad"));
   const spansMs = counts.map(([, { text }]) => {
     const [from, to] = text.match(/\d{13}/g).map(Number);
     return to - Math.max(from, fromMs);

@@ -104,7 +104,7 @@ it("says when the builder is a minute behind", async () => {
   await saveCheckpoint(db.build, ORIGIN_MS - 60 * MINUTE);
   await store(db, turn({ audio: [500, 900] }), ORIGIN_MS);
   expect((await run.at(0.2)).problem, "after an idle hour").toBeNull();
-  expect((await run.at(1)).problem).toContain("The builder is 1 minute behind");
+  expect((await run.at(1)).problem).toContain("The builder is 60 seconds behind");
   await saveCheckpoint(db.build, ORIGIN_MS);
   expect((await run.at(2)).problem).toBeNull();
 });
