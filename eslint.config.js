@@ -17,7 +17,7 @@ const UNTYPED = [
 ];
 
 export default defineConfig(
-  globalIgnores(["**/dist/", ".next/", "next-env.d.ts", "interop/.envs/", "models/.venv/", "test-results/"]),
+  globalIgnores(["**/dist/", ".next/", "next-env.d.ts", "interop/.envs/", "**/.venv/", "test-results/"]),
   js.configs.recommended,
   typescript.configs.strictTypeChecked,
   {

@@ -76,3 +76,8 @@ it("reads no-break spaces as spaces, and a budget with no stages", () => {
   const text = "services:\u00a0\n\u00a0\u00a0'a\u00a0b':\n    budget:\u00a0{ totalMs: 1300 }";
   expect(parse(text).services).toEqual({ "a\u00a0b": { budget: { totalMs: 1300, stagesMs: {} } } });
 });
+
+it("reads past a zero-width space, and refuses curly quotes", () => {
+  expect(Object.keys(parse("services:\n  support\u200b: { budget: cascade }").services)).toEqual(["support"]);
+  expect(() => parse("services:\n  “support”: { budget: cascade }")).toThrow("t.yaml:2: use straight quotes");
+});

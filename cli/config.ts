@@ -20,9 +20,10 @@ export async function loadSettings(file: string | undefined): Promise<Settings> 
 }
 
 export function parseSettings(text: string, file: string, variables: NodeJS.ProcessEnv): Settings {
-  // Web pages and chat programs put no-break spaces into what is copied from them. In quotes, one may be meant.
+  // Web pages and chat programs put odd spaces into what is copied from them. In quotes, one may be meant.
   const lines = text
     .split(/\r\n?|\n/)
+    .map((line) => line.replace(/("[^"]*"|'[^']*')|[\u200b\u2060\ufeff]/g, "$1"))
     .map((line) => line.replace(/("[^"]*"|'[^']*')|[\u00a0\u2007\u202f]/g, (_, quoted?: string) => quoted ?? " "));
   const lineCounter = new LineCounter();
   const document = parseDocument(lines.join("\n"), { lineCounter, prettyErrors: false, logLevel: "error" });
@@ -59,6 +60,9 @@ function noteMisreadings(document: Document, note: Note): void {
   visit(document, {
     Alias(_, alias) {
       if (!alias.resolve(document)) note(alias.range?.[0], QUOTE_IT);
+    },
+    Scalar(_, { type, value, range }) {
+      if (type === "PLAIN" && /^[“”„‘’]/.test(String(value))) note(range?.[0], 'use straight quotes, as in "text"');
     },
     Pair(_, { key, value }) {
       if (value !== null || !isNode(key)) return;

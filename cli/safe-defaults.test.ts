@@ -140,6 +140,12 @@ it("refuses a name that is no filter and no dimension, in a query, an SLO and a 
   expect(await server.allTurns("failed=0")).toEqual(await server.allTurns("failed=false"));
   expect(await server.allTurns("failed=1")).toEqual((await server.allTurns()).filter(({ failed }) => failed));
 
+  for (const [path, message] of [
+    ["incidents?sol=a", /^sol: .* slo$/],
+    ["alerts?state=firing", /^state: /],
+    ["summary?search=a", /^search: /],
+  ])
+    expect((await (await fetch(`${server.url}/api/v1/${path}`)).json()).error.message).toMatch(message);
   const create = async (more) =>
     (await sendJson(`${server.url}/api/v1/slos`, "POST", latencySlo({ channels: [], ...more }))).json();
   expect((await create({ filter: { servce: "x" } })).error.message).toMatch(/service$/);

@@ -35,7 +35,7 @@ export interface View {
   conditions: [name: string, values: string[]][];
   /** Parameters of the address that are no filter, such as a mistyped one. */
   ignored: string[];
-  /** The conditions and the range, for `useApi`. */
+  /** The conditions and the range, for `useApi`. A list adds its search. */
   filter: Parameters;
   get(name: string): string | null;
   choose(change: Change): void;
@@ -92,7 +92,10 @@ export function useView(): View {
     timeZone: zone && isTimeZone(zone) ? zone : undefined,
     conditions,
     ignored: [...new Set(asked.map(([name]) => name).filter((name) => !isKnown(name)))],
-    filter: { ...Object.fromEntries(conditions), ...(range ? { lastMs: RANGES[range].lastMs } : { from, to }) },
+    filter: {
+      ...Object.fromEntries(conditions.filter(([name]) => name !== "search")),
+      ...(range ? { lastMs: RANGES[range].lastMs } : { from, to }),
+    },
     get: (name) => query.get(name),
     // Next follows the browser's history, and this way asks the server for nothing.
     choose: (change) =>

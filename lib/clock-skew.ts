@@ -40,7 +40,9 @@ export function isSkewed({ firstAtMs, firstOffsetMs, requests }: Streak, offsetM
 }
 
 export function describeSkew({ service, offsetMs }: Pick<Skew, "service" | "offsetMs">): string {
-  const [whose, size] = [service || "an unnamed service", formatSpan(Math.abs(offsetMs))];
+  // A span is a moment old when it comes, which would make 3 hours read as 2.
+  const size = formatSpan(Math.round(Math.abs(offsetMs) / MINUTE_MS) * MINUTE_MS);
+  const whose = service || "an unnamed service";
   return offsetMs > 0
     ? `The clock of ${whose} is ${size} ahead of Turnscope's.`
     : `The clock of ${whose} is ${size} behind Turnscope's, or its spans come that late.`;

@@ -47,6 +47,7 @@ it("keeps flags, and named strings and numbers, and only the length of the rest"
 it.each([
   ["app", "lookup jane.doe@example.com", "lookup #"],
   ["app", "GET /v1/accounts/4242-4242/calls/7", "GET /v1/accounts/#/calls/#"],
+  ["app", "born 17MAR84, keys 5w6w7w8, ４１１１, ٠٥٠١٢", "born #, keys #, #, #"],
   ["voice", "voice.turn", "voice.turn"],
   ["pipecat.turn", "turn", "turn"],
   ["livekit-agents", "user_turn", "user_turn"],
@@ -59,6 +60,21 @@ it.each([
   const kept = remove(span(name, 0, 1, { scope, attributes: personal, resource: personal, events }));
   expect([kept.name, ...kept.events.map((event) => event.name)]).toEqual([masked, "dtmf:#", "dtmf:#", "dtmf"]);
   expect(JSON.stringify([kept.attributes, kept.resource, kept.events, kept.removed])).not.toMatch(/[2-9]|jane|example/);
+});
+
+it("masks what is put into a label, and keeps no number under a name that only looks conventional", () => {
+  const attributes = {
+    ...{ "error.type": "bad card 4000 0000 0000 0707", "voice.turn.input": "dtmf 91", "voice.tag.jo@example.com": "x" },
+    ...{ "gen_ai.request.card": 4242, "gen_ai.usage.card": 4242, "exception.type": "503", "voice.tag.offer2026": "a" },
+  };
+  const kept = remove(span("voice.turn", 0, 1, { scope: "for jo@example.com", attributes }));
+  expect([kept.scope, kept.attributes]).toEqual([
+    "for #",
+    {
+      ...{ "error.type": "bad card #", "voice.turn.input": "dtmf #", "voice.tag.#": "x" },
+      ...{ "exception.type": "503", "voice.tag.offer2026": "a" },
+    },
+  ]);
 });
 
 it("keeps what the operator names", () => {

@@ -2,7 +2,7 @@
 // something names it.
 import { ATTRIBUTE, TAG_PREFIX } from "../kit/convention";
 import { LOOKUP_ATTRIBUTE, lookupRemover, type LookupHash } from "./lookup";
-import { maskKey, maskName } from "./masking";
+import { maskKey, maskLabel, maskName } from "./masking";
 import type { Settings } from "./settings";
 import { sharedText } from "./shared-text";
 import { SOURCES, sourceOf } from "./sources";
@@ -33,7 +33,9 @@ const KEPT_EVERYWHERE = [
 /** The measurements of OpenTelemetry's conventions, and what Turnscope itself took out of content. */
 const CONVENTIONAL_NUMBER = new RegExp(
   [
-    /^gen_ai\.(usage|latency|request|response)\./,
+    /^gen_ai\.latency\.(e2e|time_\w+)$/,
+    /^gen_ai\.(usage|request|response)\.[\w.]*(tokens|seconds|characters|time_to_first_chunk)$/,
+    /^gen_ai\.request\.(temperature|top_[pk]|n|choice\.count|\w+_penalty)$/,
     /^(http|rpc|db)\.[\w.]*(status_code|size|length|count|returned_rows)$/,
     /^(server|client|network\.(peer|local)|net\.(peer|host))\.port$/,
     /^(process\.(parent_)?pid|thread\.id|code\.(lineno|line\.number))$/,
@@ -42,6 +44,12 @@ const CONVENTIONAL_NUMBER = new RegExp(
     .map(({ source }) => source)
     .join("|"),
 );
+/** These are meant for a word from a short list, but programs put a message or the keys pressed there. */
+const MASKS = new Map<string, (text: string) => string>([
+  [ATTRIBUTE.errorType, maskLabel],
+  ["exception.type", maskLabel],
+  [ATTRIBUTE.input, maskName],
+]);
 /** A longer list of numbers is an embedding, token ids or audio. */
 const LONGEST_KEPT_LIST = 4;
 /** Not even a flag is kept under these, nor a number that lies among a framework's own. */
@@ -93,6 +101,7 @@ function textFilter(settings: Settings): ContentFilter {
     return {
       ...span,
       name: sharedText(maskName(span.name)),
+      scope: maskScope(span.scope),
       attributes: facts ? { ...attributes, ...facts } : attributes,
       removed: Object.keys(removed).length > 0 ? removed : NOTHING,
       events,
@@ -112,13 +121,23 @@ function keep(
 ): Attributes {
   let kept: Attributes | undefined;
   for (const [key, value] of Object.entries(attributes)) {
-    if (allowed.has(key) || key.startsWith(TAG_PREFIX))
-      (kept ??= {})[key] = typeof value === "string" ? sharedText(value) : value;
+    const isTag = key.startsWith(TAG_PREFIX);
+    if (isTag || allowed.has(key))
+      (kept ??= {})[isTag ? TAG_PREFIX + maskLabel(key.slice(TAG_PREFIX.length)) : key] = keptForm(key, value);
     else if (isMeasurement(key, value, source)) (kept ??= {})[maskKey(key)] = value;
     else if (removed) removed[maskKey(key)] = lengthOf(value);
   }
   return kept ?? NOTHING;
 }
+
+function keptForm(key: string, value: AttributeValue): AttributeValue {
+  const mask = MASKS.get(key);
+  if (mask) return sharedText(mask(String(value)));
+  return typeof value === "string" ? sharedText(value) : value;
+}
+
+/** An npm package's name starts with "@", or has one before its version. */
+const maskScope = (scope: string): string => (/\w@[a-z]/i.test(scope) ? maskLabel(scope) : scope);
 
 function isMeasurement(key: string, value: AttributeValue, source?: Source): boolean {
   if (typeof value === "string" || CONTENT_KEY.test(key)) return false;

@@ -2,6 +2,7 @@ import { backlogs, lastAttempts } from "../db/outbox";
 import { timeOf } from "../lib/alerts/wording";
 import type { CHANNEL_ROUTES, ChannelStatus } from "../lib/api/channel-routes";
 import { DAY_MS } from "../lib/duration";
+import { listOf } from "../lib/wording";
 import { ApiError } from "./errors";
 import { testChannel } from "./notify/channel-test";
 import type { ApiParts, HandlersOf } from "./parts";
@@ -11,7 +12,6 @@ const WEEK_MS = 7 * DAY_MS;
 /** Longer than any wait between two retries. */
 const STALLED_MS = 90_000;
 const STALLED = "Notifications are waiting, and nothing is sending them. Check that the alerts role is running.";
-const MISSING = "An SLO names this channel, and the configuration file has none of that name. Edit the SLO.";
 
 export const channelHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof CHANNEL_ROUTES> => ({
   async channels() {
@@ -35,14 +35,18 @@ export const channelHandlers = ({ db, settings }: ApiParts): HandlersOf<typeof C
         abandoned,
       };
     });
-    const named = new Set((await loadSlos(db, settings)).flatMap((slo) => (slo.goal ? [] : slo.channels)));
+    const slos = (await loadSlos(db, settings)).filter(({ goal }) => !goal);
+    const named = new Set(slos.flatMap((slo) => slo.channels));
     const missing = [...named].filter((name) => !settings.channels.some((channel) => channel.name === name));
-    const lastError = { at: timeOf(nowMs), message: MISSING };
+    const errorOf = (name: string): ChannelStatus["lastError"] => {
+      const users = listOf(slos.filter((slo) => slo.channels.includes(name)).map((slo) => `"${slo.name}"`));
+      return { at: timeOf(nowMs), message: `The configuration file has no such channel. Choose another for ${users}.` };
+    };
     const nothingSent = { type: null, severity: null, lastDeliveredAt: null, undelivered: 0, abandoned: 0 };
     return {
       channels: [
         ...channels,
-        ...missing.map((name) => ({ name, health: "failing" as const, lastError, ...nothingSent })),
+        ...missing.map((name) => ({ name, health: "failing" as const, lastError: errorOf(name), ...nothingSent })),
       ],
     };
   },

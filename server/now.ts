@@ -1,3 +1,4 @@
+import { loadSkews } from "../db/clock-skews";
 import { lastHeard, recentByService, trafficBefore } from "../db/recent";
 import type { TurnFilter } from "../lib/api/filter";
 import { greatest } from "../lib/collections";
@@ -17,6 +18,9 @@ export async function whatIsWrongNow(parts: ApiParts, { dimensions }: TurnFilter
   const since = (agoMs: number): TurnFilter => ({ dimensions, fromMs: nowMs - agoMs, toMs: nowMs + CLOCK_SKEW_MS });
   const [budgets, heard] = await Promise.all([loadBudgets(parts, preset), lastHeard(db, since(REMEMBERED_MS))]);
   const quiet = new Map([...heard].filter(([, lastMs]) => nowMs - lastMs >= LEAST_SILENCE_MS));
+  // A sender whose clock is behind has not stopped, however old its turns look.
+  for (const { service, seenAtMs } of quiet.size > 0 ? await loadSkews(db, nowMs) : [])
+    if (nowMs - seenAtMs < LEAST_SILENCE_MS) quiet.delete(service);
   const [recent, silences] = await Promise.all([
     recentByService(db, since(NOW_MS), budgets.totalsMs),
     trafficBefore(db, { dimensions }, quiet),

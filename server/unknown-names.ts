@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { loadOwnDimensions } from "../db/turn-settings";
 import { RESERVED_PARAMETERS } from "../lib/api/filter";
+import { nearestName } from "../lib/nearest-name";
 import { isBuiltInDimension, unknownDimensionAdvice } from "../lib/turns/dimension-names";
 import { ApiError } from "./errors";
 import type { ApiParts } from "./parts";
@@ -24,9 +25,17 @@ export async function refuseUnknownDimensions(
 
 /** On a route that takes filters, a parameter that it does not name is a dimension. */
 export async function refuseUnknownParameters(parts: ApiParts, input: z.ZodType, query: object): Promise<void> {
-  if (!(input instanceof z.ZodObject) || !input.def.catchall) return;
-  if ("range" in query) throw new ApiError("invalid_request", "range: only the dashboard takes this; use from and to");
+  if (!(input instanceof z.ZodObject)) return;
   const parameters = Object.keys(input.shape);
+  const stray = Object.keys(query).find(
+    (name) => !parameters.includes(name) && (!input.def.catchall || name === "search"),
+  );
+  if (stray !== undefined) {
+    const nearest = input.def.catchall ? undefined : nearestName(stray, parameters);
+    const advice = nearest === undefined ? "" : `; the nearest name is ${nearest}`;
+    throw new ApiError("invalid_request", `${stray}: this route has no such parameter${advice}`);
+  }
+  if ("range" in query) throw new ApiError("invalid_request", "range: only the dashboard takes this; use from and to");
   if ("order" in query && parameters.includes("sort") && !Object.hasOwn(parts.settings.dimensions, "order"))
     throw new ApiError("invalid_request", "order: there is no such parameter; the nearest name is sort");
   const names = Object.entries(query).flatMap(([name, value]) =>

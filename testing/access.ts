@@ -40,11 +40,11 @@ export function exportByGrpc(
 }
 
 /** A new self-signed certificate for this machine. */
-export function certificate(keyFlags = ["-nodes"]) {
+export function certificate(keyFlags = ["-nodes"], address = "127.0.0.1") {
   const folder = scratchFolder();
   const [cert, key] = [join(folder, "cert.pem"), join(folder, "key.pem")];
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -days 1 -subj /CN=localhost".split(" ");
-  const names = ["-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"];
+  const names = ["-addext", `subjectAltName=${address === "127.0.0.1" ? "DNS:localhost," : ""}IP:${address}`];
   execFileSync("openssl", [...request, ...names, ...keyFlags, "-out", cert, "-keyout", key], { stdio: "pipe" });
   return { cert, key };
 }

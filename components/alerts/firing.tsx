@@ -75,7 +75,7 @@ export function Firing({ alert }: { alert: Alert }): ReactNode {
       </div>
       <div>
         <p>{summary}</p>
-        {cause && <p className={styles.cause}>{cause.text}</p>}
+        {cause && cause.text !== summary && <p className={styles.cause}>{cause.text}</p>}
         {problem && <p className="bad">{problem}</p>}
       </div>
       {figures.length > 0 && (

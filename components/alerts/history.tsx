@@ -42,7 +42,7 @@ function Past({ incident, isNamed }: { incident: Incident; isNamed: boolean }): 
           )}
           {summary}
         </p>
-        {cause && <p className="muted">{cause.text}</p>}
+        {cause && cause.text !== summary && <p className="muted">{cause.text}</p>}
         <IncidentLinks incident={incident} />
       </div>
     </li>

@@ -44,6 +44,7 @@ export function ListPanel<Order extends string>(props: ListPanelProps<Order>): R
   const csvUrl = (): string =>
     apiUrl(`${name}Csv`, {
       ...view.filter,
+      search: view.get("search"),
       sort: sorting.order,
       timeZone: view.timeZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone,
     });

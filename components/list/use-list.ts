@@ -26,17 +26,18 @@ const hasRows = (page: ReplyOf<ListName> | undefined): boolean =>
 
 /** A list and its totals, as they were when first read. Only an empty one keeps looking. */
 export function useList<Name extends ListName>(name: Name, sort: string): List<Name> {
-  const { filter, budget } = useView();
+  const view = useView();
+  const search = view.get("search");
   // The default range depends on how old the data is.
   const enabled = useApi("status").isFetched;
-  const parameters: Parameters = { ...filter, budget };
+  const parameters: Parameters = { ...view.filter, search, budget: view.budget };
   const pages = useInfiniteQuery({
     queryKey: ["list", name, parameters, sort],
     queryFn: ({ pageParam, signal }) =>
       fetchApi(name, { ...parameters, sort, limit: ROWS_PER_PAGE, cursor: pageParam }, { signal }),
     initialPageParam: null as string | null,
     getNextPageParam: (page: ReplyOf<ListName>) => page.nextCursor,
-    refetchInterval: ({ state }) => !hasRows(state.data?.pages[0]) && REFRESH_MS[filter.search ? "calm" : "live"],
+    refetchInterval: ({ state }) => !hasRows(state.data?.pages[0]) && REFRESH_MS[search ? "calm" : "live"],
     enabled,
     ...HELD,
   }) as List<Name>["pages"];

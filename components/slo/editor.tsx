@@ -150,7 +150,7 @@ export function SloEditor({ start, isNew, onClose }: Props): ReactNode {
   const known = useApi("channels", {}, { refresh: "calm" }).data?.channels.flatMap(({ name, type }) =>
     type ? [name] : [],
   );
-  const chosen = draft.channels ?? (known?.length === 1 ? known : []);
+  const chosen = draft.channels ?? known ?? [];
   const name = draft.name ?? suggestedName(draft, taken);
   const { measure, mistake } = measureOf(draft);
   const save = useChange(() => {

@@ -23,7 +23,7 @@ import { coveredOf, runOutOf } from "./standing";
 
 type Report = UseQueryResult<ReplyOf<"slo">>;
 
-function headlineOf(slos: DefinedSlo[], reports: Report[]): Headline {
+function headlineOf(slos: DefinedSlo[], reports: Report[], broken: number): Headline {
   if (reports.some(({ isPending }) => isPending))
     return { tone: "unknown", label: "Loading", sentence: "Counting turns…" };
   // A goal is something to work towards, so missing one is no trouble.
@@ -44,8 +44,10 @@ function headlineOf(slos: DefinedSlo[], reports: Report[]): Headline {
     incomplete > 0 && `${formatCount(incomplete)} with too many unmeasured turns to tell`,
     unknown > 0 && `${formatCount(unknown)} with no data`,
   ].filter((clause) => clause !== false);
-  const sentence = `Of ${countOf(standings.length, judgesGoals ? "goal" : "SLO")}: ${clauses.join(", ")}.`;
+  const doubt = broken > 0 ? ` ${countOf(broken, "alert")} ${broken === 1 ? "is" : "are"} broken.` : "";
+  const sentence = `Of ${countOf(standings.length, judgesGoals ? "goal" : "SLO")}: ${clauses.join(", ")}.${doubt}`;
   if (missed > 0) return { tone: "bad", label: "Missed", sentence };
+  if (broken > 0) return { tone: "caution", label: "Broken", sentence };
   if (atRisk > 0) return { tone: "caution", label: "At risk", sentence };
   if (incomplete > 0) return { tone: "unknown", label: "Incomplete", sentence };
   return unknown > 0 ? { tone: "unknown", label: "No data", sentence } : { tone: "good", label: "Met", sentence };
@@ -98,6 +100,7 @@ function Row({ slo, report, alert }: { slo: DefinedSlo; report: Report; alert: A
           {words.describeSlo(slo)} · {words.describeFilter(slo.filter)}
           {slo.origin === "file" && " · From the file"}
         </small>
+        {alert?.problem && <small className="bad">{alert.problem}</small>}
       </th>
       <Figures report={report} />
       <td>
@@ -126,7 +129,7 @@ function Table({ slos }: { slos: DefinedSlo[] }): ReactNode {
   });
   return (
     <>
-      <Verdict name="Summary" headline={headlineOf(slos, reports)} />
+      <Verdict name="Summary" headline={headlineOf(slos, reports, alerts.filter(({ problem }) => problem).length)} />
       <Panel title="Objectives" hint="Each over its own window, up to now. A goal is tracked, but never alerts.">
         <Scrolling label="SLOs">
           <table className={styles.list}>

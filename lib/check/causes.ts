@@ -33,7 +33,10 @@ export function slowCause(slow: Run, budget: Budget): Cause {
   const queueMs = meanQueueMs(slow);
   const queued = canQueue(stage) && queueMs >= shares[stage] / 4 ? ` They queued for ${formatMs(queueMs)}.` : "";
   const took = `${formatMs(shares[stage])} on average in ${countOf(slow.length, "slow turn")}`;
-  const text = `${nameOf(stage, slow)} took ${took}, against ${formatMs(allowanceMs(budget, stage))} in the budget.${queued}`;
+  const allowedMs = allowanceMs(budget, stage);
+  const measure =
+    shares[stage] > allowedMs ? `against ${formatMs(allowedMs)} in the budget` : "and no stage was over its budget";
+  const text = `${nameOf(stage, slow)} took ${took}, ${measure}.${queued}`;
   return { stage, text, calls: worstCalls(slow) };
 }
 

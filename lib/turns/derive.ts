@@ -70,7 +70,9 @@ function deriveCall(
   const conversationId = conversationIdIn(facts) ?? traceId;
   const callDimensions = dimensionsIn(facts);
   const operatorsDimensions = operatorsOwn(callDimensions, settings);
-  const sourceDimensions: Record<string, string> = source.instrumentation ? { instrumentation: source.instrumentation } : {};
+  const sourceDimensions: Record<string, string> = source.instrumentation
+    ? { instrumentation: source.instrumentation }
+    : {};
   const timelines = source
     .read(tree.without(isEngineSpan), settings)
     .filter((timeline) => timeline.start >= position.fromMs)

@@ -3,7 +3,7 @@ import { isBreach, type Condition } from "../../lib/alerts/transition";
 import { describeSkew, LEAST_SKEW_MS, type Skew } from "../../lib/clock-skew";
 import { greatest, groupBy, isPresent } from "../../lib/collections";
 import type { Slo } from "../../lib/slo/slo";
-import type { Reading, Sources, Watch } from "./watch";
+import type { Moment, Reading, Sources, Watch } from "./watch";
 
 type Filter = Slo["filter"];
 
@@ -12,14 +12,17 @@ const URGENCY: Condition[] = ["no_data", "well", "lingering", "pending", "ticket
 const admits = (filter: Filter, name: string, value: string | null): boolean =>
   filter[name] === undefined || [filter[name]].flat().includes(value ?? "");
 
+export const skewsWithin = async (filter: Filter, moment: Moment): Promise<Skew[]> =>
+  (await moment.skews()).filter(
+    ({ service, instance }) => admits(filter, "service", service) && admits(filter, "instance", instance),
+  );
+
 /** Also reads the turns of each sender with a wrong clock, at the time that its own clock shows. The worst reading counts. */
 export function onEveryClock({ db }: Sources, filter: Filter, backMs: number, watchFor: (of: Filter) => Watch): Watch {
   const own = watchFor(filter);
   let others = new Map<string, Watch>();
   return async (moment) => {
-    const skews = (await moment.skews()).filter(
-      ({ service, instance }) => admits(filter, "service", service) && admits(filter, "instance", instance),
-    );
+    const skews = await skewsWithin(filter, moment);
     const [before, readings] = [others, [await own(moment)]];
     others = new Map();
     const faults: string[] = [];

@@ -5,12 +5,13 @@ import type { Rule, RuleOf } from "../../lib/alerts/rules";
 import { dimensionsOf } from "../../lib/alerts/subject";
 import { badness, badOf, dashboardPath, formatPercent, lastSpan, timeOf } from "../../lib/alerts/wording";
 import { greatest } from "../../lib/collections";
-import { durationMs, MINUTE_MS } from "../../lib/duration";
+import { DAY_MS, durationMs, MINUTE_MS } from "../../lib/duration";
 import { formatSpan } from "../../lib/figures/now";
 import { countOf, formatCount, formatMs } from "../../lib/wording";
 import { explaining } from "./explain";
-import { onEveryClock } from "./other-clocks";
+import { onEveryClock, skewsWithin } from "./other-clocks";
 import { releaseWatch } from "./release-watch";
+import { unlessUnmatched } from "./unmatched";
 import { LINK_MARGIN_MS, type Reading, type Sources, type Watch } from "./watch";
 
 /** A window with too few turns is taken back this far at most. */
@@ -19,16 +20,23 @@ const FURTHEST_MS = 60 * MINUTE_MS;
 const LATE_MS = 15 * MINUTE_MS;
 /** After a start, senders get this long to deliver what they held. */
 const GRACE_MS = 2 * MINUTE_MS;
+/** A rule's own window is too short to tell a mistyped filter from a service that is seldom called. */
+const UNMATCHED_MS = 30 * DAY_MS;
 
 export function ruleWatch(sources: Sources, rule: Rule, engine: string | undefined): Watch {
   switch (rule.type) {
     case "threshold":
-      return onEveryClock(sources, rule.filter, 0, (filter) => thresholdWatch(sources, { ...rule, filter }));
+      return unlessUnmatched(
+        sources,
+        rule.filter,
+        UNMATCHED_MS,
+        onEveryClock(sources, rule.filter, 0, (filter) => thresholdWatch(sources, { ...rule, filter })),
+      );
     case "engine_queue":
     case "engine_down":
       return engineWatch(rule, engine);
     case "release":
-      return releaseWatch(sources, rule);
+      return unlessUnmatched(sources, rule.filter, UNMATCHED_MS, releaseWatch(sources, rule));
     case "quiet":
       return quietWatch(sources, rule);
   }
@@ -100,7 +108,10 @@ function engineWatch(rule: RuleOf<"engine_queue" | "engine_down">, name: string 
     const isDown = ({ up, scaledToZero }: typeof engine): boolean => !up && !scaledToZero;
     if (rule.type === "engine_down") {
       if (isDown(engine)) return breach(`${name} is down. ${engine.downReason ?? ""}`);
-      return reading("well", all.some(isDown) ? `${name} is not down.` : "No engine is down.");
+      return reading(
+        "well",
+        rule.engine !== undefined || all.some(isDown) ? `${name} is not down.` : "No engine is down.",
+      );
     }
     if (isDown(engine)) return reading("no_data", `${name} is down, so its queue is not known.`);
     if (engine.waiting === null) return reading("no_data", `${name} reports no queue.`);
@@ -115,10 +126,16 @@ function quietWatch({ db }: Sources, rule: RuleOf<"quiet">): Watch {
   const [dimensions, forMs] = [dimensionsOf(rule.filter), durationMs(rule.for)];
   let lastMs: number | null = null;
   let readUntilMs = -Infinity;
-  return async ({ nowMs, startedMs }) => {
+  return async (moment) => {
+    const { nowMs, startedMs } = moment;
     const fromMs = Math.max(nowMs - forMs, readUntilMs - LATE_MS, lastMs ?? -Infinity);
     lastMs = greatest([lastMs, (await extentOf(db, { dimensions, fromMs, toMs: nowMs })).lastMs]);
     readUntilMs = nowMs;
+    for (const { service, offsetMs } of await skewsWithin(rule.filter, moment)) {
+      const own = { dimensions: dimensionsOf({ ...rule.filter, service }), toMs: nowMs + offsetMs + MINUTE_MS };
+      const byItsClockMs = (await extentOf(db, { ...own, fromMs: nowMs + offsetMs - forMs })).lastMs;
+      if (byItsClockMs !== null) lastMs = greatest([lastMs, Math.min(byItsClockMs - offsetMs, nowMs)]);
+    }
     const range = { dimensions, fromMs: nowMs - forMs - LINK_MARGIN_MS, toMs: nowMs + LINK_MARGIN_MS };
     const shown = {
       figures: lastMs === null ? [] : [{ label: "Last turn", value: timeOf(lastMs) }],

@@ -3,6 +3,7 @@ import { burnWindows, lookBackMs } from "../../lib/alerts/burn-windows";
 import { dimensionsOf } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
 import { burnFigures, burnSummary } from "../../lib/alerts/wording";
+import { durationMs } from "../../lib/duration";
 import type { Slo } from "../../lib/slo/slo";
 import { explaining } from "./explain";
 import { MinuteCounts } from "./minute-counts";
@@ -24,7 +25,8 @@ export function burnReading(sources: Sources, slo: Slo, { condition, burn }: Bur
 export const sloWatch = (sources: Sources, slo: Slo): Watch =>
   unlessUnmatched(
     sources,
-    slo,
+    slo.filter,
+    durationMs(slo.window),
     onEveryClock(sources, slo.filter, lookBackMs(slo), (filter) => burnWatch(sources, { ...slo, filter })),
   );
 

@@ -2,41 +2,67 @@ import { summaryOf } from "../../db/turn-figures";
 import { extentOf } from "../../db/turn-extent";
 import { resolveAfterMs } from "../../lib/alerts/settings";
 import { dimensionsOf } from "../../lib/alerts/subject";
-import { durationMs, HOUR_MS } from "../../lib/duration";
+import type { TurnFilter } from "../../lib/api/filter";
+import { HOUR_MS } from "../../lib/duration";
 import type { Slo } from "../../lib/slo/slo";
+import { isBuiltInDimension } from "../../lib/turns/dimension-names";
 import { conditionLabel, countOf, listOf } from "../../lib/wording";
 import type { Sources, Watch } from "./watch";
 
-/** An SLO whose filter has matched no turn in its whole window, while other turns come, watches nothing. */
-export function unlessUnmatched({ db, settings }: Sources, slo: Slo, watch: Watch): Watch {
-  const dimensions = dimensionsOf(slo.filter);
-  const windowMs = durationMs(slo.window);
+type Dimensions = NonNullable<TurnFilter["dimensions"]>;
+
+const describe = (dimensions: Dimensions): string =>
+  listOf(dimensions.map(([name, values]) => conditionLabel(name, values)));
+
+/** Whether any turn of the window matches. After the first time it reads little, and nothing while it knows of one. */
+function watchForMatch({ db }: Sources, dimensions: Dimensions, windowMs: number): (nowMs: number) => Promise<boolean> {
   let [matchedMs, readUntilMs] = [-Infinity, -Infinity];
+  return async (nowMs) => {
+    if (matchedMs <= nowMs - windowMs) {
+      const fromMs = Math.max(nowMs - windowMs, readUntilMs - HOUR_MS);
+      matchedMs = (await extentOf(db, { dimensions, fromMs })).lastMs ?? matchedMs;
+      readUntilMs = nowMs;
+    }
+    return matchedMs > nowMs - windowMs;
+  };
+}
+
+/** A filter that has matched no turn in a whole window, while other turns come, watches nothing. */
+export function unlessUnmatched(sources: Sources, filter: Slo["filter"], windowMs: number, watch: Watch): Watch {
+  const { db, settings } = sources;
+  const dimensions = dimensionsOf(filter);
+  if (dimensions.length === 0) return watch;
+  const [gone] =
+    dimensions.find(([name]) => !isBuiltInDimension(name) && !Object.hasOwn(settings.dimensions, name)) ?? [];
+  const matches = watchForMatch(sources, dimensions, windowMs);
+  const alternatives = dimensions
+    .flatMap(([name, values]) => (values.length > 1 ? values.map((value): Dimensions => [[name, [value]]]) : []))
+    .map((one) => ({ one, matches: watchForMatch(sources, one, windowMs) }));
   let unmatchedSinceMs: number | null = null;
+
   return async (moment) => {
     const { nowMs } = moment;
     const reading = await watch(moment);
-    if (reading.condition !== "no_data") [matchedMs, unmatchedSinceMs] = [nowMs, null];
-    if (dimensions.length === 0 || matchedMs > nowMs - windowMs) return reading;
-
-    const fromMs = Math.max(nowMs - windowMs, readUntilMs - HOUR_MS);
-    matchedMs = (await extentOf(db, { dimensions, fromMs })).lastMs ?? matchedMs;
-    readUntilMs = nowMs;
-    if (matchedMs > nowMs - windowMs) return reading;
+    if (reading.condition !== "no_data" || (gone === undefined && (await matches(nowMs)))) {
+      unmatchedSinceMs = null;
+      for (const { one, matches } of alternatives)
+        if (!(await matches(nowMs)))
+          return { fault: `No turn matches ${describe(one)}. Check the spelling.`, ...reading };
+      return reading;
+    }
     const { turns } = await summaryOf(db, { fromMs: nowMs - HOUR_MS });
     if (turns < settings.alerting.minTurns) return reading;
 
-    const asked = listOf(dimensions.map(([name, values]) => conditionLabel(name, values)));
-    const fault = `No turn matches its filter (${asked}), so it watches nothing. Check the spelling.`;
+    const asked = describe(dimensions);
+    const advice = gone === undefined ? "Check the spelling." : `The configuration file has no dimension ${gone}.`;
     // Services that start together do not send their first turns at the same moment.
     const hasHeld = nowMs - (unmatchedSinceMs ??= nowMs) >= resolveAfterMs(settings.alerting);
-    const summary = `It is broken: ${countOf(turns, "turn")} came in the last hour, and none matches ${asked}.`;
     return {
       ...reading,
       condition: hasHeld || moment.open ? "ticket" : "no_data",
-      summary,
+      summary: `It is broken: ${countOf(turns, "turn")} came in the last hour, and none matches ${asked}.`,
       figures: [],
-      fault,
+      fault: `No turn matches its filter (${asked}), so it watches nothing. ${advice}`,
       cause: undefined,
       examples: undefined,
     };

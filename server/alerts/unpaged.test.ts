@@ -84,6 +84,42 @@ it("raises a ticket for an SLO that matches nothing while turns flow, until some
   expect((await run.told()).map(({ event }) => event)).toEqual(["opened", "resolved"]);
 });
 
+it("calls a rule broken as it does an SLO, and names one mistyped value among several", async () => {
+  const rule = { name: "rule", type: "threshold", indicator: latencySlo().indicator, rate: 0.1 };
+  const rules = [
+    { ...rule, filter: { service: "suport" } },
+    { name: "release", type: "release", filter: { service: "suport" } },
+  ];
+  const run = alerting(db, { slos: [latencySlo({ filter: { service: ["support", "sails"] } })], alerting: { rules } });
+  for (const minute of [0, 6, 20]) {
+    await play(minute, minute + 1, 400);
+    await run.evaluate(minute + 1);
+  }
+  const broken = { severity: "ticket", problem: expect.stringContaining("suport") };
+  expect(await run.alerts(21)).toMatchObject([
+    { state: "ok", problem: expect.stringContaining("sails") },
+    broken,
+    broken,
+  ]);
+});
+
+it("calls a stored SLO broken whose dimension has left the file, though old turns still have it", async () => {
+  await storeSlo(db.build, sloSchema.parse(latencySlo({ filter: { client: "acme" } })));
+  await play(0, 1, 400, { client: "acme" });
+  await play(200, 201, 400, { tenant: "acme" });
+  const run = alerting(db, { dimensions: { tenant: "app.client" } });
+  expect((await run.at(201)).problem).toContain("has no dimension client");
+});
+
+it.each([3 * 60, -8 * 60])("takes an agent whose clock is off by %i minutes for quiet only once it is", async (off) => {
+  const run = alerting(db, { alerting: { rules: [{ name: "quiet", type: "quiet", for: "2m" }] } });
+  await play(off, off + 5, 400);
+  const skew = { service: "support", instance: null, offsetMs: off * MINUTE, seenAtMs: ORIGIN_MS + 5 * MINUTE };
+  await saveSkew(db.build, skew);
+  await run.evaluate(1);
+  expect([(await run.at(5)).state, (await run.at(8)).state]).toEqual(["ok", "firing"]);
+});
+
 it.each([3 * 60, -8 * 60])("pages on the turns of an agent whose clock is off by %i minutes", async (off) => {
   const rule = { name: "rule", type: "threshold", indicator: latencySlo().indicator, rate: 0.1, for: "0s" };
   const run = alerting(db, { slos: [latencySlo({ window: "1d" })], alerting: { rules: [rule] } });

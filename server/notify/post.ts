@@ -2,6 +2,7 @@
 // address, and a reply can echo the request.
 import http, { STATUS_CODES, type IncomingMessage } from "node:http";
 import https from "node:https";
+import { checkServerIdentity } from "node:tls";
 import { codeOf } from "../../lib/errors";
 import { VERSION } from "../../lib/version";
 import { proxyAgentFor } from "./proxy";
@@ -46,6 +47,7 @@ const LONGEST_REASON = 100;
 /** Never rejects, and never follows a redirect. */
 export async function post({ url, headers, body }: Post, { timeoutMs, signal }: Patience): Promise<Reply> {
   let [timedOut, sent] = [false, false];
+  let agent: http.Agent | undefined;
   let request: http.ClientRequest | undefined;
   // Destroying a request does not end its wait for a proxy's tunnel.
   const over = new AbortController();
@@ -59,9 +61,13 @@ export async function post({ url, headers, body }: Post, { timeoutMs, signal }: 
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const address = new URL(url);
+      agent = proxyAgentFor(address, over.signal);
       request = (address.protocol === "https:" ? https : http).request(address, {
         method: body === undefined ? "GET" : "POST",
-        agent: proxyAgentFor(address, over.signal),
+        agent,
+        // In a tunnel, the agent would check an IP address's certificate against the proxy's name.
+        checkServerIdentity: (_, certificate) =>
+          checkServerIdentity(address.hostname.replace(/[[\]]/g, ""), certificate),
         signal,
         headers: {
           "user-agent": `Turnscope/${VERSION}`,
@@ -80,13 +86,13 @@ export async function post({ url, headers, body }: Post, { timeoutMs, signal }: 
     const answer = `${status} ${STATUS_CODES[status] ?? ""}`.trim();
     return {
       status,
-      error: `The receiver answered ${answer}${reason && `: ${reason}`}.`,
+      error: `The ${status === 407 ? "proxy" : "receiver"} answered ${answer}${reason && `: ${reason}`}.`,
       retryAfter: response.headers["retry-after"],
       mayHaveArrived: status >= 500,
     };
   } catch (error) {
     const text = timedOut ? `There was no reply within ${timeoutMs / 1000} s.` : networkError(error);
-    return { status: null, error: text, mayHaveArrived: sent };
+    return { status: null, error: agent ? `${text} It went by way of the proxy.` : text, mayHaveArrived: sent };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
