@@ -63,7 +63,10 @@ export class BatchFollower {
     const next = unseen
       .slice(0, BATCHES_PER_STEP)
       .filter((batch, position) => (taken += batch.spans) <= SPANS_PER_STEP || position === 0);
-    await taker.absorb(await this.#spansOf(next));
+    const spans = await this.#spansOf(next);
+    // The next step lists them again.
+    if (!spans) return 0;
+    await taker.absorb(spans);
     for (const batch of next) {
       this.#seen.set(keyOf(batch), batch.spans);
       this.backlog -= batch.spans;
@@ -91,10 +94,11 @@ export class BatchFollower {
     return this.#reached.findLast(({ atMs }) => atMs < putOffSinceMs);
   }
 
-  async #spansOf(batches: Batch[]): Promise<Span[]> {
+  async #spansOf(batches: Batch[]): Promise<Span[] | null> {
     const inMemory = batches.map((batch) => this.fresh.take(batch));
     const others = batches.filter((_, position) => !inMemory[position]);
     const stored = others.length > 0 ? await spansOfBatches(this.db, others, this.shard) : [];
+    if (!stored) return null;
     return inMemory
       .flatMap((spans) => spans?.filter(({ traceId }) => ownsTrace(this.shard, traceId)) ?? [])
       .concat(stored);

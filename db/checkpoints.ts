@@ -4,7 +4,7 @@ import { z } from "zod";
 import { greatest, least } from "../lib/collections";
 import { ALL_TRACES, shardName, type Shard } from "../lib/shard";
 import type { Connections } from "./connections";
-import { sql } from "./sql";
+import { moment, sql } from "./sql";
 
 const nameOf = (shard: Shard): string => (shard.count === 1 ? "turns" : `turns ${shardName(shard)}`);
 
@@ -39,10 +39,7 @@ export const saveCheckpoint = (db: Connections, receivedMs: number, shard = ALL_
 export async function builtUntil(db: Connections): Promise<number> {
   const nowMs = Date.now();
   const throughMs = await builtThrough(db);
-  const unbuilt = await db.rows(
-    z.unknown(),
-    sql`SELECT 1 FROM spans WHERE received > fromUnixTimestamp64Milli(toInt64(${throughMs}), 'UTC') LIMIT 1`,
-  );
+  const unbuilt = await db.rows(z.unknown(), sql`SELECT 1 FROM spans WHERE received > ${moment(throughMs)} LIMIT 1`);
   return unbuilt.length === 0 ? nowMs : throughMs;
 }
 
@@ -52,8 +49,8 @@ export async function unbuiltSpans(db: Connections, beforeMs: number): Promise<n
   if (fromMs === 0) return 0;
   const { spans } = await db.one(
     z.object({ spans: z.number() }),
-    sql`SELECT count() AS spans FROM spans WHERE received > fromUnixTimestamp64Milli(toInt64(${fromMs}), 'UTC')
-          AND received < fromUnixTimestamp64Milli(toInt64(${beforeMs}), 'UTC')`,
+    sql`SELECT count() AS spans FROM spans WHERE received > ${moment(fromMs)}
+          AND received < ${moment(beforeMs)}`,
   );
   return spans;
 }
@@ -63,7 +60,7 @@ export async function oldestUnbuiltMs(db: Connections): Promise<number | null> {
   const { oldestMs } = await db.one(
     z.object({ oldestMs: z.number().nullable() }),
     sql`SELECT toUnixTimestamp64Milli(minOrNull(received)) AS oldestMs FROM spans
-        WHERE received > fromUnixTimestamp64Milli(toInt64(${await builtThrough(db)}), 'UTC')`,
+        WHERE received > ${moment(await builtThrough(db))}`,
   );
   return oldestMs;
 }

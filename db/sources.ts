@@ -7,7 +7,7 @@ import type { Connections } from "./connections";
 import { coverageColumn, selectCoverage } from "./coverage";
 import { SERVICE } from "./per-service";
 import { OF_TURNS } from "./rollups/figures";
-import { allOf, raw, sql, type Sql } from "./sql";
+import { allOf, moment, raw, sql, type Sql } from "./sql";
 import { IS_UNMEASURED, matchingTurns, servicesIn } from "./turn-filter";
 import { mapOf } from "./turn-rows";
 
@@ -61,7 +61,7 @@ function matchingSpans(filter: TurnFilter): Sql {
   return allOf([
     ...(fromMs === undefined ? [] : [sql`start_us >= ${fromMs * 1000}`]),
     // This only skips partitions: a span arrives after it began, give or take a sender's clock.
-    ...(fromMs === undefined ? [] : [sql`received >= fromUnixTimestamp64Milli(${Math.max(fromMs - DAY_MS, 0)})`]),
+    ...(fromMs === undefined ? [] : [sql`received >= ${moment(fromMs - DAY_MS)}`]),
     ...(toMs === undefined ? [] : [sql`start_us < ${toMs * 1000}`]),
     ...(services.length > 0 ? [sql`${SPAN_SERVICE} IN (${services})`] : []),
   ]);

@@ -1,11 +1,11 @@
 import { randomInt } from "node:crypto";
 import { z } from "zod";
-import { greatest, least } from "../lib/collections";
+import { greatest, least, sum } from "../lib/collections";
 import { LIMITS } from "../lib/limits";
 import type { Shard } from "../lib/shard";
 import type { Attributes, Span } from "../lib/span";
 import type { Connections } from "./connections";
-import { allOf, idBytes, raw, sql, type Sql } from "./sql";
+import { allOf, idBytes, moment, raw, sql, type Sql } from "./sql";
 
 const NO_PARENT = "0".repeat(16);
 export const SPAN_COLUMNS = [
@@ -142,8 +142,6 @@ export async function cutsOfTraces(db: Connections, traceIds: readonly string[])
 const batchRow = z.object({ receivedMs: z.number(), batch: z.number(), spans: z.number() });
 export type Batch = z.infer<typeof batchRow>;
 
-const moment = (ms: number): Sql => sql`fromUnixTimestamp64Milli(toInt64(${ms}), 'UTC')`;
-
 /** Oldest first. */
 export const batchesSince = (db: Connections, sinceMs: number): Promise<Batch[]> =>
   db.rows(
@@ -152,14 +150,30 @@ export const batchesSince = (db: Connections, sinceMs: number): Promise<Batch[]>
         FROM spans WHERE received >= ${moment(sinceMs)} GROUP BY received, batch ORDER BY received, batch`,
   );
 
-export function spansOfBatches(db: Connections, batches: readonly Batch[], { index, count }: Shard): Promise<Span[]> {
+/** Null if fewer are there than were listed: another replica, which lags, has answered, or some were just erased. */
+export async function spansOfBatches(
+  db: Connections,
+  batches: readonly Batch[],
+  { index, count }: Shard,
+): Promise<Span[] | null> {
   const times = batches.map((batch) => batch.receivedMs);
-  const range = sql`received BETWEEN ${moment(least(times) ?? 0)} AND ${moment(greatest(times) ?? 0)}`;
   const keys = batches.map(({ receivedMs, batch }) => sql`(${receivedMs}, ${batch})`);
+  const inBatches = sql`received BETWEEN ${moment(least(times) ?? 0)} AND ${moment(greatest(times) ?? 0)}
+    AND (toUnixTimestamp64Milli(received), batch) IN (${keys})`;
+  const listed = sum(batches.map((batch) => batch.spans));
   // As `ownsTrace` has it.
   const isOwn =
     count === 1 ? raw("true") : sql`reinterpretAsUInt32(reverse(substring(trace, 13, 4))) % ${count} = ${index}`;
-  return selectSpans(db, sql`${range} AND (toUnixTimestamp64Milli(received), batch) IN (${keys}) AND ${isOwn}`);
+  const { stored, own } =
+    count === 1
+      ? { stored: listed, own: listed }
+      : await db.one(
+          z.object({ stored: z.number(), own: z.number() }),
+          sql`SELECT count() AS stored, countIf(${isOwn}) AS own FROM spans WHERE ${inBatches}`,
+        );
+  if (stored < listed) return null;
+  const spans = await selectSpans(db, sql`${inBatches} AND ${isOwn}`);
+  return spans.length < own ? null : spans;
 }
 
 export async function traceIdsAfter(db: Connections, traceId: string | null, limit: number): Promise<string[]> {

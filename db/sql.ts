@@ -31,6 +31,12 @@ export function idBytes(hex: string): Sql {
   return raw(`toFixedString(unhex('${hex}'), ${hex.length / 2})`);
 }
 
+const LAST_DATE_MS = Date.UTC(2149, 5, 6);
+
+/** A time to compare `received` with. Outside the range of a Date, some servers wrap it and skip every partition. */
+export const moment = (ms: number): Sql =>
+  sql`fromUnixTimestamp64Milli(toInt64(${Math.min(Math.max(ms, 0), LAST_DATE_MS)}), 'UTC')`;
+
 function literal(value: Value): string {
   if (value instanceof Sql) return value.text;
   // Hex needs no escaping, whatever the text holds.
