@@ -3,7 +3,7 @@ import { backupOf, noteRewrite } from "../db/backup";
 import { checkBackup, type Heading } from "../db/backup-format";
 import type { Database } from "../db/database";
 import { detachedParts, findConversation } from "../db/erasure";
-import { checkRoomFor, countOfRows, mutate, purgeOldParts } from "../db/mutations";
+import { checkRoomFor, countOfRows, mutate, purgeOldParts, requireEveryReplica } from "../db/mutations";
 import { dropStagingTables, refuseIfInUse, Staging } from "../db/restore";
 import { holdsSimulatedCalls } from "../db/simulated";
 import { tablesOf } from "../db/tables";
@@ -43,6 +43,7 @@ export class Steward implements DataKeeping {
         this.#refuseToMix(heading);
         if (!replace) await refuseIfInUse(db);
       };
+      await requireEveryReplica(db);
       try {
         await dropStagingTables(db);
         const staging = new Staging(db, await tablesOf(db));
@@ -64,6 +65,7 @@ export class Steward implements DataKeeping {
   erase(conversationId: string): Promise<Erased> {
     const { db, settings } = this.parts;
     return this.#only("An erasure", async () => {
+      await requireEveryReplica(db);
       const found = await findConversation(db, conversationId, settings);
       await checkRoomFor(db, [found.spans, found.turns, ...found.mentions]);
       await dropStagingTables(db);

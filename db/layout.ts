@@ -44,8 +44,13 @@ export class Layout {
   }
 
   /** A system table with the rows of every node. */
-  system(name: "parts" | "mutations" | "detached_parts"): Sql {
+  system(name: "one" | "parts" | "mutations" | "detached_parts"): Sql {
     return raw(this.cluster ? `clusterAllReplicas('${this.cluster}', system.${name})` : `system.${name}`);
+  }
+
+  /** The parts of one live replica of each shard. */
+  liveParts(): Sql {
+    return raw(this.cluster ? `cluster('${this.cluster}', system.parts)` : "system.parts");
   }
 
   createDatabase(): Sql {

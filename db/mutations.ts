@@ -2,16 +2,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { InputError } from "../lib/errors";
-import { StorageError } from "./connections";
 import type { Database } from "./database";
 import { identifier } from "./layout";
 import { raw, sql, type Sql } from "./sql";
 import { tablesOf } from "./tables";
 
-const POLL_MS = 100;
+const POLL_MS = 200;
 const SPARE_BYTES = 64 * 1024 * 1024;
 /** As in the migrations: a merge's sources must outlive the discovery that a full disk broke it. */
 const OLD_PARTS_LIFETIME = "old_parts_lifetime = 480";
+/** A server would answer at once, and a cluster would give up after three minutes. */
+const UNTIL_DONE = raw("mutations_sync = 2, distributed_ddl_task_timeout = 1700");
 
 export interface Change {
   table: string;
@@ -41,6 +42,17 @@ export async function checkRoomFor(db: Database, changes: readonly Change[]): Pr
   throw new InputError(`This needs ${megabytes(needed)} of free disk, and there is ${megabytes(free)}.`);
 }
 
+/** A replica that is down would keep what is removed, and hold up each statement for minutes before failing it. */
+export async function requireEveryReplica({ upkeep, layout }: Database): Promise<void> {
+  if (!layout.cluster) return;
+  const { down } = await upkeep.one(
+    z.object({ down: z.number() }),
+    sql`SELECT max(replicas) - count() AS down FROM (
+      SELECT shardCount() AS replicas FROM ${layout.system("one")} SETTINGS skip_unavailable_shards = 1)`,
+  );
+  if (down > 0) throw new InputError(`This needs every replica, and ${down} did not answer. Nothing was changed.`);
+}
+
 /** Resolves once the change is made on every replica. */
 export async function mutate(db: Database, change: Change): Promise<void> {
   const { upkeep, layout } = db;
@@ -48,20 +60,15 @@ export async function mutate(db: Database, change: Change): Promise<void> {
   if ((await countOfRows(db, change)) === 0) return;
   await checkRoomFor(db, [change]);
   const action = set ? sql`UPDATE ${set}` : raw("DELETE");
-  await upkeep.command(sql`ALTER TABLE ${layout.everywhere(table)} ${action} WHERE ${where}`);
-
-  const ofTable = sql`database = ${layout.database} AND table = ${layout.localName(table)}`;
-  const pending = (): Promise<{ failure: string }[]> =>
-    upkeep.rows(
-      z.object({ failure: z.string() }),
-      sql`SELECT latest_fail_reason AS failure FROM ${layout.system("mutations")} WHERE ${ofTable} AND NOT is_done`,
+  try {
+    await upkeep.command(sql`ALTER TABLE ${layout.everywhere(table)} ${action} WHERE ${where} SETTINGS ${UNTIL_DONE}`);
+  } finally {
+    // A failing mutation would be tried for ever, and a finished one leaves a record that names what it removed.
+    await upkeep.command(
+      layout.killMutations(sql`database = ${layout.database} AND table = ${layout.localName(table)}
+        AND (is_done OR latest_fail_reason != '')`),
     );
-  let left = await pending();
-  while (left.length > 0 && left.every(({ failure }) => failure === "")) left = await sleep(POLL_MS).then(pending);
-  // A failing mutation would be tried for ever, and a finished one leaves a record that names what it removed.
-  const failure = left.find((mutation) => mutation.failure !== "")?.failure;
-  await upkeep.command(layout.killMutations(failure ? ofTable : sql`${ofTable} AND is_done`));
-  if (failure) throw new StorageError(`Changing ${table} failed: ${failure}`);
+  }
 }
 
 /** Removes from the disk the parts that merges and mutations have replaced so far. */
@@ -80,7 +87,7 @@ export async function purgeOldParts(db: Database, tables: readonly string[]): Pr
   try {
     for (const table of tables.filter((name) => before.some((part) => part.table === layout.localName(name))))
       await upkeep.command(sql`ALTER TABLE ${layout.everywhere(table)} MODIFY SETTING old_parts_lifetime = 0`);
-    while ((await oldParts()).some(({ path }) => paths.has(path))) await sleep(2 * POLL_MS);
+    while ((await oldParts()).some(({ path }) => paths.has(path))) await sleep(POLL_MS);
   } finally {
     await protectOldParts(db);
   }

@@ -8,10 +8,14 @@ import type { Database } from "./database";
 import { noteExpiredTraces } from "./expired-traces";
 import { grainsIn, loadFinalBeforeMs, makeFinalBefore, noteDroppedBefore } from "./rollups/freshness";
 import { hasRows } from "./rows";
-import { raw, sql, type Sql } from "./sql";
+import { moment, raw, sql, type Sql } from "./sql";
 import { isRollup, tablesOf, type Table } from "./tables";
 
 const BY_DAY = `intDiv(at_ms, ${DAY_MS})`;
+/** A replica that is down is not waited for. It drops the day when it is back. */
+const DROP_SETTINGS = raw(
+  "max_partition_size_to_drop = 0, alter_sync = 1, distributed_ddl_output_mode = 'throw_only_active'",
+);
 
 /** Which setting a table's days expire by. One that is not partitioned by day is kept for ever. */
 export function retainedAs({ name, partitionKey }: Table): keyof Retention | null {
@@ -24,7 +28,7 @@ const partitionsOf = async ({ upkeep, layout }: Database, table: string): Promis
   (
     await upkeep.rows(
       z.object({ id: z.string() }),
-      sql`SELECT DISTINCT partition_id AS id FROM ${layout.system("parts")}
+      sql`SELECT DISTINCT partition_id AS id FROM ${layout.liveParts()}
           WHERE database = ${layout.database} AND table = ${layout.localName(table)} AND active AND rows > 0`,
     )
   ).map(({ id }) => id);
@@ -34,7 +38,7 @@ const startMsOf = (table: string, id: string): number =>
   table === "spans" ? Date.parse(id.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3")) : Number(id) * DAY_MS;
 
 async function hasUnbuiltSpans(db: Database, id: string): Promise<boolean> {
-  const built = sql`fromUnixTimestamp64Milli(toInt64(${await builtThrough(db.upkeep)}), 'UTC')`;
+  const built = moment(await builtThrough(db.upkeep));
   return hasRows(db.upkeep, sql`spans WHERE _partition_id = ${id} AND received > ${built}`);
 }
 
@@ -74,7 +78,7 @@ export async function dropExpired(
         await letBuildersFinish();
       }
       await db.upkeep.command(sql`ALTER TABLE ${db.layout.everywhere(table.name)}
-        DROP PARTITION ID ${partitionId(id)} SETTINGS max_partition_size_to_drop = 0`);
+        DROP PARTITION ID ${partitionId(id)} SETTINGS ${DROP_SETTINGS}`);
       if (table.name === "turns") await noteDroppedBefore(db.upkeep, startMs + DAY_MS);
       if (table.name === "spans" || table.name === "turns") onDropped?.(table.name, startMs, startMs < finalBeforeMs);
     }
