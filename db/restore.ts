@@ -4,9 +4,10 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { InputError } from "../lib/errors";
+import { codeOf, InputError } from "../lib/errors";
 import { noteRewrite } from "./backup";
 import type { Batch } from "./backup-format";
+import { StorageError } from "./connections";
 import type { Database } from "./database";
 import { identifier } from "./layout";
 import { LOOKUP_SECRET_TOPIC } from "./lookup-secrets";
@@ -17,10 +18,12 @@ import { raw, sql, type Sql } from "./sql";
 import { tablesOf, type Table } from "./tables";
 
 const STAGING_NAME = /^(restoring_[0-9a-f]{8}_)(.*?)(?:_local)?$/;
-/** With the backup's schema. */
-const DECIDED = /^decided_(\d+)$/;
-/** On a server, a decision that is younger than this may belong to a process that is still carrying it out. */
-const FINISHED_WITHIN_SECONDS = 30;
+/** With the backup's schema, and how many processes have tried before. */
+const DECIDED = /^decided_(\d+)_(\d+)$/;
+/** On a server, the process that is carrying a decision out writes to its table this often. */
+const HEARTBEAT_MS = 2000;
+const DEAD_AFTER_SECONDS = 30;
+const TABLE_ALREADY_EXISTS = "57";
 
 /** Even with no data of its own, a server can have rows in these that would hide restored ones. */
 const ALWAYS_EMPTIED = ["turns", "rollups", "checkpoints", "rederivations", "expired_traces"];
@@ -68,18 +71,54 @@ async function drop({ upkeep, layout }: Database, table: string): Promise<void> 
   for (const statement of layout.drop(table)) await upkeep.command(statement);
 }
 
+interface Decision {
+  prefix: string;
+  schema: number;
+  attempt: number;
+}
+
+const tableOf = ({ prefix, schema, attempt }: Decision): string => `${prefix}decided_${schema}_${attempt}`;
+
+/** Only one process can create the table, which makes it the one that carries the decision out. */
+async function claim(db: Database, decision: Decision): Promise<void> {
+  for (const model of (await tablesOf(db)).filter(({ name }) => name === "spans"))
+    for (const statement of db.layout.createLike(tableOf(decision), model)) await db.upkeep.command(statement);
+}
+
+async function latestDecision(db: Database): Promise<(Decision & Pick<Staged, "ageSeconds">) | undefined> {
+  const decisions = (await listStaged(db)).flatMap(({ prefix, name, ageSeconds }) => {
+    const [, schema, attempt] = DECIDED.exec(name) ?? [];
+    return schema ? [{ prefix, schema: Number(schema), attempt: Number(attempt), ageSeconds }] : [];
+  });
+  return decisions.sort((a, b) => b.attempt - a.attempt)[0];
+}
+
+const hasHeartbeat = ({ upkeep, layout }: Database, decision: Decision): Promise<boolean> =>
+  hasRows(
+    upkeep,
+    sql`${layout.liveParts()} WHERE database = ${layout.database} AND table = ${layout.localName(tableOf(decision))}
+      AND modification_time > now() - ${DEAD_AFTER_SECONDS}`,
+  );
+
 /** Returns whether there was one. It must run before anything reads the data. */
 export async function finishInterruptedRestore(db: Database): Promise<boolean> {
-  for (;;) {
-    const decision = (await listStaged(db)).find(({ name }) => DECIDED.test(name));
-    if (!decision) return false;
-    if (!db.isShared || decision.ageSeconds >= FINISHED_WITHIN_SECONDS) {
-      // The table that was being done may be half attached, so each that is left is emptied first.
-      await attachStaged(db, decision.prefix, Number(DECIDED.exec(decision.name)?.[1]), true);
-      return true;
+  for (let last = await latestDecision(db); last; last = await latestDecision(db)) {
+    if (db.isShared && (last.ageSeconds < DEAD_AFTER_SECONDS || (await hasHeartbeat(db, last)))) {
+      await sleep(1000);
+      continue;
     }
-    await sleep(1000);
+    const decision = { ...last, attempt: last.attempt + 1 };
+    try {
+      await claim(db, decision);
+    } catch (error) {
+      if (error instanceof StorageError && codeOf(error.cause) === TABLE_ALREADY_EXISTS) continue;
+      throw error;
+    }
+    // The table that was being done may be half attached, so each that is left is emptied first.
+    await carryOut(db, decision, true);
+    return true;
   }
+  return false;
 }
 
 /** Also those that an interrupted restore left. */
@@ -88,8 +127,21 @@ export async function dropStagingTables(db: Database): Promise<void> {
   for (const { prefix, name } of await listStaged(db)) await drop(db, prefix + name);
 }
 
+async function carryOut(db: Database, decision: Decision, replace: boolean): Promise<void> {
+  const beat = sql`INSERT INTO ${identifier(tableOf(decision))} (received) SELECT now64(3)`;
+  const heartbeat = db.isShared
+    ? setInterval(() => void db.ingest.command(beat).catch(() => undefined), HEARTBEAT_MS)
+    : undefined;
+  try {
+    await attachStaged(db, decision, replace);
+  } finally {
+    clearInterval(heartbeat);
+  }
+  for (let attempt = 0; attempt <= decision.attempt; attempt++) await drop(db, tableOf({ ...decision, attempt }));
+}
+
 /** Links the loaded parts into the real tables, which copies nothing. */
-async function attachStaged(db: Database, prefix: string, schema: number, replace: boolean): Promise<void> {
+async function attachStaged(db: Database, { prefix, schema }: Decision, replace: boolean): Promise<void> {
   const { upkeep, layout } = db;
   const staged = new Set((await listStaged(db)).flatMap((table) => (table.prefix === prefix ? [table.name] : [])));
   // A rollup of the data that was here may be under way, and must not pass for up to date.
@@ -99,17 +151,14 @@ async function attachStaged(db: Database, prefix: string, schema: number, replac
   const rankOf = (name: string): number => ["expired_traces", "turns", "known_traces", "spans"].indexOf(name);
   for (const name of TABLE_NAMES.filter((table) => staged.has(table)).sort((a, b) => rankOf(b) - rankOf(a))) {
     if ((replace && name !== "rollup_changes") || ALWAYS_EMPTIED.includes(name))
-      await upkeep.command(
-        sql`TRUNCATE TABLE ${layout.everywhere(name)} SETTINGS max_table_size_to_drop = 0, alter_sync = 2`,
-      );
+      await upkeep.command(sql`TRUNCATE TABLE ${layout.everywhere(name)} SETTINGS max_table_size_to_drop = 0`);
     await upkeep.command(
-      sql`ALTER TABLE ${layout.everywhere(name)} ATTACH PARTITION ALL FROM ${layout.local(prefix + name)} SETTINGS alter_sync = 2`,
+      sql`ALTER TABLE ${layout.everywhere(name)} ATTACH PARTITION ALL FROM ${layout.local(prefix + name)}`,
     );
     await drop(db, prefix + name);
   }
   await applyMigrationsAfter(upkeep, layout, schema);
   await noteRewrite(upkeep);
-  await drop(db, `${prefix}decided_${schema}`);
 }
 
 export class Staging {
@@ -140,9 +189,9 @@ export class Staging {
     // A running receiver goes on hashing with the secret that it has, and a session that was ended stays so.
     await this.db.upkeep.command(sql`INSERT INTO ${identifier(`${this.#prefix}preferences`)}
       SELECT * FROM preferences FINAL WHERE topic IN (${[LOOKUP_SECRET_TOPIC, SIGN_OUT_TOPIC]})`);
-    const [model] = this.tables;
-    if (model) await this.#create(`decided_${schema}`, model);
-    await attachStaged(this.db, this.#prefix, schema, replace);
+    const decision = { prefix: this.#prefix, schema, attempt: 0 };
+    await claim(this.db, decision);
+    await carryOut(this.db, decision, replace);
   }
 
   async #create(name: string, model: Table): Promise<void> {
