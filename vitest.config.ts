@@ -4,6 +4,8 @@ import { defaultExclude, defineConfig } from "vitest/config";
 
 /** They play many minutes of simulated calls, which CI's 15 minutes have no room for. */
 const SCENARIOS = "{pipeline,server}/**/*scenarios.test.ts";
+/** They need a ClickHouse server: see testing/storage.vitest.config.ts. */
+export const ON_A_SERVER = "{cli,db}/*server.test.ts";
 
 export default defineConfig({
   resolve: {
@@ -29,7 +31,7 @@ export default defineConfig({
             "{caller,cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts",
             "interop/calls/*.test.ts",
           ],
-          exclude: [...defaultExclude, SCENARIOS],
+          exclude: [...defaultExclude, SCENARIOS, ON_A_SERVER],
         },
       },
       { extends: true, test: { name: "scenarios", include: [SCENARIOS] } },

@@ -5,7 +5,8 @@ import { openDatabase } from "../db/database";
 import { SCHEMA, TABLE_NAMES } from "../db/migrate";
 import { raw } from "../db/sql";
 import { encodeJson } from "../lib/otlp/encode";
-import { breakableLink, CLUSTER, testServer } from "../testing/clickhouse";
+import { breakableLink } from "../testing/clickhouse/breakable-link";
+import { CLUSTER, testServer } from "../testing/clickhouse/server";
 import { cleanUp, FREE_PORTS, scratchFolder, start, turnscope } from "../testing/command";
 import { byEnd, fixture, readJson, spansOf } from "../testing/fixtures";
 import { everything } from "../testing/storage";
@@ -144,10 +145,10 @@ it.runIf(CLUSTER)("shards what has a trace by it, and refuses a newer database w
     expect(shardKeys[name], name).toBe(
       ["spans", "turns", "expired_traces", "known_traces"].includes(name) ? "cityHash64(trace)" : "toUInt8(0)",
     );
-    const sent = server.front?.clusterStatements.findLast(
-      (text) => text.includes(`\`${name}_local\` ON CLUSTER`) && text.startsWith("CREATE"),
+    const sent = server.proxy?.requests.findLast(
+      ({ text }) => text.includes(`\`${name}_local\` ON CLUSTER`) && text.startsWith("CREATE"),
     );
-    expect(sent ?? before.find((table) => table.name === `${name}_local`).ddl).toMatch(
+    expect(sent?.text ?? before.find((table) => table.name === `${name}_local`).ddl).toMatch(
       /ENGINE = Replicated\w*MergeTree/,
     );
   }

@@ -154,12 +154,15 @@ describe("a backup", () => {
     await rollUp(db);
     await receiversLookupHash(db.ingest);
     const held = await everything(db);
+    // ClickHouse 25 can read a decimal fraction one bit off.
+    const { isInexact } = await db.read.one(z.any(), raw("SELECT version() LIKE '25.%' AS isInexact"));
     for (const { name, columns } of await tablesOf(db)) {
       if (held[name].length > 0) continue;
       const filled = columns.filter(({ kind, name }) => (kind === "" || kind === "DEFAULT") && name !== "at_ms");
       const structure = filled.map(({ name, type }) => `${name} ${type}`).join();
       const valueOf = ({ name, type }) => {
         if (/^(UInt8|Bool)$/.test(type)) return 0;
+        if (isInexact && type.includes("Float")) return `toInt16(cityHash64(${name})) / 4`;
         return /^(LowCardinality\()?(Nullable\()?String/.test(type) ? `hex(${name})` : name;
       };
       await run(`INSERT INTO ${name} (${filled.map(({ name }) => name)})

@@ -3,7 +3,7 @@ name: turnscope
 
 services:
   clickhouse:
-    image: clickhouse/clickhouse-server:26.7
+    image: clickhouse/clickhouse-server:26.3
     restart: unless-stopped
     environment:
       CLICKHOUSE_DB: turnscope

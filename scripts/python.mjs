@@ -15,9 +15,9 @@ const quietly = ["--quiet", "--disable-pip-version-check"];
 python("-m", "pip", "install", ...quietly, "--editable", "python/", "-r", "python/tests/requirements.txt");
 
 if (process.argv[2] === "test") {
-  python("-m", "ruff", "check", "python", "interop", "models");
-  python("-m", "ruff", "format", "--check", "python");
-  python("-m", "mypy", "--config-file", "python/pyproject.toml", "python/src");
+  python("-m", "ruff", "check", "python", "interop", "models", "testing");
+  python("-m", "ruff", "format", "--check", "python", "testing");
+  python("-m", "mypy", "--config-file", "python/pyproject.toml", "python/src", "testing/clickhouse");
   python("-m", "pytest", "-q", "python/tests", ...FRAMEWORKS.map((name) => `--ignore=python/tests/${name}`));
   // Their test files have the same names, so each framework has a run of its own.
   for (const name of FRAMEWORKS) python("-m", "pytest", "-q", `python/tests/${name}`);

@@ -1,8 +1,8 @@
-// The storage tests again, over HTTP, on plain tables and on a cluster's: see docs/clickhouse.md.
+// The storage tests again, on ClickHouse servers: see docs/clickhouse.md.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
-import base from "../vitest.config.ts";
+import base, { ON_A_SERVER } from "../vitest.config.ts";
 
 const root = join(import.meta.dirname, "..");
 
@@ -15,23 +15,35 @@ const storageTests = ["collector", "db", "server"]
     return source.includes("openDatabase({ directory") && !/\b(serve|turnscope|start)\(|embedded only/.test(source);
   });
 
-const { projects: _projects, ...shared } = base.test ?? {};
-const project = (name: string, include: string[], more = {}) => ({
+/** All of them everywhere take too long for CI, so by default each target has those that bear most on it. */
+const EVERYWHERE = ["db/server", "collector/steward", "collector/wrong-clock", "collector/batch-follower"];
+const CHOSEN: Record<string, string[]> = {
+  node: ["db/restore-on-server", "collector/rederiver"],
+  shards: ["cli/clickhouse-server", "db/turn-figures"],
+  oldest: ["collector/rederiver", "db/turn-figures"],
+};
+function testsOf(name: string): string[] {
+  const chosen = process.env.STORAGE_TESTS === "all" ? undefined : CHOSEN[name];
+  return chosen ? [...EVERYWHERE, ...chosen].map((file) => `${file}.test.ts`) : [ON_A_SERVER, ...storageTests];
+}
+
+const { projects: _projects, maxWorkers, ...shared } = base.test ?? {};
+const project = (name: string) => ({
   resolve: base.resolve,
-  test: { ...shared, root, name, include, ...more },
+  test: {
+    ...shared,
+    root,
+    name,
+    include: testsOf(name),
+    globalSetup: ["testing/clickhouse/global-setup.ts"],
+    setupFiles: ["testing/clickhouse/over-http.setup.ts"],
+  },
 });
-const setupFiles = ["testing/over-http.setup.ts"];
-const hasCluster = !process.env.TEST_CLICKHOUSE_URL || process.env.TEST_CLICKHOUSE_CLUSTER;
 
 export default defineConfig({
   test: {
     root,
-    projects: [
-      project("processes", ["cli/clickhouse-server.test.ts"]),
-      project("server", storageTests, { setupFiles }),
-      ...(hasCluster
-        ? [project("cluster", storageTests, { setupFiles, env: { ...shared.env, ON_CLUSTER: "1" } })]
-        : []),
-    ],
+    maxWorkers,
+    projects: (process.env.TEST_CLICKHOUSE_URL ? ["given"] : ["node", "shards", "oldest"]).map(project),
   },
 });

@@ -17,8 +17,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The embedded engine's version, and the newest.
-        clickhouse: ["26.7", latest]
+        # LTS lines: the oldest that is supported, and that of deploy/compose.yaml.
+        clickhouse: ["25.8", "26.3"]
     env:
       CLICKHOUSE_VERSION: ${{ matrix.clickhouse }}
       COMPOSE_FILE: .github/clickhouse/compose.yaml
@@ -29,9 +29,8 @@ jobs:
           node-version: 22
           cache: npm
       - run: npm ci
-      - run: npm run build
       - run: docker compose up --detach --wait
-      - run: npx vitest run --config testing/storage.vitest.config.ts
+      - run: npm run test:storage
         env:
           TEST_CLICKHOUSE_URL: http://turnscope:turnscope@127.0.0.1:8123
           TEST_CLICKHOUSE_CLUSTER: tests

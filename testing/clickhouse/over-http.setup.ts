@@ -1,8 +1,8 @@
 // Sends a storage test through the HTTP client: each directory that it opens becomes a database on the test server.
 import { afterAll, vi } from "vitest";
-import type { Database, Location } from "../db/database";
-import { raw } from "../db/sql";
-import { CLUSTER, testServer } from "./clickhouse";
+import type { Database, Location } from "../../db/database";
+import { raw } from "../../db/sql";
+import { CLUSTER, testServer } from "./server";
 
 const server = await testServer();
 afterAll(() => server.close());
@@ -10,8 +10,7 @@ afterAll(() => server.close());
 const databases = new Map<string, Location>();
 function onServer(location: Location): Location {
   if ("url" in location) return location;
-  const database =
-    databases.get(location.directory) ?? server.newDatabase(process.env.ON_CLUSTER ? CLUSTER : undefined);
+  const database = databases.get(location.directory) ?? server.newDatabase(CLUSTER);
   databases.set(location.directory, database);
   return database;
 }
@@ -26,8 +25,9 @@ function withPlainNames(db: Database): Database {
   return db;
 }
 
-vi.doMock("../db/database", async (importOriginal) => {
-  const original = await importOriginal<typeof import("../db/database")>();
-  const openDatabase = (location: Location) => original.openDatabase(onServer(location)).then(withPlainNames);
+vi.doMock("../../db/database", async (importOriginal) => {
+  const original = await importOriginal<typeof import("../../db/database")>();
+  const openDatabase = (location: Location, warn?: (message: string) => void) =>
+    original.openDatabase(onServer(location), warn).then(withPlainNames);
   return { ...original, openDatabase };
 });
