@@ -16,11 +16,11 @@ const storageTests = ["collector", "db", "server"]
   });
 
 /** All of them everywhere take too long for CI, so by default each target has those that bear most on it. */
-const EVERYWHERE = ["db/server", "collector/steward", "collector/wrong-clock", "collector/batch-follower"];
+const EVERYWHERE = ["db/server", "collector/steward"];
 const CHOSEN: Record<string, string[]> = {
-  node: ["db/restore-on-server", "collector/rederiver"],
-  shards: ["cli/clickhouse-server", "db/turn-figures"],
-  oldest: ["collector/rederiver", "db/turn-figures"],
+  node: ["db/restore-on-server"],
+  shards: ["cli/clickhouse-server", "collector/wrong-clock", "collector/batch-follower"],
+  oldest: ["collector/wrong-clock", "db/turn-figures"],
 };
 function testsOf(name: string): string[] {
   const chosen = process.env.STORAGE_TESTS === "all" ? undefined : CHOSEN[name];
@@ -35,6 +35,8 @@ const project = (name: string) => ({
     root,
     name,
     include: testsOf(name),
+    // On two shards, each statement of a migration or a restore is three requests.
+    testTimeout: 240_000,
     globalSetup: ["testing/clickhouse/global-setup.ts"],
     setupFiles: ["testing/clickhouse/over-http.setup.ts"],
   },
