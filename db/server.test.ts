@@ -39,7 +39,7 @@ it("finds spans from a time before 1970, and none from one after 2149", async ()
 
 it("keeps the message and code of an error that comes after the first rows", async () => {
   const query = raw("SELECT throwIf(number = 900000, 'late trouble') FROM numbers(1000000)");
-  await expect(db.read.rows(z.unknown(), query)).rejects.toMatchObject({
+  await expect(db.upkeep.command(query)).rejects.toMatchObject({
     message: expect.stringContaining("late trouble"),
     cause: { code: "395" },
   });
