@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defaultExclude, defineConfig } from "vitest/config";
 
-/** They play many minutes of simulated calls, which CI's 15 minutes have no room for. */
+/** They play many minutes of simulated calls, which CI has no room for. */
 const SCENARIOS = "{pipeline,server}/**/*scenarios.test.ts";
 /** They need a ClickHouse server: see testing/storage.vitest.config.ts. */
 export const ON_A_SERVER = "{cli,db}/*server.test.ts";

@@ -34,9 +34,10 @@ it.each([
 
   const command = db.upkeep.command.bind(db.upkeep);
   let isDead = false;
-  vi.spyOn(db.upkeep, "command").mockImplementation((sql) =>
-    (isDead ||= statement.test(sql.text)) ? Promise.reject(new Error("killed")) : command(sql),
-  );
+  vi.spyOn(db.upkeep, "command").mockImplementation((sql) => {
+    isDead ||= statement.test(sql.text);
+    return isDead ? Promise.reject(new Error("killed")) : command(sql);
+  });
   await expect(newSteward(db).restore(ReadableStream.from(backup), true)).rejects.toThrow("killed");
   await db.close();
 

@@ -3,7 +3,7 @@ name: turnscope
 
 services:
   clickhouse:
-    image: clickhouse/clickhouse-server:26.3
+    image: clickhouse/clickhouse-server:26.8
     restart: unless-stopped
     environment:
       CLICKHOUSE_DB: turnscope

@@ -1,6 +1,6 @@
 # A throwaway cluster for the workflow. Only its first node is reachable, on loopback.
 x-node: &node
-  image: clickhouse/clickhouse-server:${CLICKHOUSE_VERSION:-26.3}
+  image: clickhouse/clickhouse-server:${CLICKHOUSE_VERSION:-26.8}
   volumes: ["./cluster.xml:/etc/clickhouse-server/config.d/cluster.xml:ro"]
   depends_on: [keeper]
   healthcheck:
@@ -16,7 +16,7 @@ x-user: &user
 
 services:
   keeper:
-    image: clickhouse/clickhouse-keeper:${CLICKHOUSE_VERSION:-26.3}
+    image: clickhouse/clickhouse-keeper:${CLICKHOUSE_VERSION:-26.8}
     volumes: ["./keeper.xml:/etc/clickhouse-keeper/keeper_config.xml:ro"]
   one-a:
     <<: *node

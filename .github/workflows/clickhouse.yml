@@ -18,7 +18,7 @@ jobs:
       fail-fast: false
       matrix:
         # LTS lines: the oldest that is supported, and that of deploy/compose.yaml.
-        clickhouse: ["25.8", "26.3"]
+        clickhouse: ["25.8", "26.8"]
     env:
       CLICKHOUSE_VERSION: ${{ matrix.clickhouse }}
       COMPOSE_FILE: .github/clickhouse/compose.yaml
