@@ -10,7 +10,7 @@ import { greatest, groupBy } from "../lib/collections";
 import { countDistinct, LIMITS, LONG_TRACE } from "../lib/limits";
 import type { Settings } from "../lib/settings";
 import type { Span } from "../lib/span";
-import { canWait, continueLiveCall, openLiveCall, type LiveCall, type LiveStep } from "../lib/turns/live-call";
+import { canWait, continueLiveCall, openLiveCall, type LiveCall, type Step } from "../lib/turns/live-call";
 import { BUSY_SPANS, PutOffSpans } from "./put-off-spans";
 import type { Change, TurnCounter } from "./turn-counter";
 
@@ -225,7 +225,7 @@ export class TurnKeeper {
   }
 
   /** One trace that a reader cannot handle must not stop all the others. */
-  #guarded(traceId: string, derive: () => LiveStep | null): LiveStep | null {
+  #guarded(traceId: string, derive: () => Step | null): Step | null {
     try {
       return derive();
     } catch (error) {
@@ -235,7 +235,7 @@ export class TurnKeeper {
     }
   }
 
-  #revise(traceId: string, stored: Stored, step: LiveStep, revisions: Revision[]): void {
+  #revise(traceId: string, stored: Stored, step: Step, revisions: Revision[]): void {
     const version = stored.version + 1;
     const changes: Change[] = [];
     const rowOf = ({ id, atMs }: RowMark): string => `${id}@${atMs}`;

@@ -21,6 +21,7 @@ export const addOnFor = (framework: string): Source => ({
   instrumentation: "add-on",
   recognises: (span) => span.attributes[ATTRIBUTE.framework] === framework && kit.recognises(span),
   keptStrings: [...kit.keptStrings, ATTRIBUTE.framework],
+  progressSpanName: SPAN.waiting,
   callOf: (span) => labelAt(span.attributes, ATTRIBUTE.conversationId),
   read: readAddOn,
 });

@@ -2,11 +2,11 @@ import { describe, expect, it } from "vitest";
 import { sglangServer, sglangSpans, vllmSpans } from "../../testing/engine-spans";
 import { byEnd, fixture, readJson, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
 import { request, span, turn } from "../../testing/kit-spans";
+import { follow } from "../../testing/live-call";
 import { contentFilter } from "../content";
 import { callsIn } from "../detail/calls";
 import { DEFAULT_SETTINGS } from "../settings";
 import { deriveTurns } from "../turns/derive";
-import { continueCall, openCall } from "../turns/open-end";
 import { waterfallOf } from "../turns/waterfall";
 
 const settings = { ...DEFAULT_SETTINGS, dimensions: { pod: "k8s.pod.name" } };
@@ -51,30 +51,16 @@ describe.each(CASES)("%s with %s", (source, engine) => {
     const call = stored(byEnd(unqueued(repeated(source, source === "kit" ? 2 : 4))));
     const batches = call.map((one) => [...stored(served([one], -420_000)), one]);
     const late = batches.find((batch) => batch.length > 1 && batch.at(-1).startUs > call[0].startUs + 5e6).splice(0, 1);
-    const cost = { loads: 0, mostHeld: 0 };
-    let [received, settled, step] = [[], [], null];
-    const take = (batch) => {
-      received = [...received, ...batch];
-      settled = [...settled, ...(step?.settled ?? [])];
-      step = step && continueCall(step.next, batch, settings);
-      if (!step) [settled, step, cost.loads] = [[], openCall(received, settings), cost.loads + 1];
-      cost.mostHeld = Math.max(cost.mostHeld, step.next.spans.length);
-    };
-    for (let at = 0; at < batches.length - 1; at += 10)
-      take(
-        batches
-          .slice(0, -1)
-          .slice(at, at + 10)
-          .flat(),
-      );
-    const before = [...settled, ...step.turns];
-    expect(before).toEqual(turnsFrom(received, settings));
-    expect(cost.loads).toBeLessThanOrEqual(3);
-    expect(cost.mostHeld).toBeLessThan(received.length / 2);
+    const live = batches.slice(0, -1);
+    const sent = Array.from({ length: Math.ceil(live.length / 10) }, (_, at) => live.slice(10 * at, 10 * at + 10).flat());
+    const before = follow(sent, settings);
+    expect(before.turns).toEqual(turnsFrom(sent.flat(), settings));
+    expect(before.loads).toBeLessThanOrEqual(2);
+    expect(before.mostHeld).toBeLessThan(sent.flat().length / 2);
 
-    take(late);
-    expect([...settled, ...step.turns]).toEqual(turnsFrom(received, settings));
-    expect([...settled, ...step.turns]).not.toEqual(before);
+    const after = follow([...sent, late], settings);
+    expect(after.turns).toEqual(turnsFrom([...sent.flat(), ...late], settings));
+    expect(after.turns).not.toEqual(before.turns);
   });
 });
 

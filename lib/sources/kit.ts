@@ -42,6 +42,8 @@ export const kit: Source = {
   ],
   keepsNumber: (key) => ATTRIBUTE_NAMES.has(key) || key.startsWith(SCORE_PREFIX),
   callSpanName: SPAN.conversation,
+  turnSpanName: SPAN.turn,
+  turnsStandAlone: true,
   conversationIdKeys: [ATTRIBUTE.conversationId],
   callOf: (span) => (span.name === SPAN.turn ? labelAt(span.attributes, ATTRIBUTE.conversationId) : null),
   read: (tree) => readKitTurns(tree, wasTakenUp),

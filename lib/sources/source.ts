@@ -19,12 +19,18 @@ export interface Source {
   callSpanName: string;
   /** A span that comes before that one, and also tells every turn that the call is over. */
   hangUpSpanName?: string;
+  /** A span that lies straight under the call, once for each turn. */
+  turnSpanName: string;
+  /** A span that tells how a turn stands while it hangs. */
+  progressSpanName?: string;
+  /** Each turn is read from its own subtree and the start of the next, and not found by time. */
+  turnsStandAlone?: true;
   /** Span or resource attributes that name the conversation, the preferred one first. */
   conversationIdKeys: readonly string[];
   /** What tells this span and its descendants from another call in the same trace. */
   callOf(span: Span): string | null;
   /**
-   * A turn may depend on the user turns just before and after it, and no further: see `turns/open-end.ts`.
+   * A turn may depend on the user turns just before and after it, and no further: see `turns/call-window.ts`.
    * The tree has no engine's spans; `waitFor` reads those.
    */
   read(tree: SpanTree, settings: Settings): TimelineTurn[];

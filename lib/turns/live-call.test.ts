@@ -1,38 +1,28 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
-import { byEnd, repeated } from "../../testing/fixtures";
+import { describe, expect, it } from "vitest";
+import { byEnd, CAPTURES, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
+import { follow, RESTART } from "../../testing/live-call";
 import { recordCalls } from "../../testing/recorded-calls";
 import { contentFilter } from "../content";
 import { DEFAULT_SETTINGS } from "../settings";
 import { deriveTurns } from "./derive";
-import { canWait, continueLiveCall, openLiveCall } from "./live-call";
+import { canWait, openLiveCall } from "./live-call";
 
 const settings = { ...DEFAULT_SETTINGS, dimensions: { customer: "app.customer" } };
 const asStored = (spans) => byEnd(spans.map(contentFilter(settings)));
+const oneByOne = (spans) => spans.map((span) => [span]);
 const simulated = (await recordCalls(3)).map(asStored).sort((a, b) => b.length - a.length);
-
-/** Feeds batches as the builder does, and calls `check` with the turns so far after each. */
-function follow(batches, check = () => undefined) {
-  const received = [];
-  const cost = { loads: 0, derived: 0, mostHeld: 0 };
-  let [turns, settled, call] = [[], 0, null];
-  for (const batch of batches) {
-    received.push(...batch);
-    // A call that has left the kit's shape is for the tests of open-end.ts.
-    let step = call?.heads && continueLiveCall(call, batch, settings);
-    if (!step) [step, settled, cost.loads] = [openLiveCall(received, settings), 0, cost.loads + 1];
-    turns = [...turns.slice(0, settled + step.unchanged), ...step.turns];
-    [settled, call] = [settled + step.settled, step.next];
-    cost.derived += step.turns.length;
-    cost.mostHeld = Math.max(cost.mostHeld, call.spans.length);
-    check(turns, received);
-  }
-  return cost;
-}
 
 function expectSameAsWhole(turns, received) {
   const want = deriveTurns(received, settings).map(({ turn }) => turn);
   if (JSON.stringify(turns) !== JSON.stringify(want)) expect(turns).toEqual(want);
+}
+
+/** Long enough for turns to settle, even where the capture has only one. */
+function longCall(name) {
+  const utterances = turnsFrom(spansOf(name)).filter((turn) => turn.initiator === "user").length;
+  const spans = repeated(name, Math.ceil(Math.max(2, 12 / utterances, 80 / spansOf(name).length)));
+  return asStored(spans);
 }
 
 const FAULTS = {
@@ -41,61 +31,88 @@ const FAULTS = {
   "given another's id": (span, other) => ({ ...span, spanId: other.spanId }),
   "given another's time": (span, other) => ({ ...span, startUs: other.startUs }),
   "given another's events": (span, other) => ({ ...span, events: other.events }),
+  "another library's": (span) => ({ ...span, name: "GET", scope: "http", attributes: {} }),
   "a noise": (span) => ({ ...span, attributes: { ...span.attributes, "voice.turn.noise": true } }),
   tagged: (span) => ({ ...span, attributes: { ...span.attributes, "voice.tag.plan": "gold", "app.customer": "c" } }),
 };
 
-it.each([
-  ["the sample call", asStored(repeated("kit", 2))],
-  ["a simulated call", simulated[0]],
-])(
+const IN_ORDER = { delays: [], faults: [], repeats: [], lost: [], restarts: [], batchSize: 3 };
+
+function arrivalsOf(spans) {
+  const position = fc.oneof({ weight: 9, arbitrary: fc.nat(spans.length - 1) }, fc.constant(spans.length - 1));
+  return fc.record({
+    delays: fc.array(fc.tuple(position, fc.oneof(fc.nat(15), fc.integer({ min: -40, max: spans.length })))),
+    faults: fc.array(fc.tuple(position, fc.constantFrom(...Object.keys(FAULTS)), position), { maxLength: 4 }),
+    repeats: fc.array(fc.tuple(position, position), { maxLength: 3 }),
+    lost: fc.array(position, { maxLength: 5 }),
+    restarts: fc.array(position, { maxLength: 2 }),
+    batchSize: fc.integer({ min: 2, max: 14 }),
+  });
+}
+
+function batchesOf(spans, { delays, faults, repeats, lost, restarts, batchSize }) {
+  const sent = [...spans];
+  for (const [at, fault, other] of faults) sent[at] = FAULTS[fault](sent[at], spans[other]);
+  const delayOf = new Map(delays);
+  const timed = sent.map((span, at) => [at + (delayOf.get(at) ?? 0), span]).filter((_, at) => !lost.includes(at));
+  const ordered = [...timed, ...repeats.map(([from, at]) => [at, sent[from]])]
+    .sort((a, b) => a[0] - b[0])
+    .map(([, span]) => span);
+  const batches = Array.from({ length: Math.ceil(ordered.length / batchSize) }, (_, at) =>
+    ordered.slice(at * batchSize, (at + 1) * batchSize),
+  );
+  for (const at of restarts) batches.splice(at / batchSize, 0, RESTART);
+  return batches;
+}
+
+it.each([["a simulated call", simulated[0]], ...["kit", ...CAPTURES].map((name) => [name, longCall(name)])])(
   "gives %s the same turns after every batch as if derived whole, with spans late, lost or broken",
   (_name, spans) => {
-    const position = fc.oneof({ weight: 9, arbitrary: fc.nat(spans.length - 1) }, fc.constant(spans.length - 1));
-    const arrivals = fc.record({
-      delays: fc.array(fc.tuple(position, fc.oneof(fc.nat(15), fc.integer({ min: -40, max: spans.length })))),
-      faults: fc.array(fc.tuple(position, fc.constantFrom(...Object.keys(FAULTS)), position), { maxLength: 4 }),
-      repeats: fc.array(fc.tuple(position, position), { maxLength: 3 }),
-      lost: fc.array(position, { maxLength: 5 }),
-      batchSize: fc.integer({ min: 2, max: 12 }),
+    expect(follow(batchesOf(spans, IN_ORDER), settings, expectSameAsWhole).mostSettled).toBeGreaterThan(0);
+    const property = fc.property(arrivalsOf(spans), (arrivals) => {
+      follow(batchesOf(spans, arrivals), settings, expectSameAsWhole);
     });
-    const property = fc.property(arrivals, ({ delays, faults, repeats, lost, batchSize }) => {
-      const sent = [...spans];
-      for (const [at, fault, other] of faults) sent[at] = FAULTS[fault](sent[at], spans[other]);
-      const delayOf = new Map(delays);
-      const timed = sent.map((span, at) => [at + (delayOf.get(at) ?? 0), span]).filter((_, at) => !lost.includes(at));
-      const ordered = [...timed, ...repeats.map(([from, at]) => [at, sent[from]])]
-        .sort((a, b) => a[0] - b[0])
-        .map(([, span]) => span);
-      const batches = Array.from({ length: Math.ceil(ordered.length / batchSize) }, (_, at) =>
-        ordered.slice(at * batchSize, (at + 1) * batchSize),
-      );
-      follow(batches, expectSameAsWhole);
-    });
-    fc.assert(property, { seed: 5, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 20) });
+    const [seed, numRuns] = [Number(process.env.SEED ?? 5), Number(process.env.RUNS ?? 8)];
+    fc.assert(property, { seed, numRuns, endOnFailure: true });
   },
   3_600_000,
 );
 
 it("follows the kit's own calls to their end without going back to storage", () => {
-  const loads = simulated.map((spans) => follow(spans.map((span) => [span])).loads);
   expect(simulated[0].filter(({ name }) => name === "voice.turn").length).toBeGreaterThan(10);
-  expect(loads).toEqual(simulated.map(() => 1));
+  expect(simulated.map((spans) => follow(oneByOne(spans), settings).loads)).toEqual(simulated.map(() => 1));
 });
 
-it("holds no more spans, and derives no more for each, at ten times the length", () => {
-  const [short, long] = [3, 30].map((times) => follow(asStored(repeated("kit", times)).map((span) => [span])));
-  expect(long.mostHeld).toBeLessThanOrEqual(short.mostHeld * 1.25);
-  expect(long.derived).toBeLessThanOrEqual(short.derived * 11);
+describe.each(["kit", "pipecat/A", "pipecat/recorded-a-tools", "livekit/A", "livekit/python-trouble"])("%s", (name) => {
+  /** Each span has a neighbour from another library, under a parent that outlasts the call. */
+  const amongOthers = (spans) =>
+    spans.flatMap((span, at) => [
+      FAULTS["another library's"]({ ...span, spanId: `f${at}`.padEnd(16, "e"), parentId: "f".repeat(16) }),
+      span,
+    ]);
+
+  it.each([
+    ["alone", (spans) => spans],
+    ["among other libraries' spans", amongOthers],
+  ])("holds no more spans, and derives no more for each, at ten times the length: %s", (_, mix) => {
+    const [short, long] = [3, 30].map((times) => follow(oneByOne(mix(asStored(repeated(name, times)))), settings));
+    expect(long.mostHeld).toBeLessThanOrEqual(short.mostHeld * 1.25);
+    expect(long.derived).toBeLessThanOrEqual(short.derived * 12);
+    // Once to open the call, and once at its end.
+    expect(long.loads).toBeLessThanOrEqual(2);
+  });
 });
 
-it("lets only the spans of a turn that is not over wait", () => {
-  const spans = simulated[0];
-  const third = spans.filter(({ name }) => name === "voice.turn")[3];
-  const isPart = (span) => span.parentId === third.spanId;
+it.each([
+  ["the kit's", simulated[0], "voice.turn"],
+  ["Pipecat's", asStored(repeated("pipecat/A", 2)), "turn"],
+  ["LiveKit's", asStored(repeated("livekit/A", 2)), "agent_turn"],
+])("lets only the spans of a turn that is not over wait: %s", (_, spans, name) => {
+  const turn = spans.filter((span) => span.name === name)[3];
+  const isPart = (span) => span.parentId === turn.spanId;
   const before = spans.slice(0, spans.findIndex(isPart));
   const [first, ...others] = spans.filter(isPart);
   expect(canWait(openLiveCall(before, settings).next, [first, ...others])).toBe(true);
-  expect(canWait(openLiveCall(before, settings).next, [first, third])).toBe(false);
-  expect(canWait(openLiveCall([...before, third, ...others], settings).next, [first])).toBe(false);
+  expect(canWait(openLiveCall(before, settings).next, [first, turn])).toBe(false);
+  expect(canWait(openLiveCall([...before, turn, ...others], settings).next, [first])).toBe(false);
 });

@@ -1,31 +1,188 @@
-// A call that is still going on, followed in whichever way its spans allow.
+// Deriving a whole call again at each turn is quadratic, so a live call holds only its last few turns:
+//
+//   user turns   … settled | held   held   held   held
+//                                   ^      ^      ^ new spans fall in this one,
+//                                   |      so turns are derived again from here,
+//                                   and may look back to here
+//
+// Spans that could change a settled turn give null, and the call is then opened again from all its spans.
 import type { Settings } from "../settings";
-import type { Span } from "../span";
-import { sourceIn } from "./call-facts";
-import { areMidTurn, continueKitCall, NEW_KIT_CALL, type KitEnd, type KitStep } from "./kit-end";
-import { continueCall, openCall, type OpenEnd, type Step } from "./open-end";
+import type { Source } from "../sources/source";
+import { startMs, type Span } from "../span";
+import { SpanTree } from "../span-tree";
+import type { Turn } from "../turn";
+import { conversationIdIn, dimensionsIn, holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
+import { findFirstChanged, findTouchedMs, selectWindow, type Head, type Layout } from "./call-window";
+import { CALL_START, deriveFrom, type DerivedTurn } from "./derive";
+import { hasId, NO_IDS, withIds, type IdSet } from "./id-set";
+import { endsCall, groupIntoFamilies, isSpanOf } from "./span-families";
 
-export type LiveCall = KitEnd | OpenEnd;
-export type LiveStep = Omit<KitStep, "next"> & { next: LiveCall };
+/** Enough for an engine's span that an SDK's five-second batch has held back. A later one has the call loaded again. */
+const LATE_SPANS_MS = 8000;
 
-const asLive = ({ turns, settled, next }: Step): LiveStep => ({ unchanged: 0, turns, settled: settled.length, next });
+type Dimensions = Readonly<Record<string, string>>;
 
-/** The first step for a trace, from all its spans so far. */
-export const openLiveCall = (spans: readonly Span[], settings: Settings): LiveStep =>
-  continueKitCall(NEW_KIT_CALL, spans, settings) ?? asLive(openCall(spans, settings));
-
-/** The next step, or null if the call must be opened again from all its spans. */
-export function continueLiveCall(call: LiveCall, arrived: readonly Span[], settings: Settings): LiveStep | null {
-  if ("heads" in call)
-    return (
-      continueKitCall(call, arrived, settings) ??
-      (call.settled ? null : openLiveCall([...call.spans, ...arrived], settings))
-    );
-  // With no source yet there are no turns, so nothing has been let go.
-  if (!sourceIn(call.carry.facts)) return openLiveCall([...call.spans, ...arrived], settings);
-  const step = continueCall(call, arrived, settings);
-  return step && asLive(step);
+interface HeldTurn extends Head {
+  /** Those of its dimensions that every turn before it shares. */
+  shared: Dimensions;
 }
 
-/** Spans that a busy builder may put off for a moment, since the turns that they belong to are not over. */
-export const canWait = (call: LiveCall, spans: readonly Span[]): boolean => "heads" in call && areMidTurn(call, spans);
+interface Settled {
+  turns: number;
+  shared: Dimensions;
+  /** Their spans' ids, and those of the parents that never came. */
+  ids: IdSet;
+  /** The end of the call can still change one of them. */
+  awaitsEnd: boolean;
+}
+
+export interface LiveCall {
+  spans: readonly Span[];
+  heads: readonly HeldTurn[];
+  facts: CallFacts;
+  /** The parent of the first turn; undefined before that. */
+  callId?: string | null;
+  /** The ids, joined, of the spans in families whose topmost span has come. */
+  finishedIds: string;
+  settled?: Settled;
+}
+
+export interface Step {
+  /** How many of the held turns stay as they are. */
+  unchanged: number;
+  /** The turns after those, as they stand now. */
+  turns: Turn[];
+  /** How many of the held turns no later step will return again. */
+  settled: number;
+  next: LiveCall;
+}
+
+/** The first step for a trace, from all its spans so far. */
+export function openLiveCall(spans: readonly Span[], settings: Settings, known: CallFacts = new Map()): Step {
+  const [tree, facts] = [new SpanTree(spans), learnFacts(known, spans, settings)];
+  const derived = deriveFrom(CALL_START, tree, facts, settings);
+  const call = { spans: tree.spans, heads: [], facts, finishedIds: "" };
+  const source = sourceIn(facts);
+  if (!source || holdsSeveralCalls(facts, source))
+    return { unchanged: 0, turns: derived.map(({ turn }) => turn), settled: 0, next: call };
+  const callId = tree.named(source.turnSpanName)[0]?.parentId;
+  return finishStep({ ...call, callId }, layOut({ ...call, callId }, tree, source), 0, derived);
+}
+
+/** The next step, or null if the call must be opened again from all its spans. */
+export function continueLiveCall(call: LiveCall, received: readonly Span[], settings: Settings): Step | null {
+  const held = new Map(call.spans.map((span) => [span.spanId, span]));
+  const isRepeat = (span: Span): boolean =>
+    held.has(span.spanId) && JSON.stringify(held.get(span.spanId)) === JSON.stringify(span);
+  const arrived = received.filter((span) => !isRepeat(span));
+  const facts = learnFacts(call.facts, arrived, settings);
+  const spans = [...call.spans, ...arrived];
+  const startOver = (): Step | null => (call.settled ? null : openLiveCall(spans, settings, facts));
+
+  const source = sourceIn(facts);
+  if (!source || source !== sourceIn(call.facts) || holdsSeveralCalls(facts, source)) return startOver();
+  if (call.callId === undefined || arrived.some(({ spanId }) => held.has(spanId))) return startOver();
+  const isNewToAll = facts !== call.facts || arrived.some((span) => endsCall(source, span));
+  if (call.settled && changesSettled(call, call.settled, arrived, isNewToAll ? facts : null)) return null;
+
+  const layout = layOut(call, new SpanTree(spans), source);
+  const first = findFirstChanged(layout, findTouchedMs(layout, arrived));
+  if (first === null || (isNewToAll && !call.settled)) return startOver();
+
+  const unchanged = isNewToAll ? 0 : first;
+  const anchor = call.heads[unchanged];
+  const position = { fromMs: anchor?.start ?? 0, turnsBefore: (call.settled?.turns ?? 0) + unchanged };
+  const window = new SpanTree(selectWindow(layout, unchanged).flatMap((family) => family.spans));
+  const derived = deriveFrom(position, window, facts, settings);
+  // A reader that has moved even this turn looked further than the window.
+  const { key, start } = derived[0]?.timeline ?? {};
+  if (key !== anchor?.key || start !== anchor?.start) return startOver();
+  return finishStep({ ...call, facts }, layout, unchanged, derived);
+}
+
+/** Whether these spans only add to turns that are not over. It is asked often, so it reads no held span. */
+export function canWait({ facts, callId, finishedIds, settled }: LiveCall, spans: readonly Span[]): boolean {
+  const source = sourceIn(facts);
+  if (!source || callId === undefined) return false;
+  return spans.every(
+    (span) =>
+      span.parentId !== null &&
+      span.parentId !== callId &&
+      span.name !== source.turnSpanName &&
+      span.name !== source.progressSpanName &&
+      !endsCall(source, span) &&
+      !finishedIds.includes(span.parentId) &&
+      !(settled && hasId(settled.ids, span.parentId)),
+  );
+}
+
+const layOut = ({ callId = null, heads }: LiveCall, tree: SpanTree, source: Source): Layout => ({
+  source,
+  tree,
+  callId,
+  heads,
+  families: groupIntoFamilies(tree, source, callId),
+});
+
+/** `facts` are given when the spans tell something of the whole call. */
+function changesSettled(call: LiveCall, settled: Settled, arrived: readonly Span[], facts: CallFacts | null): boolean {
+  const reachesBack = ({ spanId, parentId }: Span): boolean =>
+    hasId(settled.ids, spanId) || hasId(settled.ids, parentId) || (spanId === call.callId && settled.awaitsEnd);
+  if (arrived.some(reachesBack)) return true;
+  if (!facts) return false;
+  const known = dimensionsIn(call.facts);
+  return (
+    settled.awaitsEnd ||
+    conversationIdIn(facts) !== conversationIdIn(call.facts) ||
+    Object.entries(dimensionsIn(facts)).some(([name, value]) => value !== known[name] && value !== settled.shared[name])
+  );
+}
+
+function finishStep(call: LiveCall, layout: Layout, unchanged: number, derived: readonly DerivedTurn[]): Step {
+  const { tree, families } = layout;
+  const heads = call.heads.slice(0, unchanged);
+  for (const one of derived) heads.push(toHeldTurn(one, heads.at(-1)?.shared ?? call.settled?.shared));
+  const finishedIds = families
+    .filter(({ root }) => tree.get(root))
+    .map(({ spans }) => spans.map(({ spanId }) => spanId).join())
+    .join();
+  const next = settle({ ...call, spans: tree.spans, heads, finishedIds }, { ...layout, heads });
+  return { unchanged, turns: derived.map(({ turn }) => turn), settled: heads.length - next.heads.length, next };
+}
+
+function toHeldTurn({ timeline, turn: { dimensions } }: DerivedTurn, before: Dimensions = dimensions): HeldTurn {
+  let shared = before;
+  for (const name in before) {
+    if (before[name] === dimensions[name]) continue;
+    shared = Object.fromEntries(Object.entries(shared).filter(([other]) => other !== name));
+  }
+  return { key: timeline.key, start: timeline.start, isUsers: timeline.initiator === "user", shared };
+}
+
+/** Lets go of the turns that no span can change unless it is very late. */
+function settle(call: LiveCall, layout: Layout): LiveCall {
+  const { source, tree, families } = layout;
+  const latest = tree.spans.findLast((span) => isSpanOf(source, span));
+  const firstLive = latest && call.heads.findLast(({ start }) => start <= startMs(latest) - LATE_SPANS_MS);
+  const count = (firstLive && findFirstChanged(layout, firstLive.start)) ?? 0;
+  const [last, first] = [call.heads[count - 1], call.heads[count]];
+  if (!last || !first || call.callId === undefined) return call;
+
+  const kept = selectWindow(layout, count);
+  const dropped = families.filter((family) => !kept.includes(family));
+  const ids = dropped.flatMap(({ root, spans }) => [...spans.map(({ spanId }) => spanId), ...(tree.get(root) ? [] : [root])]);
+  const isOpenToEnd = families.some(
+    ({ root, firstMs }) => firstMs < first.start && tree.get(root)?.name !== source.turnSpanName,
+  );
+  return {
+    ...call,
+    spans: kept.flatMap(({ spans }) => spans),
+    heads: call.heads.slice(count),
+    settled: {
+      turns: (call.settled?.turns ?? 0) + count,
+      shared: last.shared,
+      ids: withIds(call.settled?.ids ?? NO_IDS, ids),
+      awaitsEnd: !source.turnsStandAlone || call.settled?.awaitsEnd === true || isOpenToEnd,
+    },
+  };
+}

@@ -39,6 +39,7 @@ export const livekit: Source = {
   factsFromContent: unpackMetrics,
   callSpanName: "agent_session",
   hangUpSpanName: "session_close",
+  turnSpanName: "user_turn",
   conversationIdKeys: [ATTRIBUTE.conversationId, "session.id", "lk.room_sid", "room_id", "lk.job_id", "job_id"],
   callOf: (span) => (span.name === "agent_session" ? span.spanId : null),
   read: readLiveKit,

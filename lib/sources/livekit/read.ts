@@ -74,10 +74,10 @@ function readSession(tree: SpanTree): Session {
 }
 
 /** Closing a session commits one last user_turn, even if nobody spoke. */
-const isClosingFlush = ({ turn, speeches }: Exchange, { closings }: Session): boolean =>
+const isClosingFlush = ({ turn, speeches }: Exchange, { closings, endedAt }: Session): boolean =>
   speeches.length === 0 &&
   turn.speechStart === null &&
-  ((turn.committed ?? 0) - turn.start < GAP_AGREEMENT_MS || turn.start >= (closings.at(-1) ?? Infinity));
+  ((turn.committed ?? 0) - turn.start < GAP_AGREEMENT_MS || (endedAt !== null && turn.start >= (closings.at(-1) ?? Infinity)));
 
 function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Session): TimelineTurn {
   const { turn, speeches } = exchange;

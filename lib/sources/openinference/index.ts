@@ -15,6 +15,7 @@ export const openinference: Source = {
   keepsNumber: (key) => OWN_NUMBER.test(key),
   // No span covers the call.
   callSpanName: "pipecat.conversation",
+  turnSpanName: "pipecat.conversation.turn",
   conversationIdKeys: ["session.id"],
   callOf: () => null,
   read: readOpenInference,

@@ -22,6 +22,7 @@ export const pipecat: Source = {
   keepsNumber: (key) => OWN_NUMBER.test(key) || key.startsWith(SCORE_PREFIX),
   factsFromContent: pipecatFacts,
   callSpanName: "conversation",
+  turnSpanName: "turn",
   conversationIdKeys: ["conversation.id"],
   callOf: (span) => labelAt(span.attributes, "conversation.id"),
   read: readPipecat,
