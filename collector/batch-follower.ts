@@ -1,7 +1,7 @@
 import { loadCheckpoint, saveCheckpoint } from "../db/checkpoints";
 import type { Connections } from "../db/connections";
 import { batchesSince, spansOfBatches, type Batch } from "../db/spans";
-import { sum } from "../lib/collections";
+import { greatest, sum } from "../lib/collections";
 import { ALL_TRACES, ownsTrace } from "../lib/shard";
 import type { Span } from "../lib/span";
 import { FreshBatches, keyOf } from "./fresh-batches";
@@ -12,9 +12,12 @@ export const LATE_INSERT_WINDOW_MS = 60_000;
 const SPANS_PER_STEP = 20_000;
 const BATCHES_PER_STEP = 2000;
 const SAVE_EVERY_MS = 5000;
+/** A replica that lags by more does not answer. */
+const REPLICA_LAG_MS = 5000;
 
 export interface Taker {
-  absorb(spans: Span[]): Promise<unknown>;
+  /** Any read of storage that begins after `readableMs`, by `performance.now()`, finds all of these spans. */
+  absorb(spans: Span[], readableMs: number): Promise<unknown>;
   /** It has dealt with all that it was given before this, by `performance.now()`. */
   readonly putOffSinceMs: number;
 }
@@ -26,6 +29,11 @@ interface Reached {
   atMs: number;
 }
 
+interface Known extends Batch {
+  readableMs: number;
+  isHandedOver: boolean;
+}
+
 /** Hands over every stored span at least once, across restarts too. */
 export class BatchFollower {
   /** Spans that are stored but not handed over yet, as of the last poll. */
@@ -35,8 +43,8 @@ export class BatchFollower {
   /** Every span that was acknowledged before this has its turns. 0 until a step shows that. */
   builtUntilMs = 0;
   #startMs: number | undefined;
-  /** How many spans of each batch in the window were handed over. A large insert can appear in several parts. */
-  #seen = new Map<string, number>();
+  /** The batches in the window. A large insert can appear in several parts, and is then handed over again. */
+  #known = new Map<string, Known>();
   #checkpointMs: number | undefined;
   #reached: Reached[] = [];
   #saved = { checkpointMs: 0, atMs: -Infinity };
@@ -53,8 +61,8 @@ export class BatchFollower {
     const nowMs = Date.now();
     this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), nowMs);
     const listed = await batchesSince(this.db, this.#checkpointMs - LATE_INSERT_WINDOW_MS);
-    this.#seen = new Map(listed.map((batch) => [keyOf(batch), this.#seen.get(keyOf(batch)) ?? 0]));
-    const unseen = listed.filter((batch) => this.#seen.get(keyOf(batch)) !== batch.spans);
+    this.#known = new Map(listed.map((batch) => [keyOf(batch), this.#recognise(batch, nowMs)]));
+    const unseen = [...this.#known.values()].filter((batch) => !batch.isHandedOver);
     this.backlog = sum(unseen.map((batch) => batch.spans));
     const startMs = (this.#startMs ??= this.#checkpointMs);
     this.replaying = sum(unseen.map((batch) => (batch.receivedMs <= startMs ? batch.spans : 0)));
@@ -66,9 +74,9 @@ export class BatchFollower {
     const spans = await this.#spansOf(next);
     // The next step lists them again.
     if (!spans) return 0;
-    await taker.absorb(spans);
+    await taker.absorb(spans, greatest(next.map((batch) => batch.readableMs)) ?? Infinity);
     for (const batch of next) {
-      this.#seen.set(keyOf(batch), batch.spans);
+      batch.isHandedOver = true;
       this.backlog -= batch.spans;
     }
     // With no backlog, the checkpoint also follows the clock up to a batch that was stamped ahead of it.
@@ -88,6 +96,13 @@ export class BatchFollower {
       this.#saved = { checkpointMs, atMs: performance.now() };
     }
     this.#reached = this.#reached.filter(({ atMs }) => atMs >= putOffSinceMs);
+  }
+
+  #recognise(batch: Batch, nowMs: number): Known {
+    const known = this.#known.get(keyOf(batch));
+    if (known?.spans === batch.spans) return known;
+    const readableMs = performance.now() + Math.max(batch.receivedMs + REPLICA_LAG_MS - nowMs, 0);
+    return { ...batch, readableMs, isHandedOver: false };
   }
 
   #lastBefore(putOffSinceMs: number): Reached | undefined {

@@ -9,7 +9,7 @@ import { encodeJson } from "../lib/otlp/encode";
 import { settingsSchema } from "../lib/settings";
 import { livekit } from "../lib/sources/livekit";
 import { cleanUp, reportOf, scratchFile, scratchFolder } from "../testing/command";
-import { byEnd, repeated, spansOf } from "../testing/fixtures";
+import { byEnd, repeated, spansOf, turnsFrom } from "../testing/fixtures";
 import { turn } from "../testing/kit-spans";
 import { emptyTables, newBuilder, store, storedTurns } from "../testing/storage";
 import { BatchFollower } from "./batch-follower";
@@ -101,6 +101,25 @@ it("does not take the spans that it goes over again after a restart for a lag", 
   const follower = new BatchFollower(db.build);
   await expect(follower.step({ absorb: () => Promise.reject(new Error("busy")) })).rejects.toThrow("busy");
   expect(follower.backlog - follower.replaying).toBe(spansOf("pipecat/A").length);
+});
+
+it("loads a call once after a restart, however many steps its backlog takes", async () => {
+  const spans = byEnd(repeated("pipecat/A", 6));
+  await store(db, spans.slice(0, 10), Date.now() - 20_000);
+  await newBuilder(db).catchUp();
+  // Other spans between its parts put each in a step of its own.
+  const others = Array(20_000).fill({ ...turn({})[0], name: "GET", traceId: "f".repeat(32) });
+  for (const part of [0, 1, 2]) {
+    await store(db, spans.slice(10 + part * 80, part === 2 ? undefined : 90 + part * 80), Date.now() - 15_000);
+    if (part < 2) await store(db, others, Date.now() - 15_000);
+  }
+  const queries = vi.spyOn(db.build, "rows");
+  await newBuilder(db).catchUp();
+  const loads = queries.mock.calls.filter(([, { text }]) => /resource\s+FROM spans WHERE .*trace IN/.test(text));
+  expect(loads.filter(([, { text }]) => text.includes(spans[0].traceId))).toHaveLength(1);
+  expect((await storedTurns(db)).map(({ latencyMs }) => latencyMs)).toEqual(
+    turnsFrom(spans).map(({ latencyMs }) => latencyMs),
+  );
 });
 
 it("has the rollups made again for a call that it finds already built after a crash", async () => {

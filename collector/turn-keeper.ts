@@ -32,6 +32,8 @@ interface Stored {
   spans: number;
   /** In a trace with too many, those that start from here on are left out. */
   cutUs?: number;
+  /** When it was last read whole, by `performance.now()`. */
+  loadedMs?: number;
 }
 
 export interface Tally {
@@ -71,10 +73,12 @@ export class TurnKeeper {
   ) {}
 
   /** Takes in spans that are already stored. With none, it builds and writes all that it had put off. */
-  async absorb(spans: Span[]): Promise<void> {
+  async absorb(spans: Span[], readableMs = Infinity): Promise<void> {
     if (this.#unwritten?.write === null) await this.#finishWriting();
     const nowMs = performance.now();
-    const due = this.#putOff.dueWith(spans, nowMs);
+    // After a restart, a trace is loaded at its first span, and the rest of the backlog tells nothing new of it.
+    const isNew = ({ traceId }: Span): boolean => (this.#held.peek(traceId)?.loadedMs ?? -Infinity) <= readableMs;
+    const due = this.#putOff.dueWith(spans.filter(isNew), nowMs);
     const revisions: Revision[] = [];
     const toLoad: string[] = [];
     const notHeld = new Set<string>();
@@ -172,6 +176,7 @@ export class TurnKeeper {
   }
 
   async #load(traceIds: string[]): Promise<Tally> {
+    const loadedMs = performance.now();
     const cutsUs = await cutsOfTraces(this.db, traceIds);
     const spans = groupBy(await spansOfTraces(this.db, traceIds, cutsUs), (span) => span.traceId);
     for (const traceId of cutsUs.keys()) {
@@ -199,6 +204,7 @@ export class TurnKeeper {
           version: greatest(known.map((row) => row.newest)) ?? 0,
           spans: countDistinct(ofTrace),
           cutUs: cutsUs.get(traceId),
+          loadedMs,
         },
         revisions,
       );

@@ -22,7 +22,8 @@ export function follow(batches: Span[][], settings: Settings, check?: (turns: Tu
     [settled, call] = [settled + step.settled, step.next];
     cost.derived += step.turns.length;
     // A call that has ended is let go within seconds.
-    if (!call.spans.some((span) => SOURCES.some((source) => endsCall(source, span)))) cost.mostHeld = Math.max(cost.mostHeld, call.spans.length);
+    if (!call.spans.some((span) => SOURCES.some((source) => endsCall(source, span))))
+      cost.mostHeld = Math.max(cost.mostHeld, call.spans.length);
     cost.mostSettled = Math.max(cost.mostSettled, settled);
     check?.(turns, received);
   }

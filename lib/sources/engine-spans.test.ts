@@ -52,7 +52,9 @@ describe.each(CASES)("%s with %s", (source, engine) => {
     const batches = call.map((one) => [...stored(served([one], -420_000)), one]);
     const late = batches.find((batch) => batch.length > 1 && batch.at(-1).startUs > call[0].startUs + 5e6).splice(0, 1);
     const live = batches.slice(0, -1);
-    const sent = Array.from({ length: Math.ceil(live.length / 10) }, (_, at) => live.slice(10 * at, 10 * at + 10).flat());
+    const sent = Array.from({ length: Math.ceil(live.length / 10) }, (_, at) =>
+      live.slice(10 * at, 10 * at + 10).flat(),
+    );
     const before = follow(sent, settings);
     expect(before.turns).toEqual(turnsFrom(sent.flat(), settings));
     expect(before.loads).toBeLessThanOrEqual(2);

@@ -170,7 +170,10 @@ function settle(call: LiveCall, layout: Layout): LiveCall {
 
   const kept = selectWindow(layout, count);
   const dropped = families.filter((family) => !kept.includes(family));
-  const ids = dropped.flatMap(({ root, spans }) => [...spans.map(({ spanId }) => spanId), ...(tree.get(root) ? [] : [root])]);
+  const ids = dropped.flatMap(({ root, spans }) => [
+    ...spans.map(({ spanId }) => spanId),
+    ...(tree.get(root) ? [] : [root]),
+  ]);
   const isOpenToEnd = families.some(
     ({ root, firstMs }) => firstMs < first.start && tree.get(root)?.name !== source.turnSpanName,
   );

@@ -30,7 +30,9 @@ export function groupIntoFamilies(tree: SpanTree, source: Source, callId: string
   const isCall = !call || (endsCall(source, call) && !(above && tree.closest(above, (span) => isSpanOf(source, span))));
   const isUnderCall = ({ parentId }: Span): boolean => parentId === null || (isCall && parentId === callId);
   // Spans whose parents lead round in a circle have no top.
-  const subtrees = groupBy(tree.spans, (span) => tree.closest(span, (top) => isUnderCall(top) || !tree.get(top.parentId)));
+  const subtrees = groupBy(tree.spans, (span) =>
+    tree.closest(span, (top) => isUnderCall(top) || !tree.get(top.parentId)),
+  );
 
   const families = new Map<string, Family>();
   for (const [top, spans] of subtrees) {
@@ -38,7 +40,7 @@ export function groupIntoFamilies(tree: SpanTree, source: Source, callId: string
     const hasEngines = own.length < spans.length && spans.some(isEngineSpan);
     // Other libraries' spans may share a parent that lasts as long as the call.
     const joinsSiblings = top && !isUnderCall(top) && (own.length > 0 || hasEngines);
-    const root = (joinsSiblings ? top.parentId : top?.spanId) ?? "";
+    const root = (joinsSiblings ? top.parentId : (top ?? spans[0])?.spanId) ?? "";
     const family = families.get(root) ?? { root, spans: [], firstMs: Infinity, lastMs: -Infinity };
     families.set(root, family);
     family.spans.push(...spans);

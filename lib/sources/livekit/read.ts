@@ -53,8 +53,9 @@ export function readLiveKit(tree: SpanTree, settings: Settings): TimelineTurn[] 
     if (turn.initiator === "user") next = exchange;
     return { ...turn, ...playout };
   });
-  chargeTo(turns, liveKitCharges(tree, lastFirst, turns));
-  return [...turns, ...findUntranscribed(listening, turns, session.endedAt)];
+  const all = [...turns, ...findUntranscribed(listening, turns, session.endedAt)];
+  chargeTo(all, liveKitCharges(tree, lastFirst, turns));
+  return all;
 }
 
 function readSession(tree: SpanTree): Session {
@@ -77,7 +78,8 @@ function readSession(tree: SpanTree): Session {
 const isClosingFlush = ({ turn, speeches }: Exchange, { closings, endedAt }: Session): boolean =>
   speeches.length === 0 &&
   turn.speechStart === null &&
-  ((turn.committed ?? 0) - turn.start < GAP_AGREEMENT_MS || (endedAt !== null && turn.start >= (closings.at(-1) ?? Infinity)));
+  ((turn.committed ?? 0) - turn.start < GAP_AGREEMENT_MS ||
+    (endedAt !== null && turn.start >= (closings.at(-1) ?? Infinity)));
 
 function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Session): TimelineTurn {
   const { turn, speeches } = exchange;

@@ -52,7 +52,9 @@ export function readSpeeches(tree: SpanTree, sounds: Span[]): Speech[] {
   );
 
   for (const [parentId, parts] of groupBy(byStep.get(undefined) ?? [], (part) => part.parentId)) {
-    const isGeneration = !tree.get(parentId) && parts.some(isGenerating);
+    // The session's span comes last, and until then only its user_turns tell it from a step that is still open.
+    const isSession = tree.children(parentId ?? "").some(({ name }) => name === "user_turn");
+    const isGeneration = !tree.get(parentId) && !isSession && parts.some(isGenerating);
     if (isGeneration) speeches.push(speechOf([], parts, true));
     else speeches.push(...splitSayings(parts).map((saying) => speechOf([], saying, !saying.some(isAudio))));
   }

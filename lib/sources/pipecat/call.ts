@@ -60,7 +60,9 @@ export class PipecatCall {
     this.replies = realtime.filter(isTimedReply);
     const replyParents = new Set(this.replies.map((span) => span.parentId));
 
-    for (const span of tree.named(...CASCADE_SPANS).filter((request) => isPipecatSpan(request) && this.#isInCall(request))) {
+    for (const span of tree
+      .named(...CASCADE_SPANS)
+      .filter((request) => isPipecatSpan(request) && this.#isInCall(request))) {
       const turn = this.turnOf(span);
       if (replyParents.has(span.parentId) && span.name === "tts") this.replies.push(span);
       else if (replyParents.has(span.parentId) || this.realtimeTurnIds.has(span.parentId ?? "")) continue;
