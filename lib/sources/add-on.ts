@@ -1,10 +1,12 @@
 // The Python add-on writes the kit's convention from inside Pipecat or LiveKit. Where a call has its spans, they alone are
 // read, so a call that also has the framework's gives each turn once.
-import { ATTRIBUTE, SPAN } from "../../kit/convention";
+import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
 import { labelAt, numberAt, type Span } from "../span";
 import { SpanTree } from "../span-tree";
 import { SHORTEST_UTTERANCE_MS, type TimelineTurn } from "../timeline";
 import { kit, readKitTurns, wasTakenUp } from "./kit";
+import { MISTAKE } from "./kit-mistakes";
+import { joinRecommits } from "./recommits";
 import type { Source } from "./source";
 
 /** Less than this is within what a busy agent always has. */
@@ -14,6 +16,9 @@ const LAG_WARNINGS = Object.entries({
   [ATTRIBUTE.loopLagMs]: `The agent's event loop was blocked for over ${NOTABLE_LAG_MS} ms in this turn, which delays every stage. Move blocking work off the loop, or give the agent more CPU.`,
   [ATTRIBUTE.inputLagMs]: `The caller's audio reached the agent's voice detector over ${NOTABLE_LAG_MS} ms late in this turn. Check the agent's CPU and the network.`,
 });
+
+const NO_SPEECH =
+  "The add-on heard no end of speech before this answer: the voice detector missed it, or the input was typed. Use a local VAD, or make it more sensitive.";
 
 export const addOnFor = (framework: string): Source => ({
   ...kit,
@@ -35,8 +40,14 @@ function readAddOn(received: SpanTree): TimelineTurn[] {
     for (const [key, warning] of LAG_WARNINGS)
       if ((numberAt(attributes, key) ?? 0) > NOTABLE_LAG_MS) turn.warnings.push(warning);
     if (standIns.has(turn.key) && turn.answered !== false) turn.closedAt = null;
+    if (turn.unmeasured !== MISTAKE.noSpeechEnd) continue;
+    turn.unmeasured = NO_SPEECH;
+    turn.warnings = turn.warnings.map((warning) => (warning === MISTAKE.noSpeechEnd ? NO_SPEECH : warning));
   }
-  return turns;
+  return joinRecommits(
+    turns,
+    ({ key }) => tree.get(key)?.events.some(({ name }) => name === EVENT.speechStart) ?? true,
+  );
 }
 
 /** While a turn hangs, each `voice.waiting` span says what its own span would if it ended then. */

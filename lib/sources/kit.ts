@@ -98,6 +98,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
   const mistake = hasAudio ? null : findSetUpMistake(span, answerParts);
   const answered = hasAudio || (mistake !== null || span.droppedBySender > 0 ? null : false);
 
+  const waits = readWaits(answerParts, tree);
   const warnings = spanWarnings([span, ...parts]);
   const faults = mistake
     ? [mistake]
@@ -129,7 +130,12 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     unmeasured: faults[0] ?? null,
     firstAudio,
     lastAudio,
-    waits: readWaits(answerParts, tree),
+    // The caller gave up on the tool that the filler stood in for.
+    awaitsAnswer: waits.some(
+      ({ stage, abandoned, from, end }) =>
+        stage === "tool" && abandoned && lastAudio !== null && from < lastAudio && end >= endMs(span) - TOLERANCE_MS,
+    ),
+    waits,
     output: readOutput(span),
     silences: answered ? readSilences(span, overlaps) : null,
     client,

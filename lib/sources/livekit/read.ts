@@ -4,6 +4,7 @@ import { endMs, startMs } from "../../span";
 import type { SpanTree } from "../../span-tree";
 import type { TimelineTurn } from "../../timeline";
 import { OVERLAP_KINDS } from "../../turn";
+import { joinRecommits } from "../recommits";
 import { spanWarnings } from "../requests";
 import { chargeTo } from "../usage";
 import { pairSpeeches, type Exchange } from "./pairing";
@@ -55,7 +56,7 @@ export function readLiveKit(tree: SpanTree, settings: Settings): TimelineTurn[] 
   });
   const all = [...turns, ...findUntranscribed(listening, turns, session.endedAt)];
   chargeTo(all, liveKitCharges(tree, lastFirst, turns));
-  return all;
+  return joinRecommits(all, ({ speechStart }) => speechStart !== null);
 }
 
 function readSession(tree: SpanTree): Session {

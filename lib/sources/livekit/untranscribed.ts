@@ -1,10 +1,14 @@
 // LiveKit commits nothing until it has a transcript, so speech that the recogniser lost leaves only user_speaking spans.
 import { between, countBefore } from "../../collections";
+import { PAUSE_MS } from "../../no-audio";
 import { clampedEndMs, startMs, type Span } from "../../span";
 import { blankTurn, SHORTEST_UTTERANCE_MS, type TimelineTurn } from "../../timeline";
 import { waitFor } from "../requests";
 import { COMMIT_SLACK_MS, LONGEST_PAUSE_MS, type Listening } from "./utterances";
 import { WARNING } from "./warnings";
+
+/** After a longer silence that got no answer, the caller is trying again. */
+const LONGEST_GAP_MS = 1500;
 
 /** A turn for each run of sounds that was long enough to be speech, and that nothing followed. */
 export function findUntranscribed(listening: Listening, turns: TimelineTurn[], endedAt: number | null): TimelineTurn[] {
@@ -19,7 +23,7 @@ export function findUntranscribed(listening: Listening, turns: TimelineTurn[], e
   const runs: Span[][] = [];
   for (const sound of listening.sounds.filter((candidate) => !isTakenUp(candidate))) {
     const last = runs.at(-1)?.at(-1);
-    if (last && startMs(sound) - clampedEndMs(last) <= LONGEST_PAUSE_MS) runs.at(-1)?.push(sound);
+    if (last && startMs(sound) - clampedEndMs(last) <= LONGEST_GAP_MS) runs.at(-1)?.push(sound);
     else runs.push([sound]);
   }
 
@@ -28,7 +32,8 @@ export function findUntranscribed(listening: Listening, turns: TimelineTurn[], e
   return runs.flatMap(([first, ...rest]) => {
     if (!first) return [];
     const end = clampedEndMs(rest.at(-1) ?? first);
-    const waitedUntil = end + LONGEST_PAUSE_MS;
+    const hasHungUp = endedAt !== null && endedAt > end + PAUSE_MS;
+    const waitedUntil = Math.min(end + LONGEST_PAUSE_MS, hasHungUp ? endedAt : Infinity);
     const wasIgnored =
       waitedUntil <= knownUntil &&
       between(utterances, startOf, startMs(first), waitedUntil).length === 0 &&

@@ -96,3 +96,13 @@ async def test_a_turn_that_hangs_is_reported_while_it_hangs_ever_less_often():
     assert [each.start - end for each in waiting] == near([2, 4, 8, 16], within=0.5)
     assert waiting[0].moments("user.speech_end") == near([end])
     assert len(agent.turns[0].children("waiting")) == 4
+
+
+@in_virtual_time
+async def test_a_model_that_hangs_until_the_hang_up_is_given_up_on():
+    agent = Agent(Vendor(llm=[Reply(60)]))
+    async with agent.call():
+        await agent.ask(wait=4)
+
+    ((request,),) = [turn.children("llm") for turn in agent.turns]
+    assert request.attributes.get("voice.cancelled") is True

@@ -128,6 +128,9 @@ class LanguageModel(Service):
             request.ready(now)
             request.end(now)
         elif isinstance(frame, LLMFullResponseEndFrame):
+            # It also ends a response that a hang-up cut off, and with no output that has no time to first token.
+            if request.ready_at is None and not self._is_realtime:
+                request.cancel(now)
             request.end(now)
         if not request.is_open:
             self._pass_trace(None)
