@@ -7,7 +7,7 @@ import { countOf, formatCount, formatMs, formatShare, incompleteCaveat, STAGE_LA
 import { printable } from "./terminal";
 import { bold, bullets, table, wrap } from "./text-layout";
 
-const HEADLINES: Record<Status, string> = { pass: "Passed", fail: "Failed", too_few: "Too few turns to tell" };
+const HEADLINES: Record<Status, string> = { pass: "Passed", fail: "Failed", too_few: "Too few measured turns to tell" };
 const RESULTS: Record<Status, string> = { pass: "pass", fail: "FAIL", too_few: "too few" };
 const HEADER = ["Check", "This run", "Against", "Turns", "Result", "Stage"];
 const ALIGNMENT = "lrlrll";

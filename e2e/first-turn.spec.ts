@@ -102,7 +102,7 @@ test("filters live in the URL, and what a source cannot tell reads as not report
 
   await page.getByRole("link", { name: "Latency budget" }).click();
   await expect(cells(page, STAGES, /^Playout/).nth(1)).toHaveText("not reported");
-  await expect(page.getByText("includes the voice detector's silence wait")).toBeVisible();
+  await expect(page.getByText("from the voice detector's silence wait")).toBeVisible();
 
   await page.goBack();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Overview");

@@ -64,7 +64,8 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
     await expect(region("Past standing")).toContainText("Met");
     await expect(page.getByText(/The data covers only \d+ minutes of the last 30 days/)).toBeVisible();
     await page.getByLabel("Threshold").fill("900");
-    await page.getByLabel("oncall").check();
+    await expect(page.getByLabel("oncall"), "a new SLO tells every channel").toBeChecked();
+    await page.getByLabel("broken").uncheck();
     await expect(page.getByRole("group", { name: "Would-be alerts" })).toContainText("It would never have paged");
     await expectAccessible(page);
     await button("Save").click();
@@ -95,9 +96,9 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
 
   await test.step("the overview leads to the alert, which is silenced, and the channels are tested", async () => {
     await tab("Overview").click();
-    await expect(region("Alerts")).toContainText(/1 is firing.*support-latency.*1\.5\.0/);
+    await expect(region("Alerts")).toContainText(/firing.*support-latency.*1\.5\.0/);
     await region("Alerts").getByRole("link", { name: "See the alerts" }).click();
-    await button("Silence").click();
+    await region("Firing: support-latency").getByRole("button", { name: "Silence", exact: true }).click();
     await expect(region("Firing: support-latency")).toContainText("Silenced until");
     expect(receiver.at("/oncall")).toHaveLength(1);
 

@@ -15,6 +15,8 @@ export const CAPTURES = ["pipecat", "livekit"].flatMap((source) =>
   readdirSync(fixture(source)).map((name) => `${source}/${name}`),
 );
 
+export const ADD_ON_CAPTURES = readdirSync(fixture("add-on")).map((name) => `add-on/${name}`);
+
 export const exportFiles = (name: string) =>
   readdirSync(fixture(name))
     .filter((file) => /\.pb$|\.otlp\.json$/.test(file))

@@ -36,8 +36,8 @@ export function Connect({ snippets, spansWithoutTurns }: ConnectProps): ReactNod
         hint={`Set this in the agent's environment.${needsToken ? " The token is one with the ingest role, from the server's configuration." : ""}`}
       >
         <Code label="Environment variable">
-          TURNSCOPE_URL={window.location.origin}
-          {needsToken && "\nOTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20YOUR_INGEST_TOKEN"}
+          export TURNSCOPE_URL={window.location.origin}
+          {needsToken && "\nexport OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20YOUR_INGEST_TOKEN"}
         </Code>
       </Panel>
       <Panel

@@ -27,7 +27,7 @@ interface Advice {
 
 const MEASURED = "measured turns";
 const CASCADE = "measured cascade turns";
-const NOT_IN_SPANS = "This framework's spans do not show it.";
+const NOT_IN_SPANS = "This source's spans do not show it.";
 
 const providerTime = (label: string, stage: string): Advice => ({
   label,
@@ -42,7 +42,7 @@ const providerTime = (label: string, stage: string): Advice => ({
 export const ADVICE: Record<Signal, Advice> = {
   latency: {
     label: "Latency",
-    among: "utterances not known to lack audio",
+    among: "utterances, less those with no audio",
     fix: { other: "The reasons above say what to change." },
   },
   client: {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { byEnd, CAPTURES, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
+import { ADD_ON_CAPTURES, byEnd, CAPTURES, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
 import { follow, RESTART } from "../../testing/live-call";
 import { recordCalls } from "../../testing/recorded-calls";
 import { contentFilter } from "../content";
@@ -65,7 +65,10 @@ function batchesOf(spans, { delays, faults, repeats, lost, restarts, batchSize }
   return batches;
 }
 
-it.each([["a simulated call", simulated[0]], ...["kit", ...CAPTURES].map((name) => [name, longCall(name)])])(
+it.each([
+  ["a simulated call", simulated[0]],
+  ...["kit", ...CAPTURES, ...ADD_ON_CAPTURES].map((name) => [name, longCall(name)]),
+])(
   "gives %s the same turns after every batch as if derived whole, with spans late, lost or broken",
   (_name, spans) => {
     expect(follow(batchesOf(spans, IN_ORDER), settings, expectSameAsWhole).mostSettled).toBeGreaterThan(0);
