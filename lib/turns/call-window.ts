@@ -52,11 +52,12 @@ export function findFirstChanged({ source, tree, families, heads }: Layout, ms: 
 export function selectWindow({ source, tree, callId, families, heads }: Layout, position: number): readonly Family[] {
   const fromMs = heads[position]?.start;
   if (position === 0 || fromMs === undefined) return families;
-  const reachMs = Math.min(findReachMs(families, fromMs), fromMs);
+  // Until the call's own span comes, only a turn's shows that its parent is no turn. So the window holds the last.
+  const lastTurn = tree.children(callId ?? "").findLast(({ name }) => name === source.turnSpanName);
+  const lastTurnMs = families.find(({ root }) => root === lastTurn?.spanId)?.firstMs ?? Infinity;
+  const reachMs = Math.min(findReachMs(families, fromMs), lastTurnMs, fromMs);
   const before = heads.findLast(({ start, isUsers }) => isUsers && start < fromMs && start <= reachMs);
   // A request in no turn is charged to the turn then under way, so even a kit turn may need the one before.
   const sinceMs = source.turnsStandAlone && reachMs === fromMs ? fromMs : (before?.start ?? -Infinity);
-  // Until the call's own span comes, only a turn's shows that its parent is no turn.
-  const lastTurn = tree.children(callId ?? "").findLast(({ name }) => name === source.turnSpanName);
-  return families.filter(({ root, lastMs }) => lastMs >= sinceMs || root === lastTurn?.spanId);
+  return families.filter(({ lastMs }) => lastMs >= sinceMs);
 }

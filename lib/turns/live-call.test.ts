@@ -36,7 +36,7 @@ const FAULTS = {
   tagged: (span) => ({ ...span, attributes: { ...span.attributes, "voice.tag.plan": "gold", "app.customer": "c" } }),
 };
 
-const IN_ORDER = { delays: [], faults: [], repeats: [], lost: [], restarts: [], batchSize: 3 };
+const IN_ORDER = { delays: [], faults: [], repeats: [], lost: [], restarts: [], batchSize: 1 };
 
 function arrivalsOf(spans) {
   const position = fc.oneof({ weight: 9, arbitrary: fc.nat(spans.length - 1) }, fc.constant(spans.length - 1));
@@ -46,7 +46,7 @@ function arrivalsOf(spans) {
     repeats: fc.array(fc.tuple(position, position), { maxLength: 3 }),
     lost: fc.array(position, { maxLength: 5 }),
     restarts: fc.array(position, { maxLength: 2 }),
-    batchSize: fc.integer({ min: 2, max: 14 }),
+    batchSize: fc.integer({ min: 1, max: 14 }),
   });
 }
 
@@ -81,9 +81,11 @@ it.each([
   3_600_000,
 );
 
-it("follows the kit's own calls to their end without going back to storage", () => {
+it("follows the kit's own calls to their end, span by span, without going back to storage", () => {
   expect(simulated[0].filter(({ name }) => name === "voice.turn").length).toBeGreaterThan(10);
-  expect(simulated.map((spans) => follow(oneByOne(spans), settings).loads)).toEqual(simulated.map(() => 1));
+  expect(simulated.map((spans) => follow(oneByOne(spans), settings, expectSameAsWhole).loads)).toEqual(
+    simulated.map(() => 1),
+  );
 });
 
 describe.each(["kit", "pipecat/A", "pipecat/recorded-a-tools", "livekit/A", "livekit/python-trouble"])("%s", (name) => {
