@@ -28,7 +28,7 @@ module.exports = {
     rule("kit-needs-only-opentelemetry", "^kit/", { path: "node_modules/", pathNot: "node_modules/@opentelemetry/" }),
     rule("convention-imports-nothing", "^kit/convention.ts", {}),
     rule("sql-stays-in-db", "^(?!db/)", { path: "^db/sql.ts|node_modules/(@clickhouse|chdb)/" }),
-    rule("no-cycles", ".", { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    rule("no-cycles", ".", { circular: true }),
   ],
   options: {
     exclude: "\\.test\\.ts$|^kit/(dist/|build\\.mjs)",

@@ -2,14 +2,16 @@
 import { resolve } from "node:path";
 import { fixedAdmission } from "../collector/admission";
 import { Steward } from "../collector/steward";
-import { openDatabase, type Database } from "../db/database";
+import { openDatabase } from "../db/database";
 import { StorageError } from "../db/connections";
+import type { Database } from "../db/pools";
 import { holdsRealCalls } from "../db/simulated";
 import { InputError } from "../lib/errors";
 import { DEFAULT_SETTINGS } from "../lib/settings";
 import { dataKindIn } from "./data-directory";
 import { keepPrivate } from "./private-files";
-import { serverFrom, type StorageOptions } from "./storage-options";
+import type { StorageOptions } from "./serve-options";
+import { serverFrom } from "./storage-options";
 
 export interface Place extends StorageOptions {
   url: string;

@@ -6,10 +6,10 @@ import { needsSignIn, type AccessSettings } from "../lib/access/settings";
 import { hostNameIn } from "../lib/access/sites";
 import { InputError } from "../lib/errors";
 import { Gate } from "../server/access/gate";
-import type { Guarding } from "../server/access/http-guard";
+import type { Guarding } from "../server/access/guarding";
 import { presentToken } from "./client-token";
-import type { Listening } from "./listeners";
 import type { Running } from "./running";
+import type { Listening } from "./serve-options";
 
 /** Guesses are slowed only for each address, and a guesser may have many. */
 const LEAST_SAFE_LENGTH = 16;

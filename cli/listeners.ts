@@ -15,13 +15,8 @@ import { addHealthRoutes } from "../server/health";
 import type { ApiParts } from "../server/parts";
 import { cautionFor, guardingFor } from "./guarding";
 import type { Running } from "./running";
-import type { AccessOptions, Ports } from "./serve-options";
+import type { AccessOptions, Ports, Listening } from "./serve-options";
 import { loadTls, type Tls } from "./tls-files";
-
-export interface Listening extends AccessOptions {
-  host: string;
-  ports: Ports;
-}
 
 export interface Addresses {
   url: string;

@@ -1,7 +1,8 @@
 import { countByText } from "../lib/collections";
 import { breakDown, slowestMeanMs, worstStageOf, type Breakdown } from "../lib/figures/breakdown";
 import { headroomMs, PRESETS, type Budget } from "../lib/figures/budget";
-import { summarise, type Spread, type Summary } from "../lib/figures/summary";
+import type { Spread } from "../lib/figures/percentile";
+import { summarise, type Summary } from "../lib/figures/summary";
 import { OUTCOMES, OVERLAP_KINDS, type Turn } from "../lib/turn";
 import * as words from "../lib/wording";
 import { printable } from "./terminal";

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ProblemLog } from "../collector/problem-log";
-import type { Database } from "../db/database";
+import type { Database } from "../db/pools";
 import type { Settings } from "../lib/settings";
 import type { Role } from "./serve-options";
 

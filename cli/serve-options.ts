@@ -1,6 +1,17 @@
-import type { Listening } from "./listeners";
-import type { StorageOptions } from "./storage-options";
+import type { Shard } from "../lib/shard";
 import type { TlsFiles } from "./tls-files";
+
+export interface StorageOptions {
+  dataDir?: string;
+  clickhouseUrl?: string;
+  clickhouseCluster?: string;
+  shard?: Shard;
+}
+
+export interface Listening extends AccessOptions {
+  host: string;
+  ports: Ports;
+}
 
 export const ROLES = ["receiver", "builder", "api", "alerts"] as const;
 export type Role = (typeof ROLES)[number];

@@ -2,13 +2,7 @@ import { InvalidArgumentError, type Command } from "commander";
 import { InputError } from "../lib/errors";
 import { parseShard, type Shard } from "../lib/shard";
 import { flag } from "./flags";
-
-export interface StorageOptions {
-  dataDir?: string;
-  clickhouseUrl?: string;
-  clickhouseCluster?: string;
-  shard?: Shard;
-}
+import type { StorageOptions } from "./serve-options";
 
 function shardFrom(text: string): Shard {
   const shard = parseShard(text);

@@ -10,8 +10,9 @@ import { SpanWriter } from "../collector/span-writer";
 import { Steward } from "../collector/steward";
 import { builtUntil } from "../db/checkpoints";
 import { saveSkew } from "../db/clock-skews";
-import { openDatabase, type Database, type Location } from "../db/database";
+import { openDatabase, type Location } from "../db/database";
 import { receiversLookupHash } from "../db/lookup-secrets";
+import type { Database } from "../db/pools";
 import { holdsRealCalls, removeSimulated } from "../db/simulated";
 import { insertSpans, newBatchId } from "../db/spans";
 import { withStoredSettings } from "../db/turn-settings";
@@ -23,10 +24,10 @@ import { startAlerting } from "./alerting";
 import type { DataKind } from "./data-directory";
 import { startEngines } from "./engines";
 import { exportMetrics } from "./exported-metrics";
-import { startListeners, type Addresses, type Listening } from "./listeners";
+import { startListeners, type Addresses } from "./listeners";
 import { createLog } from "./log";
 import type { Running } from "./running";
-import type { Role } from "./serve-options";
+import type { Role, Listening } from "./serve-options";
 import { startUpkeep, watchOtherBuilders } from "./upkeep";
 
 export interface Plan extends Listening {

@@ -16,9 +16,10 @@ import { ExportRequest, ExportResponse, RetryInfo, RpcStatus } from "../lib/otlp
 import { MetricsRequest, MetricsResponse } from "../lib/otlp/metric-messages";
 import { decodeMetricsProtobuf } from "../lib/otlp/metrics";
 import { decodeProtobuf } from "../lib/otlp/request";
-import { RETRY_AFTER_SECONDS, type Acceptance, type Intake, type Refusal } from "./intake";
+import { RETRY_AFTER_SECONDS, type Acceptance, type Intake } from "./intake";
 import type { MetricsAcceptance } from "./metrics-intake";
 import type { Receivers } from "./receivers";
+import type { Refusal } from "./refusal";
 import { MemoryShare, refusalOfFields } from "./request-memory";
 
 const asIs = (bytes: Buffer): Buffer => bytes;

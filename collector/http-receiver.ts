@@ -7,9 +7,10 @@ import { ExportRequest, ExportResponse, RpcStatus } from "../lib/otlp/messages";
 import { MetricsRequest, MetricsResponse } from "../lib/otlp/metric-messages";
 import { decodeMetricsJson, decodeMetricsProtobuf } from "../lib/otlp/metrics";
 import { decodeJson, decodeProtobuf } from "../lib/otlp/request";
-import { RETRY_AFTER_SECONDS, type Acceptance, type Refusal, type RefusalReason } from "./intake";
+import { RETRY_AFTER_SECONDS, type Acceptance } from "./intake";
 import type { MetricsAcceptance } from "./metrics-intake";
 import type { Receivers } from "./receivers";
+import type { RefusalReason, Refusal } from "./refusal";
 import { MemoryShare, OVER_SIZE, refusalOfFields } from "./request-memory";
 
 /** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */

@@ -4,12 +4,12 @@ import { messageOf } from "../lib/errors";
 import { LIMITS, MIB, TooLargeError } from "../lib/limits";
 import type { DecodedRequest } from "../lib/otlp/request";
 import { usableIn } from "../lib/otlp/usable";
-import type { ProblemReason } from "../lib/problems";
 import type { Attributes, Span } from "../lib/span";
 import { isSimulated } from "../lib/turns/dimensions";
 import type { Admission } from "./admission";
 import { DecodingQueue } from "./decoding-queue";
 import type { ProblemLog } from "./problem-log";
+import type { RefusalReason, Refusal } from "./refusal";
 import { tooLarge } from "./request-memory";
 import type { SkewDetector } from "./skew-detector";
 import { OverloadedError, type SpanWriter } from "./span-writer";
@@ -36,14 +36,6 @@ function repeatedBytes(spans: readonly Span[]): number {
   return bytes;
 }
 
-export type RefusalReason = Extract<
-  ProblemReason,
-  "bad_request" | "real_in_demo" | "too_large" | "overloaded" | "storage_failed"
->;
-export interface Refusal {
-  refused: RefusalReason;
-  message: string;
-}
 /** OTLP's ExportTraceServiceResponse. */
 export interface Acceptance {
   partialSuccess?: { rejectedSpans: string; errorMessage: string };

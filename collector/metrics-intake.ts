@@ -8,8 +8,8 @@ import type { EngineSettings } from "../lib/engines/settings";
 import { messageOf } from "../lib/errors";
 import type { MetricPoint, Wanted } from "../lib/otlp/metrics";
 import type { Admission } from "./admission";
-import type { Refusal } from "./intake";
 import type { ProblemLog } from "./problem-log";
+import type { Refusal } from "./refusal";
 
 /** OTLP's ExportMetricsServiceResponse. */
 export interface MetricsAcceptance {

@@ -3,7 +3,7 @@ import type { Type } from "protobufjs";
 import { messageOf } from "../lib/errors";
 import { LIMITS, MIB, stated } from "../lib/limits";
 import { hasTooManyFields } from "../lib/otlp/wire";
-import type { Refusal } from "./intake";
+import type { Refusal } from "./refusal";
 
 /** Large requests leave this much free, so that they cannot crowd out everyone else's. */
 const KEPT_FOR_SMALL_BYTES = 32 * MIB;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backupOf, noteRewrite } from "../db/backup";
 import { checkBackup, type Heading } from "../db/backup-format";
-import type { Database } from "../db/database";
 import { detachedParts, findConversation } from "../db/erasure";
 import { checkRoomFor, countOfRows, mutate, purgeOldParts, requireEveryReplica } from "../db/mutations";
+import type { Database } from "../db/pools";
 import { dropStagingTables, refuseIfInUse, Staging } from "../db/restore";
 import { holdsSimulatedCalls } from "../db/simulated";
 import { tablesOf } from "../db/tables";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { TurnFilter } from "../lib/api/filter";
 import { recordOf } from "../lib/collections";
-import type { Spread } from "../lib/figures/summary";
+import type { Spread } from "../lib/figures/percentile";
 import { REACTION_TARGETS_MS, REACTIONS, type Reaction, type Reactions } from "../lib/quality/barge-ins";
 import { OVERLAP_KINDS, type OverlapKind } from "../lib/turn";
 import type { Connections } from "./connections";

@@ -6,29 +6,11 @@ import { IngestRate } from "./ingest-rate";
 import { Layout } from "./layout";
 import { migrate, refuseNewerDirectory, stampDirectory } from "./migrate";
 import { protectOldParts } from "./mutations";
+import type { Database } from "./pools";
 import { dropStagingTables, finishInterruptedRestore } from "./restore";
 import { openServer, type ServerLocation } from "./server";
 import type { Sql } from "./sql";
 import { favourMainThread } from "./thread-priority";
-
-/** Each kind of work has its own connections, so that a slow dashboard query never delays an acknowledgement. */
-export interface Database {
-  ingest: Connections;
-  build: Connections;
-  read: Connections;
-  /** For the evaluator and the outbox, so that no dashboard can delay a page. */
-  alerts: Connections;
-  /** For retention, restoring and erasing, whose statements can take minutes. */
-  upkeep: Connections;
-  layout: Layout;
-  /** Other processes may be using it too. */
-  isShared: boolean;
-  /** Only for embedded ClickHouse, which must be told of the spans that come in. */
-  ingestRate?: IngestRate;
-  /** A query's rows as JSON arrays, a line each, in bounded memory and with no time limit. */
-  stream(query: Sql): AsyncIterable<string>;
-  close(): Promise<void>;
-}
 
 export type Location = { directory: string } | ServerLocation;
 

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { InputError } from "../lib/errors";
-import type { Database } from "./database";
 import { identifier } from "./layout";
+import type { Database } from "./pools";
 import { raw, sql, type Sql } from "./sql";
 import { tablesOf } from "./tables";
 

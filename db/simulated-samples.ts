@@ -1,7 +1,7 @@
 import { SIMULATED } from "../lib/engines/catalogue";
 import type { Connections } from "./connections";
-import type { Database } from "./database";
 import { mutate } from "./mutations";
+import type { Database } from "./pools";
 import { hasRows } from "./rows";
 import { raw, sql } from "./sql";
 

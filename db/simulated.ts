@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { SIMULATED_ATTRIBUTE } from "../lib/turns/dimensions";
 import type { Connections } from "./connections";
-import type { Database } from "./database";
 import { mutate } from "./mutations";
+import type { Database } from "./pools";
 import { hasRows } from "./rows";
 import { holdsSimulatedSamples } from "./simulated-samples";
 import { sql } from "./sql";

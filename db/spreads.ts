@@ -1,6 +1,6 @@
 // Percentiles and time buckets, the same way in every query.
 import { z } from "zod";
-import type { Spread } from "../lib/figures/summary";
+import type { Spread } from "../lib/figures/percentile";
 import { raw, sql, type Sql } from "./sql";
 
 // Only the weighted function gives the nearest rank: quantileExact is one too high when n × p is whole,

@@ -1,7 +1,7 @@
 // What the schema holds, read from ClickHouse, so that backup, erase and retention cover a new table by themselves.
 import { z } from "zod";
-import type { Database } from "./database";
 import { TABLE_NAMES } from "./migrate";
+import type { Database } from "./pools";
 import { sql } from "./sql";
 
 const columnRow = z.object({

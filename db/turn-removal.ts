@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Database } from "./database";
+import type { Database } from "./pools";
 import { sql, type Sql } from "./sql";
 import { tombstoneOf, TURN_ID, writeRevisions } from "./turn-rows";
 

@@ -23,7 +23,10 @@ export const ownColumn = (stage: ProviderStage): Sql => raw(`own_${stage}_ms`);
 export const usageColumn = (measure: Measure): Sql => raw(`usage_${snakeCase(measure)}`);
 const outputColumn = (figure: keyof Output): Sql => raw(`output_${snakeCase(figure)}`);
 
-/** The fields that are a column as they stand. */
+/** The fields that make the row's key, or several columns. */
+type ComposedField = "id" | "traceId" | "at" | "stagesMs" | "ownMs" | "overlaps" | "usage" | "output";
+
+/** Every other field is a column as it stands, so one that is added to a turn must be added here. */
 const PLAIN_COLUMNS = {
   conversationId: "conversation_id",
   index: "turn_index",
@@ -58,7 +61,7 @@ const PLAIN_COLUMNS = {
   observes: "observes",
   dimensions: "dimensions",
   warnings: "warnings",
-} satisfies Partial<Record<keyof Turn, string>>;
+} satisfies Record<Exclude<keyof Turn, ComposedField>, string>;
 
 const VALUES: [column: string, valueOf: (turn: Turn) => unknown][] = [
   ...Object.entries(PLAIN_COLUMNS).map(([field, column]): [string, (turn: Turn) => unknown] => [

@@ -1,9 +1,8 @@
 import { denialOf, UNKNOWN_TOKEN } from "../lib/access/roles";
 import type { ACCESS_ROUTES } from "../lib/api/access-routes";
 import { SESSION_COOKIE, SESSION_SECONDS, sessionFor } from "./access/gate";
-import type { Exchange } from "./api";
 import { ApiError } from "./errors";
-import type { HandlersOf } from "./parts";
+import type { HandlersOf, Exchange } from "./parts";
 
 /** Lax, so that a link in an alert opens signed in. Writes are guarded by their Origin too. */
 const cookieOptions = ({ request }: Exchange) =>

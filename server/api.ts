@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import type { FastifyInstance } from "fastify";
 import type { z } from "zod";
 import { openApiDocument } from "../lib/api/openapi";
 import { roleFor, type download, type Route } from "../lib/api/route";
@@ -7,14 +7,8 @@ import { ROUTES, type RouteName } from "../lib/api/routes";
 import { VERSION } from "../lib/version";
 import { ApiError } from "./errors";
 import { createHandlers } from "./handlers";
-import type { ApiParts } from "./parts";
+import type { ApiParts, Exchange } from "./parts";
 import { refuseUnknownParameters } from "./unknown-names";
-
-/** A handler's `this`, for the few that need more than their input. */
-export interface Exchange {
-  request: FastifyRequest;
-  reply: FastifyReply;
-}
 
 function checked(schema: z.ZodType, value: unknown): unknown {
   const parsed = schema.safeParse(value);

@@ -1,3 +1,4 @@
+import type { FastifyReply, FastifyRequest } from "fastify";
 import type { z } from "zod";
 import type { Connections } from "../db/connections";
 import type { DataKeeping } from "../lib/api/data-routes";
@@ -6,6 +7,12 @@ import type { ReplyOf } from "../lib/api/routes";
 import type { Problem } from "../lib/problems";
 import type { Settings } from "../lib/settings";
 import type { Shard } from "../lib/shard";
+
+/** A handler's `this`, for the few that need more than their input. */
+export interface Exchange {
+  request: FastifyRequest;
+  reply: FastifyReply;
+}
 
 export interface ApiParts {
   db: Connections;

@@ -1,8 +1,8 @@
 // The evaluator on embedded ClickHouse, with a clock that the test moves. Times are after ORIGIN_MS.
 import { pino } from "pino";
-import type { Database } from "../db/database";
 import { incidentsIn } from "../db/incidents";
 import { liveDeliveries } from "../db/outbox";
+import type { Database } from "../db/pools";
 import { raw } from "../db/sql";
 import { settingsSchema } from "../lib/settings";
 import { currentAlerts } from "../server/alerts/current";

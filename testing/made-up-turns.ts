@@ -1,5 +1,5 @@
 // Turns with chosen waits and dimensions, written straight to storage, for tests that need thousands.
-import type { Database } from "../db/database";
+import type { Database } from "../db/pools";
 import { revisionOf, writeRevisions } from "../db/turn-rows";
 import { PAUSE_MS } from "../lib/no-audio";
 import type { Turn } from "../lib/turn";

@@ -4,7 +4,7 @@ import type { TurnInCall } from "../../lib/api/detail-routes";
 import { isPresent, sum } from "../../lib/collections";
 import { TURNS_FOR_USUAL } from "../../lib/detail/story";
 import { allowanceMs, headroomMs } from "../../lib/figures/budget";
-import type { Spread } from "../../lib/figures/summary";
+import type { Spread } from "../../lib/figures/percentile";
 import { PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turn";
 import { countOf, formatCount, formatMs, SILENCE_CAVEAT } from "../../lib/wording";
 import { Explain, Notes, NotReported, Scrolling } from "../panel";

@@ -3,10 +3,11 @@ import type { ReplyOf } from "../../lib/api/routes";
 import { greatest } from "../../lib/collections";
 import { Panel, Scrolling } from "../panel";
 import { useView } from "../use-view";
+import type { Lane } from "./lane";
 import { Cursor } from "./playback";
 import type { Player } from "./player";
 import { signed, SpanFacts } from "./span-facts";
-import { lanesOf, type Lane } from "./waterfall-lanes";
+import { lanesOf } from "./waterfall-lanes";
 import styles from "./waterfall.module.css";
 
 const LONGEST_UNTIMED_MS = 15_000;

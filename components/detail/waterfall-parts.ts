@@ -2,7 +2,7 @@ import type { TurnSpan } from "../../lib/detail/turn-spans";
 import type { Waterfall } from "../../lib/turns/waterfall";
 import { formatMs, NOT_REPORTED } from "../../lib/wording";
 import { stageColour } from "../stage";
-import type { Lane } from "./waterfall-lanes";
+import type { Lane } from "./lane";
 
 const PARTS = [
   ["networkMs", "Network", "What the engine's own durations leave over: the network, gateways and tokenising."],

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import type { ReplyOf } from "../../lib/api/routes";
 import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
 import { plannable } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
@@ -8,7 +9,8 @@ import { Tile, Tiles } from "../panel";
 import { timeOf } from "../selection";
 import { formatMoment } from "../time";
 import { useView, type Change, type View } from "../use-view";
-import type { Queueing } from "./queueing-view";
+
+export type Queueing = ReplyOf<"queueing">;
 
 const AROUND_PEAK_MS = 30_000;
 

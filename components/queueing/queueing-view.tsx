@@ -12,13 +12,11 @@ import { Loaded, Notice, Panel } from "../panel";
 import { fetchApi, REFRESH_MS, useApi } from "../use-api";
 import { useView } from "../use-view";
 import { CapacityPanel } from "./capacity-panel";
-import { QueueTiles } from "./queue-tiles";
+import { QueueTiles, type Queueing } from "./queue-tiles";
 import styles from "./queueing.module.css";
 import { ReplicaTable } from "./replica-table";
 import { SetUp } from "./set-up";
 import { TimelinePanel } from "./timeline-panel";
-
-export type Queueing = ReplyOf<"queueing">;
 
 /** A load test is watched as it runs. A longer range is dearer, and changes little. */
 const WATCHED = { bucketMs: 30_000, refreshMs: 4000 };

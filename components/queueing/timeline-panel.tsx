@@ -6,7 +6,7 @@ import { countOf, formatMs } from "../../lib/wording";
 import { NotReported, Panel } from "../panel";
 import { SelectionBar } from "../selection";
 import { TimeChart, type Series } from "../time-chart";
-import type { Queueing } from "./queueing-view";
+import type { Queueing } from "./queue-tiles";
 import styles from "./queueing.module.css";
 
 interface Strip {

@@ -11,8 +11,8 @@ import {
   type Budget,
   type PresetName,
 } from "./budget";
-import { spreadOf } from "./percentile";
-import { spreadSchema, summarise, type Spread, type Summary } from "./summary";
+import { spreadOf, type Spread } from "./percentile";
+import { spreadSchema, summarise, type Summary } from "./summary";
 
 const figure = z.number().nullable();
 

@@ -1,5 +1,6 @@
 import { isPresent } from "../collections";
-import type { Spread } from "./summary";
+
+export type Spread = { count: number } & Record<"p50" | "p95" | "p99" | "max", number | null>;
 
 /** A P99 that rests on fewer turns than this is simply the slowest one. */
 export const TURNS_FOR_P99 = 100;

@@ -2,13 +2,11 @@ import { z } from "zod";
 import { recordOf, sum } from "../collections";
 import { OUTCOMES, OVERLAP_KINDS, STAGES, type Outcome, type OverlapKind, type Stage, type Turn } from "../turn";
 import { countCoverage, coverageSchema, type Coverage } from "./coverage";
-import { spreadOf } from "./percentile";
+import { spreadOf, type Spread } from "./percentile";
 
 const figure = z.number().nullable();
 
 export const spreadSchema = z.object({ count: z.number(), p50: figure, p95: figure, p99: figure, max: figure });
-export type Spread = z.infer<typeof spreadSchema>;
-
 export const summarySchema = z.object({
   turns: z.number(),
   coverage: coverageSchema,

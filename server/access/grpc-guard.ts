@@ -1,6 +1,6 @@
 import { ServerInterceptingCall, status, type Metadata, type ServerInterceptor } from "@grpc/grpc-js";
 import { bearerIn, denialOf } from "../../lib/access/roles";
-import type { Guarding } from "./http-guard";
+import type { Guarding } from "./guarding";
 
 export const GRPC_CODE = {
   unauthorized: status.UNAUTHENTICATED,

@@ -9,6 +9,7 @@ import { RpcStatus } from "../../lib/otlp/messages";
 import { ApiError, STATUS } from "../errors";
 import { SESSION_COOKIE, type Gate } from "./gate";
 import { GRPC_CODE } from "./grpc-guard";
+import type { Guarding } from "./guarding";
 
 /** A `probe` is for anyone, under any host name. `dashboard` is the static files. */
 type Audience = AccessRole | "anyone" | "probe" | "dashboard";
@@ -24,13 +25,6 @@ declare module "fastify" {
   interface FastifyRequest {
     caller: Caller | null;
   }
-}
-
-export interface Guarding {
-  gate: Gate;
-  site: Site;
-  /** Exporters do not retry a refusal, so what they sent is lost and someone must be told. */
-  onRefusedExport: (from: string, denial: Denial) => void;
 }
 
 /** What the sign-in form needs to draw itself. */

@@ -1,6 +1,7 @@
 // Sends a storage test through the HTTP client: each directory that it opens becomes a database on the test server.
 import { afterAll, vi } from "vitest";
-import type { Database, Location } from "../../db/database";
+import type { Location } from "../../db/database";
+import type { Database } from "../../db/pools";
 import { raw } from "../../db/sql";
 import { CLUSTER, testServer } from "./server";
 
