@@ -36,7 +36,7 @@ const FAULTS = {
   tagged: (span) => ({ ...span, attributes: { ...span.attributes, "voice.tag.plan": "gold", "app.customer": "c" } }),
 };
 
-const IN_ORDER = { delays: [], faults: [], repeats: [], lost: [], restarts: [], batchSize: 1 };
+const IN_ORDER = { delays: [], faults: [], repeats: [], lost: [], restarts: [], batchSize: 3 };
 
 function arrivalsOf(spans) {
   const position = fc.oneof({ weight: 9, arbitrary: fc.nat(spans.length - 1) }, fc.constant(spans.length - 1));
