@@ -124,7 +124,7 @@ export const SILENCE_CAVEAT =
   "The spans do not part the recogniser's time from the voice detector's silence wait, so the two are shown as one. Set the service's vadSilenceMs, or use the Python add-on.";
 
 export const FRAMEWORK_CAVEAT =
-  "A framework's own spans give a latency about 100 ms less than callers hear, or more, and miss some errors. For a Python agent, the turnscope-agents add-on times the audio itself.";
+  "A framework's own spans understate the caller's wait, usually by about 100 ms, and miss some errors. For a Python agent, the turnscope-agents add-on times the audio itself.";
 
 /** What a reader must know to read the breakdown rightly. */
 export function caveats({ latencyMs }: Summary, breakdown: Breakdown): string[] {
