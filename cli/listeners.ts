@@ -15,7 +15,7 @@ import { addHealthRoutes } from "../server/health";
 import type { ApiParts } from "../server/parts";
 import { cautionFor, guardingFor } from "./guarding";
 import type { Running } from "./running";
-import type { AccessOptions, Ports, Listening } from "./serve-options";
+import type { Listening } from "./serve-options";
 import { loadTls, type Tls } from "./tls-files";
 
 export interface Addresses {

@@ -9,7 +9,6 @@ import { protectOldParts } from "./mutations";
 import type { Database } from "./pools";
 import { dropStagingTables, finishInterruptedRestore } from "./restore";
 import { openServer, type ServerLocation } from "./server";
-import type { Sql } from "./sql";
 import { favourMainThread } from "./thread-priority";
 
 export type Location = { directory: string } | ServerLocation;

@@ -1,7 +1,6 @@
 "use client";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { ReplyOf } from "../../lib/api/routes";
 import { answerSentences } from "../../lib/queueing/answer";
 import { capacitySentences } from "../../lib/queueing/capacity-wording";
 import { linkSentence, poolLabel } from "../../lib/queueing/pools";

@@ -4,7 +4,7 @@ import helmet from "@fastify/helmet";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { bearerIn, denialOf, type Caller, type Denial } from "../../lib/access/roles";
 import type { AccessRole } from "../../lib/access/settings";
-import { siteDenial, type Site } from "../../lib/access/sites";
+import { siteDenial } from "../../lib/access/sites";
 import { RpcStatus } from "../../lib/otlp/messages";
 import { ApiError, STATUS } from "../errors";
 import { SESSION_COOKIE, type Gate } from "./gate";
