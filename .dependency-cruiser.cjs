@@ -1,4 +1,4 @@
-const PARTS = "^(app|caller|cli|collector|components|db|kit|lib|pipeline|server|testing)/";
+const PARTS = "^(app|caller|cli|collector|components|db|kit|lib|pipeline|runtime|server|testing)/";
 
 /** A folder may import itself, packages, and what is listed here. */
 const MAY_IMPORT = {
@@ -11,7 +11,8 @@ const MAY_IMPORT = {
   kit: [],
   caller: [],
   pipeline: ["kit/index.ts", "kit/browser/index.ts"],
-  cli: ["lib/", "db/", "collector/", "server/", "pipeline/", "kit/"],
+  runtime: ["lib/", "db/", "collector/", "server/"],
+  cli: ["lib/", "db/", "collector/", "server/", "runtime/", "pipeline/", "kit/"],
 };
 
 const rule = (name, from, to) => ({ name, severity: "error", from: { path: from }, to });
@@ -27,7 +28,7 @@ module.exports = {
     rule("lib-does-no-io", "^lib/", { dependencyTypes: ["core"] }),
     rule("kit-needs-only-opentelemetry", "^kit/", { path: "node_modules/", pathNot: "node_modules/@opentelemetry/" }),
     rule("convention-imports-nothing", "^kit/convention.ts", {}),
-    rule("sql-stays-in-db", "^(?!db/)", { path: "^db/sql.ts|node_modules/(@clickhouse|chdb)/" }),
+    rule("sql-stays-in-db", "^(?!db/)", { path: "^db/clickhouse/sql.ts|node_modules/(@clickhouse|chdb)/" }),
     rule("no-cycles", ".", { circular: true }),
   ],
   options: {

@@ -8,7 +8,6 @@ import typescript from "typescript-eslint";
 const UNTYPED = [
   "**/*.test.ts",
   "e2e/**",
-  "bench/**",
   "testing/**",
   "*.config.{js,ts}",
   "**/*.{mjs,cjs}",

@@ -5,7 +5,7 @@ import { defaultExclude, defineConfig } from "vitest/config";
 /** They play many minutes of simulated calls, which CI has no room for. */
 const SCENARIOS = "{pipeline,server}/**/*scenarios.test.ts";
 /** They need a ClickHouse server: see testing/storage.vitest.config.ts. */
-export const ON_A_SERVER = "{cli,db}/*server.test.ts";
+export const ON_A_SERVER = "{cli,db}/**/{*server,remote}.test.ts";
 
 export default defineConfig({
   resolve: {
@@ -28,14 +28,14 @@ export default defineConfig({
         test: {
           name: "unit",
           include: [
-            "{caller,cli,collector,components,db,docs,kit,lib,pipeline,scripts,server}/**/*.test.ts",
+            "{caller,cli,collector,components,db,docs,kit,lib,pipeline,runtime,scripts,server}/**/*.test.ts",
             "interop/calls/*.test.ts",
           ],
           exclude: [...defaultExclude, SCENARIOS, ON_A_SERVER],
         },
       },
       { extends: true, test: { name: "scenarios", include: [SCENARIOS] } },
-      { extends: true, test: { name: "faults", include: ["faults/*.test.ts"], testTimeout: 600_000 } },
+      { extends: true, test: { name: "faults", include: ["testing/faults/*.test.ts"], testTimeout: 600_000 } },
       { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },
     ],
   },

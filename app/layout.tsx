@@ -2,7 +2,7 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 // First, so that the components' own styles win over it.
 import "./theme.css";
-import { Shell } from "../components/shell";
+import { Shell } from "../components/shell/shell";
 
 export const metadata: Metadata = { title: { default: "Turnscope", template: "%s · Turnscope" } };
 

@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { Empty } from "../components/panel";
+import { Empty } from "../components/ui/panel";
 
 export const metadata: Metadata = { title: "Not found" };
 

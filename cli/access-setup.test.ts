@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, it } from "vitest";
 import { DEFAULT_SETTINGS } from "../lib/settings";
+import { cautionFor } from "../runtime/guarding";
+import { loadTls } from "../runtime/tls-files";
 import { certificate, TOKENS } from "../testing/access";
 import { cleanUp, scratchFile } from "../testing/command";
 import { ROOT } from "../testing/fixtures";
-import { parseSettings } from "./config";
-import { cautionFor } from "./guarding";
-import { loadTls } from "./tls-files";
+import { parseSettings } from "./config/config";
 
 afterAll(cleanUp);
 

@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { saveCheckpoint } from "../db/checkpoints";
-import { openDatabase } from "../db/database";
-import { SCHEMA, TABLE_NAMES } from "../db/migrate";
-import { raw } from "../db/sql";
+import { openDatabase } from "../db/clickhouse/database";
+import { raw } from "../db/clickhouse/sql";
+import { SCHEMA, TABLE_NAMES } from "../db/migrations/migrate";
+import { saveCheckpoint } from "../db/spans/checkpoints";
 import { encodeJson } from "../lib/otlp/encode";
 import { breakableLink } from "../testing/clickhouse/breakable-link";
 import { CLUSTER, testServer } from "../testing/clickhouse/server";
 import { cleanUp, FREE_PORTS, scratchFolder, start, turnscope } from "../testing/command";
 import { byEnd, fixture, readJson, spansOf } from "../testing/fixtures";
 import { everything } from "../testing/storage";
-import { turnsBuilt } from "./built-turns";
+import { turnsBuilt } from "./client/built-turns";
 
 let server;
 beforeAll(async () => void (server = await testServer()));

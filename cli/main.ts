@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
-import { codeOf, InputError } from "../lib/errors";
+import { codeOf, InputError } from "../lib/base/errors";
+import { printableLines } from "./output/terminal";
 import { createProgram } from "./program";
-import { printableLines } from "./terminal";
 
 const BAD_USAGE_OR_INPUT = 2;
 

@@ -1,16 +1,16 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { PRESET_NAMES } from "../lib/figures/budget";
-import { VERSION } from "../lib/version";
-import { withAccessFlags, withTokenFlag } from "./access-flags";
-import { addCheckCommand } from "./check-program";
+import { VERSION } from "../lib/base/version";
+import { PRESET_NAMES } from "../lib/budget/budget";
+import { DEFAULT_PORTS, ROLES, type Role, type ServeOptions } from "../runtime/serve-options";
 import type { DemoOptions } from "./commands/demo";
 import type { ImportOptions } from "./commands/import";
 import type { ReportOptions } from "./commands/report";
-import { addDataCommands } from "./data-program";
-import { agentPortFlag, configFlag, flag, portFlag, urlFlag } from "./flags";
-import { addPipelineCommands } from "./pipeline-program";
-import { DEFAULT_PORTS, ROLES, type Role, type ServeOptions } from "./serve-options";
-import { withStorageFlags } from "./storage-options";
+import { withAccessFlags, withTokenFlag } from "./options/access-flags";
+import { addCheckCommand } from "./options/check-program";
+import { addDataCommands } from "./options/data-program";
+import { agentPortFlag, configFlag, flag, portFlag, urlFlag } from "./options/flags";
+import { addPipelineCommands } from "./options/pipeline-program";
+import { withStorageFlags } from "./options/storage-options";
 
 function parseRoles(text: string): Role[] {
   const names = text.split(",").map((name) => name.trim());

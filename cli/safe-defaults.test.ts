@@ -2,8 +2,8 @@ import { chmodSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterEach, expect, it } from "vitest";
-import { openDatabase } from "../db/database";
-import { raw } from "../db/sql";
+import { openDatabase } from "../db/clickhouse/database";
+import { raw } from "../db/clickhouse/sql";
 import { encodeJson } from "../lib/otlp/encode";
 import { ask, bearer, configFile, exportByGrpc, TOKEN, TOKENS } from "../testing/access";
 import { latencySlo } from "../testing/alerting";
@@ -111,7 +111,7 @@ it("removes what a killed backup left, and nothing else", async () => {
 });
 
 it("refuses real calls in a place for simulated ones, and names the command for them", async () => {
-  const { startTurnscope } = await import("./turnscope");
+  const { startTurnscope } = await import("../runtime/turnscope");
   const demo = await startTurnscope({
     ...{ location: { directory: scratchFolder() }, roles: ["receiver"], holds: "simulated", host: "127.0.0.1" },
     ports: { port: 0, otlpHttpPort: 0, otlpGrpcPort: 0 },

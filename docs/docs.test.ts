@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { parseSettings } from "../cli/config";
+import { parseSettings } from "../cli/config/config";
 import { settingsSchema } from "../lib/settings";
 import { ROOT } from "../testing/fixtures";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { MINUTE_MS } from "../lib/duration";
+import { MINUTE_MS } from "../lib/base/duration";
 import { encodeJson } from "../lib/otlp/encode";
 import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, serve, type Server } from "../testing/command";

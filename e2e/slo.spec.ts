@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { MINUTE_MS } from "../lib/duration";
+import { MINUTE_MS } from "../lib/base/duration";
 import { Run } from "../pipeline/simulation/run";
 import { SCENARIOS } from "../pipeline/simulation/scenarios";
 import { VirtualClock } from "../pipeline/time";

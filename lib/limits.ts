@@ -1,6 +1,6 @@
 // What Turnscope takes at most. Each is far above real use; docs/limits.md says what happens past it.
-import { groupBy } from "./collections";
-import { compareText, type Span } from "./span";
+import { groupBy } from "./base/collections";
+import { compareText, type Span } from "./spans/span";
 
 export const MIB = 2 ** 20;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DAY_MS, durationBetween, durationMs } from "./duration";
+import { DAY_MS, durationBetween, durationMs } from "./base/duration";
 
 const keptFor = (what: string) =>
   durationBetween("1d", "3650d").optional().describe(`How long to keep ${what}. Without it, for ever.`);

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { ACCESS_SETTINGS } from "./access/settings";
 import { ALERT_SETTINGS, checkAlertNames } from "./alerts/settings";
 import { RESERVED_PARAMETERS } from "./api/filter";
-import { ENGINE_SETTINGS } from "./engines/settings";
 import {
   budgetFrom,
   budgetSettingSchema,
@@ -10,8 +9,9 @@ import {
   type Budget,
   type PerService,
   type PresetName,
-} from "./figures/budget";
-import { pricesSchema } from "./figures/prices";
+} from "./budget/budget";
+import { pricesSchema } from "./cost/prices";
+import { ENGINE_SETTINGS } from "./engines/settings";
 import { CHANNEL_SETTINGS } from "./notify/settings";
 import { RETENTION_SETTINGS } from "./retention";
 import { SLO_SETTINGS } from "./slo/slo";

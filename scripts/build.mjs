@@ -9,7 +9,8 @@ const PARTS = {
     rmSync(`${ROOT}/dist/cli`, { recursive: true, force: true });
     return build({
       absWorkingDir: ROOT,
-      entryPoints: ["cli/main.ts", "cli/history-worker.ts"],
+      entryPoints: ["cli/main.ts", "cli/demo/history-worker.ts"],
+      entryNames: "[name]",
       outdir: "dist/cli",
       bundle: true,
       splitting: true,

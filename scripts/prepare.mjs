@@ -7,7 +7,11 @@ import { ROOT, run } from "./run.mjs";
 const EVERY_BUILD = ["package.json", "package-lock.json", "tsconfig.json", "scripts/build.mjs"];
 const SNIPPETS = ["kit/agent.ts", "livekit-node/tracing.ts"];
 const BUILDS = [
-  { part: "cli", output: "dist/cli", inputs: ["cli", "collector", "db", "kit", "lib", "pipeline", "server"] },
+  {
+    part: "cli",
+    output: "dist/cli",
+    inputs: ["cli", "collector", "db", "kit", "lib", "pipeline", "runtime", "server"],
+  },
   { part: "page", output: "dist/page", inputs: ["kit", "pipeline"] },
   { part: "kit", output: "kit/dist", inputs: ["kit"] },
   {

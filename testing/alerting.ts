@@ -1,9 +1,9 @@
 // The evaluator on embedded ClickHouse, with a clock that the test moves. Times are after ORIGIN_MS.
 import { pino } from "pino";
-import { incidentsIn } from "../db/incidents";
-import { liveDeliveries } from "../db/outbox";
-import type { Database } from "../db/pools";
-import { raw } from "../db/sql";
+import { incidentsIn } from "../db/alerts/incidents";
+import { liveDeliveries } from "../db/alerts/outbox";
+import type { Database } from "../db/clickhouse/pools";
+import { raw } from "../db/clickhouse/sql";
 import { settingsSchema } from "../lib/settings";
 import { currentAlerts } from "../server/alerts/current";
 import { Evaluator } from "../server/alerts/evaluator";

@@ -1,5 +1,5 @@
 // Captured Pipecat and LiveKit calls, cut down to what each would export once something has broken.
-import type { Span } from "../lib/span";
+import type { Span } from "../lib/spans/span";
 import { spansOf } from "./fixtures";
 import { ORIGIN_MS } from "./kit-spans";
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { turnsBuilt } from "../cli/built-turns";
+import { turnsBuilt } from "../cli/client/built-turns";
 
 export const BIN = join(import.meta.dirname, "../bin/turnscope.cjs");
 export const FREE_PORTS = ["--port", "0", "--otlp-http-port", "0", "--otlp-grpc-port", "0"];

@@ -1,5 +1,5 @@
 // Hand-made calls for the lists, a turn every ten seconds.
-import type { Attributes, Span } from "../lib/span";
+import type { Attributes, Span } from "../lib/spans/span";
 import { request, span, turn } from "./kit-spans";
 
 export interface CallPlan {

@@ -1,5 +1,5 @@
 // Spans in the shapes that vLLM and SGLang export, under a request of any source.
-import type { Attributes, Span } from "../lib/span";
+import type { Attributes, Span } from "../lib/spans/span";
 import { span } from "./kit-spans";
 
 export interface Timing {

@@ -1,5 +1,5 @@
 // The breaking point the slow way: hold a load, sort the waits, read off the P99. It shares no code with the view.
-import type { Turn } from "../lib/turn";
+import type { Turn } from "../lib/turns/turn";
 
 export interface FixedLoad {
   calls: number;

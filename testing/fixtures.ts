@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { groupBy } from "../lib/collections";
-import { contentFilter } from "../lib/content";
+import { groupBy } from "../lib/base/collections";
 import { requestsInFile } from "../lib/otlp/file";
 import { DEFAULT_SETTINGS } from "../lib/settings";
-import type { Span } from "../lib/span";
+import { contentFilter } from "../lib/spans/content";
+import type { Span } from "../lib/spans/span";
 import { deriveTurns } from "../lib/turns/derive";
 
 export const ROOT = join(import.meta.dirname, "..");

@@ -1,5 +1,5 @@
 // Hand-made spans in the kit's convention. Times are milliseconds after ORIGIN_MS.
-import type { Attributes, Span } from "../lib/span";
+import type { Attributes, Span } from "../lib/spans/span";
 
 export const ORIGIN_MS = Date.parse("2026-12-01T09:00:00Z");
 export const TRACE_ID = "0af7651916cd43dd8448eb211c80319c";

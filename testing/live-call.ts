@@ -1,9 +1,9 @@
 import type { Settings } from "../lib/settings";
 import { SOURCES } from "../lib/sources";
-import type { Span } from "../lib/span";
-import type { Turn } from "../lib/turn";
+import type { Span } from "../lib/spans/span";
 import { continueLiveCall, openLiveCall, type LiveCall } from "../lib/turns/live-call";
 import { endsCall } from "../lib/turns/span-families";
+import type { Turn } from "../lib/turns/turn";
 
 /** Stands for a restart of the builder, which forgets what it held. */
 export const RESTART: Span[] = [];

@@ -1,8 +1,8 @@
 // Turns with chosen waits and dimensions, written straight to storage, for tests that need thousands.
-import type { Database } from "../db/pools";
-import { revisionOf, writeRevisions } from "../db/turn-rows";
-import { PAUSE_MS } from "../lib/no-audio";
-import type { Turn } from "../lib/turn";
+import type { Database } from "../db/clickhouse/pools";
+import { revisionOf, writeRevisions } from "../db/turns/rows";
+import { PAUSE_MS } from "../lib/turns/no-audio";
+import type { Turn } from "../lib/turns/turn";
 import { turnsFrom } from "./fixtures";
 import { ORIGIN_MS, request, turn } from "./kit-spans";
 

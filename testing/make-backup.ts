@@ -1,4 +1,4 @@
-// Writes the small backup that cli/data.test.ts opens: `npx tsx testing/make-backup.ts`, once the command is built.
+// Writes the small backup that cli/commands/data.test.ts opens: `npx tsx testing/make-backup.ts`, once the command is built.
 // Once a version is released its backup stays as it is, since the point is that later versions open it.
 import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";

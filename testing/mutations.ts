@@ -1,6 +1,6 @@
 // Seeded damage to bytes, JSON and spans.
 import fc from "fast-check";
-import type { Span } from "../lib/span";
+import type { Span } from "../lib/spans/span";
 
 export const SEED = Number(process.env.SEED ?? 1);
 export const fuzzing = (runs: number) => ({ seed: SEED, numRuns: Number(process.env.RUNS ?? runs) });

@@ -1,5 +1,5 @@
 // Hand-made calls with round usage, and a price list that makes their cost easy to work out.
-import type { Span } from "../lib/span";
+import type { Span } from "../lib/spans/span";
 import { request, span, turn } from "./kit-spans";
 
 export const PRICES = {

@@ -1,7 +1,7 @@
 // Hand-made calls of one turn each, placed by the real clock, for the figures that are about now.
 import { randomBytes } from "node:crypto";
 import { encodeJson } from "../lib/otlp/encode";
-import type { Span } from "../lib/span";
+import type { Span } from "../lib/spans/span";
 import type { Server } from "./command";
 import { ORIGIN_MS, request, span, turn } from "./kit-spans";
 

@@ -1,7 +1,7 @@
 // Spans as other systems save them, with what each loses or changes.
-import { groupBy } from "../lib/collections";
+import { groupBy } from "../lib/base/collections";
 import { encodeJson } from "../lib/otlp/encode";
-import type { Attributes, Span } from "../lib/span";
+import type { Attributes, Span } from "../lib/spans/span";
 
 const KINDS = ["", "internal", "server", "client", "producer", "consumer"];
 const isoTime = (us: number) =>

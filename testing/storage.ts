@@ -2,22 +2,22 @@
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { z } from "zod";
-import { fixedAdmission } from "../collector/admission";
-import { Builder } from "../collector/builder";
-import { ProblemLog } from "../collector/problem-log";
-import { Roller } from "../collector/roller";
-import { Steward } from "../collector/steward";
-import { TABLE_NAMES } from "../db/migrate";
-import type { Database } from "../db/pools";
-import { insertSpans } from "../db/spans";
-import { raw, sql } from "../db/sql";
-import { tablesOf } from "../db/tables";
-import { listTurns } from "../db/turn-lists";
-import { contentFilter } from "../lib/content";
+import { Builder } from "../collector/build/builder";
+import { ProblemLog } from "../collector/metrics/problem-log";
+import { fixedAdmission } from "../collector/receive/admission";
+import { DataManager } from "../collector/upkeep/data-manager";
+import { Roller } from "../collector/upkeep/roller";
+import type { Database } from "../db/clickhouse/pools";
+import { raw, sql } from "../db/clickhouse/sql";
+import { TABLE_NAMES } from "../db/migrations/migrate";
+import { listTurns } from "../db/queries/lists/turns";
+import { insertSpans } from "../db/spans/spans";
+import { tablesOf } from "../db/upkeep/tables";
 import { DEFAULT_SETTINGS } from "../lib/settings";
-import { ALL_TRACES } from "../lib/shard";
-import type { Span } from "../lib/span";
-import { loadBudgets } from "../server/budgets";
+import { contentFilter } from "../lib/spans/content";
+import { ALL_TRACES } from "../lib/spans/shard";
+import type { Span } from "../lib/spans/span";
+import { loadBudgets } from "../server/routes/budget/budgets";
 
 const log = pino({ level: "silent" });
 
@@ -50,8 +50,8 @@ export async function everything(db: Database) {
   return held;
 }
 
-export const newSteward = (db: Database, builder?: Builder) =>
-  new Steward({ db, settings: DEFAULT_SETTINGS, isDemo: false, admission: fixedAdmission(false), builder });
+export const newDataManager = (db: Database, builder?: Builder) =>
+  new DataManager({ db, settings: DEFAULT_SETTINGS, isDemo: false, admission: fixedAdmission(false), builder });
 
 /** Rolls up as if it were two minutes later, when all changes have come to rest. */
 export const rollUp = (db: Database) =>

@@ -16,11 +16,11 @@ const storageTests = ["collector", "db", "server"]
   });
 
 /** All of them everywhere take too long for CI, so by default each target has those that bear most on it. */
-const EVERYWHERE = ["db/server", "collector/steward"];
+const EVERYWHERE = ["db/clickhouse/remote", "collector/upkeep/data-manager"];
 const CHOSEN: Record<string, string[]> = {
-  node: ["db/restore-on-server"],
-  shards: ["cli/clickhouse-server", "collector/wrong-clock", "collector/batch-follower"],
-  oldest: ["collector/wrong-clock", "db/turn-figures"],
+  node: ["db/upkeep/restore-on-server"],
+  shards: ["cli/clickhouse-server", "collector/build/wrong-clock", "collector/build/batch-follower"],
+  oldest: ["collector/build/wrong-clock", "db/queries/overview/turn-figures"],
 };
 function testsOf(name: string): string[] {
   const chosen = process.env.STORAGE_TESTS === "all" ? undefined : CHOSEN[name];

@@ -1,9 +1,9 @@
 // Load for the fault tests, and what a stopped server holds.
 import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { Load } from "../bench/load";
-import { inStorage } from "../bench/stage";
-import { raw } from "../db/sql";
+import { raw } from "../db/clickhouse/sql";
+import { Load } from "./bench/load";
+import { inStorage } from "./bench/stage";
 import { spansOf } from "./fixtures";
 import { recordCalls } from "./recorded-calls";
 

@@ -1,6 +1,6 @@
 // The wall-clock truth that scripted agents noted while their spans were exported.
 import { expect } from "vitest";
-import type { Turn } from "../lib/turn";
+import type { Turn } from "../lib/turns/turn";
 import { fixture, readJson } from "./fixtures";
 
 const WITHIN_MS = 20;

@@ -1,6 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { BargeIns } from "../../components/quality/barge-ins";
+import { BargeIns } from "../../components/turn-taking/barge-ins";
 
 export const metadata: Metadata = { title: "Barge-ins" };
 

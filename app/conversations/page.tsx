@@ -1,6 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { ConversationList } from "../../components/list/conversation-list";
+import { ConversationList } from "../../components/lists/conversation-list";
 
 export const metadata: Metadata = { title: "Conversations" };
 

@@ -1,6 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { TurnTaking } from "../../components/quality/turn-taking";
+import { TurnTaking } from "../../components/turn-taking/turn-taking";
 
 export const metadata: Metadata = { title: "Turn-taking" };
 

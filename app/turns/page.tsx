@@ -1,6 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { TurnList } from "../../components/list/turn-list";
+import { TurnList } from "../../components/lists/turn-list";
 
 export const metadata: Metadata = { title: "Turns" };
 

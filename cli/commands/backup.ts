@@ -3,15 +3,15 @@ import { readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { checkBackup, isBackup } from "../../db/backup-format";
+import { checkBackup, isBackup } from "../../db/upkeep/backup-format";
 import { ROUTES } from "../../lib/api/routes";
-import { codeOf, InputError, messageOf } from "../../lib/errors";
-import { bytesOf, describeBackup } from "../backup-file";
-import { isRunningServer, withStorage, type Place } from "../data-place";
-import { fileError } from "../file-error";
-import { stopSignal } from "../foreground";
-import { fetchFromServer, refusalBy } from "../server-client";
-import { createProgress } from "../terminal";
+import { codeOf, InputError, messageOf } from "../../lib/base/errors";
+import { isRunningServer, withStorage, type Place } from "../client/data-place";
+import { fetchFromServer, refusalBy } from "../client/server-client";
+import { bytesOf, describeBackup } from "../files/backup-file";
+import { fileError } from "../files/file-error";
+import { stopSignal } from "../output/foreground";
+import { createProgress } from "../output/terminal";
 
 export async function backup(file: string, place: Place): Promise<void> {
   await refuseToOverwrite(file);
@@ -23,7 +23,7 @@ export async function backup(file: string, place: Place): Promise<void> {
     pipeline(withProgress(content), createGzip(), createWriteStream(partial, { mode: 0o600, flush: true }), { signal });
   try {
     if (isRunningServer(place)) await save(await download(place.url));
-    else await withStorage(place, (_db, steward) => save(steward.backup()));
+    else await withStorage(place, (_db, manager) => save(manager.backup()));
     const contents = await checkBackup(bytesOf(partial));
     await rename(partial, file);
     console.log(`Saved ${describeBackup(contents)} to ${file}.`);

@@ -1,14 +1,14 @@
+import { InputError } from "../../lib/base/errors";
+import type { PresetName } from "../../lib/budget/budget";
 import { checkRun } from "../../lib/check/check";
 import type { Status } from "../../lib/check/finding";
 import { factsOf, type CheckedTurn } from "../../lib/check/run";
-import { InputError } from "../../lib/errors";
-import type { PresetName } from "../../lib/figures/budget";
 import { budgetOf } from "../../lib/settings";
-import { turnsBuilt } from "../built-turns";
-import { checkMarkdown, checkTable } from "../check-text";
-import { select, turnsOfPaths, turnsOfServer, type Selection } from "../check-turns";
-import { loadSettings } from "../config";
-import { printWithTurns } from "../json-output";
+import { turnsBuilt } from "../client/built-turns";
+import { select, turnsOfPaths, turnsOfServer, type Selection } from "../client/check-turns";
+import { loadSettings } from "../config/config";
+import { checkMarkdown, checkTable } from "../output/check-text";
+import { printWithTurns } from "../output/json-output";
 
 export interface CheckOptions {
   p99?: number;

@@ -1,22 +1,22 @@
-import { insertEngineSamples } from "../../db/engine-samples";
-import { extentOf } from "../../db/turn-extent";
-import { DAY_MS } from "../../lib/duration";
-import { InputError } from "../../lib/errors";
+import { insertEngineSamples } from "../../db/engines/samples";
+import { extentOf } from "../../db/turns/extent";
+import { DAY_MS } from "../../lib/base/duration";
+import { InputError } from "../../lib/base/errors";
 import { serviceSettings, type Settings } from "../../lib/settings";
 import { serveEngine } from "../../pipeline/engine-pages";
 import { DEMO_SERVICES, liveRun } from "../../pipeline/simulation/demo";
 import { simulatedDesk } from "../../pipeline/simulation/desk";
 import type { Fleet } from "../../pipeline/simulation/fleet";
 import { TapeShelf } from "../../pipeline/simulation/tape-shelf";
-import { withAgentServer } from "../agent-server";
-import { loadSettings } from "../config";
-import { DEMO_POOLS, DEMO_SETTINGS, demoEngines } from "../demo-settings";
-import { addDemoSlos } from "../demo-slos";
-import { announce, stopSignal } from "../foreground";
-import { fillHistory } from "../history";
-import { listeningFrom, ROLES, type ServeOptions } from "../serve-options";
-import { samplesOfLog } from "../simulated-samples";
-import { withTemporaryTurnscope } from "../temporary-turnscope";
+import { listeningFrom, ROLES, type ServeOptions } from "../../runtime/serve-options";
+import { withTemporaryTurnscope } from "../../runtime/temporary-turnscope";
+import { loadSettings } from "../config/config";
+import { withAgentServer } from "../demo/agent-server";
+import { fillHistory } from "../demo/history";
+import { DEMO_POOLS, DEMO_SETTINGS, demoEngines } from "../demo/settings";
+import { samplesOfLog } from "../demo/simulated-samples";
+import { addDemoSlos } from "../demo/slos";
+import { announce, stopSignal } from "../output/foreground";
 
 /** About half an hour of audio. */
 const MOST_TAPE_BYTES = 120_000_000;

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { InputError } from "../../lib/errors";
+import { InputError } from "../../lib/base/errors";
 import { encodeJson } from "../../lib/otlp/encode";
 
-import type { Span } from "../../lib/span";
-import { countOf } from "../../lib/wording";
-import { listFiles, readSpans } from "../otlp-files";
-import { postToServer } from "../server-client";
-import { SpanCensus } from "../span-census";
-import { createProgress, printable, printableLines } from "../terminal";
+import type { Span } from "../../lib/spans/span";
+import { countOf } from "../../lib/base/wording";
+import { listFiles, readSpans } from "../files/otlp-files";
+import { postToServer } from "../client/server-client";
+import { SpanCensus } from "../output/span-census";
+import { createProgress, printable, printableLines } from "../output/terminal";
 
 export interface ImportOptions {
   url: string;

@@ -1,18 +1,18 @@
 import { Registry } from "prom-client";
-import { Builder } from "../../collector/builder";
-import { ProblemLog } from "../../collector/problem-log";
-import type { Connections } from "../../db/connections";
-import { findUnexplainedDimensions, storeTurnSettings, withStoredSettings } from "../../db/turn-settings";
+import { Builder } from "../../collector/build/builder";
+import { ProblemLog } from "../../collector/metrics/problem-log";
+import type { Connections } from "../../db/clickhouse/connections";
+import { findUnexplainedDimensions, storeTurnSettings, withStoredSettings } from "../../db/turns/settings";
 import { ROUTES, type ReplyOf } from "../../lib/api/routes";
-import { InputError } from "../../lib/errors";
+import { InputError } from "../../lib/base/errors";
+import { countOf } from "../../lib/base/wording";
 import type { Settings } from "../../lib/settings";
-import { shardName } from "../../lib/shard";
-import { countOf } from "../../lib/wording";
-import { loadSettings } from "../config";
-import { isRunningServer, withStorage, type Place } from "../data-place";
-import { createLog } from "../log";
-import { askServer, postToServer } from "../server-client";
-import { createProgress } from "../terminal";
+import { shardName } from "../../lib/spans/shard";
+import { createLog } from "../../runtime/log";
+import { isRunningServer, withStorage, type Place } from "../client/data-place";
+import { askServer, postToServer } from "../client/server-client";
+import { loadSettings } from "../config/config";
+import { createProgress } from "../output/terminal";
 
 export async function rebuild(place: Place): Promise<void> {
   if (isRunningServer(place)) return rebuildInServer(place.url);

@@ -1,11 +1,11 @@
-import { groupBy } from "../../lib/collections";
-import type { PresetName } from "../../lib/figures/budget";
-import { summarise } from "../../lib/figures/summary";
+import { groupBy } from "../../lib/base/collections";
+import type { PresetName } from "../../lib/budget/budget";
+import { summarise } from "../../lib/overview/summary";
 import { budgetOf } from "../../lib/settings";
-import { loadSettings } from "../config";
-import { turnsOfFiles } from "../file-turns";
-import { printWithTurns } from "../json-output";
-import { renderReport } from "../report-text";
+import { loadSettings } from "../config/config";
+import { turnsOfFiles } from "../files/file-turns";
+import { printWithTurns } from "../output/json-output";
+import { renderReport } from "../output/report-text";
 
 export interface ReportOptions {
   json?: boolean;

@@ -1,17 +1,17 @@
 import { stat } from "node:fs/promises";
 import { ROUTES } from "../../lib/api/routes";
-import { bytesOf, checkBackupFile, describeBackup } from "../backup-file";
-import { claimDirectory, dataKindIn } from "../data-directory";
-import { asJson, isRunningServer, withStorage, type Place } from "../data-place";
-import { askServer, postToServer } from "../server-client";
-import { createProgress } from "../terminal";
+import { claimDirectory, dataKindIn } from "../../runtime/data-directory";
+import { asJson, isRunningServer, withStorage, type Place } from "../client/data-place";
+import { askServer, postToServer } from "../client/server-client";
+import { bytesOf, checkBackupFile, describeBackup } from "../files/backup-file";
+import { createProgress } from "../output/terminal";
 
 export async function restore(file: string, place: Place, replace: boolean): Promise<void> {
   const contents = await checkBackupFile(file);
   if (place.dataDir && (await dataKindIn(place.dataDir)) === null)
     await claimDirectory(place.dataDir, contents.heading.holds === "simulated" ? "simulated" : "real");
   if (isRunningServer(place)) await upload(withProgress(file), place.url, replace);
-  else await withStorage({ ...place, mayBeNew: true }, (_db, steward) => steward.restore(withProgress(file), replace));
+  else await withStorage({ ...place, mayBeNew: true }, (_db, manager) => manager.restore(withProgress(file), replace));
   console.log(`Restored ${describeBackup(contents)}, as of ${contents.heading.at}.`);
 }
 

@@ -1,11 +1,11 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { loadSettings } from "../config";
-import { claimDirectory } from "../data-directory";
-import { announce, stopRequested } from "../foreground";
-import { DEFAULT_PORTS, listeningFrom, type ServeOptions } from "../serve-options";
-import { serverFrom } from "../storage-options";
-import { startTurnscope } from "../turnscope";
+import { claimDirectory } from "../../runtime/data-directory";
+import { DEFAULT_PORTS, listeningFrom, type ServeOptions } from "../../runtime/serve-options";
+import { startTurnscope } from "../../runtime/turnscope";
+import { loadSettings } from "../config/config";
+import { serverFrom } from "../options/storage-options";
+import { announce, stopRequested } from "../output/foreground";
 
 export async function serve(options: ServeOptions): Promise<void> {
   const { dataDir, config, role, shard } = options;

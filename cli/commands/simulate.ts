@@ -1,10 +1,10 @@
 import { mkdir } from "node:fs/promises";
 import type { OverlapStrategy } from "@turnscope/kit";
 import { ROUTES } from "../../lib/api/routes";
-import { InputError, messageOf } from "../../lib/errors";
+import { InputError, messageOf } from "../../lib/base/errors";
+import * as words from "../../lib/base/wording";
 import { capacitySentences } from "../../lib/queueing/capacity-wording";
 import { verdictSentences } from "../../lib/queueing/verdict-wording";
-import * as words from "../../lib/wording";
 import type { NetworkName } from "../../pipeline/callers/network";
 import { MODES, STRATEGIES, type Mode } from "../../pipeline/protocol";
 import { saveRecording } from "../../pipeline/simulation/call";
@@ -12,13 +12,13 @@ import { simulatedDesk } from "../../pipeline/simulation/desk";
 import { Run } from "../../pipeline/simulation/run";
 import { SCENARIOS, type ScenarioName } from "../../pipeline/simulation/scenarios";
 import { realClock } from "../../pipeline/time";
-import { referenceService, withAgentServer } from "../agent-server";
-import { turnsBuilt } from "../built-turns";
-import { fileError } from "../file-error";
-import { stopSignal } from "../foreground";
-import { watchLag } from "../lag";
-import { askServer, checkTakesSimulated } from "../server-client";
-import { createProgress } from "../terminal";
+import { turnsBuilt } from "../client/built-turns";
+import { askServer, checkTakesSimulated } from "../client/server-client";
+import { referenceService, withAgentServer } from "../demo/agent-server";
+import { watchLag } from "../demo/lag";
+import { fileError } from "../files/file-error";
+import { stopSignal } from "../output/foreground";
+import { createProgress } from "../output/terminal";
 
 export interface SimulateOptions {
   url: string;

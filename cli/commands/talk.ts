@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { startTurnscope } from "@turnscope/kit";
 import { ROUTES } from "../../lib/api/routes";
-import { InputError, messageOf } from "../../lib/errors";
+import { InputError, messageOf } from "../../lib/base/errors";
 import { DEFAULT_SETTINGS } from "../../lib/settings";
 import { checkEndpoints, openAiEngines, type Endpoints } from "../../pipeline/engines/openai";
 import { realDesk } from "../../pipeline/real-desk";
@@ -10,11 +10,11 @@ import { simulatedDesk } from "../../pipeline/simulation/desk";
 import { Fleet } from "../../pipeline/simulation/fleet";
 import { HEALTHY } from "../../pipeline/simulation/scenarios";
 import { realClock } from "../../pipeline/time";
-import { referenceService, withAgentServer } from "../agent-server";
-import { endpointsFrom, type EndpointOptions } from "../endpoints";
-import { announce, stopSignal } from "../foreground";
-import { askServer, checkTakesSimulated } from "../server-client";
-import { withTemporaryTurnscope } from "../temporary-turnscope";
+import { withTemporaryTurnscope } from "../../runtime/temporary-turnscope";
+import { askServer, checkTakesSimulated } from "../client/server-client";
+import { referenceService, withAgentServer } from "../demo/agent-server";
+import { endpointsFrom, type EndpointOptions } from "../options/endpoints";
+import { announce, stopSignal } from "../output/foreground";
 
 export interface TalkOptions extends EndpointOptions {
   url?: string;

@@ -1,8 +1,8 @@
 import { QueryCache, QueryClient, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { Caller } from "../../lib/access/roles";
 import type { ReplyOf } from "../../lib/api/routes";
-import { MINUTE_MS } from "../../lib/duration";
-import { ApiFailure, fetchApi } from "../use-api";
+import { MINUTE_MS } from "../../lib/base/duration";
+import { ApiFailure, fetchApi } from "../hooks/use-api";
 
 const SESSION_KEY = ["session"];
 

@@ -1,6 +1,6 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
-import { fetchApi } from "../use-api";
+import { fetchApi } from "../hooks/use-api";
 import styles from "./access.module.css";
 import { changeSession } from "./session";
 

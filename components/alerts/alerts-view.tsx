@@ -2,10 +2,10 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Alert, AlertKind } from "../../lib/alerts/incident";
-import { Loaded, Panel } from "../panel";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
-import { Verdict } from "../verdict";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Loaded, Panel } from "../ui/panel";
+import { Verdict } from "../ui/verdict";
 import styles from "./alerts.module.css";
 import { Channels } from "./channels";
 import { Firing, Silence } from "./firing";

@@ -1,10 +1,10 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { countOf } from "../../lib/wording";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
-import { Verdict } from "../verdict";
-import verdictStyles from "../verdict.module.css";
+import { countOf } from "../../lib/base/wording";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Verdict } from "../ui/verdict";
+import verdictStyles from "../ui/verdict.module.css";
 import styles from "./alerts.module.css";
 import { headlineOf, UNREACHABLE } from "./headline";
 import { AlertName, SeverityBadge } from "./parts";

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import type { ChannelStatus } from "../../lib/api/channel-routes";
-import { countOf, formatCount } from "../../lib/wording";
-import { Empty, Loaded, Panel } from "../panel";
-import { formatMoment } from "../time";
-import { fetchApi, useApi } from "../use-api";
-import { useChange } from "../use-change";
-import { useView } from "../use-view";
+import { countOf, formatCount } from "../../lib/base/wording";
+import { fetchApi, useApi } from "../hooks/use-api";
+import { useChange } from "../hooks/use-change";
+import { useView } from "../hooks/use-view";
+import { Empty, Loaded, Panel } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 import styles from "./alerts.module.css";
 import { Badge, Failure } from "./parts";
 

@@ -1,13 +1,13 @@
 import { useState, type ReactNode } from "react";
 import type { Alert } from "../../lib/alerts/incident";
-import { durationMs } from "../../lib/duration";
+import { durationMs } from "../../lib/base/duration";
 import { formatLength } from "../../lib/slo/wording";
-import { Select } from "../choosers";
-import { formatMoment } from "../time";
-import { fetchApi } from "../use-api";
-import { useChange } from "../use-change";
-import { useView } from "../use-view";
-import { toneClass } from "../verdict";
+import { fetchApi } from "../hooks/use-api";
+import { useChange } from "../hooks/use-change";
+import { useView } from "../hooks/use-view";
+import { Select } from "../ui/choosers";
+import { formatMoment } from "../ui/time";
+import { toneClass } from "../ui/verdict";
 import styles from "./alerts.module.css";
 import { AlertBadge, AlertName, Failure, IncidentLinks } from "./parts";
 

@@ -1,6 +1,6 @@
 import type { Alert } from "../../lib/alerts/incident";
-import { countOf, formatCount } from "../../lib/wording";
-import type { Headline } from "../verdict";
+import { countOf, formatCount } from "../../lib/base/wording";
+import type { Headline } from "../ui/verdict";
 
 /** An alert that has a problem says nothing about health, whatever its last state was. */
 export const isBroken = ({ state, problem }: Alert): boolean => problem !== null && state !== "firing";

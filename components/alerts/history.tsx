@@ -1,10 +1,10 @@
 import { useState, type ReactNode } from "react";
 import type { Incident } from "../../lib/alerts/incident";
-import { formatSpan } from "../../lib/figures/now";
-import { Empty, Loaded, Panel } from "../panel";
-import { formatMoment } from "../time";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { formatSpan } from "../../lib/overview/now";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Empty, Loaded, Panel } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 import styles from "./alerts.module.css";
 import { AlertName, IncidentLinks, SeverityBadge } from "./parts";
 

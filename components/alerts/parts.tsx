@@ -3,8 +3,8 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Alert, Incident } from "../../lib/alerts/incident";
 import type { Severity } from "../../lib/notify/notification";
-import { useView } from "../use-view";
-import { toneClass, type Headline } from "../verdict";
+import { useView } from "../hooks/use-view";
+import { toneClass, type Headline } from "../ui/verdict";
 import styles from "./alerts.module.css";
 import { isBlind, isBroken } from "./headline";
 

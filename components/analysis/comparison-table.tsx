@@ -11,10 +11,10 @@ import {
   VERDICT_LABELS,
 } from "../../lib/analysis/comparison-wording";
 import { metricOf, type Measure } from "../../lib/analysis/metrics";
-import { OUTCOMES } from "../../lib/turn";
-import { countOf } from "../../lib/wording";
-import { Explain, NotReported } from "../panel";
-import { useView, type Change } from "../use-view";
+import { countOf } from "../../lib/base/wording";
+import { OUTCOMES } from "../../lib/turns/turn";
+import { useView, type Change } from "../hooks/use-view";
+import { Explain, NotReported } from "../ui/panel";
 import styles from "./analysis.module.css";
 
 export const SIDES = ["baseline", "candidate"] as const;

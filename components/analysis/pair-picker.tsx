@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { dimensionLabel } from "../../lib/wording";
-import { Select } from "../choosers";
-import { momentOf, wallTimeOf } from "../time";
-import { useApi } from "../use-api";
-import { useView, type Change, type View } from "../use-view";
+import { dimensionLabel } from "../../lib/base/wording";
+import { useApi } from "../hooks/use-api";
+import { useView, type Change, type View } from "../hooks/use-view";
+import { Select } from "../ui/choosers";
+import { momentOf, wallTimeOf } from "../ui/time";
 import styles from "./analysis.module.css";
 
 type Likely = ReplyOf<"likelyPairs">["pairs"];

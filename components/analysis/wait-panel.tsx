@@ -2,9 +2,9 @@ import type { ReactNode } from "react";
 import { formatChange } from "../../lib/analysis/comparison-wording";
 import { WAIT_PARTS, yardstickOf, type Profile, type WaitPart, type WhySlow } from "../../lib/analysis/why-slow";
 import { partLabel } from "../../lib/analysis/why-wording";
-import { formatCount, formatMs } from "../../lib/wording";
-import { Notes, NotReported, Panel, Scrolling } from "../panel";
-import { ColouredName, stageColour } from "../stage";
+import { formatCount, formatMs } from "../../lib/base/wording";
+import { Notes, NotReported, Panel, Scrolling } from "../ui/panel";
+import { ColouredName, stageColour } from "../ui/stage";
 import styles from "./analysis.module.css";
 
 const partColour = (part: WaitPart): string => (part === "noAudio" ? "var(--bad)" : stageColour(part));

@@ -1,6 +1,6 @@
 import type { WhySlow } from "../../lib/analysis/why-slow";
-import { timeOf, type Selection } from "../selection";
-import type { Change } from "../use-view";
+import type { Change } from "../hooks/use-view";
+import { timeOf, type Selection } from "../shell/selection";
 
 /** For `view.turnsLink`: the users' turns in the selected time. */
 export const turnsInTime = (selection: Selection | null): Change => ({

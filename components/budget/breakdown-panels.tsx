@@ -1,14 +1,14 @@
 // The three questions about a P99. Each has a panel, because figures from one must not be added to another's.
 import type { ReactNode } from "react";
-import { greatest } from "../../lib/collections";
-import { slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from "../../lib/figures/breakdown";
-import { headroomMs } from "../../lib/figures/budget";
-import type { Spread } from "../../lib/figures/percentile";
-import { ratio } from "../../lib/figures/summary";
-import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
-import { Legend, percentileEntry, PERCENTILES, targetEntry } from "../chart";
-import { Empty, Explain, NotReported, NumberHeadings, Panel, Scrolling } from "../panel";
-import { StageBar, stageColour, StageName } from "../stage";
+import { greatest } from "../../lib/base/collections";
+import type { Spread } from "../../lib/base/percentile";
+import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/wording";
+import { slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from "../../lib/budget/breakdown";
+import { headroomMs } from "../../lib/budget/budget";
+import { ratio } from "../../lib/overview/summary";
+import { Legend, percentileEntry, PERCENTILES, targetEntry } from "../charts/chart";
+import { Empty, Explain, NotReported, NumberHeadings, Panel, Scrolling } from "../ui/panel";
+import { StageBar, stageColour, StageName } from "../ui/stage";
 import styles from "./budget.module.css";
 import { FigureLink } from "./figure-link";
 import { Meter } from "./meter";

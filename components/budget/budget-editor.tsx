@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
-import { recordOf } from "../../lib/collections";
+import { recordOf } from "../../lib/base/collections";
+import { budgetLabel, formatMs } from "../../lib/base/wording";
 import {
   budgetSettingSchema,
   headroomMs,
@@ -8,13 +9,12 @@ import {
   type Budget,
   type BudgetSetting,
   type ServiceBudget,
-} from "../../lib/figures/budget";
-import { serviceLabel } from "../../lib/figures/now";
-import { STAGES, type Stage } from "../../lib/turn";
-import { budgetLabel, formatMs } from "../../lib/wording";
-import { StageName } from "../stage";
-import { fetchApi } from "../use-api";
-import { useChange } from "../use-change";
+} from "../../lib/budget/budget";
+import { serviceLabel } from "../../lib/overview/now";
+import { STAGES, type Stage } from "../../lib/turns/turn";
+import { fetchApi } from "../hooks/use-api";
+import { useChange } from "../hooks/use-change";
+import { StageName } from "../ui/stage";
 import styles from "./budget.module.css";
 
 /** As typed. A stage that is left empty shares the headroom. */

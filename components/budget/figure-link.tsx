@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { useView, type Change } from "../use-view";
+import { useView, type Change } from "../hooks/use-view";
 import styles from "./budget.module.css";
 
 /** A figure that leads to its turns, and keeps its own colour. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { PRESETS, type PresetName } from "../../lib/figures/budget";
-import { budgetLabel } from "../../lib/wording";
-import { useView } from "../use-view";
+import { budgetLabel } from "../../lib/base/wording";
+import { PRESETS, type PresetName } from "../../lib/budget/budget";
+import { useView } from "../hooks/use-view";
 
 /** A screen that is all red says nothing, so a looser preset is offered, for this view only. */
 export function NearestBudget({ preset }: { preset: PresetName | null }): ReactNode {

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { serviceLabel } from "../../lib/figures/now";
-import { caveats, verdict } from "../../lib/wording";
-import { Select } from "../choosers";
-import { Loaded, Notes } from "../panel";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { caveats, verdict } from "../../lib/base/wording";
+import { serviceLabel } from "../../lib/overview/now";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Select } from "../ui/choosers";
+import { Loaded, Notes } from "../ui/panel";
 import { BreakdownPanels } from "./breakdown-panels";
 import styles from "./budget.module.css";
 import { NearestBudget } from "./nearest-budget";

@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { isPresent, sum } from "../../lib/collections";
-import { atLeast, formatDuration, formatMoney, formatQuantity, UNIT_LABELS } from "../../lib/cost-wording";
-import { MINUTE_MS } from "../../lib/duration";
-import { UNITS, type Unit } from "../../lib/figures/cost";
-import type { ProviderStage } from "../../lib/turn";
-import type { Measure } from "../../lib/usage";
-import { countOf, formatCount, formatShare } from "../../lib/wording";
-import { Tile, Tiles } from "../panel";
-import { useView } from "../use-view";
+import { isPresent, sum } from "../../lib/base/collections";
+import { MINUTE_MS } from "../../lib/base/duration";
+import { countOf, formatCount, formatShare } from "../../lib/base/wording";
+import { UNITS, type Unit } from "../../lib/cost/cost";
+import type { Measure } from "../../lib/cost/usage";
+import { atLeast, formatDuration, formatMoney, formatQuantity, UNIT_LABELS } from "../../lib/cost/wording";
+import type { ProviderStage } from "../../lib/turns/turn";
+import { useView } from "../hooks/use-view";
+import { Tile, Tiles } from "../ui/panel";
 import { FittedTiles } from "./money";
 
 export function CostTiles(report: ReplyOf<"cost">): ReactNode {

@@ -1,19 +1,19 @@
 "use client";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { costVerdict } from "../../lib/cost-wording";
-import { NoMatches } from "../no-matches";
-import { PageHeading } from "../page-heading";
-import { Loaded } from "../panel";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { costVerdict } from "../../lib/cost/wording";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { PageHeading } from "../shell/page-heading";
+import { NoMatches } from "../ui/no-matches";
+import { Loaded } from "../ui/panel";
 import { CostTiles, UsageTiles } from "./cost-tiles";
 import { DearestTurnsPanel } from "./dearest-turns-panel";
 import { GapsPanel } from "./gaps-panel";
 import { GroupsPanel } from "./groups-panel";
 import { ModelsPanel } from "./models-panel";
-import { ProvidersPanel } from "./providers-panel";
 import { OverTimePanel } from "./over-time-panel";
+import { ProvidersPanel } from "./providers-panel";
 import { UsagePanel } from "./usage-panel";
 
 export function CostView(): ReactNode {

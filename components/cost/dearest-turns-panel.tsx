@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { atLeast, formatMoney } from "../../lib/cost-wording";
-import { formatCount } from "../../lib/wording";
-import { Empty, Loaded, NumberHeadings, Panel, Scrolling } from "../panel";
-import { formatMoment } from "../time";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { formatCount } from "../../lib/base/wording";
+import { atLeast, formatMoney } from "../../lib/cost/wording";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Empty, Loaded, NumberHeadings, Panel, Scrolling } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 import styles from "./cost.module.css";
 import { SplitBar, TurnsLink } from "./money";
 

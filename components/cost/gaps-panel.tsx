@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { linesToAdd, whyNotPriced } from "../../lib/cost-wording";
-import { countOf, formatShare } from "../../lib/wording";
-import { Panel } from "../panel";
+import { countOf, formatShare } from "../../lib/base/wording";
+import { linesToAdd, whyNotPriced } from "../../lib/cost/wording";
+import { Panel } from "../ui/panel";
 import styles from "./cost.module.css";
 
 /** Why the amounts are lower bounds, and what would complete them. */

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
-import { greatest, recordOf } from "../../lib/collections";
-import { PROVIDER_STAGES } from "../../lib/turn";
-import { dimensionLabel, formatCount, formatShare } from "../../lib/wording";
-import { Select } from "../choosers";
-import { Loaded, Notes, NumberHeadings, Panel, Scrolling } from "../panel";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { greatest, recordOf } from "../../lib/base/collections";
+import { dimensionLabel, formatCount, formatShare } from "../../lib/base/wording";
+import { PROVIDER_STAGES } from "../../lib/turns/turn";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Select } from "../ui/choosers";
+import { Loaded, Notes, NumberHeadings, Panel, Scrolling } from "../ui/panel";
 import styles from "./cost.module.css";
 import { COST_HEADINGS, CostCells, SplitBar, TurnsLink } from "./money";
 

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { modelName, shareOf } from "../../lib/cost-wording";
-import type { Cost, ModelCost } from "../../lib/figures/cost";
-import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turn";
-import { formatShare } from "../../lib/wording";
-import { NumberHeadings, Panel, Scrolling } from "../panel";
-import { StageName } from "../stage";
-import { useView } from "../use-view";
+import { formatShare } from "../../lib/base/wording";
+import type { Cost, ModelCost } from "../../lib/cost/cost";
+import { modelName, shareOf } from "../../lib/cost/wording";
+import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turns/turn";
+import { useView } from "../hooks/use-view";
+import { NumberHeadings, Panel, Scrolling } from "../ui/panel";
+import { StageName } from "../ui/stage";
 import styles from "./cost.module.css";
 import { COST_HEADINGS, CostCells, SplitBar, TurnsLink } from "./money";
 

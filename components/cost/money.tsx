@@ -1,13 +1,13 @@
 // The cells that the cost tables share.
 import Link from "next/link";
 import type { CSSProperties, ReactNode } from "react";
-import { sum } from "../../lib/collections";
-import { atLeast, formatMoney, UNIT_LABELS } from "../../lib/cost-wording";
-import { UNITS, type Cost } from "../../lib/figures/cost";
-import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turn";
-import { STAGE_LABELS } from "../../lib/wording";
-import { Tiles } from "../panel";
-import { stageColour } from "../stage";
+import { sum } from "../../lib/base/collections";
+import { STAGE_LABELS } from "../../lib/base/wording";
+import { UNITS, type Cost } from "../../lib/cost/cost";
+import { atLeast, formatMoney, UNIT_LABELS } from "../../lib/cost/wording";
+import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turns/turn";
+import { Tiles } from "../ui/panel";
+import { stageColour } from "../ui/stage";
 import styles from "./cost.module.css";
 
 export const Unpriced = ({ children = "unpriced" }: { children?: string }): ReactNode => (

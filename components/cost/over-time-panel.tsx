@@ -1,15 +1,15 @@
 import type { ReactNode } from "react";
-import { formatMoney, UNIT_LABELS } from "../../lib/cost-wording";
-import { UNITS, type CostFigures } from "../../lib/figures/cost";
-import { PROVIDER_STAGES } from "../../lib/turn";
-import { countOf, formatCount, STAGE_LABELS } from "../../lib/wording";
-import { Select } from "../choosers";
-import { Loaded, Panel } from "../panel";
-import { SelectionBar } from "../selection";
-import { stageColour } from "../stage";
-import { TimeChart } from "../time-chart";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { countOf, formatCount, STAGE_LABELS } from "../../lib/base/wording";
+import { UNITS, type CostFigures } from "../../lib/cost/cost";
+import { formatMoney, UNIT_LABELS } from "../../lib/cost/wording";
+import { PROVIDER_STAGES } from "../../lib/turns/turn";
+import { TimeChart } from "../charts/time-chart";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { SelectionBar } from "../shell/selection";
+import { Select } from "../ui/choosers";
+import { Loaded, Panel } from "../ui/panel";
+import { stageColour } from "../ui/stage";
 
 export function OverTimePanel(): ReactNode {
   const view = useView();

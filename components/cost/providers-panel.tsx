@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { providerCosts } from "../../lib/figures/cost";
-import { NumberHeadings, Panel, Scrolling } from "../panel";
+import { providerCosts } from "../../lib/cost/cost";
+import { NumberHeadings, Panel, Scrolling } from "../ui/panel";
 import styles from "./cost.module.css";
 import { COST_HEADINGS, CostCells } from "./money";
 

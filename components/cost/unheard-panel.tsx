@@ -1,13 +1,13 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { formatDuration, formatMoney, formatQuantity } from "../../lib/cost-wording";
-import type { UnheardCause, Waste } from "../../lib/figures/unheard";
-import { countOf, formatCount, formatShare } from "../../lib/wording";
-import { Empty, Loaded, Notes, NotReported, NumberHeadings, Panel, Scrolling, Tile } from "../panel";
-import { formatMoment } from "../time";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { countOf, formatCount, formatShare } from "../../lib/base/wording";
+import type { UnheardCause, Waste } from "../../lib/cost/unheard";
+import { formatDuration, formatMoney, formatQuantity } from "../../lib/cost/wording";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Empty, Loaded, Notes, NotReported, NumberHeadings, Panel, Scrolling, Tile } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 import { FittedTiles, TurnsLink, Unpriced } from "./money";
 
 const CAUSE_LABELS: Record<UnheardCause, string> = {

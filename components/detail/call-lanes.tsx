@@ -1,7 +1,7 @@
 import { Fragment, useEffect, useRef, useSyncExternalStore, type CSSProperties, type ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
-import { clockTime } from "../../lib/clock-time";
-import { greatest } from "../../lib/collections";
+import { clockTime } from "../../lib/base/clock-time";
+import { greatest } from "../../lib/base/collections";
 import { gapLabel, isTroubled, rowsOf, type Row } from "./call-rows";
 import styles from "./lanes.module.css";
 import { Cursor } from "./playback";

@@ -1,6 +1,6 @@
 // A conversation is laid out like a score: rows of equal length, so that an hour reads as well as a minute.
 import type { TurnInCall } from "../../lib/api/detail-routes";
-import { formatCount, formatMs, OVERLAP_LABELS } from "../../lib/wording";
+import { formatCount, formatMs, OVERLAP_LABELS } from "../../lib/base/wording";
 import { audioStretches } from "./waterfall-lanes";
 
 /** Times are milliseconds after the call's start. */

@@ -1,13 +1,13 @@
 import type { ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import type { ReplyOf } from "../../lib/api/routes";
-import { clockTime } from "../../lib/clock-time";
-import { greatest } from "../../lib/collections";
-import { worstStageOf } from "../../lib/figures/breakdown";
-import { summarise } from "../../lib/figures/summary";
-import { countOf, formatCount, formatMs, formatShare, stageLabel } from "../../lib/wording";
-import { Tile, Tiles } from "../panel";
-import { useView } from "../use-view";
+import { clockTime } from "../../lib/base/clock-time";
+import { greatest } from "../../lib/base/collections";
+import { countOf, formatCount, formatMs, formatShare, stageLabel } from "../../lib/base/wording";
+import { worstStageOf } from "../../lib/budget/breakdown";
+import { summarise } from "../../lib/overview/summary";
+import { useView } from "../hooks/use-view";
+import { Tile, Tiles } from "../ui/panel";
 import styles from "./detail.module.css";
 import { linkInCall } from "./playback";
 

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { Empty } from "../panel";
-import { useView } from "../use-view";
+import { useView } from "../hooks/use-view";
+import { Empty } from "../ui/panel";
 
 /** With `isAwaited`, the address is sound, and the page goes on asking. */
 export function NotHere({ what, isAwaited }: { what: "turn" | "conversation"; isAwaited: boolean }): ReactNode {

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState, useSyncExternalStore, type ReactNode } from "react";
-import { Explain } from "../panel";
-import { useView, type View } from "../use-view";
+import { useView, type View } from "../hooks/use-view";
+import { Explain } from "../ui/panel";
 import styles from "./detail.module.css";
 import { Player } from "./player";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { formatCount, formatMs } from "../../lib/base/wording";
 import type { TurnSpan } from "../../lib/detail/turn-spans";
-import { labelAt, type AttributeValue } from "../../lib/span";
-import { formatCount, formatMs } from "../../lib/wording";
+import { labelAt, type AttributeValue } from "../../lib/spans/span";
 import styles from "./detail.module.css";
 
 export const signed = (ms: number): string => formatCount(ms + 0).replace("-", "−");

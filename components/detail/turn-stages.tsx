@@ -1,15 +1,15 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
-import { isPresent, sum } from "../../lib/collections";
+import { isPresent, sum } from "../../lib/base/collections";
+import type { Spread } from "../../lib/base/percentile";
+import { countOf, formatCount, formatMs, SILENCE_CAVEAT } from "../../lib/base/wording";
+import { allowanceMs, headroomMs } from "../../lib/budget/budget";
 import { TURNS_FOR_USUAL } from "../../lib/detail/story";
-import { allowanceMs, headroomMs } from "../../lib/figures/budget";
-import type { Spread } from "../../lib/figures/percentile";
-import { PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turn";
-import { countOf, formatCount, formatMs, SILENCE_CAVEAT } from "../../lib/wording";
-import { Explain, Notes, NotReported, Scrolling } from "../panel";
-import { StageBar, StageName } from "../stage";
-import { useView } from "../use-view";
+import { PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turns/turn";
+import { useView } from "../hooks/use-view";
+import { Explain, Notes, NotReported, Scrolling } from "../ui/panel";
+import { StageBar, StageName } from "../ui/stage";
 import styles from "./detail.module.css";
 import { usualFilter, useUsual } from "./use-detail";
 

@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { NO_SUCH } from "../../lib/api/detail-routes";
 import type { ReplyOf } from "../../lib/api/routes";
-import { DAY_MS } from "../../lib/duration";
-import type { Turn } from "../../lib/turn";
-import { fetchApi, REFRESH_MS, useApi, type Parameters } from "../use-api";
-import { useView } from "../use-view";
+import { DAY_MS } from "../../lib/base/duration";
+import type { Turn } from "../../lib/turns/turn";
+import { fetchApi, REFRESH_MS, useApi, type Parameters } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
 
 /** For this long after a turn, more of its spans, or the next turn, may come. */
 const UNSETTLED_MS = 120_000;

@@ -1,8 +1,8 @@
+import { formatMs, OVERLAP_LABELS, stageLabel } from "../../lib/base/wording";
 import type { TurnSpan } from "../../lib/detail/turn-spans";
-import type { Turn } from "../../lib/turn";
+import type { Turn } from "../../lib/turns/turn";
 import type { Waterfall } from "../../lib/turns/waterfall";
-import { formatMs, OVERLAP_LABELS, stageLabel } from "../../lib/wording";
-import { stageColour } from "../stage";
+import { stageColour } from "../ui/stage";
 import type { Lane, Bar } from "./lane";
 import { partLanes } from "./waterfall-parts";
 

@@ -1,8 +1,8 @@
 import { Fragment, type CSSProperties, type MouseEvent, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { greatest } from "../../lib/collections";
-import { Panel, Scrolling } from "../panel";
-import { useView } from "../use-view";
+import { greatest } from "../../lib/base/collections";
+import { useView } from "../hooks/use-view";
+import { Panel, Scrolling } from "../ui/panel";
 import type { Lane } from "./lane";
 import { Cursor } from "./playback";
 import type { Player } from "./player";

@@ -1,7 +1,7 @@
+import { formatMs, NOT_REPORTED } from "../../lib/base/wording";
 import type { TurnSpan } from "../../lib/detail/turn-spans";
 import type { Waterfall } from "../../lib/turns/waterfall";
-import { formatMs, NOT_REPORTED } from "../../lib/wording";
-import { stageColour } from "../stage";
+import { stageColour } from "../ui/stage";
 import type { Lane } from "./lane";
 
 const PARTS = [

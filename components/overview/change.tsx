@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatMs, formatShare, NOT_REPORTED } from "../../lib/wording";
+import { formatMs, formatShare, NOT_REPORTED } from "../../lib/base/wording";
 
 /** A smaller change gets no arrow: half a point of a share, else a twentieth, and of a time at least 10 ms. */
 const LEAST_CHANGE = { relative: 0.05, ofShare: 0.005, ms: 10 };

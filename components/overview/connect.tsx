@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
-import { formatCount } from "../../lib/wording";
+import { formatCount } from "../../lib/base/wording";
 import { useCaller } from "../access/session";
-import { Code, Notice, Panel } from "../panel";
+import { Code, Notice, Panel } from "../ui/panel";
 
 export interface Snippet {
   source: string;

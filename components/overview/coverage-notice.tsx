@@ -1,10 +1,10 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Coverage } from "../../lib/figures/coverage";
-import { countOf, incompleteCaveat } from "../../lib/wording";
-import { Notice } from "../panel";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { countOf, incompleteCaveat } from "../../lib/base/wording";
+import type { Coverage } from "../../lib/overview/coverage";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Notice } from "../ui/panel";
 
 const MOST_REASONS = 3;
 

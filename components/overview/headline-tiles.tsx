@@ -1,17 +1,17 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { isIncomplete } from "../../lib/figures/coverage";
-import { formatSpan, serviceLabel } from "../../lib/figures/now";
-import { CALL_QUIET_MS, formatRate, type Period } from "../../lib/figures/overview";
-import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
-import { ratio } from "../../lib/figures/summary";
-import { OUTCOMES } from "../../lib/turn";
-import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
-import { Tile } from "../panel";
-import { formatMoment } from "../time";
-import { useApi } from "../use-api";
-import { useView, type View } from "../use-view";
+import { TURNS_FOR_P99 } from "../../lib/base/percentile";
+import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/wording";
+import { isIncomplete } from "../../lib/overview/coverage";
+import { formatSpan, serviceLabel } from "../../lib/overview/now";
+import { CALL_QUIET_MS, formatRate, type Period } from "../../lib/overview/periods";
+import { ratio } from "../../lib/overview/summary";
+import { OUTCOMES } from "../../lib/turns/turn";
+import { useApi } from "../hooks/use-api";
+import { useView, type View } from "../hooks/use-view";
+import { Tile } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 import { Change } from "./change";
 import styles from "./overview.module.css";
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { Empty, Loaded, Panel } from "../panel";
-import { SelectionBar } from "../selection";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { SelectionBar } from "../shell/selection";
+import { Empty, Loaded, Panel } from "../ui/panel";
 import { HeatmapChart } from "./heatmap-chart";
 
 /** With no `budgetMs`, as for services whose budgets differ, no line is drawn. */

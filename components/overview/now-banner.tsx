@@ -1,13 +1,13 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Finding, Now } from "../../lib/figures/now";
-import { countOf } from "../../lib/wording";
-import { Loaded } from "../panel";
-import { selecting } from "../selection";
-import { useApi } from "../use-api";
-import { dimensionsIn, useView, type View } from "../use-view";
-import { Verdict, type Headline } from "../verdict";
-import verdictStyles from "../verdict.module.css";
+import { countOf } from "../../lib/base/wording";
+import type { Finding, Now } from "../../lib/overview/now";
+import { useApi } from "../hooks/use-api";
+import { dimensionsIn, useView, type View } from "../hooks/use-view";
+import { selecting } from "../shell/selection";
+import { Loaded } from "../ui/panel";
+import { Verdict, type Headline } from "../ui/verdict";
+import verdictStyles from "../ui/verdict.module.css";
 import styles from "./overview.module.css";
 
 const MOST_OTHERS = 3;

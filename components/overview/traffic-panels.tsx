@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import { formatRate, type TrafficPoint } from "../../lib/figures/overview";
-import { ratio } from "../../lib/figures/summary";
-import { countOf, formatMs, formatShare } from "../../lib/wording";
-import { percentileEntry } from "../chart";
-import { Empty, Loaded, NotReported, Panel } from "../panel";
-import { TimeChart, type Series } from "../time-chart";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { countOf, formatMs, formatShare } from "../../lib/base/wording";
+import { formatRate, type TrafficPoint } from "../../lib/overview/periods";
+import { ratio } from "../../lib/overview/summary";
+import { percentileEntry } from "../charts/chart";
+import { TimeChart, type Series } from "../charts/time-chart";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { Empty, Loaded, NotReported, Panel } from "../ui/panel";
 import styles from "./overview.module.css";
 
 interface Chart {

@@ -1,11 +1,11 @@
 import { useState, type ReactNode } from "react";
-import { PRESETS } from "../../lib/figures/budget";
-import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
+import { TURNS_FOR_P99 } from "../../lib/base/percentile";
+import { budgetLabel, countOf } from "../../lib/base/wording";
+import { PRESETS } from "../../lib/budget/budget";
 import { plannable, replicasFor, type Capacity } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
-import { budgetLabel, countOf } from "../../lib/wording";
-import { Notes, Panel } from "../panel";
-import { useView } from "../use-view";
+import { useView } from "../hooks/use-view";
+import { Notes, Panel } from "../ui/panel";
 import { LoadChart } from "./load-chart";
 import styles from "./queueing.module.css";
 

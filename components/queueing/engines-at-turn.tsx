@@ -1,11 +1,11 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { linkSentence } from "../../lib/queueing/pools";
-import { PROVIDER_STAGES, type Turn } from "../../lib/turn";
-import { Loaded, Notes, Panel } from "../panel";
-import { timeOf } from "../selection";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { PROVIDER_STAGES, type Turn } from "../../lib/turns/turn";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { timeOf } from "../shell/selection";
+import { Loaded, Notes, Panel } from "../ui/panel";
 import { ReplicaTable } from "./replica-table";
 
 const AROUND_MS = 150_000;

@@ -11,11 +11,11 @@ import {
   YAxis,
   type DotItemDotProps,
 } from "recharts";
-import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
+import { TURNS_FOR_P99 } from "../../lib/base/percentile";
+import { countOf, formatMs } from "../../lib/base/wording";
 import type { Capacity } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
-import { countOf, formatMs } from "../../lib/wording";
-import { AXIS, ChartTooltip, dotAt, GRID, Legend, TARGET_LINE, targetEntry, unbroken } from "../chart";
+import { AXIS, ChartTooltip, dotAt, GRID, Legend, TARGET_LINE, targetEntry, unbroken } from "../charts/chart";
 
 type Level = Capacity["levels"][number];
 

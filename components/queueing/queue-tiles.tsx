@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
+import { TURNS_FOR_P99 } from "../../lib/base/percentile";
+import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/wording";
 import { plannable } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
 import type { Serving } from "../../lib/queueing/pools";
-import { countOf, formatCount, formatMs, formatShare } from "../../lib/wording";
-import { Tile, Tiles } from "../panel";
-import { timeOf } from "../selection";
-import { formatMoment } from "../time";
-import { useView, type Change, type View } from "../use-view";
+import { useView, type Change, type View } from "../hooks/use-view";
+import { timeOf } from "../shell/selection";
+import { Tile, Tiles } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 
 export type Queueing = ReplyOf<"queueing">;
 

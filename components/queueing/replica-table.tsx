@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
+import { formatMs, formatShare } from "../../lib/base/wording";
 import type { EngineKind } from "../../lib/engines/sample";
 import type { Replica } from "../../lib/queueing/pools";
 import { formatDepth } from "../../lib/queueing/verdict-wording";
-import { formatMs, formatShare } from "../../lib/wording";
-import { NotReported, NumberHeadings, Scrolling } from "../panel";
-import { formatMoment } from "../time";
-import { useView } from "../use-view";
+import { useView } from "../hooks/use-view";
+import { NotReported, NumberHeadings, Scrolling } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 import styles from "./queueing.module.css";
 
 const KIND_LABELS: Record<EngineKind, string> = {

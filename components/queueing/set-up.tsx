@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Code, Panel } from "../panel";
+import { Code, Panel } from "../ui/panel";
 
 const ENGINES = `engines:
   - name: llm

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
-import type { QueuePoint } from "../../lib/api/queue-routes";
-import { TURNS_FOR_P99 } from "../../lib/figures/percentile";
+import type { QueuePoint } from "../../lib/api/queueing-routes";
+import { TURNS_FOR_P99 } from "../../lib/base/percentile";
+import { countOf, formatMs } from "../../lib/base/wording";
 import { formatDepth } from "../../lib/queueing/verdict-wording";
-import { countOf, formatMs } from "../../lib/wording";
-import { NotReported, Panel } from "../panel";
-import { SelectionBar } from "../selection";
-import { TimeChart, type Series } from "../time-chart";
+import { TimeChart, type Series } from "../charts/time-chart";
+import { SelectionBar } from "../shell/selection";
+import { NotReported, Panel } from "../ui/panel";
 import type { Queueing } from "./queue-tiles";
 import styles from "./queueing.module.css";
 

@@ -2,10 +2,10 @@ import type { ReactNode } from "react";
 import { burnRateOf } from "../../lib/alerts/burn-windows";
 import type { Counts } from "../../lib/alerts/tally";
 import type { SloReport } from "../../lib/api/slo-routes";
+import { formatCount } from "../../lib/base/wording";
 import { formatBurnRate, formatLength } from "../../lib/slo/wording";
-import { formatCount } from "../../lib/wording";
 import { SeverityBadge } from "../alerts/parts";
-import { Panel, Scrolling } from "../panel";
+import { Panel, Scrolling } from "../ui/panel";
 import styles from "./slo.module.css";
 
 export function BurnTable({ burns, objective }: { burns: SloReport["burns"]; objective: number }): ReactNode {

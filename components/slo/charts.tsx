@@ -1,15 +1,15 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { SloReport } from "../../lib/api/slo-routes";
-import { ratio } from "../../lib/figures/summary";
+import { countOf, formatCount } from "../../lib/base/wording";
+import { ratio } from "../../lib/overview/summary";
 import type { Measure } from "../../lib/slo/slo";
 import { budgetOverTime } from "../../lib/slo/standing";
 import { formatBudgetLeft, formatObjective, percentOf } from "../../lib/slo/wording";
-import { countOf, formatCount } from "../../lib/wording";
-import { SelectionActions, selectionIn, timeOf } from "../selection";
-import { TimeChart } from "../time-chart";
-import type { Parameters } from "../use-api";
-import { useView } from "../use-view";
+import { TimeChart } from "../charts/time-chart";
+import type { Parameters } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { SelectionActions, selectionIn, timeOf } from "../shell/selection";
 import { linkWithin } from "./links";
 
 interface Props {

@@ -2,7 +2,7 @@
 import type { ZodError } from "zod";
 import { sloSchema, type Indicator, type Measure, type Slo } from "../../lib/slo/slo";
 import { percentOf } from "../../lib/slo/wording";
-import type { Stage } from "../../lib/turn";
+import type { Stage } from "../../lib/turns/turn";
 
 export interface Draft {
   /** Null follows the other fields. */

@@ -1,8 +1,8 @@
 import { useId, type ReactNode } from "react";
-import { durationMs } from "../../lib/duration";
-import { conditionLabel, dimensionLabel } from "../../lib/wording";
-import { Chip, Select, ServiceSelect } from "../choosers";
-import { useApi } from "../use-api";
+import { durationMs } from "../../lib/base/duration";
+import { conditionLabel, dimensionLabel } from "../../lib/base/wording";
+import { useApi } from "../hooks/use-api";
+import { Chip, Select, ServiceSelect } from "../ui/choosers";
 import { filterOf, type Draft } from "./draft";
 import styles from "./slo.module.css";
 

@@ -1,5 +1,5 @@
 import type { Measure } from "../../lib/slo/slo";
-import { without, type Change, type View } from "../use-view";
+import { without, type Change, type View } from "../hooks/use-view";
 
 /** A link to another view of an SLO's turns. The filters that were on screen would hide some, so they are dropped. */
 export const linkWithin = (view: View, path: string, { filter }: Measure, change: Change): string =>

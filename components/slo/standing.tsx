@@ -1,16 +1,16 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { durationMs } from "../../lib/duration";
-import { isIncomplete } from "../../lib/figures/coverage";
-import { formatSpan } from "../../lib/figures/now";
+import { durationMs } from "../../lib/base/duration";
+import { countOf, formatCount } from "../../lib/base/wording";
+import { isIncomplete } from "../../lib/overview/coverage";
+import { formatSpan } from "../../lib/overview/now";
 import type { Measure } from "../../lib/slo/slo";
 import type { Standing } from "../../lib/slo/standing";
 import * as words from "../../lib/slo/wording";
-import { countOf, formatCount } from "../../lib/wording";
-import { Notes, Tile, Tiles } from "../panel";
-import { formatMoment } from "../time";
-import { useView } from "../use-view";
-import type { Headline } from "../verdict";
+import { useView } from "../hooks/use-view";
+import { Notes, Tile, Tiles } from "../ui/panel";
+import { formatMoment } from "../ui/time";
+import type { Headline } from "../ui/verdict";
 import { linkWithin } from "./links";
 
 interface Props {

@@ -2,17 +2,17 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { isIncomplete, sumCoverage } from "../../lib/figures/coverage";
-import { serviceLabel } from "../../lib/figures/now";
-import { ADVICE, fixFor, isMissing, SIGNALS } from "../../lib/figures/signals";
-import { countOf, describeCoverage, formatCount, formatShare, incompleteCaveat, listOf } from "../../lib/wording";
-import { InstrumentationNote } from "../instrumentation-note";
-import { NoMatches } from "../no-matches";
-import { PageHeading } from "../page-heading";
-import { Loaded, Notice, Panel } from "../panel";
-import { formatAge } from "../time";
-import { useApi } from "../use-api";
-import { useView } from "../use-view";
+import { countOf, describeCoverage, formatCount, formatShare, incompleteCaveat, listOf } from "../../lib/base/wording";
+import { isIncomplete, sumCoverage } from "../../lib/overview/coverage";
+import { serviceLabel } from "../../lib/overview/now";
+import { ADVICE, fixFor, isMissing, SIGNALS } from "../../lib/sources/signals";
+import { useApi } from "../hooks/use-api";
+import { useView } from "../hooks/use-view";
+import { PageHeading } from "../shell/page-heading";
+import { InstrumentationNote } from "../ui/instrumentation-note";
+import { NoMatches } from "../ui/no-matches";
+import { Loaded, Notice, Panel } from "../ui/panel";
+import { formatAge } from "../ui/time";
 import styles from "./sources.module.css";
 
 type Service = ReplyOf<"sources">["services"][number];

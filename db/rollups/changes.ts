@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { GRAIN_MS } from "../../lib/rollup-cover";
-import type { Connections } from "../connections";
-import { inInsertableLots } from "../partitions";
-import { sql } from "../sql";
+import { GRAIN_MS } from "../../lib/rollups/cover";
+import type { Connections } from "../clickhouse/connections";
+import { splitForInserts } from "../clickhouse/partitions";
+import { sql } from "../clickhouse/sql";
 
 /** A notice lasts a while, so that a busy minute costs one small insert every few seconds and not one for each write. */
 const NOTICE_MS = 15_000;
@@ -30,8 +30,8 @@ async function giveNotice(db: Connections, minutes: ReadonlySet<number>): Promis
   if (unnoticed.length === 0) return;
   const madeAtMs = await lastRolledUp(db, unnoticed);
   const rows = unnoticed.map((minute) => [minute, Math.max(nowMs + NOTICE_MS, madeAtMs.get(dayOf(minute)) ?? 0)]);
-  for (const lot of inInsertableLots(rows, ([minute = 0]) => minute))
-    await db.insert("rollup_changes", ["at_ms", "until_ms"], lot);
+  for (const part of splitForInserts(rows, ([minute = 0]) => minute))
+    await db.insert("rollup_changes", ["at_ms", "until_ms"], part);
   noticesOf.set(db, new Map([...running, ...unnoticed.map((minute) => [minute, nowMs + NOTICE_MS] as const)]));
 }
 

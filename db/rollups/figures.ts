@@ -1,13 +1,13 @@
 // Aggregates that read rollups where those are up to date and turns elsewhere, with the same result either way.
 import { z } from "zod";
 import type { TurnFilter } from "../../lib/api/filter";
-import type { PerService } from "../../lib/figures/budget";
-import { coverOf, GRAIN_MS, type Cover } from "../../lib/rollup-cover";
-import type { Connections } from "../connections";
-import { ofOwnService } from "../per-service";
-import { bucketStart, p99, ranks, spread } from "../spreads";
-import { anyOf, raw, sql, type Sql } from "../sql";
-import { matchingTurns, turnCondition } from "../turn-filter";
+import type { PerService } from "../../lib/budget/budget";
+import { coverOf, GRAIN_MS, type Cover } from "../../lib/rollups/cover";
+import type { Connections } from "../clickhouse/connections";
+import { anyOf, raw, sql, type Sql } from "../clickhouse/sql";
+import { matchingTurns, turnCondition } from "../turns/filter";
+import { ofOwnService } from "../turns/per-service";
+import { bucketStart, p99, ranks, spread } from "../turns/spreads";
 import { ALL_TIME, grainsIn, loadDroppedBeforeMs, within, type Needs } from "./freshness";
 import { COUNTS, DURATIONS, type Allowances, type Count, type Duration } from "./measures";
 
@@ -105,7 +105,7 @@ export const valuesWhere = (map: Sql, test: (key: Sql) => Sql): Sql =>
 export const OF_TURNS = new Figures(false);
 
 /** Where some turns' figures come from. */
-export interface Source {
+export interface ReadPlan {
   filter: TurnFilter;
   /** Null to read turns alone. */
   cover: Cover | null;
@@ -127,7 +127,7 @@ function rolledUpPart({ fromMs: _from, toMs: _to, dimensions = [], ...rest }: Tu
     : null;
 }
 
-export async function sourceOf(db: Connections, filter: TurnFilter, limits: Limits = {}): Promise<Source> {
+export async function planRead(db: Connections, filter: TurnFilter, limits: Limits = {}): Promise<ReadPlan> {
   const { bucketMs = GRAIN_MS.day, allowances, untilMs = Infinity } = limits;
   const ofServices = rolledUpPart(filter);
   const grainsMs = Object.values(GRAIN_MS).filter((grainMs) => bucketMs % grainMs === 0);
@@ -153,7 +153,7 @@ export interface Selection {
 }
 
 export function selectFigures(
-  { filter, cover }: Source,
+  { filter, cover }: ReadPlan,
   { columns, groupBy, turnsOnlyIf = raw("true") }: Selection,
 ): Sql {
   const figures = new Figures(cover !== null);
@@ -178,7 +178,7 @@ export const figuresOf = async <Row>(
   filter: TurnFilter,
   row: z.ZodType<Row>,
   columns: Selection["columns"],
-): Promise<Row> => db.one(row, selectFigures(await sourceOf(db, filter), { columns }));
+): Promise<Row> => db.one(row, selectFigures(await planRead(db, filter), { columns }));
 
 /** A row for each bucket that has turns, in order, with its start as `startMs`. */
 export async function figuresOverTime<Row>(
@@ -188,7 +188,7 @@ export async function figuresOverTime<Row>(
   row: z.ZodType<Row>,
   columns: Selection["columns"],
 ): Promise<Row[]> {
-  const query = selectFigures(await sourceOf(db, filter, { bucketMs }), {
+  const query = selectFigures(await planRead(db, filter, { bucketMs }), {
     columns: (figures) => sql`grouped AS startMs, ${columns(figures)}`,
     groupBy: bucketStart(bucketMs),
   });

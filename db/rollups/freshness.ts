@@ -1,9 +1,9 @@
 // Which rollups are up to date.
 import { z } from "zod";
-import { GRAIN_MS, type Grain, type Interval } from "../../lib/rollup-cover";
-import type { Connections } from "../connections";
-import { loadPreferences, savePreference } from "../preferences";
-import { allOf, raw, sql, type Sql } from "../sql";
+import { GRAIN_MS, type Grain, type Interval } from "../../lib/rollups/cover";
+import type { Connections } from "../clickhouse/connections";
+import { allOf, raw, sql, type Sql } from "../clickhouse/sql";
+import { loadPreferences, savePreference } from "../settings/preferences";
 import { allowancesColumn, MEASURES_VERSION, type Allowances } from "./measures";
 
 export const ALL_TIME: Interval = { fromMs: Number.MIN_SAFE_INTEGER, toMs: Number.MAX_SAFE_INTEGER };

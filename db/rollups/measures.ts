@@ -1,11 +1,11 @@
 // What is counted and timed, once: for a query over turns, and for the rollups that stand in for them.
-import { recordOf } from "../../lib/collections";
-import type { PerService } from "../../lib/figures/budget";
-import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turn";
-import { ofOwnService } from "../per-service";
-import { raw, sql, type Sql } from "../sql";
-import { hasDimension, IS_ANSWER, IS_FROM_ADD_ON, IS_FROM_FRAMEWORK, observes } from "../turn-filter";
-import { ownColumn, shareColumn } from "../turn-rows";
+import { recordOf } from "../../lib/base/collections";
+import type { PerService } from "../../lib/budget/budget";
+import { OUTCOMES, OVERLAP_KINDS, PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turns/turn";
+import { raw, sql, type Sql } from "../clickhouse/sql";
+import { hasDimension, IS_ANSWER, IS_FROM_ADD_ON, IS_FROM_FRAMEWORK, observes } from "../turns/filter";
+import { ofOwnService } from "../turns/per-service";
+import { ownColumn, shareColumn } from "../turns/rows";
 
 function prefixed<Prefix extends string, Key extends string>(
   prefix: Prefix,

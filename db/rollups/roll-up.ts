@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { coverOf, GRAIN_MS } from "../../lib/rollup-cover";
-import { STAGES } from "../../lib/turn";
-import type { Connections } from "../connections";
-import { SERVICE } from "../per-service";
-import { bucketStart } from "../spreads";
-import { anyOf, raw, sql, type Sql } from "../sql";
-import { shareColumn } from "../turn-rows";
-import { selectFigures, sourceOf, type Figures } from "./figures";
+import { coverOf, GRAIN_MS } from "../../lib/rollups/cover";
+import { STAGES } from "../../lib/turns/turn";
+import type { Connections } from "../clickhouse/connections";
+import { anyOf, raw, sql, type Sql } from "../clickhouse/sql";
+import { SERVICE } from "../turns/per-service";
+import { shareColumn } from "../turns/rows";
+import { bucketStart } from "../turns/spreads";
+import { selectFigures, planRead, type Figures } from "./figures";
 import { ALL_TIME, grainsIn, loadFinalBeforeMs, within } from "./freshness";
 import {
   allowancesColumn,
@@ -94,7 +94,7 @@ export async function rollUp(
   nowMs: number,
 ): Promise<void> {
   const filter = { fromMs: startMs, toMs: startMs + grainMs };
-  const source = await sourceOf(db, filter, { bucketMs: SHORTER[grainMs] ?? 1, allowances });
+  const source = await planRead(db, filter, { bucketMs: SHORTER[grainMs] ?? 1, allowances });
   let names: Sql[] = [];
   const figures = selectFigures(source, {
     groupBy: SERVICE,

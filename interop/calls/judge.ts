@@ -1,6 +1,6 @@
 // Compares the product's turns with a call's recording and the vendor's log, one utterance at a time.
-import { startMs } from "../../lib/span";
-import { PROVIDER_STAGES, type ProviderStage, type Turn } from "../../lib/turn";
+import { startMs } from "../../lib/spans/span";
+import { PROVIDER_STAGES, type ProviderStage, type Turn } from "../../lib/turns/turn";
 import type { Instrumentation, SavedCall } from "./saved-call";
 import type { Utterance } from "./truth";
 import type { VendorRequest } from "./vendor";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeProtobuf } from "../../lib/otlp/request";
-import type { Span } from "../../lib/span";
+import type { Span } from "../../lib/spans/span";
 import type { Truth } from "./truth";
 import type { VendorRequest } from "./vendor";
 

@@ -1,20 +1,20 @@
 // The cause of bad turns, in a few sentences.
-import type { Lot } from "../analysis/by-call";
+import type { CallGroup } from "../analysis/by-call";
 import { isSameValue } from "../analysis/leads";
 import { isOnlyMeasuredApart, type Profile, type WaitPart, type WhySlow } from "../analysis/why-slow";
 import { NO_CAUSE, partLabel, whySentences } from "../analysis/why-wording";
+import { conditionLabel, formatMs, formatShare, OUTCOME_LABELS, STAGE_LABELS } from "../base/wording";
 import { exceedsByMoreThanLuck } from "../check/shuffle-test";
 import type { Notification } from "../notify/notification";
 import type { Indicator } from "../slo/slo";
-import type { Outcome, Stage } from "../turn";
-import { conditionLabel, formatMs, formatShare, OUTCOME_LABELS, STAGE_LABELS } from "../wording";
+import type { Outcome, Stage } from "../turns/turn";
 import type { Counts } from "./tally";
 
 export type Cause = NonNullable<Notification["cause"]>;
 
-/** With the same counts for each lot of whole calls. */
+/** With the same counts for each group of whole calls. */
 interface ByCall extends Counts {
-  lots: (Counts & { lot: number })[];
+  callGroups: (Counts & { callGroup: number })[];
 }
 
 export interface BadTurns extends ByCall {
@@ -39,17 +39,20 @@ const LIKELY_FIRST = ["version", "service", "region"];
 type Suspect = BadTurns["values"][number] & { share: number; othersShare: number };
 
 /** Turns of one call go bad together, so it is whole calls that must differ. */
-function isBeyondLuck({ lots }: Suspect, all: BadTurns["lots"]): boolean {
-  const own = new Map(lots.map((one) => [one.lot, one]));
+function isBeyondLuck({ callGroups }: Suspect, all: BadTurns["callGroups"]): boolean {
+  const own = new Map(callGroups.map((one) => [one.callGroup, one]));
   const others = all
-    .map(({ lot, total, bad }) => ({ total: total - (own.get(lot)?.total ?? 0), bad: bad - (own.get(lot)?.bad ?? 0) }))
+    .map(({ callGroup, total, bad }) => ({
+      total: total - (own.get(callGroup)?.total ?? 0),
+      bad: bad - (own.get(callGroup)?.bad ?? 0),
+    }))
     .filter(({ total }) => total > 0);
-  const scored = (some: Counts[]): Lot[] => some.map(({ total, bad }) => ({ turns: total, total: bad }));
-  return exceedsByMoreThanLuck(scored(others), scored(lots), LUCK);
+  const scored = (some: Counts[]): CallGroup[] => some.map(({ total, bad }) => ({ turns: total, total: bad }));
+  return exceedsByMoreThanLuck(scored(others), scored(callGroups), LUCK);
 }
 
 /** The value whose turns are bad far more often than the others. */
-function suspectIn({ total, bad, lots, values }: BadTurns): Suspect | undefined {
+function suspectIn({ total, bad, callGroups, values }: BadTurns): Suspect | undefined {
   const suspects = values
     .map((one) => ({ ...one, share: one.bad / one.total, othersShare: (bad - one.bad) / (total - one.total) }))
     .filter((one) => one.badCalls >= FEWEST_BAD_CALLS && one.share * (total - one.total) >= EXPECTED_IN_OTHERS)
@@ -57,7 +60,7 @@ function suspectIn({ total, bad, lots, values }: BadTurns): Suspect | undefined 
     .map((one) => ({ ...one, excess: one.bad - one.total * one.othersShare }))
     .sort((a, b) => b.excess - a.excess || b.share - a.share);
   // The test for luck is dear, so it is put only to those that would be named.
-  const isSure = (one: Suspect): boolean => isBeyondLuck(one, lots);
+  const isSure = (one: Suspect): boolean => isBeyondLuck(one, callGroups);
   const widest = suspects.find(isSure);
   if (!widest) return undefined;
   // A release that slows its neighbours too has fewer of the bad turns than what they share, but its own are worse.

@@ -1,6 +1,6 @@
-import { durationMs, MINUTE_MS } from "../duration";
+import { durationMs, MINUTE_MS } from "../base/duration";
+import { withoutFloatError } from "../base/rounding";
 import type { Severity } from "../notify/notification";
-import { withoutFloatError } from "../rounding";
 import type { Slo } from "../slo/slo";
 import type { Counts } from "./tally";
 

@@ -4,9 +4,9 @@
 //   ── an hour of earlier calls ──┬─ 30 s ─┬──────── no answer ────────▶ now
 //                                 │   last answer
 //                                 └─ the last calls: those with a turn since here
-import { HOUR_MS, MINUTE_MS } from "../duration";
-import type { Stage } from "../turn";
-import { STAGE_LABELS } from "../wording";
+import { HOUR_MS, MINUTE_MS } from "../base/duration";
+import { STAGE_LABELS } from "../base/wording";
+import type { Stage } from "../turns/turn";
 import type { Cause } from "./blame";
 
 export const OUTAGE_TIMES = {

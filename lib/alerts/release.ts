@@ -1,7 +1,7 @@
 import type { Row } from "../analysis/comparison";
 import { metricOf, type MetricName } from "../analysis/metrics";
-import { groupBy } from "../collections";
-import type { Stage } from "../turn";
+import { groupBy } from "../base/collections";
+import type { Stage } from "../turns/turn";
 
 export interface Release {
   service: string;

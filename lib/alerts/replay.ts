@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../duration";
+import { MINUTE_MS } from "../base/duration";
 import type { Severity } from "../notify/notification";
 import { judgeBurn, type Burn } from "./burn";
 import { burnWindows, type Objective } from "./burn-windows";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { durationBetween } from "../duration";
+import { durationBetween } from "../base/duration";
 import { SEVERITIES, type Severity } from "../notify/notification";
 import { indicatorSchema, sloSchema } from "../slo/slo";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { durationBetween, durationMs } from "../duration";
+import { durationBetween, durationMs } from "../base/duration";
 import type { Slo } from "../slo/slo";
 import { isBuiltInDimension, unknownDimensionAdvice } from "../turns/dimension-names";
 import { ruleSchema } from "./rules";

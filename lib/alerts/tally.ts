@@ -1,5 +1,5 @@
-import { countBefore } from "../collections";
-import { MINUTE_MS } from "../duration";
+import { countBefore } from "../base/collections";
+import { MINUTE_MS } from "../base/duration";
 
 export const minuteOf = (ms: number): number => Math.floor(ms / MINUTE_MS) * MINUTE_MS;
 

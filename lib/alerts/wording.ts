@@ -1,10 +1,10 @@
 import type { TurnFilter } from "../api/filter";
-import { HOUR_MS, MINUTE_MS } from "../duration";
-import { formatSpan } from "../figures/now";
+import { HOUR_MS, MINUTE_MS } from "../base/duration";
+import { withoutFloatError } from "../base/rounding";
+import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../base/wording";
 import type { Notification } from "../notify/notification";
-import { withoutFloatError } from "../rounding";
+import { formatSpan } from "../overview/now";
 import type { Indicator, Slo } from "../slo/slo";
-import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../wording";
 import type { Burn } from "./burn";
 import { burnRateOf } from "./burn-windows";
 import type { Incident } from "./incident";

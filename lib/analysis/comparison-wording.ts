@@ -1,5 +1,5 @@
-import { formatMoney } from "../cost-wording";
-import { countOf, formatCount, formatMs, formatShare, listOf, NOT_REPORTED, stageLabel } from "../wording";
+import { countOf, formatCount, formatMs, formatShare, listOf, NOT_REPORTED, stageLabel } from "../base/wording";
+import { formatMoney } from "../cost/wording";
 import type { Comparison, Group, Row } from "./comparison";
 import { metricOf, type Measure, type Metric, type MetricName } from "./metrics";
 

@@ -54,17 +54,17 @@ export type Comparison = z.infer<typeof comparisonSchema>;
 type Bounds = Pick<Interval, "low" | "high">;
 const UNBOUNDED: Bounds = { low: null, high: null };
 
-const reachOf = ({ lots }: Mean): number => studentLimit(TAIL, lots - 1);
+const reachOf = ({ callGroups }: Mean): number => studentLimit(TAIL, callGroups - 1);
 
 export function meanBounds(mean: Mean): Bounds {
-  if (mean.lots < FEWEST_CALLS) return UNBOUNDED;
+  if (mean.callGroups < FEWEST_CALLS) return UNBOUNDED;
   const margin = reachOf(mean) * Math.sqrt(mean.variance);
   return { low: mean.value - margin, high: mean.value + margin };
 }
 
 /** Wilson's interval, for as many independent turns as these are worth. */
 export function shareBounds(mean: Mean, calls: number): Bounds {
-  if (mean.lots < FEWEST_CALLS) return UNBOUNDED;
+  if (mean.callGroups < FEWEST_CALLS) return UNBOUNDED;
   const { value: share, variance, turns } = mean;
   const spread = share * (1 - share);
   // What never happened says nothing of how it clusters, so each call then counts once.
@@ -77,7 +77,7 @@ export function shareBounds(mean: Mean, calls: number): Bounds {
 
 /** The ranks whose percentiles bound this one (Woodruff's method), from the share of turns that lie above it. */
 export function rankBounds(rank: number, shareAbove: Mean): Bounds {
-  if (shareAbove.lots < FEWEST_CALLS) return UNBOUNDED;
+  if (shareAbove.callGroups < FEWEST_CALLS) return UNBOUNDED;
   const variance = Math.max(shareAbove.variance, (rank * (1 - rank)) / shareAbove.turns);
   const margin = reachOf(shareAbove) * Math.sqrt(variance);
   return { low: rank > margin ? rank - margin : null, high: rank + margin < 1 ? rank + margin : null };

@@ -1,5 +1,5 @@
 // Makes one finding of the values that pick out the same turns, and says whether it is a cause.
-import { sum } from "../collections";
+import { sum } from "../base/collections";
 import type { DimensionValue, Lineup, Tallies, Weighed } from "./suspects";
 import type { WaitPart } from "./why-slow";
 
@@ -27,7 +27,7 @@ export const isSameValue = (a: DimensionValue, b: DimensionValue): boolean => a.
 export function valuesAlike(best: Weighed, clear: Weighed[], before: Lineup, after: Lineup): DimensionValue[] {
   const goesWith = (other: DimensionValue, sides: (keyof Tallies)[], leastShare: number): boolean => {
     const count = (tallies: Tallies | undefined): number =>
-      sum(sides.flatMap((side) => tallies?.[side].lots.map(({ turns }) => turns) ?? []));
+      sum(sides.flatMap((side) => tallies?.[side].callGroups.map(({ turns }) => turns) ?? []));
     const countIn = ({ suspects }: Lineup): number => count(suspects.find((one) => isSameValue(one, other)));
     const [all, withoutBest, withOther] = [count(before.all), count(after.all), countIn(before)];
     const [both, neither] = [withOther - countIn(after), withoutBest - countIn(after)];

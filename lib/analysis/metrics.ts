@@ -1,5 +1,5 @@
 // The rows of a comparison.
-import type { Stage } from "../turn";
+import type { Stage } from "../turns/turn";
 
 /** Something that a turn has, or leaves unreported. */
 export type Measure =

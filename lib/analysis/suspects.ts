@@ -1,5 +1,5 @@
 // Weighs each dimension value as the reason for a slow selection. docs/views/analysis.md gives the method.
-import { chanceOfExcess, FEWEST_CALLS, meanByCall, type Lot, type Mean } from "./by-call";
+import { chanceOfExcess, FEWEST_CALLS, meanByCall, type CallGroup, type Mean } from "./by-call";
 
 /** The chance that luck alone puts any value on the list. */
 const FALSE_ALARMS = 0.01;
@@ -18,9 +18,9 @@ export interface Suspect extends DimensionValue {
   rivals: number;
 }
 
-/** Sums over some turns. The lots hold their slowness, as the question defines it. */
+/** Sums over some turns. The groups hold their slowness, as the question defines it. */
 export interface Tally {
-  lots: Lot[];
+  callGroups: CallGroup[];
   waitMs: number;
   selectedTurns: number;
   selectedWaitMs: number;
@@ -49,11 +49,11 @@ export interface Weighed extends Suspect {
   fit: number;
 }
 
-const NO_TURNS: Lot = { turns: 0, total: 0 };
+const NO_TURNS: CallGroup = { turns: 0, total: 0 };
 
 const without = (all: Tally, some: Tally): Tally => ({
-  lots: all.lots.map(({ turns, total }, lot) => {
-    const taken = some.lots[lot] ?? NO_TURNS;
+  callGroups: all.callGroups.map(({ turns, total }, callGroup) => {
+    const taken = some.callGroups[callGroup] ?? NO_TURNS;
     return { turns: turns - taken.turns, total: total - taken.total };
   }),
   waitMs: all.waitMs - some.waitMs,
@@ -62,7 +62,7 @@ const without = (all: Tally, some: Tally): Tally => ({
 });
 
 const measured = (tally: Tally): Mean & { meanWaitMs: number } => {
-  const mean = meanByCall(tally.lots);
+  const mean = meanByCall(tally.callGroups);
   return { ...mean, meanWaitMs: tally.waitMs / Math.max(mean.turns, 1) };
 };
 
@@ -72,7 +72,7 @@ export function worthTesting({ all, suspects }: Lineup): Lineup {
   const everyTurn = turnsOf(all);
   return {
     all,
-    suspects: suspects.filter((one) => measured(one.inside).lots >= FEWEST_CALLS && turnsOf(one) < everyTurn),
+    suspects: suspects.filter((one) => measured(one.inside).callGroups >= FEWEST_CALLS && turnsOf(one) < everyTurn),
   };
 }
 
@@ -80,10 +80,10 @@ function weigh(suspect: Suspect & Tallies, all: Tallies, isGrowth: boolean): Wei
   const [inside, othersInside] = [measured(suspect.inside), measured(without(all.inside, suspect.inside))];
   const [outside, othersOutside] = [measured(suspect.outside), measured(without(all.outside, suspect.outside))];
   const [turnsInside, turnsOutside] = [inside.turns + othersInside.turns, outside.turns + othersOutside.turns];
-  const fillsSelection = othersInside.lots < FEWEST_CALLS && inside.turns >= MOST * turnsInside;
+  const fillsSelection = othersInside.callGroups < FEWEST_CALLS && inside.turns >= MOST * turnsInside;
   // One that fills the selection and is also found outside it must be slow out there too.
   const [some, others] = fillsSelection
-    ? [outside.lots < FEWEST_CALLS ? inside : outside, othersOutside]
+    ? [outside.callGroups < FEWEST_CALLS ? inside : outside, othersOutside]
     : [inside, othersInside];
   // A difference that is always there explains no growth.
   const standing =
@@ -94,7 +94,7 @@ function weigh(suspect: Suspect & Tallies, all: Tallies, isGrowth: boolean): Wei
   const { name, value, rivals } = suspect;
   return {
     ...{ name, value, rivals, accountsFor, fillsSelection },
-    chance: inside.lots < FEWEST_CALLS ? 1 : chanceOfExcess(some, others),
+    chance: inside.callGroups < FEWEST_CALLS ? 1 : chanceOfExcess(some, others),
     isNorm: inside.turns + outside.turns >= MOST * (turnsInside + turnsOutside),
     isNew: accountsFor > turnsInside * standing,
     waitRatio: some.meanWaitMs / others.meanWaitMs,

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { recordOf, sum } from "../collections";
-import { allowanceMs, budgetSchema, type Budget, type PerService } from "../figures/budget";
+import { recordOf, sum } from "../base/collections";
+import { allowanceMs, budgetSchema, type Budget, type PerService } from "../budget/budget";
 import { QUEUE_SHARE } from "../queueing/verdict";
-import { STAGES, type Stage } from "../turn";
+import { STAGES, type Stage } from "../turns/turn";
 
 /** What a wait is made of. A turn with no audio has no stages, so all of its wait is `noAudio`. */
 export const WAIT_PARTS = [...STAGES, "noAudio"] as const;

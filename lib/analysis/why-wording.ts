@@ -1,7 +1,7 @@
+import { conditionLabel, countOf, formatMs, STAGE_LABELS, stageLabel, stagePlace } from "../base/wording";
 import { poolLabel } from "../queueing/pools";
 import type { Verdict } from "../queueing/verdict";
 import { causeClause, engineSentences, requestsWaiting } from "../queueing/verdict-wording";
-import { conditionLabel, countOf, formatMs, STAGE_LABELS, stageLabel, stagePlace } from "../wording";
 import { FEWEST_CALLS } from "./by-call";
 import type { DimensionValue } from "./suspects";
 import { isOnlyMeasuredApart, yardstickOf, type Finding, type Profile, type WaitPart, type WhySlow } from "./why-slow";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { alertSchema, incidentSchema } from "../alerts/incident";
-import { durationBetween } from "../duration";
+import { durationBetween } from "../base/duration";
 import { TIME_RANGE } from "./filter";
 import type { Route } from "./route";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { costFiguresSchema, modelCostSchema } from "../figures/cost";
-import { unheardSchema } from "../figures/unheard";
-import { PROVIDER_STAGES } from "../turn";
+import { costFiguresSchema, modelCostSchema } from "../cost/cost";
+import { unheardSchema } from "../cost/unheard";
+import { PROVIDER_STAGES } from "../turns/turn";
 import { filterQuery } from "./filter";
 import type { Route } from "./route";
 

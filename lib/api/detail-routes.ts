@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { budgetSchema } from "../budget/budget";
 import { recordingSchema } from "../detail/recording";
 import { transcriptSchema } from "../detail/transcript";
 import { turnSpanSchema } from "../detail/turn-spans";
-import { budgetSchema } from "../figures/budget";
-import { turnSchema } from "../turn";
+import { turnSchema } from "../turns/turn";
 import { waterfallSchema } from "../turns/waterfall";
 import { budgetParameter, download, type Route } from "./route";
 

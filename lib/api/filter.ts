@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { OUTCOMES, OVERLAP_KINDS, STAGES, type Outcome, type OverlapKind } from "../turn";
+import { OUTCOMES, OVERLAP_KINDS, STAGES, type Outcome, type OverlapKind } from "../turns/turn";
 
 export interface TurnFilter {
   fromMs?: number;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { budgetSchema } from "../figures/budget";
+import { budgetSchema } from "../budget/budget";
 import { CONVERSATION_ORDERS, listedConversationSchema } from "../lists/conversation";
-import { parseTurnId, turnSchema } from "../turn";
+import { parseTurnId, turnSchema } from "../turns/turn";
 import { cursorParameter, filterQuery, TURN_ORDERS } from "./filter";
 import { budgetParameter, download, type Route } from "./route";
 

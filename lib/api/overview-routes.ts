@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { budgetSettingSchema, PRESET_NAMES, serviceBudgetSchema } from "../figures/budget";
-import { heatmapSchema } from "../figures/heatmap";
-import { nowSchema } from "../figures/now";
-import { periodCountsSchema, periodSchema, trafficPointSchema } from "../figures/overview";
+import { budgetSettingSchema, PRESET_NAMES, serviceBudgetSchema } from "../budget/budget";
+import { heatmapSchema } from "../overview/heatmap";
+import { nowSchema } from "../overview/now";
+import { periodCountsSchema, periodSchema, trafficPointSchema } from "../overview/periods";
 import { filterQuery } from "./filter";
 import { budgetParameter, type Route } from "./route";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PRESET_NAMES } from "../figures/budget";
+import { PRESET_NAMES } from "../budget/budget";
 
 /** One route of the API. Its handler, the dashboard's types and the OpenAPI file all come from this. */
 export interface Route {

@@ -1,8 +1,8 @@
 // The core routes, and the table of them all.
 import { z } from "zod";
-import { breakdownSchema } from "../figures/breakdown";
-import { spreadSchema, summarySchema } from "../figures/summary";
-import { problemSchema } from "../problems";
+import { breakdownSchema } from "../budget/breakdown";
+import { spreadSchema, summarySchema } from "../overview/summary";
+import { problemSchema } from "../spans/problems";
 import { ACCESS_ROUTES } from "./access-routes";
 import { ALERT_ROUTES } from "./alert-routes";
 import { ANALYSIS_ROUTES } from "./analysis-routes";
@@ -14,11 +14,11 @@ import { ENGINE_ROUTES } from "./engine-routes";
 import { filterQuery } from "./filter";
 import { LIST_ROUTES } from "./list-routes";
 import { OVERVIEW_ROUTES } from "./overview-routes";
-import { QUALITY_ROUTES } from "./quality-routes";
-import { QUEUE_ROUTES } from "./queue-routes";
+import { QUEUEING_ROUTES } from "./queueing-routes";
 import { budgetParameter, type Route } from "./route";
 import { SLO_ROUTES } from "./slo-routes";
 import { SOURCE_ROUTES } from "./source-routes";
+import { TURN_TAKING_ROUTES } from "./turn-taking-routes";
 
 const seriesPointSchema = z.object({ at: z.string().describe("The bucket's start."), latencyMs: spreadSchema });
 export type SeriesPoint = z.infer<typeof seriesPointSchema>;
@@ -124,11 +124,11 @@ export const ROUTES = {
   ...ANALYSIS_ROUTES,
   ...LIST_ROUTES,
   ...DETAIL_ROUTES,
-  ...QUALITY_ROUTES,
+  ...TURN_TAKING_ROUTES,
   ...COST_ROUTES,
   ...SOURCE_ROUTES,
   ...ENGINE_ROUTES,
-  ...QUEUE_ROUTES,
+  ...QUEUEING_ROUTES,
   ...SLO_ROUTES,
   ...ALERT_ROUTES,
   ...CHANNEL_ROUTES,

@@ -3,7 +3,7 @@ import { SEVERITIES } from "../notify/notification";
 import { proposalSchema } from "../slo/proposal";
 import { definedSloSchema, sloSchema } from "../slo/slo";
 import { countsSchema, sloPointSchema, standingSchema } from "../slo/standing";
-import { turnSchema } from "../turn";
+import { turnSchema } from "../turns/turn";
 import { TIME_RANGE } from "./filter";
 import type { Route } from "./route";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { coverageSchema } from "../figures/coverage";
-import { periodCountsSchema } from "../figures/overview";
-import { SIGNALS } from "../figures/signals";
+import { coverageSchema } from "../overview/coverage";
+import { periodCountsSchema } from "../overview/periods";
+import { SIGNALS } from "../sources/signals";
 import { filterQuery } from "./filter";
 import type { Route } from "./route";
 

@@ -1,11 +1,11 @@
 // A run against a baseline. A figure is worse only if it is so by enough to matter, and by more than luck.
-import { meanByCall, type Lot } from "../analysis/by-call";
+import { meanByCall, type CallGroup } from "../analysis/by-call";
 import { differenceOf, meanBounds, type Interval } from "../analysis/comparison";
-import { countBefore, groupBy, sum } from "../collections";
-import type { Budget } from "../figures/budget";
-import { nearestRank, TURNS_FOR_P99 } from "../figures/percentile";
-import { ratio } from "../figures/summary";
-import { countOf, formatMs, formatShare } from "../wording";
+import { countBefore, groupBy, sum } from "../base/collections";
+import { nearestRank, TURNS_FOR_P99 } from "../base/percentile";
+import { countOf, formatMs, formatShare } from "../base/wording";
+import type { Budget } from "../budget/budget";
+import { ratio } from "../overview/summary";
 import { growthCause, noAudioCause, outcomeCause } from "./causes";
 import type { Cause, Finding } from "./finding";
 import { callsIn, wasOwedAudio, type CheckedTurn, type Run } from "./run";
@@ -36,7 +36,7 @@ interface Row extends Pick<Finding, "name" | "label" | "unit" | "value" | "refer
   cause: () => Cause | null;
 }
 
-const lotsOf = (turns: Run, score: Row["score"]): Lot[] =>
+const lotsOf = (turns: Run, score: Row["score"]): CallGroup[] =>
   [...groupBy(turns, (turn) => turn.conversationId).values()].map((call) => ({
     turns: call.length,
     total: sum(call.map(score)),

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { recordOf } from "../collections";
-import { STAGES } from "../turn";
+import { recordOf } from "../base/collections";
+import { STAGES } from "../turns/turn";
 import { growthCause } from "./causes";
 
 const runWith = (stagesMs) => [

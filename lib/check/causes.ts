@@ -1,9 +1,9 @@
 // Which stage a failed check comes down to.
-import { groupBy, isPresent, recordOf, sum } from "../collections";
-import { worstStageOf } from "../figures/breakdown";
-import { allowanceMs, type Budget } from "../figures/budget";
-import { STAGES, type Stage } from "../turn";
-import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, stageLabel } from "../wording";
+import { groupBy, isPresent, recordOf, sum } from "../base/collections";
+import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, stageLabel } from "../base/wording";
+import { worstStageOf } from "../budget/breakdown";
+import { allowanceMs, type Budget } from "../budget/budget";
+import { STAGES, type Stage } from "../turns/turn";
 import type { Cause } from "./finding";
 import type { CheckedTurn, Run } from "./run";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { madeUpRun, NO_AUDIO } from "../../testing/made-up-runs";
 import { madeUpTurn } from "../../testing/made-up-turns";
-import { PRESETS } from "../figures/budget";
+import { PRESETS } from "../budget/budget";
 import { checkRun } from "./check";
 import { DEFAULT_RULES } from "./rules";
 import { savedTurnSchema } from "./saved-turn";

@@ -1,7 +1,7 @@
-import { countByText } from "../collections";
-import { isIncomplete } from "../figures/coverage";
-import { isFromFramework } from "../instrumentation";
-import { formatMs, FRAMEWORK_CAVEAT, unmeasuredShare } from "../wording";
+import { countByText } from "../base/collections";
+import { formatMs, FRAMEWORK_CAVEAT, unmeasuredShare } from "../base/wording";
+import { isIncomplete } from "../overview/coverage";
+import { isFromFramework } from "../turns/instrumentation";
 import { compareRuns, unseenRiseMs } from "./baseline";
 import type { Finding, Status } from "./finding";
 import { checkAccuracy, checkOutage, checkP99 } from "./limits";

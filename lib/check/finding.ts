@@ -1,4 +1,4 @@
-import type { Stage } from "../turn";
+import type { Stage } from "../turns/turn";
 
 /** `too_few` is also for a run in which too few of the turns could be measured. */
 export type Status = "pass" | "fail" | "too_few";

@@ -1,9 +1,9 @@
 // A run against fixed limits. A run that is too short cannot pass, but it fails if no further turns could save it.
-import type { Budget } from "../figures/budget";
-import { nearestRank, TURNS_FOR_P99 } from "../figures/percentile";
-import { ratio } from "../figures/summary";
-import { isLost } from "../no-audio";
-import { countOf, formatCount, formatMs, formatShare } from "../wording";
+import { nearestRank, TURNS_FOR_P99 } from "../base/percentile";
+import { countOf, formatCount, formatMs, formatShare } from "../base/wording";
+import type { Budget } from "../budget/budget";
+import { ratio } from "../overview/summary";
+import { isLost } from "../turns/no-audio";
 import { noAudioCause, outcomeCause, slowCause } from "./causes";
 import type { Cause, Finding } from "./finding";
 import { isUntold, wasOwedAudio, type Run } from "./run";

@@ -1,4 +1,4 @@
-import type { Budget } from "../figures/budget";
+import type { Budget } from "../budget/budget";
 import type { Run } from "./run";
 
 export interface Rules {

@@ -1,10 +1,10 @@
 // The turns of one run, as far as a check needs them.
 import { z } from "zod";
-import { isPresent } from "../collections";
-import { countCoverage, type Coverage } from "../figures/coverage";
-import { spreadOf } from "../figures/percentile";
-import { compareText } from "../span";
-import { turnSchema } from "../turn";
+import { isPresent } from "../base/collections";
+import { spreadOf } from "../base/percentile";
+import { countCoverage, type Coverage } from "../overview/coverage";
+import { compareText } from "../spans/span";
+import { turnSchema } from "../turns/turn";
 
 /** A part of `Turn`, so that what `report --json` prints reads as a baseline too. */
 export const checkedTurnSchema = turnSchema

@@ -1,6 +1,6 @@
 // A turn as `report` or `check` saved it. Older files have no `noAudio`, `waitMs` or `unmeasured`.
 import type { z } from "zod";
-import { PAUSE_MS } from "../no-audio";
+import { PAUSE_MS } from "../turns/no-audio";
 import { checkedTurnSchema, type CheckedTurn } from "./run";
 
 const NOT_MEASURED_THEN =

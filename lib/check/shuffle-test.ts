@@ -2,15 +2,19 @@
 // well have been in the other run. So whole calls are dealt out again, to see how often luck does as much.
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
-import type { Lot } from "../analysis/by-call";
-import { sum } from "../collections";
+import type { CallGroup } from "../analysis/by-call";
+import { sum } from "../base/collections";
 
 const DEALS = 10_000;
 /** Fixed, so that the same runs always get the same verdict. */
 const SEED = 1;
 
-/** Whether the mean of `after` lies above that of `before` by more than luck gives with this chance. A lot is a call. */
-export function exceedsByMoreThanLuck(before: readonly Lot[], after: readonly Lot[], chance: number): boolean {
+/** Whether the mean of `after` lies above that of `before` by more than luck gives with this chance. A group is a call. */
+export function exceedsByMoreThanLuck(
+  before: readonly CallGroup[],
+  after: readonly CallGroup[],
+  chance: number,
+): boolean {
   if (before.length === 0 || after.length === 0) return false;
   // Only the smaller run is drawn: the other is what is left.
   const [drawn, sign] = after.length <= before.length ? [after, 1] : [before, -1];
@@ -22,8 +26,8 @@ export function exceedsByMoreThanLuck(before: readonly Lot[], after: readonly Lo
     let [turns, total] = [0, 0];
     for (let place = 0; place < drawn.length; place++) {
       const other = pick(place);
-      const call = calls[other] as Lot;
-      calls[other] = calls[place] as Lot;
+      const call = calls[other] as CallGroup;
+      calls[other] = calls[place] as CallGroup;
       calls[place] = call;
       turns += call.turns;
       total += call.total;

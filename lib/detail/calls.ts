@@ -1,7 +1,7 @@
-import { groupBy, least } from "../collections";
+import { groupBy, least } from "../base/collections";
 import type { Settings } from "../settings";
-import { clampedEndMs, startMs, type Span } from "../span";
-import { SpanTree } from "../span-tree";
+import { clampedEndMs, startMs, type Span } from "../spans/span";
+import { SpanTree } from "../spans/span-tree";
 import { holdsSeveralCalls, learnFacts, sourceIn } from "../turns/call-facts";
 import { deriveTurns, type DerivedTurn } from "../turns/derive";
 

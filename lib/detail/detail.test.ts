@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { CAPTURES, spansOf, turnsFrom } from "../../testing/fixtures";
 import { ORIGIN_MS, request, span, turn } from "../../testing/kit-spans";
-import { contentFilter } from "../content";
-import { PRESETS } from "../figures/budget";
-import { summarise } from "../figures/summary";
+import { PRESETS } from "../budget/budget";
 import { encodeJson } from "../otlp/encode";
 import { decodeJson } from "../otlp/request";
+import { summarise } from "../overview/summary";
 import { DEFAULT_SETTINGS } from "../settings";
+import { contentFilter } from "../spans/content";
 import { waterfallOf } from "../turns/waterfall";
 import { callsIn } from "./calls";
 import { recordingsOf } from "./recording";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { request, turn } from "../../testing/kit-spans";
-import { PRESETS } from "../figures/budget";
+import { PRESETS } from "../budget/budget";
 import { DEFAULT_SETTINGS } from "../settings";
 import { waterfallOf } from "../turns/waterfall";
 import { callsIn } from "./calls";

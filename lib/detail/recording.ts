@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { serviceSettings, type Settings } from "../settings";
-import type { Turn } from "../turn";
+import type { Turn } from "../turns/turn";
 import type { TracedCall } from "./calls";
 
 export const recordingSchema = z.object({

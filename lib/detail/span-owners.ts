@@ -1,6 +1,6 @@
 // Which turn each span of a call belongs to. Only the kit puts all of a turn under one span of its own.
-import { startMs, type Span } from "../span";
-import type { SpanTree } from "../span-tree";
+import { startMs, type Span } from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
 import type { DerivedTurn } from "../turns/derive";
 import type { TracedCall } from "./calls";
 

@@ -1,13 +1,13 @@
 // Why one turn was slow, in words. A cause is named only if it touched the stage that is blamed.
 import { ATTRIBUTE } from "../../kit/convention";
-import { greatest, isPresent, sum } from "../collections";
-import { worstStageOf } from "../figures/breakdown";
-import { allowanceMs, type Budget } from "../figures/budget";
-import type { Summary } from "../figures/summary";
-import { labelAt, numberAt, type Attributes } from "../span";
-import type { Stage, Turn } from "../turn";
+import { greatest, isPresent, sum } from "../base/collections";
+import { formatCount, formatMs, listOf, STAGE_LABELS, stageLabel, whyNoLatency } from "../base/wording";
+import { worstStageOf } from "../budget/breakdown";
+import { allowanceMs, type Budget } from "../budget/budget";
+import type { Summary } from "../overview/summary";
+import { labelAt, numberAt, type Attributes } from "../spans/span";
+import type { Stage, Turn } from "../turns/turn";
 import type { Waterfall } from "../turns/waterfall";
-import { formatCount, formatMs, listOf, STAGE_LABELS, stageLabel, whyNoLatency } from "../wording";
 import type { TurnSpan } from "./turn-spans";
 
 export const NOTICEABLE_SILENCE_MS = 300;

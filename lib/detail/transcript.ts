@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ATTRIBUTE, SPAN } from "../../kit/convention";
-import { hadAttribute, type Span } from "../span";
+import { hadAttribute, type Span } from "../spans/span";
 import type { OwnedSpan } from "./span-owners";
 
 export const transcriptSchema = z.object({

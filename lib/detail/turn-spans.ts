@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { groupBy } from "../collections";
+import { groupBy } from "../base/collections";
 import { isEngineSpan } from "../sources/engine-spans";
-import { clampedEndMs, endMs, serviceOf, startMs, toMs, type Span } from "../span";
-import { TOLERANCE_MS } from "../timeline";
+import { clampedEndMs, endMs, serviceOf, startMs, toMs, type Span } from "../spans/span";
+import { TOLERANCE_MS } from "../turns/timeline";
 import type { OwnedSpan } from "./span-owners";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]);

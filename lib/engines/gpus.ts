@@ -1,4 +1,4 @@
-import { greatest, groupBy, isPresent, sum } from "../collections";
+import { greatest, groupBy, isPresent, sum } from "../base/collections";
 import { GPU_METRICS } from "./catalogue";
 import type { Labels, Point } from "./point";
 import type { EngineSample } from "./sample";

@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../duration";
+import { MINUTE_MS } from "../base/duration";
 import { COUNTER_NAMES, PROCESS_START } from "./catalogue";
 import { labelsKey, seriesKey, type Point, type Reading } from "./point";
 import { asAmount } from "./values";

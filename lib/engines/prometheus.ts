@@ -1,5 +1,5 @@
 // Prometheus's text format, and OpenMetrics. Only the lines that give a figure are read past their names.
-import { InputError } from "../errors";
+import { InputError } from "../base/errors";
 import { knownName } from "./catalogue";
 import type { Point } from "./point";
 

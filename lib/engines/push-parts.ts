@@ -1,9 +1,9 @@
 // Picks the engines' points out of a push, and sorts them by replica and moment.
 import { z } from "zod";
-import { groupBy } from "../collections";
-import { DAY_MS, MINUTE_MS } from "../duration";
+import { groupBy } from "../base/collections";
+import { DAY_MS, MINUTE_MS } from "../base/duration";
 import type { MetricPoint } from "../otlp/metrics";
-import type { Attributes } from "../span";
+import type { Attributes } from "../spans/span";
 import { COUNTER_NAMES, knownName, PROCESS_START, SIMULATED } from "./catalogue";
 import { seriesKey, type Labels, type Point } from "./point";
 import { SIMULATED_REFUSED } from "./samples-from";

@@ -1,7 +1,7 @@
 // Samples from pushed metrics. They depend only on the set of parts that are stored, so a retry, a late part, a restart
 // or a second receiver changes nothing.
-import { groupBy, isPresent } from "../collections";
-import { durationMs, MINUTE_MS } from "../duration";
+import { groupBy, isPresent } from "../base/collections";
+import { durationMs, MINUTE_MS } from "../base/duration";
 import { COUNTER_NAMES, kindOf } from "./catalogue";
 import { bySeries, modelOf, type Point } from "./point";
 import type { PushPart } from "./push-parts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { InputError } from "../errors";
+import { InputError } from "../base/errors";
 import { readDump } from "./prometheus";
 import { INCREASES, LEVELS } from "./sample";
 import { samplesFrom } from "./samples-from";

@@ -1,5 +1,5 @@
 // Brings every engine's metrics to one model.
-import { greatest, groupBy, isPresent, recordOf } from "../collections";
+import { greatest, groupBy, isPresent, recordOf } from "../base/collections";
 import {
   COUNTER_SOURCES,
   GPU_NAMES,

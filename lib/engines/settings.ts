@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { TOKEN_PATTERN } from "../access/token-format";
-import { durationBetween, durationMs } from "../duration";
+import { durationBetween, durationMs } from "../base/duration";
 
 const URL_ADVICE = "use an http or https address, such as http://127.0.0.1:8000/metrics";
 

@@ -1,7 +1,7 @@
 // The state of each engine now, from its replicas' newest samples.
 import { z } from "zod";
-import { greatest, groupBy, isPresent } from "../collections";
-import { durationMs, HOUR_MS } from "../duration";
+import { greatest, groupBy, isPresent } from "../base/collections";
+import { durationMs, HOUR_MS } from "../base/duration";
 import { ENGINE_KINDS, type StoredSample } from "./sample";
 import { jobOf, timeoutMsOf, type EngineSettings } from "./settings";
 import { wholeSum } from "./values";

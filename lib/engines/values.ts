@@ -1,4 +1,4 @@
-import { greatest, groupBy, isPresent, sum } from "../collections";
+import { greatest, groupBy, isPresent, sum } from "../base/collections";
 import { labelsKey, type Point } from "./point";
 
 /** SGLang's ranks that work on the same requests, and may each report them. */

@@ -1,6 +1,6 @@
-import { hasLookupHash, LOOKUP_ATTRIBUTE } from "../lookup";
 import type { Settings } from "../settings";
-import type { Span } from "../span";
+import { hasLookupHash, LOOKUP_ATTRIBUTE } from "../spans/lookup";
+import type { Span } from "../spans/span";
 import { deriveTurns } from "../turns/derive";
 
 /** Of the calls that share one trace, those that a lookup key belongs to: the ones that would get it as a dimension. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { OUTCOMES, turnSchema } from "../turn";
+import { OUTCOMES, turnSchema } from "../turns/turn";
 
 export const CONVERSATION_ORDERS = ["worst", "newest", "oldest", "longest", "turns", "trouble"] as const;
 export type ConversationOrder = (typeof CONVERSATION_ORDERS)[number];

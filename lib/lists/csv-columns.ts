@@ -1,5 +1,5 @@
 // What the two CSV files hold. A null is an empty cell.
-import { OUTCOMES, PROVIDER_STAGES, STAGES, type Turn } from "../turn";
+import { OUTCOMES, PROVIDER_STAGES, STAGES, type Turn } from "../turns/turn";
 import type { ListedConversation } from "./conversation";
 
 export type Cell = string | number | boolean | null | undefined;

@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../duration";
+import { MINUTE_MS } from "../base/duration";
 import type { Delivery } from "./delivery";
 import type { Notification } from "./notification";
 import { fit, linksOf, MOST_FIGURES } from "./text";

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS } from "../duration";
+import { DAY_MS, HOUR_MS } from "../base/duration";
 import type { Channel } from "./settings";
 
 /** A notification that has failed for this long is given up: time enough to mend a channel after a weekend. */

@@ -1,6 +1,6 @@
 // No message here may repeat a value: addresses, keys and headers are all secrets.
 import { z } from "zod";
-import { durationBetween } from "../duration";
+import { durationBetween } from "../base/duration";
 import { SEVERITIES } from "./notification";
 
 export const CHANNEL_TYPES = ["webhook", "slack", "pagerduty", "alertmanager"] as const;

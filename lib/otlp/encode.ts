@@ -1,5 +1,5 @@
-import { groupBy } from "../collections";
-import type { Attributes, AttributeValue, Span } from "../span";
+import { groupBy } from "../base/collections";
+import type { Attributes, AttributeValue, Span } from "../spans/span";
 
 const STATUS_ERROR = 2;
 

@@ -1,7 +1,7 @@
 // Single OTLP fields in every spelling that senders use, from protobuf and JSON alike.
-import { InputError } from "../errors";
+import { InputError } from "../base/errors";
 import { LIMITS } from "../limits";
-import type { Attributes, AttributeValue, Scalar } from "../span";
+import type { Attributes, AttributeValue, Scalar } from "../spans/span";
 
 export type Message = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
-import { InputError } from "../errors";
-import { asUtf8 } from "../text-encoding";
+import { InputError } from "../base/errors";
+import { asUtf8 } from "../base/text-encoding";
 import { readSavedJson } from "./forms";
 import { dropNonNumbers, findLoggedSpans, hasConsoleSpans } from "./forms/console-log";
 import { isConsoleSpan } from "./forms/python-console";

@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { InputError, messageOf } from "../errors";
+import { InputError, messageOf } from "../base/errors";
 
 /** Python's json module writes these without quotes. */
 const BARE_NON_NUMBER = /("(?:double_?value|as_?double|sum|min|max)"\s*:\s*)(NaN|-?Infinity)/gi;

@@ -1,6 +1,6 @@
 // An OTLP metrics export as flat series, named as Prometheus would name them.
-import { InputError } from "../errors";
-import type { Attributes } from "../span";
+import { InputError } from "../base/errors";
+import type { Attributes } from "../spans/span";
 import { attributesIn, enumIn, isMessage, messagesIn, numberIn, textIn, timeUsIn, type Message } from "./fields";
 import { parseJson } from "./json";
 import { MetricsRequest } from "./metric-messages";

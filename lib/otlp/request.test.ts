@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fixture, spansOf } from "../../testing/fixtures";
-import { InputError } from "../errors";
+import { InputError } from "../base/errors";
 import { encodeJson } from "./encode";
 import { ExportRequest } from "./messages";
 import { decodeJson, decodeProtobuf } from "./request";

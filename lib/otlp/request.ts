@@ -1,6 +1,6 @@
-import { InputError } from "../errors";
+import { InputError } from "../base/errors";
 import { stated, TooLargeError } from "../limits";
-import type { Attributes, Span } from "../span";
+import type { Attributes, Span } from "../spans/span";
 import { attributesIn, enumIn, idIn, isMessage, messagesIn, numberIn, textIn, timeUsIn, type Message } from "./fields";
 import { parseJson } from "./json";
 import { ExportRequest } from "./messages";

@@ -1,6 +1,6 @@
-import { DAY_MS } from "../duration";
+import { DAY_MS } from "../base/duration";
 import { LIMITS, LONG_TRACE, pastTraceLimit } from "../limits";
-import type { Span } from "../span";
+import type { Span } from "../spans/span";
 import type { DecodedRequest } from "./request";
 
 const tooFarAhead = ({ spanId, startUs, endUs }: Span): string =>

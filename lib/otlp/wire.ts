@@ -1,6 +1,6 @@
 // Looks over a request's bytes without building anything from them.
 import protobuf, { type Type } from "protobufjs";
-import { InputError, messageOf } from "../errors";
+import { InputError, messageOf } from "../base/errors";
 import { LIMITS } from "../limits";
 
 const LENGTH_DELIMITED = 2;

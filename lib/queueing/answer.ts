@@ -1,6 +1,6 @@
 // What the GPU queueing view says first.
 import type { ReplyOf } from "../api/routes";
-import { countOf } from "../wording";
+import { countOf } from "../base/wording";
 import { poolLabel } from "./pools";
 import { verdictSentences } from "./verdict-wording";
 

@@ -6,7 +6,7 @@
 //
 // `base` is what goes over at any load, and `onset` is where load adds 1% of its own. Each curve of a grid is
 // weighed by how likely it makes the counts, and the answer is the weighted median of where they cross 1%.
-import { sum } from "../collections";
+import { sum } from "../base/collections";
 
 export interface LoadCount {
   load: number;

@@ -1,5 +1,5 @@
-import { TURNS_FOR_P99 } from "../figures/percentile";
-import { countOf, formatCount, formatMs, formatShare } from "../wording";
+import { TURNS_FOR_P99 } from "../base/percentile";
+import { countOf, formatCount, formatMs, formatShare } from "../base/wording";
 import { plannable, type Capacity } from "./capacity";
 
 /** Half of what a P99 allows. */

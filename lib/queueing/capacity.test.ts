@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { spreadOf } from "../figures/percentile";
+import { spreadOf } from "../base/percentile";
 import { levelOf, limitOf } from "./capacity";
 
 /** Each load has `turns` turns of 400 ms, of which the share `overAt(load)` take 2 s more in the engine. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { sum } from "../collections";
-import { PRESET_NAMES, PRESETS, type PresetName } from "../figures/budget";
-import { TURNS_FOR_P99, type Spread } from "../figures/percentile";
-import { spreadSchema } from "../figures/summary";
+import { sum } from "../base/collections";
+import { TURNS_FOR_P99, type Spread } from "../base/percentile";
+import { PRESET_NAMES, PRESETS, type PresetName } from "../budget/budget";
+import { spreadSchema } from "../overview/summary";
 import { crossingOf } from "./breaking-point";
 
 /** The turns at one load. `over` has an entry for their own budget, and then one for each preset. */

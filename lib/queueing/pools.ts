@@ -1,9 +1,9 @@
 // Which turns a pool of engines served, and how sure that is.
 import { z } from "zod";
-import { groupBy } from "../collections";
+import { groupBy } from "../base/collections";
 import { ENGINE_KINDS, type EngineKind } from "../engines/sample";
 import type { EngineSettings } from "../engines/settings";
-import { PROVIDER_STAGES, type ProviderStage } from "../turn";
+import { PROVIDER_STAGES, type ProviderStage } from "../turns/turn";
 
 /** A pool as its samples in some range show it. */
 export interface SeenPool {

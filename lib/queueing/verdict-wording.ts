@@ -1,4 +1,4 @@
-import { countOf, formatMs, stagePlace } from "../wording";
+import { countOf, formatMs, stagePlace } from "../base/wording";
 import { poolLabel } from "./pools";
 import { FEWEST_SLOW_TURNS, type Verdict } from "./verdict";
 

@@ -1,7 +1,7 @@
 // What some slow turns waited for. docs/views/gpu.md gives the rules in words.
 import { z } from "zod";
-import { sum } from "../collections";
-import { STAGES, type ProviderStage, type Stage } from "../turn";
+import { sum } from "../base/collections";
+import { STAGES, type ProviderStage, type Stage } from "../turns/turn";
 import type { Serving } from "./pools";
 import type { PoolAtTick } from "./ticks";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { RESERVED_PARAMETERS } from "../api/filter";
-import { durationBetween } from "../duration";
-import { wholeMs } from "../figures/budget";
-import { STAGES } from "../turn";
+import { durationBetween } from "../base/duration";
+import { wholeMs } from "../budget/budget";
+import { STAGES } from "../turns/turn";
 
 export const INDICATOR_TYPES = ["latency", "answer", "stage", "queue", "accuracy", "barge_in_stop", "errors"] as const;
 

@@ -2,10 +2,10 @@
 import { z } from "zod";
 import { burnRateOf, type Objective } from "../alerts/burn-windows";
 import { minuteOf, type Counts } from "../alerts/tally";
-import { sum } from "../collections";
-import { durationMs } from "../duration";
-import { coverageSchema, isIncomplete, type Coverage } from "../figures/coverage";
-import { withoutFloatError } from "../rounding";
+import { sum } from "../base/collections";
+import { durationMs } from "../base/duration";
+import { withoutFloatError } from "../base/rounding";
+import { coverageSchema, isIncomplete, type Coverage } from "../overview/coverage";
 
 export const countsSchema = z.object({
   total: z.number().describe("Turns that the indicator can judge."),

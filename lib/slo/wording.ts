@@ -1,8 +1,7 @@
 // SLOs in words. Every figure is rounded towards the worse side, so that a miss never reads as a pass.
 import type { Counts } from "../alerts/tally";
-import { DAY_MS, durationMs, HOUR_MS, MINUTE_MS } from "../duration";
-import { isIncomplete } from "../figures/coverage";
-import { withoutFloatError } from "../rounding";
+import { DAY_MS, durationMs, HOUR_MS, MINUTE_MS } from "../base/duration";
+import { withoutFloatError } from "../base/rounding";
 import {
   conditionLabel,
   countOf,
@@ -11,7 +10,8 @@ import {
   incompleteCaveat,
   NOT_REPORTED,
   STAGE_LABELS,
-} from "../wording";
+} from "../base/wording";
+import { isIncomplete } from "../overview/coverage";
 import type { Indicator, Measure, Slo } from "./slo";
 import type { Standing } from "./standing";
 

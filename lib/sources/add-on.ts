@@ -1,9 +1,9 @@
 // The Python add-on writes the kit's convention from inside Pipecat or LiveKit. Where a call has its spans, they alone are
 // read, so a call that also has the framework's gives each turn once.
 import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
-import { labelAt, numberAt, type Span } from "../span";
-import { SpanTree } from "../span-tree";
-import { SHORTEST_UTTERANCE_MS, type TimelineTurn } from "../timeline";
+import { labelAt, numberAt, type Span } from "../spans/span";
+import { SpanTree } from "../spans/span-tree";
+import { SHORTEST_UTTERANCE_MS, type TimelineTurn } from "../turns/timeline";
 import { kit, readKitTurns, wasTakenUp } from "./kit";
 import { MISTAKE } from "./kit-mistakes";
 import { joinRecommits } from "./recommits";

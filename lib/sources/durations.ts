@@ -1,5 +1,5 @@
-import { HOUR_MS } from "../duration";
-import { numberAt, type Span } from "../span";
+import { HOUR_MS } from "../base/duration";
+import { numberAt, type Span } from "../spans/span";
 
 /** No part of a turn takes an hour. A larger figure is a timestamp, or in the wrong unit. */
 export const LONGEST_PLAUSIBLE_MS = HOUR_MS;

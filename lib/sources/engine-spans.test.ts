@@ -3,9 +3,9 @@ import { sglangServer, sglangSpans, vllmSpans } from "../../testing/engine-spans
 import { byEnd, fixture, readJson, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
 import { request, span, turn } from "../../testing/kit-spans";
 import { follow } from "../../testing/live-call";
-import { contentFilter } from "../content";
 import { callsIn } from "../detail/calls";
 import { DEFAULT_SETTINGS } from "../settings";
+import { contentFilter } from "../spans/content";
 import { deriveTurns } from "../turns/derive";
 import { waterfallOf } from "../turns/waterfall";
 

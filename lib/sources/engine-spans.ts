@@ -2,10 +2,10 @@
 //   vLLM     llm_request, with its durations as attributes
 //   SGLang   "[prefill|decode] Req ID" > a span for each thread and rank > prefill_waiting, prefill_forward, …
 // They come late and on another clock. So readers never see them, and only their durations are used.
-import { greatest, groupBy, knownSum } from "../collections";
-import { clampedEndMs, hadAttribute, lengthMs, serviceOf, startMs, type Span } from "../span";
-import type { SpanTree } from "../span-tree";
-import type { EngineTime } from "../timeline";
+import { greatest, groupBy, knownSum } from "../base/collections";
+import { clampedEndMs, hadAttribute, lengthMs, serviceOf, startMs, type Span } from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
+import type { EngineTime } from "../turns/timeline";
 import { plausibleMs, secondsAsMs } from "./durations";
 
 const LATENCY = "gen_ai.latency.";

@@ -1,4 +1,4 @@
-import type { Span } from "../span";
+import type { Span } from "../spans/span";
 import { addOnFor } from "./add-on";
 import { kit } from "./kit";
 import { livekit } from "./livekit";

@@ -1,6 +1,6 @@
 // What the kit's requests say of the engines that served a turn, as dimensions to filter by.
 import { ATTRIBUTE, SPAN } from "../../kit/convention";
-import { labelAt, type Span } from "../span";
+import { labelAt, type Span } from "../spans/span";
 
 /** Each stage can run on other hardware, so these are named per stage, like `llmModel`. */
 const PER_STAGE = Object.entries({ Route: ATTRIBUTE.route, Gpu: ATTRIBUTE.gpu, Quantisation: ATTRIBUTE.quantisation });

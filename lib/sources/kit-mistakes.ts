@@ -1,8 +1,8 @@
 // Mistakes in how an agent is traced, which would otherwise pass for an outage.
 import { ATTRIBUTE, EVENT, SPAN } from "../../kit/convention";
-import { countBefore } from "../collections";
-import type { Span } from "../span";
-import type { TimelineTurn } from "../timeline";
+import { countBefore } from "../base/collections";
+import type { Span } from "../spans/span";
+import type { TimelineTurn } from "../turns/timeline";
 
 const missingEvent = (name: string, meaning: string): string =>
   `The turn has no ${name} event, so its latency is unknown. Record it ${meaning}.`;

@@ -1,10 +1,10 @@
 import { ATTRIBUTE, SPAN } from "../../kit/convention";
-import { greatest, isPresent, recordOf, sum } from "../collections";
-import { numberAt, startMs, type Span } from "../span";
-import type { SpanTree } from "../span-tree";
-import type { RequestUsage, TimelineTurn } from "../timeline";
-import { PROVIDER_STAGES, type ProviderStage } from "../turn";
-import { MEASURES, type Amounts, type Output } from "../usage";
+import { greatest, isPresent, recordOf, sum } from "../base/collections";
+import { MEASURES, type Amounts, type Output } from "../cost/usage";
+import { numberAt, startMs, type Span } from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
+import type { RequestUsage, TimelineTurn } from "../turns/timeline";
+import { PROVIDER_STAGES, type ProviderStage } from "../turns/turn";
 import { countAt, queueMsOf } from "./requests";
 import { audioMsAt, runningMsOf, tokensOf, usageOf, wholeMs, type Charge } from "./usage";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { request, span, turn } from "../../testing/kit-spans";
-import { SpanTree } from "../span-tree";
+import { SpanTree } from "../spans/span-tree";
 import { kit } from "./kit";
 
 const read = (...parts) => kit.read(new SpanTree(turn({ audio: [500, 2000] }, ...parts)))[0];

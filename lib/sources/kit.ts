@@ -1,13 +1,23 @@
 import { ATTRIBUTE, EVENT, SCORE_PREFIX, SPAN } from "../../kit/convention";
-import { least } from "../collections";
-import { clampedEndMs, endMs, hadAttribute, knownEndMs, labelAt, numberAt, startMs, toMs, type Span } from "../span";
-import type { SpanTree } from "../span-tree";
-import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../timeline";
-import { OVERLAP_KINDS, type OverlapKind } from "../turn";
+import { least } from "../base/collections";
+import {
+  clampedEndMs,
+  endMs,
+  hadAttribute,
+  knownEndMs,
+  labelAt,
+  numberAt,
+  startMs,
+  toMs,
+  type Span,
+} from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
+import { blankTurn, TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn, type Wait } from "../turns/timeline";
+import { OVERLAP_KINDS, type OverlapKind } from "../turns/turn";
+import { LONGEST_PLAUSIBLE_MS, plausibleMs } from "./durations";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
 import { excuseUnsentAudio, findSetUpMistake, MISTAKE } from "./kit-mistakes";
 import { kitCharges, readOutput } from "./kit-usage";
-import { LONGEST_PLAUSIBLE_MS, plausibleMs } from "./durations";
 import { countAt, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
 import { tagsOf } from "./tags";

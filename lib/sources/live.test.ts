@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { byEnd, CAPTURES, spansOf, turnsFrom } from "../../testing/fixtures";
-import { contentFilter } from "../content";
 import { DEFAULT_SETTINGS } from "../settings";
-import { turnSchema } from "../turn";
+import { contentFilter } from "../spans/content";
+import { turnSchema } from "../turns/turn";
 
 describe.each(["kit", ...CAPTURES])("%s", (name) => {
   const spans = spansOf(name).map(contentFilter(DEFAULT_SETTINGS));

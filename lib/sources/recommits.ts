@@ -3,7 +3,7 @@
 //
 //   caller   "I'd like to book … a repair"
 //   agent                                  ▪ ─ cut ─ "Certainly"
-import type { TimelineTurn } from "../timeline";
+import type { TimelineTurn } from "../turns/timeline";
 
 /** No recogniser holds the rest of an utterance for longer. */
 const LATEST_PIECE_MS = 3000;

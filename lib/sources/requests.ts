@@ -1,8 +1,8 @@
 // What all readers do alike with the span of one request.
 import { ATTRIBUTE } from "../../kit/convention";
-import { clampedEndMs, endsBeforeItStarts, labelAt, numberAt, startMs, type Span } from "../span";
-import type { SpanTree } from "../span-tree";
-import type { Wait } from "../timeline";
+import { clampedEndMs, endsBeforeItStarts, labelAt, numberAt, startMs, type Span } from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
+import type { Wait } from "../turns/timeline";
 import { plausibleMs } from "./durations";
 import { engineTimeOf } from "./engine-spans";
 

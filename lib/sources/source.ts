@@ -1,7 +1,7 @@
 import type { Settings } from "../settings";
-import type { Attributes, Span } from "../span";
-import type { SpanTree } from "../span-tree";
-import type { TimelineTurn } from "../timeline";
+import type { Attributes, Span } from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
+import type { TimelineTurn } from "../turns/timeline";
 
 /** All that Turnscope knows about one framework. */
 export interface Source {

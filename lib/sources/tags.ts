@@ -1,5 +1,5 @@
 import { TAG_PREFIX } from "../../kit/convention";
-import { labelAt, type Span } from "../span";
+import { labelAt, type Span } from "../spans/span";
 
 /** The `voice.tag.*` attributes as dimensions. They keep a prefix, so that none can hide a built-in one. */
 export function tagsOf(span: Span): Record<string, string> {

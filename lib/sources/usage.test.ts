@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { nth, spansOf, turnsFrom } from "../../testing/fixtures";
 import { request, span, turn } from "../../testing/kit-spans";
-import { sum } from "../collections";
+import { sum } from "../base/collections";
 
 const tokens = (input, output) => ({ "gen_ai.usage.input_tokens": input, "gen_ai.usage.output_tokens": output });
 const CANCELLED = { "voice.cancelled": true };

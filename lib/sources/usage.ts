@@ -1,10 +1,10 @@
 // What all readers do alike with what a request used.
 import { ATTRIBUTE } from "../../kit/convention";
-import { countBefore, isPresent } from "../collections";
-import { labelAt, lengthMs, type Span } from "../span";
-import type { RequestUsage, TimelineTurn } from "../timeline";
-import type { ProviderStage } from "../turn";
-import type { Amounts } from "../usage";
+import { countBefore, isPresent } from "../base/collections";
+import type { Amounts } from "../cost/usage";
+import { labelAt, lengthMs, type Span } from "../spans/span";
+import type { RequestUsage, TimelineTurn } from "../turns/timeline";
+import type { ProviderStage } from "../turns/turn";
 import { plausibleMs, secondsAsMs } from "./durations";
 import { countAt, providerOf } from "./requests";
 

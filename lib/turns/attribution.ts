@@ -1,6 +1,6 @@
-import { greatest, isPresent, least, recordOf, sum } from "../collections";
-import { readyAt, TOLERANCE_MS, type Interval, type TimelineTurn, type Wait } from "../timeline";
-import { STAGES, type Stage } from "../turn";
+import { greatest, isPresent, least, recordOf, sum } from "../base/collections";
+import { readyAt, TOLERANCE_MS, type Interval, type TimelineTurn, type Wait } from "./timeline";
+import { STAGES, type Stage } from "./turn";
 
 /** ASR comes first because frameworks hold the commit for the transcript: a slow recogniser is not endpointing. */
 const PRECEDENCE = ["asr", "endpointing", "llm", "tool", "chunking", "tts"] as const;

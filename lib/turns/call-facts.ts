@@ -4,8 +4,8 @@ import { SOURCES, sourceOf } from "../sources";
 import { isEngineSpan } from "../sources/engine-spans";
 import type { Source } from "../sources/source";
 import { tagsOf } from "../sources/tags";
-import { compareText, labelAt, type Span } from "../span";
-import type { Turn } from "../turn";
+import { compareText, labelAt, type Span } from "../spans/span";
+import type { Turn } from "./turn";
 
 interface Claim {
   rank: number;

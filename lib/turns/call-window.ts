@@ -1,8 +1,8 @@
 // Which of a live call's turns new spans can change, and which spans those turns are derived from.
-import { least } from "../collections";
+import { least } from "../base/collections";
 import type { Source } from "../sources/source";
-import type { Span } from "../span";
-import type { SpanTree } from "../span-tree";
+import type { Span } from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
 import { endsCall, type Family } from "./span-families";
 
 /** What is remembered of a turn that has been derived. */

@@ -1,7 +1,7 @@
 // Each utterance that was owed an answer is measured, got no audio, or is unmeasured with a reason.
-import { PAUSE_MS } from "../no-audio";
-import type { TimelineTurn } from "../timeline";
-import type { Turn } from "../turn";
+import { PAUSE_MS } from "./no-audio";
+import type { TimelineTurn } from "./timeline";
+import type { Turn } from "./turn";
 
 type Coverage = Pick<Turn, "noAudio" | "waitMs" | "unmeasured">;
 type Figures = Pick<Turn, "gapMs" | "latencyMs" | "waitedMs" | "outcome" | "failed">;

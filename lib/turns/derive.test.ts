@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fixture, readJson, spansOf, turnsFrom } from "../../testing/fixtures";
 import { request, span, turn } from "../../testing/kit-spans";
-import { summarise } from "../figures/summary";
+import { summarise } from "../overview/summary";
 import { settingsSchema } from "../settings";
 
 const first = (...spans) => turnsFrom(spans.flat())[0];

@@ -1,12 +1,10 @@
-import { greatest, groupBy } from "../collections";
+import { greatest, groupBy } from "../base/collections";
 import { withinDimensionLimits, withinTraceLimit } from "../limits";
 import type { Settings } from "../settings";
 import { isEngineSpan } from "../sources/engine-spans";
 import type { Source } from "../sources/source";
-import { compareText, type Span } from "../span";
-import { SpanTree } from "../span-tree";
-import type { TimelineTurn } from "../timeline";
-import { turnId, type Turn } from "../turn";
+import { compareText, type Span } from "../spans/span";
+import { SpanTree } from "../spans/span-tree";
 import {
   callEndIn,
   conversationIdIn,
@@ -21,6 +19,8 @@ import { commonDimensions, mergedByName } from "./dimensions";
 import { measureLatency, ownDurations, queueTime } from "./latency";
 import { judgeTurnTaking, timesAfterSpeech } from "./outcome";
 import { classifyOverlaps } from "./overlaps";
+import type { TimelineTurn } from "./timeline";
+import { turnId, type Turn } from "./turn";
 import { totalUsage } from "./usage";
 
 export interface DerivedTurn {

@@ -1,5 +1,5 @@
-import { nearestName } from "../nearest-name";
-import { PROVIDER_STAGES, type Turn } from "../turn";
+import { nearestName } from "../base/nearest-name";
+import { PROVIDER_STAGES, type Turn } from "./turn";
 
 /** The last index of each group, and its name. */
 export const TURN_INDEX_GROUPS = [

@@ -1,7 +1,7 @@
 import { ATTRIBUTE } from "../../kit/convention";
-import { labelAt, type Span } from "../span";
-import { answeringWait, type TimelineTurn } from "../timeline";
-import { PROVIDER_STAGES } from "../turn";
+import { labelAt, type Span } from "../spans/span";
+import { answeringWait, type TimelineTurn } from "./timeline";
+import { PROVIDER_STAGES } from "./turn";
 
 export const SIMULATED_ATTRIBUTE = ATTRIBUTE.simulated;
 

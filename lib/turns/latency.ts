@@ -1,7 +1,7 @@
-import { greatest, isPresent, least, recordOf, sum } from "../collections";
-import { answeringWait, readyAt, TOLERANCE_MS, type TimelineTurn } from "../timeline";
-import { STAGES, type Turn } from "../turn";
+import { greatest, isPresent, least, recordOf, sum } from "../base/collections";
 import { decidingWaits, firstTtsRequest, gapShares } from "./attribution";
+import { answeringWait, readyAt, TOLERANCE_MS, type TimelineTurn } from "./timeline";
+import { STAGES, type Turn } from "./turn";
 
 type Latency = Pick<Turn, "gapMs" | "latencyMs" | "latencyBasis" | "stagesMs" | "answerMs" | "warnings">;
 

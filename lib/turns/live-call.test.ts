@@ -3,8 +3,8 @@ import { describe, expect, it } from "vitest";
 import { ADD_ON_CAPTURES, byEnd, CAPTURES, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
 import { follow, RESTART } from "../../testing/live-call";
 import { recordCalls } from "../../testing/recorded-calls";
-import { contentFilter } from "../content";
 import { DEFAULT_SETTINGS } from "../settings";
+import { contentFilter } from "../spans/content";
 import { deriveTurns } from "./derive";
 import { canWait, openLiveCall } from "./live-call";
 

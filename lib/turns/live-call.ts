@@ -8,14 +8,14 @@
 // Spans that could change a settled turn give null, and the call is then opened again from all its spans.
 import type { Settings } from "../settings";
 import type { Source } from "../sources/source";
-import { startMs, type Span } from "../span";
-import { SpanTree } from "../span-tree";
-import type { Turn } from "../turn";
+import { startMs, type Span } from "../spans/span";
+import { SpanTree } from "../spans/span-tree";
 import { conversationIdIn, dimensionsIn, holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
 import { findFirstChanged, findTouchedMs, selectWindow, type Head, type Layout } from "./call-window";
 import { CALL_START, deriveFrom, type DerivedTurn } from "./derive";
 import { hasId, NO_IDS, withIds, type IdSet } from "./id-set";
 import { endsCall, groupIntoFamilies, isSpanOf } from "./span-families";
+import type { Turn } from "./turn";
 
 /** Enough for an engine's span that an SDK's five-second batch has held back. A later one has the call loaded again. */
 const LATE_SPANS_MS = 8000;

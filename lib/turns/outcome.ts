@@ -1,7 +1,7 @@
-import { greatest } from "../collections";
+import { greatest } from "../base/collections";
 import type { Thresholds } from "../settings";
-import { TOLERANCE_MS, type TimelineTurn } from "../timeline";
-import type { Outcome, Turn } from "../turn";
+import { TOLERANCE_MS, type TimelineTurn } from "./timeline";
+import type { Outcome, Turn } from "./turn";
 
 type TurnTaking = Pick<Turn, "outcome" | "waitedMs" | "committedEarly" | "longestSilenceMs">;
 

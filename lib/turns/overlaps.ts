@@ -1,6 +1,6 @@
 import type { Thresholds } from "../settings";
-import type { Overlap } from "../timeline";
-import type { OverlapKind, Turn } from "../turn";
+import type { Overlap } from "./timeline";
+import type { OverlapKind, Turn } from "./turn";
 
 /** What a sound over the answer came to, or null if the user only started a moment early. */
 export function overlapKind(overlap: Overlap, { missedOverlapMs }: Thresholds): OverlapKind | null {

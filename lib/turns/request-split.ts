@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { least } from "../collections";
-import { readyAt, TOLERANCE_MS, type Wait } from "../timeline";
+import { least } from "../base/collections";
+import { readyAt, TOLERANCE_MS, type Wait } from "./timeline";
 
 const duration = z.number().nullable();
 

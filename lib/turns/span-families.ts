@@ -1,11 +1,11 @@
 // A call's spans, sorted into the subtrees that lie straight under the call. A reader follows parent links within one,
 // and goes by time from one to the next.
-import { groupBy } from "../collections";
+import { groupBy } from "../base/collections";
 import { sourceOf } from "../sources";
 import { isEngineSpan } from "../sources/engine-spans";
 import type { Source } from "../sources/source";
-import { endMs, startMs, toMs, type Span } from "../span";
-import type { SpanTree } from "../span-tree";
+import { endMs, startMs, toMs, type Span } from "../spans/span";
+import type { SpanTree } from "../spans/span-tree";
 
 export interface Family {
   /** The id of its topmost span, which need not have arrived. */

@@ -1,6 +1,6 @@
-import type { RequestUsage } from "../timeline";
-import { PROVIDER_STAGES, type Usage } from "../turn";
-import { MEASURES } from "../usage";
+import { MEASURES } from "../cost/usage";
+import type { RequestUsage } from "./timeline";
+import { PROVIDER_STAGES, type Usage } from "./turn";
 
 /** Adds up requests to one model. One that reports less stays apart, or the sum would pass for complete. */
 export function totalUsage(requests: readonly RequestUsage[]): Usage[] {

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { fixture, readJson, spansOf } from "../../testing/fixtures";
 import { near } from "../../testing/truth";
-import { contentFilter } from "../content";
 import { DEFAULT_SETTINGS as settings } from "../settings";
+import { contentFilter } from "../spans/content";
 import { deriveTurns } from "./derive";
 import { waterfallOf } from "./waterfall";
 

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { greatest } from "../collections";
+import { greatest } from "../base/collections";
 import type { Thresholds } from "../settings";
-import type { Interval, Wait } from "../timeline";
-import { OVERLAP_KINDS, STAGES } from "../turn";
 import { decidingWaits, gapSegments } from "./attribution";
 import type { DerivedTurn } from "./derive";
 import { overlapKind } from "./overlaps";
 import { requestSplitSchema, splitRequest } from "./request-split";
+import type { Interval, Wait } from "./timeline";
+import { OVERLAP_KINDS, STAGES } from "./turn";
 
 const moment = z.number().nullable();
 const interval = z.object({ from: z.number(), to: z.number() });

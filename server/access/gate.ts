@@ -1,9 +1,9 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { BlockList, isIPv6 } from "node:net";
+import type { SignOuts } from "../../db/settings/sign-outs";
 import { bearerIn, type Caller, type Identity } from "../../lib/access/roles";
 import { needsSignIn, type AccessSettings } from "../../lib/access/settings";
-import type { SignOuts } from "../../db/sign-outs";
 import { GuessLimiter } from "./guesses";
 
 export const SESSION_COOKIE = "turnscope_session";

@@ -2,7 +2,7 @@ import Fastify from "fastify";
 import { expect, it } from "vitest";
 import { settingsSchema } from "../../lib/settings";
 import { bearer, TOKEN, TOKENS } from "../../testing/access";
-import { addErrorReplies } from "../errors";
+import { addErrorReplies } from "../http/errors";
 import { Gate, sessionFor } from "./gate";
 import { addGuard } from "./http-guard";
 

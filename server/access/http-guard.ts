@@ -6,7 +6,7 @@ import { bearerIn, denialOf, type Caller, type Denial } from "../../lib/access/r
 import type { AccessRole } from "../../lib/access/settings";
 import { siteDenial } from "../../lib/access/sites";
 import { RpcStatus } from "../../lib/otlp/messages";
-import { ApiError, STATUS } from "../errors";
+import { ApiError, STATUS } from "../http/errors";
 import { SESSION_COOKIE, type Gate } from "./gate";
 import { GRPC_CODE } from "./grpc-guard";
 import type { Guarding } from "./guarding";

@@ -1,13 +1,13 @@
-import { incidentsIn, saveIncidents } from "../../db/incidents";
-import { sloBuckets } from "../../db/slo-counts";
+import { incidentsIn, saveIncidents } from "../../db/alerts/incidents";
+import { sloBuckets } from "../../db/queries/slo/counts";
 import { lookBackMs } from "../../lib/alerts/burn-windows";
 import type { IncidentRecord } from "../../lib/alerts/incident";
 import { replay } from "../../lib/alerts/replay";
 import { dimensionsOf, sloSubject } from "../../lib/alerts/subject";
 import { timeOf } from "../../lib/alerts/wording";
-import { MINUTE_MS } from "../../lib/duration";
+import { MINUTE_MS } from "../../lib/base/duration";
 import type { Slo } from "../../lib/slo/slo";
-import { loadSlos } from "../slos";
+import { loadSlos } from "../routes/slo/slos";
 import { explaining } from "./explain";
 import { newIncident } from "./incident-log";
 import { burnReading } from "./slo-watch";

@@ -1,13 +1,13 @@
-import type { Connections } from "../../db/connections";
-import { loadEvaluation, loadSilences, openIncidents } from "../../db/incidents";
+import { loadEvaluation, loadSilences, openIncidents } from "../../db/alerts/incidents";
+import type { Connections } from "../../db/clickhouse/connections";
 import { alertKey, type Alert, type Incident, type IncidentRecord } from "../../lib/alerts/incident";
 import { subjectsOf, type Subject } from "../../lib/alerts/subject";
 import { timeOf } from "../../lib/alerts/wording";
-import { groupBy, isPresent } from "../../lib/collections";
+import { groupBy, isPresent } from "../../lib/base/collections";
+import { listOf } from "../../lib/base/wording";
 import type { Settings } from "../../lib/settings";
-import { listOf } from "../../lib/wording";
-import { describeBuilderLag } from "../builder-lag";
-import { loadSlos } from "../slos";
+import { describeBuilderLag } from "../routes/overview/builder-lag";
+import { loadSlos } from "../routes/slo/slos";
 
 const MISSED_INTERVALS = 3;
 /** An evaluation that opens an incident also waits for its cause. */

@@ -13,8 +13,8 @@
 //   It stays while 6 hours hold over 0.9%, or 64.8 turns. They hold 1380 - T, so all is well from 1316.
 //                                                                                      Resolved at 1321.
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { openDatabase } from "../../db/database";
-import { raw } from "../../db/sql";
+import { openDatabase } from "../../db/clickhouse/database";
+import { raw } from "../../db/clickhouse/sql";
 import { alerting, latencySlo, MINUTE, minuteOfTime } from "../../testing/alerting";
 import { cleanUp, scratchFolder } from "../../testing/command";
 import { ORIGIN_MS } from "../../testing/kit-spans";

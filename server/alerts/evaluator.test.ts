@@ -1,18 +1,18 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { openDatabase } from "../../db/database";
-import { insertEngineSamples } from "../../db/engine-samples";
-import { saveSilence } from "../../db/incidents";
-import { sloCounts } from "../../db/slo-counts";
-import { revisionOf, writeRevisions } from "../../db/turn-rows";
-import { recordOf } from "../../lib/collections";
+import { saveSilence } from "../../db/alerts/incidents";
+import { openDatabase } from "../../db/clickhouse/database";
+import { insertEngineSamples } from "../../db/engines/samples";
+import { sloCounts } from "../../db/queries/slo/counts";
+import { revisionOf, writeRevisions } from "../../db/turns/rows";
+import { recordOf } from "../../lib/base/collections";
 import { INCREASES, LEVELS } from "../../lib/engines/sample";
 import { sloSchema } from "../../lib/slo/slo";
-import { STAGES } from "../../lib/turn";
+import { STAGES } from "../../lib/turns/turn";
 import { alerting, forgetAlerts, latencySlo, MINUTE } from "../../testing/alerting";
 import { cleanUp, scratchFolder } from "../../testing/command";
 import { ORIGIN_MS } from "../../testing/kit-spans";
 import { madeUpTurn, storeTurns } from "../../testing/made-up-turns";
-import { removeSlo, storeSlo } from "../slos";
+import { removeSlo, storeSlo } from "../routes/slo/slos";
 
 let db;
 beforeAll(async () => {

@@ -1,6 +1,4 @@
 import type { Logger } from "pino";
-import { loadSkews } from "../../db/clock-skews";
-import { newestEngines } from "../../db/engine-samples";
 import {
   currentIncidents,
   loadClosures,
@@ -8,9 +6,11 @@ import {
   loadSilences,
   saveEvaluation,
   saveSilence,
-} from "../../db/incidents";
-import { turnsAreSimulated } from "../../db/simulated";
-import { minuteMarks } from "../../db/turn-minutes";
+} from "../../db/alerts/incidents";
+import { newestEngines } from "../../db/engines/samples";
+import { loadSkews } from "../../db/spans/clock-skews";
+import { minuteMarks } from "../../db/turns/minutes";
+import { turnsAreSimulated } from "../../db/upkeep/simulated";
 import { lookBackMs } from "../../lib/alerts/burn-windows";
 import {
   alertKey,
@@ -24,11 +24,11 @@ import {
 import { resolveAfterMs } from "../../lib/alerts/settings";
 import { isOnEngines, outageScopes, reachableChannels, subjectsOf, type Subject } from "../../lib/alerts/subject";
 import { holdBreach, isBreach, transition, type Condition } from "../../lib/alerts/transition";
-import { greatest } from "../../lib/collections";
-import { DAY_MS, durationMs } from "../../lib/duration";
-import { messageOf } from "../../lib/errors";
+import { greatest } from "../../lib/base/collections";
+import { DAY_MS, durationMs } from "../../lib/base/duration";
+import { messageOf } from "../../lib/base/errors";
 import type { Slo } from "../../lib/slo/slo";
-import { loadSlos } from "../slos";
+import { loadSlos } from "../routes/slo/slos";
 import { enginesInTrouble, silencedUntil } from "./current";
 import { IncidentLog, newIncident } from "./incident-log";
 import { ruleWatch } from "./rule-watches";

@@ -1,15 +1,15 @@
-import { badTurnsOf, exampleTurns } from "../../db/bad-turns";
-import { indicatorSql } from "../../db/slo-counts";
-import { servicesIn } from "../../db/turn-filter";
+import { badTurnsOf, exampleTurns } from "../../db/queries/slo/bad-turns";
+import { indicatorSql } from "../../db/queries/slo/counts";
+import { servicesIn } from "../../db/turns/filter";
 import { causeOfBadTurns, causeOfWaits, earlyCauseOfWaits, isLikelyCause, type Cause } from "../../lib/alerts/blame";
 import type { Counts } from "../../lib/alerts/tally";
 import { dashboardPath } from "../../lib/alerts/wording";
 import type { TurnFilter } from "../../lib/api/filter";
-import { MINUTE_MS } from "../../lib/duration";
-import { budgetFrom, nearestPreset } from "../../lib/figures/budget";
+import { MINUTE_MS } from "../../lib/base/duration";
+import { budgetFrom, nearestPreset } from "../../lib/budget/budget";
 import { serviceSettings } from "../../lib/settings";
 import type { Indicator } from "../../lib/slo/slo";
-import { whySlow } from "../why-slow";
+import { whySlow } from "../routes/analysis/why-slow";
 import { LINK_MARGIN_MS, type Reading, type Sources } from "./watch";
 
 /** The search takes in at least this much time, to have healthy turns to compare with... */

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { HeartbeatSettings } from "../../lib/alerts/settings";
-import { durationMs } from "../../lib/duration";
+import { durationMs } from "../../lib/base/duration";
 import { post } from "../notify/post";
 
 const TIMEOUT_MS = 10_000;

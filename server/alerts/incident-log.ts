@@ -3,17 +3,17 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Connections } from "../../db/connections";
-import { saveIncidents } from "../../db/incidents";
-import { enqueue } from "../../db/outbox";
+import { saveIncidents } from "../../db/alerts/incidents";
+import { enqueue } from "../../db/alerts/outbox";
+import type { Connections } from "../../db/clickhouse/connections";
 import { betterCause, isFullCause, type Cause } from "../../lib/alerts/blame";
 import type { Incident, IncidentRecord } from "../../lib/alerts/incident";
 import type { Subject } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
 import { notificationOf, timeOf } from "../../lib/alerts/wording";
-import { messageOf } from "../../lib/errors";
-import { formatSpan } from "../../lib/figures/now";
+import { messageOf } from "../../lib/base/errors";
 import type { Severity } from "../../lib/notify/notification";
+import { formatSpan } from "../../lib/overview/now";
 import type { Reading } from "./watch";
 
 /** A page waits no longer than this for its cause. */

@@ -1,9 +1,9 @@
-import type { Connections } from "../../db/connections";
-import { sloBuckets } from "../../db/slo-counts";
-import type { MinuteMarks } from "../../db/turn-minutes";
+import type { Connections } from "../../db/clickhouse/connections";
+import { sloBuckets } from "../../db/queries/slo/counts";
+import type { MinuteMarks } from "../../db/turns/minutes";
 import { minuteOf, Tally, type Bucket } from "../../lib/alerts/tally";
 import type { TurnFilter } from "../../lib/api/filter";
-import { MINUTE_MS } from "../../lib/duration";
+import { MINUTE_MS } from "../../lib/base/duration";
 import type { Indicator } from "../../lib/slo/slo";
 
 /** Reading a few unchanged minutes costs less than another query. */

@@ -1,8 +1,8 @@
-import { minuteMarks } from "../../db/turn-minutes";
+import { minuteMarks } from "../../db/turns/minutes";
 import { isBreach, type Condition } from "../../lib/alerts/transition";
-import { describeSkew, LEAST_SKEW_MS, type Skew } from "../../lib/clock-skew";
-import { greatest, groupBy, isPresent } from "../../lib/collections";
+import { greatest, groupBy, isPresent } from "../../lib/base/collections";
 import type { Slo } from "../../lib/slo/slo";
+import { describeSkew, LEAST_SKEW_MS, type Skew } from "../../lib/spans/clock-skew";
 import type { Moment, Reading, Sources, Watch } from "./watch";
 
 type Filter = Slo["filter"];

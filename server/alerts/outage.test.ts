@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { openDatabase } from "../../db/database";
+import { openDatabase } from "../../db/clickhouse/database";
 import { Random } from "../../pipeline/random";
 import { alerting, forgetAlerts, latencySlo, MINUTE, minuteOfTime } from "../../testing/alerting";
 import { brokenCall, exportedMs } from "../../testing/broken-calls";

@@ -1,11 +1,11 @@
-import { exampleTurns } from "../../db/bad-turns";
-import { callsAround, lastAnswers } from "../../db/outages";
+import { callsAround, lastAnswers } from "../../db/alerts/outages";
+import { exampleTurns } from "../../db/queries/slo/bad-turns";
 import { causeOfOutage, isOutage, OUTAGE_TIMES } from "../../lib/alerts/outage";
 import { dimensionsOf } from "../../lib/alerts/subject";
 import { dashboardPath, timeOf } from "../../lib/alerts/wording";
-import { durationMs } from "../../lib/duration";
-import { formatSpan, serviceLabel } from "../../lib/figures/now";
-import { countOf, formatCount } from "../../lib/wording";
+import { durationMs } from "../../lib/base/duration";
+import { countOf, formatCount } from "../../lib/base/wording";
+import { formatSpan, serviceLabel } from "../../lib/overview/now";
 import { LINK_MARGIN_MS, type Moment, type Reading, type Sources } from "./watch";
 
 /** When each service's last answer was seen to change. */

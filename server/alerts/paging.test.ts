@@ -3,16 +3,16 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { pino } from "pino";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { startAlerting } from "../../cli/alerting";
-import { openDatabase } from "../../db/database";
-import { removeSimulated } from "../../db/simulated";
+import { openDatabase } from "../../db/clickhouse/database";
+import { removeSimulated } from "../../db/upkeep/simulated";
 import { sloSchema } from "../../lib/slo/slo";
+import { startAlerting } from "../../runtime/alerting";
 import { alerting, forgetAlerts, latencySlo, MINUTE } from "../../testing/alerting";
 import { cleanUp, scratchFolder } from "../../testing/command";
 import { ORIGIN_MS } from "../../testing/kit-spans";
 import { madeUpTurn, storeTurns } from "../../testing/made-up-turns";
-import { alertHandlers } from "../alert-handlers";
-import { previewOf, reportOn } from "../slo-reports";
+import { alertHandlers } from "../routes/alerts/handlers";
+import { previewOf, reportOn } from "../routes/slo/reports";
 
 let db;
 beforeAll(async () => {

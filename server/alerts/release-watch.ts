@@ -1,6 +1,6 @@
-import { exampleTurns } from "../../db/bad-turns";
-import { estimatesOf } from "../../db/comparison";
-import { releaseSpans } from "../../db/release-spans";
+import { releaseSpans } from "../../db/alerts/release-spans";
+import { estimatesOf } from "../../db/queries/analysis/comparison";
+import { exampleTurns } from "../../db/queries/slo/bad-turns";
 import { clearlyWorse, releasePairs, stageThatRose, type Release, type ReleasePair } from "../../lib/alerts/release";
 import type { RuleOf } from "../../lib/alerts/rules";
 import { dimensionsOf } from "../../lib/alerts/subject";
@@ -10,8 +10,8 @@ import { rowsOf, type Row } from "../../lib/analysis/comparison";
 import { areTimedDifferently, formatFigure, metricLabel } from "../../lib/analysis/comparison-wording";
 import { metricOf } from "../../lib/analysis/metrics";
 import type { TurnFilter } from "../../lib/api/filter";
-import { durationMs, HOUR_MS } from "../../lib/duration";
-import { serviceLabel } from "../../lib/figures/now";
+import { durationMs, HOUR_MS } from "../../lib/base/duration";
+import { serviceLabel } from "../../lib/overview/now";
 import { LINK_MARGIN_MS, type Moment, type Reading, type Sources, type Watch } from "./watch";
 
 const REMEMBERED_MS = 48 * HOUR_MS;

@@ -3,7 +3,7 @@ import { burnWindows, lookBackMs } from "../../lib/alerts/burn-windows";
 import { dimensionsOf } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
 import { burnFigures, burnSummary } from "../../lib/alerts/wording";
-import { durationMs } from "../../lib/duration";
+import { durationMs } from "../../lib/base/duration";
 import type { Slo } from "../../lib/slo/slo";
 import { explaining } from "./explain";
 import { MinuteCounts } from "./minute-counts";

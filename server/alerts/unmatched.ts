@@ -1,12 +1,12 @@
-import { summaryOf } from "../../db/turn-figures";
-import { extentOf } from "../../db/turn-extent";
+import { summaryOf } from "../../db/queries/overview/turn-figures";
+import { extentOf } from "../../db/turns/extent";
 import { resolveAfterMs } from "../../lib/alerts/settings";
 import { dimensionsOf } from "../../lib/alerts/subject";
 import type { TurnFilter } from "../../lib/api/filter";
-import { HOUR_MS } from "../../lib/duration";
+import { HOUR_MS } from "../../lib/base/duration";
+import { conditionLabel, countOf, listOf } from "../../lib/base/wording";
 import type { Slo } from "../../lib/slo/slo";
 import { isBuiltInDimension } from "../../lib/turns/dimension-names";
-import { conditionLabel, countOf, listOf } from "../../lib/wording";
 import type { Sources, Watch } from "./watch";
 
 type Dimensions = NonNullable<TurnFilter["dimensions"]>;

@@ -1,12 +1,12 @@
 // Ways in which trouble could go untold.
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
-import { saveCheckpoint } from "../../db/checkpoints";
-import { saveSkew } from "../../db/clock-skews";
-import { openDatabase } from "../../db/database";
-import { insertEngineSamples } from "../../db/engine-samples";
-import { saveSilence } from "../../db/incidents";
+import { saveSilence } from "../../db/alerts/incidents";
+import { openDatabase } from "../../db/clickhouse/database";
+import { insertEngineSamples } from "../../db/engines/samples";
+import { saveCheckpoint } from "../../db/spans/checkpoints";
+import { saveSkew } from "../../db/spans/clock-skews";
 import { alertKey } from "../../lib/alerts/incident";
-import { recordOf } from "../../lib/collections";
+import { recordOf } from "../../lib/base/collections";
 import { INCREASES, LEVELS } from "../../lib/engines/sample";
 import { sloSchema } from "../../lib/slo/slo";
 import { alerting, forgetAlerts, latencySlo, MINUTE } from "../../testing/alerting";
@@ -14,8 +14,8 @@ import { cleanUp, scratchFolder } from "../../testing/command";
 import { ORIGIN_MS, turn } from "../../testing/kit-spans";
 import { madeUpTurn, storeTurns } from "../../testing/made-up-turns";
 import { store } from "../../testing/storage";
-import { channelHandlers } from "../channel-handlers";
-import { storeSlo } from "../slos";
+import { channelHandlers } from "../routes/alerts/channel-handlers";
+import { storeSlo } from "../routes/slo/slos";
 
 let db;
 beforeAll(async () => void (db = await openDatabase({ directory: scratchFolder() })));

@@ -1,13 +1,13 @@
-import type { Connections } from "../../db/connections";
-import type { MinuteMarks } from "../../db/turn-minutes";
+import type { Connections } from "../../db/clickhouse/connections";
+import type { MinuteMarks } from "../../db/turns/minutes";
 import type { Cause } from "../../lib/alerts/blame";
 import type { IncidentRecord } from "../../lib/alerts/incident";
 import type { Condition } from "../../lib/alerts/transition";
 import type { Figure } from "../../lib/alerts/wording";
-import type { Skew } from "../../lib/clock-skew";
 import type { EngineStatus } from "../../lib/engines/status";
 import type { Settings } from "../../lib/settings";
 import type { Slo } from "../../lib/slo/slo";
+import type { Skew } from "../../lib/spans/clock-skew";
 
 export interface Sources {
   db: Connections;

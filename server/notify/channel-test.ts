@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Connections } from "../../db/connections";
-import { saveAttempt, saveDeliveries } from "../../db/outbox";
+import { saveAttempt, saveDeliveries } from "../../db/alerts/outbox";
+import type { Connections } from "../../db/clickhouse/connections";
 import type { ReplyOf } from "../../lib/api/routes";
 import { newDelivery, revised } from "../../lib/notify/delivery";
 import type { Notification } from "../../lib/notify/notification";

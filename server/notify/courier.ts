@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Connections } from "../../db/connections";
-import { saveAttempt, saveDeliveries } from "../../db/outbox";
-import { groupBy } from "../../lib/collections";
-import { durationMs } from "../../lib/duration";
-import { messageOf } from "../../lib/errors";
+import { saveAttempt, saveDeliveries } from "../../db/alerts/outbox";
+import type { Connections } from "../../db/clickhouse/connections";
+import { groupBy } from "../../lib/base/collections";
+import { durationMs } from "../../lib/base/duration";
+import { messageOf } from "../../lib/base/errors";
 import { alertsOf } from "../../lib/notify/alertmanager";
 import { inIncidentOrder, isWanted, revised, toldOf, type Delivery } from "../../lib/notify/delivery";
 import { backOffMs, GIVE_UP_MS, RULES } from "../../lib/notify/retries";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
-import type { Connections } from "../../db/connections";
-import { liveDeliveries, pendingDigest } from "../../db/outbox";
-import { messageOf } from "../../lib/errors";
+import { liveDeliveries, pendingDigest } from "../../db/alerts/outbox";
+import type { Connections } from "../../db/clickhouse/connections";
+import { messageOf } from "../../lib/base/errors";
 import { REPEAT_END_MS } from "../../lib/notify/alertmanager";
 import type { Channel } from "../../lib/notify/settings";
 import { Courier } from "./courier";

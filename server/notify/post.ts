@@ -3,8 +3,8 @@
 import http, { STATUS_CODES, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { checkServerIdentity } from "node:tls";
-import { codeOf } from "../../lib/errors";
-import { VERSION } from "../../lib/version";
+import { codeOf } from "../../lib/base/errors";
+import { VERSION } from "../../lib/base/version";
 import { proxyAgentFor } from "./proxy";
 
 export interface Post {

@@ -1,18 +1,18 @@
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
-import type { Connections } from "../../db/connections";
+import type { Connections } from "../../db/clickhouse/connections";
 import { burnRateOf } from "../../lib/alerts/burn-windows";
 import { alertSchema } from "../../lib/alerts/incident";
 import type { SloReport } from "../../lib/api/slo-routes";
-import { durationMs } from "../../lib/duration";
-import { messageOf } from "../../lib/errors";
-import { ratio } from "../../lib/figures/summary";
+import { durationMs } from "../../lib/base/duration";
+import { messageOf } from "../../lib/base/errors";
 import { SEVERITIES } from "../../lib/notify/notification";
+import { ratio } from "../../lib/overview/summary";
 import type { Settings } from "../../lib/settings";
 import type { Slo } from "../../lib/slo/slo";
 import { currentAlerts } from "../alerts/current";
-import { reportOn } from "../slo-reports";
-import { loadSlos } from "../slos";
+import { reportOn } from "../routes/slo/reports";
+import { loadSlos } from "../routes/slo/slos";
 import { CachedRead } from "./cached-read";
 
 /** A null value has no series: what is unknown is never 0. */

@@ -1,8 +1,8 @@
 // Sends a storage test through the HTTP client: each directory that it opens becomes a database on the test server.
 import { afterAll, vi } from "vitest";
-import type { Location } from "../../db/database";
-import type { Database } from "../../db/pools";
-import { raw } from "../../db/sql";
+import type { Location } from "../../db/clickhouse/database";
+import type { Database } from "../../db/clickhouse/pools";
+import { raw } from "../../db/clickhouse/sql";
 import { CLUSTER, testServer } from "./server";
 
 const server = await testServer();
@@ -26,8 +26,8 @@ function withPlainNames(db: Database): Database {
   return db;
 }
 
-vi.doMock("../../db/database", async (importOriginal) => {
-  const original = await importOriginal<typeof import("../../db/database")>();
+vi.doMock("../../db/clickhouse/database", async (importOriginal) => {
+  const original = await importOriginal<typeof import("../../db/clickhouse/database")>();
   const openDatabase = (location: Location, warn?: (message: string) => void) =>
     original.openDatabase(onServer(location), warn).then(withPlainNames);
   return { ...original, openDatabase };

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { createClient } from "@clickhouse/client";
 import { inject } from "vitest";
-import { Layout } from "../../db/layout";
+import { Layout } from "../../db/clickhouse/layout";
 import { DATABASE_PREFIX } from "./nodes";
 import { startProxy } from "./proxy";
 

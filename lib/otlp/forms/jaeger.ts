@@ -1,6 +1,6 @@
 // Jaeger's own model (the UI's download and /api/traces), and the OTLP that its /api/v3 wraps in `result`.
-import { groupBy } from "../../collections";
-import { InputError } from "../../errors";
+import { groupBy } from "../../base/collections";
+import { InputError } from "../../base/errors";
 import { attributesIn, isMessage, messagesIn, numberIn, textIn, type Message } from "../fields";
 import { parseUtcTime, spansIn, toKeyValues, unwrapDuration } from "./plain-values";
 

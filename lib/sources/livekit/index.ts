@@ -1,5 +1,5 @@
 import { ATTRIBUTE, SCORE_PREFIX } from "../../../kit/convention";
-import type { Attributes, Span } from "../../span";
+import type { Attributes, Span } from "../../spans/span";
 import type { Source } from "../source";
 import { readLiveKit } from "./read";
 

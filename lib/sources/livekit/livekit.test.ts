@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { fixture, nth, readJson, spansOf, turnsFrom } from "../../../testing/fixtures";
 import { expectTruth, near, truthOf, warningOf } from "../../../testing/truth";
-import { summarise } from "../../figures/summary";
+import { summarise } from "../../overview/summary";
 
 function withFault(plant, name = "livekit/A") {
   const spans = spansOf(name);

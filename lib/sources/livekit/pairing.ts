@@ -1,11 +1,11 @@
 // No id links a user_turn to its agent_turn, so speeches are paired with utterances by time.
-import { between, countBefore, greatest } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
-import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
+import { between, countBefore, greatest } from "../../base/collections";
+import { endMs, startMs, type Span } from "../../spans/span";
+import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../turns/timeline";
 import { firstAudioOf, ranTool, realtimeRequests, anyWasHeard, type Speech } from "./speeches";
 import { WARNING } from "./warnings";
 
-export interface Exchange {
+export interface Pairing {
   turn: TimelineTurn;
   /** The answer: tool steps, a filler and the speech of an agent that took over all count. */
   speeches: Speech[];
@@ -18,10 +18,10 @@ const IDLE_PROMPT_MS = 5000;
 /** A reply is begun within this time of the speech that it answers. */
 const LONGEST_WAIT_FOR_REPLY_MS = 30_000;
 
-export function pairSpeeches(utterances: TimelineTurn[], speeches: Speech[], sounds: Span[]): Exchange[] {
-  const committed = utterances.toSorted((a, b) => a.start - b.start).map((turn): Exchange => ({ turn, speeches: [] }));
-  const exchanges = [...committed];
-  let unlisted: Exchange | undefined;
+export function pairSpeeches(utterances: TimelineTurn[], speeches: Speech[], sounds: Span[]): Pairing[] {
+  const committed = utterances.toSorted((a, b) => a.start - b.start).map((turn): Pairing => ({ turn, speeches: [] }));
+  const pairings = [...committed];
+  let unlisted: Pairing | undefined;
 
   speeches.forEach((speech, position) => {
     const listed = committed[countBefore(committed, ({ turn }) => turn.start, speech.start + 1) - 1];
@@ -30,17 +30,17 @@ export function pairSpeeches(utterances: TimelineTurn[], speeches: Speech[], sou
     if (!turn && current && isPartOfAnswer(speech, current)) {
       current.speeches.push(speech);
     } else if (turn || speech.wasHeard) {
-      const exchange = { turn: turn ?? { ...blankTurn(speech.first, "agent"), key: speech.key }, speeches: [speech] };
-      exchanges.push(exchange);
+      const pairing = { turn: turn ?? { ...blankTurn(speech.first, "agent"), key: speech.key }, speeches: [speech] };
+      pairings.push(pairing);
       // Talking over an utterance does not take the place of the answer to it.
-      if (turn || !current || speech.start > (current.turn.committed ?? -Infinity)) unlisted = exchange;
+      if (turn || !current || speech.start > (current.turn.committed ?? -Infinity)) unlisted = pairing;
     }
   });
-  for (const exchange of exchanges) exchange.speeches = withoutDiscarded(exchange);
-  return exchanges.sort((a, b) => a.turn.start - b.turn.start);
+  for (const pairing of pairings) pairing.speeches = withoutDiscarded(pairing);
+  return pairings.sort((a, b) => a.turn.start - b.turn.start);
 }
 
-function isPartOfAnswer(speech: Speech, { turn, speeches }: Exchange): boolean {
+function isPartOfAnswer(speech: Speech, { turn, speeches }: Pairing): boolean {
   // LiveKit plays no reply before the commit, so this is the app speaking.
   if ((firstAudioOf(speech) ?? Infinity) < (turn.committed ?? -Infinity) - TOLERANCE_MS) return false;
   const idleMs = speech.start - (greatest([turn.committed, ...speeches.map(({ end }) => end)]) ?? speech.start);
@@ -53,7 +53,7 @@ function isPartOfAnswer(speech: Speech, { turn, speeches }: Exchange): boolean {
 /** An utterance that has no committed user_turn here: a provider's server ended it, or its span is in another trace. */
 function unlistedUtterance(
   speech: Speech,
-  current: Exchange | undefined,
+  current: Pairing | undefined,
   previous: Speech | undefined,
   sounds: Span[],
 ): TimelineTurn | null {
@@ -95,7 +95,7 @@ function unlistedUtterance(
 }
 
 /** A preemptive attempt that was thrown away says nothing about how long the real reply took. */
-function withoutDiscarded({ turn, speeches }: Exchange): Speech[] {
+function withoutDiscarded({ turn, speeches }: Pairing): Speech[] {
   const committed = turn.committed ?? -Infinity;
   return speeches.filter((speech, position) => {
     const successor = speeches[position + 1];

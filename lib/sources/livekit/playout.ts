@@ -3,9 +3,9 @@
 //
 //   agent_speaking  ========|        |======      stops, then the same speech goes on: a false barge-in
 //   user_speaking        ------
-import { between } from "../../collections";
-import { endMs, endsBeforeItStarts, knownEndMs, startMs, type Span } from "../../span";
-import { TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn } from "../../timeline";
+import { between } from "../../base/collections";
+import { endMs, endsBeforeItStarts, knownEndMs, startMs, type Span } from "../../spans/span";
+import { TOLERANCE_MS, type Interval, type Overlap, type TimelineTurn } from "../../turns/timeline";
 import { partsNamed, realtimeRequests, wasInterrupted, type Speech } from "./speeches";
 
 /** A transcript can stop the agent this long after the sound that it came from. */

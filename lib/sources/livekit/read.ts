@@ -1,13 +1,13 @@
-import { countBefore, greatest, isPresent, least } from "../../collections";
+import { countBefore, greatest, isPresent, least } from "../../base/collections";
 import type { Settings } from "../../settings";
-import { endMs, startMs } from "../../span";
-import type { SpanTree } from "../../span-tree";
-import type { TimelineTurn } from "../../timeline";
-import { OVERLAP_KINDS } from "../../turn";
+import { endMs, startMs } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
+import type { TimelineTurn } from "../../turns/timeline";
+import { OVERLAP_KINDS } from "../../turns/turn";
 import { joinRecommits } from "../recommits";
 import { spanWarnings } from "../requests";
 import { chargeTo } from "../usage";
-import { pairSpeeches, type Exchange } from "./pairing";
+import { pairSpeeches, type Pairing } from "./pairing";
 import { readPlayout } from "./playout";
 import { firstAudioOf, ranTool, readSpeeches, realtimeRequests, anyWasHeard, wasInterrupted } from "./speeches";
 import { findUntranscribed } from "./untranscribed";
@@ -37,21 +37,21 @@ export function readLiveKit(tree: SpanTree, settings: Settings): TimelineTurn[] 
   };
   const listening = { tree, sounds, agentSpoke };
   const session = readSession(tree);
-  const exchanges = pairSpeeches(readUtterances(listening, settings), readSpeeches(tree, sounds), sounds).filter(
-    (exchange) => !isClosingFlush(exchange, session),
+  const pairings = pairSpeeches(readUtterances(listening, settings), readSpeeches(tree, sounds), sounds).filter(
+    (pairing) => !isClosingFlush(pairing, session),
   );
 
-  let next: Exchange | undefined;
-  const lastFirst = exchanges.toReversed();
-  const turns = lastFirst.map((exchange) => {
-    const turn = withAnswer(exchange, next, session);
-    const playout = readPlayout(exchange.speeches, {
+  let next: Pairing | undefined;
+  const lastFirst = pairings.toReversed();
+  const turns = lastFirst.map((pairing) => {
+    const turn = withAnswer(pairing, next, session);
+    const playout = readPlayout(pairing.speeches, {
       sounds,
       closings: session.closings,
       endedAt: session.endedAt,
       nextUtterance: next?.turn,
     });
-    if (turn.initiator === "user") next = exchange;
+    if (turn.initiator === "user") next = pairing;
     return { ...turn, ...playout };
   });
   const all = [...turns, ...findUntranscribed(listening, turns, session.endedAt)];
@@ -76,14 +76,14 @@ function readSession(tree: SpanTree): Session {
 }
 
 /** Closing a session commits one last user_turn, even if nobody spoke. */
-const isClosingFlush = ({ turn, speeches }: Exchange, { closings, endedAt }: Session): boolean =>
+const isClosingFlush = ({ turn, speeches }: Pairing, { closings, endedAt }: Session): boolean =>
   speeches.length === 0 &&
   turn.speechStart === null &&
   ((turn.committed ?? 0) - turn.start < GAP_AGREEMENT_MS ||
     (endedAt !== null && turn.start >= (closings.at(-1) ?? Infinity)));
 
-function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Session): TimelineTurn {
-  const { turn, speeches } = exchange;
+function withAnswer(pairing: Pairing, next: Pairing | undefined, session: Session): TimelineTurn {
+  const { turn, speeches } = pairing;
   const warnings = [
     ...turn.warnings,
     ...spanWarnings(speeches.flatMap((speech) => [...speech.steps, ...speech.parts])),
@@ -92,7 +92,7 @@ function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Ses
 
   let firstAudio = least(speeches.map(firstAudioOf));
   const reportedGap = speeches.map((speech) => speech.reportedGapMs).find(isPresent) ?? null;
-  const answered = anyWasHeard(speeches) || (cannotBeAnswered(exchange, next, session) ? false : null);
+  const answered = anyWasHeard(speeches) || (cannotBeAnswered(pairing, next, session) ? false : null);
   const lostItsAudio = answered === true && firstAudio === null;
   if (lostItsAudio || speeches.some((speech) => speech.first.parentId === null)) warnings.push(WARNING.splitTrace);
 
@@ -128,7 +128,7 @@ function withAnswer(exchange: Exchange, next: Exchange | undefined, session: Ses
 }
 
 /** An answer's spans are sent after it has played, so silence in the trace proves nothing until the call moves on. */
-function cannotBeAnswered({ speeches }: Exchange, next: Exchange | undefined, session: Session): boolean {
+function cannotBeAnswered({ speeches }: Pairing, next: Pairing | undefined, session: Session): boolean {
   // A step with no children at all lost them to other traces, perhaps its audio among them.
   if (speeches.some((speech) => speech.isOpen || (speech.parts.length === 0 && !wasInterrupted(speech)))) return false;
   if (!next) return session.endedAt !== null;

@@ -1,8 +1,8 @@
 // The agent's side of a LiveKit trace. A speech is one thing that the agent set out to say, tool steps included:
 //   agent_turn (one per step, or one for all steps) > llm_node, function_tool, tts_node, agent_speaking
-import { countBefore, greatest, groupBy, isPresent } from "../../collections";
-import { endMs, endsBeforeItStarts, labelAt, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
+import { countBefore, greatest, groupBy, isPresent } from "../../base/collections";
+import { endMs, endsBeforeItStarts, labelAt, startMs, type Span } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
 import { plausibleMs, secondsAsMs } from "../durations";
 
 export interface Speech {

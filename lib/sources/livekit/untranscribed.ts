@@ -1,8 +1,8 @@
 // LiveKit commits nothing until it has a transcript, so speech that the recogniser lost leaves only user_speaking spans.
-import { between, countBefore } from "../../collections";
-import { PAUSE_MS } from "../../no-audio";
-import { clampedEndMs, startMs, type Span } from "../../span";
-import { blankTurn, SHORTEST_UTTERANCE_MS, type TimelineTurn } from "../../timeline";
+import { between, countBefore } from "../../base/collections";
+import { clampedEndMs, startMs, type Span } from "../../spans/span";
+import { PAUSE_MS } from "../../turns/no-audio";
+import { blankTurn, SHORTEST_UTTERANCE_MS, type TimelineTurn } from "../../turns/timeline";
 import { waitFor } from "../requests";
 import { COMMIT_SLACK_MS, LONGEST_PAUSE_MS, type Listening } from "./utterances";
 import { WARNING } from "./warnings";

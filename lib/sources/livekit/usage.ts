@@ -1,13 +1,13 @@
 // LiveKit nests its spans for one request:  llm_node > (a fallback adapter's llm_request >) llm_request > llm_request_run
 // Only the innermost request is counted, since those around it repeat its figures.
-import { numberAt, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
-import type { RequestUsage, TimelineTurn } from "../../timeline";
-import type { ProviderStage } from "../../turn";
+import { numberAt, startMs, type Span } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
+import type { RequestUsage, TimelineTurn } from "../../turns/timeline";
+import type { ProviderStage } from "../../turns/turn";
 import { secondsAsMs } from "../durations";
 import { queueMsOf } from "../requests";
 import { firstCount, runningMsOf, tokensOf, unlessAllZero, usageOf, wholeMs, type Charge, type Tokens } from "../usage";
-import type { Exchange } from "./pairing";
+import type { Pairing } from "./pairing";
 import { partsNamed, realtimeRequests, type Speech } from "./speeches";
 
 const [LLM, TTS, REALTIME] = ["lk.llm_metrics", "lk.tts_metrics", "lk.realtime_model_metrics"];
@@ -72,10 +72,10 @@ function cascadeUsage(stage: Exclude<ProviderStage, "asr">, span: Span, tree: Sp
 const lostItsVoice = (speech: Speech): boolean =>
   speech.wasHeard && partsNamed(speech, "tts_node").length === 0 && realtimeRequests(speech).length === 0;
 
-/** `turns` are those of `exchanges`, in the same order. */
-export function liveKitCharges(tree: SpanTree, exchanges: Exchange[], turns: TimelineTurn[]): Charge[] {
+/** `turns` are those of `pairings`, in the same order. */
+export function liveKitCharges(tree: SpanTree, pairings: Pairing[], turns: TimelineTurn[]): Charge[] {
   const turnOf = new Map<Span | undefined, TimelineTurn | undefined>();
-  const unmeasured = exchanges.flatMap(({ speeches }, position): Charge[] => {
+  const unmeasured = pairings.flatMap(({ speeches }, position): Charge[] => {
     const turn = turns[position];
     for (const span of speeches.flatMap(({ steps, parts }) => [...steps, ...parts])) turnOf.set(span, turn);
     // LiveKit names the recogniser, but never says how much audio it was sent.

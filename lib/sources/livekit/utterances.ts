@@ -1,10 +1,10 @@
 // The user's side of a LiveKit trace:  user_turn (ends at the commit) > user_speaking (one per sound)
 import { ATTRIBUTE } from "../../../kit/convention";
-import { between, isPresent } from "../../collections";
+import { between, isPresent } from "../../base/collections";
 import { serviceSettings, type Settings } from "../../settings";
-import { clampedEndMs, endMs, labelAt, numberAt, serviceOf, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
-import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
+import { clampedEndMs, endMs, labelAt, numberAt, serviceOf, startMs, type Span } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
+import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../turns/timeline";
 import { spanWarnings, waitFor } from "../requests";
 import { WARNING } from "./warnings";
 

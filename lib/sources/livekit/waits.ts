@@ -1,8 +1,17 @@
 import { ATTRIBUTE } from "../../../kit/convention";
-import { isPresent, least } from "../../collections";
-import { clampedEndMs, endMs, endsBeforeItStarts, knownEndMs, labelAt, numberAt, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
-import { TOLERANCE_MS, type Wait } from "../../timeline";
+import { isPresent, least } from "../../base/collections";
+import {
+  clampedEndMs,
+  endMs,
+  endsBeforeItStarts,
+  knownEndMs,
+  labelAt,
+  numberAt,
+  startMs,
+  type Span,
+} from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
+import { TOLERANCE_MS, type Wait } from "../../turns/timeline";
 import { plausibleMs, secondsAsMs } from "../durations";
 import { momentAfter, waitFor } from "../requests";
 import { partsNamed, realtimeRequests, type Speech } from "./speeches";

@@ -1,8 +1,8 @@
 // The fixtures are scripted calls on Pipecat 1.15.0, traced by openinference-instrumentation-pipecat 2.0.9.
 import { describe, expect, it } from "vitest";
 import { fixture, nth, readJson, spansOf, turnsFrom } from "../../../testing/fixtures";
-import { contentFilter } from "../../content";
 import { DEFAULT_SETTINGS } from "../../settings";
+import { contentFilter } from "../../spans/content";
 
 const inOrder = (spans) => turnsFrom(spans).sort((a, b) => a.at.localeCompare(b.at));
 const truthOf = (name) => readJson(fixture("openinference", name, "truth.json")).turns;

@@ -5,9 +5,9 @@
 //   llm         ▇▇ failed         ▇▇▇▇
 //   tts                              ▇▇▇▇▇▇
 import { serviceSettings, type Settings } from "../../settings";
-import { clampedEndMs, hadAttribute, lengthMs, serviceOf, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
-import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../timeline";
+import { clampedEndMs, hadAttribute, lengthMs, serviceOf, startMs, type Span } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
+import { blankTurn, TOLERANCE_MS, type TimelineTurn } from "../../turns/timeline";
 import { countAt, spanWarnings } from "../requests";
 import { tagsOf } from "../tags";
 import {

@@ -1,9 +1,9 @@
 // A service's span holds only the last value of each metric, and ends by its processing time or when another starts.
-import { isPresent } from "../../collections";
-import { clampedEndMs, hadAttribute, labelAt, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
-import { TOLERANCE_MS, type RequestUsage, type Wait } from "../../timeline";
-import type { ProviderStage } from "../../turn";
+import { isPresent } from "../../base/collections";
+import { clampedEndMs, hadAttribute, labelAt, startMs, type Span } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
+import { TOLERANCE_MS, type RequestUsage, type Wait } from "../../turns/timeline";
+import type { ProviderStage } from "../../turns/turn";
 import { plausibleMs, secondsAsMs } from "../durations";
 import { momentAfter, waitFor } from "../requests";
 import { tokensOf, unlessAllZero, usageOf, type TokenKeys } from "../usage";

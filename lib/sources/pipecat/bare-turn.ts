@@ -1,6 +1,6 @@
 import { ATTRIBUTE } from "../../../kit/convention";
-import { endMs, hadAttribute, labelAt, type Span } from "../../span";
-import { blankTurn, type TimelineTurn } from "../../timeline";
+import { endMs, hadAttribute, labelAt, type Span } from "../../spans/span";
+import { blankTurn, type TimelineTurn } from "../../turns/timeline";
 import { spanWarnings } from "../requests";
 import { isFirstTurn, reportedLatencyMs, type PipecatCall } from "./call";
 import { UNMEASURED, WARNING } from "./warnings";

@@ -1,6 +1,6 @@
-import { between, groupBy } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
-import type { Overlap, TimelineTurn } from "../../timeline";
+import { between, groupBy } from "../../base/collections";
+import { endMs, startMs, type Span } from "../../spans/span";
+import type { Overlap, TimelineTurn } from "../../turns/timeline";
 import { BOUNDARY_SLACK_MS, closedEarly, type PipecatCall } from "./call";
 import type { Reading } from "./exchange-turn";
 import type { Exchange } from "./exchanges";

@@ -3,9 +3,9 @@
 // A turn span opens when the user is heard to speak, and closes at the next speech after the bot's, or 2.5 s after the
 // bot falls silent. If the bot speaks outside a turn, that timer closes the next turn instead, early and with a negative
 // duration, and the stages that follow hang on the conversation. So turn spans are hints, and requests go by their time.
-import { countBefore, greatest, isPresent } from "../../collections";
-import { endMs, endsBeforeItStarts, hadAttribute, lengthMs, numberAt, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
+import { countBefore, greatest, isPresent } from "../../base/collections";
+import { endMs, endsBeforeItStarts, hadAttribute, lengthMs, numberAt, startMs, type Span } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
 import { plausibleMs, secondsAsMs } from "../durations";
 import { momentAfter } from "../requests";
 

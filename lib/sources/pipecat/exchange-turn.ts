@@ -1,6 +1,6 @@
 import { serviceSettings, type Settings } from "../../settings";
-import { endMs, endsBeforeItStarts, serviceOf, startMs, type Span } from "../../span";
-import { blankTurn, readyAt, type TimelineTurn } from "../../timeline";
+import { endMs, endsBeforeItStarts, serviceOf, startMs, type Span } from "../../spans/span";
+import { blankTurn, readyAt, type TimelineTurn } from "../../turns/timeline";
 import { spanWarnings } from "../requests";
 import { reportedLatencyMs, wasInterrupted, type PipecatCall } from "./call";
 import type { Exchange } from "./exchanges";

@@ -1,7 +1,7 @@
 // Groups a cascade's requests by time, into one exchange for each utterance or remark of the agent's own.
-import { greatest } from "../../collections";
-import { clampedEndMs, endMs, startMs, type Span } from "../../span";
-import { TOLERANCE_MS } from "../../timeline";
+import { greatest } from "../../base/collections";
+import { clampedEndMs, endMs, startMs, type Span } from "../../spans/span";
+import { TOLERANCE_MS } from "../../turns/timeline";
 import { BOUNDARY_SLACK_MS, type PipecatCall } from "./call";
 import { isKeypad } from "./facts";
 import {

@@ -1,5 +1,5 @@
 // What the reader needs out of a span's content, taken before that content is removed.
-import { numberAt, type Attributes, type Span } from "../../span";
+import { numberAt, type Attributes, type Span } from "../../spans/span";
 
 const TOOL_RESULTS = "turnscope.tool_results";
 const KEYPAD_TERMINATED = "turnscope.keypad_terminated";

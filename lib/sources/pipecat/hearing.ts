@@ -1,6 +1,6 @@
 // No span marks the bot's audio, so whether an exchange was heard is pieced together.
-import { between } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
+import { between } from "../../base/collections";
+import { endMs, startMs, type Span } from "../../spans/span";
 import { BOUNDARY_SLACK_MS, closedEarly, wasInterrupted, type PipecatCall } from "./call";
 import type { Exchange } from "./exchanges";
 import { isBackdated } from "./onset";

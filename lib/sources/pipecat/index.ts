@@ -1,5 +1,5 @@
 import { SCORE_PREFIX } from "../../../kit/convention";
-import { labelAt } from "../../span";
+import { labelAt } from "../../spans/span";
 import type { Source } from "../source";
 import { isPipecatSpan } from "./call";
 import { pipecatFacts } from "./facts";

@@ -3,9 +3,9 @@
 //
 //   caller   "What time do you close?"          "Hello?"
 //   stt      ├───────────────────────────────────────────┤  transcript: "Hello?"
-import { least } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
-import { SHORTEST_UTTERANCE_MS, type Interval, type TimelineTurn } from "../../timeline";
+import { least } from "../../base/collections";
+import { endMs, startMs, type Span } from "../../spans/span";
+import { SHORTEST_UTTERANCE_MS, type Interval, type TimelineTurn } from "../../turns/timeline";
 import { audioMsAt } from "../usage";
 import { isFirstTurn, type PipecatCall } from "./call";
 import type { Exchange } from "./exchanges";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { fixture, nth, readJson, spansOf, turnsFrom } from "../../../testing/fixtures";
 import { expectTruth, near, truthOf, warningOf } from "../../../testing/truth";
-import { summarise } from "../../figures/summary";
+import { summarise } from "../../overview/summary";
 import { settingsSchema } from "../../settings";
 
 const MISSED_BY_VAD = ["latencyMs", "answerMs", "asrMs"].map((figure) => `speech_missed_by_vad.${figure}`);

@@ -1,8 +1,8 @@
 // When an answer ran dry, and when it ended. The spans give each piece's first audio and its number of characters, and
 // now and then the moment that the bot fell silent. The rest is estimated from how fast voices speak.
-import { between, sum } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
-import type { Interval, TimelineTurn } from "../../timeline";
+import { between, sum } from "../../base/collections";
+import { endMs, startMs, type Span } from "../../spans/span";
+import type { Interval, TimelineTurn } from "../../turns/timeline";
 import { BOUNDARY_SLACK_MS, wasInterrupted, type PipecatCall } from "./call";
 import type { Exchange } from "./exchanges";
 import { sentenceLengths } from "./facts";

@@ -1,6 +1,6 @@
 import type { Settings } from "../../settings";
-import type { SpanTree } from "../../span-tree";
-import type { TimelineTurn } from "../../timeline";
+import type { SpanTree } from "../../spans/span-tree";
+import type { TimelineTurn } from "../../turns/timeline";
 import { chargeTo } from "../usage";
 import { readBareTurn } from "./bare-turn";
 import { addBargeIns } from "./barge-ins";

@@ -1,7 +1,7 @@
 // A speech-to-speech model's turns. A reply's span starts at the end of speech as the local VAD saw it, or else when the
 // provider said so. Its time to first byte starts at some later moment, so only the turn span gives the first audio.
-import { clampedEndMs, endMs, hadAttribute, startMs, type Span } from "../../span";
-import { blankTurn, type Wait } from "../../timeline";
+import { clampedEndMs, endMs, hadAttribute, startMs, type Span } from "../../spans/span";
+import { blankTurn, type Wait } from "../../turns/timeline";
 import { plausibleMs } from "../durations";
 import { spanWarnings, waitFor } from "../requests";
 import { isFirstTurn, reportedLatencyMs, wasInterrupted, type PipecatCall } from "./call";

@@ -1,7 +1,7 @@
 // What one stt, llm or tts span can tell by itself.
 import { ATTRIBUTE } from "../../../kit/convention";
-import { endsBeforeItStarts, hadAttribute, lengthMs, numberAt, startMs, type Span } from "../../span";
-import { TOLERANCE_MS } from "../../timeline";
+import { endsBeforeItStarts, hadAttribute, lengthMs, numberAt, startMs, type Span } from "../../spans/span";
+import { TOLERANCE_MS } from "../../turns/timeline";
 import { secondsAsMs } from "../durations";
 import { countAt, momentAfter } from "../requests";
 import { endsWithLastKey, isKeypad, textLength, toolResultsIn } from "./facts";

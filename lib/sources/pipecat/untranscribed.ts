@@ -1,7 +1,7 @@
 // Speech that gave no transcript has no span of its own, so a recogniser's outage would otherwise leave no turn.
-import { greatest } from "../../collections";
-import { endMs, startMs, type Span } from "../../span";
-import { blankTurn, SHORTEST_UTTERANCE_MS, type Interval, type TimelineTurn, type Wait } from "../../timeline";
+import { greatest } from "../../base/collections";
+import { endMs, startMs, type Span } from "../../spans/span";
+import { blankTurn, SHORTEST_UTTERANCE_MS, type Interval, type TimelineTurn, type Wait } from "../../turns/timeline";
 import { waitFor } from "../requests";
 import { BOUNDARY_SLACK_MS, isFirstTurn, type PipecatCall } from "./call";
 import type { Reading } from "./exchange-turn";

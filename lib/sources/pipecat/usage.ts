@@ -1,5 +1,5 @@
-import { clampedEndMs, startMs, type Span } from "../../span";
-import type { RequestUsage, TimelineTurn } from "../../timeline";
+import { clampedEndMs, startMs, type Span } from "../../spans/span";
+import type { RequestUsage, TimelineTurn } from "../../turns/timeline";
 import { countAt, providerOf, queueMsOf } from "../requests";
 import {
   audioMsAt,

@@ -1,7 +1,7 @@
-import { sum } from "../../collections";
-import { clampedEndMs, endMs, hadAttribute, startMs, type Span } from "../../span";
-import type { SpanTree } from "../../span-tree";
-import { TOLERANCE_MS, type Wait } from "../../timeline";
+import { sum } from "../../base/collections";
+import { clampedEndMs, endMs, hadAttribute, startMs, type Span } from "../../spans/span";
+import type { SpanTree } from "../../spans/span-tree";
+import { TOLERANCE_MS, type Wait } from "../../turns/timeline";
 import { waitFor } from "../requests";
 import type { Exchange } from "./exchanges";
 import { textLength } from "./facts";

@@ -1,0 +1,137 @@
+import type { IncomingMessage } from "node:http";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import type { Type } from "protobufjs";
+import { codeOf, messageOf } from "../../lib/base/errors";
+import { LIMITS } from "../../lib/limits";
+import { ExportRequest, ExportResponse, RpcStatus } from "../../lib/otlp/messages";
+import { MetricsRequest, MetricsResponse } from "../../lib/otlp/metric-messages";
+import { decodeMetricsJson, decodeMetricsProtobuf } from "../../lib/otlp/metrics";
+import { decodeJson, decodeProtobuf } from "../../lib/otlp/request";
+import type { MetricsAcceptance } from "../engines/metrics-intake";
+import { RETRY_AFTER_SECONDS, type Acceptance } from "./intake";
+import type { Receivers } from "./receivers";
+import type { RefusalReason, Refusal } from "./refusal";
+import { MemoryShare, OVER_SIZE, refusalOfFields } from "./request-memory";
+
+/** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */
+const STATUS: Record<RefusalReason, number> = {
+  bad_request: 400,
+  real_in_demo: 400,
+  too_large: 413,
+  overloaded: 503,
+  storage_failed: 503,
+};
+const PROTOBUF_TYPES = ["application/x-protobuf", "application/protobuf"];
+
+type Receive = (body: Buffer, isProtobuf: boolean) => Promise<Acceptance | MetricsAcceptance | Refusal>;
+
+const mediaType = (request: FastifyRequest): string =>
+  request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
+const isProtobuf = (request: FastifyRequest): boolean => PROTOBUF_TYPES.includes(mediaType(request));
+
+export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, metrics }: Receivers): Promise<void> {
+  await server.register((scope, _options, done) => {
+    // Closing ends only the connections that are idle just then, and would wait 72 s for each of the others.
+    scope.addHook("preClose", (closed) => {
+      server.server.keepAliveTimeout = 1;
+      closed();
+    });
+    scope.removeAllContentTypeParsers();
+    // The routes read their own bodies.
+    scope.addContentTypeParser("*", (_request, _body, parsed) => parsed(null));
+    scope.setErrorHandler((error, _request, reply) => {
+      const code = codeOf(error) ?? "";
+      return refuse(
+        reply,
+        intake.refuse(code.startsWith("FST_ERR_CTP") ? "bad_request" : "storage_failed", messageOf(error)),
+      );
+    });
+
+    const addExport = (path: string, requestType: Type, response: Type, receive: Receive): void => {
+      scope.post(path, async (request, reply) => {
+        const encoding = request.headers["content-encoding"]?.toLowerCase() ?? "identity";
+        const isKnownType = isProtobuf(request) || mediaType(request) === "application/json";
+        if (!isKnownType || !["identity", "gzip", "x-gzip", "deflate"].includes(encoding)) {
+          const message =
+            "Send Content-Type application/x-protobuf or application/json, plain or with Content-Encoding gzip.";
+          return refuse(reply, intake.refuse("bad_request", message), 415);
+        }
+        const share = new MemoryShare();
+        try {
+          const format = isProtobuf(request) ? requestType : "json";
+          const body = await bodyOf(request.raw, format, encoding !== "identity", share);
+          if (!Buffer.isBuffer(body)) return await refuse(reply, intake.refuse(body.refused, body.message));
+          const result = await receive(body, isProtobuf(request));
+          return await ("refused" in result ? refuse(reply, result) : send(reply, response, result));
+        } finally {
+          share.release();
+        }
+      });
+    };
+    addExport("/v1/traces", ExportRequest, ExportResponse, (body, isBinary) =>
+      intake.receive((most) => (isBinary ? decodeProtobuf(body, most) : decodeJson(body.toString() || "{}", most))),
+    );
+    addExport("/v1/metrics", MetricsRequest, MetricsResponse, (body, isBinary) =>
+      metrics.receive((isWanted) =>
+        isBinary ? decodeMetricsProtobuf(body, isWanted) : decodeMetricsJson(body.toString() || "{}", isWanted),
+      ),
+    );
+
+    const message = "Turnscope takes no logs. Set OTEL_LOGS_EXPORTER=none, or send logs elsewhere.";
+    scope.post("/v1/logs", (_request, reply) => send(reply.code(404), RpcStatus, { message }));
+    done();
+  });
+}
+
+async function bodyOf(
+  request: IncomingMessage,
+  format: Type | "json",
+  isZipped: boolean,
+  share: MemoryShare,
+): Promise<Buffer | Refusal> {
+  const sent = await upload(request, share);
+  if (!Buffer.isBuffer(sent) || sent.length === 0) return sent;
+  // A proxy can drop the header, and neither JSON nor an export request starts with gzip's magic number.
+  const body = isZipped || sent.toString("hex", 0, 2) === "1f8b" ? await share.unzip(sent) : sent;
+  return (Buffer.isBuffer(body) && refusalOfFields(body, format)) || body;
+}
+
+const BROKEN_OFF: Refusal = {
+  refused: "bad_request",
+  message: `A request was broken off, or took over ${LIMITS.uploadSeconds} s to arrive`,
+};
+
+/** What follows a refusal is read and dropped, since many senders cannot hear a reply until they have finished. */
+const upload = (request: IncomingMessage, share: MemoryShare): Promise<Buffer | Refusal> =>
+  new Promise((resolve) => {
+    if (request.destroyed) return resolve(BROKEN_OFF);
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    let refusal = Number(request.headers["content-length"]) > LIMITS.requestBytes ? OVER_SIZE : null;
+    if (refusal) resolve(refusal);
+    const timer = setTimeout(() => request.destroy(), LIMITS.uploadSeconds * 1000).unref();
+    const end = (result: Buffer | Refusal): void => {
+      clearTimeout(timer);
+      chunks.length = 0;
+      resolve(result);
+    };
+    request.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      refusal ??= share.growTo((bytes += chunk.length));
+      if (!refusal) return;
+      chunks.length = 0;
+      resolve(refusal);
+    });
+    request.once("end", () => end(Buffer.concat(chunks))).once("close", () => end(BROKEN_OFF));
+  });
+
+function refuse(reply: FastifyReply, { refused, message }: Refusal, status = STATUS[refused]): FastifyReply {
+  if (status === 503) reply.header("retry-after", RETRY_AFTER_SECONDS);
+  return send(reply.code(status), RpcStatus, { message });
+}
+
+/** OTLP replies in the request's own content type, errors included. */
+function send(reply: FastifyReply, type: Type, message: object): FastifyReply {
+  if (!isProtobuf(reply.request)) return reply.type("application/json").send(Buffer.from(JSON.stringify(message)));
+  return reply.type("application/x-protobuf").send(Buffer.from(type.encode(type.fromObject(message)).finish()));
+}

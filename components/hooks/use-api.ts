@@ -1,0 +1,85 @@
+import { keepPreviousData, useQuery, type UseQueryOptions, type UseQueryResult } from "@tanstack/react-query";
+import { errorSchema, ROUTES, type ReplyOf, type RouteName } from "../../lib/api/routes";
+import { PollPace } from "./poll-pace";
+
+/** `lastMs` stands for a `from` that moves with the clock. A list repeats its parameter, and one that the path names goes there. */
+export type Parameters = Record<string, string | readonly string[] | number | boolean | null | undefined> & {
+  lastMs?: number;
+};
+
+/** Live figures follow the calls. Analyses are dearer, and should not shift while they are being read. */
+export const REFRESH_MS = { live: 1200, calm: 30_000 };
+
+export function apiUrl(name: RouteName, { lastMs, ...rest }: Parameters): string {
+  const segments = ROUTES[name].path.split("/");
+  const query = new URLSearchParams();
+  for (const [key, value] of Object.entries(rest))
+    if (!segments.includes(`:${key}`)) for (const item of [value ?? []].flat()) query.append(key, String(item));
+  if (lastMs !== undefined) query.set("from", new Date(Date.now() - lastMs).toISOString());
+  const filled = segments.map((one) =>
+    one.startsWith(":") ? encodeURIComponent(String(rest[one.slice(1)] ?? "")) : one,
+  );
+  return `${filled.join("/")}?${query.toString()}`;
+}
+
+/** The server answered, and said no. */
+export class ApiFailure extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export async function fetchApi<Name extends RouteName>(
+  name: Name,
+  parameters: Parameters,
+  { signal, body: sent }: { signal?: AbortSignal; body?: unknown } = {},
+): Promise<ReplyOf<Name>> {
+  const json =
+    sent === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(sent) };
+  const response = await fetch(apiUrl(name, parameters), { method: ROUTES[name].method, signal, ...json }).catch(() => {
+    throw new Error("Turnscope cannot be reached. Is it still running?");
+  });
+  const body: unknown = await response.json().catch(() => null);
+  if (!response.ok) {
+    const { status } = response;
+    throw new ApiFailure(status, errorSchema.safeParse(body).data?.error.message ?? `The server replied ${status}.`);
+  }
+  return ROUTES[name].reply.parse(body) as ReplyOf<Name>;
+}
+
+const pace = new PollPace();
+
+interface Refreshing {
+  refresh?: keyof typeof REFRESH_MS;
+  enabled?: boolean;
+}
+
+export const apiQuery = <Name extends RouteName>(
+  name: Name,
+  parameters: Parameters = {},
+  { refresh = "live", enabled = true }: Refreshing = {},
+): UseQueryOptions<ReplyOf<Name>> => ({
+  queryKey: [name, parameters],
+  queryFn({ signal, client, queryKey }) {
+    const ask = (): Promise<ReplyOf<Name>> => fetchApi(name, parameters, { signal });
+    const timed = refresh === "live" ? () => pace.timed(name, ask) : ask;
+    const state = client.getQueryState(queryKey);
+    return state?.data === undefined || state.isInvalidated ? timed() : pace.inTurn(timed);
+  },
+  // A range with an end has little more coming.
+  refetchInterval: ({ state }) => Math.max(REFRESH_MS[parameters.to ? "calm" : refresh], pace.restAfter(state)),
+  staleTime: REFRESH_MS.live / 2,
+  placeholderData: keepPreviousData,
+  retry: false,
+  enabled,
+});
+
+/** A route's reply, kept fresh. The last one stays on screen while the next loads. */
+export const useApi = <Name extends RouteName>(
+  name: Name,
+  parameters?: Parameters,
+  refreshing?: Refreshing,
+): UseQueryResult<ReplyOf<Name>> => useQuery(apiQuery(name, parameters, refreshing));

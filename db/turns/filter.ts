@@ -1,0 +1,93 @@
+import type { TurnFilter } from "../../lib/api/filter";
+import { LAST_TURN_INDEX_GROUP, TURN_INDEX_GROUPS } from "../../lib/turns/dimension-names";
+import { ADD_ON, FRAMEWORKS } from "../../lib/turns/instrumentation";
+import type { Outcome, OverlapKind } from "../../lib/turns/turn";
+import { allOf, anyOf, raw, sql, type Sql } from "../clickhouse/sql";
+import { SERVICE } from "./per-service";
+
+/** Dimensions that come from a column, and so are not in a turn's own list. */
+const COMPUTED = new Map([
+  ["source", raw("toString(source)")],
+  [
+    "turnIndex",
+    sql`multiIf(${TURN_INDEX_GROUPS.map(([last, name]) => sql`turn_index <= ${last}, ${name}`)}, ${LAST_TURN_INDEX_GROUP})`,
+  ],
+]);
+
+/** A dimension's value, which is '' for a turn that has none. */
+export const dimensionOf = (name: string): Sql =>
+  name === "service" ? SERVICE : (COMPUTED.get(name) ?? sql`dimensions[${name}]`);
+
+const MOST_SEARCHED_VALUES = 10;
+
+/** `dimension_set` lists a hash of each name and value. Few turns differ in it, so searching it is cheap. */
+export function hasDimension(name: string, values: readonly string[]): Sql {
+  const isInSet = name !== "service" && !COMPUTED.has(name) && !values.includes("");
+  if (!isInSet || values.length > MOST_SEARCHED_VALUES) return sql`${dimensionOf(name)} IN (${values})`;
+  return anyOf(
+    values.map((value) => sql`position(dimension_set, concat(',', hex(cityHash64(${name}, ${value})), ',')) > 0`),
+  );
+}
+
+/** An array of (name, value), for every dimension that a turn has. */
+export const ALL_DIMENSIONS = sql`arrayConcat(
+  CAST(dimensions, 'Array(Tuple(String, String))'), [${[...COMPUTED].map(([name, value]) => sql`(${name}, ${value})`)}])`;
+
+export const hasOutcome = (outcome: Outcome): Sql => sql`ifNull(outcome, '') = ${outcome}`;
+
+/** Whether a turn's source can see such an overlap. */
+export const observes = (kind: OverlapKind): Sql => sql`position(observed_set, ${`,${kind},`}) > 0`;
+
+/** An answer whose source can see a barge-in. */
+export const IS_ANSWER = sql`ifNull(answered, false) AND ${observes("barge_in")}`;
+
+export const NO_AUDIO = raw("no_audio");
+export const IS_UNMEASURED = raw("(unmeasured IS NOT NULL)");
+/** An outage must not improve the figures, so a turn with no audio counts for as long as its caller waited. */
+export const HAS_WAIT = raw("wait_ms IS NOT NULL");
+/** How long the caller waited, for the turns that `HAS_WAIT` picks. */
+export const WAIT = raw("ifNull(wait_ms, 0)");
+
+/** No audio came within a threshold, or ever would have. As `isLost` in lib/turns/no-audio.ts. */
+export const isLost = (thresholdMs: Sql | number): Sql =>
+  sql`(no_audio AND (failed OR ifNull(wait_ms > ${thresholdMs}, true)))`;
+
+export const IS_FROM_ADD_ON = hasDimension("instrumentation", [ADD_ON]);
+export const IS_FROM_FRAMEWORK = sql`(source IN (${FRAMEWORKS}) AND NOT (${IS_FROM_ADD_ON}))`;
+
+/** Empty if the filter takes in every service. */
+export const servicesIn = ({ dimensions }: TurnFilter): string[] =>
+  dimensions?.find(([name]) => name === "service")?.[1] ?? [];
+
+/** All the turns of a filter's services, at any time. */
+export const ofSameServices = ({ dimensions }: TurnFilter): TurnFilter => ({
+  dimensions: dimensions?.filter(([name]) => name === "service"),
+});
+
+/** True for the turns that match, and never null. */
+export function turnCondition(filter: TurnFilter): Sql {
+  const { fromMs, toMs, conversationId, outcomes, minLatencyMs, maxLatencyMs, overlaps, initiator } = filter;
+  const conditions: Sql[] = [];
+  if (fromMs !== undefined) conditions.push(sql`at_ms >= ${fromMs}`);
+  if (toMs !== undefined) conditions.push(sql`at_ms < ${toMs}`);
+  if (conversationId !== undefined) conditions.push(sql`conversation_id = ${conversationId}`);
+  if (initiator !== undefined) conditions.push(sql`initiator = ${initiator}`);
+  if (outcomes !== undefined) conditions.push(sql`ifNull(outcome, '') IN (${outcomes})`);
+  if (overlaps !== undefined) conditions.push(sql`hasAny(overlap_kinds, [${overlaps}])`);
+  if (minLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms >= ${minLatencyMs}, false)`);
+  if (maxLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms < ${maxLatencyMs}, false)`);
+  if (filter.minWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} >= ${filter.minWaitMs}`);
+  if (filter.maxWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} < ${filter.maxWaitMs}`);
+  if (filter.noAudio !== undefined) conditions.push(sql`${NO_AUDIO} = ${Number(filter.noAudio)}`);
+  if (filter.unmeasured !== undefined) conditions.push(sql`${IS_UNMEASURED} = ${Number(filter.unmeasured)}`);
+  if (filter.minQueueMs !== undefined) conditions.push(sql`ifNull(queue_ms >= ${filter.minQueueMs}, false)`);
+  if (filter.failed !== undefined) conditions.push(sql`failed = ${Number(filter.failed)}`);
+  if (filter.committedEarly !== undefined)
+    conditions.push(sql`ifNull(committed_early = ${Number(filter.committedEarly)}, false)`);
+  for (const [name, values] of filter.dimensions ?? []) conditions.push(hasDimension(name, values));
+  return allOf(conditions);
+}
+
+/** The current turns that match, as a FROM and WHERE clause. PREWHERE would bring back replaced versions. */
+export const matchingTurns = (filter: TurnFilter, ...more: Sql[]): Sql =>
+  sql`FROM turns FINAL WHERE ${allOf([raw("NOT deleted"), turnCondition(filter), ...more])}`;

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { MINUTE_MS } from "../base/duration";
+import { formatCount } from "../base/wording";
+import { coverageSchema } from "./coverage";
+import { spreadSchema } from "./summary";
+
+/** A call that has not been seen to end counts as going on for this long after its last known moment. */
+export const CALL_QUIET_MS = MINUTE_MS;
+
+const perSecond = z.number().nullable().describe("Scaled up by each service's sampleRate.");
+
+/** The counts are of the turns that were received, so each figure can be traced to its turns. */
+export const periodCountsSchema = z.object({
+  turns: z.number(),
+  userTurns: z.number(),
+  coverage: coverageSchema,
+  fromFramework: z.number().describe("Turns that were timed by their framework's own spans, which read short."),
+  fromAddOn: z.number().describe("Turns that were timed by the Python add-on."),
+  latencyMs: spreadSchema,
+  overBudget: z.number().describe("Measured turns that were over their own service's budget."),
+  judged: z.number(),
+  clean: z.number(),
+  unanswered: z.number(),
+  failed: z.number().describe("Turns in which a request ended with an error."),
+  answers: z.number().describe("Answers with audio, from sources that can tell a barge-in."),
+  answersBargedInto: z.number(),
+  queueMs: spreadSchema.describe("Of the turns that report a queue time."),
+});
+export type PeriodCounts = z.infer<typeof periodCountsSchema>;
+
+export const periodSchema = periodCountsSchema.extend({
+  from: z.string().describe("The range's start, or the first turn's time if no turn is older."),
+  to: z.string().describe("The range's end, or now."),
+  turnsPerSecond: perSecond,
+  callsInProgress: z.number().describe("At `to`, and scaled up by each service's sampleRate."),
+});
+export type Period = z.infer<typeof periodSchema>;
+
+export const trafficPointSchema = z.object({
+  at: z.string().describe("The bucket's start."),
+  turns: z.number(),
+  turnsPerSecond: perSecond,
+  userTurns: z.number(),
+  unanswered: z.number(),
+  failed: z.number(),
+  queueMs: spreadSchema,
+});
+export type TrafficPoint = z.infer<typeof trafficPointSchema>;
+
+/** A rate over less than a second says nothing. */
+export const ratePerSecond = (count: number, ms: number): number | null => (ms < 1000 ? null : (1000 * count) / ms);
+
+/** Over the part of a bucket that the range covers. A sliver has no rate: its turns may still be on their way. */
+export function bucketRate(
+  count: number,
+  startMs: number,
+  bucketMs: number,
+  fromMs: number,
+  toMs: number,
+): number | null {
+  const coveredMs = Math.min(startMs + bucketMs, toMs) - Math.max(startMs, fromMs);
+  return coveredMs < Math.min(bucketMs, MINUTE_MS) ? null : ratePerSecond(count, coveredMs);
+}
+
+const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+
+/** A quiet service's rate must not round to 0. */
+export const formatRate = (rate: number): string => (rate < 10 ? twoDigits.format(rate) : formatCount(rate));

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { groupBy } from "../base/collections";
+import { countOf } from "../base/wording";
+
+export const PROBLEM_REASONS = [
+  "invalid_span",
+  "trimmed_span",
+  "bad_request",
+  "real_in_demo",
+  "denied",
+  "too_large",
+  "overloaded",
+  "storage_failed",
+  "unreadable_trace",
+  "wrong_clock",
+  "invalid_metrics",
+  "metrics_not_stored",
+] as const;
+export type ProblemReason = (typeof PROBLEM_REASONS)[number];
+
+export const problemSchema = z.object({
+  reason: z.enum(PROBLEM_REASONS),
+  times: z.number(),
+  spans: z.number().describe("0 where the request could not be read far enough to count them."),
+  example: z.string(),
+});
+export type Problem = z.infer<typeof problemSchema>;
+
+export function describeProblem({ reason, times, spans }: Problem): string {
+  const requests = countOf(times, "request");
+  const descriptions: Record<ProblemReason, string> = {
+    invalid_span: `${countOf(spans, "span")} rejected as invalid`,
+    trimmed_span: `${countOf(spans, "span")} stored without an attribute that was past a limit`,
+    bad_request: `${requests} rejected as unreadable`,
+    real_in_demo: `${countOf(spans, "span")} of real calls refused`,
+    denied: `${countOf(times, "export")} denied access, and so lost`,
+    too_large: `${requests} rejected as too large`,
+    overloaded: `${requests} sent back to be retried, under overload`,
+    storage_failed: `${countOf(spans, "span")} sent back to be retried, as storage failed`,
+    unreadable_trace: `${countOf(times, "trace update")} stored but not turned into turns`,
+    wrong_clock: "Turns are dated by a wrong clock, so they show at the wrong time",
+    invalid_metrics: `${requests} with engine metrics rejected in whole or part`,
+    metrics_not_stored: `${countOf(times, "write")} of engine metrics put off, as storage failed or fell behind`,
+  };
+  return descriptions[reason];
+}
+
+/** One entry for each reason, with the last example. */
+export const tally = (problems: readonly Problem[]): Problem[] =>
+  [...groupBy(problems, ({ reason }) => reason).values()].map((alike) =>
+    alike.reduce((total, next) => ({ ...next, times: total.times + next.times, spans: total.spans + next.spans })),
+  );

@@ -1,0 +1,29 @@
+// Early commits against the wait from the end of speech to the commit.
+import { z } from "zod";
+import { spreadSchema } from "../overview/summary";
+import { bandSchema } from "./outcomes";
+
+export const WAIT_EDGES_MS = [100, 200, 300, 400, 500, 600, 800, 1000, 1500];
+
+const longerWaitSchema = z.object({
+  waitMs: z.number().describe("Had no turn been committed sooner than this."),
+  saved: z.number().describe("Early commits whose user had gone on by then."),
+  earlyShare: z.number().nullable().describe("Of the turns that remain: a saved one would have joined the next."),
+  addedMs: z.number().nullable().describe("The mean further wait of the turns that remain."),
+});
+
+export const endpointingSchema = z.object({
+  waitMs: spreadSchema.describe("From the end of speech to the commit, of turns known to be early or not."),
+  early: z.number(),
+  seen: z.array(bandSchema.extend({ turns: z.number(), early: z.number() })).describe("Only the waits that occurred."),
+  longer: z.array(longerWaitSchema).describe("Only waits above the median one, since shorter pauses are never seen."),
+});
+export type Endpointing = z.infer<typeof endpointingSchema>;
+
+const MOST_WAITS_TRIED = 10;
+
+/** Round waits up to the longest pause that still makes a commit early. */
+export function waitsToTry(cutOffPauseMs: number): number[] {
+  const stepMs = Math.max(Math.ceil(cutOffPauseMs / MOST_WAITS_TRIED / 100), 1) * 100;
+  return Array.from({ length: Math.floor(cutOffPauseMs / stepMs) }, (_, position) => (position + 1) * stepMs);
+}

@@ -1,0 +1,144 @@
+// Wires storage, collector and server into one running process.
+import { Registry } from "prom-client";
+import { Builder } from "../collector/build/builder";
+import { addBuilderMetrics } from "../collector/build/builder-metrics";
+import { ProblemLog } from "../collector/metrics/problem-log";
+import { fixedAdmission, Trial } from "../collector/receive/admission";
+import { Intake } from "../collector/receive/intake";
+import { SkewDetector } from "../collector/receive/skew-detector";
+import { SpanWriter } from "../collector/receive/span-writer";
+import { DataManager } from "../collector/upkeep/data-manager";
+import { openDatabase, type Location } from "../db/clickhouse/database";
+import type { Database } from "../db/clickhouse/pools";
+import { builtUntil } from "../db/spans/checkpoints";
+import { saveSkew } from "../db/spans/clock-skews";
+import { receiversLookupHash } from "../db/spans/lookup-secrets";
+import { insertSpans, newBatchId } from "../db/spans/spans";
+import { withStoredSettings } from "../db/turns/settings";
+import { holdsRealCalls, removeSimulated } from "../db/upkeep/simulated";
+import { DEFAULT_SETTINGS, type Settings } from "../lib/settings";
+import { describeSkew } from "../lib/spans/clock-skew";
+import { contentFilter } from "../lib/spans/content";
+import { ALL_TRACES, type Shard } from "../lib/spans/shard";
+import { startAlerting } from "./alerting";
+import type { DataKind } from "./data-directory";
+import { startEngines } from "./engines";
+import { exportMetrics } from "./exported-metrics";
+import { startListeners, type Addresses } from "./listeners";
+import { createLog } from "./log";
+import type { Running } from "./running";
+import type { Role, Listening } from "./serve-options";
+import { startUpkeep, watchOtherBuilders } from "./upkeep";
+
+export interface Plan extends Listening {
+  location: Location;
+  /** Absent if no file was given. */
+  settings: Settings | undefined;
+  roles: readonly Role[];
+  holds: DataKind;
+  shard?: Shard;
+}
+
+export interface Turnscope extends Addresses {
+  db: Database;
+  builder: Builder | undefined;
+  evaluateAlerts: (() => Promise<void>) | undefined;
+  /** Stops taking requests, finishes those under way, and closes storage. */
+  close(): Promise<void>;
+}
+
+export async function startTurnscope(plan: Plan): Promise<Turnscope> {
+  const { location, settings: configured, roles, holds, shard = ALL_TRACES, ...listening } = plan;
+  const log = createLog();
+  const registry = new Registry();
+  const db = await openDatabase(location, (message) => log.warn(message));
+  const closers = [() => db.close()];
+  const close = async (): Promise<void> => {
+    while (closers.length > 0) await closers.pop()?.();
+  };
+
+  try {
+    const settings = configured ?? { ...(await withStoredSettings(db.read, DEFAULT_SETTINGS)) };
+    const problems = new ProblemLog(db.build, log, registry);
+    closers.push(() => problems.close());
+    const running: Running = {
+      db,
+      settings,
+      hasConfig: configured !== undefined,
+      roles,
+      log,
+      registry,
+      problems,
+      onClose: (closer) => closers.push(closer),
+    };
+    const counter = exportMetrics(running);
+    const builder = roles.includes("builder")
+      ? new Builder(db.build, settings, problems, log, shard, counter)
+      : undefined;
+    if (builder) {
+      addBuilderMetrics(registry, builder);
+      closers.push(() => builder.stop());
+      await startUpkeep(running, builder, shard);
+    }
+
+    const batch = newBatchId();
+    const writer = new SpanWriter((spans, receivedMs) => {
+      builder?.fresh.hold({ receivedMs, batch }, spans);
+      db.ingestRate?.note(spans.length);
+      return insertSpans(db.ingest, spans, receivedMs, batch);
+    });
+    const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealCalls(db.read));
+    const clear = (): Promise<void> =>
+      removeSimulated(db)
+        .then(() => engines.removeSimulated())
+        .finally(() => builder?.forget());
+    const admission = isOnTrial
+      ? new Trial(() => writer.drained().then(() => builder?.betweenSteps(clear) ?? clear()))
+      : fixedAdmission(holds === "simulated", holds === "real");
+    const dependsOnOthers = db.isShared && roles.includes("receiver") && (!builder || shard.count > 1);
+    const isAnotherLagging = dependsOnOthers ? watchOtherBuilders(running) : () => false;
+    const isBuilderLagging = (): boolean => (builder?.isLagging ?? false) || isAnotherLagging();
+    const intake = roles.includes("receiver")
+      ? new Intake({
+          writer,
+          removeContent: contentFilter(
+            settings,
+            settings.lookupKeys.length > 0 ? await receiversLookupHash(db.ingest) : undefined,
+          ),
+          problems,
+          skews: new SkewDetector((skew) => {
+            problems.count("wrong_clock", 0, describeSkew(skew));
+            // It is found again in a few seconds.
+            saveSkew(db.alerts, skew).catch(() => undefined);
+          }),
+          isBuilderLagging,
+          admission,
+          registry,
+        })
+      : undefined;
+
+    const engines = startEngines(running, admission);
+    const api = {
+      db: db.read,
+      settings,
+      takesSimulated: () => admission.takesSimulated,
+      unsavedProblems: () => problems.unsaved,
+      data: new DataManager({ db, settings, isDemo: holds === "simulated", admission, builder }),
+      shard: builder && shard,
+      builtUntilMs: async () => (builder && shard.count === 1 ? builder.builtUntilMs : builtUntil(db.read)),
+      rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
+    };
+    const addresses = await startListeners(running, listening, {
+      receivers: intake && { traces: intake, metrics: engines.metrics },
+      api: roles.includes("api") ? api : undefined,
+    });
+    // Last, since after a restart it has a minute of spans to go over, which would hold up the listeners.
+    builder?.start();
+    const publicUrl = listening.publicUrl ?? addresses.url;
+    const evaluateAlerts = roles.includes("alerts") ? startAlerting(running, publicUrl) : undefined;
+    return { ...addresses, db, builder, evaluateAlerts, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

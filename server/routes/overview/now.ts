@@ -1,0 +1,38 @@
+import { lastHeard, recentByService, trafficBefore } from "../../../db/queries/overview/recent";
+import { loadSkews } from "../../../db/spans/clock-skews";
+import type { TurnFilter } from "../../../lib/api/filter";
+import { greatest } from "../../../lib/base/collections";
+import type { PresetName } from "../../../lib/budget/budget";
+import { judgeNow, LEAST_SILENCE_MS, NOW_MS, REMEMBERED_MS, type Now } from "../../../lib/overview/now";
+import type { ApiParts } from "../../http/parts";
+import { loadBudgets } from "../budget/budgets";
+import { engineToBlame } from "../queueing/cause";
+
+/** A sender's clock may run a little fast. A turn further ahead must not keep a dead service looking alive. */
+const CLOCK_SKEW_MS = 60_000;
+const LEAST_QUEUE = 2;
+
+/** Only the dimensions count: a filter such as outcome=clean would make any service look healthy. */
+export async function whatIsWrongNow(parts: ApiParts, { dimensions }: TurnFilter, preset?: PresetName): Promise<Now> {
+  const [{ db }, nowMs] = [parts, Date.now()];
+  const since = (agoMs: number): TurnFilter => ({ dimensions, fromMs: nowMs - agoMs, toMs: nowMs + CLOCK_SKEW_MS });
+  const [budgets, heard] = await Promise.all([loadBudgets(parts, preset), lastHeard(db, since(REMEMBERED_MS))]);
+  const quiet = new Map([...heard].filter(([, lastMs]) => nowMs - lastMs >= LEAST_SILENCE_MS));
+  // A sender whose clock is behind has not stopped, however old its turns look.
+  for (const { service, seenAtMs } of quiet.size > 0 ? await loadSkews(db, nowMs) : [])
+    if (nowMs - seenAtMs < LEAST_SILENCE_MS) quiet.delete(service);
+  const [recent, silences] = await Promise.all([
+    recentByService(db, since(NOW_MS), budgets.totalsMs),
+    trafficBefore(db, { dimensions }, quiet),
+  ]);
+  const lastMs = greatest([...heard.values()]);
+  const evidence = { nowMs, lastMs, recent, silences, budgetOf: (service: string) => budgets.of(service) };
+  const now = judgeNow(evidence);
+  // This is asked every second, so the engines are looked into only for the slowest service, and only if one queues.
+  const { service } = now.findings.find(({ kind }) => kind === "slow") ?? {};
+  if (service === undefined) return now;
+  const others = dimensions?.filter(([name]) => name !== "service") ?? [];
+  const its: TurnFilter = { ...since(NOW_MS), dimensions: [...others, ["service", [service]]] };
+  const engine = await engineToBlame(parts, its, {}, budgets, ({ mostWaiting }) => (mostWaiting ?? 0) >= LEAST_QUEUE);
+  return engine ? judgeNow({ ...evidence, engines: new Map([[service, engine]]) }) : now;
+}

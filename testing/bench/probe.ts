@@ -1,0 +1,37 @@
+// How long a turn takes from being accepted to being listed by the API.
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { encodeJson } from "../../lib/otlp/encode";
+import type { Server } from "../command";
+import { ORIGIN_MS, request, turn } from "../kit-spans";
+
+/** Not a multiple of the builder's pace, so that probes meet every phase of it. */
+const EVERY_MS = 1370;
+const POLL_MS = 200;
+
+/** Sends a new call's only turn. Null if it was refused. */
+async function send(server: Server): Promise<{ query: string; acceptedAt: number } | null> {
+  const [traceId, end] = [randomBytes(16).toString("hex"), Date.now() - ORIGIN_MS - 3000];
+  const spans = turn({ speech: [end - 1000, end], audio: [end + 500, end + 3000] }, request("llm", end, end + 380));
+  if (!(await server.post(encodeJson(spans.map((span) => ({ ...span, traceId }))))).ok) return null;
+  const query = `turns?conversationId=${traceId}&from=${new Date(ORIGIN_MS + end).toISOString()}`;
+  return { query, acceptedAt: performance.now() };
+}
+
+/**
+ * Probes go out at a fixed rate: if each waited for the last, a slow spell would count only once.
+ * Turns are built in order, so only the oldest is polled for.
+ */
+export async function probeWhile(isOn: () => boolean, server: Server, onDelay: (ms: number) => void): Promise<void> {
+  let found = Promise.resolve();
+  for (; isOn(); await sleep(EVERY_MS)) {
+    const sent = send(server);
+    found = found.then(async () => {
+      const probe = await sent;
+      if (!probe) return;
+      while (!(await server.get(probe.query)).turns?.length) await sleep(POLL_MS);
+      onDelay(Math.round(performance.now() - probe.acceptedAt));
+    });
+  }
+  await found;
+}
