@@ -1,5 +1,4 @@
-#!/usr/bin/env -S node --max-semi-space-size=48
-// With that much room, more of a request's objects die young, which saves a sixth of the CPU under load.
+#!/usr/bin/env node
 
 // Each embedded ClickHouse call holds one of libuv's threads, and the default four would stall everything else.
 // The size must be set before the first asynchronous call, which is too late in an ES module.

@@ -17,6 +17,8 @@ export const LIMITS = {
   repeatedBytesPerRequest: 128 * MIB,
   /** How long the first in a queue of requests has waited to be decoded. */
   queueSeconds: 1,
+  /** How long stored spans have waited for the builder. */
+  builderLagSeconds: 15,
   spansWaiting: 100_000,
   /** Maps within an attribute. */
   nesting: 16,

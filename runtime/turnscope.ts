@@ -1,29 +1,23 @@
 // Wires storage, collector and server into one running process.
 import { Registry } from "prom-client";
-import { Builder } from "../collector/build/builder";
-import { addBuilderMetrics } from "../collector/build/builder-metrics";
+import type { Builder } from "../collector/build/builder";
 import { ProblemLog } from "../collector/metrics/problem-log";
 import { fixedAdmission, Trial } from "../collector/receive/admission";
-import { Intake } from "../collector/receive/intake";
-import { SkewDetector } from "../collector/receive/skew-detector";
 import { SpanWriter } from "../collector/receive/span-writer";
 import { DataManager } from "../collector/upkeep/data-manager";
 import { openDatabase, type Location } from "../db/clickhouse/database";
 import type { Database } from "../db/clickhouse/pools";
 import { builtUntil } from "../db/spans/checkpoints";
-import { saveSkew } from "../db/spans/clock-skews";
-import { receiversLookupHash } from "../db/spans/lookup-secrets";
 import { insertSpans, newBatchId } from "../db/spans/spans";
 import { withStoredSettings } from "../db/turns/settings";
 import { holdsRealCalls, removeSimulated } from "../db/upkeep/simulated";
 import { DEFAULT_SETTINGS, type Settings } from "../lib/settings";
-import { describeSkew } from "../lib/spans/clock-skew";
-import { contentFilter } from "../lib/spans/content";
 import { ALL_TRACES, type Shard } from "../lib/spans/shard";
+import { addSloMetrics } from "../server/notify/slo-metrics";
 import { startAlerting } from "./alerting";
+import { createBuilder, createIntake } from "./collecting";
 import type { DataKind } from "./data-directory";
 import { startEngines } from "./engines";
-import { exportMetrics } from "./exported-metrics";
 import { startListeners, type Addresses } from "./listeners";
 import { createLog } from "./log";
 import type { Running } from "./running";
@@ -71,21 +65,15 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       problems,
       onClose: (closer) => closers.push(closer),
     };
-    const counter = exportMetrics(running);
-    const builder = roles.includes("builder")
-      ? new Builder(db.build, settings, problems, log, shard, counter)
-      : undefined;
-    if (builder) {
-      addBuilderMetrics(registry, builder);
-      closers.push(() => builder.stop());
-      await startUpkeep(running, builder, shard);
-    }
+    // Each figure comes from one role, so a sum over processes counts nothing twice.
+    if (roles.includes("alerts")) addSloMetrics(registry, db.read, settings, log);
+    const builder = roles.includes("builder") ? createBuilder(running, shard) : undefined;
+    if (builder) await startUpkeep(running, builder, shard);
 
     const batch = newBatchId();
-    const writer = new SpanWriter((spans, receivedMs) => {
-      builder?.fresh.hold({ receivedMs, batch }, spans);
-      db.ingestRate?.note(spans.length);
-      return insertSpans(db.ingest, spans, receivedMs, batch);
+    const writer = new SpanWriter((rows, receivedMs) => {
+      builder?.fresh.hold({ receivedMs, batch }, rows);
+      return insertSpans(db.ingest, rows, receivedMs, batch);
     });
     const isOnTrial = holds === "real" && "directory" in location && !(await holdsRealCalls(db.read));
     const clear = (): Promise<void> =>
@@ -99,22 +87,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
     const isAnotherLagging = dependsOnOthers ? watchOtherBuilders(running) : () => false;
     const isBuilderLagging = (): boolean => (builder?.isLagging ?? false) || isAnotherLagging();
     const intake = roles.includes("receiver")
-      ? new Intake({
-          writer,
-          removeContent: contentFilter(
-            settings,
-            settings.lookupKeys.length > 0 ? await receiversLookupHash(db.ingest) : undefined,
-          ),
-          problems,
-          skews: new SkewDetector((skew) => {
-            problems.count("wrong_clock", 0, describeSkew(skew));
-            // It is found again in a few seconds.
-            saveSkew(db.alerts, skew).catch(() => undefined);
-          }),
-          isBuilderLagging,
-          admission,
-          registry,
-        })
+      ? await createIntake(running, { writer, admission, isBuilderLagging })
       : undefined;
 
     const engines = startEngines(running, admission);

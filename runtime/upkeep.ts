@@ -1,7 +1,6 @@
 // What a running process does to its storage from time to time.
 import { setTimeout as sleep } from "node:timers/promises";
-import { MOST_BACKLOG_SPANS, type Builder } from "../collector/build/builder";
-import { LONGEST_PUT_OFF_MS } from "../collector/build/put-off-spans";
+import { LEAST_LAGGING_SPANS, type Builder } from "../collector/build/builder";
 import { Rederiver } from "../collector/build/rederiver";
 import { NOTICE_REWRITE_MS } from "../collector/upkeep/data-manager";
 import { RetentionClock } from "../collector/upkeep/retention-clock";
@@ -22,8 +21,8 @@ const RETENTION_EVERY_MS = 60_000;
 /** The longest that a builder in another process takes between checking a trace and loading it. */
 const OTHER_BUILDERS_MS = 60_000;
 const CHECK_LAG_EVERY_MS = 2000;
-/** Checkpoints are saved every few seconds, and stop short of what is put off, so newer spans may well be built. */
-const CHECKPOINT_DELAY_MS = LONGEST_PUT_OFF_MS + 10_000;
+/** Checkpoints trail by up to 25 s, and the restart of a builder's pod must not have spans sent back. */
+const OTHER_BUILDERS_LAG_MS = 120_000;
 
 /** Rollups and retention belong to the first shard's builder, so that one process does them. */
 export async function startUpkeep(running: Running, builder: Builder, shard: Shard): Promise<void> {
@@ -74,7 +73,10 @@ async function keepTurnsCurrent(running: Running, builder: Builder, shard: Shard
         return null;
       }
       const stored = await withStoredSettings(db.upkeep, settings);
-      await builder.betweenSteps(() => Promise.resolve(Object.assign(settings, stored)));
+      await builder.betweenSteps(() => {
+        Object.assign(settings, stored);
+        return Promise.resolve(builder.forget());
+      });
     }
     return new Rederiver(db.build, builder, log, shard, await storeTurnSettings(db.upkeep, settings));
   };
@@ -90,7 +92,7 @@ async function keepTurnsCurrent(running: Running, builder: Builder, shard: Shard
 export function watchOtherBuilders(running: Running): () => boolean {
   let isLagging = false;
   repeat(running, "Checking on the builders", CHECK_LAG_EVERY_MS, async () => {
-    isLagging = (await unbuiltSpans(running.db.build, Date.now() - CHECKPOINT_DELAY_MS)) > MOST_BACKLOG_SPANS;
+    isLagging = (await unbuiltSpans(running.db.build, Date.now() - OTHER_BUILDERS_LAG_MS)) > LEAST_LAGGING_SPANS;
   });
   return () => isLagging;
 }

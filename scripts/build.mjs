@@ -9,7 +9,7 @@ const PARTS = {
     rmSync(`${ROOT}/dist/cli`, { recursive: true, force: true });
     return build({
       absWorkingDir: ROOT,
-      entryPoints: ["cli/main.ts", "cli/demo/history-worker.ts"],
+      entryPoints: ["cli/main.ts", "cli/demo/history-worker.ts", "collector/threads/*-worker.ts"],
       entryNames: "[name]",
       outdir: "dist/cli",
       bundle: true,

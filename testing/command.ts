@@ -49,8 +49,8 @@ export async function reportOf(...args: string[]) {
 }
 
 /** Resolves once the command has printed the line with `lastLabel`. */
-export async function start(args: string[], variables: Record<string, string> = {}, lastLabel = "Data") {
-  const child = spawn(BIN, args, { env: cleanEnvironment(variables) });
+export async function start(args: string[], variables: Record<string, string> = {}, lastLabel = "Data", bin = BIN) {
+  const child = spawn(bin, args, { env: cleanEnvironment(variables) });
   // As under a process manager, its input stays open. Whatever is there is not the server's to read.
   child.stdin.on("error", () => undefined).write("not a row\n");
   const exited = once(child, "exit");

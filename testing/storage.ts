@@ -3,7 +3,10 @@ import { pino } from "pino";
 import { Registry } from "prom-client";
 import { z } from "zod";
 import { Builder } from "../collector/build/builder";
+import { keeperStorage } from "../collector/build/keeper-storage";
+import { TurnKeeper } from "../collector/build/turn-keeper";
 import { ProblemLog } from "../collector/metrics/problem-log";
+import type { TurnCounter } from "../collector/metrics/turn-counter";
 import { fixedAdmission } from "../collector/receive/admission";
 import { DataManager } from "../collector/upkeep/data-manager";
 import { Roller } from "../collector/upkeep/roller";
@@ -11,9 +14,10 @@ import type { Database } from "../db/clickhouse/pools";
 import { raw, sql } from "../db/clickhouse/sql";
 import { TABLE_NAMES } from "../db/migrations/migrate";
 import { listTurns } from "../db/queries/lists/turns";
+import { encodeRows } from "../db/spans/rows";
 import { insertSpans } from "../db/spans/spans";
 import { tablesOf } from "../db/upkeep/tables";
-import { DEFAULT_SETTINGS } from "../lib/settings";
+import { DEFAULT_SETTINGS, type Settings } from "../lib/settings";
 import { contentFilter } from "../lib/spans/content";
 import { ALL_TRACES } from "../lib/spans/shard";
 import type { Span } from "../lib/spans/span";
@@ -21,15 +25,29 @@ import { loadBudgets } from "../server/routes/budget/budgets";
 
 const log = pino({ level: "silent" });
 
+/** On this thread, where a test can see into it. */
+export const newKeeper = (
+  db: Database,
+  settings: Settings,
+  problems: ProblemLog,
+  shard = ALL_TRACES,
+  counter?: TurnCounter,
+) =>
+  new TurnKeeper(keeperStorage(db.build), shard, {
+    settings,
+    onNotBuilt: (traceId, error) => problems.countUnreadable(traceId, error),
+    counter,
+  });
+
 export const newBuilder = (
   db: Database,
   settings = DEFAULT_SETTINGS,
   problems = new ProblemLog(db.build, log, new Registry()),
   shard = ALL_TRACES,
-) => new Builder(db.build, settings, problems, log, shard);
+) => new Builder(db.build, () => newKeeper(db, settings, problems, shard), log, shard);
 
 export const store = (db: Database, spans: Span[], receivedMs = Date.now()) =>
-  insertSpans(db.ingest, spans.map(contentFilter(DEFAULT_SETTINGS)), receivedMs);
+  insertSpans(db.ingest, encodeRows(spans.map(contentFilter(DEFAULT_SETTINGS))), receivedMs);
 
 export const storedTurns = (db: Database) => listTurns(db.read, {}, "oldest", 1_000_000);
 

@@ -1,5 +1,7 @@
 import { Registry } from "prom-client";
 import { Builder } from "../../collector/build/builder";
+import { keeperStorage } from "../../collector/build/keeper-storage";
+import { TurnKeeper } from "../../collector/build/turn-keeper";
 import { ProblemLog } from "../../collector/metrics/problem-log";
 import type { Connections } from "../../db/clickhouse/connections";
 import { findUnexplainedDimensions, storeTurnSettings, withStoredSettings } from "../../db/turns/settings";
@@ -7,7 +9,7 @@ import { ROUTES, type ReplyOf } from "../../lib/api/routes";
 import { InputError } from "../../lib/base/errors";
 import { countOf } from "../../lib/base/wording";
 import type { Settings } from "../../lib/settings";
-import { shardName } from "../../lib/spans/shard";
+import { ALL_TRACES, shardName } from "../../lib/spans/shard";
 import { createLog } from "../../runtime/log";
 import { isRunningServer, withStorage, type Place } from "../client/data-place";
 import { askServer, postToServer } from "../client/server-client";
@@ -22,7 +24,8 @@ export async function rebuild(place: Place): Promise<void> {
     await storeTurnSettings(db.upkeep, settings);
     const log = createLog();
     const problems = new ProblemLog(db.build, log, new Registry());
-    const builder = new Builder(db.build, settings, problems, log);
+    const derivation = { settings, onNotBuilt: problems.countUnreadable.bind(problems) };
+    const builder = new Builder(db.build, () => new TurnKeeper(keeperStorage(db.build), ALL_TRACES, derivation), log);
     await rebuildPages((cursor) => builder.rebuildPage(cursor)).finally(() => problems.close());
   });
 }

@@ -1,10 +1,11 @@
-import type { Connections } from "../../db/clickhouse/connections";
+import { REPLICA_LAG_SECONDS, type Connections } from "../../db/clickhouse/connections";
 import { loadCheckpoint, saveCheckpoint } from "../../db/spans/checkpoints";
-import { batchesSince, spansOfBatches, type Batch } from "../../db/spans/spans";
-import { greatest, sum } from "../../lib/base/collections";
-import { ALL_TRACES, ownsTrace } from "../../lib/spans/shard";
-import type { Span } from "../../lib/spans/span";
+import { joinRows, type SpanRows } from "../../db/spans/rows";
+import { batchesSince, rowsOfBatches, type Batch } from "../../db/spans/spans";
+import { greatest, isPresent, sum } from "../../lib/base/collections";
+import { ALL_TRACES } from "../../lib/spans/shard";
 import { FreshBatches, keyOf } from "./fresh-batches";
+import type { Keeper, Unbuilt } from "./turn-keeper";
 
 /** Inserts do not become visible in the order of their stamps, so each poll looks this far behind the checkpoint. */
 export const LATE_INSERT_WINDOW_MS = 60_000;
@@ -12,17 +13,8 @@ export const LATE_INSERT_WINDOW_MS = 60_000;
 const SPANS_PER_STEP = 20_000;
 const BATCHES_PER_STEP = 2000;
 const SAVE_EVERY_MS = 5000;
-/** A replica that lags by more does not answer. */
-const REPLICA_LAG_MS = 5000;
 
-export interface Taker {
-  /** Any read of storage that begins after `readableMs`, by `performance.now()`, finds all of these spans. */
-  absorb(spans: Span[], readableMs: number): Promise<unknown>;
-  /** It has dealt with all that it was given before this, by `performance.now()`. */
-  readonly putOffSinceMs: number;
-}
-
-/** How far a step got, which counts once the taker has dealt with what it had at the time. */
+/** How far a step got, which counts once the keeper has dealt with what it had at the time. */
 interface Reached {
   checkpointMs: number;
   handedUntilMs: number;
@@ -30,19 +22,16 @@ interface Reached {
 }
 
 interface Known extends Batch {
+  listedMs: number;
   readableMs: number;
   isHandedOver: boolean;
 }
 
 /** Hands over every stored span at least once, across restarts too. */
 export class BatchFollower {
-  /** Spans that are stored but not handed over yet, as of the last poll. */
-  backlog = 0;
-  /** Those of them from before the checkpoint that this process started at, which nearly all have their turns. */
-  replaying = 0;
   /** Every span that was acknowledged before this has its turns. 0 until a step shows that. */
   builtUntilMs = 0;
-  #startMs: number | undefined;
+  #unbuilt: Unbuilt = { sinceMs: Infinity, queuedSpans: 0 };
   /** The batches in the window. A large insert can appear in several parts, and is then handed over again. */
   #known = new Map<string, Known>();
   #checkpointMs: number | undefined;
@@ -55,67 +44,80 @@ export class BatchFollower {
     private readonly fresh = new FreshBatches(),
   ) {}
 
-  /** Passes on the next spans, and gives their number. They count as handed over only once the taker has succeeded. */
-  async step(taker: Taker): Promise<number> {
+  /** Stored spans that have no turns yet, as of the last poll, but for those that the keeper has buffered. */
+  get backlog(): number {
+    return sum(this.#unseen().map((batch) => batch.spans)) + this.#unbuilt.queuedSpans;
+  }
+
+  /** The spans that are not handed over yet, and for how long it has known of the oldest. */
+  get lag(): { spans: number; ms: number } {
+    const [unseen, nowMs] = [this.#unseen(), performance.now()];
+    return { spans: sum(unseen.map((batch) => batch.spans)), ms: nowMs - (unseen[0]?.listedMs ?? nowMs) };
+  }
+
+  /** Passes on the next spans, and gives their number. They count as handed over only once the keeper has succeeded. */
+  async step(keeper: Pick<Keeper, "absorb">): Promise<number> {
     // A checkpoint from a clock that has since stepped back would hide new batches.
     const nowMs = Date.now();
     this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), nowMs);
     const listed = await batchesSince(this.db, this.#checkpointMs - LATE_INSERT_WINDOW_MS);
     this.#known = new Map(listed.map((batch) => [keyOf(batch), this.#recognise(batch, nowMs)]));
-    const unseen = [...this.#known.values()].filter((batch) => !batch.isHandedOver);
-    this.backlog = sum(unseen.map((batch) => batch.spans));
-    const startMs = (this.#startMs ??= this.#checkpointMs);
-    this.replaying = sum(unseen.map((batch) => (batch.receivedMs <= startMs ? batch.spans : 0)));
+    const unseen = this.#unseen();
 
     let taken = 0;
     const next = unseen
       .slice(0, BATCHES_PER_STEP)
       .filter((batch, position) => (taken += batch.spans) <= SPANS_PER_STEP || position === 0);
-    const spans = await this.#spansOf(next);
+    const rows = await this.#rowsOf(next);
     // The next step lists them again.
-    if (!spans) return 0;
-    await taker.absorb(spans, greatest(next.map((batch) => batch.readableMs)) ?? Infinity);
-    for (const batch of next) {
-      batch.isHandedOver = true;
-      this.backlog -= batch.spans;
-    }
+    if (!rows) return 0;
+    const [atMs, readableMs] = [performance.now(), greatest(next.map((batch) => batch.readableMs)) ?? Infinity];
+    this.#unbuilt = await keeper.absorb({ ...rows, atMs, readableMs });
+    for (const batch of next) batch.isHandedOver = true;
     // With no backlog, the checkpoint also follows the clock up to a batch that was stamped ahead of it.
-    const newestMs = Math.min((this.backlog === 0 ? listed : next).at(-1)?.receivedMs ?? 0, nowMs);
+    const isLevel = next.length === unseen.length;
+    const newestMs = Math.min((isLevel ? listed : next).at(-1)?.receivedMs ?? 0, nowMs);
     this.#checkpointMs = Math.max(this.#checkpointMs, newestMs);
-    const handedUntilMs = this.backlog === 0 ? nowMs : newestMs;
-    this.#reached.push({ checkpointMs: this.#checkpointMs, handedUntilMs, atMs: performance.now() });
-    this.builtUntilMs = this.#lastBefore(taker.putOffSinceMs)?.handedUntilMs ?? this.builtUntilMs;
-    if (performance.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save(taker);
+    this.#reached.push({ checkpointMs: this.#checkpointMs, handedUntilMs: isLevel ? nowMs : newestMs, atMs });
+    this.builtUntilMs = this.#lastBuilt()?.handedUntilMs ?? this.builtUntilMs;
+    if (performance.now() - this.#saved.atMs >= SAVE_EVERY_MS) await this.save();
     return sum(next.map((batch) => batch.spans));
   }
 
-  async save({ putOffSinceMs }: Taker): Promise<void> {
-    const { checkpointMs } = this.#lastBefore(putOffSinceMs) ?? this.#saved;
+  /** Has the keeper write what it has buffered. */
+  async flush(keeper: Pick<Keeper, "absorb">): Promise<void> {
+    this.#unbuilt = await keeper.absorb({ text: "", count: 0, atMs: performance.now(), readableMs: Infinity });
+  }
+
+  async save(): Promise<void> {
+    const { checkpointMs } = this.#lastBuilt() ?? this.#saved;
     if (checkpointMs !== this.#saved.checkpointMs) {
       await saveCheckpoint(this.db, checkpointMs, this.shard);
       this.#saved = { checkpointMs, atMs: performance.now() };
     }
-    this.#reached = this.#reached.filter(({ atMs }) => atMs >= putOffSinceMs);
+    this.#reached = this.#reached.filter(({ atMs }) => atMs >= this.#unbuilt.sinceMs);
+  }
+
+  #unseen(): Known[] {
+    return [...this.#known.values()].filter((batch) => !batch.isHandedOver);
   }
 
   #recognise(batch: Batch, nowMs: number): Known {
     const known = this.#known.get(keyOf(batch));
     if (known?.spans === batch.spans) return known;
-    const readableMs = performance.now() + Math.max(batch.receivedMs + REPLICA_LAG_MS - nowMs, 0);
-    return { ...batch, readableMs, isHandedOver: false };
+    const listedMs = performance.now();
+    const readableMs = listedMs + Math.max(batch.receivedMs + REPLICA_LAG_SECONDS * 1000 - nowMs, 0);
+    return { ...batch, listedMs, readableMs, isHandedOver: false };
   }
 
-  #lastBefore(putOffSinceMs: number): Reached | undefined {
-    return this.#reached.findLast(({ atMs }) => atMs < putOffSinceMs);
+  #lastBuilt(): Reached | undefined {
+    return this.#reached.findLast(({ atMs }) => atMs < this.#unbuilt.sinceMs);
   }
 
-  async #spansOf(batches: Batch[]): Promise<Span[] | null> {
+  async #rowsOf(batches: Batch[]): Promise<SpanRows | null> {
     const inMemory = batches.map((batch) => this.fresh.take(batch));
     const others = batches.filter((_, position) => !inMemory[position]);
-    const stored = others.length > 0 ? await spansOfBatches(this.db, others, this.shard) : [];
-    if (!stored) return null;
-    return inMemory
-      .flatMap((spans) => spans?.filter(({ traceId }) => ownsTrace(this.shard, traceId)) ?? [])
-      .concat(stored);
+    const stored = others.length > 0 ? await rowsOfBatches(this.db, others, this.shard) : undefined;
+    return stored === null ? null : joinRows([...inMemory, stored].filter(isPresent));
   }
 }

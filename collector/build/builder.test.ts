@@ -1,19 +1,22 @@
 import fc from "fast-check";
 import { Registry } from "prom-client";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { openDatabase } from "../../db/clickhouse/database";
 import { sql } from "../../db/clickhouse/sql";
 import { saveCheckpoint } from "../../db/spans/checkpoints";
 import { encodeJson } from "../../lib/otlp/encode";
-import { settingsSchema } from "../../lib/settings";
+import { DEFAULT_SETTINGS, settingsSchema } from "../../lib/settings";
 import { livekit } from "../../lib/sources/livekit";
+import { ALL_TRACES } from "../../lib/spans/shard";
 import { cleanUp, reportOf, scratchFile, scratchFolder } from "../../testing/command";
 import { byEnd, repeated, spansOf, turnsFrom } from "../../testing/fixtures";
 import { turn } from "../../testing/kit-spans";
 import { emptyTables, newBuilder, store, storedTurns } from "../../testing/storage";
-import { BatchFollower } from "./batch-follower";
+import { KeeperPool } from "../threads/keeper-pool";
+import { Builder } from "./builder";
 import { addBuilderMetrics } from "./builder-metrics";
+import { keeperStorage } from "./keeper-storage";
 
 let db;
 let directory;
@@ -25,7 +28,14 @@ afterAll(async () => {
   await cleanUp();
 });
 
-it("gives the turns of `turnscope report` for any order, batching, duplication and restart", async () => {
+it("gives the turns of `turnscope report` on three threads, for any order, batching, duplication and restart", async () => {
+  const main = { onNotBuilt: expect.unreachable, count: () => undefined };
+  // The storage changes when the database is opened again.
+  for (const name of Object.keys(keeperStorage(db.build)))
+    main[name] = (...args) => keeperStorage(db.build)[name](...args);
+  const keepers = new KeeperPool(main, DEFAULT_SETTINGS, ALL_TRACES, 3);
+  onTestFinished(() => keepers.close());
+  const onThreads = () => new Builder(db.build, () => keepers.reset());
   const calls = [
     repeated("kit", 2),
     repeated("pipecat/edge", 3),
@@ -50,7 +60,7 @@ it("gives the turns of `turnscope report` for any order, batching, duplication a
       .map(({ span, at }) => ({ span, at: at + (disorder * shifts.next().value) / 1000 }))
       .sort((a, b) => a.at - b.at);
     const sent = [];
-    let builder = newBuilder(db);
+    let builder = onThreads();
     while (queue.length > 0) {
       const { size, action } = steps.next().value;
       sent.push(queue.splice(0, size).map(({ span }) => span));
@@ -60,7 +70,7 @@ it("gives the turns of `turnscope report` for any order, batching, duplication a
       if (action === 17) await builder.stop();
       if (action === 18) db = await db.close().then(() => openDatabase({ directory }));
       // At 19 the builder is dropped with no stop, as in a crash.
-      if (action >= 17) builder = newBuilder(db);
+      if (action >= 17) builder = onThreads();
     }
     await builder.catchUp();
     expect(await storedTurns(db)).toEqual(want);
@@ -93,14 +103,17 @@ it("goes on after the clock has stepped back behind its checkpoint", async () =>
   expect(await storedTurns(db)).toHaveLength(20);
 });
 
-it("does not take the spans that it goes over again after a restart for a lag", async () => {
-  const checkpointMs = Date.now() - 10_000;
-  await store(db, spansOf("kit"), checkpointMs);
-  await store(db, spansOf("pipecat/A"), checkpointMs + 1);
-  await saveCheckpoint(db.build, checkpointMs);
-  const follower = new BatchFollower(db.build);
-  await expect(follower.step({ absorb: () => Promise.reject(new Error("busy")) })).rejects.toThrow("busy");
-  expect(follower.backlog - follower.replaying).toBe(spansOf("pipecat/A").length);
+it.each([
+  ["a large backlog that has waited", 50_001, 15_001, true],
+  ["a large backlog, however old, that it has only just met", 50_001, 14_000, false],
+  ["a small backlog that has waited", 50_000, 600_000, false],
+])("knows whether it lags with %s", async (_name, spans, waitedMs, isLagging) => {
+  await store(db, Array(spans).fill({ ...turn({})[0], attributes: {}, resource: {} }), Date.now() - 3_600_000);
+  const builder = new Builder(db.build, () => ({ absorb: () => Promise.reject(new Error("stuck")) }));
+  const now = vi.spyOn(performance, "now").mockReturnValue(0);
+  await expect(builder.catchUp()).rejects.toThrow("stuck");
+  now.mockReturnValue(waitedMs);
+  expect(builder.isLagging).toBe(isLagging);
 });
 
 it("loads a call once after a restart, however many steps its backlog takes", async () => {
@@ -113,10 +126,9 @@ it("loads a call once after a restart, however many steps its backlog takes", as
     await store(db, spans.slice(10 + part * 80, part === 2 ? undefined : 90 + part * 80), Date.now() - 15_000);
     if (part < 2) await store(db, others, Date.now() - 15_000);
   }
-  const queries = vi.spyOn(db.build, "rows");
+  const queries = vi.spyOn(db.build, "text");
   await newBuilder(db).catchUp();
-  const loads = queries.mock.calls.filter(([, { text }]) => /resource\s+FROM spans WHERE .*trace IN/.test(text));
-  expect(loads.filter(([, { text }]) => text.includes(spans[0].traceId))).toHaveLength(1);
+  expect(queries.mock.calls.filter(([{ text }]) => text.includes(spans[0].traceId))).toHaveLength(1);
   expect((await storedTurns(db)).map(({ latencyMs }) => latencyMs)).toEqual(
     turnsFrom(spans).map(({ latencyMs }) => latencyMs),
   );
@@ -169,11 +181,11 @@ it("counts a trace that a reader cannot handle, and goes on with the others", as
   vi.spyOn(livekit, "read").mockImplementation(() => {
     throw new Error("a bug");
   });
-  const problems = { count: vi.fn() };
+  const problems = { countUnreadable: vi.fn() };
   await store(db, [...spansOf("livekit/A"), ...spansOf("kit")]);
   await newBuilder(db, undefined, problems).catchUp();
   expect(await storedTurns(db)).toHaveLength(20);
-  expect(problems.count).toHaveBeenCalledWith("unreadable_trace", 0, expect.stringContaining("a bug"));
+  expect(problems.countUnreadable).toHaveBeenCalledWith(spansOf("livekit/A")[0].traceId, new Error("a bug"));
 });
 
 it("writes turns that lie on more days than one insert may touch", async () => {

@@ -1,23 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Connections } from "../../db/clickhouse/connections";
 import { traceIdsAfter } from "../../db/spans/spans";
 import type { ReplyOf } from "../../lib/api/routes";
 import { messageOf } from "../../lib/base/errors";
-import type { Settings } from "../../lib/settings";
+import { LIMITS } from "../../lib/limits";
 import { ALL_TRACES, ownsTrace } from "../../lib/spans/shard";
-import type { ProblemLog } from "../metrics/problem-log";
-import type { TurnCounter } from "../metrics/turn-counter";
 import { BatchFollower } from "./batch-follower";
 import { FreshBatches } from "./fresh-batches";
-import { BUSY_SPANS } from "./put-off-spans";
-import { TurnKeeper } from "./turn-keeper";
+import { BUSY_SPANS, type Keeper } from "./turn-keeper";
 
 const POLL_MS = 200;
 /** A step costs several queries however few its spans, so one that had many is followed by a longer rest. */
 const BUSY_POLL_MS = 500;
 const RETRY_MS = 1000;
-export const MOST_BACKLOG_SPANS = 500_000;
+/** A smaller backlog is soon made up, however long the builder has been held up. */
+export const LEAST_LAGGING_SPANS = 50_000;
 const TRACES_PER_REBUILD_PAGE = 200;
 
 /** Follows newly stored spans and keeps their turns up to date. */
@@ -26,18 +25,16 @@ export class Builder {
   /** When a step last succeeded. An idle builder steps too. */
   lastStepMs = Date.now();
   #follower!: BatchFollower;
-  #keeper!: TurnKeeper;
-  #latest: Promise<unknown> = Promise.resolve();
+  #keeper!: Keeper;
+  readonly #inTurn = pLimit(1);
   #running: Promise<void> | undefined;
   #stopping = false;
 
   constructor(
     private readonly db: Connections,
-    private readonly settings: Settings,
-    private readonly problems: ProblemLog,
+    private readonly newKeeper: () => Keeper,
     private readonly log: Logger,
     private readonly shard = ALL_TRACES,
-    private readonly counter?: TurnCounter,
   ) {
     this.forget();
   }
@@ -46,9 +43,7 @@ export class Builder {
   forget(): void {
     this.fresh = new FreshBatches();
     this.#follower = new BatchFollower(this.db, this.shard, this.fresh);
-    const onNotBuilt = (traceId: string, error: unknown): void =>
-      this.problems.count("unreadable_trace", 0, `Trace ${traceId}: ${messageOf(error)}`);
-    this.#keeper = new TurnKeeper(this.db, this.settings, onNotBuilt, this.counter);
+    this.#keeper = this.newKeeper();
   }
 
   get backlog(): number {
@@ -60,7 +55,8 @@ export class Builder {
   }
 
   get isLagging(): boolean {
-    return this.backlog - this.#follower.replaying > MOST_BACKLOG_SPANS;
+    const { spans, ms } = this.#follower.lag;
+    return spans > LEAST_LAGGING_SPANS && ms > LIMITS.builderLagSeconds * 1000;
   }
 
   start(): void {
@@ -69,9 +65,8 @@ export class Builder {
 
   /** Resolves once every span stored before the call has its turns. */
   async catchUp(): Promise<void> {
-    do await this.#step();
-    while (this.backlog > 0);
-    await this.betweenSteps(() => this.#keeper.absorb([]));
+    // A step with no spans builds what is buffered.
+    while ((await this.#step()) + this.backlog > 0);
   }
 
   /** A page at a time, so that live calls get their share of the builder in between. */
@@ -88,8 +83,8 @@ export class Builder {
     this.#stopping = true;
     await this.#running;
     await this.betweenSteps(async () => {
-      await this.#keeper.absorb([]);
-      await this.#follower.save(this.#keeper);
+      await this.#follower.flush(this.#keeper);
+      await this.#follower.save();
     }).catch((error: unknown) => {
       this.log.warn(`The builder's checkpoint was not saved, so it will go over some spans again: ${messageOf(error)}`);
     });
@@ -101,14 +96,8 @@ export class Builder {
   }
 
   /** The same, for work on its turns. */
-  withKeeper<Result>(work: (keeper: TurnKeeper) => Promise<Result>): Promise<Result> {
+  withKeeper<Result>(work: (keeper: Keeper) => Promise<Result>): Promise<Result> {
     return this.betweenSteps(() => work(this.#keeper));
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#latest.then(work);
-    this.#latest = result.catch(() => undefined);
-    return result;
   }
 
   async #run(): Promise<void> {

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { FreshBatches } from "./fresh-batches";
+import { FreshBatches, MOST_CHARACTERS } from "./fresh-batches";
 
-const SPANS = Array(10_000).fill({});
-const batchAt = (seconds) => ({ receivedMs: seconds * 1000, batch: 1, spans: SPANS.length });
+const SPANS = { text: { length: MOST_CHARACTERS / 6 }, count: 10_000 };
+const batchAt = (seconds) => ({ receivedMs: seconds * 1000, batch: 1, spans: SPANS.count });
 
 function holding(seconds) {
   const fresh = new FreshBatches();

@@ -13,7 +13,7 @@ import { cleanUp, scratchFolder } from "../../testing/command";
 import { fixture, spansOf, turnsFrom } from "../../testing/fixtures";
 import { turn } from "../../testing/kit-spans";
 import { storeTurns } from "../../testing/made-up-turns";
-import { emptyTables, newBuilder, newDataManager, rollUp, store, storedTurns } from "../../testing/storage";
+import { emptyTables, newBuilder, newDataManager, newKeeper, rollUp, store, storedTurns } from "../../testing/storage";
 import { Builder } from "./builder";
 import { Rederiver } from "./rederiver";
 
@@ -72,7 +72,11 @@ it("leaves each shard its own traces, and another split nothing once all are don
 it("adds the turns that were missed, without counting them as new traffic", async () => {
   await store(db, spansOf("kit"));
   const counter = { see: vi.fn() };
-  const builder = new Builder(db.build, DEFAULT_SETTINGS, { count: vi.fn() }, log, ALL_TRACES, counter);
+  const builder = new Builder(
+    db.build,
+    () => newKeeper(db, DEFAULT_SETTINGS, { countUnreadable: vi.fn() }, ALL_TRACES, counter),
+    log,
+  );
   await new Rederiver(db.build, builder, log).catchUp();
   expect(await storedTurns(db)).toHaveLength(20);
   expect(counter.see).not.toHaveBeenCalled();

@@ -6,9 +6,8 @@ import { loadCheckpoint } from "../../db/spans/checkpoints";
 import { DEFAULT_SETTINGS } from "../../lib/settings";
 import { cleanUp, scratchFolder } from "../../testing/command";
 import { request, turn } from "../../testing/kit-spans";
-import { emptyTables, newBuilder, store } from "../../testing/storage";
+import { emptyTables, newBuilder, newKeeper, store } from "../../testing/storage";
 import { BatchFollower } from "./batch-follower";
-import { TurnKeeper } from "./turn-keeper";
 
 const CALLS = 500;
 const HOUR_AGO = Date.now() - 3_600_000;
@@ -36,7 +35,10 @@ const counts = async () => {
 beforeAll(async () => void (db = await openDatabase({ directory: scratchFolder() })));
 beforeEach(async () => {
   await emptyTables(db);
-  [follower, keeper] = [new BatchFollower(db.build), new TurnKeeper(db.build, DEFAULT_SETTINGS, expect.unreachable)];
+  [follower, keeper] = [
+    new BatchFollower(db.build),
+    newKeeper(db, DEFAULT_SETTINGS, { countUnreadable: expect.unreachable }),
+  ];
   for (const [minutes, spans] of [first, itsRequests].entries()) {
     await store(db, inEveryCall(spans), HOUR_AGO + minutes * 60_000);
     await follower.step(keeper);
@@ -51,30 +53,29 @@ afterAll(async () => {
 
 it("when busy, builds a turn once its own span has come, without loading anything", async () => {
   expect(await counts()).toEqual({ turns: CALLS, measured: CALLS });
-  const queries = vi.spyOn(db.build, "rows");
+  const queries = vi.spyOn(db.build, "text");
   await store(db, inEveryCall([second]), HOUR_AGO + 120_000);
   await follower.step(keeper);
   expect(await counts()).toEqual({ turns: 2 * CALLS, measured: 2 * CALLS });
   expect((await summaryOf(db.read, {})).stagesMs.llm).toMatchObject({ count: CALLS, max: 300 });
-  expect(queries.mock.calls.map(([, query]) => query.text).join()).not.toContain("FROM spans WHERE trace IN");
+  expect(queries.mock.calls.map(([query]) => query.text).join()).not.toContain("FROM spans WHERE trace IN");
 });
 
-it("builds what it put off as soon as it has nothing else to do", async () => {
+it("builds what it buffered as soon as it has nothing else to do", async () => {
   await follower.step(keeper);
   expect(await counts()).toEqual({ turns: 2 * CALLS, measured: CALLS });
 });
 
-it("saves no checkpoint past what it has put off, so a crash loses none of it", async () => {
-  await store(db, [{ ...first[0], traceId: "f".repeat(32) }], HOUR_AGO + 600_000);
-  const now = vi.spyOn(performance, "now").mockReturnValue(keeper.putOffSinceMs + 1);
-  await follower.step(keeper).finally(() => now.mockRestore());
-  await follower.save(keeper);
+it("saves no checkpoint past what it has buffered, so a crash loses none of it", async () => {
+  await store(db, Array(200).fill({ ...first[0], traceId: "f".repeat(32) }), HOUR_AGO + 600_000);
+  await follower.step(keeper);
+  await follower.save();
   expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO);
   await newBuilder(db).catchUp();
   expect(await counts()).toEqual({ turns: 2 * CALLS + 1, measured: CALLS + 1 });
 });
 
-it("counts nothing as built that it has put off", async () => {
+it("counts nothing as built that it has buffered", async () => {
   const beforeMs = follower.builtUntilMs;
   await store(db, inEveryCall([second]), HOUR_AGO + 120_000);
   await follower.step(keeper);
@@ -92,7 +93,7 @@ it("counts nothing as built that it has put off", async () => {
 it("counts nothing as built that is still in its backlog", async () => {
   await follower.step(keeper);
   for (const minutes of [2, 3]) await store(db, Array(15_000).fill(first[0]), HOUR_AGO + minutes * 60_000);
-  await follower.step({ absorb: async () => undefined, putOffSinceMs: Infinity });
+  await follower.step({ absorb: async () => ({ sinceMs: Infinity, queuedSpans: 0 }) });
   expect([follower.backlog, follower.builtUntilMs]).toEqual([15_000, HOUR_AGO + 120_000]);
 });
 
@@ -102,7 +103,7 @@ it("lets its checkpoint reach a batch that a receiver stamped ahead of the build
   await follower.step(keeper);
   vi.spyOn(Date, "now").mockReturnValue(stampMs + 1000);
   await follower.step(keeper);
-  await follower.save(keeper);
+  await follower.save();
   expect(await loadCheckpoint(db.read)).toBe(stampMs);
 });
 
@@ -123,12 +124,12 @@ async function stepWithHeldWrite() {
 it("when busy, moves on while a write is under way, but saves no checkpoint past it", async () => {
   const acceptedMs = await aMomentLater();
   const write = await stepWithHeldWrite();
-  await follower.save(keeper);
+  await follower.save();
   expect(follower.builtUntilMs).toBeLessThan(acceptedMs);
   expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO);
   write.resolve();
   await follower.step(keeper);
-  await follower.save(keeper);
+  await follower.save();
   expect(await loadCheckpoint(db.read)).toBe(HOUR_AGO + 120_000);
   expect(follower.builtUntilMs).toBeGreaterThanOrEqual(acceptedMs);
 });
@@ -136,8 +137,20 @@ it("when busy, moves on while a write is under way, but saves no checkpoint past
 it("builds again the turns of a write that fails after it has moved on", async () => {
   (await stepWithHeldWrite()).reject(new Error("disk full"));
   await expect(follower.step(keeper)).rejects.toThrow("disk full");
-  await follower.save(keeper);
+  await follower.save();
   expect([await loadCheckpoint(db.read), await counts()]).toEqual([HOUR_AGO, { turns: CALLS, measured: CALLS }]);
-  await follower.step(keeper);
+  do await follower.step(keeper);
+  while (follower.backlog > 0);
   expect(await counts()).toEqual({ turns: 2 * CALLS, measured: 2 * CALLS });
+});
+
+it("after a restart, builds a new call before it has loaded all the calls that were going on", async () => {
+  [follower, keeper] = [new BatchFollower(db.build), newKeeper(db, DEFAULT_SETTINGS, {})];
+  await store(db, [{ ...first[0], traceId: "f".repeat(32) }], HOUR_AGO + 120_000);
+  await follower.step(keeper);
+  await keeper.idle();
+  expect((await summaryOf(db.read, { conversationId: "f".repeat(32) })).turns).toBe(1);
+  expect([follower.backlog > 0, follower.builtUntilMs]).toEqual([true, 0]);
+  while (follower.backlog > 0) await follower.step(keeper);
+  expect(await counts()).toEqual({ turns: 2 * CALLS + 1, measured: CALLS + 1 });
 });

@@ -1,46 +1,36 @@
-import { setImmediate } from "node:timers/promises";
-import { LRUCache } from "lru-cache";
-import type { Connections } from "../../db/clickhouse/connections";
-import { changingTurns } from "../../db/rollups/changes";
-import { expiredAmong } from "../../db/spans/expired-traces";
-import { knownAmong, noteTraces } from "../../db/spans/known-traces";
-import { cutsOfTraces, spansOfTraces } from "../../db/spans/spans";
-import {
-  marksOfTraces,
-  revisionOf,
-  tombstoneOf,
-  writeRevisions,
-  type Revision,
-  type RowMark,
-} from "../../db/turns/rows";
-import { greatest, groupBy } from "../../lib/base/collections";
-import { countDistinct, LIMITS, LONG_TRACE } from "../../lib/limits";
-import type { Settings } from "../../lib/settings";
+// A trace's new spans go one of three ways:
+//
+//   they only add to an open turn   ─▶ its buffer, until a span comes that can close the turn, or time is up
+//   its call is held, or is new     ─▶ derived in this step
+//   otherwise, as after a restart   ─▶ the trace joins a queue to be loaded whole, which holds up no other call
+import { linesByTrace, parseLine, type SpanRows } from "../../db/spans/rows";
+import { sum } from "../../lib/base/collections";
+import { LIMITS } from "../../lib/limits";
+import { ownsTrace, type Shard } from "../../lib/spans/shard";
 import type { Span } from "../../lib/spans/span";
-import { canWait, continueLiveCall, openLiveCall, type LiveCall, type Step } from "../../lib/turns/live-call";
-import type { Change, TurnCounter } from "../metrics/turn-counter";
-import { BUSY_SPANS, PutOffSpans } from "./put-off-spans";
+import { HeldCalls, type Derivation, type Reopened } from "./held-calls";
+import type { KeeperStorage } from "./keeper-storage";
 
-const MOST_HELD_SPANS = 500_000;
-const HELD_FOR_MS = 5 * 60_000;
-/** Long enough for an engine's last spans. */
-const ENDED_HELD_FOR_MS = 10_000;
+/** With fewer in a step there is time to derive every turn as it stands, which shows it sooner. */
+export const BUSY_SPANS = 200;
+/** Most turns are over by then, and a hang is not judged any sooner. */
+export const LONGEST_BUFFERED_MS = 15_000;
 const TRACES_PER_LOAD = 200;
-/** Then it lets the process answer requests. */
-const TRACES_AT_ONCE = 50;
 
 const EXPIRED = "Some of its spans have expired, so its turns stay as they are";
 
-/** What the table holds for a trace's open turns. */
-interface Stored {
-  marks: RowMark[];
-  version: number;
-  /** How many spans its turns come from, or more if some came twice. */
-  spans: number;
-  /** In a trace with too many, those that start from here on are left out. */
-  cutUs?: number;
-  /** When it was last read whole, by `performance.now()`. */
-  loadedMs?: number;
+/** Spans that are already stored. With none, all that is buffered is built. Times are the main thread's `performance.now()`. */
+export interface Handover extends SpanRows {
+  atMs: number;
+  /** Any read of storage that begins after this finds all of these spans. */
+  readableMs: number;
+}
+
+export interface Unbuilt {
+  /** The `atMs` of the oldest handover whose turns are not all written. */
+  sinceMs: number;
+  /** Those of the traces in the queue. */
+  queuedSpans: number;
 }
 
 export interface Tally {
@@ -48,239 +38,204 @@ export interface Tally {
   rowsWritten: number;
 }
 
-/** What a busy step left to be written while the next one is derived. */
-interface Unwritten {
-  traceIds: string[];
-  sinceMs: number;
-  /** Null once it has failed. */
-  write: Promise<void> | null;
+/** Keeps the turns table equal to what the stored spans give. Calls must not overlap. */
+export interface Keeper {
+  absorb(handover: Handover): Promise<Unbuilt>;
+  /** Resolves once no write of its own is under way. A failure is left to the next step. */
+  idle(): Promise<void>;
+  /** Derives these traces afresh from storage, but for those of which retention has taken a part. */
+  rebuild(traceIds: string[]): Promise<Tally>;
+  /** As `rebuild`, for old traces: they take no room from live calls, and no turn of theirs is counted as new. */
+  correct(traceIds: string[]): Promise<Tally>;
 }
 
-/** Keeps the turns table equal to what the stored spans give. Calls must not overlap. */
-export class TurnKeeper {
-  readonly #held = new LRUCache<string, Stored & { call: LiveCall }>({
-    maxSize: MOST_HELD_SPANS,
-    sizeCalculation: ({ call }) => call.spans.length + 1,
-    ttl: HELD_FOR_MS,
-  });
-  readonly #putOff = new PutOffSpans((traceId, spans) => {
-    const call = this.#held.get(traceId)?.call;
-    return call !== undefined && canWait(call, spans);
-  });
-  #unwritten: Unwritten | undefined;
-  #purgedAtMs = 0;
-  /** The traces that `correct` is at, less the live ones. */
-  #past = new Set<string>();
+interface Buffered {
+  spans: Span[];
+  sinceMs: number;
+}
+
+interface Pending {
+  sinceMs: number;
+  spans: number;
+  /** The rows that the table holds for it are known to have been written in full. */
+  isSure?: boolean;
+}
+
+export class TurnKeeper implements Keeper {
+  readonly #calls: HeldCalls;
+  /** The longest waiting first. */
+  readonly #buffers = new Map<string, Buffered>();
+  readonly #queue = new Map<string, Pending>();
+  /** A busy step leaves its rows to be written while the next one is derived. */
+  #writing: { traces: Map<string, Pending>; done: Promise<void> } | undefined;
 
   constructor(
-    private readonly db: Connections,
-    private readonly settings: Settings,
-    private readonly onNotBuilt: (traceId: string, error: unknown) => void,
-    private readonly counter?: TurnCounter,
-  ) {}
-
-  /** Takes in spans that are already stored. With none, it builds and writes all that it had put off. */
-  async absorb(spans: Span[], readableMs = Infinity): Promise<void> {
-    if (this.#unwritten?.write === null) await this.#finishWriting();
-    const nowMs = performance.now();
-    // After a restart, a trace is loaded at its first span, and the rest of the backlog tells nothing new of it.
-    const isNew = ({ traceId }: Span): boolean => (this.#held.peek(traceId)?.loadedMs ?? -Infinity) <= readableMs;
-    const due = this.#putOff.dueWith(spans.filter(isNew), nowMs);
-    const revisions: Revision[] = [];
-    const toLoad: string[] = [];
-    const notHeld = new Set<string>();
-    for (const [traceId, all] of due)
-      if (!this.#held.has(traceId) && all.length <= LIMITS.spansPerTrace) notHeld.add(traceId);
-    // Storage answers while the held calls are derived.
-    const meeting = this.#meet([...notHeld]);
-    meeting.catch(() => undefined);
-    for (const [position, [traceId, all]] of [...due].entries()) {
-      if (position % TRACES_AT_ONCE === TRACES_AT_ONCE - 1) await setImmediate();
-      if (notHeld.has(traceId)) continue;
-      const held = this.#held.get(traceId);
-      const cutUs = held?.cutUs;
-      const arrived = cutUs === undefined ? all : all.filter(({ startUs }) => startUs < cutUs);
-      if (arrived.length < all.length) this.onNotBuilt(traceId, LONG_TRACE);
-      if (arrived.length === 0) continue;
-      const count = (held?.spans ?? 0) + arrived.length;
-      if (count > LIMITS.spansPerTrace) {
-        toLoad.push(traceId);
-        continue;
-      }
-      const step = held && this.#guarded(traceId, () => continueLiveCall(held.call, arrived, this.settings));
-      if (step) this.#revise(traceId, { ...held, spans: count }, step, revisions);
-      else toLoad.push(traceId);
-    }
-    await this.#forgettingOnFailure(async () => {
-      const known = await meeting;
-      for (const traceId of notHeld) {
-        const arrived = due.get(traceId) ?? [];
-        // Any other stored spans of a new trace are still to be handed over, so it needs no loading.
-        if (known.has(traceId)) toLoad.push(traceId);
-        else this.#open(traceId, arrived, { marks: [], version: 0, spans: arrived.length }, revisions);
-      }
-    });
-    await this.#finishWriting();
-    const write = writeRevisions(this.db, revisions);
-    write.catch(() => undefined);
-    this.#unwritten = { traceIds: [...due.keys()], sinceMs: Math.min(this.putOffSinceMs, nowMs), write };
-    if (spans.length < BUSY_SPANS || toLoad.length > 0) await this.#finishWriting();
-    await this.#reload(toLoad);
-    this.#putOff.forget(due.keys());
-    if (nowMs - this.#purgedAtMs < ENDED_HELD_FOR_MS / 2) return;
-    this.#purgedAtMs = nowMs;
-    this.#held.purgeStale();
+    private readonly storage: KeeperStorage,
+    private readonly shard: Shard,
+    private readonly derivation: Derivation,
+  ) {
+    this.#calls = new HeldCalls(derivation);
   }
 
-  /** Since when it has had spans whose turns are not written yet, by `performance.now()`. */
-  get putOffSinceMs(): number {
-    return Math.min(this.#putOff.sinceMs, this.#unwritten?.sinceMs ?? Infinity);
-  }
-
-  /** Resolves once no write of its own is under way. A failure is left to the next step. */
-  async idle(): Promise<void> {
-    await this.#unwritten?.write?.catch(() => undefined);
-  }
-
-  /** Derives these traces afresh from storage, but for those of which retention has taken a part. */
-  async rebuild(traceIds: string[]): Promise<Tally> {
-    await this.#finishWriting();
-    return this.#rebuild(traceIds);
-  }
-
-  /** As `rebuild`, for old traces: they take no room from live calls, and no turn of theirs is counted as new. */
-  async correct(traceIds: string[]): Promise<void> {
-    await this.#finishWriting();
-    this.#past = new Set(traceIds.filter((traceId) => !this.#held.has(traceId)));
-    await this.#rebuild(traceIds).finally(() => this.#past.clear());
-  }
-
-  /** If the last write failed, so does this, and the next call builds its traces from storage. */
-  async #finishWriting(): Promise<void> {
-    if (!this.#unwritten) return;
-    const { traceIds, write } = this.#unwritten;
-    this.#unwritten.write = null;
-    await (write ? this.#forgettingOnFailure(() => write) : this.#reload(traceIds));
-    this.#unwritten = undefined;
-  }
-
-  /** It empties the list as it goes, so that after a failure only the rest is left. */
-  async #reload(traceIds: string[]): Promise<void> {
-    while (traceIds.length > 0) {
-      await this.#rebuild(traceIds.slice(0, TRACES_PER_LOAD), (traceId) => this.onNotBuilt(traceId, EXPIRED));
-      traceIds.splice(0, TRACES_PER_LOAD);
-    }
-  }
-
-  async #rebuild(traceIds: string[], onExpired?: (traceId: string) => void): Promise<Tally> {
-    const expired = await expiredAmong(this.db, traceIds);
-    for (const traceId of expired) {
-      this.#held.delete(traceId);
-      onExpired?.(traceId);
-    }
-    const whole = traceIds.filter((traceId) => !expired.has(traceId));
-    return whole.length > 0 ? this.#load(whole) : { turns: 0, rowsWritten: 0 };
-  }
-
-  async #load(traceIds: string[]): Promise<Tally> {
-    const loadedMs = performance.now();
-    const cutsUs = await cutsOfTraces(this.db, traceIds);
-    const spans = groupBy(await spansOfTraces(this.db, traceIds, cutsUs), (span) => span.traceId);
-    for (const traceId of cutsUs.keys()) {
-      this.onNotBuilt(traceId, LONG_TRACE);
-      spans.set(traceId, spans.get(traceId) ?? []);
-    }
-    const stored = await marksOfTraces(this.db, traceIds);
-    const rows = groupBy(stored, (mark) => mark.traceId);
-    // A write from before a crash or a failure may have landed after its notice to the rollups ran out.
-    const unsureMs = stored.filter(({ traceId }) => !this.#held.has(traceId)).map(({ atMs }) => atMs);
-    await noteTraces(
-      this.db,
-      [...spans.keys()].filter((traceId) => !rows.has(traceId)),
+  async absorb(handover: Handover): Promise<Unbuilt> {
+    const isBusy = handover.count >= BUSY_SPANS;
+    const due = this.#takeDue(handover, isBusy);
+    const traces = new Map(
+      [...due].map(([id, { spans, sinceMs }]): [string, Pending] => [id, { sinceMs, spans: spans.length }]),
     );
-    const revisions: Revision[] = [];
-    let turns = 0;
-    for (const [traceId, ofTrace] of spans) {
-      const known = rows.get(traceId) ?? [];
-      const marks = known.filter((row) => !row.isDeleted);
-      turns += this.#open(
-        traceId,
-        ofTrace,
-        {
-          marks,
-          version: greatest(known.map((row) => row.newest)) ?? 0,
-          spans: countDistinct(ofTrace),
-          cutUs: cutsUs.get(traceId),
-          loadedMs,
-        },
-        revisions,
-      );
-    }
-    await this.#forgettingOnFailure(() => changingTurns(this.db, unsureMs, () => writeRevisions(this.db, revisions)));
-    return { turns, rowsWritten: revisions.length };
-  }
-
-  /** Gives those that a builder has met before, and notes the others. */
-  async #meet(traceIds: string[]): Promise<Set<string>> {
-    const known = await knownAmong(this.db, traceIds);
-    await noteTraces(
-      this.db,
-      traceIds.filter((traceId) => !known.has(traceId)),
-    );
-    return known;
-  }
-
-  /** Gives the number of its turns. */
-  #open(traceId: string, spans: Span[], stored: Stored, revisions: Revision[]): number {
-    const step = this.#guarded(traceId, () => openLiveCall(spans, this.settings));
-    if (step) this.#revise(traceId, stored, step, revisions);
-    return step?.turns.length ?? 0;
-  }
-
-  /** One trace that a reader cannot handle must not stop all the others. */
-  #guarded(traceId: string, derive: () => Step | null): Step | null {
     try {
-      return derive();
+      await this.#derive(due);
+      await this.#finishWriting();
+      // A call is loaded about once, so twice what went to held calls keeps the queue from growing.
+      const heldSpans = sum([...traces].map(([traceId, { spans }]) => (this.#calls.has(traceId) ? spans : 0)));
+      const unsureMs = await this.#loadQueued(2 * heldSpans, traces);
+      const revisions = this.#calls.takeRevisions();
+      const done = revisions.length + unsureMs.length > 0 ? this.storage.write(revisions, unsureMs) : Promise.resolve();
+      done.catch(() => undefined);
+      this.#writing = { traces, done };
     } catch (error) {
-      this.#held.delete(traceId);
-      this.onNotBuilt(traceId, error);
-      return null;
-    }
-  }
-
-  #revise(traceId: string, stored: Stored, step: Step, revisions: Revision[]): void {
-    const version = stored.version + 1;
-    const changes: Change[] = [];
-    const rowOf = ({ id, atMs }: RowMark): string => `${id}@${atMs}`;
-    const stale = new Map(stored.marks.slice(step.unchanged).map((mark) => [rowOf(mark), mark]));
-    const marks = stored.marks.slice(0, step.unchanged);
-    for (const turn of step.turns) {
-      const revision = revisionOf(turn, version);
-      const row = rowOf(revision);
-      if (stale.get(row)?.digest !== revision.digest) {
-        revisions.push(revision);
-        changes.push({ id: turn.id, turn });
-      }
-      stale.delete(row);
-      marks.push({ id: revision.id, atMs: revision.atMs, digest: revision.digest });
-    }
-    for (const mark of stale.values()) {
-      revisions.push(tombstoneOf(mark, version));
-      changes.push({ id: mark.id, turn: null });
-    }
-    if (this.#past.has(traceId)) return;
-    this.counter?.see(changes, stored.marks, Date.now());
-    const ttl = step.turns.at(-1)?.endsCall ? ENDED_HELD_FOR_MS : HELD_FOR_MS;
-    this.#held.set(traceId, { ...stored, call: step.next, marks: marks.slice(step.settled), version }, { ttl });
-  }
-
-  async #forgettingOnFailure(write: () => Promise<void>): Promise<void> {
-    try {
-      await write();
-    } catch (error) {
-      // Some of the rows may have landed, so what is held no longer says what is stored.
-      this.#held.clear();
+      this.#calls.takeRevisions();
+      this.#distrust(traces);
       throw error;
     }
+    if (!isBusy) await this.#finishWriting();
+    return this.#unbuilt();
+  }
+
+  async idle(): Promise<void> {
+    await this.#writing?.done.catch(() => undefined);
+  }
+
+  rebuild(traceIds: string[]): Promise<Tally> {
+    return this.#rebuild(traceIds, () => true);
+  }
+
+  correct(traceIds: string[]): Promise<Tally> {
+    return this.#rebuild(traceIds, (traceId) => this.#calls.has(traceId) || this.#queue.has(traceId));
+  }
+
+  #takeDue({ text, count, atMs, readableMs }: Handover, isBusy: boolean): Map<string, Buffered> {
+    const due = new Map<string, Buffered>();
+    for (const [traceId, lines] of linesByTrace(text)) {
+      if (!ownsTrace(this.shard, traceId)) continue;
+      const queued = this.#queue.get(traceId);
+      if (queued) queued.spans += lines.length;
+      // A load finds these spans in storage.
+      if (queued || this.#calls.wasLoadedAfter(traceId, readableMs)) continue;
+      const arrived = lines.map(parseLine);
+      const buffer = this.#buffers.get(traceId) ?? { spans: [], sinceMs: atMs };
+      buffer.spans = buffer.spans.concat(arrived);
+      if (isBusy && this.#calls.canWait(traceId, arrived)) this.#buffers.set(traceId, buffer);
+      else due.set(traceId, buffer);
+    }
+    for (const [traceId, buffer] of this.#buffers) {
+      if (count > 0 && atMs - buffer.sinceMs < LONGEST_BUFFERED_MS) break;
+      due.set(traceId, buffer);
+    }
+    for (const traceId of due.keys()) this.#buffers.delete(traceId);
+    return due;
+  }
+
+  async #derive(due: Map<string, Buffered>): Promise<void> {
+    const strangers = new Set([...due.keys()].filter((traceId) => !this.#calls.has(traceId)));
+    // Storage answers while the held calls are derived.
+    const findingNew = this.#findNew([...strangers]);
+    findingNew.catch(() => undefined);
+    for (const [traceId, { spans, sinceMs }] of due)
+      if (!strangers.has(traceId) && !this.#calls.extend(traceId, spans))
+        this.#enqueue(traceId, { sinceMs, spans: spans.length, isSure: this.#calls.drop(traceId) });
+    const fresh = await findingNew;
+    for (const [traceId, { spans, sinceMs }] of due) {
+      // Any other stored spans of a new trace are still to be handed over, so it needs no loading.
+      if (fresh.has(traceId) && spans.length <= LIMITS.spansPerTrace) this.#calls.open(traceId, spans);
+      else if (strangers.has(traceId)) this.#enqueue(traceId, { sinceMs, spans: spans.length });
+    }
+  }
+
+  /** Gives those that no builder has met before, and notes them. */
+  async #findNew(traceIds: string[]): Promise<Set<string>> {
+    if (traceIds.length === 0) return new Set();
+    const known = await this.storage.findKnown(traceIds);
+    const fresh = traceIds.filter((traceId) => !known.has(traceId));
+    await this.storage.noteKnown(fresh);
+    return new Set(fresh);
+  }
+
+  /** Moves traces from the queue to `loaded`. Gives the times of their rows that the rollups may not know of. */
+  async #loadQueued(mostSpans: number, loaded: Map<string, Pending>): Promise<number[]> {
+    const unsureMs: number[] = [];
+    for (let spans = 0; this.#queue.size > 0 && spans <= mostSpans;) {
+      const next = new Map<string, Pending>();
+      for (const [traceId, pending] of this.#queue) if (next.set(traceId, pending).size === TRACES_PER_LOAD) break;
+      for (const [traceId, pending] of next) loaded.set(traceId, pending);
+      const reopened = await this.#load([...next.keys()], () => true);
+      for (const traceId of reopened.expired) this.derivation.onNotBuilt(traceId, EXPIRED);
+      for (const traceId of next.keys()) this.#queue.delete(traceId);
+      for (const ms of reopened.unsureMs) unsureMs.push(ms);
+      spans += reopened.spans + next.size;
+    }
+    return unsureMs;
+  }
+
+  async #load(
+    traceIds: string[],
+    isLive: (traceId: string) => boolean,
+  ): Promise<Reopened & { expired: Set<string>; unsureMs: number[] }> {
+    const loaded = await this.storage.load(traceIds);
+    for (const traceId of loaded.expired) this.#calls.drop(traceId);
+    // A write from before a crash or a failure may have landed after its notice to the rollups ran out.
+    const unsure = loaded.marks.filter(({ traceId }) => !this.#calls.has(traceId) && !this.#queue.get(traceId)?.isSure);
+    const reopened = this.#calls.reopen(loaded, isLive);
+    if (reopened.unwritten.length > 0) await this.storage.noteKnown(reopened.unwritten);
+    return { ...reopened, expired: loaded.expired, unsureMs: unsure.map(({ atMs }) => atMs) };
+  }
+
+  async #rebuild(traceIds: string[], isLive: (traceId: string) => boolean): Promise<Tally> {
+    await this.#finishWriting();
+    const own = traceIds.filter((traceId) => ownsTrace(this.shard, traceId));
+    try {
+      const { turns, unsureMs } = await this.#load(own, isLive);
+      const revisions = this.#calls.takeRevisions();
+      await this.storage.write(revisions, unsureMs);
+      return { turns, rowsWritten: revisions.length };
+    } catch (error) {
+      this.#calls.takeRevisions();
+      for (const traceId of own) this.#calls.drop(traceId);
+      throw error;
+    }
+  }
+
+  async #finishWriting(): Promise<void> {
+    if (!this.#writing) return;
+    const { traces, done } = this.#writing;
+    this.#writing = undefined;
+    await done.catch((error: unknown) => {
+      this.#distrust(traces);
+      throw error;
+    });
+  }
+
+  /** Some of their rows may have landed, so what is held no longer says what is stored. */
+  #distrust(traces: Map<string, Pending>): void {
+    for (const [traceId, { sinceMs, spans }] of traces) {
+      this.#calls.drop(traceId);
+      this.#enqueue(traceId, { sinceMs, spans });
+    }
+  }
+
+  #enqueue(traceId: string, pending: Pending): void {
+    const sinceMs = Math.min(pending.sinceMs, this.#queue.get(traceId)?.sinceMs ?? Infinity);
+    this.#queue.set(traceId, { ...pending, sinceMs });
+  }
+
+  #unbuilt(): Unbuilt {
+    const unbuilt = { sinceMs: this.#buffers.values().next().value?.sinceMs ?? Infinity, queuedSpans: 0 };
+    for (const { sinceMs } of this.#writing?.traces.values() ?? [])
+      unbuilt.sinceMs = Math.min(unbuilt.sinceMs, sinceMs);
+    for (const { sinceMs, spans } of this.#queue.values()) {
+      unbuilt.sinceMs = Math.min(unbuilt.sinceMs, sinceMs);
+      unbuilt.queuedSpans += spans;
+    }
+    return unbuilt;
   }
 }

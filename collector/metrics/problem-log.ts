@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { Counter, type Registry } from "prom-client";
 import type { Connections } from "../../db/clickhouse/connections";
 import { insertProblems } from "../../db/spans/problems";
+import { messageOf } from "../../lib/base/errors";
 import { describeProblem, PROBLEM_REASONS, tally, type Problem, type ProblemReason } from "../../lib/spans/problems";
 
 const FLUSH_MS = 1000;
@@ -45,6 +46,10 @@ export class ProblemLog {
     this.#spans.inc({ reason }, spans);
     this.#fresh = tally([...this.#fresh, { reason, times: 1, spans, example: example.slice(0, 500) }]);
     this.#flushSoon();
+  }
+
+  countUnreadable(traceId: string, error: unknown): void {
+    this.count("unreadable_trace", 0, `Trace ${traceId}: ${messageOf(error)}`);
   }
 
   async close(): Promise<void> {

@@ -12,10 +12,9 @@ import {
 } from "@grpc/grpc-js";
 import type { Type } from "protobufjs";
 import { LIMITS, MIB } from "../../lib/limits";
-import { ExportRequest, ExportResponse, RetryInfo, RpcStatus } from "../../lib/otlp/messages";
+import { ExportResponse, RetryInfo, RpcStatus } from "../../lib/otlp/messages";
 import { MetricsRequest, MetricsResponse } from "../../lib/otlp/metric-messages";
 import { decodeMetricsProtobuf } from "../../lib/otlp/metrics";
-import { decodeProtobuf } from "../../lib/otlp/request";
 import type { MetricsAcceptance } from "../engines/metrics-intake";
 import { RETRY_AFTER_SECONDS, type Acceptance, type Intake } from "./intake";
 import type { Receivers } from "./receivers";
@@ -76,12 +75,7 @@ export async function listenForGrpc(
     const refusal = refusalOfFields(body, type);
     return refusal && intake.refuse(refusal.refused, refusal.message);
   };
-  addExport(
-    server,
-    "trace.v1.TraceService",
-    ExportResponse,
-    async (body) => refusalOf(body, ExportRequest) ?? intake.receive((most) => decodeProtobuf(body, most)),
-  );
+  addExport(server, "trace.v1.TraceService", ExportResponse, (body) => intake.receive(body, true));
   addExport(
     server,
     "metrics.v1.MetricsService",

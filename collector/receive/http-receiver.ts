@@ -3,10 +3,9 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Type } from "protobufjs";
 import { codeOf, messageOf } from "../../lib/base/errors";
 import { LIMITS } from "../../lib/limits";
-import { ExportRequest, ExportResponse, RpcStatus } from "../../lib/otlp/messages";
+import { ExportResponse, RpcStatus } from "../../lib/otlp/messages";
 import { MetricsRequest, MetricsResponse } from "../../lib/otlp/metric-messages";
 import { decodeMetricsJson, decodeMetricsProtobuf } from "../../lib/otlp/metrics";
-import { decodeJson, decodeProtobuf } from "../../lib/otlp/request";
 import type { MetricsAcceptance } from "../engines/metrics-intake";
 import { RETRY_AFTER_SECONDS, type Acceptance } from "./intake";
 import type { Receivers } from "./receivers";
@@ -47,7 +46,7 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
       );
     });
 
-    const addExport = (path: string, requestType: Type, response: Type, receive: Receive): void => {
+    const addExport = (path: string, response: Type, receive: Receive): void => {
       scope.post(path, async (request, reply) => {
         const encoding = request.headers["content-encoding"]?.toLowerCase() ?? "identity";
         const isKnownType = isProtobuf(request) || mediaType(request) === "application/json";
@@ -58,8 +57,7 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
         }
         const share = new MemoryShare();
         try {
-          const format = isProtobuf(request) ? requestType : "json";
-          const body = await bodyOf(request.raw, format, encoding !== "identity", share);
+          const body = await bodyOf(request.raw, encoding !== "identity", share);
           if (!Buffer.isBuffer(body)) return await refuse(reply, intake.refuse(body.refused, body.message));
           const result = await receive(body, isProtobuf(request));
           return await ("refused" in result ? refuse(reply, result) : send(reply, response, result));
@@ -68,14 +66,14 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
         }
       });
     };
-    addExport("/v1/traces", ExportRequest, ExportResponse, (body, isBinary) =>
-      intake.receive((most) => (isBinary ? decodeProtobuf(body, most) : decodeJson(body.toString() || "{}", most))),
-    );
-    addExport("/v1/metrics", MetricsRequest, MetricsResponse, (body, isBinary) =>
-      metrics.receive((isWanted) =>
+    addExport("/v1/traces", ExportResponse, (...request) => intake.receive(...request));
+    addExport("/v1/metrics", MetricsResponse, async (body, isBinary) => {
+      const refusal = refusalOfFields(body, isBinary ? MetricsRequest : "json");
+      if (refusal) return intake.refuse(refusal.refused, refusal.message);
+      return metrics.receive((isWanted) =>
         isBinary ? decodeMetricsProtobuf(body, isWanted) : decodeMetricsJson(body.toString() || "{}", isWanted),
-      ),
-    );
+      );
+    });
 
     const message = "Turnscope takes no logs. Set OTEL_LOGS_EXPORTER=none, or send logs elsewhere.";
     scope.post("/v1/logs", (_request, reply) => send(reply.code(404), RpcStatus, { message }));
@@ -83,17 +81,11 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
   });
 }
 
-async function bodyOf(
-  request: IncomingMessage,
-  format: Type | "json",
-  isZipped: boolean,
-  share: MemoryShare,
-): Promise<Buffer | Refusal> {
+async function bodyOf(request: IncomingMessage, isZipped: boolean, share: MemoryShare): Promise<Buffer | Refusal> {
   const sent = await upload(request, share);
   if (!Buffer.isBuffer(sent) || sent.length === 0) return sent;
   // A proxy can drop the header, and neither JSON nor an export request starts with gzip's magic number.
-  const body = isZipped || sent.toString("hex", 0, 2) === "1f8b" ? await share.unzip(sent) : sent;
-  return (Buffer.isBuffer(body) && refusalOfFields(body, format)) || body;
+  return isZipped || sent.toString("hex", 0, 2) === "1f8b" ? share.unzip(sent) : sent;
 }
 
 const BROKEN_OFF: Refusal = {

@@ -5,10 +5,12 @@ import { Client, compressionAlgorithms, credentials, status } from "@grpc/grpc-j
 import Fastify from "fastify";
 import { Registry } from "prom-client";
 import { afterAll, beforeEach, expect, it, vi } from "vitest";
+import { linesOf, parseLine } from "../../db/spans/rows";
 import { LIMITS, MIB } from "../../lib/limits";
+import { DEFAULT_SETTINGS } from "../../lib/settings";
 import { field, nestedMaps, protobufRequest, protobufSpan } from "../../testing/otlp-bytes";
 import { fixedAdmission } from "./admission";
-import { DecodingQueue } from "./decoding-queue";
+import { createDecoder } from "./decoder";
 import { listenForGrpc } from "./grpc-receiver";
 import { addOtlpRoutes } from "./http-receiver";
 import { Intake } from "./intake";
@@ -17,9 +19,11 @@ import { SpanWriter } from "./span-writer";
 
 // Storage is faked, to see what reaches it. testing/faults/limits.test.ts runs on the real one.
 const [insert, count] = [vi.fn(), vi.fn()];
+const decoder = createDecoder(DEFAULT_SETTINGS);
+const decode = vi.fn(async (...request) => decoder.decode(...request));
 const intake = new Intake({
   writer: new SpanWriter(insert),
-  removeContent: (span) => span,
+  decode,
   problems: { count },
   isBuilderLagging: () => false,
   admission: fixedAdmission(false),
@@ -95,18 +99,19 @@ it("refuses an announced size before the body comes, and gets back the memory of
   leaveFree(0)();
 });
 
-it("calls a queue full only when it is both long and slow, and lets other work in between its requests", async () => {
-  let nowMs = 1;
-  const [queue, order] = [new DecodingQueue(() => nowMs), []];
-  const decode = () =>
-    queue.wait().then(() => ((nowMs += 30), order.push("decode"), setImmediate(() => order.push("other"))));
-  const decoding = Array.from({ length: 15 }, decode);
-  nowMs += 1001;
-  expect(queue.isFull).toBe(false);
-  decoding.push(decode());
-  expect(queue.isFull).toBe(true);
-  await Promise.all(decoding);
-  expect([queue.isFull, ...order.slice(0, 3)]).toEqual([false, "decode", "other", "decode"]);
+it("sends requests back only when those waiting to be decoded are both many and old", async () => {
+  const [now, waiting] = [vi.spyOn(performance, "now").mockReturnValue(0), []];
+  decode.mockImplementation(
+    (...request) => new Promise((done) => waiting.push(() => done(decoder.decode(...request)))),
+  );
+  const receive = () => intake.receive(padded(10), true);
+  const first = Array.from({ length: 15 }, receive);
+  now.mockReturnValue(1001);
+  first.push(receive());
+  expect(await receive()).toMatchObject({ refused: "overloaded" });
+  now.mockRestore();
+  for (const finish of waiting) finish();
+  expect(await Promise.all(first)).toEqual(Array(16).fill({}));
 });
 
 const EMPTY_EVENT = field(11);
@@ -142,7 +147,7 @@ it("stores the neighbours of a span from the future, a span from 1999, and a spa
     status: 200,
     text: expect.stringContaining("a year ahead"),
   });
-  expect(insert.mock.calls[0][0].map(({ spanId }) => Number(spanId))).toEqual([1, 4, 5]);
+  expect(linesOf(insert.mock.calls[0][0].text).map((line) => Number(parseLine(line).spanId))).toEqual([1, 4, 5]);
   expect(counted()).toEqual([
     ["trimmed_span", 1],
     ["invalid_span", 2],

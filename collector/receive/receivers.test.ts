@@ -5,19 +5,24 @@ import { Client, credentials, status } from "@grpc/grpc-js";
 import Fastify from "fastify";
 import { Registry } from "prom-client";
 import { afterAll, beforeEach, describe, expect, it, vi } from "vitest";
+import { LIMITS } from "../../lib/limits";
 import { RetryInfo, RpcStatus } from "../../lib/otlp/messages";
+import { DEFAULT_SETTINGS } from "../../lib/settings";
 import { fixture } from "../../testing/fixtures";
 import { fixedAdmission } from "./admission";
+import { createDecoder } from "./decoder";
 import { listenForGrpc } from "./grpc-receiver";
 import { addOtlpRoutes } from "./http-receiver";
-import { Intake, MAX_REQUEST_BYTES } from "./intake";
+import { Intake } from "./intake";
 import { OverloadedError, SpanWriter } from "./span-writer";
 
 // Storage is faked here, to make it fail and stall at will. cli/commands/serve.test.ts runs the receivers on the real one.
 const [insert, isBuilderLagging, count] = [vi.fn(), vi.fn(), vi.fn()];
+const decoder = createDecoder(DEFAULT_SETTINGS);
+const decode = vi.fn(async (...request) => decoder.decode(...request));
 const intake = new Intake({
   writer: new SpanWriter(insert),
-  removeContent: (span) => span,
+  decode,
   problems: { count },
   isBuilderLagging,
   admission: fixedAdmission(false),
@@ -90,7 +95,7 @@ describe("OTLP over HTTP", () => {
     expect(await reply.json()).toEqual({
       partialSuccess: { rejectedSpans: "1", errorMessage: expect.stringContaining("spans[1]: spanId") },
     });
-    expect(insert.mock.calls[0][0]).toHaveLength(spans.length - 1);
+    expect(insert.mock.calls[0][0].count).toBe(spans.length - 1);
     expect(count).toHaveBeenCalledWith("invalid_span", 1, expect.any(String));
   });
 
@@ -100,7 +105,7 @@ describe("OTLP over HTTP", () => {
     ["broken gzip", json, JSON_TYPE, { "content-encoding": "gzip" }, 400, "unzip"],
     [
       "too much once unzipped",
-      gzipSync(Buffer.alloc(MAX_REQUEST_BYTES + 1, " ")),
+      gzipSync(Buffer.alloc(LIMITS.requestBytes + 1, " ")),
       JSON_TYPE,
       { "content-encoding": "gzip" },
       413,
@@ -136,6 +141,14 @@ describe("OTLP over HTTP", () => {
 });
 
 describe("OTLP over gRPC", () => {
+  it("counts the spans that it sends back while the builder lags", async () => {
+    isBuilderLagging.mockReturnValue(true);
+    expect(await exportByGrpc(protobuf)).toMatchObject({ code: status.UNAVAILABLE });
+    isBuilderLagging.mockReturnValue(false);
+    await exportByGrpc(protobuf);
+    expect(count.mock.calls).toEqual([["overloaded", insert.mock.calls[0][0].count, expect.any(String)]]);
+  });
+
   it("stores a request, and counts no problem", async () => {
     expect(await exportByGrpc(protobuf)).toHaveLength(0);
     expect([insert.mock.calls.length, count.mock.calls.length]).toEqual([1, 0]);
@@ -146,7 +159,9 @@ describe("OTLP over gRPC", () => {
   });
 
   it("refuses a message that is too large, and counts it", async () => {
-    expect(await exportByGrpc(Buffer.alloc(MAX_REQUEST_BYTES + 1))).toMatchObject({ code: status.RESOURCE_EXHAUSTED });
+    expect(await exportByGrpc(Buffer.alloc(LIMITS.requestBytes + 1))).toMatchObject({
+      code: status.RESOURCE_EXHAUSTED,
+    });
     await expect.poll(() => count.mock.calls.length).toBe(1);
   });
 
@@ -159,15 +174,19 @@ describe("OTLP over gRPC", () => {
 });
 
 describe("group commit", () => {
+  const row = (text) => ({ text, count: 1 });
+
   it("joins the requests that arrive during an insert, acknowledges none early, and bounds the wait", async () => {
     const inserts = [];
-    const writer = new SpanWriter((spans) => new Promise((finish) => inserts.push({ spans, finish })));
+    const writer = new SpanWriter(
+      ({ text }) => new Promise((finish) => inserts.push({ spans: text.split("\n"), finish })),
+    );
     const acknowledged = [];
-    const write = (name) => writer.write([name]).then(() => acknowledged.push(name));
+    const write = (name) => writer.write(row(name)).then(() => acknowledged.push(name));
     const first = write("a");
     await expect.poll(() => inserts.length).toBe(1);
     const others = [write("b"), write("c")];
-    await expect(writer.write(Array(100_000).fill("x"))).rejects.toThrow(OverloadedError);
+    await expect(writer.write({ text: "x", count: 100_000 })).rejects.toThrow(OverloadedError);
     expect(acknowledged).toEqual([]);
     inserts[0].finish();
     await first;
@@ -180,13 +199,13 @@ describe("group commit", () => {
   it("gathers for a moment after an insert that many shared, and never after one sender's", async () => {
     const inserts = [];
     const writer = new SpanWriter(
-      async (spans) => void inserts.push(spans.join("")),
+      async ({ text }) => void inserts.push(text.replaceAll("\n", "")),
       () => 0,
     );
-    const together = (names) => Promise.all([...names].map((name) => writer.write([name])));
+    const together = (names) => Promise.all([...names].map((name) => writer.write(row(name))));
     const spreadOut = async (names) => {
       const written = [];
-      for (const name of names) await setImmediate(written.push(writer.write([name])));
+      for (const name of names) await setImmediate(written.push(writer.write(row(name))));
       await Promise.all(written);
     };
     await spreadOut("ab");
@@ -201,7 +220,7 @@ describe("group commit", () => {
       new SpanWriter(
         async () => void (now += 31_000),
         () => now,
-      ).write(["a"]),
+      ).write(row("a")),
     ).rejects.toThrow("too long");
   });
 });

@@ -1,13 +1,14 @@
 import { expect, it } from "vitest";
 import { HOUR_MS } from "../../lib/base/duration";
 import { ORIGIN_MS, span } from "../../testing/kit-spans";
-import { SkewDetector } from "./skew-detector";
+import { newestBySender, SkewDetector } from "./skew-detector";
 
 /** A request each second for a minute, whose newest span ends at `endOf(ms)`. Gives the hours of each skew found. */
 function send(endOf, name = "voice.turn") {
   const found = new Set();
   const detector = new SkewDetector(({ offsetMs }) => found.add(Math.round(offsetMs / HOUR_MS)));
-  for (let ms = 0; ms < 60_000; ms += 1000) detector.see([span(name, endOf(ms) - 500, endOf(ms))], ORIGIN_MS + ms);
+  for (let ms = 0; ms < 60_000; ms += 1000)
+    detector.see(newestBySender([span(name, endOf(ms) - 500, endOf(ms))]), ORIGIN_MS + ms);
   return [...found];
 }
 

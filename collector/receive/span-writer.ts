@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { StorageError } from "../../db/clickhouse/connections";
+import { joinRows, type SpanRows } from "../../db/spans/rows";
 import { LIMITS } from "../../lib/limits";
-import type { Span } from "../../lib/spans/span";
 import { LATE_INSERT_WINDOW_MS } from "../build/batch-follower";
 
 export class OverloadedError extends Error {}
@@ -13,7 +13,7 @@ export class OverloadedError extends Error {}
 const GATHER_MS = { perRequest: 80, most: 250 };
 
 interface Group {
-  spans: Span[][];
+  requests: SpanRows[];
   count: number;
   stored: Promise<void>;
 }
@@ -26,18 +26,18 @@ export class SpanWriter {
   #lastRequests = 0;
 
   constructor(
-    private readonly insert: (spans: Span[], receivedMs: number) => Promise<void>,
+    private readonly insert: (rows: SpanRows, receivedMs: number) => Promise<void>,
     private readonly now: () => number = Date.now,
   ) {}
 
   /** Resolves once the spans are on disk. */
-  write(spans: Span[]): Promise<void> {
-    if (this.#gathering && this.#gathering.count + spans.length > LIMITS.spansWaiting) {
+  write(rows: SpanRows): Promise<void> {
+    if (this.#gathering && this.#gathering.count + rows.count > LIMITS.spansWaiting) {
       return Promise.reject(new OverloadedError("Spans are arriving faster than they can be stored"));
     }
     const group = (this.#gathering ??= this.#nextGroup());
-    group.spans.push(spans);
-    group.count += spans.length;
+    group.requests.push(rows);
+    group.count += rows.count;
     return group.stored;
   }
 
@@ -47,21 +47,21 @@ export class SpanWriter {
   }
 
   #nextGroup(): Group {
-    const spans: Span[][] = [];
+    const requests: SpanRows[] = [];
     const stored = this.#previous.then(async () => {
       const restMs = Math.min(this.#nextInsertMs - this.now(), GATHER_MS.most);
       if (restMs > 0) await sleep(restMs);
       this.#gathering = undefined;
       const receivedMs = this.now();
       // The group before counts too, or the first request of each burst would get an insert of its own.
-      const sharers = Math.max(spans.length, this.#lastRequests) - 1;
-      this.#lastRequests = spans.length;
+      const sharers = Math.max(requests.length, this.#lastRequests) - 1;
+      this.#lastRequests = requests.length;
       this.#nextInsertMs = receivedMs + Math.min(sharers * GATHER_MS.perRequest, GATHER_MS.most);
-      await this.insert(spans.flat(), receivedMs);
+      await this.insert(joinRows(requests), receivedMs);
       // The builder might never see a batch that appears this long after its stamp. A retry stores it afresh.
       if (this.now() - receivedMs > LATE_INSERT_WINDOW_MS / 2) throw new StorageError("The insert took too long");
     });
     this.#previous = stored.catch(() => undefined);
-    return { spans, count: 0, stored };
+    return { requests, count: 0, stored };
   }
 }

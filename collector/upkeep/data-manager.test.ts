@@ -6,7 +6,7 @@ import { raw } from "../../db/clickhouse/sql";
 import { SCHEMA } from "../../db/migrations/migrate";
 import { summaryOf } from "../../db/queries/overview/turn-figures";
 import { loadCheckpoint, saveCheckpoint } from "../../db/spans/checkpoints";
-import { lookupHashes, receiversLookupHash } from "../../db/spans/lookup-secrets";
+import { hashWith, lookupHashes, receiversLookupSecret } from "../../db/spans/lookup-secrets";
 import { insertProblems } from "../../db/spans/problems";
 import { spansOfTraces } from "../../db/spans/spans";
 import { dropExpired, retainedAs } from "../../db/upkeep/retention";
@@ -98,13 +98,13 @@ describe("retention", () => {
     await expire({ spans: "2d" });
     expect([await spanCount(), await holdsRealCalls(db.read)]).toEqual([kit.length - old, true]);
 
-    const problems = { count: vi.fn() };
+    const problems = { countUnreadable: vi.fn() };
     const builder = newBuilder(db, undefined, problems);
     expect(await builder.rebuildPage(null)).toMatchObject({ rowsWritten: 0 });
     await store(db, kit.slice(5, 9));
     await builder.catchUp();
     expect(await storedTurns(db)).toEqual(turnsFrom(kit));
-    expect(problems.count).toHaveBeenCalledWith("unreadable_trace", 0, expect.stringContaining("expired"));
+    expect(problems.countUnreadable).toHaveBeenCalledWith(traceId, expect.stringContaining("expired"));
   });
 
   it("drops a day of turns once it is rolled up and all of it is too old, and its rollups later", async () => {
@@ -152,7 +152,7 @@ describe("a backup", () => {
     await builder.catchUp();
     await builder.stop();
     await rollUp(db);
-    await receiversLookupHash(db.ingest);
+    await receiversLookupSecret(db.ingest);
     const held = await everything(db);
     // ClickHouse 25 can read a decimal fraction one bit off.
     const { isInexact } = await db.read.one(z.any(), raw("SELECT version() LIKE '25.%' AS isInexact"));
@@ -183,7 +183,7 @@ describe("a backup", () => {
     await store(db, spansOf("pipecat/A"));
     const builder = newBuilder(db);
     await builder.catchUp();
-    const hash = await receiversLookupHash(db.ingest);
+    const hash = hashWith(await receiversLookupSecret(db.ingest));
     const before = await everything(db);
     for (const [content, message] of [
       ["", "not a Turnscope backup"],

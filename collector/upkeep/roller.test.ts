@@ -6,7 +6,7 @@ import { countPeriod, serviceStandings, trafficSeries } from "../../db/queries/o
 import { lastHeard } from "../../db/queries/overview/recent";
 import { breakdownOf, latencySeries, summaryOf } from "../../db/queries/overview/turn-figures";
 import { commonWarnings } from "../../db/queries/overview/warnings";
-import { sourceOf } from "../../db/rollups/figures";
+import { planRead } from "../../db/rollups/figures";
 import { makeFinalBefore } from "../../db/rollups/freshness";
 import { releasesIn } from "../../db/turns/dimensions";
 import { extentOf } from "../../db/turns/extent";
@@ -55,7 +55,7 @@ async function rollUpLater() {
   await new Roller(db.read, async () => allowances()).catchUp();
 }
 const grainsUsed = async (filter) =>
-  (await sourceOf(db.read, filter, { allowances: allowances() })).cover?.runs.map((run) => run.grainMs) ?? [];
+  (await planRead(db.read, filter, { allowances: allowances() })).cover?.runs.map((run) => run.grainMs) ?? [];
 
 async function expectBreakdown(filter, want, heldTo = budget) {
   expect(await breakdownOf(db.read, filter, heldTo)).toEqual({

@@ -1,6 +1,5 @@
 import { keepPreviousData, useQuery, type UseQueryOptions, type UseQueryResult } from "@tanstack/react-query";
 import { errorSchema, ROUTES, type ReplyOf, type RouteName } from "../../lib/api/routes";
-import { PollPace } from "./poll-pace";
 
 /** `lastMs` stands for a `from` that moves with the clock. A list repeats its parameter, and one that the path names goes there. */
 export type Parameters = Record<string, string | readonly string[] | number | boolean | null | undefined> & {
@@ -50,8 +49,6 @@ export async function fetchApi<Name extends RouteName>(
   return ROUTES[name].reply.parse(body) as ReplyOf<Name>;
 }
 
-const pace = new PollPace();
-
 interface Refreshing {
   refresh?: keyof typeof REFRESH_MS;
   enabled?: boolean;
@@ -63,14 +60,9 @@ export const apiQuery = <Name extends RouteName>(
   { refresh = "live", enabled = true }: Refreshing = {},
 ): UseQueryOptions<ReplyOf<Name>> => ({
   queryKey: [name, parameters],
-  queryFn({ signal, client, queryKey }) {
-    const ask = (): Promise<ReplyOf<Name>> => fetchApi(name, parameters, { signal });
-    const timed = refresh === "live" ? () => pace.timed(name, ask) : ask;
-    const state = client.getQueryState(queryKey);
-    return state?.data === undefined || state.isInvalidated ? timed() : pace.inTurn(timed);
-  },
+  queryFn: ({ signal }) => fetchApi(name, parameters, { signal }),
   // A range with an end has little more coming.
-  refetchInterval: ({ state }) => Math.max(REFRESH_MS[parameters.to ? "calm" : refresh], pace.restAfter(state)),
+  refetchInterval: REFRESH_MS[parameters.to ? "calm" : refresh],
   staleTime: REFRESH_MS.live / 2,
   placeholderData: keepPreviousData,
   retry: false,

@@ -7,6 +7,9 @@ import { raw, type Sql } from "./sql";
 /** ClickHouse failed or could not be reached. The same call may work later. */
 export class StorageError extends Error {}
 
+/** A replica that lags by more does not answer. */
+export const REPLICA_LAG_SECONDS = 5;
+
 const NOT_ENOUGH_SPACE = "243";
 /** Past this many calls waiting for a connection, the next is refused rather than held in memory. */
 const MOST_WAITING = 500;
@@ -35,8 +38,6 @@ interface PoolOptions {
   timeoutMs?: number;
   /** Answers `ping` instead, so that a process that is busy with heavy queries still counts as ready. */
   probe?: Connections;
-  /** Further settings for the next query. */
-  readSettings?(): string[];
   onError?(code: string | null): void;
 }
 
@@ -67,14 +68,19 @@ export class Connections {
   }
 
   async rows<Row>(row: z.ZodType<Row>, query: Sql): Promise<Row[]> {
-    const settings = [...READ_SETTINGS, ...this.backend.readSettings, ...(this.options.readSettings?.() ?? [])].join(
-      ", ",
-    );
     const rows = await this.#run(async (client) => {
-      const result = await client.query({ query: `${query.text}\nSETTINGS ${settings}`, format: "JSONEachRow" });
+      const result = await client.query({ query: this.#withSettings(query), format: "JSONEachRow" });
       return result.json<unknown>();
     });
     return rows.map((value) => row.parse(value));
+  }
+
+  /** A query's one column of text, each value with a line break after it. */
+  text(query: Sql): Promise<string> {
+    return this.#run(async (client) => {
+      const result = await client.query({ query: this.#withSettings(query), format: "TabSeparatedRaw" });
+      return result.text();
+    });
   }
 
   /** The one row of an aggregate query. */
@@ -130,6 +136,10 @@ export class Connections {
 
   async close(): Promise<void> {
     await (this.#closing ??= this.suspend());
+  }
+
+  #withSettings(query: Sql): string {
+    return `${query.text}\nSETTINGS ${[...READ_SETTINGS, ...this.backend.readSettings].join(", ")}`;
   }
 
   async #acquire(): Promise<Slot> {

@@ -5,11 +5,9 @@ import { dropStagingTables, finishInterruptedRestore } from "../upkeep/restore";
 import { Connections, storageError, StorageError, type Backend } from "./connections";
 import { openEmbedded, READERS } from "./embedded";
 import { brokenMergeCheck } from "./engine-files";
-import { IngestRate } from "./ingest-rate";
 import { Layout } from "./layout";
 import type { Database } from "./pools";
 import { openServer, type ServerLocation } from "./remote";
-import { favourMainThread } from "./thread-priority";
 
 export type Location = { directory: string } | ServerLocation;
 
@@ -50,14 +48,12 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
     if (code === CORRUPTED_DATA && !isShared) reopenSoon();
   };
   const probe = new Connections(backend, { timeoutMs: 5000 });
-  const ingestRate = isShared ? undefined : new IngestRate(favourMainThread);
-  const readSettings = (): string[] => ingestRate?.readSettings() ?? [];
   const pools = {
     ingest: new Connections(backend, { onError }),
     // One step reads while the one before is being written.
     build: new Connections(backend, { onError, size: 2 }),
-    read: new Connections(backend, { onError, readSettings, size: READERS, probe }),
-    alerts: new Connections(backend, { onError, readSettings, size: 3 }),
+    read: new Connections(backend, { onError, size: READERS, probe }),
+    alerts: new Connections(backend, { onError, size: 3 }),
     upkeep: new Connections(backend, { onError, timeoutMs: 1_800_000 }),
   };
   const all = [...Object.values(pools), probe];
@@ -88,7 +84,6 @@ function databaseOn(backend: Backend, layout: Layout, isShared: boolean, warn?: 
     ...pools,
     layout,
     isShared,
-    ingestRate,
     async *stream(query) {
       try {
         if (isClosed) throw new Error("Storage is closed");

@@ -1,5 +1,4 @@
 import type { Connections } from "./connections";
-import type { IngestRate } from "./ingest-rate";
 import type { Layout } from "./layout";
 import type { Sql } from "./sql";
 
@@ -15,8 +14,6 @@ export interface Database {
   layout: Layout;
   /** Other processes may be using it too. */
   isShared: boolean;
-  /** Only for embedded ClickHouse, which must be told of the spans that come in. */
-  ingestRate?: IngestRate;
   /** A query's rows as JSON arrays, a line each, in bounded memory and with no time limit. */
   stream(query: Sql): AsyncIterable<string>;
   close(): Promise<void>;

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { ClickHouseLogLevel, createClient, type ClickHouseClient, type ClickHouseSettings } from "@clickhouse/client";
 import { codeOf, InputError } from "../../lib/base/errors";
-import { storageError, type Backend } from "./connections";
+import { REPLICA_LAG_SECONDS, storageError, type Backend } from "./connections";
 import { Layout } from "./layout";
 
 const [UNKNOWN_TABLE, UNKNOWN_DATABASE] = ["60", "81"];
@@ -33,7 +33,7 @@ const WITH_CLUSTER: ClickHouseSettings = {
   load_balancing: "in_order",
   prefer_localhost_replica: 0,
   // After a failover, no replica answers that lags by more than a small part of the builder's window.
-  max_replica_delay_for_distributed_queries: "5",
+  max_replica_delay_for_distributed_queries: String(REPLICA_LAG_SECONDS),
   fallback_to_stale_replicas_for_distributed_queries: 0,
   // The builder would take a shard's silence for no spans, and move on.
   skip_unavailable_shards: 0,

@@ -1,7 +1,9 @@
 import { afterAll, expect, it } from "vitest";
 import { cleanUp, scratchFolder } from "../../testing/command";
 import { openDatabase } from "../clickhouse/database";
-import { lookupHashes, receiversLookupHash } from "./lookup-secrets";
+import { hashWith, lookupHashes, receiversLookupSecret } from "./lookup-secrets";
+
+const receiversLookupHash = (db) => receiversLookupSecret(db).then(hashWith);
 
 afterAll(cleanUp);
 

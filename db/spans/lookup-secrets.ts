@@ -8,20 +8,23 @@ import { loadPreferences, savePreference } from "../settings/preferences";
 
 export const LOOKUP_SECRET_TOPIC = "lookup-secret";
 
-const hashWith =
+export const hashWith =
   (secret: string): LookupHash =>
   (spelling) =>
     createHmac("sha256", secret).update(spelling).digest("hex").slice(0, 32);
 
-/** Every hash that a receiver may have used. */
-export const lookupHashes = async (db: Connections): Promise<LookupHash[]> =>
-  [...(await loadPreferences(db, LOOKUP_SECRET_TOPIC, z.string())).values()].map(hashWith);
+const loadSecrets = async (db: Connections): Promise<string[]> => [
+  ...(await loadPreferences(db, LOOKUP_SECRET_TOPIC, z.string())).values(),
+];
 
-/** A hash for a receiver to use. Its secret is on disk by the time that this resolves. */
-export async function receiversLookupHash(db: Connections): Promise<LookupHash> {
-  const [known] = await lookupHashes(db);
+/** Every hash that a receiver may have used. */
+export const lookupHashes = async (db: Connections): Promise<LookupHash[]> => (await loadSecrets(db)).map(hashWith);
+
+/** A secret for a receiver to use. It is on disk by the time that this resolves. */
+export async function receiversLookupSecret(db: Connections): Promise<string> {
+  const [known] = await loadSecrets(db);
   if (known) return known;
   const secret = randomBytes(32).toString("hex");
   await savePreference(db, LOOKUP_SECRET_TOPIC, randomUUID(), secret);
-  return hashWith(secret);
+  return secret;
 }

@@ -3,128 +3,52 @@ import { z } from "zod";
 import { greatest, least, sum } from "../../lib/base/collections";
 import { LIMITS } from "../../lib/limits";
 import type { Shard } from "../../lib/spans/shard";
-import type { Attributes, Span } from "../../lib/spans/span";
+import type { Span } from "../../lib/spans/span";
 import type { Connections } from "../clickhouse/connections";
 import { allOf, idBytes, moment, raw, sql, type Sql } from "../clickhouse/sql";
-
-const NO_PARENT = "0".repeat(16);
-export const SPAN_COLUMNS = [
-  ...["received", "batch", "trace_hex", "span_hex", "parent_hex", "name", "scope", "kind", "start_us", "duration_us"],
-  ...["failed", "dropped_by_sender", "attributes", "removed", "events", "resource"],
-];
-
-type StoredEvent = [name: string, offsetUs: number, attributes: Attributes];
+import { linesOf, parseLine, ROW_COLUMNS, ROW_TEXT, type SpanRows } from "./rows";
 
 /** Tells apart the inserts of one millisecond. A writer keeps its own, which then takes no room on disk. */
 export const newBatchId = (): number => randomInt(2 ** 32);
 
 /** Stores spans as one batch, which is on disk when this resolves. */
-export const insertSpans = (
-  db: Connections,
-  spans: readonly Span[],
-  receivedMs: number,
-  batch = newBatchId(),
-): Promise<void> => db.insertLines("spans", SPAN_COLUMNS, spanLines(spans, receivedMs, batch));
-
-/** ClickHouse reads a JSON object or array into a String column as its text, which spares escaping it twice. */
-export function spanLines(spans: readonly Span[], receivedMs: number, batch: number): string[] {
-  const received = new Date(receivedMs).toISOString().slice(0, -1).replace("T", " ");
-  const resources = new Map<Attributes, string>();
-  return spans.map((span) => {
-    const resource = resources.get(span.resource) ?? JSON.stringify(span.resource);
-    resources.set(span.resource, resource);
-    const others = JSON.stringify([
-      received,
-      batch,
-      span.traceId,
-      span.spanId,
-      span.parentId ?? NO_PARENT,
-      span.name,
-      span.scope,
-      span.kind,
-      span.startUs,
-      span.endUs - span.startUs,
-      span.failed,
-      span.droppedBySender,
-      span.attributes,
-      span.removed,
-      span.events.map(({ name, timeUs, attributes }): StoredEvent => [name, timeUs - span.startUs, attributes]),
-    ]);
-    return `${others.slice(0, -1)},${resource}]`;
-  });
+export function insertSpans(db: Connections, rows: SpanRows, receivedMs: number, batch = newBatchId()): Promise<void> {
+  const stamp = `["${new Date(receivedMs).toISOString().slice(0, -1).replace("T", " ")}",${batch},`;
+  const text = stamp + rows.text.slice(1).replaceAll("\n[", `\n${stamp}`);
+  return db.insertLines("spans", ["received", "batch", ...ROW_COLUMNS], rows.count > 0 ? [text] : []);
 }
 
-const spanRow = z.object({
-  traceId: z.string(),
-  spanId: z.string(),
-  parentId: z.string(),
-  name: z.string(),
-  scope: z.string(),
-  kind: z.number(),
-  start_us: z.number(),
-  duration_us: z.number(),
-  failed: z.boolean(),
-  dropped_by_sender: z.number(),
-  attributes: z.string(),
-  removed: z.string(),
-  events: z.string(),
-  resource: z.string(),
-});
-
-async function selectSpans(db: Connections, condition: Sql): Promise<Span[]> {
-  const rows = await db.rows(
-    spanRow,
-    sql`SELECT lower(hex(trace)) AS traceId, lower(hex(span)) AS spanId, lower(hex(parent)) AS parentId, name, scope, kind,
-          start_us, duration_us, failed, dropped_by_sender, attributes, removed, events, resource
-        FROM spans WHERE ${condition}`,
-  );
-  const resources = new Map<string, Attributes>();
-  return rows.map((row) => {
-    const resource = resources.get(row.resource) ?? (JSON.parse(row.resource) as Attributes);
-    resources.set(row.resource, resource);
-    const events = JSON.parse(row.events) as StoredEvent[];
-    return {
-      traceId: row.traceId,
-      spanId: row.spanId,
-      parentId: row.parentId === NO_PARENT ? null : row.parentId,
-      name: row.name,
-      scope: row.scope,
-      kind: row.kind,
-      startUs: row.start_us,
-      endUs: row.start_us + row.duration_us,
-      failed: row.failed,
-      attributes: JSON.parse(row.attributes) as Attributes,
-      removed: JSON.parse(row.removed) as Span["removed"],
-      droppedBySender: row.dropped_by_sender,
-      events: events.map(([name, offsetUs, attributes]) => ({ name, timeUs: row.start_us + offsetUs, attributes })),
-      resource,
-    };
-  });
+/** `rest` is what follows WHERE. */
+async function selectRows(db: Connections, rest: Sql): Promise<SpanRows> {
+  const text = (await db.text(sql`SELECT ${ROW_TEXT} FROM spans WHERE ${rest}`)).slice(0, -1);
+  return { text, count: linesOf(text).length };
 }
 
-/** With `cutsOfTraces`, only those that give turns. */
-export const spansOfTraces = (
-  db: Connections,
-  traceIds: readonly string[],
-  cutsUs: ReadonlyMap<string, number> = new Map(),
-): Promise<Span[]> =>
-  selectSpans(
-    db,
-    allOf([
-      sql`trace IN (${traceIds.map(idBytes)})`,
-      ...[...cutsUs].map(([traceId, cutUs]) => sql`trace != ${idBytes(traceId)} OR start_us < ${cutUs}`),
-    ]),
-  );
+const ofTraces = (traceIds: readonly string[]): Sql => sql`trace IN (${traceIds.map(idBytes)})`;
+
+export const spansOfTraces = async (db: Connections, traceIds: readonly string[]): Promise<Span[]> =>
+  linesOf((await selectRows(db, ofTraces(traceIds))).text).map(parseLine);
 
 /** Without those past a trace's limit, so that an endless trace is never held whole. */
+export async function rowsThatGiveTurns(
+  db: Connections,
+  traceIds: readonly string[],
+): Promise<{ rows: string; cutsUs: Map<string, number> }> {
+  const { text, count } = await selectRows(db, sql`${ofTraces(traceIds)} LIMIT ${LIMITS.spansPerTrace + 1}`);
+  if (count <= LIMITS.spansPerTrace) return { rows: text, cutsUs: new Map() };
+  const cutsUs = await cutsOfTraces(db, traceIds);
+  const beforeCuts = [...cutsUs].map(([traceId, cutUs]) => sql`trace != ${idBytes(traceId)} OR start_us < ${cutUs}`);
+  return { rows: (await selectRows(db, allOf([ofTraces(traceIds), ...beforeCuts]))).text, cutsUs };
+}
+
 export const spansThatGiveTurns = async (db: Connections, traceIds: readonly string[]): Promise<Span[]> =>
-  spansOfTraces(db, traceIds, await cutsOfTraces(db, traceIds));
+  linesOf((await rowsThatGiveTurns(db, traceIds)).rows).map(parseLine);
 
 /** For each trace with too many spans, the start from which they give no turns, as `withinTraceLimit` has it. */
-export async function cutsOfTraces(db: Connections, traceIds: readonly string[]): Promise<Map<string, number>> {
+async function cutsOfTraces(db: Connections, traceIds: readonly string[]): Promise<Map<string, number>> {
   const long = await db.rows(
     z.object({ traceId: z.string() }),
-    sql`SELECT lower(hex(trace)) AS traceId FROM spans WHERE trace IN (${traceIds.map(idBytes)})
+    sql`SELECT lower(hex(trace)) AS traceId FROM spans WHERE ${ofTraces(traceIds)}
         GROUP BY trace HAVING count() > ${LIMITS.spansPerTrace}`,
   );
   const cutsUs = new Map<string, number>();
@@ -151,11 +75,11 @@ export const batchesSince = (db: Connections, sinceMs: number): Promise<Batch[]>
   );
 
 /** Null if fewer are there than were listed: another replica, which lags, has answered, or some were just erased. */
-export async function spansOfBatches(
+export async function rowsOfBatches(
   db: Connections,
   batches: readonly Batch[],
   { index, count }: Shard,
-): Promise<Span[] | null> {
+): Promise<SpanRows | null> {
   const times = batches.map((batch) => batch.receivedMs);
   const keys = batches.map(({ receivedMs, batch }) => sql`(${receivedMs}, ${batch})`);
   const inBatches = sql`received BETWEEN ${moment(least(times) ?? 0)} AND ${moment(greatest(times) ?? 0)}
@@ -172,8 +96,8 @@ export async function spansOfBatches(
           sql`SELECT count() AS stored, countIf(${isOwn}) AS own FROM spans WHERE ${inBatches}`,
         );
   if (stored < listed) return null;
-  const spans = await selectSpans(db, sql`${inBatches} AND ${isOwn}`);
-  return spans.length < own ? null : spans;
+  const rows = await selectRows(db, sql`${inBatches} AND ${isOwn}`);
+  return rows.count < own ? null : rows;
 }
 
 export async function traceIdsAfter(db: Connections, traceId: string | null, limit: number): Promise<string[]> {

@@ -131,13 +131,16 @@ function lineOf({ id, atMs, version, digest, values }: Revision): string {
   return `[${atMs},"${traceId}","${key}",${version},${values === null},${digest},${(values ?? NO_VALUES).slice(1)}`;
 }
 
-export async function writeRevisions(db: Connections, revisions: readonly Revision[]): Promise<void> {
-  for (const part of splitForInserts(revisions, ({ atMs }) => atMs))
-    await changingTurns(
-      db,
-      part.map(({ atMs }) => atMs),
-      () => db.insertLines("turns", COLUMNS, part.map(lineOf)),
-    );
+/** The rollups at `alsoChangedMs` are marked as stale too. */
+export function writeRevisions(
+  db: Connections,
+  revisions: readonly Revision[],
+  alsoChangedMs: number[] = [],
+): Promise<void> {
+  return changingTurns(db, alsoChangedMs.concat(revisions.map(({ atMs }) => atMs)), async () => {
+    for (const part of splitForInserts(revisions, ({ atMs }) => atMs))
+      await db.insertLines("turns", COLUMNS, part.map(lineOf));
+  });
 }
 
 export const TURN_ID = raw("concat(lower(hex(trace)), '-', lower(hex(key)))");

@@ -27,6 +27,11 @@ const root = parseMessages(`
   message Event { optional fixed64 timeUnixNano = 1; optional string name = 2; repeated KeyValue attributes = 3; }
   message SpanStatus { optional int32 code = 3; }
 
+  // The same request, as far as it takes to count its spans.
+  message RequestOutline { repeated ResourceOutline resourceSpans = 1; }
+  message ResourceOutline { repeated ScopeOutline scopeSpans = 2; }
+  message ScopeOutline { repeated bytes spans = 2; }
+
   message ExportResponse { optional PartialSuccess partialSuccess = 1; }
   message PartialSuccess { optional int64 rejectedSpans = 1; optional string errorMessage = 2; }
   message RpcStatus { optional int32 code = 1; optional string message = 2; repeated Any details = 3; }
@@ -36,6 +41,7 @@ const root = parseMessages(`
 `);
 
 export const ExportRequest = root.lookupType("ExportRequest");
+export const RequestOutline = root.lookupType("RequestOutline");
 export const ExportResponse = root.lookupType("ExportResponse");
 export const RpcStatus = root.lookupType("RpcStatus");
 export const RetryInfo = root.lookupType("RetryInfo");

@@ -1,9 +1,10 @@
+import { sum } from "../base/collections";
 import { InputError } from "../base/errors";
 import { stated, TooLargeError } from "../limits";
 import type { Attributes, Span } from "../spans/span";
 import { attributesIn, enumIn, idIn, isMessage, messagesIn, numberIn, textIn, timeUsIn, type Message } from "./fields";
 import { parseJson } from "./json";
-import { ExportRequest } from "./messages";
+import { ExportRequest, RequestOutline } from "./messages";
 import { decodeMessage } from "./wire";
 
 export interface DecodedRequest {
@@ -34,6 +35,11 @@ export function decodeProtobuf(body: Uint8Array, mostSpans?: number): DecodedReq
     throw new NotTracesError("protobuf, but not an OTLP trace export");
   }
   return decoded;
+}
+
+export function countProtobufSpans(body: Uint8Array): number {
+  const outline = decodeMessage(RequestOutline, body) as { resourceSpans: { scopeSpans: { spans: unknown[] }[] }[] };
+  return sum(outline.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.map(({ spans }) => spans.length)));
 }
 
 export const decodeJson = (text: string, mostSpans?: number): DecodedRequest => readRequest(parseJson(text), mostSpans);

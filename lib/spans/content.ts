@@ -1,7 +1,6 @@
 // Frameworks put transcripts under keys that nothing marks, and a number can be a card's. So a value is kept only if
 // something names it.
 import { ATTRIBUTE, TAG_PREFIX } from "../../kit/convention";
-import { sharedText } from "../base/shared-text";
 import type { Settings } from "../settings";
 import { SOURCES, sourceOf } from "../sources";
 import { ENGINE_STRINGS, isEngineSpan } from "../sources/engine-spans";
@@ -58,10 +57,11 @@ const EXPORTED_LENGTH = /^\d{1,9} removed$/;
 /** Log bridges use the log line as the event's name. */
 const EVENT_NAME = /^[\w.:/#-]{0,80}$/;
 
+export type ContentSettings = Pick<Settings, "dimensions" | "content" | "lookupKeys">;
 export type ContentFilter = (span: Span) => Span;
 
 /** Lookup keys go first, whatever else would keep them. Without a hash, nothing is left of them. */
-export function contentFilter(settings: Settings, hash?: LookupHash): ContentFilter {
+export function contentFilter(settings: ContentSettings, hash?: LookupHash): ContentFilter {
   const removeText = textFilter(settings);
   if (settings.lookupKeys.length === 0) return removeText;
   const removeKeys = lookupRemover(settings.lookupKeys);
@@ -73,7 +73,7 @@ export function contentFilter(settings: Settings, hash?: LookupHash): ContentFil
   };
 }
 
-function textFilter(settings: Settings): ContentFilter {
+function textFilter(settings: ContentSettings): ContentFilter {
   const chosen = [...Object.values(settings.dimensions), ...settings.content.keep];
   const allowedFor = (source?: Source): Set<string> =>
     new Set([...KEPT_EVERYWHERE, ...chosen, ...(source?.keptStrings ?? []), ...(source?.conversationIdKeys ?? [])]);
@@ -94,13 +94,13 @@ function textFilter(settings: Settings): ContentFilter {
     const removed = { ...span.removed };
     const attributes = keep(span.attributes, allowed, source, removed);
     const events = span.events.map(({ name, timeUs, attributes }) => ({
-      name: EVENT_NAME.test(name) ? sharedText(maskName(name)) : "event",
+      name: EVENT_NAME.test(name) ? maskName(name) : "event",
       timeUs,
       attributes: keep(attributes, allowed, source),
     }));
     return {
       ...span,
-      name: sharedText(maskName(span.name)),
+      name: maskName(span.name),
       scope: maskScope(span.scope),
       attributes: facts ? { ...attributes, ...facts } : attributes,
       removed: Object.keys(removed).length > 0 ? removed : NOTHING,
@@ -132,8 +132,7 @@ function keep(
 
 function keptForm(key: string, value: AttributeValue): AttributeValue {
   const mask = MASKS.get(key);
-  if (mask) return sharedText(mask(String(value)));
-  return typeof value === "string" ? sharedText(value) : value;
+  return mask ? mask(String(value)) : value;
 }
 
 /** An npm package's name starts with "@", or has one before its version. */

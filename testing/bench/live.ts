@@ -4,25 +4,23 @@ import { chromium } from "@playwright/test";
 import { spreadOf } from "../../lib/base/percentile";
 import { findBrowser } from "../../scripts/find-browser.mjs";
 import { scratchFile, scratchFolder, serve } from "../command";
-import { Load, TICK_MS } from "./load";
+import { CALLS, startFleet } from "./fleet";
+import { TICK_MS } from "./load";
 import { probeWhile } from "./probe";
-import { CALLS, post, recordedCalls, result, usageOf, whole } from "./stage";
+import { post, result, usageOf, whole } from "./stage";
 
 const MINUTES = Number(process.env.MINUTES ?? 30);
 const PARTS = 10;
-/** The simulated callers take a turn every 3 s. This makes it every 13 s, as people do. */
-const PACE = Number(process.env.PACE ?? 0.25);
 const CONFIGURATION = `slos: [{ name: latency, indicator: { type: latency, thresholdMs: 2000 }, objective: 0.99 }]`;
 
 export async function live(): Promise<void> {
-  const recorded = await recordedCalls();
   const directory = scratchFolder();
   const server = await serve(directory, "--config", scratchFile("turnscope.yaml", CONFIGURATION));
   const browser = await chromium.launch({ executablePath: findBrowser() });
   await (await browser.newPage()).goto(server.url);
   const startedAt = Date.now();
   const isOn = (): boolean => Date.now() - startedAt < MINUTES * 60_000;
-  const load = new Load(recorded, CALLS, startedAt, { pace: PACE });
+  const load = await startFleet("pipecat", startedAt);
   const spans = { accepted: 0, refused: 0 };
   const delays: number[] = [];
   const part = { number: 1, megabytes: 0, firstDelay: 0 };
@@ -30,8 +28,10 @@ export async function live(): Promise<void> {
   const probing = probeWhile(isOn, server, (ms) => delays.push(ms));
   const sending = new Set<Promise<unknown>>();
   for (let tick = 1; isOn(); tick++) {
-    await sleep(Math.max(startedAt + tick * TICK_MS - Date.now(), 0));
-    for (const one of load.next()) {
+    // Each process exports on a timer of its own.
+    const requests = load.next();
+    for (const [position, one] of requests.entries()) {
+      await sleep(Math.max(startedAt + (tick + position / requests.length) * TICK_MS - Date.now(), 0));
       const sent = post(server.url, one).then(
         (status) => (spans[status === 200 ? "accepted" : "refused"] += one.spans),
       );

@@ -8,9 +8,9 @@ import type { Span } from "../../lib/spans/span";
 
 /** An OpenTelemetry SDK's default. */
 const SPANS_PER_REQUEST = 512;
-export const TICK_MS = 250;
-/** The first calls start spread over this time. */
-const RAMP_MS = 20_000;
+/** How often the manual's snippets export. */
+export const TICK_MS = 500;
+const CONVERSATION_KEYS = ["gen_ai.conversation.id", "conversation.id"];
 
 interface Pattern {
   /** The start of its ResourceSpans and of its ScopeSpans. */
@@ -25,6 +25,8 @@ interface Pattern {
 
 interface Call {
   patterns: Pattern[];
+  /** The agent process that hosts it. */
+  process: number;
   sent: number;
   startTick: number;
   startNs: bigint;
@@ -73,14 +75,14 @@ function patternsOf(spans: Span[], senders: Map<string, Pattern["sender"]>, pace
           return [from - 8, BigInt(Math.round((us - startUs) / pace)) * 1000n];
         },
       );
-      const name = span.attributes["gen_ai.conversation.id"];
+      const name = CONVERSATION_KEYS.map((key) => span.attributes[key]).find(Boolean);
       return {
         sender,
         bytes,
         tick: Math.ceil((span.endUs - startUs) / pace / 1000 / TICK_MS),
         idsAt: ids.filter((id) => id.length > 0).map((id) => [bytes.indexOf(id), id.length]),
         timesAt,
-        nameAt: typeof name === "string" ? bytes.indexOf(name) + name.length - 8 : -1,
+        nameAt: typeof name === "string" && name.length >= 8 ? bytes.indexOf(name) + name.length - 8 : -1,
       };
     });
 }
@@ -126,13 +128,18 @@ function requestOf({ resource, scope }: Pattern["sender"], batch: Due[]): Reques
 }
 
 const requestsFor = (due: Due[], spansPerRequest: number): Request[] =>
-  [...groupBy(due, ({ pattern }) => pattern.sender)].flatMap(([sender, spans]) =>
-    Array.from({ length: Math.ceil(spans.length / spansPerRequest) }, () =>
-      requestOf(sender, spans.splice(0, spansPerRequest)),
-    ),
-  );
+  [...groupBy(due, ({ call }) => call.process).values()]
+    .flatMap((ofProcess) => [...groupBy(ofProcess, ({ pattern }) => pattern.sender)])
+    .flatMap(([sender, spans]) =>
+      Array.from({ length: Math.ceil(spans.length / spansPerRequest) }, () =>
+        requestOf(sender, spans.splice(0, spansPerRequest)),
+      ),
+    );
 
-/** Keeps a number of calls going, each a recorded one under new ids and times. A `pace` of 0.5 takes twice as long over each. */
+/**
+ * Keeps a number of calls going, each a recorded one under new ids and times. A `pace` of 0.5 takes twice as long over each.
+ * The first ones are joined midway, so that calls end at the steady rate from the start.
+ */
 export class Load {
   readonly #recorded: Pattern[][];
   /** Each call, under the tick at which it next sends. */
@@ -144,12 +151,21 @@ export class Load {
     recorded: Span[][],
     calls: number,
     private readonly startMs: number,
-    { pace = 1 } = {},
+    { pace = 1, processes = 1 } = {},
   ) {
     const senders = new Map<string, Pattern["sender"]>();
     this.#recorded = recorded.map((spans) => patternsOf(spans, senders, pace));
-    for (let line = 0; line < calls; line++)
-      this.#schedule(this.#newCall(Math.floor((line / calls) * (RAMP_MS / pace / TICK_MS))));
+    for (let line = 0; line < calls; line++) {
+      const lastTick = this.#recorded[line % this.#recorded.length]?.at(-1)?.tick ?? 0;
+      const call = this.#newCall(-Math.floor((line / calls) * lastTick), line % processes);
+      call.sent = call.patterns.findIndex(({ tick }) => call.startTick + tick >= 0);
+      this.#schedule(call);
+    }
+  }
+
+  /** On the calls' own clock. */
+  get elapsedMs(): number {
+    return this.#tick * TICK_MS;
   }
 
   /** The requests for the spans that end in the next tick, or in as many as it takes to gather some number. */
@@ -166,7 +182,7 @@ export class Load {
       let pattern = call.patterns[call.sent];
       for (; pattern && call.startTick + pattern.tick <= this.#tick; pattern = call.patterns[++call.sent])
         due.push({ pattern, call });
-      this.#schedule(pattern ? call : this.#newCall(this.#tick));
+      this.#schedule(pattern ? call : this.#newCall(this.#tick, call.process));
     }
     this.#byTick.delete(this.#tick);
   }
@@ -178,10 +194,11 @@ export class Load {
     this.#byTick.set(tick, calls);
   }
 
-  #newCall(startTick: number): Call {
+  #newCall(startTick: number, process: number): Call {
     const mask = randomBytes(20);
     return {
       patterns: this.#recorded[this.#started++ % this.#recorded.length] ?? [],
+      process,
       sent: 0,
       startTick,
       startNs: BigInt((this.startMs + startTick * TICK_MS) * 1000 - Math.floor(Math.random() * TICK_MS * 1000)) * 1000n,

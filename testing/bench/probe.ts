@@ -18,6 +18,17 @@ async function send(server: Server): Promise<{ query: string; acceptedAt: number
   return { query, acceptedAt: performance.now() };
 }
 
+async function awaitTurn(server: Server, query: string): Promise<void> {
+  while (!(await server.get(query)).turns?.length) await sleep(POLL_MS);
+}
+
+/** Sends a new call until it is taken, and resolves when its turn shows. */
+export async function awaitNewCall(server: Server): Promise<void> {
+  let probe = await send(server);
+  for (; !probe; probe = await send(server)) await sleep(POLL_MS);
+  await awaitTurn(server, probe.query);
+}
+
 /**
  * Probes go out at a fixed rate: if each waited for the last, a slow spell would count only once.
  * Turns are built in order, so only the oldest is polled for.
@@ -29,7 +40,7 @@ export async function probeWhile(isOn: () => boolean, server: Server, onDelay: (
     found = found.then(async () => {
       const probe = await sent;
       if (!probe) return;
-      while (!(await server.get(probe.query)).turns?.length) await sleep(POLL_MS);
+      await awaitTurn(server, probe.query);
       onDelay(Math.round(performance.now() - probe.acceptedAt));
     });
   }

@@ -1,28 +1,27 @@
 // What the server's benchmarks do alike.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { request, type IncomingMessage } from "node:http";
+import { Agent, request, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Connections } from "../../db/clickhouse/connections";
 import { openEmbedded } from "../../db/clickhouse/embedded";
-import type { Span } from "../../lib/spans/span";
 import type { Server } from "../command";
-import { recordCalls } from "../recorded-calls";
 import type { Request } from "./load";
 
-export const CALLS = Number(process.env.CALLS ?? 10_000);
-
-let recorded: Promise<Span[][]> | undefined;
-/** Enough different calls that a repeat seldom falls in the same compressed block. */
-export const recordedCalls = (): Promise<Span[][]> => (recorded ??= recordCalls(40));
+export const MOST_CONNECTIONS = 180;
+const agent = new Agent({ keepAlive: true, maxSockets: MOST_CONNECTIONS, timeout: 4000 });
 
 export const whole = (value: number): string => Math.round(value).toLocaleString("en-US");
 export const result = (measure: string, figure: string): void => console.log(`  ${measure}: ${figure}`);
 
 /** With node:http, since fetch would take more of the cores that the server is measured on. */
 export async function post(url: string, { body }: Request): Promise<number> {
-  const sent = request(`${url}/v1/traces`, { method: "POST", headers: { "content-type": "application/x-protobuf" } });
+  const sent = request(`${url}/v1/traces`, {
+    agent,
+    method: "POST",
+    headers: { "content-type": "application/x-protobuf" },
+  });
   const [reply] = (await once(sent.end(body), "response")) as [IncomingMessage];
   const answer = await text(reply);
   // A full success has an empty body.

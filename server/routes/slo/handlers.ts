@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { saveSilence } from "../../../db/alerts/incidents";
 import { sloCounts } from "../../../db/queries/slo/counts";
 import { listBadTurns } from "../../../db/queries/slo/history";
@@ -35,14 +36,7 @@ async function store(parts: ApiParts, slo: Slo): Promise<DefinedSlo> {
   return storeSlo(db, slo);
 }
 
-let lastWrite: Promise<unknown> = Promise.resolve();
-
-/** Each write reads first, and ClickHouse has no transactions. */
-function inTurn<Result>(write: () => Promise<Result>): Promise<Result> {
-  const result = lastWrite.then(write);
-  lastWrite = result.catch(() => undefined);
-  return result;
-}
+const inTurn = pLimit(1);
 
 const endSilence = ({ db }: ApiParts, slo: string): Promise<void> =>
   saveSilence(db, alertKey({ slo, kind: "slo" }), null);
