@@ -43,6 +43,7 @@ it("accounts for every table, and for every column's way into a backup", async (
     problems: "turns",
     rollups: "rollups",
     rollup_changes: "rollups",
+    rollup_slices: "rollups",
     checkpoints: "for ever",
     rederivations: "for ever",
     preferences: "for ever",

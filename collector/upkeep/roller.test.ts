@@ -35,6 +35,8 @@ const turnAt = (atMs) => {
     dimensions: {
       ...shape.dimensions,
       service: ["a", "b", "c"][made % 3],
+      region: ["eu", "us", ""][made % 7] ?? "eu",
+      environment: made % 5 === 0 ? "staging" : "production",
       version: atMs < START + 9 * HOUR ? "1" : "2",
     },
   };
@@ -83,6 +85,15 @@ const otherFigures = (filter) =>
 const FILTERS = [
   ["everything", {}, () => true],
   ["one service", { dimensions: [["service", ["b"]]] }, (turn) => turn.dimensions.service === "b"],
+  ["turns with no region", { dimensions: [["region", [""]]] }, (turn) => turn.dimensions.region === ""],
+  [
+    "a region, a version, an environment and two services",
+    {
+      dimensions: Object.entries({ region: ["eu"], version: ["2"], environment: ["production"], service: ["a", "b"] }),
+    },
+    ({ dimensions: { region, version, environment, service } }) =>
+      region === "eu" && version === "2" && environment === "production" && service !== "c",
+  ],
   [
     "a range that cuts hours",
     { fromMs: START + 3.5 * HOUR, toMs: BUSY + 70_000 },
@@ -106,7 +117,8 @@ afterAll(async () => {
 
 it("reads a whole day, whole hours and a busy minute from rollups, unless the filter needs turns", async () => {
   expect(await grainsUsed({})).toEqual([DAY, HOUR, MINUTE]);
-  expect(await grainsUsed({ dimensions: [["version", ["2"]]] })).toEqual([]);
+  expect(await grainsUsed({ dimensions: [["version", ["2"]]] })).toEqual([DAY, HOUR, MINUTE]);
+  expect(await grainsUsed({ dimensions: [["llmModel", ["m"]]] })).toEqual([]);
   expect(await grainsUsed({ failed: false })).toEqual([]);
 });
 
@@ -131,7 +143,7 @@ it("shows a late turn, and the removal of a service's turns, at once and after r
   await expectBreakdown({}, turns);
   await rollUpLater();
   expect(await grainsUsed({})).toContain(DAY);
-  await expectBreakdown({}, turns);
+  for (const [, filter, matches] of FILTERS) await expectBreakdown(filter, turns.filter(matches));
 });
 
 it("follows a change of budget", async () => {
@@ -148,7 +160,8 @@ it("keeps the figures of expired turns, even when a late one comes, and does not
   await db.build.command(raw(`ALTER TABLE turns DROP PARTITION ${START / DAY}`));
   await storeTurns(db, [turnAt(START + 9 * HOUR)]);
   await rollUpLater();
-  expect(await summaryOf(db.read, {})).toEqual(summarise(turns));
+  for (const [, filter, matches] of FILTERS.slice(0, -1))
+    expect(await summaryOf(db.read, filter)).toEqual(summarise(turns.filter(matches)));
   await expectBreakdown({}, turns);
   const { summary, breakdown } = await breakdownOf(db.read, {}, PRESETS.default);
   expect(summary).toEqual(summarise(turns));

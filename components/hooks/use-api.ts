@@ -14,7 +14,11 @@ export function apiUrl(name: RouteName, { lastMs, ...rest }: Parameters): string
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(rest))
     if (!segments.includes(`:${key}`)) for (const item of [value ?? []].flat()) query.append(key, String(item));
-  if (lastMs !== undefined) query.set("from", new Date(Date.now() - lastMs).toISOString());
+  if (lastMs !== undefined) {
+    // In steps, so that screens with the same range ask the same thing.
+    const stepMs = Math.min(Math.ceil(lastMs / 200_000) * 1000, 60_000);
+    query.set("from", new Date(Math.ceil((Date.now() - lastMs) / stepMs) * stepMs).toISOString());
+  }
   const filled = segments.map((one) =>
     one.startsWith(":") ? encodeURIComponent(String(rest[one.slice(1)] ?? "")) : one,
   );
@@ -34,11 +38,18 @@ export class ApiFailure extends Error {
 export async function fetchApi<Name extends RouteName>(
   name: Name,
   parameters: Parameters,
-  { signal, body: sent }: { signal?: AbortSignal; body?: unknown } = {},
+  { signal, body: sent, isRefresh }: { signal?: AbortSignal; body?: unknown; isRefresh?: boolean } = {},
 ): Promise<ReplyOf<Name>> {
   const json =
     sent === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(sent) };
-  const response = await fetch(apiUrl(name, parameters), { method: ROUTES[name].method, signal, ...json }).catch(() => {
+  // The server may then give the reply that another screen has just had.
+  const headers: HeadersInit = isRefresh ? { "cache-control": "max-stale" } : {};
+  const response = await fetch(apiUrl(name, parameters), {
+    method: ROUTES[name].method,
+    signal,
+    headers,
+    ...json,
+  }).catch(() => {
     throw new Error("Turnscope cannot be reached. Is it still running?");
   });
   const body: unknown = await response.json().catch(() => null);
@@ -60,7 +71,10 @@ export const apiQuery = <Name extends RouteName>(
   { refresh = "live", enabled = true }: Refreshing = {},
 ): UseQueryOptions<ReplyOf<Name>> => ({
   queryKey: [name, parameters],
-  queryFn: ({ signal }) => fetchApi(name, parameters, { signal }),
+  queryFn({ signal, client, queryKey }) {
+    const state = client.getQueryState(queryKey);
+    return fetchApi(name, parameters, { signal, isRefresh: state?.data !== undefined && !state.isInvalidated });
+  },
   // A range with an end has little more coming.
   refetchInterval: REFRESH_MS[parameters.to ? "calm" : refresh],
   staleTime: REFRESH_MS.live / 2,

@@ -53,7 +53,12 @@ export const ENGINE_SETTINGS = xml({
 });
 
 class Embedded implements Backend {
-  readonly readSettings = [`max_memory_usage = ${QUERY_MEMORY}`, "max_threads_min_free_memory_per_thread = 0"];
+  readonly readSettings = [
+    `max_memory_usage = ${QUERY_MEMORY}`,
+    // A query with more groups than that holds is then slow, and does not fail.
+    `max_bytes_before_external_group_by = ${Math.floor(QUERY_MEMORY / 2)}`,
+    "max_threads_min_free_memory_per_thread = 0",
+  ];
   /** Only a session takes a configuration. Connections opened while it lives inherit it. */
   #first: Session | undefined;
   #failure: { error: unknown; atMs: number } | undefined;

@@ -17,15 +17,17 @@ import turns from "./001/turns.sql?raw";
 import coverage from "./002/coverage.sql?raw";
 import rederivation from "./002/rederivation.sql?raw";
 import expiredTurns from "./003/expired-turns.sql?raw";
+import rollupSlices from "./004/rollup-slices.sql?raw";
 
 /**
  * Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number.
- * They only add, with defaults that suit old rows, which is what lets an old backup load into today's tables.
+ * They only add columns, with defaults that suit old rows, which is what lets an old backup load into today's tables.
  */
 const MIGRATIONS = [
   [spans, turns, builder, rollups, engines, alerts, preferences, problems].join(";\n"),
   [coverage, rederivation].join(";\n"),
   expiredTurns,
+  rollupSlices,
 ];
 
 /** A line that holds only a semicolon parts two statements. */

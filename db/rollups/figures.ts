@@ -4,12 +4,12 @@ import type { TurnFilter } from "../../lib/api/filter";
 import type { PerService } from "../../lib/budget/budget";
 import { coverOf, GRAIN_MS, type Cover } from "../../lib/rollups/cover";
 import type { Connections } from "../clickhouse/connections";
-import { anyOf, raw, sql, type Sql } from "../clickhouse/sql";
-import { matchingTurns, turnCondition } from "../turns/filter";
-import { ofOwnService } from "../turns/per-service";
+import { allOf, anyOf, raw, sql, type Sql } from "../clickhouse/sql";
+import { matchingTurns } from "../turns/filter";
+import { ofOwnService, SERVICE } from "../turns/per-service";
 import { bucketStart, p99, ranks, spread } from "../turns/spreads";
 import { ALL_TIME, grainsIn, loadDroppedBeforeMs, within, type Needs } from "./freshness";
-import { COUNTS, DURATIONS, type Allowances, type Count, type Duration } from "./measures";
+import { COUNTS, DURATIONS, rollupTable, SLICED_BY, type Allowances, type Count, type Duration } from "./measures";
 
 /** One aggregate, as it is taken over turns and over rollups, and the function that joins the two. */
 interface Aggregate {
@@ -109,6 +109,7 @@ export interface ReadPlan {
   filter: TurnFilter;
   /** Null to read turns alone. */
   cover: Cover | null;
+  isSliced: boolean;
 }
 
 interface Limits {
@@ -117,23 +118,25 @@ interface Limits {
   allowances?: Allowances;
   /** Later turns are always read as they are. */
   untilMs?: number;
+  /** Reads slices even if the filter needs none. */
+  isSliced?: boolean;
 }
 
-/** Rollups know a turn's time and service, and nothing else that it could be picked by. */
-function rolledUpPart({ fromMs: _from, toMs: _to, dimensions = [], ...rest }: TurnFilter): Sql | null {
-  const isOnlyService = dimensions.every(([name]) => name === "service");
-  return isOnlyService && Object.values<unknown>(rest).every((value) => value === undefined)
-    ? turnCondition({ dimensions })
-    : null;
-}
+/** Rollups know a turn's time, its service and its slice, and nothing else that it could be picked by. */
+const isRolledUp = ({ fromMs: _from, toMs: _to, dimensions = [], ...rest }: TurnFilter): boolean =>
+  dimensions.every(([name]) => name === "service" || SLICED_BY.has(name)) &&
+  Object.values<unknown>(rest).every((value) => value === undefined);
+
+const matchingRollups = ({ dimensions = [] }: TurnFilter): Sql =>
+  allOf(dimensions.map(([name, values]) => sql`${SLICED_BY.get(name) ?? SERVICE} IN (${values})`));
 
 export async function planRead(db: Connections, filter: TurnFilter, limits: Limits = {}): Promise<ReadPlan> {
   const { bucketMs = GRAIN_MS.day, allowances, untilMs = Infinity } = limits;
-  const ofServices = rolledUpPart(filter);
+  const isSliced = limits.isSliced ?? (filter.dimensions ?? []).some(([name]) => SLICED_BY.has(name));
   const grainsMs = Object.values(GRAIN_MS).filter((grainMs) => bucketMs % grainMs === 0);
-  if (!ofServices || grainsMs.length === 0) return { filter, cover: null };
+  if (!isRolledUp(filter) || grainsMs.length === 0) return { filter, cover: null, isSliced };
   const range = { fromMs: filter.fromMs ?? ALL_TIME.fromMs, toMs: filter.toMs ?? ALL_TIME.toMs };
-  const needs: Needs = { grainsMs, allowances, ofServices };
+  const needs: Needs = { grainsMs, isSliced, allowances, ofServices: matchingRollups(filter) };
   const [known, droppedBeforeMs] = await Promise.all([grainsIn(db, range, needs), loadDroppedBeforeMs(db)]);
   const grains = known.map((grain) => ({
     ...grain,
@@ -141,20 +144,22 @@ export async function planRead(db: Connections, filter: TurnFilter, limits: Limi
   }));
   const cover = coverOf(range, grains);
   if (droppedBeforeMs > 0) cover.gaps.push({ fromMs: range.fromMs, toMs: droppedBeforeMs });
-  return { filter, cover: cover.runs.length > 0 ? cover : null };
+  return { filter, cover: cover.runs.length > 0 ? cover : null, isSliced };
 }
 
 export interface Selection {
   columns: (figures: Figures) => Sql;
   /** An expression of `at_ms` or `service_name`, which the columns can read as `grouped`. */
   groupBy?: Sql;
+  /** The same for rollups, if it differs. */
+  groupRollupsBy?: Sql;
   /** A further condition for the turns that are read as they are. */
   turnsOnlyIf?: Sql;
 }
 
 export function selectFigures(
-  { filter, cover }: ReadPlan,
-  { columns, groupBy, turnsOnlyIf = raw("true") }: Selection,
+  { filter, cover, isSliced }: ReadPlan,
+  { columns, groupBy, groupRollupsBy, turnsOnlyIf = raw("true") }: Selection,
 ): Sql {
   const figures = new Figures(cover !== null);
   const selected = columns(figures);
@@ -167,8 +172,8 @@ export function selectFigures(
   return sql`SELECT ${raw(groupBy ? "grouped," : "")} ${selected} FROM (
       SELECT ${key} ${partsOf("ofTurns")} ${matchingTurns(filter, turnsOnlyIf, anyOf(cover.gaps.map(within)))} ${grouping}
       UNION ALL
-      SELECT ${key} ${partsOf("ofRollups")} FROM rollups FINAL
-      WHERE turn_count > 0 AND ${turnCondition({ dimensions: filter.dimensions })} AND (${anyOf(runs)}) ${grouping}
+      SELECT ${groupRollupsBy ? sql`${groupRollupsBy} AS grouped,` : key} ${partsOf("ofRollups")} FROM ${rollupTable(isSliced)} FINAL
+      WHERE turn_count > 0 AND ${matchingRollups(filter)} AND (${anyOf(runs)}) ${grouping}
     ) ${grouping}`;
 }
 

@@ -4,7 +4,7 @@ import { GRAIN_MS, type Grain, type Interval } from "../../lib/rollups/cover";
 import type { Connections } from "../clickhouse/connections";
 import { allOf, raw, sql, type Sql } from "../clickhouse/sql";
 import { loadPreferences, savePreference } from "../settings/preferences";
-import { allowancesColumn, MEASURES_VERSION, type Allowances } from "./measures";
+import { allowancesColumn, MEASURES_VERSION, rollupTable, type Allowances } from "./measures";
 
 export const ALL_TIME: Interval = { fromMs: Number.MIN_SAFE_INTEGER, toMs: Number.MAX_SAFE_INTEGER };
 
@@ -29,6 +29,8 @@ export const loadDroppedBeforeMs = (db: Connections): Promise<number> => loadMar
 
 export interface Needs {
   grainsMs: readonly number[];
+  /** Slices are written first, so they are up to date wherever the rows of whole services are. */
+  isSliced?: boolean;
   /** Rollups that were made under other budgets will not do. */
   allowances?: Allowances;
   /** The services for which that matters. */
@@ -41,7 +43,7 @@ const grainRow = z.object({ grainMs: z.number(), fresh: z.array(z.number()), sta
 export async function grainsIn(
   db: Connections,
   range: Interval,
-  { grainsMs, allowances, ofServices = raw("true") }: Needs,
+  { grainsMs, isSliced = false, allowances, ofServices = raw("true") }: Needs,
   quietSinceMs = Number.MAX_SAFE_INTEGER,
 ): Promise<Grain[]> {
   const isOffBudget = allowances
@@ -62,7 +64,7 @@ export async function grainsIn(
             FROM rollup_changes WHERE ${within(range)}
             UNION ALL
             SELECT toInt64(grain_ms), at_ms, toInt64(0), true, if(measures_version < ${MEASURES_VERSION} OR (${isOffBudget}), 0, as_of_ms)
-            FROM rollups FINAL WHERE ${within(range)} AND grain_ms IN (${grainsMs})
+            FROM ${rollupTable(isSliced)} FINAL WHERE ${within(range)} AND grain_ms IN (${grainsMs})
           ) GROUP BY grainMs, startMs
         ) GROUP BY grainMs`,
   );

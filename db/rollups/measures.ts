@@ -16,7 +16,10 @@ function prefixed<Prefix extends string, Key extends string>(
 }
 
 /** Raise it with any new measure, and stored rollups are made again. */
-export const MEASURES_VERSION = 2;
+export const MEASURES_VERSION = 3;
+
+/** The dimensions that a slice of a service's rollup is for, each with its column. */
+export const SLICED_BY = new Map(["environment", "region", "version"].map((name) => [name, raw(`${name}_name`)]));
 
 /** Stored rollups hold these by name. */
 export const COUNTS = {
@@ -64,3 +67,5 @@ export const TURNS_BY_UNMEASURED = raw(
   "sumMapIf(map(CAST(ifNull(unmeasured, ''), 'String'), toUInt64(1)), unmeasured IS NOT NULL)",
 );
 export const FIRST_MS_BY_VERSION = raw("minMap(map(CAST(dimensions['version'], 'String'), at_ms))");
+
+export const rollupTable = (isSliced: boolean): Sql => raw(isSliced ? "rollup_slices" : "rollups");

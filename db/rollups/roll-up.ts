@@ -3,10 +3,11 @@ import { coverOf, GRAIN_MS } from "../../lib/rollups/cover";
 import { STAGES } from "../../lib/turns/turn";
 import type { Connections } from "../clickhouse/connections";
 import { anyOf, raw, sql, type Sql } from "../clickhouse/sql";
+import { dimensionOf } from "../turns/filter";
 import { SERVICE } from "../turns/per-service";
 import { shareColumn } from "../turns/rows";
 import { bucketStart } from "../turns/spreads";
-import { selectFigures, planRead, type Figures } from "./figures";
+import { selectFigures, planRead, type Figures, type ReadPlan } from "./figures";
 import { ALL_TIME, grainsIn, loadFinalBeforeMs, within } from "./freshness";
 import {
   allowancesColumn,
@@ -15,6 +16,8 @@ import {
   DURATIONS,
   FIRST_MS_BY_VERSION,
   MEASURES_VERSION,
+  rollupTable,
+  SLICED_BY,
   TURNS_BY_UNMEASURED,
   TURNS_BY_WARNING,
   type Allowances,
@@ -87,33 +90,44 @@ function columnsOf(figures: Figures, allowances: Allowances): [name: string, val
 const SHORTER: Record<number, number> = { [GRAIN_MS.day]: GRAIN_MS.hour, [GRAIN_MS.hour]: GRAIN_MS.minute };
 
 /** Computes a period's rollups afresh, from shorter ones where it can. `nowMs` must be from before this call. */
-export async function rollUp(
+export async function rollUp(db: Connections, period: Period, allowances: Allowances, nowMs: number): Promise<void> {
+  const { grainMs, startMs } = period;
+  const range = { fromMs: startMs, toMs: startMs + grainMs };
+  const ofSlices = await planRead(db, range, { bucketMs: SHORTER[grainMs] ?? 1, allowances, isSliced: true });
+  const fromSlices: ReadPlan = { filter: range, cover: { runs: [{ ...range, grainMs }], gaps: [] }, isSliced: true };
+  await insertRollups(db, period, ofSlices, true, allowances, nowMs);
+  await insertRollups(db, period, fromSlices, false, allowances, nowMs);
+}
+
+async function insertRollups(
   db: Connections,
   { grainMs, startMs }: Period,
+  plan: ReadPlan,
+  isSlice: boolean,
   allowances: Allowances,
   nowMs: number,
 ): Promise<void> {
-  const filter = { fromMs: startMs, toMs: startMs + grainMs };
-  const source = await planRead(db, filter, { bucketMs: SHORTER[grainMs] ?? 1, allowances });
+  const [table, key] = [rollupTable(isSlice), new Map([["service", SERVICE], ...(isSlice ? SLICED_BY : [])])];
+  const keyColumns = [...key.values()];
+  const keyOf = (values: Sql[]): Sql => sql`[${values.map((value) => sql`CAST(${value}, 'String')`)}]`;
+  const keyParts = keyColumns.map((column, position) => sql`grouped[${position + 1}] AS ${column}`);
   let names: Sql[] = [];
-  const figures = selectFigures(source, {
-    groupBy: SERVICE,
+  const figures = selectFigures(plan, {
+    groupBy: keyOf([...key.keys()].map(dimensionOf)),
+    groupRollupsBy: keyOf(keyColumns),
     columns(of) {
       const columns = columnsOf(of, allowances);
       names = columns.map(([name]) => raw(name));
       return sql`${columns.map(([, value], position) => sql`${value} AS value${position}`)}`;
     },
   });
+  const into = sql`INSERT INTO ${table} (grain_ms, at_ms, as_of_ms, measures_version, ${keyColumns}`;
+  const select = sql`SELECT ${grainMs}, ${startMs}, ${nowMs}, ${MEASURES_VERSION}, ${keyParts}`;
   // One thread, to leave the rest of a small machine to ingestion.
-  await db.command(sql`
-    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, measures_version, service_name, allowances_ms, ${names})
-    SELECT ${grainMs}, ${startMs}, ${nowMs}, ${MEASURES_VERSION},
-      grouped AS service_name, ${allowancesColumn(allowances)}, * EXCEPT (grouped)
+  await db.command(sql`${into}, allowances_ms, ${names}) ${select}, ${allowancesColumn(allowances)}, * EXCEPT (grouped)
     FROM (${figures}) SETTINGS max_threads = 1, do_not_merge_across_partitions_select_final = 1`);
-  // A service whose turns have all gone is emptied, and a period with none at all still gets a row.
-  await db.command(sql`
-    INSERT INTO rollups (grain_ms, at_ms, as_of_ms, measures_version, service_name)
-    SELECT ${grainMs}, ${startMs}, ${nowMs}, ${MEASURES_VERSION},
-      arrayJoin(if(count() = 0, [''], groupArrayIf(toString(service_name), as_of_ms < ${nowMs})))
-    FROM rollups FINAL WHERE grain_ms = ${grainMs} AND at_ms = ${startMs}`);
+  // A key whose turns have all gone is emptied, and a period with none at all still gets a row.
+  await db.command(sql`${into}) ${select} FROM (
+    SELECT arrayJoin(if(count() = 0, [[${keyColumns.map(() => "")}]], groupArrayIf(${keyOf(keyColumns)}, as_of_ms < ${nowMs}))) AS grouped
+    FROM ${table} FINAL WHERE grain_ms = ${grainMs} AND at_ms = ${startMs})`);
 }

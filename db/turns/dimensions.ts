@@ -5,13 +5,13 @@ import type { Connections } from "../clickhouse/connections";
 import { raw, sql } from "../clickhouse/sql";
 import { selectFigures, planRead } from "../rollups/figures";
 import { FIRST_MS_BY_VERSION } from "../rollups/measures";
-import { ALL_DIMENSIONS, matchingTurns, ofSameServices } from "./filter";
+import { COMPUTED_DIMENSIONS, matchingTurns, ofSameServices } from "./filter";
 import { SERVICE } from "./per-service";
 
 const MOST_VALUES = 50;
 const MOST_RELEASES = 100;
 
-/** Each dimension of the matching turns, with its commonest values. */
+/** Each dimension of the matching turns, with its commonest values. Turns with the same ones are counted first. */
 export async function dimensionValues(
   db: Connections,
   filter: TurnFilter,
@@ -27,8 +27,12 @@ export async function dimensionValues(
           CAST(arraySlice(arraySort(it -> (-it.2, it.1), groupArray((value, matched))), 1, ${MOST_VALUES}),
             'Array(Tuple(value String, turns UInt64))') AS common
         FROM (
-          SELECT (arrayJoin(${ALL_DIMENSIONS}) AS pair).1 AS name, pair.2 AS value, count() AS matched
-          ${matchingTurns(filter)} GROUP BY name, value
+          SELECT (arrayJoin(pairs) AS pair).1 AS name, pair.2 AS value, sum(alike) AS matched FROM (
+            SELECT arrayZip(any(dimensions.keys), any(dimensions.values)) AS pairs, count() AS alike
+            ${matchingTurns(filter)} GROUP BY dimension_set
+            UNION ALL
+            SELECT ${COMPUTED_DIMENSIONS}, count() ${matchingTurns(filter)} GROUP BY source, turn_index
+          ) GROUP BY name, value
         ) GROUP BY name ORDER BY name LIMIT 500`,
   );
   return rows.map(({ common, ...dimension }) => ({ ...dimension, values: common }));

@@ -26,7 +26,7 @@ const DEAD_AFTER_SECONDS = 30;
 const TABLE_ALREADY_EXISTS = "57";
 
 /** Even with no data of its own, a server can have rows in these that would hide restored ones. */
-const ALWAYS_EMPTIED = ["turns", "rollups", "checkpoints", "rederivations", "expired_traces"];
+const ALWAYS_EMPTIED = ["turns", "rollups", "rollup_slices", "checkpoints", "rederivations", "expired_traces"];
 /** Longer than a rollup takes to make. */
 const ROLLUP_MS = 60_000;
 

@@ -99,6 +99,9 @@ describe("an SLO", () => {
     await play(0, 1, 400);
     await play(299, 300, 400);
     await run.evaluate(300);
+    // The builder may go on writing to a minute for as long as its notice lasts.
+    vi.spyOn(performance, "now").mockReturnValue(performance.now() + 16_000);
+    await run.evaluate(300.1);
     const reads = vi.spyOn(db.read, "rows");
     await run.evaluate(300.25);
     expect(reads.mock.calls.filter(([, query]) => query.text.includes("turns FINAL"))).toEqual([]);

@@ -9,7 +9,7 @@ import {
 } from "../../db/alerts/incidents";
 import { newestEngines } from "../../db/engines/samples";
 import { loadSkews } from "../../db/spans/clock-skews";
-import { minuteMarks } from "../../db/turns/minutes";
+import { minuteMarks } from "../../db/rollups/changes";
 import { turnsAreSimulated } from "../../db/upkeep/simulated";
 import { lookBackMs } from "../../lib/alerts/burn-windows";
 import {

@@ -1,9 +1,9 @@
-import { minuteMarks } from "../../db/turns/minutes";
+import { minuteMarks } from "../../db/rollups/changes";
 import { isBreach, type Condition } from "../../lib/alerts/transition";
 import { greatest, groupBy, isPresent } from "../../lib/base/collections";
 import type { Slo } from "../../lib/slo/slo";
 import { describeSkew, LEAST_SKEW_MS, type Skew } from "../../lib/spans/clock-skew";
-import type { Moment, Reading, Sources, Watch } from "./watch";
+import { isNewPage, type Moment, type Reading, type Sources, type Watch } from "./watch";
 
 type Filter = Slo["filter"];
 
@@ -22,8 +22,10 @@ export function onEveryClock({ db }: Sources, filter: Filter, backMs: number, wa
   const own = watchFor(filter);
   let others = new Map<string, Watch>();
   return async (moment) => {
+    const first = await own(moment);
+    if (isNewPage(first, moment)) return first;
     const skews = await skewsWithin(filter, moment);
-    const [before, readings] = [others, [await own(moment)]];
+    const [before, readings] = [others, [first]];
     others = new Map();
     const faults: string[] = [];
     for (const [key, alike] of groupBy(

@@ -10,7 +10,7 @@ import { MinuteCounts } from "./minute-counts";
 import { onEveryClock } from "./other-clocks";
 import { Arrivals, readOutage } from "./outage";
 import { unlessUnmatched } from "./unmatched";
-import type { Reading, Sources, Watch } from "./watch";
+import { isNewPage, type Reading, type Sources, type Watch } from "./watch";
 
 export function burnReading(sources: Sources, slo: Slo, { condition, burn }: BurnVerdict, nowMs: number): Reading {
   const trouble = { indicator: slo.indicator, dimensions: dimensionsOf(slo.filter), nowMs };
@@ -39,8 +39,7 @@ function burnWatch(sources: Sources, slo: Slo): Watch {
     const tally = await counts.tally(await moment.marks(), nowMs);
     const verdict = judgeBurn(tally, { ...fixed, nowMs, open: open?.incident.severity ?? null, pageEndedMs });
     const burning = burnReading(sources, slo, verdict, nowMs);
-    // A page that is due must not depend on a second query.
-    if (verdict.condition === "page" && open?.incident.severity !== "page") return burning;
+    if (isNewPage(burning, moment)) return burning;
 
     const outage = await readOutage(sources, moment, arrivals);
     if (outage && (isBreach(outage.condition) || !isBreach(verdict.condition))) return outage;

@@ -7,7 +7,7 @@ import { HOUR_MS } from "../../lib/base/duration";
 import { conditionLabel, countOf, listOf } from "../../lib/base/wording";
 import type { Slo } from "../../lib/slo/slo";
 import { isBuiltInDimension } from "../../lib/turns/dimension-names";
-import type { Sources, Watch } from "./watch";
+import { isNewPage, type Sources, type Watch } from "./watch";
 
 type Dimensions = NonNullable<TurnFilter["dimensions"]>;
 
@@ -43,6 +43,10 @@ export function unlessUnmatched(sources: Sources, filter: Slo["filter"], windowM
   return async (moment) => {
     const { nowMs } = moment;
     const reading = await watch(moment);
+    if (isNewPage(reading, moment)) {
+      unmatchedSinceMs = null;
+      return reading;
+    }
     if (reading.condition !== "no_data" || (gone === undefined && (await matches(nowMs)))) {
       unmatchedSinceMs = null;
       for (const { one, matches } of alternatives)

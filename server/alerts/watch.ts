@@ -1,5 +1,5 @@
 import type { Connections } from "../../db/clickhouse/connections";
-import type { MinuteMarks } from "../../db/turns/minutes";
+import type { MinuteMarks } from "../../db/rollups/changes";
 import type { Cause } from "../../lib/alerts/blame";
 import type { IncidentRecord } from "../../lib/alerts/incident";
 import type { Condition } from "../../lib/alerts/transition";
@@ -49,3 +49,7 @@ export type Watch = (moment: Moment) => Promise<Reading>;
 
 /** How far either side of an alert its link to the dashboard reaches, at least. */
 export const LINK_MARGIN_MS = 15 * 60_000;
+
+/** A page that is due must not depend on a further query. */
+export const isNewPage = ({ condition }: Reading, { open }: Moment): boolean =>
+  condition === "page" && open?.incident.severity !== "page";

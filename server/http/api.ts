@@ -8,6 +8,7 @@ import { VERSION } from "../../lib/base/version";
 import { createHandlers } from "../routes/handlers";
 import { ApiError } from "./errors";
 import type { ApiParts, HttpContext } from "./parts";
+import { SharedReplies } from "./shared-replies";
 import { refuseUnknownParameters } from "./unknown-names";
 
 function checked(schema: z.ZodType, value: unknown): unknown {
@@ -22,19 +23,25 @@ function checked(schema: z.ZodType, value: unknown): unknown {
 
 export function addApiRoutes(server: FastifyInstance, parts: ApiParts): void {
   const handlers = createHandlers(parts);
+  const shared = new SharedReplies();
   for (const name of Object.keys(ROUTES) as RouteName[]) {
     const { method, path, input, body, mediaType }: Route = ROUTES[name];
     // The types cannot see that a route's schemas and its handler are picked by the same name.
     const handle = handlers[name] as (this: HttpContext, input: unknown, body: unknown) => Promise<unknown>;
+    const isSameForAll = method === "GET" && !mediaType && roleFor(ROUTES[name]) === "viewer";
     server.route({
       method,
       url: path,
       config: { audience: roleFor(ROUTES[name]) },
       handler: async (request, reply) => {
         const parameters = checked(input, Object.assign({}, request.query, request.params));
-        await refuseUnknownParameters(parts, input, request.query as object);
         reply.header("cache-control", "no-store");
-        const result = await handle.call({ request, reply }, parameters, body && checked(body, request.body));
+        const answer = async (): Promise<unknown> => {
+          await refuseUnknownParameters(parts, input, request.query as object);
+          return handle.call({ request, reply }, parameters, body && checked(body, request.body));
+        };
+        if (isSameForAll && request.headers["cache-control"] === "max-stale") return shared.get(request.url, answer);
+        const result = await answer().finally(() => method !== "GET" && shared.clear());
         if (!mediaType) return result;
         const { fileName, content } = result as z.infer<typeof download>;
         // A name can hold a user's text, which must not reach a header as it is.

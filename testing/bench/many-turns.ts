@@ -1,6 +1,13 @@
 // Millions of made-up turns, written straight into the turns table: deriving them from spans would take hours.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Roller } from "../../collector/upkeep/roller";
 import type { Connections } from "../../db/clickhouse/connections";
 import { raw } from "../../db/clickhouse/sql";
+import { DEFAULT_SETTINGS } from "../../lib/settings";
+import { loadBudgets } from "../../server/routes/budget/budgets";
+import { serve } from "../command";
+import { inStorage } from "./stage";
 
 const TURNS_PER_CALL = 12;
 const TURNS_PER_INSERT = 500_000;
@@ -52,6 +59,24 @@ const COLUMNS = {
   wait_ms: "coalesce(latency_ms, waited_ms)",
   unmeasured: "NULL",
   outcome: `multiIf(NOT isAnswered, 'unanswered', latency_ms > 2000, 'dead_air', ${uniform(13)} < 0.03, 'cut_off', 'clean')`,
+  commit_ms: "endpointing_ms",
+  committed_early: "outcome = 'cut_off'",
+  next_speech_ms: "if(committed_early, 400, 6000)",
+  call_ms: "13000",
+  usage_stages: "['asr', 'llm', 'tts']",
+  usage_providers: "['own', 'own', 'own']",
+  usage_models: "['asr-streaming', dimensions['llmModel'], 'tts-fast']",
+  usage_requests: "[1, 1, 2]",
+  usage_input_tokens: `[NULL, ${duration(15, 2000)}, NULL]`,
+  usage_output_tokens: `[NULL, ${duration(16, 40)}, NULL]`,
+  usage_characters: `[NULL, NULL, ${duration(17, 150)}]`,
+  usage_audio_ms: `[${duration(18, 2500)}, NULL, NULL]`,
+  ...Object.fromEntries(
+    ["cached_tokens", "audio_input_tokens", "audio_output_tokens", "running_ms"].map((name) => [
+      `usage_${name}`,
+      "[NULL, NULL, NULL]",
+    ]),
+  ),
   ends_ms: "4000",
   ends_call: `turn_index = ${TURNS_PER_CALL - 1}`,
   observes: "['barge_in', 'false_barge_in', 'missed', 'backchannel']",
@@ -62,7 +87,7 @@ const COLUMNS = {
   dimensions: `map(
     'architecture', 'cascade', 'asrModel', 'asr-streaming', 'customer', concat('customer-', toString(intHash32(call) % customers)),
     'environment', 'production', 'llmModel', ${pick(1, "llm-8b", "llm-70b")}, 'region', ${pick(2, "eu", "us", "ap")},
-    'service', ${pick(3, "support", "support", "sales", "billing")}, 'transport', ${pick(4, "webrtc", "pstn")},
+    'service', if(services > 3, concat('service-', toString(intHash32(call + 7) % services)), ${pick(3, "support", "support", "sales", "billing")}), 'transport', ${pick(4, "webrtc", "pstn")},
     'ttsModel', 'tts-fast', 'version', concat('1.', toString(intDiv(number * 5, total))))`,
 };
 
@@ -71,13 +96,17 @@ export interface Plenty {
   fromMs: number;
   toMs: number;
   customers: number;
+  services?: number;
 }
 
-export async function insertManyTurns(db: Connections, { turns, fromMs, toMs, customers }: Plenty): Promise<void> {
+export async function insertManyTurns(
+  db: Connections,
+  { turns, fromMs, toMs, customers, services = 3 }: Plenty,
+): Promise<void> {
   const insertFrom = (done: number): Promise<void> =>
     db.command(
       raw(`INSERT INTO turns (at_ms, ${Object.keys(COLUMNS).join(", ")})
-        WITH ${turns} AS total, ${customers} AS customers, intDiv(number, ${TURNS_PER_CALL}) AS call,
+        WITH ${turns} AS total, ${customers} AS customers, ${services} AS services, intDiv(number, ${TURNS_PER_CALL}) AS call,
           ${uniform(0)} > 0.005 AS isAnswered
         SELECT ${fromMs} + toInt64(number * ${(toMs - fromMs) / turns}),
           ${Object.entries(COLUMNS)
@@ -88,4 +117,17 @@ export async function insertManyTurns(db: Connections, { turns, fromMs, toMs, cu
   await Promise.all(
     Array.from({ length: Math.ceil(turns / TURNS_PER_INSERT) }, (_, part) => insertFrom(part * TURNS_PER_INSERT)),
   );
+}
+
+/** A data directory with these turns and their rollups. One that holds data already is left as it is. */
+export async function fillDirectory(directory: string, plenty: Plenty): Promise<string> {
+  if (existsSync(join(directory, "clickhouse"))) return directory;
+  await (await serve(directory)).stop();
+  await inStorage(directory, async (db) => {
+    await insertManyTurns(db, plenty);
+    await db.command(raw("INSERT INTO rollup_changes SELECT DISTINCT at_ms - at_ms % 60000, 1 FROM turns"));
+    const { allowancesMs } = await loadBudgets({ db, settings: DEFAULT_SETTINGS });
+    await new Roller(db, () => Promise.resolve(allowancesMs)).catchUp();
+  });
+  return directory;
 }

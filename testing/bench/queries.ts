@@ -1,16 +1,22 @@
-// The overview's and the budget view's routes over a month of turns.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { Roller } from "../../collector/upkeep/roller";
-import { raw } from "../../db/clickhouse/sql";
-import { DEFAULT_SETTINGS } from "../../lib/settings";
-import { loadBudgets } from "../../server/routes/budget/budgets";
-import { scratchFolder, serve, type Server } from "../command";
-import { insertManyTurns } from "./many-turns";
-import { inStorage, result, whole } from "./stage";
+// Each view's routes over a month of turns.
+import { scratchFile, scratchFolder, serve, type Server } from "../command";
+import { fillDirectory } from "./many-turns";
+import { result, whole } from "./stage";
 
 const TURNS = Number(process.env.TURNS ?? 10_000_000);
 const MONTH_MS = 30 * 86_400_000;
+const CONFIGURATION = JSON.stringify({
+  dimensions: { customer: "app.customer" },
+  slos: [{ name: "latency", indicator: { type: "latency", thresholdMs: 2000 }, objective: 0.99, window: "28d" }],
+  prices: {
+    models: [
+      ...["llm-8b", "llm-70b"].map((model) => ({ model, perMillionInputTokens: 0.1, perMillionOutputTokens: 0.4 })),
+      { model: "asr-streaming", perAudioSecond: 0.0001 },
+      { model: "tts-fast", perMillionCharacters: 15 },
+    ],
+  },
+});
+
 const OVERVIEW = [
   "overview",
   "overview/traffic",
@@ -20,48 +26,43 @@ const OVERVIEW = [
   "budgets",
   "releases",
   "warnings",
+  "breakdown",
 ];
-const FILTERS = ["region=eu", "customer=customer-7", "region=eu&llmModel=llm-8b", "outcome=clean", "minLatencyMs=1500"];
+const VIEWS = {
+  "Turn-taking": ["turn-taking", "turn-taking/gaps", "turn-taking/tiers", "turn-taking/endpointing", "barge-ins"],
+  Lists: ["dimensions", "turns?sort=slowest", "turn-totals", "conversations", "conversation-totals"],
+  Cost: ["cost", "cost/series", "cost/groups?groupBy=region", "cost/turns", "cost/unheard"],
+  Sources: ["sources"],
+};
 
-/** The median of five, after one to bring the files into the page cache. Nothing else is cached. */
+/** The median of three. */
 async function timeOf(server: Server, path: string): Promise<string> {
   const times: number[] = [];
-  for (let round = 0; round < 6; round++) {
+  for (let round = 0; round < Number(process.env.ROUNDS ?? 3); round++) {
     const before = performance.now();
     const reply = await server.get(path);
-    if (reply.error) throw new Error(`${path}: ${reply.error.message}`);
+    if (reply.error) return `fails (${reply.error.message.slice(0, 100)})`;
     times.push(performance.now() - before);
   }
-  return whole(times.slice(1).sort((a, b) => a - b)[2] ?? NaN);
-}
-
-/** A directory that is named in KEEP is filled only once. */
-async function filled(directory = process.env.KEEP ?? scratchFolder()): Promise<string> {
-  if (existsSync(join(directory, "clickhouse"))) return directory;
-  await (await serve(directory)).stop();
-  await inStorage(directory, async (db) => {
-    await insertManyTurns(db, { turns: TURNS, fromMs: Date.now() - MONTH_MS, toMs: Date.now(), customers: 200 });
-    await db.command(raw("INSERT INTO rollup_changes SELECT DISTINCT at_ms - at_ms % 60000, 1 FROM turns"));
-    const { allowancesMs } = await loadBudgets({ db, settings: DEFAULT_SETTINGS });
-    await new Roller(db, () => Promise.resolve(allowancesMs)).catchUp();
-  });
-  return directory;
+  return whole(times.sort((a, b) => a - b)[times.length >> 1] ?? NaN);
 }
 
 export async function queries(): Promise<void> {
-  const server = await serve(await filled());
+  const plenty = { turns: TURNS, fromMs: Date.now() - MONTH_MS, toMs: Date.now(), customers: 200 };
+  const directory = await fillDirectory(process.env.KEEP ?? scratchFolder(), plenty);
+  const server = await serve(directory, "--config", scratchFile("turnscope.yaml", CONFIGURATION));
   const range = `from=${new Date(Date.now() - MONTH_MS + 1_234_567).toISOString()}`;
-  const each = async (routes: string[], filter: string): Promise<string> => {
+  const each = async (routes: string[], query: string): Promise<string> => {
     const times: string[] = [];
-    for (const route of routes) times.push(`${route} ${await timeOf(server, `${route}?${range}&${filter}`)}`);
+    for (const route of routes)
+      times.push(`${route} ${await timeOf(server, `${route}${route.includes("?") ? "&" : "?"}${query}`)}`);
     return times.join(", ");
   };
   result("Turns in the range", whole((await server.get(`summary?${range}`)).turns));
-  result("No filter, ms", await each([...OVERVIEW, "status", "summary", "breakdown"], ""));
-  result("service=support, ms", await each([...OVERVIEW, "breakdown"], "service=support"));
-  if (TURNS <= 10_000_000)
-    for (const filter of FILTERS)
-      result(`${filter}, ms`, await each(["overview", "series", "budgets", "breakdown"], filter));
+  for (const filter of ["", "service=support", "region=eu", "version=1.3", "customer=customer-7"])
+    result(`Overview and budget, ${filter || "no filter"}, ms`, await each(OVERVIEW, `${range}&${filter}`));
+  for (const [view, routes] of Object.entries(VIEWS)) result(`${view}, ms`, await each(routes, range));
+  result("SLOs, ms", await each(["slos", "slos/latency", "slos/latency/turns"], ""));
   const call = `call-${Math.floor(TURNS / 30)}`;
   if ((await server.allTurns(`conversationId=${call}`)).length === 0) throw new Error(`${call} was not found`);
   result("One conversation by id, ms", await timeOf(server, `turns?conversationId=${call}`));

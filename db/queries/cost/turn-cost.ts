@@ -17,10 +17,19 @@ function overLines(
 ): Sql {
   // With those for one provider last, the greater of two positions is the closer match.
   const entries = models.toSorted((a, b) => Number(a.provider !== undefined) - Number(b.provider !== undefined));
-  const keys = sql`[${entries.map(({ provider = "", model }) => `${provider}\n${model}`)}]`;
-  const positions = sql`arrayMap((line_provider, line_model) -> greatest(
-      indexOf(${keys}, concat(toString(line_provider), ${"\n"}, toString(line_model))),
-      indexOf(${keys}, concat(${"\n"}, toString(line_model)))),
+  const positionOf = (key: string, keyOf: (entry: ModelPrice) => string | undefined): Sql => {
+    const listed = entries.flatMap((entry, at) =>
+      keyOf(entry) === undefined ? [] : { key: keyOf(entry) ?? "", position: at + 1 },
+    );
+    if (listed.length === 0) return raw("0");
+    return sql`transform(${raw(key)}, [${listed.map(({ key }) => key)}], [${listed.map(({ position }) => position)}], 0)`;
+  };
+  const ofAnyProvider = positionOf("line_model", ({ provider, model }) => (provider === undefined ? model : undefined));
+  const ofProvider = positionOf(
+    "concat(line_provider, char(10), line_model)",
+    ({ provider, model }) => provider && `${provider}\n${model}`,
+  );
+  const positions = sql`arrayMap((line_provider, line_model) -> toUInt32(greatest(${ofProvider}, ${ofAnyProvider})),
     usage_providers, usage_models)`;
   const amount = (measure: Measure): Sql => raw(`line_${measure}`);
   // A line with no price is at position 0, where an array gives 0.

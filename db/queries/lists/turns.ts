@@ -56,10 +56,13 @@ export function listTurns(
   const page = last
     ? [sql`(${by}, trace, key) ${beyond} (${after.value}, ${idBytes(last.traceId)}, ${idBytes(last.key)})`]
     : [];
+  const inOrder = sql`ORDER BY ${by} ${direction}, trace ${direction}, key ${direction} LIMIT ${limit}`;
+  // An order other than the table's looks at every turn, so the page is picked first from few columns.
+  const onPage = sql`(at_ms, trace, key) IN (SELECT at_ms, trace, key ${listedTurns(filter, ...page)} ${inOrder})`;
+  const isByTime = order === "oldest" || order === "newest";
   return db.rows(
     turnRow,
-    sql`SELECT ${TURN_COLUMNS} ${listedTurns(filter, ...page)}
-        ORDER BY ${by} ${direction}, trace ${direction}, key ${direction} LIMIT ${limit}`,
+    sql`SELECT ${TURN_COLUMNS} ${listedTurns(filter, ...(isByTime ? page : [onPage]))} ${inOrder}`,
   );
 }
 

@@ -2,12 +2,13 @@ import { z } from "zod";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { spanFactsSchema, turnFactsSchema } from "../../../lib/api/source-routes";
 import { DAY_MS } from "../../../lib/base/duration";
+import { SOURCES } from "../../../lib/sources";
 import { SIGNALS, type Signal } from "../../../lib/sources/signals";
 import type { Connections } from "../../clickhouse/connections";
 import { allOf, moment, raw, sql, type Sql } from "../../clickhouse/sql";
 import { OF_TURNS } from "../../rollups/figures";
 import { coverageColumn, selectCoverage } from "../../turns/coverage";
-import { IS_UNMEASURED, matchingTurns, servicesIn } from "../../turns/filter";
+import { hasDimension, IS_UNMEASURED, matchingTurns, observes, servicesIn } from "../../turns/filter";
 import { SERVICE } from "../../turns/per-service";
 import { mapOf } from "../../turns/rows";
 
@@ -19,7 +20,7 @@ const SAMPLED_OF_EACH_NAME = 500;
 
 const ANSWERED = "ifNull(answered, false)";
 const MEASURED = "latency_ms IS NOT NULL";
-const CASCADE = `${MEASURED} AND dimensions['architecture'] != 'speech_to_speech'`;
+const CASCADE = `${MEASURED} AND NOT (${hasDimension("architecture", ["speech_to_speech"]).text})`;
 
 /** Which turns should have the figure, and which of those do. */
 const COVERAGE: Record<Signal, [among: string, has: string]> = {
@@ -30,8 +31,8 @@ const COVERAGE: Record<Signal, [among: string, has: string]> = {
   llm: [MEASURED, "llm_ms IS NOT NULL"],
   tts: [CASCADE, "tts_ms IS NOT NULL"],
   queue: [MEASURED, "queue_ms IS NOT NULL"],
-  bargeIns: [ANSWERED, "has(observes, 'barge_in')"],
-  otherOverlaps: [ANSWERED, "hasAll(observes, ['false_barge_in', 'missed'])"],
+  bargeIns: [ANSWERED, observes("barge_in").text],
+  otherOverlaps: [ANSWERED, allOf([observes("false_barge_in"), observes("missed")]).text],
   version: ["true", "dimensions['version'] != ''"],
 };
 
@@ -40,12 +41,14 @@ export function turnFacts(db: Connections, filter: TurnFilter): Promise<z.infer<
     const [among, has] = COVERAGE[signal];
     return raw(`map('reported', countIf(${among} AND ${has}), 'of', countIf(${among}))`);
   };
+  const names = [...new Set(SOURCES.map(({ name }) => name))];
+  const turnsBySource = sql`[${names.map((name) => sql`countIf(source = ${name})`)}]`;
   return db.rows(
     turnFactsSchema
       .omit({ source: true })
       .extend({ commonest: z.string(), utterances: coverageColumn })
       .transform(({ commonest, ...row }) => ({ ...row, source: commonest })),
-    sql`SELECT ${SERVICE} AS service, topK(1)(source)[1] AS commonest, count() AS turns,
+    sql`SELECT ${SERVICE} AS service, [${names}][indexOf(${turnsBySource}, arrayMax(${turnsBySource}))] AS commonest, count() AS turns,
           uniqExact(conversation_id) AS calls, ${mapOf(SIGNALS, counts)} AS coverage,
           ${selectCoverage(OF_TURNS)} AS utterances, ${OF_TURNS.count("fromFramework")} AS fromFramework,
           ${OF_TURNS.count("fromAddOn")} AS fromAddOn

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { TurnFilter } from "../../../lib/api/filter";
-import { recordOf } from "../../../lib/base/collections";
-import type { Spread } from "../../../lib/base/percentile";
+import { groupBy, recordOf } from "../../../lib/base/collections";
+import { spreadOf, type Spread } from "../../../lib/base/percentile";
 import { REACTION_TARGETS_MS, REACTIONS, type Reaction, type Reactions } from "../../../lib/turn-taking/barge-ins";
 import { OVERLAP_KINDS, type OverlapKind } from "../../../lib/turns/turn";
 import type { Connections } from "../../clickhouse/connections";
@@ -58,28 +58,32 @@ const toReactions = ({ bargeIns, spreads, onTarget }: z.infer<typeof reactionsRo
   times: recordOf(REACTIONS, (name) => ({ ms: spreads[name], onTarget: onTarget[name] })),
 });
 
-export const reactionsOf = async (db: Connections, filter: TurnFilter): Promise<Reactions> =>
-  toReactions(await db.one(reactionsRow, sql`SELECT ${REACTION_COLUMNS} ${bargeIns(filter)}`));
-
-export async function reactionsByStrategy(
-  db: Connections,
-  filter: TurnFilter,
-): Promise<(Reactions & { strategy: string | null })[]> {
-  const rows = await db.rows(
-    reactionsRow.extend({ strategyName: z.string() }),
-    sql`SELECT strategyName, ${REACTION_COLUMNS} ${bargeIns(filter)}
-        GROUP BY strategyName ORDER BY bargeIns DESC, strategyName LIMIT ${MOST_STRATEGIES}`,
-  );
-  return rows.map((row) => ({ strategy: row.strategyName || null, ...toReactions(row) }));
+export interface AllReactions {
+  reactions: Reactions;
+  strategies: (Reactions & { strategy: string | null })[];
+  /** Only the buckets that have barge-ins. */
+  stopsMs: Map<number, Spread>;
 }
 
-/** Only the buckets that have barge-ins. */
-export const stopSeries = (
-  db: Connections,
-  filter: TurnFilter,
-  bucketMs: number,
-): Promise<{ startMs: number; stopMs: Spread }[]> =>
-  db.rows(
-    z.object({ startMs: z.number(), stopMs: spreadColumn }),
-    sql`SELECT ${bucketStart(bucketMs)} AS startMs, ${spread(TIMES.total)} AS stopMs ${bargeIns(filter)} GROUP BY startMs`,
+/** In all, by strategy and by bucket, from one pass over the turns. */
+export async function reactionsOf(db: Connections, filter: TurnFilter, bucketMs: number): Promise<AllReactions> {
+  const rows = await db.rows(
+    reactionsRow.extend({ by: z.enum(["all", "strategy", "bucket"]), strategy: z.string(), startMs: z.number() }),
+    sql`SELECT toString(strategyName) AS strategy, ${bucketStart(bucketMs)} AS startMs, ${REACTION_COLUMNS},
+          multiIf(NOT grouping(strategy), 'strategy', NOT grouping(startMs), 'bucket', 'all') AS by
+        ${bargeIns(filter)} GROUP BY GROUPING SETS ((), (strategy), (startMs)) ORDER BY bargeIns DESC, strategy`,
   );
+  const groups = groupBy(rows, ({ by }) => by);
+  const none = {
+    bargeIns: 0,
+    spreads: recordOf(REACTIONS, () => spreadOf([])),
+    onTarget: recordOf(REACTIONS, () => 0),
+  };
+  return {
+    reactions: toReactions(groups.get("all")?.[0] ?? none),
+    strategies: (groups.get("strategy") ?? [])
+      .slice(0, MOST_STRATEGIES)
+      .map((row) => ({ strategy: row.strategy || null, ...toReactions(row) })),
+    stopsMs: new Map(groups.get("bucket")?.map(({ startMs, spreads }) => [startMs, spreads.total])),
+  };
+}

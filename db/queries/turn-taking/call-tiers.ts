@@ -24,11 +24,14 @@ import { bandOf, judgementColumn, OUTCOME_COUNTS } from "./outcomes";
 const LONGEST_CALL_MS = DAY_MS;
 /** The latency of an unanswered turn, so that an outage cannot move a call into a faster tier. */
 const NEVER_MS = Number.MAX_SAFE_INTEGER;
-const RANKS: Record<TierBasis, number> = { median: 0.5, slowest: 1 };
+/** The lower median is the nearest rank, and needs less memory for each call than the weighted function. */
+const RANKS: Record<TierBasis, Sql> = { median: raw("quantileExactLow(0.5)"), slowest: raw("max") };
 const MOST_NAMES = 20;
 
 const START = raw("at_ms + starts_ms");
-const ofLastTurn = (value: Sql): Sql => sql`argMax(${value}, (${START}, ends_call))`;
+/** Each of a call's traces can have an ending. One list takes far less memory than an argMax for each field. */
+const ENDINGS = sql`groupArrayIf((${START}, initiator = 'agent' OR ifNull(answered, false) OR waited_ms IS NOT NULL,
+  ${hasOutcome("unanswered")}, CAST(ifNull(end_reason, ''), 'String'), CAST(scores, 'Map(String, Float64)')), ends_call)`;
 
 /** A row for each call that has a matching turn, made from all its turns, so that no filter cuts a call short. */
 function callsOf(filter: TurnFilter, basis: TierBasis): Sql {
@@ -38,18 +41,15 @@ function callsOf(filter: TurnFilter, basis: TierBasis): Sql {
   };
   return sql`(
     SELECT conversation_id AS conversationId, min(${START}) AS firstMs, count() AS turnCount,
-      quantileExactWeighted(${RANKS[basis]})(if(${hasOutcome("unanswered")}, toInt64(${NEVER_MS}), latency_ms), 1) AS rankedMs,
+      ${RANKS[basis]}(if(${hasOutcome("unanswered")}, toInt64(${NEVER_MS}), latency_ms)) AS rankedMs,
       multiIf(rankedMs IS NULL, 'unmeasured', assumeNotNull(rankedMs) = ${NEVER_MS}, 'unanswered',
         [${TIERS}][${bandOf(raw("rankedMs"), TIER_EDGES_MS)} + 1]) AS tier,
       ${OUTCOME_COUNTS} AS outcomeCounts,
       countIf(${IS_ANSWER}) AS answerCount,
       countIf(${IS_ANSWER} AND has(overlap_kinds, 'barge_in')) AS bargedCount,
-      ${ofLastTurn(raw("ends_call"))} AS isOver,
+      arrayFirst(one -> one.1 = lastMs, ${ENDINGS}) AS ending, max(${START}) AS lastMs, ending.1 != 0 AS isOver,
       if(isOver, max(at_ms + ends_ms) - firstMs, NULL) AS callMs,
-      isOver AND ${ofLastTurn(raw("initiator = 'agent' OR ifNull(answered, false) OR waited_ms IS NOT NULL"))} AS isEndingKnown,
-      isOver AND ${ofLastTurn(hasOutcome("unanswered"))} AS isHangUp,
-      ${ofLastTurn(raw("CAST(ifNull(end_reason, ''), 'String')"))} AS reason,
-      ${ofLastTurn(raw("CAST(scores, 'Map(String, Float64)')"))} AS callScores
+      ending.2 AS isEndingKnown, ending.3 AS isHangUp, ending.4 AS reason, ending.5 AS callScores
     ${matchingTurns(around, sql`conversation_id IN (SELECT conversation_id ${matchingTurns(filter)})`)}
     GROUP BY conversation_id)`;
 }

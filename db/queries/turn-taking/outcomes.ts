@@ -40,7 +40,8 @@ export async function gapsOf(db: Connections, filter: TurnFilter): Promise<Gaps>
   const { binMs, edgesMs } = gapScale(gapMs.p95);
   const rows = await db.rows(
     z.object({ band: z.number(), turns: z.number() }),
-    sql`SELECT ${bandOf(HEARD_GAP, edgesMs)} AS band, count() AS turns ${measured} GROUP BY band`,
+    sql`SELECT ${bandOf(raw("gap"), edgesMs)} AS band, sum(alike) AS turns
+        FROM (SELECT ${HEARD_GAP} AS gap, count() AS alike ${measured} GROUP BY gap) GROUP BY band`,
   );
   const turnsIn = new Map(rows.map(({ band, turns }) => [band, turns]));
   return { gapMs, binMs, bins: bandsBetween(edgesMs).map((bin, band) => ({ ...bin, turns: turnsIn.get(band) ?? 0 })) };

@@ -1,10 +1,4 @@
-import {
-  overlapSeries,
-  reactionsByStrategy,
-  reactionsOf,
-  stopSeries,
-  type OverlapCounts,
-} from "../../../db/queries/turn-taking/barge-ins";
+import { overlapSeries, reactionsOf, type OverlapCounts } from "../../../db/queries/turn-taking/barge-ins";
 import { callsInTier, tiersOf } from "../../../db/queries/turn-taking/call-tiers";
 import { endpointingOf } from "../../../db/queries/turn-taking/endpointing";
 import { gapsOf, outcomeSeries, turnsByTiming } from "../../../db/queries/turn-taking/outcomes";
@@ -63,17 +57,15 @@ export const turnTakingHandlers = ({ db, settings }: ApiParts): HandlersOf<typeo
   async bargeIns(query) {
     const filter = filterFrom(query);
     const { bucketMs, starts } = await bucketsOf(db, filter);
-    const [buckets, stops, reactions, strategies] = await Promise.all([
+    const [buckets, { reactions, strategies, stopsMs }] = await Promise.all([
       overlapSeries(db, filter, bucketMs),
-      stopSeries(db, filter, bucketMs),
-      reactionsOf(db, filter),
-      reactionsByStrategy(db, filter),
+      reactionsOf(db, filter, bucketMs),
     ]);
     const byStart = groupBy(buckets, ({ startMs }) => startMs);
     const points = starts.map((start) => ({
       at: new Date(start).toISOString(),
       rates: ratesOver(byStart.get(start)),
-      stopMs: stops.find(({ startMs }) => startMs === start)?.stopMs ?? spreadOf([]),
+      stopMs: stopsMs.get(start) ?? spreadOf([]),
     }));
     const turns = sum(buckets.map((bucket) => bucket.turns));
     return {

@@ -1,0 +1,32 @@
+import { LRUCache } from "lru-cache";
+
+const LEAST_KEPT_MS = 1000;
+const MOST_KEPT_MS = 10_000;
+/** So a slow view that is left open takes a fifth of a connection's time, and not all of it. */
+const KEPT_FOR_RUNS = 4;
+
+/** Dashboards that refresh the same view get one reply between them. */
+export class SharedReplies {
+  readonly #replies = new LRUCache<string, Promise<unknown>>({ max: 500, ttl: MOST_KEPT_MS, ttlAutopurge: true });
+
+  get(key: string, answer: () => Promise<unknown>): Promise<unknown> {
+    const known = this.#replies.get(key);
+    if (known) return known;
+    const [startedAt, reply] = [performance.now(), answer()];
+    this.#replies.set(key, reply);
+    const keepFor = (ttl: number): void => {
+      if (this.#replies.peek(key) !== reply) return;
+      if (ttl > 0) this.#replies.set(key, reply, { ttl: Math.round(Math.min(ttl, MOST_KEPT_MS)) });
+      else this.#replies.delete(key);
+    };
+    reply.then(
+      () => keepFor(Math.max((performance.now() - startedAt) * KEPT_FOR_RUNS, LEAST_KEPT_MS)),
+      () => keepFor(0),
+    );
+    return reply;
+  }
+
+  clear(): void {
+    this.#replies.clear();
+  }
+}
