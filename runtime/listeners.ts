@@ -1,6 +1,5 @@
 import { isIPv6, type AddressInfo } from "node:net";
 import { fileURLToPath } from "node:url";
-import { ServerCredentials } from "@grpc/grpc-js";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from "fastify";
 import { listenForGrpc } from "../collector/receive/grpc-receiver";
 import { addOtlpRoutes } from "../collector/receive/http-receiver";
@@ -74,10 +73,10 @@ export async function startListeners(
   if (receivers) {
     const httpUrl = await listen("--otlp-http-port", { host, port: ports.otlpHttpPort, tls });
     const address = addressOf(host, ports.otlpGrpcPort);
-    const grpc = await listenForGrpc(address, receivers, {
-      credentials: tls && ServerCredentials.createSsl(null, [{ cert_chain: tls.cert, private_key: tls.key }]),
-      guards: [grpcGuard(guarding)],
-    }).catch(explainListenFailure("--otlp-grpc-port", address));
+    const grpc = await listenForGrpc(
+      { host, port: ports.otlpGrpcPort, tls, guard: grpcGuard(guarding) },
+      receivers,
+    ).catch(explainListenFailure("--otlp-grpc-port", address));
     running.onClose(() => grpc.close());
     otlp = { httpUrl, grpcAddress: addressOf(host, grpc.port) };
   }

@@ -1,10 +1,10 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createSecureContext } from "node:tls";
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import type { Logger } from "pino";
 import { fileError } from "../cli/files/file-error";
 import { InputError, messageOf } from "../lib/base/errors";
-import { asUtf8 } from "../lib/base/text-encoding";
 
 export interface TlsFiles {
   tlsCert?: string;
@@ -38,8 +38,8 @@ export async function loadTls({ tlsCert, tlsKey }: TlsFiles, log: Logger): Promi
 }
 
 async function readPem(file: string, flag: string, label: string): Promise<Buffer> {
-  const pem = asUtf8(await readFile(file).catch((error: unknown) => Promise.reject(fileError(file, error))));
-  if (pem.includes(`${label}-----`)) return pem;
+  const pem = legacyHookDecode(await readFile(file).catch((error: unknown) => Promise.reject(fileError(file, error))));
+  if (pem.includes(`${label}-----`)) return Buffer.from(pem);
   throw new InputError(`${file}: ${flag} takes a PEM file, and this one has no "BEGIN ${label}" line.`);
 }
 

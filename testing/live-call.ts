@@ -13,11 +13,14 @@ export function follow(batches: Span[][], settings: Settings, check?: (turns: Tu
   const received: Span[] = [];
   const cost = { loads: 0, derived: 0, mostHeld: 0, mostSettled: 0 };
   let [turns, settled] = [[] as Turn[], 0];
+  const provisional: Turn[][] = [];
   let call: LiveCall | undefined;
   for (const batch of batches) {
     received.push(...batch);
     let step = batch === RESTART ? null : call && continueLiveCall(call, batch, settings);
-    if (!step) [step, settled, cost.loads] = [openLiveCall(received, settings), 0, cost.loads + 1];
+    if (step?.isProvisional) provisional.push(step.turns);
+    if (!step || step.isProvisional)
+      [step, settled, cost.loads] = [openLiveCall(received, settings), 0, cost.loads + 1];
     turns = [...turns.slice(0, settled + step.unchanged), ...step.turns];
     [settled, call] = [settled + step.settled, step.next];
     cost.derived += step.turns.length;
@@ -27,5 +30,5 @@ export function follow(batches: Span[][], settings: Settings, check?: (turns: Tu
     cost.mostSettled = Math.max(cost.mostSettled, settled);
     check?.(turns, received);
   }
-  return { ...cost, turns };
+  return { ...cost, turns, provisional };
 }

@@ -1,16 +1,17 @@
 // Where `check` gets turns from: OTLP files, the JSON of an earlier run, or a server.
-import { readFile, stat } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { z } from "zod";
 import { ROUTES } from "../../lib/api/routes";
 import { InputError } from "../../lib/base/errors";
-import { asUtf8 } from "../../lib/base/text-encoding";
 import { formatCount } from "../../lib/base/wording";
 import { checkedTurnSchema, type CheckedTurn } from "../../lib/check/run";
 import { savedTurnSchema } from "../../lib/check/saved-turn";
+import { FileInput } from "../../lib/otlp/file-input";
 import { parseJson } from "../../lib/otlp/json";
 import type { Settings } from "../../lib/settings";
 import { allDimensionsOf, isBuiltInDimension, unknownDimensionAdvice } from "../../lib/turns/dimension-names";
-import { unzipped } from "../files/archives";
+import { unzipping } from "../files/archives";
 import { fileError } from "../files/file-error";
 import { turnsOfFiles } from "../files/file-turns";
 import { askServer } from "./server-client";
@@ -33,9 +34,11 @@ async function savedTurns(path: string): Promise<CheckedTurn[] | null> {
   try {
     // A pipe can be read only once, so it is left to the OTLP reader.
     if (!(await stat(path)).isFile()) return null;
-    const bytes = asUtf8(unzipped(await readFile(path)));
-    if (!SAVED_OPENING.test(bytes.toString("utf8", 0, 1024))) return null;
-    const saved = savedSchema.safeParse(parseJson(bytes.toString("utf8"), 1));
+    const [input, chunks] = [new FileInput(), unzipping(createReadStream(path))];
+    await input.fill(chunks);
+    if (!SAVED_OPENING.test(input.bytes.toString("utf8", 0, 1024))) return await chunks.return(null).then(() => null);
+    while (!input.hasEnded) await input.fill(chunks);
+    const saved = savedSchema.safeParse(parseJson(input.bytes.toString(), 1));
     if (saved.success) return saved.data.turns;
     const place = saved.error.issues[0]?.path.join(".");
     throw new InputError(`${place} is missing or wrong. Save the whole output of "report --json" or "check --json".`);

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { InputError } from "../../lib/base/errors";
-import { asUtf8 } from "../../lib/base/text-encoding";
 import { DEFAULT_SETTINGS, settingsSchema, type Settings } from "../../lib/settings";
 import { fileError } from "../files/file-error";
 import { generalAdvice, placeName, QUOTE_IT, syntaxAdvice } from "./advice";
@@ -16,7 +16,7 @@ const OTHER_VARIABLE = /\$\{(?!\w+\})|^(Bearer )?\$[A-Z_][A-Z\d_]*$/;
 export async function loadSettings(file: string | undefined): Promise<Settings> {
   if (file === undefined) return DEFAULT_SETTINGS;
   const bytes = await readFile(file).catch((error: unknown) => Promise.reject(fileError(file, error)));
-  return parseSettings(asUtf8(bytes).toString(), file, process.env);
+  return parseSettings(legacyHookDecode(bytes), file, process.env);
 }
 
 export function parseSettings(text: string, file: string, variables: NodeJS.ProcessEnv): Settings {

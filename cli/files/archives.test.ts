@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
 import { afterEach, expect, it } from "vitest";
 import { cleanUp, scratchFile } from "../../testing/command";
 import { exportFiles, spansOf } from "../../testing/fixtures";
-import { unzipped } from "./archives";
+import { unzipping } from "./archives";
 import { readSpans } from "./otlp-files";
 
 afterEach(cleanUp);
@@ -63,6 +64,7 @@ it.each([
   await expect(read(zip())).rejects.toThrow(message);
 });
 
-it("stops unpacking gzip at the limit", () => {
-  expect(() => unzipped(gzipSync(Buffer.alloc(1001)), 1000)).toThrow("once unzipped");
+it("stops unpacking gzip at the limit", async () => {
+  const chunks = unzipping(Readable.from([gzipSync(Buffer.alloc(1001))]), { bytes: 1000 });
+  await expect(Readable.from(chunks).toArray()).rejects.toThrow("once unzipped");
 });

@@ -1,5 +1,6 @@
+import { pipeline, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { crc32, gunzipSync } from "node:zlib";
+import { crc32, createGunzip } from "node:zlib";
 import { fromBufferPromise, type Entry, type ZipFile } from "yauzl";
 import { codeOf, InputError, messageOf } from "../../lib/base/errors";
 import { stated } from "../../lib/limits";
@@ -14,36 +15,57 @@ const OTHER_ARCHIVES: Record<string, string> = { "28b52ffd": "zstd", fd377a58: "
 
 export const isZip = (bytes: Buffer): boolean => /^504b(0304|0506)/.test(bytes.toString("hex", 0, 4));
 
-/** Undoes gzip. Anything else that is not compressed is returned as it is. */
-export function unzipped(bytes: Buffer, mostBytes = MOST_BYTES): Buffer {
-  const magic = bytes.toString("hex", 0, 4);
+/** The first chunk of a stream, and the whole of it. */
+export async function peek(stream: AsyncIterable<Buffer>): Promise<[first: Buffer, whole: Readable]> {
+  const chunks = stream[Symbol.asyncIterator]();
+  const first = await chunks.next();
+  async function* whole(): AsyncGenerator<Buffer> {
+    if (!first.done) yield first.value;
+    yield* { [Symbol.asyncIterator]: () => chunks };
+  }
+  return [first.done ? Buffer.alloc(0) : first.value, Readable.from(whole())];
+}
+
+/** Undoes gzip. Anything else that is not compressed passes as it is. */
+export async function* unzipping(
+  stream: AsyncIterable<Buffer>,
+  budget = { bytes: MOST_BYTES },
+): AsyncGenerator<Buffer> {
+  const [first, whole] = await peek(stream);
+  const magic = first.toString("hex", 0, 4);
   if (magic in OTHER_ARCHIVES) throw new InputError(`this is a ${OTHER_ARCHIVES[magic]} file; unpack it first`);
-  if (!magic.startsWith("1f8b")) return bytes;
+  if (!magic.startsWith("1f8b")) return yield* whole as AsyncIterable<Buffer>;
   try {
-    return gunzipSync(bytes, { maxOutputLength: Math.max(mostBytes, 1) });
+    for await (const chunk of pipeline(
+      whole,
+      createGunzip({ chunkSize: 2 ** 18 }),
+      () => undefined,
+    ) as AsyncIterable<Buffer>) {
+      if ((budget.bytes -= chunk.length) < 0) throw new InputError(TOO_LARGE);
+      yield chunk;
+    }
   } catch (error) {
-    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw new InputError(TOO_LARGE);
-    if (!codeOf(error)?.startsWith("Z_")) throw error;
-    throw new InputError(`broken gzip within its ${bytes.length} bytes: ${messageOf(error)}`);
+    throw codeOf(error)?.startsWith("Z_") ? new InputError(`broken gzip: ${messageOf(error)}`) : error;
   }
 }
 
 /** The files in a zip, one at a time and in memory only. */
-export async function* readZip(zipPath: string, archive: Buffer): AsyncGenerator<{ path: string; bytes: Buffer }> {
+export async function* readZip(
+  zipPath: string,
+  archive: Buffer,
+): AsyncGenerator<{ path: string; chunks: AsyncGenerator<Buffer> }> {
   let path = zipPath;
   try {
     // Nothing is written to disk, so a name such as ../a.json is as good as any.
     const zip = await fromBufferPromise(archive, { decodeStrings: false });
-    let bytesLeft = MOST_BYTES;
+    const budget = { bytes: MOST_BYTES };
     for (const entry of await listEntries(zip)) {
       path = `${zipPath}/${nameOf(entry)}`;
       if (entry.isEncrypted()) throw new InputError("it needs a password; unpack it first");
       const stored = await buffer(await zip.openReadStreamPromise(entry));
       if (crc32(stored) !== entry.crc32) throw new InputError("broken zip: its checksum is wrong");
       if (isZip(stored)) throw new InputError("this is a zip within a zip; unpack the outer one first");
-      const bytes = unzipped(stored, bytesLeft);
-      if ((bytesLeft -= bytes.length) < 0) throw new InputError(TOO_LARGE);
-      yield { path, bytes };
+      yield { path, chunks: unzipping(Readable.from([stored]), budget) };
     }
   } catch (error) {
     throw fileError(path, error instanceof InputError ? error : `broken zip: ${messageOf(error)}`);

@@ -1,12 +1,14 @@
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { InputError } from "../../lib/base/errors";
 import { countOf } from "../../lib/base/wording";
-import { requestsInFile } from "../../lib/otlp/file";
+import { EMPTY_FILE, requestsInStream } from "../../lib/otlp/file";
 import { NotTracesError } from "../../lib/otlp/request";
 import { usableIn } from "../../lib/otlp/usable";
 import type { Span } from "../../lib/spans/span";
-import { isZip, readZip, unzipped } from "./archives";
+import { isZip, peek, readZip, unzipping } from "./archives";
 import { fileError } from "./file-error";
 
 export interface OtlpFile {
@@ -40,17 +42,22 @@ type Notify = (notice: string) => void;
 /** The spans of a file, a request at a time. What is skipped or rejected goes to `notify`. */
 export async function* readSpans(file: OtlpFile, notify: Notify): AsyncGenerator<Span[]> {
   const { path } = file;
-  const bytes = await readFile(path).catch((error: unknown) => Promise.reject(fileError(path, error)));
-  if (!isZip(bytes)) yield* decodeFile(file, bytes, notify);
+  const unreadable = (error: unknown): Promise<never> => Promise.reject(fileError(path, error));
+  const [first, whole] = await peek(createReadStream(path, { highWaterMark: 2 ** 20 })).catch(unreadable);
+  if (!isZip(first)) yield* decodeFile(file, unzipping(whole), notify);
   else
-    for await (const entry of readZip(path, bytes))
-      yield* decodeFile({ path: entry.path, foundInFolder: true }, entry.bytes, notify);
+    for await (const entry of readZip(path, await buffer(whole).catch(unreadable)))
+      yield* decodeFile({ path: entry.path, foundInFolder: true }, entry.chunks, notify);
 }
 
-function* decodeFile({ path, foundInFolder }: OtlpFile, bytes: Buffer, notify: Notify): Generator<Span[]> {
+async function* decodeFile(
+  { path, foundInFolder }: OtlpFile,
+  chunks: AsyncGenerator<Buffer>,
+  notify: Notify,
+): AsyncGenerator<Span[]> {
   const [rejected, trimmed]: [string[], string[]] = [[], []];
   try {
-    for (const decoded of requestsInFile(unzipped(bytes))) {
+    for await (const decoded of requestsInStream(chunks)) {
       const request = usableIn(decoded, Date.now());
       if (request.notice) notify(`${path}: ${request.notice}`);
       for (const reason of request.trimmed ?? []) trimmed.push(reason);
@@ -61,9 +68,11 @@ function* decodeFile({ path, foundInFolder }: OtlpFile, bytes: Buffer, notify: N
     if (!(error instanceof InputError)) throw fileError(path, error);
     if (!(error instanceof NotTracesError)) throw new InputError(`${path}: ${error.message}`);
     // A file that is named as protobuf and is not is damaged, and skipping it would hide turns.
-    const isDamaged = /\.(pb|binpb)(\.gz)?$/i.test(path) && bytes.length > 0;
+    const isDamaged = /\.(pb|binpb)(\.gz)?$/i.test(path) && error.message !== EMPTY_FILE;
     if (!foundInFolder || isDamaged) throw new InputError(`${path}: found ${error.message}`);
     notify(`Skipped ${path}: ${error.message}`);
+  } finally {
+    await chunks.return(null);
   }
   if (trimmed.length > 0) notify(`${path}: trimmed ${countOf(trimmed.length, "span")}. The first: ${trimmed[0]}`);
   if (rejected.length > 0)

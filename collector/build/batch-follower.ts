@@ -34,6 +34,7 @@ export class BatchFollower {
   #unbuilt: Unbuilt = { sinceMs: Infinity, queuedSpans: 0 };
   /** The batches in the window. A large insert can appear in several parts, and is then handed over again. */
   #known = new Map<string, Known>();
+  #unseen: Known[] = [];
   #checkpointMs: number | undefined;
   #reached: Reached[] = [];
   #saved = { checkpointMs: 0, atMs: -Infinity };
@@ -46,13 +47,13 @@ export class BatchFollower {
 
   /** Stored spans that have no turns yet, as of the last poll, but for those that the keeper has buffered. */
   get backlog(): number {
-    return sum(this.#unseen().map((batch) => batch.spans)) + this.#unbuilt.queuedSpans;
+    return this.lag.spans + this.#unbuilt.queuedSpans;
   }
 
   /** The spans that are not handed over yet, and for how long it has known of the oldest. */
   get lag(): { spans: number; ms: number } {
-    const [unseen, nowMs] = [this.#unseen(), performance.now()];
-    return { spans: sum(unseen.map((batch) => batch.spans)), ms: nowMs - (unseen[0]?.listedMs ?? nowMs) };
+    const nowMs = performance.now();
+    return { spans: sum(this.#unseen.map((batch) => batch.spans)), ms: nowMs - (this.#unseen[0]?.listedMs ?? nowMs) };
   }
 
   /** Passes on the next spans, and gives their number. They count as handed over only once the keeper has succeeded. */
@@ -62,7 +63,7 @@ export class BatchFollower {
     this.#checkpointMs = Math.min(this.#checkpointMs ?? (await loadCheckpoint(this.db, this.shard)), nowMs);
     const listed = await batchesSince(this.db, this.#checkpointMs - LATE_INSERT_WINDOW_MS);
     this.#known = new Map(listed.map((batch) => [keyOf(batch), this.#recognise(batch, nowMs)]));
-    const unseen = this.#unseen();
+    const unseen = (this.#unseen = [...this.#known.values()].filter((batch) => !batch.isHandedOver));
 
     let taken = 0;
     const next = unseen
@@ -74,6 +75,7 @@ export class BatchFollower {
     const [atMs, readableMs] = [performance.now(), greatest(next.map((batch) => batch.readableMs)) ?? Infinity];
     this.#unbuilt = await keeper.absorb({ ...rows, atMs, readableMs });
     for (const batch of next) batch.isHandedOver = true;
+    this.#unseen = unseen.slice(next.length);
     // With no backlog, the checkpoint also follows the clock up to a batch that was stamped ahead of it.
     const isLevel = next.length === unseen.length;
     const newestMs = Math.min((isLevel ? listed : next).at(-1)?.receivedMs ?? 0, nowMs);
@@ -96,10 +98,6 @@ export class BatchFollower {
       this.#saved = { checkpointMs, atMs: performance.now() };
     }
     this.#reached = this.#reached.filter(({ atMs }) => atMs >= this.#unbuilt.sinceMs);
-  }
-
-  #unseen(): Known[] {
-    return [...this.#known.values()].filter((batch) => !batch.isHandedOver);
   }
 
   #recognise(batch: Batch, nowMs: number): Known {

@@ -12,8 +12,8 @@ import type { LoadedTraces } from "./keeper-storage";
 
 const MOST_HELD_SPANS = 500_000;
 const HELD_FOR_MS = 5 * 60_000;
-/** Long enough for an engine's last spans. */
-const ENDED_HELD_FOR_MS = 10_000;
+/** Long enough for an engine's last spans, and for its turn to be loaded whole. */
+const ENDED_HELD_FOR_MS = 20_000;
 
 /** What the table holds for a trace's open turns. */
 interface Stored {
@@ -76,19 +76,20 @@ export class HeldCalls {
     if (step) this.#revise(traceId, { marks: [], version: 0, spans: spans.length }, step);
   }
 
-  /** False if the trace must be loaded whole instead. */
-  extend(traceId: string, spans: Span[]): boolean {
+  /** Says when the trace must be loaded whole, if at all. */
+  extend(traceId: string, spans: Span[]): "now" | "soon" | null {
     const held = this.#held.get(traceId);
-    if (!held) return false;
+    if (!held) return "now";
     const { cutUs = Infinity } = held;
     const arrived = spans.filter(({ startUs }) => startUs < cutUs);
     if (arrived.length < spans.length) this.derivation.onNotBuilt(traceId, LONG_TRACE);
-    if (arrived.length === 0) return true;
+    if (arrived.length === 0) return null;
     const count = held.spans + arrived.length;
-    if (count > LIMITS.spansPerTrace) return false;
+    if (count > LIMITS.spansPerTrace) return "now";
     const step = this.#guarded(traceId, () => continueLiveCall(held.call, arrived, this.derivation.settings));
-    if (step) this.#revise(traceId, { ...held, spans: count }, step);
-    return step !== null;
+    if (!step) return "now";
+    this.#revise(traceId, { ...held, spans: count }, step);
+    return step.isProvisional ? "soon" : null;
   }
 
   /** Derives traces whole. Those that are not live are not held afterwards, and no turn of theirs is counted as new. */

@@ -4,7 +4,7 @@
 //   its call is held, or is new     ─▶ derived in this step
 //   otherwise, as after a restart   ─▶ the trace joins a queue to be loaded whole, which holds up no other call
 import { linesByTrace, parseLine, type SpanRows } from "../../db/spans/rows";
-import { sum } from "../../lib/base/collections";
+import { least, sum } from "../../lib/base/collections";
 import { LIMITS } from "../../lib/limits";
 import { ownsTrace, type Shard } from "../../lib/spans/shard";
 import type { Span } from "../../lib/spans/span";
@@ -15,7 +15,9 @@ import type { KeeperStorage } from "./keeper-storage";
 export const BUSY_SPANS = 200;
 /** Most turns are over by then, and a hang is not judged any sooner. */
 export const LONGEST_BUFFERED_MS = 15_000;
-const TRACES_PER_LOAD = 200;
+/** A load costs several queries however few its calls, so a busy keeper gathers the ended ones. */
+const LONGEST_GATHERED_MS = 10_000;
+const TRACES_PER_LOAD = 100;
 
 const EXPIRED = "Some of its spans have expired, so its turns stay as they are";
 
@@ -66,6 +68,8 @@ export class TurnKeeper implements Keeper {
   /** The longest waiting first. */
   readonly #buffers = new Map<string, Buffered>();
   readonly #queue = new Map<string, Pending>();
+  /** Calls whose last turns are written, but whose end may yet change earlier ones. With since when. */
+  readonly #ended = new Map<string, number>();
   /** A busy step leaves its rows to be written while the next one is derived. */
   #writing: { traces: Map<string, Pending>; done: Promise<void> } | undefined;
 
@@ -79,6 +83,7 @@ export class TurnKeeper implements Keeper {
 
   async absorb(handover: Handover): Promise<Unbuilt> {
     const isBusy = handover.count >= BUSY_SPANS;
+    this.#queueEnded(handover.atMs, isBusy);
     const due = this.#takeDue(handover, isBusy);
     const traces = new Map(
       [...due].map(([id, { spans, sinceMs }]): [string, Pending] => [id, { sinceMs, spans: spans.length }]),
@@ -99,7 +104,7 @@ export class TurnKeeper implements Keeper {
       throw error;
     }
     if (!isBusy) await this.#finishWriting();
-    return this.#unbuilt();
+    return this.#unbuilt(isBusy);
   }
 
   async idle(): Promise<void> {
@@ -112,6 +117,14 @@ export class TurnKeeper implements Keeper {
 
   correct(traceIds: string[]): Promise<Tally> {
     return this.#rebuild(traceIds, (traceId) => this.#calls.has(traceId) || this.#queue.has(traceId));
+  }
+
+  #queueEnded(nowMs: number, isBusy: boolean): void {
+    const [oldestMs = nowMs] = this.#ended.values();
+    if (isBusy && this.#ended.size < TRACES_PER_LOAD * 0.75 && nowMs - oldestMs < LONGEST_GATHERED_MS) return;
+    for (const [traceId, sinceMs] of this.#ended)
+      this.#enqueue(traceId, { sinceMs, spans: 1, isSure: this.#calls.drop(traceId) });
+    this.#ended.clear();
   }
 
   #takeDue({ text, count, atMs, readableMs }: Handover, isBusy: boolean): Map<string, Buffered> {
@@ -141,9 +154,11 @@ export class TurnKeeper implements Keeper {
     // Storage answers while the held calls are derived.
     const findingNew = this.#findNew([...strangers]);
     findingNew.catch(() => undefined);
-    for (const [traceId, { spans, sinceMs }] of due)
-      if (!strangers.has(traceId) && !this.#calls.extend(traceId, spans))
-        this.#enqueue(traceId, { sinceMs, spans: spans.length, isSure: this.#calls.drop(traceId) });
+    for (const [traceId, { spans, sinceMs }] of due) {
+      const load = strangers.has(traceId) ? null : this.#calls.extend(traceId, spans);
+      if (load === "now") this.#enqueue(traceId, { sinceMs, spans: spans.length, isSure: this.#calls.drop(traceId) });
+      if (load === "soon" && !this.#ended.has(traceId)) this.#ended.set(traceId, sinceMs);
+    }
     const fresh = await findingNew;
     for (const [traceId, { spans, sinceMs }] of due) {
       // Any other stored spans of a new trace are still to be handed over, so it needs no loading.
@@ -228,14 +243,12 @@ export class TurnKeeper implements Keeper {
     this.#queue.set(traceId, { ...pending, sinceMs });
   }
 
-  #unbuilt(): Unbuilt {
-    const unbuilt = { sinceMs: this.#buffers.values().next().value?.sinceMs ?? Infinity, queuedSpans: 0 };
-    for (const { sinceMs } of this.#writing?.traces.values() ?? [])
-      unbuilt.sinceMs = Math.min(unbuilt.sinceMs, sinceMs);
-    for (const { sinceMs, spans } of this.#queue.values()) {
-      unbuilt.sinceMs = Math.min(unbuilt.sinceMs, sinceMs);
-      unbuilt.queuedSpans += spans;
-    }
-    return unbuilt;
+  #unbuilt(isBusy: boolean): Unbuilt {
+    const [[buffer], queued] = [this.#buffers.values(), [...this.#queue.values()]];
+    const pending = [buffer, ...queued, ...(this.#writing?.traces.values() ?? [])].map((one) => one?.sinceMs);
+    return {
+      sinceMs: least([...pending, ...this.#ended.values()]) ?? Infinity,
+      queuedSpans: sum(queued.map(({ spans }) => spans)) + (isBusy ? 0 : this.#ended.size),
+    };
   }
 }

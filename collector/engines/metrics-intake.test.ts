@@ -33,7 +33,7 @@ const receivers = { traces: { refuse: vi.fn() }, metrics: one };
 const http = Fastify();
 await addOtlpRoutes(http, receivers);
 const url = await http.listen({ host: "127.0.0.1", port: 0 });
-const grpc = await listenForGrpc("127.0.0.1:0", receivers);
+const grpc = await listenForGrpc({ host: "127.0.0.1", port: 0 }, receivers);
 
 afterAll(async () => {
   await Promise.all([http.close(), grpc.close()]);

@@ -1,54 +1,41 @@
-import type { Readable } from "node:stream";
+// OTLP/gRPC is two unary calls, which are served straight on HTTP/2. A gRPC library reads and unzips any number of
+// messages at once before its user hears of them, and so cannot keep to the memory that all requests share.
+import { once } from "node:events";
 import {
-  Metadata,
-  Server,
-  ServerCredentials,
-  ServerInterceptingCall,
-  status,
-  type ServerInterceptor,
-  type sendUnaryData,
-  type ServerUnaryCall,
-  type ServiceDefinition,
-} from "@grpc/grpc-js";
+  createSecureServer,
+  createServer,
+  type IncomingHttpHeaders,
+  type OutgoingHttpHeaders,
+  type ServerHttp2Session,
+  type ServerHttp2Stream,
+} from "node:http2";
+import type { AddressInfo } from "node:net";
 import type { Type } from "protobufjs";
-import { LIMITS, MIB } from "../../lib/limits";
+import type { Denial } from "../../lib/access/roles";
+import { messageOf } from "../../lib/base/errors";
+import { GRPC_CODES } from "../../lib/otlp/grpc-codes";
 import { ExportResponse, RetryInfo, RpcStatus } from "../../lib/otlp/messages";
-import { MetricsRequest, MetricsResponse } from "../../lib/otlp/metric-messages";
-import { decodeMetricsProtobuf } from "../../lib/otlp/metrics";
-import type { MetricsAcceptance } from "../engines/metrics-intake";
-import { RETRY_AFTER_SECONDS, type Acceptance, type Intake } from "./intake";
-import type { Receivers } from "./receivers";
+import { MetricsResponse } from "../../lib/otlp/metric-messages";
+import { RETRY_AFTER_SECONDS } from "./intake";
+import { receiveMetrics, type Receive, type Receivers } from "./receivers";
 import type { Refusal } from "./refusal";
-import { MemoryShare, refusalOfFields } from "./request-memory";
+import { MemoryShare } from "./request-memory";
+import { readUpload } from "./upload";
 
-const asIs = (bytes: Buffer): Buffer => bytes;
+/** Before each message: whether it is compressed, and its length. */
+const FRAME_BYTES = 5;
+const HEADERS = {
+  ":status": 200,
+  "content-type": "application/grpc+proto",
+  "grpc-accept-encoding": "identity,deflate,gzip",
+};
 
-/** Bytes in and out, so that a broken message gets our own error and is counted. */
-function addExport(
-  server: Server,
-  service: string,
-  response: Type,
-  receive: (body: Buffer) => Promise<Acceptance | MetricsAcceptance | Refusal>,
-): void {
-  const definition: ServiceDefinition = {
-    Export: {
-      path: `/opentelemetry.proto.collector.${service}/Export`,
-      requestStream: false,
-      responseStream: false,
-      requestSerialize: asIs,
-      requestDeserialize: asIs,
-      responseSerialize: asIs,
-      responseDeserialize: asIs,
-    },
-  };
-  server.addService(definition, {
-    Export(call: ServerUnaryCall<Buffer, Buffer>, reply: sendUnaryData<Buffer>): void {
-      void receive(call.request).then((result) => {
-        if ("refused" in result) reply(errorFor(result));
-        else reply(null, Buffer.from(response.encode(response.fromObject(result)).finish()));
-      });
-    },
-  });
+export interface GrpcListening {
+  host: string;
+  port: number;
+  tls?: { cert: Buffer; key: Buffer };
+  /** A call that it denies is never read. */
+  guard?: (authorization: string | undefined, remoteAddress: string | undefined) => Promise<Denial | undefined>;
 }
 
 export interface GrpcReceiver {
@@ -56,129 +43,92 @@ export interface GrpcReceiver {
   close(): Promise<void>;
 }
 
-export interface GrpcSecurity {
-  credentials?: ServerCredentials;
-  guards?: ServerInterceptor[];
-}
-
-/** `address` is host:port. */
 export async function listenForGrpc(
-  address: string,
-  { traces: intake, metrics }: Receivers,
-  { credentials = ServerCredentials.createInsecure(), guards = [] }: GrpcSecurity = {},
+  { host, port, tls, guard }: GrpcListening,
+  receivers: Receivers,
 ): Promise<GrpcReceiver> {
-  const server = new Server({
-    "grpc.max_receive_message_length": LIMITS.requestBytes,
-    interceptors: [withinMemory(intake), ...guards, countUnread(intake)],
-  });
-  const refusalOf = (body: Buffer, type: Type): Refusal | null => {
-    const refusal = refusalOfFields(body, type);
-    return refusal && intake.refuse(refusal.refused, refusal.message);
-  };
-  addExport(server, "trace.v1.TraceService", ExportResponse, (body) => intake.receive(body, true));
-  addExport(
-    server,
-    "metrics.v1.MetricsService",
-    MetricsResponse,
-    async (body) =>
-      refusalOf(body, MetricsRequest) ?? metrics.receive((isWanted) => decodeMetricsProtobuf(body, isWanted)),
+  const { traces } = receivers;
+  const exportOf = (service: string): string => `/opentelemetry.proto.collector.${service}/Export`;
+  const methods = new Map<string | undefined, [Receive, Type]>([
+    [exportOf("trace.v1.TraceService"), [(...request) => traces.receive(...request), ExportResponse]],
+    [exportOf("metrics.v1.MetricsService"), [receiveMetrics(receivers), MetricsResponse]],
+  ]);
+
+  async function answer(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, share: MemoryShare): Promise<void> {
+    const [receive, response] = methods.get(headers[":path"]) ?? [];
+    if (!receive || !response)
+      return fail(stream, "unimplemented", "Turnscope takes OTLP traces and metrics, and no logs.");
+    const denial = await guard?.(headers.authorization, stream.session?.socket.remoteAddress);
+    if (denial) return fail(stream, denial.code, denial.message);
+    const body = await readMessage(stream, headers, share);
+    const result = Buffer.isBuffer(body) ? await receive(body, true) : traces.refuse(body.refused, body.message);
+    if ("refused" in result) return fail(stream, result.refused, result.message);
+    succeed(stream, response.encode(response.fromObject(result)).finish());
+  }
+
+  // The bodies are limited as they are read, and not by the session.
+  const options = { maxSessionMemory: 2 ** 20 };
+  const server = tls ? createSecureServer({ ...options, ...tls }) : createServer(options);
+  const sessions = new Set<ServerHttp2Session>();
+  server.on("session", (session: ServerHttp2Session) =>
+    sessions.add(session.once("close", () => sessions.delete(session))),
   );
-  const port = await new Promise<number>((resolve, reject) => {
-    server.bindAsync(address, credentials, (error, bound) => (error ? reject(error) : resolve(bound)));
-  });
-  return { port, close: () => new Promise((resolve) => server.tryShutdown(() => resolve())) };
-}
-
-/** The library reads and unzips any number of messages at once, and has no public way in before that. */
-interface CallInsides {
-  stream?: Readable;
-  decompressMessage?: (frame: Buffer, encoding: string) => Buffer | Promise<Buffer>;
-}
-
-const FRAME_HEADER_BYTES = 5;
-
-/** Must be the first interceptor, which alone gets the library's own call. Should its insides change, this does nothing. */
-const withinMemory =
-  (intake: Intake): ServerInterceptor =>
-  (_method, call) => {
+  server.on("stream", (stream: ServerHttp2Stream, headers: IncomingHttpHeaders) => {
     const share = new MemoryShare();
-    let [bytes, isOver] = [-FRAME_HEADER_BYTES, false];
-    const refuse = ({ refused, message }: Refusal): void => {
-      if (!isOver) call.sendStatus(errorFor(intake.refuse(refused, message)));
-      isOver = true;
-    };
-    const insides = call as CallInsides;
-    const timer = setTimeout(() => insides.stream?.destroy(), LIMITS.uploadSeconds * 1000).unref();
-    insides.stream
-      ?.on("data", (chunk: Buffer) => {
-        const refusal = isOver ? null : share.growTo((bytes += chunk.length));
-        if (refusal) refuse(refusal);
-      })
-      .once("end", () => clearTimeout(timer))
-      .once("close", () => (clearTimeout(timer), share.release()));
-    const asTheLibraryDoes = insides.decompressMessage?.bind(call);
-    if (asTheLibraryDoes && insides.stream)
-      insides.decompressMessage = async (frame, encoding) => {
-        if (encoding !== "gzip" && encoding !== "deflate") return asTheLibraryDoes(frame, encoding);
-        const body = await share.unzip(frame.subarray(FRAME_HEADER_BYTES));
-        if (Buffer.isBuffer(body)) return body;
-        refuse(body);
-        return Buffer.alloc(0);
-      };
-
-    // A call that is refused here goes no further, and so is not counted again as broken off.
-    const limited = new ServerInterceptingCall(call);
-    limited.start = (next) =>
-      call.start({
-        onReceiveMetadata: (metadata) => next.onReceiveMetadata(metadata),
-        onReceiveMessage(message) {
-          if (!isOver) next.onReceiveMessage(message);
-        },
-        onReceiveHalfClose() {
-          if (!isOver) next.onReceiveHalfClose();
-        },
-        onCancel() {
-          if (!isOver) next.onCancel();
-          isOver = true;
-          share.release();
-        },
-      });
-    return limited;
+    // A call that is broken off shows as such when it is read.
+    stream.on("error", () => undefined);
+    answer(stream, headers, share)
+      .catch((error: unknown) =>
+        fail(stream, "storage_failed", traces.refuse("storage_failed", messageOf(error)).message),
+      )
+      .finally(() => share.release());
+  });
+  await once(server.listen(port, host), "listening");
+  return {
+    port: (server.address() as AddressInfo).port,
+    async close() {
+      for (const session of sessions) session.close();
+      await once(server.close(), "close");
+    },
   };
+}
 
-/** The library refuses a message that announces too large a size before our handler runs. That must be counted too. */
-const countUnread =
-  (intake: Intake): ServerInterceptor =>
-  (_method, call) => {
-    let wasRead = false;
-    return new ServerInterceptingCall(call, {
-      start: (next) =>
-        next({
-          onReceiveMessage(message, pass) {
-            wasRead = true;
-            pass(message);
-          },
-          onCancel() {
-            if (!wasRead)
-              intake.refuse(
-                "bad_request",
-                `A gRPC request was over ${LIMITS.requestBytes / MIB} MiB, or was broken off`,
-              );
-          },
-        }),
-    });
-  };
+async function readMessage(
+  stream: ServerHttp2Stream,
+  headers: IncomingHttpHeaders,
+  share: MemoryShare,
+): Promise<Buffer | Refusal> {
+  const frame = await readUpload(stream, share, FRAME_BYTES);
+  if (!Buffer.isBuffer(frame)) return frame;
+  if (frame.length < FRAME_BYTES || frame.readUInt32BE(1) !== frame.length - FRAME_BYTES)
+    return { refused: "bad_request", message: "A gRPC request was broken off, or did not hold one message" };
+  const message = frame.subarray(FRAME_BYTES);
+  if (frame[0] === 0) return message;
+  if (["gzip", "deflate"].includes(String(headers["grpc-encoding"]))) return share.unzip(message);
+  return { refused: "bad_request", message: "Send gRPC messages plain, or compressed with gzip." };
+}
 
-function errorFor({ refused, message }: Refusal): { code: status; details: string; metadata?: Metadata } {
-  if (refused === "bad_request" || refused === "real_in_demo")
-    return { code: status.INVALID_ARGUMENT, details: message };
-  if (refused === "too_large") return { code: status.RESOURCE_EXHAUSTED, details: message };
-  const retryInfo = RetryInfo.encode({ retryDelay: { seconds: RETRY_AFTER_SECONDS } }).finish();
-  const details = [{ typeUrl: "type.googleapis.com/google.rpc.RetryInfo", value: retryInfo }];
-  const metadata = new Metadata();
-  metadata.set(
-    "grpc-status-details-bin",
-    Buffer.from(RpcStatus.encode({ code: status.UNAVAILABLE, message, details }).finish()),
-  );
-  return { code: status.UNAVAILABLE, details: message, metadata };
+const isOpen = (stream: ServerHttp2Stream): boolean => !stream.closed && !stream.destroyed && !stream.headersSent;
+
+function succeed(stream: ServerHttp2Stream, message: Uint8Array): void {
+  if (!isOpen(stream)) return;
+  const frame = Buffer.concat([Buffer.alloc(FRAME_BYTES), message]);
+  frame.writeUInt32BE(message.length, 1);
+  stream.respond(HEADERS, { waitForTrailers: true });
+  stream.once("wantTrailers", () => stream.sendTrailers({ "grpc-status": 0 })).end(frame);
+}
+
+function fail(stream: ServerHttp2Stream, reason: keyof typeof GRPC_CODES, message: string): void {
+  if (!isOpen(stream)) return;
+  const code = GRPC_CODES[reason];
+  const status: OutgoingHttpHeaders = { "grpc-status": code, "grpc-message": encodeURI(message.toWellFormed()) };
+  if (code === GRPC_CODES.overloaded) {
+    const retryInfo = RetryInfo.encode({ retryDelay: { seconds: RETRY_AFTER_SECONDS } }).finish();
+    const details = [{ typeUrl: "type.googleapis.com/google.rpc.RetryInfo", value: retryInfo }];
+    status["grpc-status-details-bin"] = Buffer.from(RpcStatus.encode({ code, message, details }).finish()).toString(
+      "base64",
+    );
+  }
+  stream.respond({ ...HEADERS, ...status }, { endStream: true });
+  stream.resume();
 }

@@ -4,13 +4,12 @@ import type { Type } from "protobufjs";
 import { codeOf, messageOf } from "../../lib/base/errors";
 import { LIMITS } from "../../lib/limits";
 import { ExportResponse, RpcStatus } from "../../lib/otlp/messages";
-import { MetricsRequest, MetricsResponse } from "../../lib/otlp/metric-messages";
-import { decodeMetricsJson, decodeMetricsProtobuf } from "../../lib/otlp/metrics";
-import type { MetricsAcceptance } from "../engines/metrics-intake";
-import { RETRY_AFTER_SECONDS, type Acceptance } from "./intake";
-import type { Receivers } from "./receivers";
-import type { RefusalReason, Refusal } from "./refusal";
-import { MemoryShare, OVER_SIZE, refusalOfFields } from "./request-memory";
+import { MetricsResponse } from "../../lib/otlp/metric-messages";
+import { RETRY_AFTER_SECONDS } from "./intake";
+import { receiveMetrics, type Receive, type Receivers } from "./receivers";
+import type { Refusal, RefusalReason } from "./refusal";
+import { MemoryShare, OVER_SIZE } from "./request-memory";
+import { readUpload } from "./upload";
 
 /** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */
 const STATUS: Record<RefusalReason, number> = {
@@ -22,13 +21,12 @@ const STATUS: Record<RefusalReason, number> = {
 };
 const PROTOBUF_TYPES = ["application/x-protobuf", "application/protobuf"];
 
-type Receive = (body: Buffer, isProtobuf: boolean) => Promise<Acceptance | MetricsAcceptance | Refusal>;
-
 const mediaType = (request: FastifyRequest): string =>
   request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
 const isProtobuf = (request: FastifyRequest): boolean => PROTOBUF_TYPES.includes(mediaType(request));
 
-export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, metrics }: Receivers): Promise<void> {
+export async function addOtlpRoutes(server: FastifyInstance, receivers: Receivers): Promise<void> {
+  const intake = receivers.traces;
   await server.register((scope, _options, done) => {
     // Closing ends only the connections that are idle just then, and would wait 72 s for each of the others.
     scope.addHook("preClose", (closed) => {
@@ -67,13 +65,7 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
       });
     };
     addExport("/v1/traces", ExportResponse, (...request) => intake.receive(...request));
-    addExport("/v1/metrics", MetricsResponse, async (body, isBinary) => {
-      const refusal = refusalOfFields(body, isBinary ? MetricsRequest : "json");
-      if (refusal) return intake.refuse(refusal.refused, refusal.message);
-      return metrics.receive((isWanted) =>
-        isBinary ? decodeMetricsProtobuf(body, isWanted) : decodeMetricsJson(body.toString() || "{}", isWanted),
-      );
-    });
+    addExport("/v1/metrics", MetricsResponse, receiveMetrics(receivers));
 
     const message = "Turnscope takes no logs. Set OTEL_LOGS_EXPORTER=none, or send logs elsewhere.";
     scope.post("/v1/logs", (_request, reply) => send(reply.code(404), RpcStatus, { message }));
@@ -82,40 +74,17 @@ export async function addOtlpRoutes(server: FastifyInstance, { traces: intake, m
 }
 
 async function bodyOf(request: IncomingMessage, isZipped: boolean, share: MemoryShare): Promise<Buffer | Refusal> {
-  const sent = await upload(request, share);
+  if (Number(request.headers["content-length"]) > LIMITS.requestBytes) {
+    share.release();
+    // What comes all the same is dropped.
+    void readUpload(request, share);
+    return OVER_SIZE;
+  }
+  const sent = await readUpload(request, share);
   if (!Buffer.isBuffer(sent) || sent.length === 0) return sent;
   // A proxy can drop the header, and neither JSON nor an export request starts with gzip's magic number.
   return isZipped || sent.toString("hex", 0, 2) === "1f8b" ? share.unzip(sent) : sent;
 }
-
-const BROKEN_OFF: Refusal = {
-  refused: "bad_request",
-  message: `A request was broken off, or took over ${LIMITS.uploadSeconds} s to arrive`,
-};
-
-/** What follows a refusal is read and dropped, since many senders cannot hear a reply until they have finished. */
-const upload = (request: IncomingMessage, share: MemoryShare): Promise<Buffer | Refusal> =>
-  new Promise((resolve) => {
-    if (request.destroyed) return resolve(BROKEN_OFF);
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    let refusal = Number(request.headers["content-length"]) > LIMITS.requestBytes ? OVER_SIZE : null;
-    if (refusal) resolve(refusal);
-    const timer = setTimeout(() => request.destroy(), LIMITS.uploadSeconds * 1000).unref();
-    const end = (result: Buffer | Refusal): void => {
-      clearTimeout(timer);
-      chunks.length = 0;
-      resolve(result);
-    };
-    request.on("data", (chunk: Buffer) => {
-      chunks.push(chunk);
-      refusal ??= share.growTo((bytes += chunk.length));
-      if (!refusal) return;
-      chunks.length = 0;
-      resolve(refusal);
-    });
-    request.once("end", () => end(Buffer.concat(chunks))).once("close", () => end(BROKEN_OFF));
-  });
 
 function refuse(reply: FastifyReply, { refused, message }: Refusal, status = STATUS[refused]): FastifyReply {
   if (status === 503) reply.header("retry-after", RETRY_AFTER_SECONDS);

@@ -32,7 +32,7 @@ const intake = new Intake({
 const http = Fastify();
 await addOtlpRoutes(http, { traces: intake });
 const url = `${await http.listen({ host: "127.0.0.1", port: 0 })}/v1/traces`;
-const grpc = await listenForGrpc("127.0.0.1:0", { traces: intake });
+const grpc = await listenForGrpc({ host: "127.0.0.1", port: 0 }, { traces: intake });
 const [plain, zipping] = [compressionAlgorithms.identity, compressionAlgorithms.gzip].map(
   (algorithm) =>
     new Client(`127.0.0.1:${grpc.port}`, credentials.createInsecure(), {

@@ -31,7 +31,7 @@ const intake = new Intake({
 const http = Fastify();
 await addOtlpRoutes(http, { traces: intake });
 const url = await http.listen({ host: "127.0.0.1", port: 0 });
-const grpc = await listenForGrpc("127.0.0.1:0", { traces: intake });
+const grpc = await listenForGrpc({ host: "127.0.0.1", port: 0 }, { traces: intake });
 const client = new Client(`127.0.0.1:${grpc.port}`, credentials.createInsecure());
 
 beforeEach(() => vi.resetAllMocks());

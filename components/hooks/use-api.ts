@@ -16,7 +16,7 @@ export function apiUrl(name: RouteName, { lastMs, ...rest }: Parameters): string
     if (!segments.includes(`:${key}`)) for (const item of [value ?? []].flat()) query.append(key, String(item));
   if (lastMs !== undefined) {
     // In steps, so that screens with the same range ask the same thing.
-    const stepMs = Math.min(Math.ceil(lastMs / 200_000) * 1000, 60_000);
+    const stepMs = Math.min(Math.ceil(lastMs / 100_000) * 1000, 60_000);
     query.set("from", new Date(Math.ceil((Date.now() - lastMs) / stepMs) * stepMs).toISOString());
   }
   const filled = segments.map((one) =>

@@ -7,9 +7,9 @@
 import { createHash } from "node:crypto";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { z } from "zod";
 import { codeOf, InputError } from "../../lib/base/errors";
-import { asUtf8 } from "../../lib/base/text-encoding";
 import { refuseNewer } from "../migrations/migrate";
 
 export const BACKUP_FORMAT = 1;
@@ -82,7 +82,7 @@ async function* linesOf(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer[]> 
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, from)) {
       const tail = chunk.subarray(from, (from = end + 1));
       const line = withOwnEnd(partialBytes > 0 ? Buffer.concat([...partial, tail]) : tail);
-      if (line.length > 1) lines.push(isFirst ? asUtf8(line) : line);
+      if (line.length > 1) lines.push(isFirst ? Buffer.from(legacyHookDecode(line)) : line);
       [partial, partialBytes, isFirst] = [[], 0, false];
     }
     partial.push(chunk.subarray(from));

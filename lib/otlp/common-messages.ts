@@ -1,19 +1,20 @@
 import protobuf, { type Root } from "protobufjs";
+import { LIMITS } from "../limits";
+
+const SCALARS = `optional string stringValue = 1; optional bool boolValue = 2; optional int64 intValue = 3;
+  optional double doubleValue = 4; optional bytes bytesValue = 7;`;
+
+/** OTLP's values nest without end, and protobufjs would give up on the whole request. These stop where reading does. */
+const attributeAt = (depth: number): string => `
+  message KeyValue${depth || ""} { optional string key = 1; optional AnyValue${depth} value = 2; }
+  message AnyValue${depth} { ${SCALARS} optional ArrayValue arrayValue = 5; optional KeyValueList${depth} kvlistValue = 6; }
+  message KeyValueList${depth} { ${depth < LIMITS.nesting ? `repeated KeyValue${depth + 1} values = 1;` : ""} }`;
 
 const COMMON_MESSAGES = `
   message Resource { repeated KeyValue attributes = 1; }
-  message KeyValue { optional string key = 1; optional AnyValue value = 2; }
-  message AnyValue {
-    optional string stringValue = 1;
-    optional bool boolValue = 2;
-    optional int64 intValue = 3;
-    optional double doubleValue = 4;
-    optional ArrayValue arrayValue = 5;
-    optional KeyValueList kvlistValue = 6;
-    optional bytes bytesValue = 7;
-  }
-  message ArrayValue { repeated AnyValue values = 1; }
-  message KeyValueList { repeated KeyValue values = 1; }
+  message ArrayValue { repeated Scalar values = 1; }
+  message Scalar { ${SCALARS} }
+  ${Array.from({ length: LIMITS.nesting + 1 }, (_, depth) => attributeAt(depth)).join("")}
 `;
 
 /**

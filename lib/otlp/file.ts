@@ -1,5 +1,6 @@
 import { InputError } from "../base/errors";
-import { asUtf8 } from "../base/text-encoding";
+import { MIB } from "../limits";
+import { FileInput, MORE } from "./file-input";
 import { readSavedJson } from "./forms";
 import { dropNonNumbers, findLoggedSpans, hasConsoleSpans } from "./forms/console-log";
 import { isConsoleSpan } from "./forms/python-console";
@@ -7,77 +8,123 @@ import { describeUnreadText } from "./forms/unread";
 import { parseJson } from "./json";
 import { jsonValues } from "./json-values";
 import { decodeProtobuf, NotTracesError, RESOURCE_SPANS_TAG, type DecodedRequest } from "./request";
+import { endOfFirstField } from "./wire";
+
+export const EMPTY_FILE = "an empty file";
+
+type Requests = Generator<DecodedRequest | typeof MORE>;
 
 /** The spans in an unzipped file, a request at a time: OTLP as protobuf or JSON, or one of the saved forms. */
 export function* requestsInFile(file: Buffer): Generator<DecodedRequest> {
-  const bytes = asUtf8(file);
+  for (const request of readRequests(new FileInput().add(file, true))) if (request !== MORE) yield request;
+}
+
+/** The same, holding only a piece of the file at a time. Its form is told from the first. */
+export async function* requestsInStream(
+  chunks: AsyncIterator<Buffer>,
+  pieceBytes?: number,
+): AsyncGenerator<DecodedRequest> {
+  const input = new FileInput();
+  await input.fill(chunks, pieceBytes);
+  for (const request of readRequests(input)) {
+    if (request === MORE) await input.fill(chunks, pieceBytes);
+    else yield request;
+  }
+}
+
+function* readRequests(input: FileInput): Requests {
+  const opening = Buffer.from(input.bytes.subarray(0, MIB));
   let isStarted = false;
   try {
-    for (const request of chooseReader(bytes)) {
-      isStarted = true;
+    for (const request of chooseReader(input)) {
+      isStarted ||= request !== MORE;
       yield request;
     }
   } catch (error) {
-    const unread = error instanceof InputError && !isStarted && describeUnreadText(bytes);
+    const unread = error instanceof InputError && !isStarted && describeUnreadText(opening);
     throw unread ? new NotTracesError(unread) : error;
   }
 }
 
-function chooseReader(bytes: Buffer): Generator<DecodedRequest> {
+function chooseReader(input: FileInput): Requests {
+  const { bytes, hasEnded } = input;
   const opening = bytes.toString("latin1", 0, 1024);
   // Protobuf starts with a newline byte, so the first character cannot tell the two apart. Control bytes can, but for
   // the escape that colours a log.
   // eslint-disable-next-line no-control-regex
   if (/[\x00-\x08\x0e-\x1a\x1c-\x1f]/.test(opening) && !/^\s*[[{]\s*[{"]\w{4}/.test(opening))
-    return protobufRequests(bytes);
-  if (hasConsoleSpans(bytes) && !isAllSpans(bytes)) return loggedRequests(bytes);
-  if (/^\s*[[{]/.test(opening)) return jsonRequests(bytes);
+    return protobufRequests(input);
+  if (hasConsoleSpans(bytes) && !isAllSpans(input)) return loggedRequests(input);
+  if (/^\s*[[{]/.test(opening)) return jsonRequests(input);
+  // A long log may have its first span further on.
+  if (/\S/.test(opening) && !hasEnded) return loggedRequests(input);
   if (/\S/.test(opening)) throw new NotTracesError("text that is neither OTLP JSON nor protobuf (line 1)");
-  if (bytes.length > opening.length) return jsonRequests(bytes);
-  throw new NotTracesError("an empty file");
+  if (bytes.length > opening.length) return jsonRequests(input);
+  throw new NotTracesError(EMPTY_FILE);
 }
 
 /** Console output with nothing else in it is JSON, which a tool such as jq may have laid out in any way. */
-function isAllSpans(bytes: Buffer): boolean {
+function isAllSpans({ bytes, hasEnded }: FileInput): boolean {
   try {
-    for (const { text } of jsonValues(bytes)) if (![JSON.parse(text)].flat().every(isConsoleSpan)) return false;
+    for (const value of jsonValues(new FileInput().add(bytes, hasEnded))) {
+      if (value === MORE) break;
+      if (![JSON.parse(value.text)].flat().every(isConsoleSpan)) return false;
+    }
     return true;
   } catch {
     return false;
   }
 }
 
-function* loggedRequests(bytes: Buffer): Generator<DecodedRequest> {
+function* loggedRequests(input: FileInput): Requests {
   let foundSpans = false;
-  for (const { text, line } of findLoggedSpans(bytes)) {
+  for (const found of findLoggedSpans(input)) {
+    if (found === MORE) {
+      yield MORE;
+      continue;
+    }
+    const { text, line } = found;
     foundSpans = true;
     // A log starts and ends where it was cut, so a part of a span is no reason to refuse the rest.
     if (text === null) yield { spans: [], rejected: [`line ${line}, a span that is cut short`] };
     else yield inPlace(`line ${line}`, () => readSavedJson(parseJson(dropNonNumbers(text), line)));
   }
-  if (!foundSpans) throw new NotTracesError("a log with trace ids, but no spans of Python's console exporter");
+  if (!foundSpans) throw new NotTracesError("a log with no spans of Python's console exporter");
 }
 
-function* protobufRequests(bytes: Buffer): Generator<DecodedRequest> {
+function* protobufRequests(input: FileInput): Requests {
+  const [first = 0, , , , fifth] = input.bytes;
   // The OpenTelemetry Collector's file exporter puts a four-byte length before each request.
-  const isFramed = bytes.length > 4 && (bytes[0] ?? 0) < RESOURCE_SPANS_TAG && bytes[4] === RESOURCE_SPANS_TAG;
-  if (!isFramed) {
-    if (bytes[0] !== RESOURCE_SPANS_TAG) throw new NotTracesError("binary data that is not OTLP protobuf (byte 0)");
-    yield decodeProtobuf(bytes);
-    return;
-  }
-  for (let offset = 0; offset < bytes.length;) {
-    const end = offset + 4 > bytes.length ? Infinity : offset + 4 + bytes.readUInt32BE(offset);
-    if (end > bytes.length) throw new InputError(`the request that starts at byte ${offset} is cut short`);
-    yield inPlace(`the request at byte ${offset}`, () => decodeProtobuf(bytes.subarray(offset + 4, end)));
-    offset = end;
+  const isFramed = first < RESOURCE_SPANS_TAG && fifth === RESOURCE_SPANS_TAG;
+  if (!isFramed && first !== RESOURCE_SPANS_TAG)
+    throw new NotTracesError("binary data that is not OTLP protobuf (byte 0). If it is text, save it as UTF-8");
+  while (input.bytes.length > 0 || !input.hasEnded) {
+    const { bytes, offset, hasEnded } = input;
+    const end = isFramed
+      ? 4 + (bytes.length < 4 ? Infinity : bytes.readUInt32BE())
+      : hasEnded
+        ? bytes.length
+        : endOfFirstField(bytes);
+    if (end > bytes.length) {
+      if (hasEnded) throw new InputError(`the request that starts at byte ${offset} is cut short`);
+      yield MORE;
+      continue;
+    }
+    const decode = (): DecodedRequest => decodeProtobuf(bytes.subarray(isFramed ? 4 : 0, end));
+    yield isFramed || offset > 0 ? inPlace(`the request at byte ${offset}`, decode) : decode();
+    input.drop(end);
   }
 }
 
-function* jsonRequests(bytes: Buffer): Generator<DecodedRequest> {
+function* jsonRequests(input: FileInput): Requests {
   let other: NotTracesError | undefined;
   let foundTraces = false;
-  for (const { text, line } of jsonValues(bytes)) {
+  for (const found of jsonValues(input)) {
+    if (found === MORE) {
+      yield MORE;
+      continue;
+    }
+    const { text, line } = found;
     const value = parseJson(text, line);
     for (const request of Array.isArray(value) ? (value as unknown[]) : [value]) {
       try {
@@ -91,7 +138,7 @@ function* jsonRequests(bytes: Buffer): Generator<DecodedRequest> {
       }
     }
   }
-  if (!foundTraces) throw other ?? new NotTracesError("an empty file");
+  if (!foundTraces) throw other ?? new NotTracesError(EMPTY_FILE);
 }
 
 function inPlace(place: string, decode: () => DecodedRequest): DecodedRequest {

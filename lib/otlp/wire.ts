@@ -4,52 +4,44 @@ import { InputError, messageOf } from "../base/errors";
 import { LIMITS } from "../limits";
 
 const LENGTH_DELIMITED = 2;
-/** Just short of where protobufjs gives up on a whole request, and far past the nesting that is read. */
-const DEEPEST_MESSAGE = 90;
-/** Field 15, which none of the messages that can nest has. */
-const UNKNOWN_TAG = (15 << 3) | LENGTH_DELIMITED;
-const MORE_BYTES_FOLLOW = 0x80;
 
-/** The number of fields, up to any damage, and where those start that lie too deep. */
-function survey(body: Uint8Array, root: Type, mostFields = Infinity): { fields: number; tooDeepAt: number[] } {
+/** Up to any damage, and no further than just past the limit. */
+function protobufFields(body: Uint8Array, root: Type): number {
   const reader = protobuf.Reader.create(body);
-  const found = { fields: 0, tooDeepAt: [] as number[] };
-  const walk = (type: Type, end: number, depth: number): void => {
-    while (reader.pos < end && found.fields++ < mostFields) {
-      const offset = reader.pos;
+  let fields = 0;
+  const walk = (type: Type, end: number): void => {
+    while (reader.pos < end && fields++ < LIMITS.fieldsPerRequest) {
       const tag = reader.uint32();
       const inner = (tag & 7) === LENGTH_DELIMITED ? type.fieldsById[tag >>> 3]?.resolvedType : undefined;
-      const isMessage = inner instanceof protobuf.Type;
-      if (isMessage && depth < DEEPEST_MESSAGE) {
-        const length = reader.uint32();
-        walk(inner, reader.pos + length, depth + 1);
-        continue;
-      }
-      if (isMessage) found.tooDeepAt.push(offset);
-      reader.skipType(tag & 7);
+      if (inner instanceof protobuf.Type) walk(inner, reader.uint32() + reader.pos);
+      else reader.skipType(tag & 7);
     }
   };
   try {
     root.root.resolveAll();
-    walk(root, body.length, 0);
+    walk(root, body.length);
   } catch {
     // Decoding will say what is broken.
   }
-  return found;
+  return fields;
 }
 
-/** One value that is nested too deeply to decode is passed over, and does not cost the rest of the request. */
 export function decodeMessage(type: Type, body: Uint8Array): unknown {
   const reader = protobuf.Reader.create(body);
   try {
     return type.decode(reader);
   } catch (error) {
-    const { tooDeepAt } = survey(body, type);
-    if (tooDeepAt.length === 0)
-      throw new InputError(`broken OTLP protobuf near byte ${Math.min(reader.pos, body.length)}: ${messageOf(error)}`);
-    const pruned = Buffer.from(body);
-    for (const offset of tooDeepAt) pruned[offset] = ((body[offset] ?? 0) & MORE_BYTES_FOLLOW) | UNKNOWN_TAG;
-    return decodeMessage(type, pruned);
+    throw new InputError(`broken OTLP protobuf near byte ${Math.min(reader.pos, body.length)}: ${messageOf(error)}`);
+  }
+}
+
+/** Infinity if it does not end within these bytes. */
+export function endOfFirstField(bytes: Uint8Array): number {
+  const reader = protobuf.Reader.create(bytes);
+  try {
+    return reader.skipType(reader.uint32() & 7).pos;
+  } catch {
+    return Infinity;
   }
 }
 
@@ -69,5 +61,5 @@ function jsonFields(body: Uint8Array): number {
 /** `format` is the protobuf message that the body holds, or JSON. */
 export function hasTooManyFields(body: Uint8Array, format: Type | "json"): boolean {
   const most = LIMITS.fieldsPerRequest;
-  return body.length > most && (format === "json" ? jsonFields(body) : survey(body, format, most).fields) > most;
+  return body.length > most && (format === "json" ? jsonFields(body) : protobufFields(body, format)) > most;
 }

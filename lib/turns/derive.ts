@@ -1,4 +1,4 @@
-import { greatest, groupBy } from "../base/collections";
+import { greatest, groupBy, least } from "../base/collections";
 import { withinDimensionLimits, withinTraceLimit } from "../limits";
 import type { Settings } from "../settings";
 import { isEngineSpan } from "../sources/engine-spans";
@@ -111,8 +111,8 @@ function deriveCall(
     const atMs = timeline.speechEnd ?? timeline.start;
     const { firstAudio, lastAudio, closedAt } = timeline;
     const nextStart = timelines[order + 1]?.start;
-    // A framework may close all of a call's turns only when the call ends.
-    const closed = closedAt === null ? null : Math.min(closedAt, nextStart ?? Infinity);
+    // A framework may close all of a call's turns only when the call ends, which must not rewrite them all.
+    const closed = closedAt === null && source.turnsStandAlone ? null : least([closedAt, nextStart]);
     const endMs = greatest([atMs, firstAudio, lastAudio, closed]) ?? atMs;
     // No spreads here: they take V8 several times as long, and this is most of what the builder does.
     const turn: Turn = {

@@ -4,9 +4,11 @@ import { ADD_ON_CAPTURES, byEnd, CAPTURES, repeated, spansOf, turnsFrom } from "
 import { follow, RESTART } from "../../testing/live-call";
 import { recordCalls } from "../../testing/recorded-calls";
 import { DEFAULT_SETTINGS } from "../settings";
+import { SOURCES } from "../sources";
 import { contentFilter } from "../spans/content";
 import { deriveTurns } from "./derive";
 import { canWait, openLiveCall } from "./live-call";
+import { endsCall } from "./span-families";
 
 const settings = { ...DEFAULT_SETTINGS, dimensions: { customer: "app.customer" } };
 const asStored = (spans) => byEnd(spans.map(contentFilter(settings)));
@@ -120,4 +122,12 @@ it.each([
   expect(canWait(openLiveCall(before, settings).next, [first, ...others])).toBe(true);
   expect(canWait(openLiveCall(before, settings).next, [first, turn])).toBe(false);
   expect(canWait(openLiveCall([...before, turn, ...others], settings).next, [first])).toBe(false);
+});
+
+it.each(CAPTURES)("shows the last turns of %s rightly as soon as it ends, before it is loaded whole", (name) => {
+  const spans = longCall(name);
+  const endsAt = spans.findIndex((span) => SOURCES.some((source) => endsCall(source, span)));
+  const { provisional, turns } = follow([spans.slice(0, endsAt), spans.slice(endsAt)], settings);
+  for (const last of provisional) expect(last).toEqual(turns.slice(-last.length));
+  if (name.endsWith("/A")) expect(provisional).toHaveLength(1);
 });

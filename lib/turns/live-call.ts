@@ -55,6 +55,8 @@ export interface Step {
   /** How many of the held turns no later step will return again. */
   settled: number;
   next: LiveCall;
+  /** The call has ended, which can change its settled turns. It must be opened again, though not at once. */
+  isProvisional?: boolean;
 }
 
 /** The first step for a trace, from all its spans so far. */
@@ -83,10 +85,12 @@ export function continueLiveCall(call: LiveCall, received: readonly Span[], sett
   if (!source || source !== sourceIn(call.facts) || holdsSeveralCalls(facts, source)) return startOver();
   if (call.callId === undefined || arrived.some(({ spanId }) => held.has(spanId))) return startOver();
   const isNewToAll = facts !== call.facts || arrived.some((span) => endsCall(source, span));
-  if (call.settled && changesSettled(call, call.settled, arrived, isNewToAll ? facts : null)) return null;
+  if (call.settled && changesSettled(call, source, call.settled, arrived, isNewToAll ? facts : null)) return null;
+  const isProvisional = call.settled?.awaitsEnd === true && spans.some((span) => endsCall(source, span));
+  if (call.settled?.awaitsEnd && isNewToAll && !isProvisional) return null;
 
   const layout = layOut(call, new SpanTree(spans), source);
-  const first = findFirstChanged(layout, findTouchedMs(layout, arrived));
+  const first = isProvisional ? 0 : findFirstChanged(layout, findTouchedMs(layout, arrived));
   if (first === null || (isNewToAll && !call.settled)) return startOver();
 
   const unchanged = isNewToAll ? 0 : first;
@@ -97,7 +101,9 @@ export function continueLiveCall(call: LiveCall, received: readonly Span[], sett
   // A reader that has moved even this turn looked further than the window.
   const { key, start } = derived[0]?.timeline ?? {};
   if (key !== anchor?.key || start !== anchor?.start) return startOver();
-  return finishStep({ ...call, facts }, layout, unchanged, derived);
+  const step = finishStep({ ...call, facts }, layout, unchanged, derived);
+  step.isProvisional = isProvisional;
+  return step;
 }
 
 /** Whether these spans only add to turns that are not over. It is asked often, so it reads no held span. */
@@ -125,14 +131,21 @@ const layOut = ({ callId = null, heads }: LiveCall, tree: SpanTree, source: Sour
 });
 
 /** `facts` are given when the spans tell something of the whole call. */
-function changesSettled(call: LiveCall, settled: Settled, arrived: readonly Span[], facts: CallFacts | null): boolean {
-  const reachesBack = ({ spanId, parentId }: Span): boolean =>
-    hasId(settled.ids, spanId) || hasId(settled.ids, parentId) || (spanId === call.callId && settled.awaitsEnd);
+function changesSettled(
+  call: LiveCall,
+  source: Source,
+  settled: Settled,
+  arrived: readonly Span[],
+  facts: CallFacts | null,
+): boolean {
+  const reachesBack = (span: Span): boolean =>
+    hasId(settled.ids, span.spanId) ||
+    hasId(settled.ids, span.parentId) ||
+    (span.spanId === call.callId && settled.awaitsEnd && !endsCall(source, span));
   if (arrived.some(reachesBack)) return true;
   if (!facts) return false;
   const known = dimensionsIn(call.facts);
   return (
-    settled.awaitsEnd ||
     conversationIdIn(facts) !== conversationIdIn(call.facts) ||
     Object.entries(dimensionsIn(facts)).some(([name, value]) => value !== known[name] && value !== settled.shared[name])
   );

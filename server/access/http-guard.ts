@@ -5,10 +5,10 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { bearerIn, denialOf, type Caller, type Denial } from "../../lib/access/roles";
 import type { AccessRole } from "../../lib/access/settings";
 import { siteDenial } from "../../lib/access/sites";
+import { GRPC_CODES } from "../../lib/otlp/grpc-codes";
 import { RpcStatus } from "../../lib/otlp/messages";
 import { ApiError, STATUS } from "../http/errors";
 import { SESSION_COOKIE, type Gate } from "./gate";
-import { GRPC_CODE } from "./grpc-guard";
 import type { Guarding } from "./guarding";
 
 /** A `probe` is for anyone, under any host name. `dashboard` is the static files. */
@@ -100,7 +100,7 @@ function showSignIn(reply: FastifyReply, { code }: Denial): void {
 
 /** OTLP's errors are a google.rpc.Status, in the request's own content type. */
 function refuseExport(reply: FastifyReply, { code, message }: Denial): FastifyReply {
-  const status = { code: GRPC_CODE[code], message };
+  const status = { code: GRPC_CODES[code], message };
   reply.code(STATUS[code]);
   if (!/protobuf/i.test(reply.request.headers["content-type"] ?? "")) return reply.send(status);
   return reply.type("application/x-protobuf").send(Buffer.from(RpcStatus.encode(status).finish()));

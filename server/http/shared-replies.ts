@@ -2,8 +2,8 @@ import { LRUCache } from "lru-cache";
 
 const LEAST_KEPT_MS = 1000;
 const MOST_KEPT_MS = 10_000;
-/** So a slow view that is left open takes a fifth of a connection's time, and not all of it. */
-const KEPT_FOR_RUNS = 4;
+/** An overview has seven live routes. So one that is left open takes at most a third of a connection's time. */
+const KEPT_FOR_RUNS = 20;
 
 /** Dashboards that refresh the same view get one reply between them. */
 export class SharedReplies {

@@ -19,7 +19,8 @@ const CAPTURED = {
 const PROMPT_KEYS = ["input", "lk.pii.chat_ctx", "gen_ai.input.messages"];
 const LLM_SPANS = ["llm", "llm_node", "llm_request"];
 const PROMPT_BYTES = { first: 5000, last: 30_000 };
-const MESSAGE = `{"role": "user", "content": "I’d like to know when the bike that I left on Monday will be ready."}, `;
+/** Both frameworks write prompts with json.dumps, which escapes all but ASCII. */
+const MESSAGE = `{"role": "user", "content": "I\\u2019d like to know when the bike that I left on Monday will be ready."}, `;
 
 /** A prompt grows with the conversation. */
 function withPrompts(call: Span[]): Span[] {
@@ -45,10 +46,10 @@ function callsOf(fleet: Fleet): Promise<Span[][]> | Span[][] {
   return CAPTURED[fleet].flatMap((name) => [1, 2, 3].map((times) => withPrompts(repeated(`${fleet}/${name}`, times))));
 }
 
-export async function startFleet(fleet: Fleet, startMs: number, count = CALLS): Promise<Load> {
+export async function startFleet(fleet: Fleet, startMs: number, count = CALLS, rampMs = 0): Promise<Load> {
   const calls = await callsOf(fleet);
   const lengthUs = (call: Span[]): number =>
     Math.max(...call.map(({ endUs }) => endUs)) - Math.min(...call.map(({ startUs }) => startUs));
   const pace = sum(calls.map(lengthUs)) / sum(calls.map((call) => turnsFrom(call).length)) / TURN_EVERY_US;
-  return new Load(calls, count, startMs, { pace, processes: Math.ceil(count / CALLS_PER_PROCESS) });
+  return new Load(calls, count, startMs, { pace, rampMs, processes: Math.ceil(count / CALLS_PER_PROCESS) });
 }

@@ -10,6 +10,7 @@ import { probeWhile } from "./probe";
 import { post, result, usageOf, whole } from "./stage";
 
 const MINUTES = Number(process.env.MINUTES ?? 30);
+const RAMP_MS = 30_000;
 const PARTS = 10;
 const CONFIGURATION = `slos: [{ name: latency, indicator: { type: latency, thresholdMs: 2000 }, objective: 0.99 }]`;
 
@@ -20,7 +21,7 @@ export async function live(): Promise<void> {
   await (await browser.newPage()).goto(server.url);
   const startedAt = Date.now();
   const isOn = (): boolean => Date.now() - startedAt < MINUTES * 60_000;
-  const load = await startFleet("pipecat", startedAt);
+  const load = await startFleet("pipecat", startedAt, CALLS, RAMP_MS);
   const spans = { accepted: 0, refused: 0 };
   const delays: number[] = [];
   const part = { number: 1, megabytes: 0, firstDelay: 0 };

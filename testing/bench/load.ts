@@ -138,7 +138,7 @@ const requestsFor = (due: Due[], spansPerRequest: number): Request[] =>
 
 /**
  * Keeps a number of calls going, each a recorded one under new ids and times. A `pace` of 0.5 takes twice as long over each.
- * The first ones are joined midway, so that calls end at the steady rate from the start.
+ * The first ones are joined midway, within `rampMs`, so that calls end at the steady rate from the start.
  */
 export class Load {
   readonly #recorded: Pattern[][];
@@ -151,14 +151,15 @@ export class Load {
     recorded: Span[][],
     calls: number,
     private readonly startMs: number,
-    { pace = 1, processes = 1 } = {},
+    { pace = 1, processes = 1, rampMs = 0 } = {},
   ) {
     const senders = new Map<string, Pattern["sender"]>();
     this.#recorded = recorded.map((spans) => patternsOf(spans, senders, pace));
     for (let line = 0; line < calls; line++) {
       const lastTick = this.#recorded[line % this.#recorded.length]?.at(-1)?.tick ?? 0;
-      const call = this.#newCall(-Math.floor((line / calls) * lastTick), line % processes);
-      call.sent = call.patterns.findIndex(({ tick }) => call.startTick + tick >= 0);
+      const joinTick = Math.floor((((line * 7919) % calls) / calls) * (rampMs / TICK_MS));
+      const call = this.#newCall(joinTick - Math.floor((line / calls) * lastTick), line % processes);
+      call.sent = call.patterns.findIndex(({ tick }) => call.startTick + tick >= joinTick);
       this.#schedule(call);
     }
   }

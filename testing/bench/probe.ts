@@ -14,12 +14,12 @@ async function send(server: Server): Promise<{ query: string; acceptedAt: number
   const [traceId, end] = [randomBytes(16).toString("hex"), Date.now() - ORIGIN_MS - 3000];
   const spans = turn({ speech: [end - 1000, end], audio: [end + 500, end + 3000] }, request("llm", end, end + 380));
   if (!(await server.post(encodeJson(spans.map((span) => ({ ...span, traceId }))))).ok) return null;
-  const query = `turns?conversationId=${traceId}&from=${new Date(ORIGIN_MS + end).toISOString()}`;
+  const query = `dimensions?conversationId=${traceId}&from=${new Date(ORIGIN_MS + end).toISOString()}`;
   return { query, acceptedAt: performance.now() };
 }
 
 async function awaitTurn(server: Server, query: string): Promise<void> {
-  while (!(await server.get(query)).turns?.length) await sleep(POLL_MS);
+  while (!(await server.get(query)).dimensions?.length) await sleep(POLL_MS);
 }
 
 /** Sends a new call until it is taken, and resolves when its turn shows. */

@@ -3,6 +3,7 @@
 //   agent-1  | {                                 Docker, kubectl and journalctl put a prefix on each line
 //   agent-1  |     "name": "tts",
 //   agent-1  |     "context": {
+import { MORE, type FileInput } from "../file-input";
 
 /** A span's JSON, or null if only a part of it is there. */
 export interface LoggedSpan {
@@ -33,11 +34,15 @@ const PARENT = /"parent_id": ?(null|"0x[0-9a-f]{16}"),/;
 export const hasConsoleSpans = (bytes: Buffer): boolean =>
   bytes.includes('"trace_id": "0x') || bytes.includes('"trace_id":"0x');
 
-export function* findLoggedSpans(bytes: Buffer): Generator<LoggedSpan> {
+export function* findLoggedSpans(input: FileInput): Generator<LoggedSpan | typeof MORE> {
   // Several containers may each be in the middle of a span.
   const open = new Map<string, OpenSpan>();
   let line = 0;
-  for (const text of splitLines(bytes)) {
+  for (const text of splitLines(input)) {
+    if (text === MORE) {
+      yield MORE;
+      continue;
+    }
     line++;
     const span = [...open.values()].find((candidate) => bodyOf(text, candidate) !== null);
     const body = span && bodyOf(text, span);
@@ -69,12 +74,18 @@ export function* findLoggedSpans(bytes: Buffer): Generator<LoggedSpan> {
   for (const span of open.values()) if (span.members.length > 1) yield { line: span.line, text: null };
 }
 
-function* splitLines(bytes: Buffer): Generator<string> {
-  for (let start = 0; start < bytes.length;) {
-    let end = start;
-    while (end < bytes.length && bytes[end] !== LF && bytes[end] !== CR) end++;
-    yield bytes.toString("utf8", start, end).replace(COLOUR, "").trimEnd();
-    start = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
+function* splitLines(input: FileInput): Generator<string | typeof MORE> {
+  for (; ; yield MORE) {
+    const { bytes, hasEnded } = input;
+    const whole = hasEnded ? bytes.length : bytes.lastIndexOf(LF) + 1;
+    for (let start = 0; start < whole;) {
+      let end = start;
+      while (end < whole && bytes[end] !== LF && bytes[end] !== CR) end++;
+      yield bytes.toString("utf8", start, end).replace(COLOUR, "").trimEnd();
+      start = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
+    }
+    if (hasEnded) return;
+    input.drop(whole);
   }
 }
 
