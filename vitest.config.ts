@@ -28,12 +28,14 @@ export default defineConfig({
         test: {
           name: "unit",
           include: [
-            "{caller,cli,collector,components,db,docs,kit,lib,pipeline,runtime,scripts,server}/**/*.test.ts",
+            "{caller,cli,collector,components,db,docs,kit,pipeline,runtime,scripts,server}/**/*.test.ts",
             "interop/calls/*.test.ts",
           ],
           exclude: [...defaultExclude, SCENARIOS, ON_A_SERVER],
         },
       },
+      // The domain holds no state, so its tests share their modules, which take longer to load than most do to run.
+      { extends: true, test: { name: "unit-lib", include: ["lib/**/*.test.ts"], isolate: false } },
       { extends: true, test: { name: "scenarios", include: [SCENARIOS] } },
       { extends: true, test: { name: "faults", include: ["testing/faults/*.test.ts"], testTimeout: 600_000 } },
       { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },

@@ -6,7 +6,7 @@ process.env.UV_THREADPOOL_SIZE ??= "16";
 
 const v8 = require("node:v8");
 // The builder holds every live call, and by default V8 lets the heap grow to four times what is alive.
-v8.setFlagsFromString("--heap-growing-percent=100");
+v8.setFlagsFromString("--heap-growing-percent=60");
 // On two cores, the collector's helper threads cost a tenth of the builder's CPU and gain nothing.
 v8.setFlagsFromString("--no-parallel-scavenge");
 

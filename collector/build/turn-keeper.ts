@@ -93,11 +93,9 @@ export class TurnKeeper implements Keeper {
       await this.#finishWriting();
       // A call is loaded about once, so twice what went to held calls keeps the queue from growing.
       const heldSpans = sum([...traces].map(([traceId, { spans }]) => (this.#calls.has(traceId) ? spans : 0)));
-      const unsureMs = await this.#loadQueued(2 * heldSpans, traces);
-      const revisions = this.#calls.takeRevisions();
-      const done = revisions.length + unsureMs.length > 0 ? this.storage.write(revisions, unsureMs) : Promise.resolve();
-      done.catch(() => undefined);
-      this.#writing = { traces, done };
+      // New turns do not wait for the loading.
+      this.#startWriting(traces, []);
+      this.#startWriting(traces, await this.#loadQueued(2 * heldSpans, traces));
     } catch (error) {
       this.#calls.takeRevisions();
       this.#distrust(traces);
@@ -218,6 +216,14 @@ export class TurnKeeper implements Keeper {
       for (const traceId of own) this.#calls.drop(traceId);
       throw error;
     }
+  }
+
+  #startWriting(traces: Map<string, Pending>, unsureMs: number[]): void {
+    const [revisions, before = Promise.resolve()] = [this.#calls.takeRevisions(), this.#writing?.done];
+    const done =
+      revisions.length + unsureMs.length > 0 ? before.then(() => this.storage.write(revisions, unsureMs)) : before;
+    done.catch(() => undefined);
+    this.#writing = { traces, done };
   }
 
   async #finishWriting(): Promise<void> {

@@ -9,8 +9,8 @@ export const THREADS = {
   keepers: Math.min(Math.ceil(availableParallelism() / 4), 4),
 };
 
-/** With this much room, most of a step's objects die young. */
-const YOUNG_GENERATION_MB = 96;
+/** With this much room, most of the objects of a request, or of a step, die young. */
+const YOUNG_GENERATION_MB = { "decoder-worker": 24, "keeper-worker": 96 };
 
 export type Calls<Remote extends object> = BirpcReturn<Remote, object>;
 
@@ -35,11 +35,15 @@ export interface Thread<Remote extends object> {
 }
 
 /** `local` holds the functions that the thread may call. */
-export function startThread<Remote extends object>(name: string, workerData: unknown, local = {}): Thread<Remote> {
+export function startThread<Remote extends object>(
+  name: keyof typeof YOUNG_GENERATION_MB,
+  workerData: unknown,
+  local = {},
+): Thread<Remote> {
   // This file is two folders deep both here and in the bundle.
   const worker = new Worker(new URL(`../../dist/cli/${name}.js`, import.meta.url), {
     workerData,
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB[name] },
   });
   return { calls: connect<Remote>(worker, local), stop: () => worker.terminate() };
 }

@@ -87,6 +87,18 @@ function parseResource(text: string): Attributes {
   return resource;
 }
 
+const MOST_SHARED = 20_000;
+const texts = new Map<string, string>();
+
+/** One copy of a text. The builder holds the latest spans of every live call, and most of their text is the same. */
+function share(text: string): string {
+  const known = texts.get(text);
+  if (known !== undefined || text.length > 64) return known ?? text;
+  if (texts.size >= MOST_SHARED) texts.clear();
+  texts.set(text, text);
+  return text;
+}
+
 export function parseLine(line: string): Span {
   const tab = line.indexOf("\t");
   const [
@@ -104,12 +116,16 @@ export function parseLine(line: string): Span {
     removed,
     events,
   ] = JSON.parse(`${line.slice(0, tab - 1)}]`) as Fields;
+  for (const key in attributes) {
+    const value = attributes[key];
+    if (typeof value === "string") attributes[key] = share(value);
+  }
   return {
     traceId,
     spanId,
     parentId: parent === NO_PARENT ? null : parent,
-    name,
-    scope,
+    name: share(name),
+    scope: share(scope),
     kind,
     startUs,
     endUs: startUs + durationUs,

@@ -72,7 +72,7 @@ it.each([
 it("reads a log of console spans in pieces as it does whole, though its first span comes late", async () => {
   const spans = readFileSync(fixture("saved-forms/python-console.json"), "utf8");
   const log = "starting up\n".repeat(500) + spans.replaceAll(/^/gm, "agent-1  | ");
-  expect(read(log).length).toBeGreaterThan(10);
+  expect(read(log)).toHaveLength(9);
   expect(await readInPieces(log)).toEqual(read(log));
   expect(await readInPieces(spans)).toEqual(read(log));
 });

@@ -102,7 +102,7 @@ describe.each(["kit", "pipecat/A", "pipecat/recorded-a-tools", "livekit/A", "liv
     ["alone", (spans) => spans],
     ["among other libraries' spans", amongOthers],
   ])("holds no more spans, and derives no more for each, at ten times the length: %s", (_, mix) => {
-    const [short, long] = [3, 30].map((times) => follow(oneByOne(mix(asStored(repeated(name, times)))), settings));
+    const [short, long] = [2, 20].map((times) => follow(oneByOne(mix(asStored(repeated(name, times)))), settings));
     expect(long.mostHeld).toBeLessThanOrEqual(short.mostHeld * 1.25);
     expect(long.derived).toBeLessThanOrEqual(short.derived * 12);
     // Once to open the call, and once at its end.

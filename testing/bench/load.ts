@@ -114,27 +114,30 @@ const headOf = (number: number, length: number): Uint8Array =>
     .uint32(length)
     .finish();
 
-function requestOf({ resource, scope }: Pattern["sender"], batch: Due[]): Request {
-  const spanBytes = sum(batch.map(({ pattern }) => pattern.bytes.length));
-  const inner = Buffer.concat([resource, headOf(2, scope.length + spanBytes), scope]);
-  const head = Buffer.concat([headOf(1, inner.length + spanBytes), inner]);
-  const body = Buffer.allocUnsafe(head.length + spanBytes);
-  let offset = head.copy(body);
-  for (const due of batch) {
-    stamp(body, offset, due);
-    offset += due.pattern.bytes.length;
+function requestOf(batch: Due[]): Request {
+  const groups = [...groupBy(batch, ({ pattern }) => pattern.sender)].map(([{ resource, scope }, spans]) => {
+    const spanBytes = sum(spans.map(({ pattern }) => pattern.bytes.length));
+    const inner = Buffer.concat([resource, headOf(2, scope.length + spanBytes), scope]);
+    return { head: Buffer.concat([headOf(1, inner.length + spanBytes), inner]), spans, spanBytes };
+  });
+  const body = Buffer.allocUnsafe(sum(groups.map(({ head, spanBytes }) => head.length + spanBytes)));
+  let offset = 0;
+  for (const { head, spans } of groups) {
+    offset += head.copy(body, offset);
+    for (const due of spans) {
+      stamp(body, offset, due);
+      offset += due.pattern.bytes.length;
+    }
   }
   return { body, spans: batch.length };
 }
 
 const requestsFor = (due: Due[], spansPerRequest: number): Request[] =>
-  [...groupBy(due, ({ call }) => call.process).values()]
-    .flatMap((ofProcess) => [...groupBy(ofProcess, ({ pattern }) => pattern.sender)])
-    .flatMap(([sender, spans]) =>
-      Array.from({ length: Math.ceil(spans.length / spansPerRequest) }, () =>
-        requestOf(sender, spans.splice(0, spansPerRequest)),
-      ),
-    );
+  [...groupBy(due, ({ call }) => call.process).values()].flatMap((spans) =>
+    Array.from({ length: Math.ceil(spans.length / spansPerRequest) }, () =>
+      requestOf(spans.splice(0, spansPerRequest)),
+    ),
+  );
 
 /**
  * Keeps a number of calls going, each a recorded one under new ids and times. A `pace` of 0.5 takes twice as long over each.

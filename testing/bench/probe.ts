@@ -7,10 +7,16 @@ import { ORIGIN_MS, request, turn } from "../kit-spans";
 
 /** Not a multiple of the builder's pace, so that probes meet every phase of it. */
 const EVERY_MS = 1370;
-const POLL_MS = 200;
+const FIRST_POLL_MS = 500;
+const POLL_MS = 250;
+
+interface Probe {
+  query: string;
+  acceptedAt: number;
+}
 
 /** Sends a new call's only turn. Null if it was refused. */
-async function send(server: Server): Promise<{ query: string; acceptedAt: number } | null> {
+async function send(server: Server): Promise<Probe | null> {
   const [traceId, end] = [randomBytes(16).toString("hex"), Date.now() - ORIGIN_MS - 3000];
   const spans = turn({ speech: [end - 1000, end], audio: [end + 500, end + 3000] }, request("llm", end, end + 380));
   if (!(await server.post(encodeJson(spans.map((span) => ({ ...span, traceId }))))).ok) return null;
@@ -18,7 +24,9 @@ async function send(server: Server): Promise<{ query: string; acceptedAt: number
   return { query, acceptedAt: performance.now() };
 }
 
-async function awaitTurn(server: Server, query: string): Promise<void> {
+async function awaitTurn(server: Server, { query, acceptedAt }: Probe): Promise<void> {
+  // Each look is a query, which the server pays for.
+  await sleep(Math.max(acceptedAt + FIRST_POLL_MS - performance.now(), 0));
   while (!(await server.get(query)).dimensions?.length) await sleep(POLL_MS);
 }
 
@@ -26,7 +34,7 @@ async function awaitTurn(server: Server, query: string): Promise<void> {
 export async function awaitNewCall(server: Server): Promise<void> {
   let probe = await send(server);
   for (; !probe; probe = await send(server)) await sleep(POLL_MS);
-  await awaitTurn(server, probe.query);
+  await awaitTurn(server, probe);
 }
 
 /**
@@ -40,7 +48,7 @@ export async function probeWhile(isOn: () => boolean, server: Server, onDelay: (
     found = found.then(async () => {
       const probe = await sent;
       if (!probe) return;
-      await awaitTurn(server, probe.query);
+      await awaitTurn(server, probe);
       onDelay(Math.round(performance.now() - probe.acceptedAt));
     });
   }
