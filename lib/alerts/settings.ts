@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { durationBetween, durationMs } from "../base/duration";
 import type { Slo } from "../slo/slo";
-import { isBuiltInDimension, unknownDimensionAdvice } from "../turns/dimension-names";
+import { isKnownDimension, unknownDimensionAdvice } from "../turns/dimension-names";
 import { ruleSchema } from "./rules";
 
 // The address is a secret, so the message must not repeat it.
@@ -63,7 +63,7 @@ export function checkAlertNames(
   };
   const checkFilter = (path: (string | number)[], filter: Slo["filter"]): void => {
     for (const name of Object.keys(filter))
-      if (!isBuiltInDimension(name) && !Object.hasOwn(dimensions, name))
+      if (!isKnownDimension(name, dimensions))
         refuse([...path, "filter", name], unknownDimensionAdvice(name, Object.keys(dimensions)));
   };
   for (const [position, slo] of slos.entries()) {

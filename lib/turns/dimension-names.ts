@@ -33,3 +33,7 @@ export const allDimensionsOf = (turn: Pick<Turn, "dimensions" | "source"> & { in
 
 export const unknownDimensionAdvice = (name: string, others: readonly string[]): string =>
   `there is no such dimension; the nearest name is ${nearestName(name, [...BUILT_IN_DIMENSIONS, ...others])}`;
+
+/** `configured` are the operator's own. */
+export const isKnownDimension = (name: string, configured: Record<string, string>): boolean =>
+  isBuiltInDimension(name) || Object.hasOwn(configured, name);

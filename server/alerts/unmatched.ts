@@ -6,7 +6,7 @@ import type { TurnFilter } from "../../lib/api/filter";
 import { HOUR_MS } from "../../lib/base/duration";
 import { conditionLabel, countOf, listOf } from "../../lib/base/wording";
 import type { Slo } from "../../lib/slo/slo";
-import { isBuiltInDimension } from "../../lib/turns/dimension-names";
+import { isKnownDimension } from "../../lib/turns/dimension-names";
 import { isNewPage, type Sources, type Watch } from "./watch";
 
 type Dimensions = NonNullable<TurnFilter["dimensions"]>;
@@ -32,8 +32,7 @@ export function unlessUnmatched(sources: Sources, filter: Slo["filter"], windowM
   const { db, settings } = sources;
   const dimensions = dimensionsOf(filter);
   if (dimensions.length === 0) return watch;
-  const [gone] =
-    dimensions.find(([name]) => !isBuiltInDimension(name) && !Object.hasOwn(settings.dimensions, name)) ?? [];
+  const [gone] = dimensions.find(([name]) => !isKnownDimension(name, settings.dimensions)) ?? [];
   const matches = watchForMatch(sources, dimensions, windowMs);
   const alternatives = dimensions
     .flatMap(([name, values]) => (values.length > 1 ? values.map((value): Dimensions => [[name, [value]]]) : []))

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { loadOwnDimensions } from "../../db/turns/settings";
 import { RESERVED_PARAMETERS } from "../../lib/api/filter";
 import { nearestName } from "../../lib/base/nearest-name";
-import { isBuiltInDimension, unknownDimensionAdvice } from "../../lib/turns/dimension-names";
+import { isKnownDimension, unknownDimensionAdvice } from "../../lib/turns/dimension-names";
 import { ApiError } from "./errors";
 import type { ApiParts } from "./parts";
 
@@ -15,7 +15,7 @@ export async function refuseUnknownDimensions(
   names: readonly string[],
   parameters: readonly string[] = [],
 ): Promise<void> {
-  const strangers = names.filter((name) => !isBuiltInDimension(name) && !Object.hasOwn(settings.dimensions, name));
+  const strangers = names.filter((name) => !isKnownDimension(name, settings.dimensions));
   if (strangers.length === 0) return;
   const own = [...Object.keys(settings.dimensions), ...(await loadOwnDimensions(db))];
   const unknown = strangers.find((name) => !own.includes(name));
