@@ -1,8 +1,8 @@
 import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { fileError } from "../cli/files/file-error";
 import { InputError } from "../lib/base/errors";
+import { fileError } from "../lib/base/file-error";
 import { keepPrivate } from "./private-files";
 
 const MARKER = "turnscope.json";

@@ -1,13 +1,13 @@
 // Decides, at start-up, who the listeners will let in.
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { presentToken } from "../cli/client/token";
 import { SignOuts } from "../db/settings/sign-outs";
 import { needsSignIn, type AccessSettings } from "../lib/access/settings";
 import { hostNameIn } from "../lib/access/sites";
 import { InputError } from "../lib/base/errors";
 import { Gate } from "../server/access/gate";
 import type { Guarding } from "../server/access/guarding";
+import { presentToken } from "./client-token";
 import type { Running } from "./running";
 import type { Listening } from "./serve-options";
 

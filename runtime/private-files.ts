@@ -1,6 +1,6 @@
 import { chmod, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError } from "../cli/files/file-error";
+import { fileError } from "../lib/base/file-error";
 
 const OF_OTHERS = 0o077;
 const OWN_ENTRY = /^(clickhouse|engine\.xml|schema|turnscope\.json)(\.new)?$/;

@@ -3,8 +3,8 @@ import { readFile } from "node:fs/promises";
 import { createSecureContext } from "node:tls";
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import type { Logger } from "pino";
-import { fileError } from "../cli/files/file-error";
 import { InputError, messageOf } from "../lib/base/errors";
+import { fileError } from "../lib/base/file-error";
 
 export interface TlsFiles {
   tlsCert?: string;

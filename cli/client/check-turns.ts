@@ -4,6 +4,7 @@ import { stat } from "node:fs/promises";
 import { z } from "zod";
 import { ROUTES } from "../../lib/api/routes";
 import { InputError } from "../../lib/base/errors";
+import { fileError } from "../../lib/base/file-error";
 import { formatCount } from "../../lib/base/wording";
 import { checkedTurnSchema, type CheckedTurn } from "../../lib/check/run";
 import { savedTurnSchema } from "../../lib/check/saved-turn";
@@ -12,7 +13,6 @@ import { parseJson } from "../../lib/otlp/json";
 import type { Settings } from "../../lib/settings";
 import { allDimensionsOf, isBuiltInDimension, unknownDimensionAdvice } from "../../lib/turns/dimension-names";
 import { unzipping } from "../files/archives";
-import { fileError } from "../files/file-error";
 import { turnsOfFiles } from "../files/file-turns";
 import { askServer } from "./server-client";
 

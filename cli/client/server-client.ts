@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { errorSchema, ROUTES } from "../../lib/api/routes";
 import { codeOf, InputError, messageOf } from "../../lib/base/errors";
-import { withToken } from "./token";
+import { withToken } from "../../runtime/client-token";
 
 const RETRYABLE = [429, 502, 503, 504];
 const MOST_ATTEMPTS = 30;

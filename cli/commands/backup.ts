@@ -6,10 +6,10 @@ import { createGzip } from "node:zlib";
 import { checkBackup, isBackup } from "../../db/upkeep/backup-format";
 import { ROUTES } from "../../lib/api/routes";
 import { codeOf, InputError, messageOf } from "../../lib/base/errors";
+import { fileError } from "../../lib/base/file-error";
 import { isRunningServer, withStorage, type Place } from "../client/data-place";
 import { fetchFromServer, refusalBy } from "../client/server-client";
 import { bytesOf, describeBackup } from "../files/backup-file";
-import { fileError } from "../files/file-error";
 import { stopSignal } from "../output/foreground";
 import { createProgress } from "../output/terminal";
 

@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import type { OverlapStrategy } from "@turnscope/kit";
 import { ROUTES } from "../../lib/api/routes";
 import { InputError, messageOf } from "../../lib/base/errors";
+import { fileError } from "../../lib/base/file-error";
 import * as words from "../../lib/base/wording";
 import { capacitySentences } from "../../lib/queueing/capacity-wording";
 import { verdictSentences } from "../../lib/queueing/verdict-wording";
@@ -16,7 +17,6 @@ import { turnsBuilt } from "../client/built-turns";
 import { askServer, checkTakesSimulated } from "../client/server-client";
 import { referenceService, withAgentServer } from "../demo/agent-server";
 import { watchLag } from "../demo/lag";
-import { fileError } from "../files/file-error";
 import { stopSignal } from "../output/foreground";
 import { createProgress } from "../output/terminal";
 

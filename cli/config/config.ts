@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { InputError } from "../../lib/base/errors";
+import { fileError } from "../../lib/base/file-error";
 import { DEFAULT_SETTINGS, settingsSchema, type Settings } from "../../lib/settings";
-import { fileError } from "../files/file-error";
 import { generalAdvice, placeName, QUOTE_IT, syntaxAdvice } from "./advice";
 import { keysKnownAt, withSchemaTypes } from "./schema";
 

@@ -3,8 +3,8 @@ import { buffer } from "node:stream/consumers";
 import { crc32, createGunzip } from "node:zlib";
 import { fromBufferPromise, type Entry, type ZipFile } from "yauzl";
 import { codeOf, InputError, messageOf } from "../../lib/base/errors";
+import { fileError } from "../../lib/base/file-error";
 import { stated } from "../../lib/limits";
-import { fileError } from "./file-error";
 
 const MOST_BYTES = 2 ** 31;
 const MOST_ZIP_ENTRIES = 50_000;
@@ -34,7 +34,7 @@ export async function* unzipping(
   const [first, whole] = await peek(stream);
   const magic = first.toString("hex", 0, 4);
   if (magic in OTHER_ARCHIVES) throw new InputError(`this is a ${OTHER_ARCHIVES[magic]} file; unpack it first`);
-  if (!magic.startsWith("1f8b")) return yield* whole as AsyncIterable<Buffer>;
+  if (!magic.startsWith("1f8b")) return void (yield* whole as AsyncIterable<Buffer>);
   try {
     for await (const chunk of pipeline(
       whole,

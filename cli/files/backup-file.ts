@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { checkBackup, type Contents } from "../../db/upkeep/backup-format";
 import { RESTORE_PIECE_BYTES } from "../../lib/api/data-routes";
+import { fileError } from "../../lib/base/file-error";
 import { countOf } from "../../lib/base/wording";
-import { fileError } from "./file-error";
 
 export const bytesOf = (file: string): AsyncIterable<Buffer> =>
   createReadStream(file, { highWaterMark: RESTORE_PIECE_BYTES });

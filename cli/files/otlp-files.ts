@@ -3,13 +3,13 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { InputError } from "../../lib/base/errors";
+import { fileError } from "../../lib/base/file-error";
 import { countOf } from "../../lib/base/wording";
 import { EMPTY_FILE, requestsInStream } from "../../lib/otlp/file";
 import { NotTracesError } from "../../lib/otlp/request";
 import { usableIn } from "../../lib/otlp/usable";
 import type { Span } from "../../lib/spans/span";
 import { isZip, peek, readZip, unzipping } from "./archives";
-import { fileError } from "./file-error";
 
 export interface OtlpFile {
   path: string;

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { hostNameIn } from "../../lib/access/sites";
 import { InputError } from "../../lib/base/errors";
-import { presentToken } from "../client/token";
+import { presentToken } from "../../runtime/client-token";
 import { flag, parseUrl } from "./flags";
 
 const parseHosts = (text: string): string[] =>

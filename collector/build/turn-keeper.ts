@@ -210,6 +210,8 @@ export class TurnKeeper implements Keeper {
       const { turns, unsureMs } = await this.#load(own, isLive);
       const revisions = this.#calls.takeRevisions();
       await this.storage.write(revisions, unsureMs);
+      // Or one would be both held and queued.
+      for (const traceId of own) this.#queue.delete(traceId);
       return { turns, rowsWritten: revisions.length };
     } catch (error) {
       this.#calls.takeRevisions();

@@ -1,6 +1,6 @@
 // The token that this process shows to a Turnscope server.
-import { TOKEN_PATTERN, TOKEN_ADVICE } from "../../lib/access/token-format";
-import { InputError } from "../../lib/base/errors";
+import { TOKEN_PATTERN, TOKEN_ADVICE } from "../lib/access/token-format";
+import { InputError } from "../lib/base/errors";
 
 let token: string | undefined;
 

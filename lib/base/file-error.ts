@@ -1,4 +1,4 @@
-import { codeOf, InputError, messageOf } from "../../lib/base/errors";
+import { codeOf, InputError, messageOf } from "./errors";
 
 const REASONS: Record<string, string> = {
   ENOENT: "no such file or folder",
