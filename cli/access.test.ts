@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { connect } from "node:net";
 import { request } from "node:http";
 import { status } from "@grpc/grpc-js";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
@@ -177,4 +179,13 @@ it("speaks TLS on all three ports", async () => {
   const signedIn = await post(`${server.url}/api/v1/session`, JSON.stringify({ token: TOKEN.viewer }));
   expect(signedIn.headers["set-cookie"][0]).toContain("; Secure");
   expect((await turnscope("import", SAMPLE, "--url", server.url)).stderr).toContain("NODE_EXTRA_CA_CERTS");
+
+  // Neither a client that has sent nothing, nor one that stopped in its handshake, keeps it from ending.
+  for (const port of [new URL(server.url).port, address.split(":")[1]])
+    for (const text of ["", "\x16\x03"]) {
+      const socket = connect(port, "127.0.0.1").on("error", () => undefined);
+      await once(socket, "connect");
+      socket.write(text);
+    }
+  expect(await server.stop()).toBe(0);
 });

@@ -1,6 +1,7 @@
 import { isIPv6, type AddressInfo } from "node:net";
 import { fileURLToPath } from "node:url";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from "fastify";
+import { trackConnections } from "../collector/receive/closing";
 import { listenForGrpc } from "../collector/receive/grpc-receiver";
 import { addOtlpRoutes } from "../collector/receive/http-receiver";
 import type { Receivers } from "../collector/receive/receivers";
@@ -64,8 +65,9 @@ export async function startListeners(
       addApiRoutes(server, api);
       await addDashboard(server, DASHBOARD_FILES, api.settings);
     }
+    const closeInTime = trackConnections(server.server);
     await server.listen({ host, port }).catch(explainListenFailure(flag, addressOf(host, port)));
-    running.onClose(() => server.close());
+    running.onClose(() => closeInTime(() => server.close()));
     return `${tls ? "https" : "http"}://${addressOf(host, (server.server.address() as AddressInfo).port)}`;
   };
 

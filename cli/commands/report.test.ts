@@ -63,7 +63,11 @@ it.each([
     () => [KIT, scratchFile("bad.json", '{\n"resourceSpans": [,]\n}')],
     /bad.json: broken JSON at line 2, column 19/,
   ],
-  ["broken gzip", () => [scratchFile("cut.gz", gzipSync(readFileSync(KIT)).subarray(0, 300))], /cut.gz: broken gzip/],
+  [
+    "broken gzip",
+    () => [scratchFile("cut.gz", gzipSync(readFileSync(KIT)).subarray(0, 300))],
+    /cut.gz: broken gzip near byte 300/,
+  ],
   ["another kind of file", () => [fixture("kit/expected.json")], /expected.json: found JSON with the keys "summary"/],
   ["a missing file", () => ["nope.json"], /nope.json: no such file/],
   ["an empty folder", () => [scratchFolder()], /no files/],

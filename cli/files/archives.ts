@@ -35,17 +35,16 @@ export async function* unzipping(
   const magic = first.toString("hex", 0, 4);
   if (magic in OTHER_ARCHIVES) throw new InputError(`this is a ${OTHER_ARCHIVES[magic]} file; unpack it first`);
   if (!magic.startsWith("1f8b")) return void (yield* whole as AsyncIterable<Buffer>);
+  const gunzip = createGunzip({ chunkSize: 2 ** 18 });
   try {
-    for await (const chunk of pipeline(
-      whole,
-      createGunzip({ chunkSize: 2 ** 18 }),
-      () => undefined,
-    ) as AsyncIterable<Buffer>) {
+    for await (const chunk of pipeline(whole, gunzip, () => undefined) as AsyncIterable<Buffer>) {
       if ((budget.bytes -= chunk.length) < 0) throw new InputError(TOO_LARGE);
       yield chunk;
     }
   } catch (error) {
-    throw codeOf(error)?.startsWith("Z_") ? new InputError(`broken gzip: ${messageOf(error)}`) : error;
+    throw codeOf(error)?.startsWith("Z_")
+      ? new InputError(`broken gzip near byte ${gunzip.bytesWritten}: ${messageOf(error)}`)
+      : error;
   }
 }
 

@@ -16,6 +16,7 @@ import { messageOf } from "../../lib/base/errors";
 import { GRPC_CODES } from "../../lib/otlp/grpc-codes";
 import { ExportResponse, RetryInfo, RpcStatus } from "../../lib/otlp/messages";
 import { MetricsResponse } from "../../lib/otlp/metric-messages";
+import { trackConnections } from "./closing";
 import { RETRY_AFTER_SECONDS } from "./intake";
 import { receiveMetrics, type Receive, type Receivers } from "./receivers";
 import type { Refusal } from "./refusal";
@@ -69,6 +70,7 @@ export async function listenForGrpc(
   // The bodies are limited as they are read, and not by the session.
   const options = { maxSessionMemory: 2 ** 20 };
   const server = tls ? createSecureServer({ ...options, ...tls }) : createServer(options);
+  const closeInTime = trackConnections(server);
   const sessions = new Set<ServerHttp2Session>();
   server.on("session", (session: ServerHttp2Session) =>
     sessions.add(session.once("close", () => sessions.delete(session))),
@@ -86,10 +88,13 @@ export async function listenForGrpc(
   await once(server.listen(port, host), "listening");
   return {
     port: (server.address() as AddressInfo).port,
-    async close() {
-      for (const session of sessions) session.close();
-      await once(server.close(), "close");
-    },
+    close: () =>
+      closeInTime(() => {
+        const closed = once(server, "close");
+        server.close();
+        for (const session of sessions) session.close();
+        return closed;
+      }),
   };
 }
 

@@ -42,6 +42,8 @@ it("reads protobuf requests that are joined, or each behind its length", async (
   expect(read(Buffer.concat(bodies))).toEqual(spansOf("pipecat/A"));
   expect(read(Buffer.concat(framed))).toEqual(spansOf("pipecat/A"));
   for (const parts of [bodies, framed]) expect(await readInPieces(Buffer.concat(parts))).toEqual(spansOf("pipecat/A"));
+  const cut = Buffer.concat(bodies).subarray(0, -50);
+  await expect(readInPieces(cut)).rejects.toThrow(`byte ${cut.length + 50 - bodies.at(-1).length} is cut short`);
   expect(() => read(Buffer.concat(framed).subarray(0, bodies[0].length + 50))).toThrow(
     `byte ${bodies[0].length + 4} is cut short`,
   );

@@ -100,11 +100,9 @@ function* protobufRequests(input: FileInput): Requests {
     throw new NotTracesError("binary data that is not OTLP protobuf (byte 0). If it is text, save it as UTF-8");
   while (input.bytes.length > 0 || !input.hasEnded) {
     const { bytes, offset, hasEnded } = input;
-    const end = isFramed
-      ? 4 + (bytes.length < 4 ? Infinity : bytes.readUInt32BE())
-      : hasEnded
-        ? bytes.length
-        : endOfFirstField(bytes);
+    const endOfFrame = 4 + (bytes.length < 4 ? Infinity : bytes.readUInt32BE());
+    // Joined requests are one request, which a large file gives a resource at a time.
+    const end = isFramed ? endOfFrame : hasEnded && offset === 0 ? bytes.length : endOfFirstField(bytes);
     if (end > bytes.length) {
       if (hasEnded) throw new InputError(`the request that starts at byte ${offset} is cut short`);
       yield MORE;

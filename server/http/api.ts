@@ -40,7 +40,8 @@ export function addApiRoutes(server: FastifyInstance, parts: ApiParts): void {
           await refuseUnknownParameters(parts, input, request.query as object);
           return handle.call({ request, reply }, parameters, body && checked(body, request.body));
         };
-        if (isSameForAll && request.headers["cache-control"] === "max-stale") return shared.get(request.url, answer);
+        if (isSameForAll && request.headers["cache-control"] === "max-stale")
+          return shared.get(name, request.url, answer);
         const result = await answer().finally(() => method !== "GET" && shared.clear());
         if (!mediaType) return result;
         const { fileName, content } = result as z.infer<typeof download>;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, expect, it, vi } from "vitest";
 import { cleanUp, serve } from "../../testing/command";
 import { fixture } from "../../testing/fixtures";
@@ -8,9 +9,22 @@ afterAll(cleanUp);
 
 it("answers once for all who ask meanwhile, and keeps no failure", async () => {
   const [shared, answer] = [new SharedReplies(), vi.fn().mockRejectedValueOnce(new Error("busy")).mockResolvedValue(7)];
-  await expect(shared.get("a", answer)).rejects.toThrow("busy");
-  expect(await Promise.all(["a", "a", "b"].map((key) => shared.get(key, answer)))).toEqual([7, 7, 7]);
+  await expect(shared.get("route", "a", answer)).rejects.toThrow("busy");
+  expect(await Promise.all(["a", "a", "b"].map((key) => shared.get("route", key, answer)))).toEqual([7, 7, 7]);
   expect(answer).toHaveBeenCalledTimes(3);
+});
+
+it("keeps a reply for longer only once its route has been slow twice running", async () => {
+  const [shared, now] = [new SharedReplies(), vi.spyOn(performance, "now")];
+  let [clockMs, runs] = [1, 0];
+  now.mockImplementation(() => clockMs);
+  const askAfter = async (restMs) => {
+    clockMs += restMs;
+    // The cache reads its clock at most once a millisecond.
+    await sleep(5);
+    return shared.get("route", "a", async () => ((clockMs += 500), ++runs));
+  };
+  expect([await askAfter(0), await askAfter(1200), await askAfter(1200), await askAfter(10_000)]).toEqual([1, 2, 2, 3]);
 });
 
 it("shares a reply only with those who accept an old one, and not past an edit", async () => {

@@ -4,12 +4,17 @@ const LEAST_KEPT_MS = 1000;
 const MOST_KEPT_MS = 10_000;
 /** An overview has seven live routes. So one that is left open takes at most a third of a connection's time. */
 const KEPT_FOR_RUNS = 20;
+/** This much of a run does not count, so that a small store stays live. */
+const QUICK_MS = 100;
 
 /** Dashboards that refresh the same view get one reply between them. */
 export class SharedReplies {
   readonly #replies = new LRUCache<string, Promise<unknown>>({ max: 500, ttl: MOST_KEPT_MS, ttlAutopurge: true });
 
-  get(key: string, answer: () => Promise<unknown>): Promise<unknown> {
+  /** By route. One slow run, as while a page loads, does not show a slow view. */
+  readonly #lastRunMs = new Map<string, number>();
+
+  get(route: string, key: string, answer: () => Promise<unknown>): Promise<unknown> {
     const known = this.#replies.get(key);
     if (known) return known;
     const [startedAt, reply] = [performance.now(), answer()];
@@ -20,7 +25,11 @@ export class SharedReplies {
       else this.#replies.delete(key);
     };
     reply.then(
-      () => keepFor(Math.max((performance.now() - startedAt) * KEPT_FOR_RUNS, LEAST_KEPT_MS)),
+      () => {
+        const [runMs, lastMs = 0] = [performance.now() - startedAt, this.#lastRunMs.get(route)];
+        this.#lastRunMs.set(route, runMs);
+        keepFor(Math.max((Math.min(runMs, lastMs) - QUICK_MS) * KEPT_FOR_RUNS, LEAST_KEPT_MS));
+      },
       () => keepFor(0),
     );
     return reply;

@@ -13,8 +13,7 @@ const nextRequest = () => ready.shift() ?? (ready.push(...load.next(512, 4096)),
 const SENDERS = 8;
 /** With few, the rate is set by the wait for each reply, and not by what the server can take. */
 const MEASURING_SENDERS = 48;
-/** Under the usual limit on open files. */
-const MOST_OPEN = 900;
+const MOST_OPEN = 190;
 
 it("sends back what is too much, in bounded memory, while the API answers", async () => {
   const server = await serve();

@@ -1,4 +1,4 @@
-// The SQL side of lib/figures: the same counts, over stored turns.
+// The SQL side of lib/overview and lib/budget: the same counts, over stored turns.
 import { z } from "zod";
 import type { TurnFilter } from "../../../lib/api/filter";
 import type { SeriesPoint } from "../../../lib/api/routes";
