@@ -115,9 +115,9 @@ it("runs two receivers and two builders that migrate at once, through an outage 
 it("sheds load at a receiver while a builder in another process is far behind", async () => {
   const place = server.newDatabase();
   const db = await openDatabase(place);
-  await saveCheckpoint(db.build, Date.now() - 120_000, { index: 0, count: 2 });
+  await saveCheckpoint(db.build, Date.now() - 300_000, { index: 0, count: 2 });
   await saveCheckpoint(db.build, Date.now(), { index: 1, count: 2 });
-  await db.build.command(raw("INSERT INTO spans (received) SELECT now() - 60 FROM numbers(500001)"));
+  await db.build.command(raw("INSERT INTO spans (received) SELECT now() - 130 FROM numbers(50001)"));
   const receiver = await serveOn(place, "--role", "receiver");
   const answer = async () => {
     const { status, headers } = await receiver.post(encodeJson(callNumber(1).slice(0, 1)));

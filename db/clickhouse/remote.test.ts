@@ -48,7 +48,7 @@ it("keeps the message and code of an error that comes after the first rows", asy
 it("reports a mutation that fails, and does not leave it to be tried for ever", async () => {
   const set = [raw("kind = throwIf(kind < 100, 'no good')")];
   await expect(mutate(db, { table: "spans", where: raw("true"), set })).rejects.toThrow("no good");
-  const left = sql`SELECT command FROM ${db.layout.system("mutations")} WHERE database = ${db.layout.database}`;
+  const left = sql`SELECT command FROM ${db.layout.system("mutations")} WHERE database = ${db.layout.database} AND table = ${db.layout.localName("spans")}`;
   expect(await db.read.rows(z.unknown(), left)).toEqual([]);
 });
 
@@ -85,7 +85,7 @@ describe.runIf(TARGET.name === "shards")("with replicas", () => {
   };
 
   it("lets no replica answer the builder that lags past its window, and no shard be skipped", async () => {
-    await new BatchFollower(db.build).step({ absorb: async () => undefined, putOffSinceMs: 0 });
+    await new BatchFollower(db.build).step({ absorb: async () => ({ sinceMs: 0, queuedSpans: 0 }) });
     const settings = lastSent(/GROUP BY received, batch/);
     expect(settings).toMatchObject({
       fallback_to_stale_replicas_for_distributed_queries: "0",
