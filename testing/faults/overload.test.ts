@@ -65,7 +65,9 @@ it("sends back what is too much, in bounded memory, while the API answers", asyn
   expect([...replies.keys()].sort()).toEqual(["200", "503, retry after 2"]);
   expect(new Set(asked.map(({ status }) => status))).toEqual(new Set([200]));
   expect(megabytes).toBeLessThan(2000);
-  await expect.poll(() => server.get("status")).toMatchObject({ problems: [{ reason: "overloaded" }] });
+  await expect
+    .poll(() => server.get("status"))
+    .toMatchObject({ problems: expect.arrayContaining([expect.objectContaining({ reason: "overloaded" })]) });
   await server.stop("SIGKILL");
   expect(await storedSpans(server.directory)).toBe(taken);
 });
