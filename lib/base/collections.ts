@@ -44,7 +44,7 @@ function extreme(
 }
 
 /** How many of the sorted items lie before `time`. A binary search, so that long calls stay cheap. */
-export function countBefore<Item>(sorted: readonly Item[], timeOf: (item: Item) => number, time: number): number {
+export function countBefore<Item>(sorted: ArrayLike<Item>, timeOf: (item: Item) => number, time: number): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

@@ -1,0 +1,127 @@
+// From an episode in one signal to a change, with its kind and its figures.
+import { sum } from "../base/collections";
+import { QUEUE_SHARE } from "../queueing/verdict";
+import { PROVIDER_STAGES, type Stage } from "../turns/turn";
+import { providerOf } from "./blame";
+import type { Change, ChangeFigures } from "./change";
+import type { Episode } from "./episodes";
+import { countHits, passing, shareOf } from "./exceedance";
+import { blamedStage, isFailure, meanOf, quantile, reporting, sortedValues, stageSignal } from "./signal";
+import { abandonedStageAt, alongside, commonest, dimensionReader, placeOf, thinEvenly } from "./turn-table";
+import { timeAt, type Column, type Rows, type TurnTable } from "./turn-table";
+
+export interface Found {
+  change: Change;
+  /** The turns that it fell on, and those that they were held against. */
+  rows: Rows;
+  usual: Rows;
+  /** A turn that shows it well. */
+  exampleRow: number;
+  /** The callers' time that it cost or saved, for the order of a list. */
+  impactMs: number;
+}
+
+const MOST_TURNS = 50_000;
+/** What a failed turn counts as, beside slow ones. */
+const FAILURE_MS = 3000;
+const LOAD_RATIO = { sudden: 1.5, withQueue: 1.2 };
+
+/** Each stands for as many as its sample says. */
+export const scaledTurns = (table: TurnTable, rows: Rows): number =>
+  Math.round(sum(rows.map((row) => table.weights[row] ?? 1)));
+
+export const scaledCalls = (table: TurnTable, rows: Rows): number =>
+  scaledTurns(table, [...new Map(rows.map((row) => [table.calls[row], row])).values()]);
+
+function figuresOf(table: TurnTable, stageMs: Column, all: Rows): ChangeFigures {
+  const rows = thinEvenly(all, MOST_TURNS);
+  const percentiles = (column: Column): (number | null)[] => {
+    const sorted = sortedValues(column, reporting(column, rows), Infinity);
+    return [0.5, 0.95].map((share) => (sorted.length > 0 ? quantile(sorted, share) : null));
+  };
+  const [stageP50Ms = null, stageP95Ms = null] = percentiles(stageMs);
+  const [waitP50Ms = null, waitP95Ms = null] = percentiles(table.waitMs);
+  const queued = reporting(table.queueMs, rows);
+  return {
+    ...{ stageP50Ms, stageP95Ms, waitP50Ms, waitP95Ms },
+    queueMs: queued.length > 0 ? Math.round(meanOf(table.queueMs, queued)) : null,
+    failingShare: shareOf(countHits(rows, (row) => isFailure(table, row))),
+  };
+}
+
+/** Turns report one queue time. It belongs to the stage whose time goes with it. */
+export function queueingStage(table: TurnTable, all: Rows): Stage {
+  const rows = thinEvenly(reporting(table.queueMs, all), 3000);
+  const meanQueueMs = meanOf(table.queueMs, rows);
+  const covariance = (stage: Stage): number =>
+    sum(rows.map((row) => ((table.queueMs[row] ?? 0) - meanQueueMs) * (table.stagesMs[stage][row] ?? 0)));
+  return PROVIDER_STAGES.reduce<Stage>((best, stage) => (covariance(stage) > covariance(best) ? stage : best), "llm");
+}
+
+/** How many times as fast turns came as just before and after. A median gap is not fooled by closed hours. */
+function loadRatioOf(table: TurnTable, ofService: Rows, during: Rows): number {
+  const inside = alongside(ofService, during);
+  const [start, length] = [placeOf(ofService, inside[0] ?? 0), inside.length];
+  const sides = [
+    ofService.slice(Math.max(start - length, 0), start),
+    ofService.slice(start + length, start + 2 * length),
+  ];
+  const SPAN = 10;
+  const gapMs = (rows: Rows): number => {
+    const gaps = rows.slice(SPAN).map((row, place) => timeAt(table, row) - timeAt(table, rows[place]));
+    return quantile(new Float64Array(gaps).sort(), 0.5) / meanOf(table.weights, rows);
+  };
+  const known = sides.filter((rows) => rows.length > 2 * SPAN).map(gapMs);
+  return known.length > 0 && length > 2 * SPAN ? Math.min(...known) / Math.max(gapMs(inside), 1) : 1;
+}
+
+export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, ofService: Rows): Found {
+  const { signal, threshold, during, usual, blame, lasts, isGradual } = episode;
+  const { table, values } = signal;
+  const isHit = passing(signal, threshold);
+  const hits = during.filter(isHit);
+  const stuck = commonest(hits, (row) => abandonedStageAt(table, row));
+  const stage = signal.stage ?? (stuck && blamedStage(stuck.value));
+  const stageMs = signal.stage ? values : stage ? stageSignal(table, stage).values : [];
+  const [now, before] = [figuresOf(table, stageMs, during), figuresOf(table, stageMs, usual)];
+  const shiftMs = meanOf(stageMs, reporting(stageMs, during)) - meanOf(stageMs, reporting(stageMs, usual)) || 0;
+  const isQueueing =
+    threshold.sign > 0 &&
+    now.queueMs !== null &&
+    now.queueMs - (before.queueMs ?? 0) >= QUEUE_SHARE * shiftMs &&
+    queueingStage(table, during) === stage;
+  const kind = signal.stage === null ? "failing" : threshold.sign < 0 ? "faster" : isQueueing ? "queueing" : "slower";
+
+  const usualShare = shareOf(countHits(usual, isHit));
+  const affectedShare = Math.max((hits.length / during.length - usualShare) / (1 - usualShare) || 0, 0);
+  const medianShiftMs = (now.stageP50Ms ?? 0) - (before.stageP50Ms ?? 0);
+  const isMiddle = affectedShare >= 0.5 || (kind !== "failing" && medianShiftMs / shiftMs >= 0.5);
+  const loadRatio = blame || kind === "faster" ? 1 : loadRatioOf(table, ofService, during);
+  const provider = blame ? null : providerOf(episode, stage);
+  const turns = scaledTurns(table, during);
+  const typical = thinEvenly(hits, 1000).toSorted((a, b) => (values[a] ?? 0) - (values[b] ?? 0));
+  return {
+    change: {
+      service: dimensionReader(table, "service")(during[0] ?? 0),
+      from: new Date(timeAt(table, during[0])).toISOString(),
+      to: lasts ? null : new Date(timeAt(table, during.at(-1)) + 1).toISOString(),
+      ...{ kind, stage, turns, affectedShare },
+      causes: blame?.values ?? (provider ? [provider] : []),
+      basis: blame?.basis ?? (provider && "provider"),
+      alike: blame?.alike ?? [],
+      alsoIn: [],
+      onset: isGradual ? "gradual" : "sudden",
+      moved: isMiddle ? "middle" : "tail",
+      calls: scaledCalls(table, isMiddle ? during : hits),
+      meanShiftMs: Math.round(shiftMs),
+      loadRatio: loadRatio >= LOAD_RATIO[isQueueing ? "withQueue" : "sudden"] ? Math.round(10 * loadRatio) / 10 : null,
+      during: now,
+      usual: before,
+      exampleTurnId: null,
+    },
+    rows: during,
+    usual,
+    exampleRow: typical[typical.length >> 1] ?? during[0] ?? 0,
+    impactMs: turns * (kind === "failing" ? affectedShare * FAILURE_MS : Math.abs(shiftMs)),
+  };
+}

@@ -1,0 +1,67 @@
+// The changes in each service's history.
+import { groupBy } from "../base/collections";
+import { describeEpisode, type Found } from "./describe";
+import { findEpisodes } from "./episodes";
+import { BLAMED_STAGES, failureSignal, meanOf, stageSignal } from "./signal";
+import { alongside, dimensionReader, isSameValue, type Rows, type TurnTable } from "./turn-table";
+
+/** Lets the caller's other work in between the steps of a long search. */
+export type Pause = () => Promise<unknown>;
+
+/** The share of `some`'s time that lies within `other`'s, by turns. */
+const overlap = (some: Found, other: Found): number => alongside(some.rows, other.rows).length / some.rows.length;
+
+const KIND_ORDER = ["queueing", "failing", "slower", "faster"];
+
+/** Whether `lesser` is only another sign of `main`: its failures, its time-outs, or its cause in a second stage. */
+function isSignOf(table: TurnTable, lesser: Found, main: Found): boolean {
+  const [a, b] = [lesser.change, main.change];
+  if (overlap(lesser, main) < 0.7) return false;
+  // The shares of a wait trade with each other, as when a slow recogniser takes time that was endpointing's.
+  if (a.kind === "faster" && b.kind !== "faster")
+    return overlap(main, lesser) >= 0.7 && meanOf(table.waitMs, lesser.rows) > meanOf(table.waitMs, lesser.usual);
+  const isBlamed = ({ basis }: typeof a): boolean => basis === "same_time" || basis === "coincides";
+  const shareCause = a.causes.some((value) => [...b.causes, ...b.alike].some((other) => isSameValue(value, other)));
+  const mayShareCause = shareCause || !isBlamed(a) || !isBlamed(b);
+  if (a.kind === "failing" && b.kind === "queueing") return mayShareCause && (a.stage ?? b.stage) === b.stage;
+  if (overlap(main, lesser) < 0.5) return false;
+  if (b.kind === "failing" && a.kind === "slower" && a.stage === b.stage) return mayShareCause;
+  return shareCause && isBlamed(a) && a.stage !== b.stage && (a.kind === "faster") === (b.kind === "faster");
+}
+
+function withoutSigns(table: TurnTable, all: readonly Found[]): Found[] {
+  const rank = ({ change }: Found): number => KIND_ORDER.indexOf(change.kind);
+  const kept: Found[] = [];
+  for (const found of all.toSorted((a, b) => rank(a) - rank(b) || b.impactMs - a.impactMs)) {
+    const main = kept.find((other) => isSignOf(table, found, other));
+    const { stage, kind } = found.change;
+    if (!main) kept.push(found);
+    else if (stage && stage !== main.change.stage && (kind === "faster") === (main.change.kind === "faster"))
+      main.change.alsoIn.push(stage);
+  }
+  return kept;
+}
+
+export const rowsByService = (table: TurnTable, rows = table.rows): Map<string, Rows> =>
+  groupBy(rows, dimensionReader(table, "service"));
+
+/** Largest first. */
+export async function findChanges(table: TurnTable, pause: Pause, rows = table.rows): Promise<Found[]> {
+  const signals = [failureSignal(table), ...BLAMED_STAGES.map((stage) => stageSignal(table, stage))];
+  const changes: Found[] = [];
+  for (const ofService of rowsByService(table, rows).values()) {
+    const found: Found[] = [];
+    for (const signal of signals) {
+      await pause();
+      found.push(...findEpisodes(signal, ofService).map((episode) => describeEpisode(episode, ofService)));
+    }
+    changes.push(...withoutSigns(table, found));
+  }
+  return changes.sort((a, b) => b.impactMs - a.impactMs);
+}
+
+/** An improvement is news only when it happens, and trouble for as long as it lasts. */
+export function isInRange({ change }: Found, fromMs = -Infinity, toMs = Infinity): boolean {
+  const [startMs, endMs] = [Date.parse(change.from), change.to === null ? Infinity : Date.parse(change.to)];
+  return startMs < toMs && (change.kind === "faster" ? startMs >= fromMs : endMs > fromMs);
+}

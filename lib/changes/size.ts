@@ -1,0 +1,38 @@
+// Whether callers would notice a change.
+import { meanOf, quantile, sortedValues, type Signal } from "./signal";
+import { thinEvenly, type Rows } from "./turn-table";
+
+const MOST_TURNS = 3000;
+const TURNS_FOR_P99 = 400;
+/** A P99 must move this many times as far as a P50 or a P95 to count the same. */
+const P99_DISCOUNT = 4;
+/** Nobody hears less. */
+const LEAST_MS = 40;
+/** Failures count once they double, and rise by this share of turns. */
+const LEAST_FAILING = 0.02;
+
+/**
+ * The share by which a stage moved the wait's P50, P95 or P99. Each turn is held against itself with the usual time
+ * of the same rank in that stage, so that what the other stages did meanwhile does not count.
+ */
+export function relativeSize({ table, values, stage }: Signal, during: Rows, usual: Rows, sign: number): number {
+  if (stage === null) {
+    const [now, before] = [meanOf(values, during), meanOf(values, usual)];
+    return now >= Math.max(2 * before, before + LEAST_FAILING) ? 1 : 0;
+  }
+  const ranked = thinEvenly(during, MOST_TURNS).toSorted((a, b) => (values[a] ?? 0) - (values[b] ?? 0));
+  const usualTimes = sortedValues(values, usual);
+  const waits = sortedValues(table.waitMs, ranked);
+  const waitsOtherwise = new Float64Array(
+    ranked.map(
+      (row, rank) => (table.waitMs[row] ?? 0) - (values[row] ?? 0) + quantile(usualTimes, (rank + 0.5) / ranked.length),
+    ),
+  ).sort();
+  const moved = (share: number): number => {
+    const [now, otherwise] = [quantile(waits, share), quantile(waitsOtherwise, share)];
+    const ms = sign * (now - otherwise);
+    return ms < LEAST_MS ? 0 : ms / Math.max(Math.min(now, otherwise), LEAST_MS);
+  };
+  const hasP99 = Math.min(during.length, usual.length) >= TURNS_FOR_P99;
+  return Math.max(moved(0.5), moved(0.95), hasP99 ? moved(0.99) / P99_DISCOUNT : 0);
+}
