@@ -143,7 +143,9 @@ it.runIf(CLUSTER)("shards what has a trace by it, and refuses a newer database w
   const shardKeys = Object.fromEntries(before.map(({ name, ddl }) => [name, /_local', (.*)\)$/.exec(ddl)?.[1]]));
   for (const name of TABLE_NAMES) {
     expect(shardKeys[name], name).toBe(
-      ["spans", "turns", "expired_traces", "known_traces"].includes(name) ? "cityHash64(trace)" : "toUInt8(0)",
+      ["spans", "turns", "turn_samples", "expired_traces", "known_traces"].includes(name)
+        ? "cityHash64(trace)"
+        : "toUInt8(0)",
     );
     const sent = server.proxy?.requests.findLast(
       ({ text }) => text.includes(`\`${name}_local\` ON CLUSTER`) && text.startsWith("CREATE"),

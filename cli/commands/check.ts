@@ -1,6 +1,7 @@
 import { InputError } from "../../lib/base/errors";
 import type { PresetName } from "../../lib/budget/budget";
 import { checkRun } from "../../lib/check/check";
+import { withDiagnoses } from "../../lib/check/diagnosis";
 import type { Status } from "../../lib/check/finding";
 import { factsOf, type CheckedTurn } from "../../lib/check/run";
 import { budgetOf } from "../../lib/settings";
@@ -57,7 +58,8 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
 
   const { services } = factsOf(turns);
   const budget = budgetOf(settings, services.length === 1 ? services[0] : undefined, options.budget);
-  const verdict = checkRun(turns, { p99Ms, minAccuracy, maxNoAudio, baseline, toleranceMs: options.tolerance, budget });
+  const rules = { p99Ms, minAccuracy, maxNoAudio, baseline, toleranceMs: options.tolerance, budget };
+  const verdict = await withDiagnoses(checkRun(turns, rules), turns, rules);
   if (turns.length === 0) verdict.notes.push("No turn matches. Check the range and the filters.");
   else if (baseline?.length === 0)
     verdict.notes.push(

@@ -49,7 +49,10 @@ function describe(title: string, { userTurns, calls, services, simulated }: RunF
 /** The first row that decided the verdict leads. The others follow as details. */
 function sections(verdict: Verdict, quote: Quote): { lead: string; runs: string; details: string[] } {
   const { status, checks, run, baseline, notes, unmeasured } = verdict;
-  const explain = ({ message, cause }: Finding): string => [message, cause?.text].filter(Boolean).join(" ");
+  const explain = ({ message, cause }: Finding): string => {
+    const values = cause?.values?.map(({ name, value }) => quote(`${name}=${value}`)).join(" with ");
+    return [message, cause?.text, values && `The likely cause is ${values}.`].filter(Boolean).join(" ");
+  };
   const [first, ...others] = checks.filter((check) => check.status === status && status !== "pass");
   const examples = first?.cause?.calls ?? [];
   const passed = baseline

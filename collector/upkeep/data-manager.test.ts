@@ -37,6 +37,7 @@ it("accounts for every table, and for every column's way into a backup", async (
   expect(Object.fromEntries(tables.map((table) => [table.name, retainedAs(table) ?? "for ever"]))).toEqual({
     spans: "spans",
     turns: "turns",
+    turn_samples: "turns",
     expired_traces: "turns",
     engine_samples: "turns",
     engine_pushes: "turns",
@@ -61,7 +62,8 @@ it("accounts for every table, and for every column's way into a backup", async (
     const names = columns.map(({ name }) => name);
     const ofBytes = columns.filter(({ type }) => /FixedString|(?<!Simple)AggregateFunction/.test(type));
     for (const { name } of ofBytes) expect(names, `JSON cannot hold ${table}.${name}`).toContain(`${name}_hex`);
-    if (table !== "turns") expect(names, `erase does not look at this in ${table}`).not.toContain("conversation_id");
+    if (!["turns", "turn_samples"].includes(table))
+      expect(names, `erase does not look at this in ${table}`).not.toContain("conversation_id");
   }
 });
 

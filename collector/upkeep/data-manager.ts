@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../../db/clickhouse/pools";
 import { retractTurns } from "../../db/turns/removal";
+import { TURN_TABLES } from "../../db/turns/sample";
 import { backupOf, noteRewrite } from "../../db/upkeep/backup";
 import { checkBackup, type Heading } from "../../db/upkeep/backup-format";
 import { detachedParts, findConversation } from "../../db/upkeep/erasure";
@@ -74,7 +75,7 @@ export class DataManager implements DataKeeping {
       await noteRewrite(db.upkeep);
       if (db.isShared) await sleep(2 * NOTICE_REWRITE_MS);
       const turns = await this.#behindTheBuilder(() => retractTurns(db, found.turns.where));
-      await mutate(db, found.turns);
+      for (const table of TURN_TABLES) await mutate(db, { ...found.turns, table });
       const tables = (await tablesOf(db)).map(({ name }) => name);
       await purgeOldParts(db, tables);
       return { spans, turns, detachedParts: await detachedParts(db) };

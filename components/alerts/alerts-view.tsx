@@ -19,6 +19,7 @@ const KIND_LABELS: Record<AlertKind, string> = {
   engine_queue: "Engine queue",
   engine_down: "Engine down",
   release: "Worse release",
+  provider: "Provider",
   quiet: "Quiet service",
 };
 

@@ -16,6 +16,7 @@ export const SeverityBadge = ({ severity }: { severity: Severity }): ReactNode =
   severity === "page" ? <Badge tone="bad">Page</Badge> : <Badge tone="caution">Ticket</Badge>;
 
 export function AlertBadge({ alert }: { alert: Alert }): ReactNode {
+  if (alert.isRecovering) return <Badge tone="caution">Recovering</Badge>;
   if (alert.state === "firing")
     return (
       <Badge tone={alert.severity === "ticket" ? "caution" : "bad"}>{`Firing: ${alert.severity ?? "page"}`}</Badge>

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { Comparison } from "../../lib/analysis/comparison";
 import { comparisonCaveats, comparisonSentences } from "../../lib/analysis/comparison-wording";
 import { conditionLabel, countOf } from "../../lib/base/wording";
+import { SampleNote } from "../changes/change-list";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
@@ -71,6 +72,7 @@ function Result({ pair }: { pair: Pair | null }): ReactNode {
         return (
           <div aria-busy={answer.isPlaceholderData} className={`stack ${styles.result}`}>
             <Answer sentences={sentences} />
+            <SampleNote {...comparison} />
             {!empty && caveats.length > 0 && (
               <Notice title="These groups were not measured alike">
                 {caveats.map((caveat) => (

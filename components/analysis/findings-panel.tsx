@@ -1,9 +1,11 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { FEWEST_CALLS } from "../../lib/analysis/by-call";
+import { blamedMs } from "../../lib/analysis/profile";
 import type { Finding, WhySlow } from "../../lib/analysis/why-slow";
-import { formatExplained, SLOWNESS_LABELS, valueLabel } from "../../lib/analysis/why-wording";
+import { findingLabel, formatExplained, SLOWNESS_LABELS } from "../../lib/analysis/why-wording";
 import { countOf, formatCount, formatMs } from "../../lib/base/wording";
+import { FEWEST_HIT_CALLS } from "../../lib/changes/suspects";
+import { valueLabel } from "../../lib/changes/wording";
 import { useView } from "../hooks/use-view";
 import { selectionIn } from "../shell/selection";
 import { Explain, Panel } from "../ui/panel";
@@ -14,17 +16,18 @@ import { selectedTurns, turnsInTime } from "./why-links";
 const MOST_ALIKE = 3;
 
 export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
-  const { findings, valuesTried, selection } = why;
+  const { valuesTried, selection } = why;
+  const findings = why.findings.filter(({ isChange }) => !isChange);
   return (
     <Panel
-      title="What sets them apart"
+      title="Differences that are always there"
       hint={`${countOf(valuesTried, "dimension value")} tested, by call. One is listed only if luck cannot explain how slow it is.`}
     >
       {findings.length === 0 ? (
         <p className="muted">
           {valuesTried > 0
             ? "No value stands out."
-            : `Nothing could be tested. A value needs ${FEWEST_CALLS} calls, and turns without it to compare with.`}
+            : `Nothing could be tested. A value needs ${FEWEST_HIT_CALLS} calls, and turns without it to compare with.`}
         </p>
       ) : (
         <table className={`${styles.folding} ${styles.findings}`}>
@@ -34,9 +37,8 @@ export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
               <th>
                 Verdict{" "}
                 <Explain name="Verdict">
-                  A cause makes its turns at least 35% slower and accounts for{" "}
-                  {selection === "time" ? "a fifth" : "a tenth"} of {SLOWNESS_LABELS[selection]}, or accounts for half
-                  of it in turns that take twice as long. A minor difference is real, but smaller.
+                  A cause makes its turns at least 35% slower and accounts for a tenth of {SLOWNESS_LABELS[selection]},
+                  or accounts for half of it in turns that take twice as long. A minor difference is real, but smaller.
                 </Explain>
               </th>
               <th>
@@ -49,7 +51,7 @@ export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
               <th className="number">
                 Mean wait{" "}
                 <Explain name="Its mean wait">
-                  Of its turns in the selected time, or in the range if no time is selected, against those without it.
+                  Of its turns, against those of the same time without it. The turns of any change are left out.
                 </Explain>
               </th>
               <th>Largest rise</th>
@@ -58,7 +60,7 @@ export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
           </thead>
           <tbody>
             {findings.map((finding) => (
-              <FindingRow key={valueLabel(finding)} finding={finding} why={why} />
+              <FindingRow key={findingLabel(finding)} finding={finding} why={why} />
             ))}
           </tbody>
         </table>
@@ -70,17 +72,16 @@ export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
 function FindingRow({ finding, why }: { finding: Finding; why: WhySlow }): ReactNode {
   const view = useView();
   const selection = selectionIn(view);
-  const { name, value, alike, isCause, explains, part, its, others } = finding;
-  const allItsTurns = view.turnsLink({ ...turnsInTime(selection), [name]: value });
-  const isTime = why.selection === "time";
+  const { name, value, and, alike, isCause, explains, part, its, others } = finding;
+  const values = { [name]: value, ...(and && { [and.name]: and.value }) };
+  const allItsTurns = view.turnsLink({ ...turnsInTime(selection), ...values });
   // A bound on latency would hide the very turns that make an outage slow.
-  const slowTurns =
-    part === "noAudio" ? allItsTurns : view.turnsLink({ ...selectedTurns(selection, why), [name]: value });
+  const slowTurns = part === "noAudio" ? allItsTurns : view.turnsLink({ ...selectedTurns(selection, why), ...values });
   return (
     <tr>
       <th scope="row">
         <Link href={slowTurns} prefetch={false}>
-          {valueLabel(finding)}
+          {findingLabel(finding)}
         </Link>
         {alike.length > 0 && (
           <small title={alike.map(valueLabel).join(" · ")}>
@@ -108,7 +109,7 @@ function FindingRow({ finding, why }: { finding: Finding; why: WhySlow }): React
         {part && (
           <>
             <PartName part={part} profile={its} />
-            <small>+{formatMs((its.partsMs[part] ?? 0) - (others.partsMs[part] ?? 0))}</small>
+            <small>+{formatMs(blamedMs(its.partsMs, part) - blamedMs(others.partsMs, part))}</small>
           </>
         )}
       </td>
@@ -118,7 +119,7 @@ function FindingRow({ finding, why }: { finding: Finding; why: WhySlow }): React
         </Link>
         <small>
           {countOf(its.calls, "call")}
-          {!isTime && `, ${formatCount(its.selectedTurns)} turns ${selection ? "selected" : "over"}`}
+          {`, ${formatCount(its.selectedTurns)} turns ${selection ? "selected" : "over"}`}
         </small>
       </td>
     </tr>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { formatChange } from "../../lib/analysis/comparison-wording";
-import { WAIT_PARTS, yardstickOf, type Profile, type WaitPart, type WhySlow } from "../../lib/analysis/why-slow";
+import { WAIT_PARTS, type Profile, type WaitPart } from "../../lib/analysis/profile";
+import { yardstickOf, type WhySlow } from "../../lib/analysis/why-slow";
 import { partLabel } from "../../lib/analysis/why-wording";
 import { formatCount, formatMs } from "../../lib/base/wording";
 import { Notes, NotReported, Panel, Scrolling } from "../ui/panel";
@@ -20,12 +21,13 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
   const { selected, yardstick, conclusion } = why;
   const usual = yardstickOf(why);
   const isBudget = yardstick === "budget";
-  const isReported = (part: WaitPart): boolean => (selected.partsMs[part] ?? why.rest.partsMs[part]) !== null;
+  const isReported = (part: WaitPart): boolean => (selected.partsMs[part] ?? why.usual.partsMs[part]) !== null;
   const shown = WAIT_PARTS.filter((part) =>
-    part === "noAudio" ? selected.noAudioTurns + why.rest.noAudioTurns > 0 : isReported(part),
+    part === "noAudio" ? selected.noAudioTurns + why.usual.noAudioTurns > 0 : isReported(part),
   );
   const absent = WAIT_PARTS.filter((part) => !isReported(part)).map((part) => partLabel(part, selected));
   const growth = (part: WaitPart): number => (selected.partsMs[part] ?? 0) - (usual.partsMs[part] ?? 0);
+  const grown = shown.toSorted((a, b) => growth(b) - growth(a))[0];
   const extraMs = (selected.waitMs ?? 0) - (usual.waitMs ?? 0);
   // A few milliseconds of noise must not fill the width.
   const rightMs = Math.max(...shown.map(growth), (selected.waitMs ?? 0) / 10, 1);
@@ -33,7 +35,7 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
   const widthOf = (ms: number): string => `${(100 * ms) / (leftMs + rightMs)}%`;
   return (
     <Panel
-      title="Where the time went"
+      title={why.selection === "over_budget" ? "Where the time over budget goes" : "Where the time went"}
       hint={`Each stage's mean share of the wait, in ms. ${isBudget ? "Hardly any turn is within budget, so each is held against what the budget allows it." : "These add up."}`}
     >
       <Scrolling label="Stages">
@@ -42,14 +44,14 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
             <tr>
               <th>Stage</th>
               <th className="number">{why.selection === "over_budget" ? "Over" : "Selected"}</th>
-              <th className="number">{isBudget ? "Allowed" : "Rest"}</th>
+              <th className="number">{isBudget ? "Allowed" : why.selection === "time" ? "Usual" : "Rest"}</th>
               <th className="number">Change</th>
               <td />
             </tr>
           </thead>
           <tbody>
             {shown.map((part) => (
-              <tr key={part} className={part === why.part && conclusion !== "not_slower" ? styles.grown : undefined}>
+              <tr key={part} className={part === grown && conclusion !== "not_slower" ? styles.grown : undefined}>
                 <th scope="row">
                   <PartName part={part} profile={selected} />
                 </th>

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { WhySlow } from "../../lib/analysis/why-slow";
 import { whySentences } from "../../lib/analysis/why-wording";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/wording";
+import { ChangeList, SampleNote } from "../changes/change-list";
 import { LatencyPanel } from "../charts/latency-panel";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
@@ -11,7 +12,7 @@ import { HeatmapPanel } from "../overview/heatmap-panel";
 import { PageHeading } from "../shell/page-heading";
 import { describeSelection, selecting, selectionIn, timeOf } from "../shell/selection";
 import { NoMatches } from "../ui/no-matches";
-import { Loaded, Tile, Tiles } from "../ui/panel";
+import { Loaded, Panel, Tile, Tiles } from "../ui/panel";
 import styles from "./analysis.module.css";
 import { Answer } from "./answer";
 import { FindingsPanel } from "./findings-panel";
@@ -58,13 +59,15 @@ export function WhySlowView(): ReactNode {
                   </Link>
                 </p>
               )}
-              {why.budgetsDiffer && !selection && (
-                <p className="muted">These services have different budgets, and each turn is held to its own.</p>
+              <SampleNote {...why} />
+              {why.changes.length > 0 && (
+                <Panel title="What changed" hint="The largest first, by the time that callers lost or saved.">
+                  <ChangeList changes={why.changes} />
+                </Panel>
               )}
-              {hasFigures && <Figures why={why} />}
-              {hasFigures && why.conclusion !== "not_slower" && <FindingsPanel why={why} />}
+              {hasFigures && selection && <Figures why={why} />}
               <div className={styles.pair}>
-                {hasFigures && <WaitPanel why={why} />}
+                {hasFigures && selection && <WaitPanel why={why} />}
                 <div className={styles.chart}>
                   <div role="group" aria-label="Chart" className={`row ${styles.likely}`}>
                     <span className="muted">Select on</span>
@@ -74,9 +77,23 @@ export function WhySlowView(): ReactNode {
                       </button>
                     ))}
                   </div>
-                  <Chart budgetMs={why.budgetsDiffer ? null : why.budget.totalMs} asksWhy={false} />
+                  <Chart
+                    budgetMs={why.budgetsDiffer ? null : why.budget.totalMs}
+                    asksWhy={false}
+                    changes={why.selection === "over_budget" ? why.changes : undefined}
+                  />
                 </div>
               </div>
+              {hasFigures && !selection && (
+                <>
+                  {why.budgetsDiffer && (
+                    <p className="muted">These services have different budgets, and each turn is held to its own.</p>
+                  )}
+                  <Figures why={why} />
+                  <WaitPanel why={why} />
+                </>
+              )}
+              {hasFigures && why.selection !== "time" && why.conclusion !== "not_slower" && <FindingsPanel why={why} />}
             </div>
           );
         }}
@@ -88,17 +105,18 @@ export function WhySlowView(): ReactNode {
 function Figures({ why }: { why: WhySlow }): ReactNode {
   const view = useView();
   const selection = selectionIn(view);
-  const { selected, rest, budget } = why;
+  const { selected, rest, usual, budget } = why;
   const turns = selectedTurns(selection, why);
   const subject = selection ? describeSelection(selection, view.timeZone) : "Turns over their budget";
-  const inRest = (text: string): string => (rest.turns > 0 ? `${text} in the rest` : "no other turns");
+  const inRest = (text: string): string =>
+    usual.turns === 0 ? "no other turns" : why.selection === "time" ? `${text} usually` : `${text} in the rest`;
   return (
     <Tiles>
       <Tile
         label={selection ? "Selected turns" : `Over ${why.budgetsDiffer ? "budget" : formatMs(budget.totalMs)}`}
         value={formatCount(selected.turns)}
         href={view.turnsLink(turns)}
-        about={`${subject}, those with no audio included. They are held against the rest of the range.`}
+        about={`${subject}, those with no audio included. They are held against the rest of the range${why.selection === "time" ? ", less any other trouble in it" : ""}.`}
       >
         {formatShare(selected.turns / (selected.turns + rest.turns))} of turns, in {countOf(selected.calls, "call")}
       </Tile>
@@ -108,7 +126,7 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
         href={view.turnsLink(turns)}
         about="From the end of speech to the first audio. A turn with no audio counts for as long as its caller waited."
       >
-        {inRest(formatMs(rest.waitMs))}
+        {inRest(formatMs(usual.waitMs))}
       </Tile>
       <Tile
         label="Mean queueing"
@@ -116,7 +134,7 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
         href={view.turnsLink({ ...turns, minQueueMs: 1 })}
         about="Time in an engine's queue, which is part of the stages' time. A turn that does not report it counts as none, or is left out if it got no audio."
       >
-        {inRest(formatMs(rest.queueMs))}
+        {inRest(formatMs(usual.queueMs))}
       </Tile>
       <Tile
         label="No audio"
@@ -136,7 +154,9 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
             ;{" "}
           </>
         )}
-        {inRest(formatCount(rest.noAudioTurns))}
+        {inRest(
+          why.selection === "time" ? formatShare(usual.noAudioTurns / usual.turns) : formatCount(usual.noAudioTurns),
+        )}
       </Tile>
     </Tiles>
   );

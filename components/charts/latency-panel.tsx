@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { SeriesPoint } from "../../lib/api/routes";
 import { TURNS_FOR_P99 } from "../../lib/base/percentile";
 import { countOf, formatMs } from "../../lib/base/wording";
+import type { Change } from "../../lib/changes/change";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { SelectionBar } from "../shell/selection";
@@ -21,10 +22,14 @@ interface LatencyPanelProps {
   /** Whose budget it is, where services' budgets differ. */
   budgetOf?: string;
   asksWhy?: boolean;
+  /** The range's, if the page has them already. */
+  changes?: Change[];
 }
 
-export function LatencyPanel({ budgetMs, budgetOf, asksWhy }: LatencyPanelProps): ReactNode {
-  const series = useApi("series", useView().filter);
+export function LatencyPanel({ budgetMs, budgetOf, asksWhy, changes }: LatencyPanelProps): ReactNode {
+  const { filter } = useView();
+  const series = useApi("series", filter);
+  const found = useApi("changes", filter, { refresh: "calm", enabled: !changes });
   return (
     <Panel
       title="Latency over time"
@@ -38,6 +43,7 @@ export function LatencyPanel({ budgetMs, budgetOf, asksWhy }: LatencyPanelProps)
               {...data}
               series={SERIES}
               format={formatMs}
+              changes={changes ?? (found.isPlaceholderData ? undefined : found.data?.changes)}
               target={
                 budgetMs
                   ? { value: budgetMs, label: `Budget ${formatMs(budgetMs)}${budgetOf ? ` (${budgetOf})` : ""}` }

@@ -15,6 +15,8 @@ import {
 } from "recharts";
 import { groupBy } from "../../lib/base/collections";
 import { NOT_REPORTED } from "../../lib/base/wording";
+import type { Change } from "../../lib/changes/change";
+import { ChangeStrip } from "../changes/change-strip";
 import type { Parameters } from "../hooks/use-api";
 import { useReleases } from "../hooks/use-releases";
 import { useView } from "../hooks/use-view";
@@ -49,6 +51,8 @@ interface TimeChartProps<Point> {
   height?: number;
   /** Whose releases are marked, where the points are not of the view's own filter and range. */
   releasesOf?: Parameters;
+  /** Marked below the time axis. */
+  changes?: Change[];
 }
 
 const Y_AXIS_WIDTH = 68;
@@ -194,6 +198,9 @@ export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Po
           )}
         </ComposedChart>
       </ResponsiveContainer>
+      {props.changes && (
+        <ChangeStrip changes={props.changes} fromMs={starts[0] ?? 0} toMs={(starts.at(-1) ?? 0) + bucketMs} />
+      )}
     </div>
   );
 }

@@ -2,7 +2,7 @@
 import { useSearchParams } from "next/navigation";
 import { TURN_CONDITION_NAMES } from "../../lib/api/filter";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/base/duration";
-import { PRESET_NAMES, type PresetName } from "../../lib/budget/budget";
+import { PRESET_NAMES, type BudgetChoice } from "../../lib/budget/budget";
 import { isBuiltInDimension } from "../../lib/turns/dimension-names";
 import { isTimeZone } from "../ui/time";
 import { useApi, type Parameters } from "./use-api";
@@ -28,7 +28,7 @@ const isPageState = (name: string): boolean => name === "id" || name.startsWith(
 export interface View {
   /** Null when the URL gives fixed times. */
   range: RangeName | null;
-  budget: PresetName | null;
+  budget: BudgetChoice | null;
   /** Undefined for the browser's own. */
   timeZone: string | undefined;
   /** The dimensions and conditions that turns must meet, by their names in the API. */
@@ -88,7 +88,9 @@ export function useView(): View {
     );
   return {
     range,
-    budget: PRESET_NAMES.find((name) => name === query.get("budget")) ?? null,
+    budget:
+      PRESET_NAMES.find((name) => name === query.get("budget")) ??
+      (Number(query.get("budget")) >= 1 ? Number(query.get("budget")) : null),
     timeZone: zone && isTimeZone(zone) ? zone : undefined,
     conditions,
     ignored: [...new Set(asked.map(([name]) => name).filter((name) => !isKnown(name)))],

@@ -2,29 +2,36 @@ import { useState, type ReactNode } from "react";
 import { TURNS_FOR_P99 } from "../../lib/base/percentile";
 import { budgetLabel, countOf } from "../../lib/base/wording";
 import { PRESETS } from "../../lib/budget/budget";
+import { changeTitle } from "../../lib/changes/wording";
 import { plannable, replicasFor, type Capacity } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
 import { useView } from "../hooks/use-view";
 import { Notes, Panel } from "../ui/panel";
+import { formatMoment } from "../ui/time";
 import { LoadChart } from "./load-chart";
 import styles from "./queueing.module.css";
 
 const COARSE_MS = 10_000;
+const MOST_NAMED = 5;
 
 export function CapacityPanel({ capacity, sentences }: { capacity: Capacity; sentences: string[] }): ReactNode {
   const view = useView();
-  const { isPerReplica, turnsLeftOut, budgetMs, looser, state, countedEveryMs } = capacity;
+  const { isPerReplica, turnsLeftOut, budgetMs, looser, countedEveryMs } = capacity;
   const shown = plannable(capacity);
   const [first, ...more] = sentences;
+  const others = capacity.changesLeftOut
+    .slice(0, MOST_NAMED)
+    .map((change) => `${changeTitle(change)} from ${formatMoment(change.from, view.timeZone)}`);
   const notes = [
     !isPerReplica &&
       "No engine's replicas are known for these turns, so the load is all calls at once. That holds only while the number of replicas stays the same.",
-    turnsLeftOut > 0 && `Left out: ${countOf(turnsLeftOut, "turn")} at moments when no replica was known to be ready.`,
+    turnsLeftOut > 0 &&
+      (others.length > 0
+        ? `Left out: ${countOf(turnsLeftOut, "turn")}, for trouble that load did not cause. ${others.join("; ")}.`
+        : `Left out: ${countOf(turnsLeftOut, "turn")} at moments when no replica was known to be ready.`),
     budgetMs === null && !looser && "These services have different budgets, and each turn is held to its own.",
     countedEveryMs > COARSE_MS &&
       `Over this range the load is counted every ${Math.round(countedEveryMs / 1000)} s, so the turns of a shorter burst are put at the wrong load. Choose a day or less for a sharper answer.`,
-    state === "missed_when_idle" &&
-      "Other trouble in the range, such as an outage, counts too. Zoom in on a busy stretch to leave it out.",
   ];
   return (
     <Panel

@@ -5,6 +5,7 @@ import { answerSentences } from "../../lib/queueing/answer";
 import { capacitySentences } from "../../lib/queueing/capacity-wording";
 import { linkSentence, poolLabel } from "../../lib/queueing/pools";
 import { Answer } from "../analysis/answer";
+import { SampleNote } from "../changes/change-list";
 import { fetchApi, REFRESH_MS, useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
@@ -76,6 +77,7 @@ function Findings(data: Queueing): ReactNode {
   return (
     <>
       <Answer sentences={answerSentences(data)} />
+      <SampleNote {...data} />
       {asides.length > 0 && <p className={styles.small}>{asides.join(" ")}</p>}
       {down.length + silentPools.length > 0 && (
         <Notice title="Not every engine could be read">

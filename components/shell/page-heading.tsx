@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { budgetLabel, conditionLabel } from "../../lib/base/wording";
-import { PRESET_NAMES, PRESETS } from "../../lib/budget/budget";
+import { budgetFrom, PRESET_NAMES } from "../../lib/budget/budget";
 import { RANGES, useView, type RangeName } from "../hooks/use-view";
 import { Chip, Select, ServiceSelect } from "../ui/choosers";
 import { formatMoment } from "../ui/time";
@@ -20,6 +20,7 @@ export function PageHeading({ title, hasBudget, children }: PageHeadingProps): R
   const [open, setOpen] = useState<"filter" | "times" | null>(null);
   const chosen = view.conditions.find(([name]) => name === "service")?.[1] ?? [];
   const chips = view.conditions.filter(([name, values]) => name !== "service" || values.length > 1);
+  const budgets = [...PRESET_NAMES, ...(typeof view.budget === "number" ? [view.budget] : [])];
   const [from, to] = [view.get("from"), view.get("to")];
   const toggle = (name: NonNullable<typeof open>, label: string): ReactNode => (
     <button aria-expanded={open === name} onClick={() => setOpen(open === name ? null : name)}>
@@ -38,9 +39,9 @@ export function PageHeading({ title, hasBudget, children }: PageHeadingProps): R
           {hasBudget && (
             <Select
               label="Budget"
-              value={view.budget}
+              value={view.budget === null ? null : String(view.budget)}
               none="Service's budget"
-              options={PRESET_NAMES.map((name) => [name, budgetLabel(PRESETS[name])])}
+              options={budgets.map((choice) => [String(choice), budgetLabel(budgetFrom(choice))])}
               onChange={(budget) => view.choose({ budget })}
             />
           )}

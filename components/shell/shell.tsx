@@ -17,7 +17,13 @@ import styles from "./shell.module.css";
 
 /** In groups: speed, promises, turn-taking, the calls themselves, and the rest. */
 const PAGES = [
-  { "/": "Overview", "/budget/": "Latency budget", "/why/": "Why slow?", "/gpu/": "GPU queueing" },
+  {
+    "/": "Overview",
+    "/budget/": "Latency budget",
+    "/why/": "Why slow?",
+    "/providers/": "Providers",
+    "/gpu/": "GPU queueing",
+  },
   { "/slos/": "SLOs", "/alerts/": "Alerts" },
   { "/turn-taking/": "Turn-taking", "/barge-ins/": "Barge-ins" },
   { "/turns/": "Turns", "/conversations/": "Conversations" },

@@ -76,8 +76,8 @@ function Audience({ goal, channels }: DefinedSlo): ReactNode {
 /** "Why slow?" compares turns by their latency, so it suits only that indicator. */
 function whyLinkOf(view: View, { slo, standing: { from, to, bad } }: ReplyOf<"slo">): string | null {
   if (slo.indicator.type !== "latency" || bad === 0) return null;
-  const selection = { ...selectionIn(view), minLatencyMs: slo.indicator.thresholdMs + 1 };
-  return linkWithin(view, "/why/", slo, { from, to, ...selecting(selection) });
+  const budget = slo.indicator.thresholdMs;
+  return linkWithin(view, "/why/", slo, { from, to, budget, ...selecting(selectionIn(view) ?? {}) });
 }
 
 function Report(report: ReplyOf<"slo">): ReactNode {

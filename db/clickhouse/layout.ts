@@ -94,7 +94,7 @@ export class Layout {
     }
     // With no arguments of its own, a replicated table takes its path from the server's default, which holds its UUID.
     const replicated = rest.replace(/ENGINE = (\w*MergeTree)/, "ENGINE = Replicated$1");
-    return [raw(onLocal + replicated), this.#distributed(table, /^\s*trace FixedString/m.test(rest))];
+    return [raw(onLocal + replicated), this.#distributed(table, /^\s*trace FixedString|^ AS turns$/m.test(rest))];
   }
 
   #distributed(table: string, hasTrace: boolean): Sql {

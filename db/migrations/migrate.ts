@@ -18,6 +18,7 @@ import coverage from "./002/coverage.sql?raw";
 import rederivation from "./002/rederivation.sql?raw";
 import expiredTurns from "./003/expired-turns.sql?raw";
 import rollupSlices from "./004/rollup-slices.sql?raw";
+import turnSamples from "./005/turn-samples.sql?raw";
 
 /**
  * Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number.
@@ -28,6 +29,7 @@ const MIGRATIONS = [
   [coverage, rederivation].join(";\n"),
   expiredTurns,
   rollupSlices,
+  turnSamples,
 ];
 
 /** A line that holds only a semicolon parts two statements. */

@@ -91,4 +91,4 @@ export function turnCondition(filter: TurnFilter): Sql {
 
 /** The current turns that match, as a FROM and WHERE clause. PREWHERE would bring back replaced versions. */
 export const matchingTurns = (filter: TurnFilter, ...more: Sql[]): Sql =>
-  sql`FROM turns FINAL WHERE ${allOf([raw("NOT deleted"), turnCondition(filter), ...more])}`;
+  sql`FROM ${raw(filter.isSampled ? "turn_samples" : "turns")} FINAL WHERE ${allOf([raw("NOT deleted"), turnCondition(filter), ...more])}`;

@@ -16,6 +16,7 @@ import { splitForInserts } from "../clickhouse/partitions";
 import { timeColumn } from "../clickhouse/rows";
 import { idBytes, raw, snakeCase, sql, type Sql } from "../clickhouse/sql";
 import { changingTurns } from "../rollups/changes";
+import { isSampled } from "./sample";
 
 export const shareColumn = (stage: Stage): Sql => raw(`${stage}_ms`);
 export const ownColumn = (stage: ProviderStage): Sql => raw(`own_${stage}_ms`);
@@ -138,8 +139,11 @@ export function writeRevisions(
   alsoChangedMs: number[] = [],
 ): Promise<void> {
   return changingTurns(db, alsoChangedMs.concat(revisions.map(({ atMs }) => atMs)), async () => {
-    for (const part of splitForInserts(revisions, ({ atMs }) => atMs))
+    for (const part of splitForInserts(revisions, ({ atMs }) => atMs)) {
+      // The sample first: after a crash, only what turns lacks is written again.
+      await db.insertLines("turn_samples", COLUMNS, part.filter(({ id }) => isSampled(id)).map(lineOf));
       await db.insertLines("turns", COLUMNS, part.map(lineOf));
+    }
   });
 }
 

@@ -11,6 +11,7 @@ import type { Database } from "../clickhouse/pools";
 import { hasRows } from "../clickhouse/rows";
 import { raw, sql, type Sql } from "../clickhouse/sql";
 import { applyMigrationsAfter, TABLE_NAMES } from "../migrations/migrate";
+import { TURN_TABLES } from "../turns/sample";
 import { SIGN_OUT_TOPIC } from "../settings/sign-outs";
 import { LOOKUP_SECRET_TOPIC } from "../spans/lookup-secrets";
 import { noteRewrite } from "./backup";
@@ -26,7 +27,7 @@ const DEAD_AFTER_SECONDS = 30;
 const TABLE_ALREADY_EXISTS = "57";
 
 /** Even with no data of its own, a server can have rows in these that would hide restored ones. */
-const ALWAYS_EMPTIED = ["turns", "rollups", "rollup_slices", "checkpoints", "rederivations", "expired_traces"];
+const ALWAYS_EMPTIED = [...TURN_TABLES, "rollups", "rollup_slices", "checkpoints", "rederivations", "expired_traces"];
 /** Longer than a rollup takes to make. */
 const ROLLUP_MS = 60_000;
 

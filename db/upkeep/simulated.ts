@@ -6,6 +6,7 @@ import { hasRows } from "../clickhouse/rows";
 import { sql } from "../clickhouse/sql";
 import { holdsSimulatedSamples } from "../engines/simulated-samples";
 import { retractTurns } from "../turns/removal";
+import { TURN_TABLES } from "../turns/sample";
 import { mutate } from "./mutations";
 
 const SIMULATED_SPAN = sql`JSONExtractString(resource, ${SIMULATED_ATTRIBUTE}) = 'true'`;
@@ -31,5 +32,5 @@ export async function turnsAreSimulated(db: Connections): Promise<boolean> {
 export async function removeSimulated(db: Database): Promise<void> {
   await mutate(db, { table: "spans", where: SIMULATED_SPAN });
   await retractTurns(db, SIMULATED_TURN);
-  await mutate(db, { table: "turns", where: SIMULATED_TURN });
+  for (const table of TURN_TABLES) await mutate(db, { table, where: SIMULATED_TURN });
 }

@@ -6,7 +6,7 @@ import type { Condition } from "./transition";
 /** An open incident holds until the rate is this far under its limit, so that one near the limit does not flap. */
 const HOLD = 0.9;
 /** It takes this many times `minTurns` to show a recovery. Fewer can be one lucky call that missed a canary. */
-const RECOVERY = 4;
+export const RECOVERY = 4;
 
 export interface Burn extends BurnWindow {
   long: Counts;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { notificationSchema, SEVERITIES } from "../notify/notification";
 
-const ALERT_KINDS = ["slo", "threshold", "engine_queue", "engine_down", "release", "quiet"] as const;
+const ALERT_KINDS = ["slo", "threshold", "engine_queue", "engine_down", "release", "provider", "quiet"] as const;
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
 const { figures, cause } = notificationSchema.shape;
@@ -47,6 +47,7 @@ export const alertSchema = z.object({
   figures,
   cause: cause.describe("That of its open incident."),
   incident: incidentSchema.nullable().describe("The one that is open."),
+  isRecovering: z.boolean().describe("It is firing, and its latest turns are good."),
   canClose: z.boolean().describe("Its incident stays open only because no data comes, so it may be closed."),
   silencedUntil,
   evaluatedAt: z.string().nullable(),
@@ -99,6 +100,7 @@ const standingSchema = alertSchema.pick({ state: true, summary: true, figures: t
   definition: z.string(),
   /** It was evaluated, but something in its set-up is wrong. */
   fault: z.string().optional(),
+  isRecovering: z.boolean().optional(),
   timers: timersSchema.default(NO_TIMERS),
 });
 export type Standing = z.infer<typeof standingSchema>;

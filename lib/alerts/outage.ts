@@ -7,7 +7,7 @@
 import { HOUR_MS, MINUTE_MS } from "../base/duration";
 import { STAGE_LABELS } from "../base/wording";
 import type { Stage } from "../turns/turn";
-import type { Cause } from "./blame";
+import type { Cause } from "./cause";
 
 export const OUTAGE_TIMES = {
   /** An outage is looked for until this long after it could first be told. */

@@ -1,7 +1,6 @@
 import type { Row } from "../analysis/comparison";
 import { metricOf, type MetricName } from "../analysis/metrics";
 import { groupBy } from "../base/collections";
-import type { Stage } from "../turns/turn";
 
 export interface Release {
   service: string;
@@ -38,24 +37,3 @@ export const clearlyWorse = (rows: readonly Row[], worseBy: number): Row[] =>
     const leastLoss = isMoreBetter ? -(difference.high ?? Infinity) : (difference.low ?? -Infinity);
     return leastLoss > (unit === "ms" ? worseBy * (baseline.value ?? Infinity) : LEAST_SHARE);
   });
-
-const STAGE_OF: Partial<Record<MetricName, Stage>> = {
-  transportP50: "transport",
-  endpointingP50: "endpointing",
-  asrP50: "asr",
-  llmP50: "llm",
-  toolP50: "tool",
-  chunkingP50: "chunking",
-  ttsP50: "tts",
-  playoutP50: "playout",
-};
-
-/** The stage whose median clearly rose most. */
-export function stageThatRose(rows: readonly Row[]): { stage: Stage; row: Row } | undefined {
-  return rows
-    .flatMap((row) => {
-      const stage = STAGE_OF[row.metric];
-      return stage && row.verdict === "worse" ? [{ stage, row }] : [];
-    })
-    .sort((a, b) => (b.row.difference.value ?? 0) - (a.row.difference.value ?? 0))[0];
-}

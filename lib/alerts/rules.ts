@@ -2,6 +2,7 @@ import { z } from "zod";
 import { durationBetween } from "../base/duration";
 import { SEVERITIES, type Severity } from "../notify/notification";
 import { indicatorSchema, sloSchema } from "../slo/slo";
+import { PROVIDER_STAGES } from "../turns/turn";
 
 const { name, filter, channels } = sloSchema.shape;
 
@@ -62,13 +63,21 @@ export const ruleSchema = z.discriminatedUnion(
       filter,
     }),
     z.strictObject({
+      ...common("ticket"),
+      type: z.literal("provider"),
+      stage: z.enum(PROVIDER_STAGES, "use asr, llm or tts").optional().describe("Without one, all three."),
+      provider: z.string().min(1).optional().describe("Without one, any provider."),
+      for: lasting("0s"),
+      filter,
+    }),
+    z.strictObject({
       ...common("page"),
       type: z.literal("quiet"),
       for: durationBetween("1s", "1d").default("10m").describe("How long no turn may come."),
       filter,
     }),
   ],
-  "give a type, one of threshold, engine_queue, engine_down, release, quiet",
+  "give a type, one of threshold, engine_queue, engine_down, release, provider, quiet",
 );
 export type Rule = z.infer<typeof ruleSchema>;
 export type RuleOf<Type extends Rule["type"]> = Extract<Rule, { type: Type }>;

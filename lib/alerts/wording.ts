@@ -69,6 +69,9 @@ export function burnSummary({ indicator, objective }: Slo, condition: Condition,
   return `${fact}, which spends the error budget at ${formatRate(burnRateOf(counts, objective))} the rate that ${formatPercent(objective)} allows.`;
 }
 
+export const recoverySummary = ({ total, bad }: Counts): string =>
+  `${formatCount(total - bad)} of the latest ${countOf(total, "turn")} were good. It stays open for the older ones.`;
+
 export function burnFigures({ objective, window }: Slo, { long, longMs, short, shortMs, burnRate }: Burn): Figure[] {
   const rates = [long, short].map((counts) => formatRate(burnRateOf(counts, objective)));
   return [
@@ -87,6 +90,16 @@ export function dashboardPath(page: string, { fromMs, toMs, dimensions = [] }: T
   for (const [name, values] of dimensions) for (const value of values) query.append(name, value);
   return `${page}?${query.toString()}`;
 }
+
+/** Tells that an open incident has another cause. */
+export const updateOf = (
+  incident: Omit<Incident, "silencedUntil">,
+  publicUrl: string,
+  nowMs: number,
+): Notification => ({
+  ...notificationOf(incident, publicUrl),
+  ...{ id: `${incident.id}-updated-${nowMs}`, event: "updated", at: timeOf(nowMs) },
+});
 
 /** The id is the same however often it is made, so that the outbox takes it once. */
 export function notificationOf(incident: Omit<Incident, "silencedUntil">, publicUrl: string): Notification {

@@ -2,6 +2,7 @@
 // Calls are dealt whole into a fixed number of jackknife groups, and uncertainty comes from how much the jackknife groups disagree.
 // With few calls a group is one call; with millions, the sums are still few.
 import { sum } from "../base/collections";
+import type { Column, Rows, TurnTable } from "../changes/turn-table";
 import { studentTail } from "./student";
 
 export const JACKKNIFE_GROUPS = 256;
@@ -39,6 +40,18 @@ export function meanByCall(allGroups: readonly CallGroup[]): Mean {
     callGroups: callGroups.length,
     variance: (sum(shifts) * (callGroups.length - 1)) / callGroups.length,
   };
+}
+
+/** Of the rows that report it. */
+export function meanOfRows({ callHashes }: Pick<TurnTable, "callHashes">, column: Column, rows: Rows): Mean {
+  const groups = Array.from({ length: JACKKNIFE_GROUPS }, () => ({ turns: 0, total: 0 }));
+  for (const row of rows) {
+    const [group, value] = [groups[(callHashes[row] ?? 0) % JACKKNIFE_GROUPS], column[row]];
+    if (!group || typeof value !== "number") continue;
+    group.turns++;
+    group.total += value;
+  }
+  return meanByCall(groups);
 }
 
 /** The chance of `some` lying this far above `others` by luck. */

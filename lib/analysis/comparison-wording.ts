@@ -2,6 +2,7 @@ import { countOf, formatCount, formatMs, formatShare, listOf, NOT_REPORTED, stag
 import { formatMoney } from "../cost/wording";
 import type { Comparison, Group, Row } from "./comparison";
 import { metricOf, type Measure, type Metric, type MetricName } from "./metrics";
+import { movedLatency, movedStage } from "./moved-stage";
 
 type Groups = Record<"baseline" | "candidate", Pick<Group, "turns" | "fromFramework" | "asrIncludesSilence">>;
 
@@ -27,7 +28,7 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
   ),
   llm: own("LLM", "The model's own time to its first output, in the request that gave one."),
   tool: part("Tool", "waiting for tools, in the turns that called one."),
-  chunking: part("Chunking", "from the model's first token until there is enough text to speak."),
+  chunking: part("LLM first sentence", "from the model's first token until there is enough text to speak."),
   tts: own("TTS", "The synthesiser's own time to its first audio."),
   playout: part("Playout", "the client's buffer."),
   clean: ["Turn-taking and requests", "Accuracy", "Clean turns, of those judged. It is inferred from timing."],
@@ -90,6 +91,24 @@ export function formatBound(value: number, unit: Metric["unit"], currency: strin
 export const formatChange = (value: number, unit: Metric["unit"], currency: string): string =>
   formatBound(value, unit, currency) + { ms: " ms", share: " pts", money: "" }[unit];
 
+/** As in "slower than 1.1, in Endpointing", and the figures that show it. */
+function latencyStanding(comparison: Comparison, baseline: string): { standing: string; backing: string } | null {
+  const { rows } = comparison;
+  const [slower, faster] = [movedLatency(rows, "worse"), movedLatency(rows, "better")];
+  const lead = slower ?? faster;
+  if (!lead) return null;
+  const moved = movedStage(rows, lead);
+  const { measure, rank } = metricOf(lead.metric);
+  const when = measure === "answer" ? " to give its real answer" : rank === 0.5 ? "" : " in its slowest turns";
+  const where = moved ? `, in ${stageLabel(moved.stage, comparison.candidate)}` : "";
+  const change = ({ metric, baseline: before, candidate: after }: Row): string =>
+    `${metricLabel(metric, comparison)} is ${formatMs(after.value)} against ${formatMs(before.value)}`;
+  return {
+    standing: `${slower ? "slower" : "faster"} than ${baseline}${when}${where}`,
+    backing: `${listOf([lead, ...(moved ? [moved.row] : []), ...(slower && faster ? [faster] : [])].map(change))}.`,
+  };
+}
+
 /** The answer in a sentence, then what backs it. */
 export function comparisonSentences(comparison: Comparison, baseline: string, candidate: string): string[] {
   const { rows, currency } = comparison;
@@ -119,15 +138,26 @@ export function comparisonSentences(comparison: Comparison, baseline: string, ca
   }
   // Turns that get no answer have no latency, so the rest looking quicker must not lead.
   const losesTurns = worse.some(({ metric }) => metric === "noAudio" || metric === "unanswered");
-  const [most, fewer] = [
-    { word: "Worse", some: worse },
-    { word: "Better", some: better },
-  ]
-    .filter(({ some }) => some.length > 0)
-    .sort((a, b) => (losesTurns ? 0 : b.some.length - a.some.length));
-  const but = fewer ? `, and ${fewer.word.toLowerCase()} on ${fewer.some.length}` : "";
-  const standing = most ? `${most.word.toLowerCase()} than ${baseline} on ${figures(most.some)}${but}` : "";
-  return [`${candidate} is ${standing}.`, ...list("Worse", worse), ...list("Better", better), ...caution];
+  const latency = latencyStanding(comparison, baseline);
+  const isOther = ({ metric }: Row): boolean =>
+    !latency || !["Latency", "Stages"].includes(MEASURE_WORDING[metricOf(metric).measure][0]);
+  const lists = [...list("Worse", worse.filter(isOther)), ...list("Better", better.filter(isOther)), ...caution];
+  if (losesTurns) {
+    const but = latency?.standing.startsWith("faster") ? ", though those that it answers are quicker" : "";
+    return [
+      `${candidate} is worse than ${baseline}: it leaves more turns with no answer${but}.`,
+      ...(latency ? [latency.backing] : []),
+      ...lists,
+    ];
+  }
+  if (latency) return [`${candidate} is ${latency.standing}.`, latency.backing, ...lists];
+  const isKnown = rows.some(
+    ({ metric, verdict }) => metric === "latencyP50" && ["better", "worse", "no_clear_difference"].includes(verdict),
+  );
+  return [
+    `${candidate} is ${isKnown ? "about as fast as" : "of unknown speed beside"} ${baseline}, and differs on ${figures([...worse, ...better])}.`,
+    ...lists,
+  ];
 }
 
 /** As before and after the add-on is installed. */

@@ -1,5 +1,6 @@
 // Each group gets an interval of its own for a metric, by call. The two then give the interval of their difference.
 import { z } from "zod";
+import { sampledShareSchema } from "../changes/change";
 import { FEWEST_CALLS, type Mean } from "./by-call";
 import { METRIC_NAMES, metricOf, type MetricName } from "./metrics";
 import { studentLimit } from "./student";
@@ -47,6 +48,7 @@ export const comparisonSchema = z.object({
   baseline: groupSchema,
   candidate: groupSchema,
   currency: z.string(),
+  sampledShare: sampledShareSchema,
   rows: z.array(rowSchema),
 });
 export type Comparison = z.infer<typeof comparisonSchema>;

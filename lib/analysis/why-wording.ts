@@ -1,16 +1,17 @@
-import { conditionLabel, countOf, formatMs, STAGE_LABELS, stageLabel, stagePlace } from "../base/wording";
+import { countOf, formatMs, STAGE_LABELS, stageLabel, stagePlace } from "../base/wording";
+import { causesLabel, changeSentences, NO_CAUSE } from "../changes/wording";
 import { poolLabel } from "../queueing/pools";
 import type { Verdict } from "../queueing/verdict";
 import { causeClause, engineSentences, requestsWaiting } from "../queueing/verdict-wording";
 import { FEWEST_CALLS } from "./by-call";
-import type { DimensionValue } from "./suspects";
-import { isOnlyMeasuredApart, yardstickOf, type Finding, type Profile, type WaitPart, type WhySlow } from "./why-slow";
+import { blamedMs, isOnlyMeasuredApart, type Profile, type WaitPart } from "./profile";
+import { yardstickOf, type Finding, type WhySlow } from "./why-slow";
 
 export const partLabel = (part: WaitPart, profile: Profile): string =>
   part === "noAudio" ? "No audio" : stageLabel(part, profile);
 
-export const valueLabel = ({ name, value }: DimensionValue): string =>
-  name === "failed" ? "A request failed" : conditionLabel(name, [value]);
+export const findingLabel = ({ name, value, and }: Finding): string =>
+  causesLabel([{ name, value }, ...(and ? [and] : [])]);
 
 /** An estimate, so in whole percent. */
 export const formatExplained = (share: number): string => `${Math.round(100 * share)}%`;
@@ -21,27 +22,23 @@ export const SLOWNESS_LABELS: Record<WhySlow["selection"], string> = {
   band: "the selected turns",
 };
 
-export const NO_CAUSE = "No version, region, model or other dimension stands out as the cause.";
-
 const placeOf = (part: WaitPart, profile: Profile): string =>
   part === "noAudio" ? "turns that got no audio" : stagePlace(part, profile);
 
 function causeSentences(finding: Finding, { selection, findings }: WhySlow): string[] {
-  const { its, others, part, explains, fillsSelection } = finding;
+  const { its, others, part, explains } = finding;
   const further = findings.filter((other) => other.isCause && other !== finding);
   return [
-    `The ${explains < 0.5 ? "largest" : "likely"} cause is “${valueLabel(finding)}”.`,
+    `The ${explains < 0.5 ? "largest" : "likely"} cause is “${findingLabel(finding)}”.`,
     `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part, its)}` : ""}.`,
     `It accounts for ${formatExplained(explains)} of ${SLOWNESS_LABELS[selection]}.`,
-    ...(fillsSelection
-      ? ["Nearly every turn in this time has it, so anything else that changed then could be to blame."]
-      : []),
-    ...further.map((other) => `“${valueLabel(other)}” accounts for another ${formatExplained(other.explains)}.`),
+    "That is no change: it holds all through the range.",
+    ...further.map((other) => `“${findingLabel(other)}” accounts for another ${formatExplained(other.explains)}.`),
   ];
 }
 
 /** What an engine's own figures add. */
-function fromEngine(engine: Verdict): string[] {
+export function fromEngine(engine: Verdict): string[] {
   const clause = causeClause(engine);
   const depth = `${requestsWaiting(engine.slow.pool?.waiting ?? 0)} at each replica`;
   return [
@@ -56,7 +53,7 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   const usual = yardstickOf(why);
   const against = yardstick === "budget" ? "allowed" : "in the rest";
   const stage = part
-    ? `in ${placeOf(part, selected)}: ${formatMs(selected.partsMs[part])} a turn, against ${formatMs(usual.partsMs[part] ?? 0)} ${against}`
+    ? `in ${placeOf(part, selected)}: ${formatMs(blamedMs(selected.partsMs, part))} a turn, against ${formatMs(blamedMs(usual.partsMs, part))} ${against}`
     : "spread over the stages";
   const cause = findings.find(({ isCause }) => isCause);
   const noCause =
@@ -68,18 +65,39 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   // Turns that report no queue time can still be seen to have met a queue.
   if (conclusion === "stage" && engine?.isQueueing)
     return [`Requests are queueing at ${poolLabel(engine)}.`, `The largest rise is ${stage}.`, ...said, noCause];
+  if (conclusion === "stage" && why.selection === "over_budget")
+    return [
+      "Nothing got worse in this range.",
+      `The turns over budget lose most ${stage}.`,
+      ...said,
+      noCause,
+      ...minor,
+    ];
   if (conclusion === "stage") return [noCause, `The largest rise is ${stage}.`, ...said, ...minor];
   const usualQueue = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in the rest`;
   return [
     `Requests are queueing: ${formatMs(selected.queueMs)} a turn${usualQueue}.`,
     `The largest rise is ${stage}.`,
     ...(engine ? said : ["That points to an engine with more load than it can serve."]),
-    cause ? `It falls on the turns with “${valueLabel(cause)}”.` : noCause,
+    cause ? `It falls on the turns with “${findingLabel(cause)}”.` : noCause,
   ];
 }
 
 function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
-  const { conclusion, selection, selected, rest, budget, findings } = why;
+  const { conclusion, selection, selected, rest, usual, budget, findings } = why;
+  const [change, ...more] = why.changes.filter(({ kind }) => kind !== "faster");
+  if (change && conclusion !== "nothing_else") {
+    const [first = "", ...backing] = changeSentences(change);
+    const said = engine && change.kind !== "failing" ? fromEngine(engine) : [];
+    if (more.length === 0) return [first, ...backing, ...said];
+    const lead = `${countOf(more.length + 1, "change")} made ${selection === "over_budget" ? "turns in this range" : "these turns"} worse.`;
+    return [
+      lead,
+      `The largest: ${first.replace(/^The /, "the ")}`,
+      ...backing,
+      ...(selection === "over_budget" ? [] : said),
+    ];
+  }
   if (conclusion === "nothing_selected")
     return selection === "over_budget" && rest.turns > 0
       ? [
@@ -95,8 +113,7 @@ function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
   if (conclusion === "not_slower")
     return [
       "These turns are not clearly slower than the rest.",
-      `They wait ${formatMs(selected.waitMs)} on average against ${formatMs(rest.waitMs)}.`,
-      "If the range holds other trouble, narrow it.",
+      `They wait ${formatMs(selected.waitMs)} on average against ${formatMs(usual.waitMs)}.`,
     ];
   if (conclusion !== "cause" || !findings[0]) return stageSentences(why, engine);
   return [...causeSentences(findings[0], why), ...(engine ? fromEngine(engine) : [])];
@@ -111,7 +128,7 @@ export function whySentences(why: WhySlow, engine: Verdict | null = null): strin
     ...findingSentences(why, engine),
     ...why.findings
       .filter(isOnlyMeasuredApart)
-      .map((one) => `Only the turns with “${valueLabel(one)}” are measured at the client, and look slower for that.`),
+      .map((one) => `Only the turns with “${findingLabel(one)}” are measured at the client, and look slower for that.`),
     ...(failedTurns > 0 ? [`${countOf(failedTurns, "turn")} had a failed request${fallback}.`] : []),
     ...(noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio${stuck}.`] : []),
   ];

@@ -21,6 +21,8 @@ export interface TurnFilter {
   committedEarly?: boolean;
   /** A turn must have one of the values of each dimension. */
   dimensions?: [name: string, values: string[]][];
+  /** Only those in the stored sample. */
+  isSampled?: true;
 }
 
 export const oneOrMore = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
@@ -36,6 +38,14 @@ export const timeParameter = z.preprocess(
     error: "use an ISO 8601 time with a zone, such as 2026-12-01T09:00:00Z",
   }),
 );
+
+export function knowsZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
 
 export const msParameter = z.preprocess(
   (value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { budgetSchema } from "../budget/budget";
 import { CONVERSATION_ORDERS, listedConversationSchema } from "../lists/conversation";
 import { parseTurnId, turnSchema } from "../turns/turn";
-import { cursorParameter, filterQuery, TURN_ORDERS } from "./filter";
+import { cursorParameter, filterQuery, knowsZone, TURN_ORDERS } from "./filter";
 import { budgetParameter, download, type Route } from "./route";
 
 export const LONGEST_SEARCH = 300;
@@ -32,14 +32,6 @@ const conversationOrder = z
 
 const turnCursor = cursorParameter((id) => parseTurnId(id) !== null);
 const conversationCursor = cursorParameter((id) => /^[0-9a-f]{32}$/.test(id));
-
-function knowsZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 const timeZone = z
   .string()

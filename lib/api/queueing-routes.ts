@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sampledShareSchema } from "../changes/change";
 import { spreadSchema } from "../overview/summary";
 import { capacitySchema } from "../queueing/capacity";
 import { replicaSchema, servingSchema } from "../queueing/pools";
@@ -57,6 +58,7 @@ export const QUEUEING_ROUTES = {
       silentPools: z.array(z.string()).describe("Configured engines that were not being sampled at the range's end."),
       emptyPools: z.array(z.string()).describe("Those that were scaled to zero then, which is no outage."),
       noAudioTurns: z.number().describe("The turns whose caller waited and heard nothing."),
+      sampledShare: sampledShareSchema,
       simulated: z.boolean().describe("Some engine's samples in the range are the simulator's."),
     }),
   },

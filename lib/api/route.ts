@@ -24,6 +24,8 @@ export const roleFor = ({ role, method }: Route): NonNullable<Route["role"]> =>
 export const download = z.custom<{ fileName: string; content: string | AsyncIterable<string> }>();
 
 export const budgetParameter = z
-  .enum(PRESET_NAMES)
+  .union([z.enum(PRESET_NAMES), z.coerce.number().min(1).max(1e9)], {
+    error: `use one of ${PRESET_NAMES.join(", ")}, or a number of milliseconds`,
+  })
   .optional()
-  .describe("A preset to use instead of the service's budget.");
+  .describe("A preset to use instead of the service's budget, or a total in milliseconds.");

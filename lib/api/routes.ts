@@ -6,6 +6,7 @@ import { problemSchema } from "../spans/problems";
 import { ACCESS_ROUTES } from "./access-routes";
 import { ALERT_ROUTES } from "./alert-routes";
 import { ANALYSIS_ROUTES } from "./analysis-routes";
+import { CHANGE_ROUTES } from "./change-routes";
 import { CHANNEL_ROUTES } from "./channel-routes";
 import { COST_ROUTES } from "./cost-routes";
 import { DATA_ROUTES } from "./data-routes";
@@ -122,6 +123,7 @@ export const ROUTES = {
   ...CORE_ROUTES,
   ...OVERVIEW_ROUTES,
   ...ANALYSIS_ROUTES,
+  ...CHANGE_ROUTES,
   ...LIST_ROUTES,
   ...DETAIL_ROUTES,
   ...TURN_TAKING_ROUTES,

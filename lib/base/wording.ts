@@ -14,7 +14,7 @@ export const STAGE_LABELS: Record<Stage, string> = {
   asr: "ASR",
   llm: "LLM",
   tool: "Tool",
-  chunking: "Chunking",
+  chunking: "LLM first sentence",
   tts: "TTS",
   playout: "Playout",
   other: "Other",

@@ -47,8 +47,22 @@ export const budgetSettingSchema = z
 
 export type BudgetSetting = z.infer<typeof budgetSettingSchema>;
 
-export const budgetFrom = (setting: BudgetSetting = "default"): Budget =>
-  typeof setting === "string" ? PRESETS[setting] : { name: "custom", ...setting };
+/** What a view can ask for instead of a service's budget: a preset, or a total in milliseconds. */
+export type BudgetChoice = PresetName | number;
+
+/** The same shares of another total. */
+export function scaledTo(budget: Budget, totalMs: number): Budget {
+  if (totalMs === budget.totalMs) return budget;
+  const scaled = Object.entries(budget.stagesMs).map(
+    ([stage, ms]) => [stage, Math.floor((ms * totalMs) / budget.totalMs)] as const,
+  );
+  return { name: "custom", totalMs, stagesMs: Object.fromEntries(scaled) };
+}
+
+export function budgetFrom(setting: BudgetSetting | number = "default"): Budget {
+  if (typeof setting === "number") return scaledTo(PRESETS[nearestPreset(setting)], setting);
+  return typeof setting === "string" ? PRESETS[setting] : { name: "custom", ...setting };
+}
 
 /** The preset closest, by ratio, to a latency. */
 export function nearestPreset(latencyMs: number): PresetName {
@@ -61,6 +75,8 @@ export interface PerService {
   own: ReadonlyMap<string, number>;
   otherwise: number;
 }
+
+export const figureOf = ({ own, otherwise }: PerService, service: string): number => own.get(service) ?? otherwise;
 
 /** Waits that mean something to a listener, whatever the budget. */
 export const TIER_LIMITS_MS = [100, 250, 500, 800] as const;

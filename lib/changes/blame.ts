@@ -1,9 +1,17 @@
 // Whose fault a change is. A value is blamed only if its turns were hit while others of the same time were spared, or
 // if the change begins and ends with it.
 import { PROVIDER_STAGES, type Stage } from "../turns/turn";
-import { clusteringOf, countHits, logLikelihoodRatio, passing, shareOf, usualCorrelation, type Threshold } from "./exceedance";
+import {
+  clusteringOf,
+  countHits,
+  logLikelihoodRatio,
+  passing,
+  shareOf,
+  usualCorrelation,
+  type Threshold,
+} from "./exceedance";
 import { meanOf, quantile, sortedValues, type Signal } from "./signal";
-import { hasEnoughHitCalls, inOrderOfBlame, isSetUp, isSymptom, nameAmongAlike } from "./suspects";
+import { FEWEST_HIT_CALLS, hasEnoughHitCalls, inOrderOfBlame, isSetUp, isSymptom, nameAmongAlike } from "./suspects";
 import { StratifiedTurns, valuesOfMost, type Suspect } from "./suspects";
 import { alongside, commonest, countCalls, dimensionReader, having, placeOf, thinByCall } from "./turn-table";
 import type { DimensionValue, Rows, RowTest, TurnTable } from "./turn-table";
@@ -39,13 +47,19 @@ export function usualOf(table: TurnTable, usual: Rows, isMember: RowTest): Rows 
   return countCalls(table, own.slice(-500)) >= CALLS_FOR_OWN_USUAL ? own : usual;
 }
 
-const isNewIn = ({ usual }: Scene, isMember: RowTest): boolean => countHits(usual, isMember).hits < usual.length / 10;
+/** The turns by which the start of a change may be misplaced. */
+const LEEWAY = 100;
+
+const isNewIn = ({ usual, during }: Scene, isMember: RowTest): boolean =>
+  !usual.slice(0, placeOf(usual, during[0] ?? 0)).slice(0, -Math.min(LEEWAY, usual.length / 10)).some(isMember);
 
 function isWorseByFar({ signal, threshold, during }: Scene, isMember: RowTest): boolean {
+  const { table } = signal;
   const own = during.filter(isMember);
   const others = alongside(during, own).filter((row) => !isMember(row));
   const isHit = passing(signal, threshold);
-  return shareOf(countHits(own, isHit)) >= 1.5 * shareOf(countHits(others, isHit));
+  const isBeside = countCalls(table, others.slice(0, 500)) >= FEWEST_HIT_CALLS;
+  return isBeside && shareOf(countHits(own, isHit)) >= 1.5 * shareOf(countHits(others, isHit));
 }
 
 /** A difference in differences, so that a value that is always slower is not blamed for what hit everyone. */
@@ -146,17 +160,19 @@ const FILLS = 0.8;
 const FEWEST_BESIDE = 200;
 /** How much worse than the best-fitting times a value may fit each end, in log-likelihood. */
 const SLACK = { setUp: 3, other: 1 };
-const FEWEST_CALLS = { setUp: 2, other: 5 };
+const FEWEST_CALLS = { setUp: 3, other: 5 };
 
 /** The value that came with the change and went with it. `after` is null while the change lasts. */
-export function blameCoincidence({ signal, threshold, during, usual }: Scene, after: Rows | null): Blame | null {
+export function blameCoincidence(scene: Scene, after: Rows | null): Blame | null {
+  const { signal, threshold, during, usual } = scene;
   const { table } = signal;
   const isHit = passing(signal, threshold);
   const besideTurns = Math.max(Math.min(during.length, MOST_TURNS / 2), FEWEST_BESIDE);
   const before = usual.slice(0, placeOf(usual, during[0] ?? 0)).slice(-besideTurns);
   const beside = [...before, ...(after ?? []).slice(0, besideTurns)];
   const scale = Math.min(clusteringOf(table, beside, isHit).dispersion, 3);
-  const ends = during.length > MOST_TURNS ? [...during.slice(0, MOST_TURNS / 2), ...during.slice(-MOST_TURNS / 2)] : during;
+  const ends =
+    during.length > MOST_TURNS ? [...during.slice(0, MOST_TURNS / 2), ...during.slice(-MOST_TURNS / 2)] : during;
   const fits = (value: DimensionValue): boolean => {
     const [isMember, kind] = [having(table, [value]), isSetUp(value.name) ? ("setUp" as const) : ("other" as const)];
     // Later releases keep a fault that one brought in.
@@ -177,7 +193,13 @@ export function blameCoincidence({ signal, threshold, during, usual }: Scene, af
     ...valuesOfMost(table, thinByCall(table, during, MOST_TURNS), FILLS).filter(({ name }) => name !== "version"),
     ...valuesOfMost(table, opening, 0.3).filter(({ name }) => name === "version"),
   ];
-  const [value, ...alike] = inOrderOfBlame(candidates.filter(fits), signal.stage);
+  // A canary that came with the change and is hit far more often needs no further proof, though it fills none of it.
+  const isCanary = (one: DimensionValue, isMember = having(table, [one])): boolean =>
+    one.name === "version" &&
+    isNewIn(scene, isMember) &&
+    isWorseByFar(scene, isMember) &&
+    hasEnoughHitCalls(table, ends.filter(isMember), isHit);
+  const [value, ...alike] = inOrderOfBlame(candidates.filter((one) => fits(one) || isCanary(one)), signal.stage);
   return value && before.length > 0 ? { basis: "coincides", values: [value], alike, penalty: 0 } : null;
 }
 

@@ -19,19 +19,24 @@ export interface Found {
   exampleRow: number;
   /** The callers' time that it cost or saved, for the order of a list. */
   impactMs: number;
+  /** How much of one of its turns' wait it made. */
+  excessMs: (row: number) => number;
 }
 
-const MOST_TURNS = 50_000;
+const MOST_TURNS = 20_000;
 /** What a failed turn counts as, beside slow ones. */
 const FAILURE_MS = 3000;
 const LOAD_RATIO = { sudden: 1.5, withQueue: 1.2 };
 
 /** Each stands for as many as its sample says. */
 export const scaledTurns = (table: TurnTable, rows: Rows): number =>
-  Math.round(sum(rows.map((row) => table.weights[row] ?? 1)));
+  Math.round(rows.reduce((turns, row) => turns + (table.weights[row] ?? 1), 0));
 
-export const scaledCalls = (table: TurnTable, rows: Rows): number =>
-  scaledTurns(table, [...new Map(rows.map((row) => [table.calls[row], row])).values()]);
+export function scaledCalls(table: TurnTable, rows: Rows): number {
+  const isSeen = new Uint8Array(table.callCount);
+  const firsts = rows.filter((row) => !isSeen[table.calls[row] ?? 0] && (isSeen[table.calls[row] ?? 0] = 1));
+  return scaledTurns(table, firsts);
+}
 
 function figuresOf(table: TurnTable, stageMs: Column, all: Rows): ChangeFigures {
   const rows = thinEvenly(all, MOST_TURNS);
@@ -50,7 +55,7 @@ function figuresOf(table: TurnTable, stageMs: Column, all: Rows): ChangeFigures 
 }
 
 /** Turns report one queue time. It belongs to the stage whose time goes with it. */
-export function queueingStage(table: TurnTable, all: Rows): Stage {
+function queueingStage(table: TurnTable, all: Rows): Stage {
   const rows = thinEvenly(reporting(table.queueMs, all), 3000);
   const meanQueueMs = meanOf(table.queueMs, rows);
   const covariance = (stage: Stage): number =>
@@ -99,6 +104,8 @@ export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, 
   const loadRatio = blame || kind === "faster" ? 1 : loadRatioOf(table, ofService, during);
   const provider = blame ? null : providerOf(episode, stage);
   const turns = scaledTurns(table, during);
+  const timesMs = signal.stage ? values : table.waitMs;
+  const usualMs = meanOf(timesMs, reporting(timesMs, thinEvenly(usual, MOST_TURNS))) || 0;
   const typical = thinEvenly(hits, 1000).toSorted((a, b) => (values[a] ?? 0) - (values[b] ?? 0));
   return {
     change: {
@@ -120,6 +127,7 @@ export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, 
       exampleTurnId: null,
     },
     rows: during,
+    excessMs: (row) => (signal.stage || isHit(row) ? (timesMs[row] ?? usualMs) - usualMs : 0),
     usual,
     exampleRow: typical[typical.length >> 1] ?? during[0] ?? 0,
     impactMs: turns * (kind === "failing" ? affectedShare * FAILURE_MS : Math.abs(shiftMs)),

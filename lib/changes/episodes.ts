@@ -3,6 +3,7 @@
 // Segments are examined in order of time, each against the turns before it. The turns of an episode are then taken
 // out, so that they are no part of the next one's usual, and searched by themselves for episodes within.
 import { HOUR_MS } from "../base/duration";
+import { pause } from "../base/pause";
 import { blameCoincidence, blameSameTime, usualOf, type Blame, type Scene } from "./blame";
 import { bestThreshold, clusteringOf, effectiveCounts, logLikelihoodRatio } from "./exceedance";
 import { passing, usualCorrelation } from "./exceedance";
@@ -35,7 +36,7 @@ interface Search {
 }
 
 /** The least relative size. What comes by degrees may be the day's rhythm, the more so if it also goes by degrees. */
-const LEAST_SIZE = { step: 0.12, unclear: 0.17, ramp: 0.2, wave: 0.3 };
+export const LEAST_SIZE = { step: 0.12, unclear: 0.17, ramp: 0.2, wave: 0.3 };
 /** No day's rhythm moves this quickly. */
 const QUICK_MS = HOUR_MS;
 /** Bars for the log-likelihood ratio: with calls as alike as they usually are, and as they are with the episode. */
@@ -44,11 +45,11 @@ const FEWEST_CALLS = { hit: 4, usual: 5 };
 const FEWEST_TURNS = 30;
 const MOST_TURNS = 12_000;
 const MOST_PASSES = 3;
-const MOST_DEPTH = 5;
+const MOST_DEPTH = 3;
 /** A value is gone once this many of its calls would have come. */
 const MISSED_CALLS = 5;
 
-function isBeyondLuck(scene: Scene, seriesTurns: number, penalty: number): boolean {
+export function isBeyondLuck(scene: Scene, seriesTurns: number, penalty: number): boolean {
   const { signal, threshold } = scene;
   const { table } = signal;
   const isHit = passing(signal, threshold);
@@ -80,13 +81,13 @@ function grow(signal: Signal, rows: Rows, core: Rows, usual: Rows, sign: number,
   return extentAround(signal, rows, { core, usual: sampled, threshold, isBridging });
 }
 
-export type Traced = Pick<Episode, keyof Scene | "blame" | "lasts"> & { members: Rows; whole: Scene };
+type Traced = Pick<Episode, keyof Scene | "blame" | "lasts"> & { members: Rows; whole: Scene };
 
 /**
  * The extent and the cause of whatever makes `core` differ. `whole` is its time with everyone's turns, and `members`
  * are the rows of any time that have the blamed values. Null if no turn comes before it.
  */
-export function trace(search: Pick<Search, "signal" | "rows" | "peers">, core: Rows, sign: number): Traced | null {
+function trace(search: Pick<Search, "signal" | "rows" | "peers">, core: Rows, sign: number): Traced | null {
   const { signal, rows, peers } = search;
   const { table } = signal;
   const sceneOf = (during: Rows, usual: Rows): Scene => ({
@@ -171,7 +172,7 @@ function examine(search: Search, core: Rows): Episode | null {
   };
 }
 
-export const haveSameCause = (a: Blame | null, b: Blame | null): boolean =>
+const haveSameCause = (a: Blame | null, b: Blame | null): boolean =>
   a?.values.length === b?.values.length &&
   (a?.values ?? []).every((value) => b?.values.some((other) => isSameValue(value, other)));
 
@@ -183,7 +184,7 @@ function isPartOf(inner: Episode, outer: Episode): boolean {
   return inner.threshold.sign < 0 || 4 * inner.during.length > outer.during.length;
 }
 
-function search(first: Search, depth: number): Episode[] {
+async function search(first: Search, depth: number): Promise<Episode[]> {
   const { signal, within } = first;
   const { table } = signal;
   const episodes: Episode[] = [];
@@ -192,12 +193,14 @@ function search(first: Search, depth: number): Episode[] {
     known = episodes.length;
     if (rows.length < 2 * FEWEST_TURNS) break;
     for (const segment of segmentsOf(signal, rows)) {
+      await pause();
       const core = alongside(rows, segment);
       const episode = core.length > 0 ? examine({ ...first, rows, peers }, core) : null;
       if (!episode) continue;
-      episode.isRoutine ||= within !== null && isPartOf(episode, within);
+      const isPart = within !== null && isPartOf(episode, within);
+      episode.isRoutine ||= isPart;
       const inside = { ...first, rows: episode.during, peers: alongside(peers, episode.during), within: episode };
-      episodes.push(episode, ...(depth < MOST_DEPTH ? search(inside, depth + 1) : []));
+      episodes.push(episode, ...(depth < MOST_DEPTH ? await search(inside, depth + (isPart ? 2 : 1)) : []));
       const left = without(table, rows, episode.during);
       [rows, peers] = [left, peers === rows ? left : without(table, peers, episode.during)];
     }
@@ -228,9 +231,9 @@ function joinPieces(episodes: readonly Episode[], history: Rows): Episode[] {
   return joined;
 }
 
-export function findEpisodes(signal: Signal, ofService: Rows): Episode[] {
+export async function findEpisodes(signal: Signal, ofService: Rows): Promise<Episode[]> {
   const rows = reporting(signal.values, ofService);
-  const episodes = search({ signal, rows, peers: rows, history: rows, within: null }, 0);
+  const episodes = await search({ signal, rows, peers: rows, history: rows, within: null }, 0);
   const changes = episodes.filter(({ isRoutine }) => !isRoutine);
   return joinPieces(changes, rows);
 }

@@ -1,12 +1,29 @@
 // The changes in each service's history.
 import { groupBy } from "../base/collections";
+import { pause } from "../base/pause";
 import { describeEpisode, type Found } from "./describe";
 import { findEpisodes } from "./episodes";
+import { FEWEST_HIT_CALLS } from "./suspects";
 import { BLAMED_STAGES, failureSignal, meanOf, stageSignal } from "./signal";
-import { alongside, dimensionReader, isSameValue, type Rows, type TurnTable } from "./turn-table";
+import {
+  alongside,
+  countCalls,
+  dimensionReader,
+  isSameValue,
+  rowsBetween,
+  type Rows,
+  type TurnTable,
+} from "./turn-table";
 
-/** Lets the caller's other work in between the steps of a long search. */
-export type Pause = () => Promise<unknown>;
+export interface History {
+  table: TurnTable;
+  /** The range's turns. The table has those round it too. */
+  rows: Rows;
+  /** The changes of the whole table, largest first. */
+  found: readonly Found[];
+  inRange: readonly Found[];
+  sampledShare: number;
+}
 
 /** The share of `some`'s time that lies within `other`'s, by turns. */
 const overlap = (some: Found, other: Found): number => alongside(some.rows, other.rows).length / some.rows.length;
@@ -42,18 +59,15 @@ function withoutSigns(table: TurnTable, all: readonly Found[]): Found[] {
   return kept;
 }
 
-export const rowsByService = (table: TurnTable, rows = table.rows): Map<string, Rows> =>
-  groupBy(rows, dimensionReader(table, "service"));
-
 /** Largest first. */
-export async function findChanges(table: TurnTable, pause: Pause, rows = table.rows): Promise<Found[]> {
+export async function findChanges(table: TurnTable): Promise<Found[]> {
   const signals = [failureSignal(table), ...BLAMED_STAGES.map((stage) => stageSignal(table, stage))];
   const changes: Found[] = [];
-  for (const ofService of rowsByService(table, rows).values()) {
+  for (const ofService of groupBy(table.rows, dimensionReader(table, "service")).values()) {
     const found: Found[] = [];
     for (const signal of signals) {
       await pause();
-      found.push(...findEpisodes(signal, ofService).map((episode) => describeEpisode(episode, ofService)));
+      found.push(...(await findEpisodes(signal, ofService)).map((episode) => describeEpisode(episode, ofService)));
     }
     changes.push(...withoutSigns(table, found));
   }
@@ -61,7 +75,12 @@ export async function findChanges(table: TurnTable, pause: Pause, rows = table.r
 }
 
 /** An improvement is news only when it happens, and trouble for as long as it lasts. */
-export function isInRange({ change }: Found, fromMs = -Infinity, toMs = Infinity): boolean {
+export function isInRange(table: TurnTable, { change, rows }: Found, fromMs = -Infinity, toMs = Infinity): boolean {
   const [startMs, endMs] = [Date.parse(change.from), change.to === null ? Infinity : Date.parse(change.to)];
-  return startMs < toMs && (change.kind === "faster" ? startMs >= fromMs : endMs > fromMs);
+  if (startMs >= toMs || (change.kind === "faster" ? startMs < fromMs : endMs <= fromMs)) return false;
+  // Its ends are only known to within a call or two.
+  const isCut = (startMs >= fromMs && endMs > toMs) || (startMs < fromMs && endMs < toMs);
+  return !isCut || countCalls(table, rowsBetween(table, rows, fromMs, toMs).slice(0, 1000)) >= FEWEST_HIT_CALLS;
 }
+
+export const isTrouble = ({ change }: Found): boolean => change.kind !== "faster";

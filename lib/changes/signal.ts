@@ -28,7 +28,7 @@ export const isFailure = (table: TurnTable, row: number): boolean =>
 export const failureSignal = (table: TurnTable): Signal => ({
   table,
   stage: null,
-  values: table.rows.map((row) => Number(isFailure(table, row))),
+  values: table.rows.map((row) => (isFailure(table, row) ? 1 : table.waitMs[row] === null ? null : 0)),
 });
 
 export const reporting = (column: Column, rows: Rows): Rows => rows.filter((row) => typeof column[row] === "number");

@@ -1,7 +1,8 @@
 // The dimension values whose turns are hit more often than other turns of the same time.
+import { groupBy, sum } from "../base/collections";
 import type { Stage } from "../turns/turn";
 import { countByCall, surprise, weightInCall } from "./exceedance";
-import { countCalls, having, isSameValue } from "./turn-table";
+import { countCalls, having, isSameValue, thinByCall } from "./turn-table";
 import type { DimensionValue, Rows, RowTest, TurnTable } from "./turn-table";
 
 const CALLS_PER_STRATUM = 15;
@@ -168,3 +169,17 @@ export const FEWEST_HIT_CALLS = 3;
 
 export const hasEnoughHitCalls = (table: TurnTable, rows: Rows, isHit: RowTest, fewest = FEWEST_HIT_CALLS): boolean =>
   countCalls(table, rows.filter(isHit)) >= fewest;
+
+/** The values that enough calls have, and not all. */
+export function countTestedValues(table: TurnTable, all: Rows): number {
+  const rows = thinByCall(table, all, 10_000);
+  return sum(
+    table.dimensions.map(({ codes }) => {
+      const byCode = groupBy(rows, (row) => codes[table.sets[row] ?? 0] ?? 0);
+      const tested = [...byCode].filter(
+        ([code, own]) => code > 0 && countCalls(table, own.slice(0, 200)) >= FEWEST_HIT_CALLS,
+      );
+      return byCode.size > 1 ? tested.length : 0;
+    }),
+  );
+}

@@ -38,8 +38,8 @@ export interface TurnColumns {
   /** Places in STAGES and OUTCOMES, or -1. */
   abandonedStages: readonly number[];
   outcomes: readonly number[];
-  /** 1 or 0 by an SLO's indicator, if one was asked for. */
-  isBad: Column;
+  /** The further columns that one view asked for. */
+  more: Partial<Record<string, Column>>;
 }
 
 export interface TurnTable extends TurnColumns {
@@ -76,7 +76,8 @@ export function buildTable(columns: TurnColumns, sets: readonly (readonly Dimens
     ...recordOf(["atMs", "callHashes", "weights", "sets", "flags", "abandonedStages", "outcomes"], (name) =>
       inOrder(columns[name]),
     ),
-    ...recordOf(["waitMs", "queueMs", "isBad"], (name) => inOrder(columns[name])),
+    ...recordOf(["waitMs", "queueMs"], (name) => inOrder(columns[name])),
+    more: recordOf(Object.keys(columns.more), (name) => inOrder(columns.more[name] ?? [])),
     stagesMs: recordOf(STAGES, (stage) => inOrder(columns.stagesMs[stage])),
   };
   const numbers = new Map<number, number>();
@@ -104,7 +105,7 @@ export function tableOfTurns(turns: readonly TableTurn[]): TurnTable {
     flags: turns.map((turn) => FLAG_NAMES.reduce((flags, name) => flags + (turn[name] ? FLAGS[name] : 0), 0)),
     abandonedStages: turns.map(({ abandonedStage }) => STAGES.findIndex((stage) => stage === abandonedStage)),
     outcomes: turns.map(({ outcome }) => OUTCOMES.findIndex((one) => one === outcome)),
-    isBad: [],
+    more: {},
   };
   const sets = turns.map(({ dimensions }) => Object.entries(dimensions).map(([name, value]) => ({ name, value })));
   return buildTable(columns, sets);
@@ -133,7 +134,7 @@ export function having(table: TurnTable, values: readonly DimensionValue[]): Row
     const code = dimension?.values.indexOf(value);
     return (row) => dimension !== undefined && dimension.codes[table.sets[row] ?? 0] === code;
   });
-  return (row) => tests.every((test) => test(row));
+  return tests.length === 1 && tests[0] ? tests[0] : (row) => tests.every((test) => test(row));
 }
 
 export const isSameValue = (a: DimensionValue, b: DimensionValue): boolean => a.name === b.name && a.value === b.value;

@@ -1,4 +1,5 @@
 // Which stage a failed check comes down to.
+import { blamedMs } from "../analysis/profile";
 import { groupBy, isPresent, recordOf, sum } from "../base/collections";
 import { countOf, formatCount, formatMs, OUTCOME_LABELS, STAGE_LABELS, stageLabel } from "../base/wording";
 import { worstStageOf } from "../budget/breakdown";
@@ -17,7 +18,7 @@ const worstCalls = (turns: Run): string[] =>
 const meanOf = (turns: Run, ms: (turn: CheckedTurn) => number | null): number =>
   sum(turns.map((turn) => ms(turn) ?? 0)) / Math.max(turns.length, 1);
 const meanShares = (turns: Run): Record<Stage, number> =>
-  recordOf(STAGES, (stage) => meanOf(turns, (turn) => turn.stagesMs[stage]));
+  recordOf(STAGES, (stage) => meanOf(turns, (turn) => blamedMs(turn.stagesMs, stage)));
 const meanQueueMs = (turns: Run): number => meanOf(turns, (turn) => turn.queueMs);
 const nameOf = (stage: Stage, turns: Run): string =>
   stage === "other"

@@ -8,6 +8,8 @@ export interface Cause {
   stage: Stage | null;
   /** A sentence with no text from spans in it. */
   text: string;
+  /** The dimension value, or the pair, whose turns are the slow ones. It holds text from spans. */
+  values?: { name: string; value: string }[];
   /** The ids of a few calls that show it. */
   calls: string[];
 }

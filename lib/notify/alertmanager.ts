@@ -33,11 +33,8 @@ export function alertsOf(
     if (!notification || (ender && nowMs - ender.changedMs > REPEAT_END_MS)) return [];
     // Alertmanager refuses an alert that ends before it starts, and one that ends in the future is still firing.
     const endsMs = ender ? Math.min(Date.parse(ender.notification.at), nowMs) : nowMs + LEASE_MS;
-    const startsMs = Math.min(
-      Date.parse(notification.event === "escalated" ? notification.at : notification.openedAt),
-      endsMs,
-      nowMs,
-    );
+    const escalation = firing.find((one) => severityOf(one) === severity && one.notification.event === "escalated");
+    const startsMs = Math.min(Date.parse(escalation?.notification.at ?? notification.openedAt), endsMs, nowMs);
     const slo = fit(notification.slo, 255);
     return {
       labels: { ...labels, alertname: slo, slo, severity, incident: fit(notification.incidentId, 1000) },

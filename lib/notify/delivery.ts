@@ -34,14 +34,11 @@ export const revised = (delivery: Delivery, change: Partial<Delivery>, nowMs: nu
   changedMs: nowMs,
 });
 
-const EVENT_ORDER: Notification["event"][] = ["test", "opened", "escalated", "resolved"];
+const RANKS: Record<Notification["event"], number> = { test: 0, opened: 1, escalated: 2, updated: 2, resolved: 3 };
 
 /** The order within an incident. The event decides before any clock does. */
 export const inIncidentOrder = (deliveries: Iterable<Delivery>): Delivery[] =>
-  [...deliveries].sort(
-    (a, b) =>
-      EVENT_ORDER.indexOf(a.notification.event) - EVENT_ORDER.indexOf(b.notification.event) || a.queuedMs - b.queuedMs,
-  );
+  [...deliveries].sort((a, b) => RANKS[a.notification.event] - RANKS[b.notification.event] || a.queuedMs - b.queuedMs);
 
 /** What a channel may have heard: an attempt that seemed to fail can still have arrived. */
 export const toldOf = (deliveries: readonly Delivery[]): Delivery[] =>

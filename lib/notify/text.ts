@@ -24,6 +24,7 @@ export function headline({ event, severity, slo }: Notification): string {
   const lead = {
     opened: severity === "page" ? "Page" : "Ticket",
     escalated: `Escalated to ${severity}`,
+    updated: "New cause",
     resolved: "Resolved",
     test: "Test",
   };

@@ -1,13 +1,16 @@
 // What is wrong at this moment, in words. Each service is judged by itself, so a busy one cannot hide a small one.
 import { z } from "zod";
-import { sum } from "../base/collections";
+import { blamedMs } from "../analysis/profile";
+import { recordOf, sum } from "../base/collections";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../base/duration";
 import { countOf, formatCount, formatMs, formatShare, stageLabel, unmeasuredShare } from "../base/wording";
 import { worstStageOf } from "../budget/breakdown";
 import type { Budget } from "../budget/budget";
+import type { Diagnosis } from "../changes/current";
+import { causesLabel } from "../changes/wording";
 import { QUEUE_SHARE, type Verdict } from "../queueing/verdict";
 import { causeClause } from "../queueing/verdict-wording";
-import type { Stage } from "../turns/turn";
+import { STAGES, type Stage } from "../turns/turn";
 import { isIncomplete } from "./coverage";
 import type { PeriodCounts } from "./periods";
 
@@ -86,34 +89,49 @@ function queueClause(queueMs: number | null, meanMs: number, budget: Budget, eng
   return cause ? `${how}, because ${cause}` : how;
 }
 
-function troublesOf(recent: Recent, budget: Budget, engine?: Verdict): Found[] {
+function troublesOf(recent: Recent, budget: Budget, engine?: Verdict, diagnosis?: Diagnosis | null): Found[] {
   const { turns, userTurns, unanswered, failed, overBudget, judged, clean, overBudgetMeanMs } = recent;
   const [name, measured, found] = [serviceLabel(recent.service), recent.latencyMs.count, [] as Found[]];
   const some = (part: number, whole: number, noun = "turn"): string =>
     `${formatCount(part)} of ${countOf(whole, noun)} ${LATELY}`;
 
   const { silent } = recent;
+  const isFailing = diagnosis?.change?.kind === "failing";
+  const cause = diagnosis?.causes.length ? ` The likely cause is “${causesLabel(diagnosis.causes)}”.` : "";
+  const ofFailures = isFailing ? cause : "";
   if (silent > unanswered && silent >= SLOW_TURNS && silent / userTurns >= LIMITS.silent) {
-    found.push(["outage", silent / userTurns, `${name} gave no answer to ${some(silent, userTurns)}.`]);
+    found.push(["outage", silent / userTurns, `${name} gave no answer to ${some(silent, userTurns)}.${ofFailures}`]);
   } else if (unanswered / userTurns >= LIMITS.unanswered) {
     const kind = unanswered / userTurns >= LIMITS.outage ? "outage" : "unanswered";
-    found.push([kind, unanswered / userTurns, `${name} gave no answer to ${some(unanswered, userTurns)}.`]);
+    found.push([
+      kind,
+      unanswered / userTurns,
+      `${name} gave no answer to ${some(unanswered, userTurns)}.${ofFailures}`,
+    ]);
   }
   if (failed / turns >= LIMITS.failed) {
     // A request that fails at once can end the turn before the wait counts as unanswered.
     const kind = measured === 0 && found.length === 0 ? "failing" : "errors";
-    found.push([kind, failed / turns, `${name} had a failed request in ${some(failed, turns)}.`]);
+    found.push([kind, failed / turns, `${name} had a failed request in ${some(failed, turns)}.${ofFailures}`]);
   }
   if (overBudget / measured > (overBudget >= SLOW_TURNS ? LIMITS.overBudget : 1 / 3)) {
     const meanMs = sum(Object.values(overBudgetMeanMs).map((ms) => ms ?? 0));
-    const stage = worstStageOf(meanMs, overBudgetMeanMs, budget);
-    const queue = queueClause(recent.overBudgetQueueMs, meanMs, budget, engine);
-    const blame = queue
-      ? `; ${queue}`
-      : stage && stage !== "other"
-        ? `; the worst stage is ${stageLabel(stage, recent)}`
-        : "";
-    const text = `${name} was over its ${formatMs(budget.totalMs)} budget in ${some(overBudget, measured)}${blame}.`;
+    const change = isFailing ? null : diagnosis?.change;
+    const stage =
+      change?.stage ??
+      worstStageOf(
+        meanMs,
+        recordOf(STAGES, (one) => blamedMs(overBudgetMeanMs, one)),
+        budget,
+      );
+    const queue =
+      change?.kind === "slower" && !engine?.isQueueing
+        ? null
+        : queueClause(recent.overBudgetQueueMs, meanMs, budget, engine);
+    const place = stage && stage !== "other" ? stageLabel(stage, recent) : null;
+    const blame = queue ?? (place && (change ? `${place} is slower than usual` : `the worst stage is ${place}`));
+    const isLoad = queue !== null && diagnosis?.change?.basis === "provider";
+    const text = `${name} was over its ${formatMs(budget.totalMs)} budget in ${some(overBudget, measured)}${blame ? `; ${blame}` : ""}.${isLoad ? "" : cause}`;
     found.push(["slow", overBudget / measured, text, queue !== null]);
   }
   const unclean = judged - clean - unanswered;
@@ -158,12 +176,14 @@ interface Evidence {
   budgetOf: (service: string) => Budget;
   /** By service, the verdict on an engine that is to blame. */
   engines?: ReadonlyMap<string, Verdict>;
+  /** By service, what is behind its slow or silent turns. */
+  diagnoses?: ReadonlyMap<string, Diagnosis | null>;
 }
 
-export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines }: Evidence): Now {
+export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines, diagnoses }: Evidence): Now {
   const findings = [
     ...recent.flatMap((one) =>
-      troublesOf(one, budgetOf(one.service), engines?.get(one.service)).map(
+      troublesOf(one, budgetOf(one.service), engines?.get(one.service), diagnoses?.get(one.service)).map(
         (found) => [one.service, ...found] as const,
       ),
     ),

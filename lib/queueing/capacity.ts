@@ -2,6 +2,7 @@ import { z } from "zod";
 import { sum } from "../base/collections";
 import { TURNS_FOR_P99, type Spread } from "../base/percentile";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../budget/budget";
+import { changeSchema } from "../changes/change";
 import { spreadSchema } from "../overview/summary";
 import { crossingOf } from "./breaking-point";
 
@@ -41,7 +42,8 @@ export const capacitySchema = limitSchema.extend({
   isPerReplica: z.boolean().describe("A load is concurrent calls per ready replica, or else concurrent calls in all."),
   countedEveryMs: z.number().describe("A turn gets the load at the nearest of moments that are this far apart."),
   turns: z.number(),
-  turnsLeftOut: z.number().describe("Turns at moments when no replica was known to be ready."),
+  turnsLeftOut: z.number().describe("Turns at moments when no replica was known to be ready, or in `changesLeftOut`."),
+  changesLeftOut: z.array(changeSchema).describe("Trouble that load did not cause."),
   levels: z.array(z.object({ load: z.number(), waitMs: spreadSchema, queueMs: spreadSchema })),
   peak: z
     .object({ at: z.string(), load: z.number(), calls: z.number(), replicas: z.number().nullable() })

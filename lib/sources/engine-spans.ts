@@ -3,7 +3,7 @@
 //   SGLang   "[prefill|decode] Req ID" > a span for each thread and rank > prefill_waiting, prefill_forward, …
 // They come late and on another clock. So readers never see them, and only their durations are used.
 import { greatest, groupBy, knownSum } from "../base/collections";
-import { clampedEndMs, hadAttribute, lengthMs, serviceOf, startMs, type Span } from "../spans/span";
+import { clampedEndMs, hadAttribute, labelAt, lengthMs, serviceOf, startMs, type Span } from "../spans/span";
 import type { SpanTree } from "../spans/span-tree";
 import type { EngineTime } from "../turns/timeline";
 import { plausibleMs, secondsAsMs } from "./durations";
@@ -33,7 +33,7 @@ const isOtherWork = (span: Span): boolean =>
   span.name.startsWith("voice.") || OTHER_WORK.has(span.name) || span.attributes["lk.fallback.recovery"] === true;
 
 /** One pass of a request through one engine. */
-interface Pass extends Omit<EngineTime, "sentAt"> {
+interface Pass extends Omit<EngineTime, "sentAt" | "region"> {
   span: Span;
 }
 
@@ -51,6 +51,7 @@ export function engineTimeOf(request: Span, { whole }: SpanTree, until: number |
     knownSum(passes.map((pass) => pass[part]));
   return {
     sentAt: startMs(whole.closest(first.span, isAgents) ?? request),
+    region: labelAt(first.span.resource, "cloud.region") || null,
     queueMs: total("queueMs"),
     prefillMs: total("prefillMs"),
     decodeMs: total("decodeMs"),

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { serviceSettings, settingsSchema, type Settings } from "../settings";
 
 /** Raise it when the same spans would give other turns. Builders then derive the stored ones again. */
-export const DERIVATION_VERSION = 2;
+export const DERIVATION_VERSION = 3;
 
 export const turnSettingsSchema = z.object({
   dimensions: z.record(z.string(), z.string()),

@@ -18,7 +18,9 @@ export const BUILT_IN_DIMENSIONS = [
   ...["service", "version", "environment", "region", "instance", "simulated", "source", "instrumentation"],
   ...["transport", "architecture", "agent", "node", "input", "tool", "turnIndex", "promptSize", "cacheMiss"],
   ...["voice", "codec", "fallbackFrom", "coldStart", "newConnection"],
-  ...PROVIDER_STAGES.flatMap((stage) => ["Model", "Provider", "Route", "Gpu", "Quantisation"].map((of) => stage + of)),
+  ...PROVIDER_STAGES.flatMap((stage) =>
+    ["Model", "Provider", "Region", "Route", "Gpu", "Quantisation"].map((of) => stage + of),
+  ),
 ];
 
 export const isBuiltInDimension = (name: string): boolean => BUILT_IN_DIMENSIONS.includes(name) || /^tag\../.test(name);

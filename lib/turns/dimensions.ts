@@ -33,6 +33,7 @@ export function commonDimensions(turn: TimelineTurn): Record<string, string> {
     const wait = answeringWait(turn.waits, stage) ?? turn.waits.find((candidate) => candidate.stage === stage);
     set(model, wait?.label);
     set(provider, wait?.provider);
+    if (wait?.engine?.region !== dimensions.region) set(`${stage}Region`, wait?.engine?.region);
   }
   set("tool", turn.waits.find((wait) => wait.stage === "tool")?.label);
   // A source that cannot time its requests may still count their tokens.

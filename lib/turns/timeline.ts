@@ -11,6 +11,7 @@ export type RequestUsage = Omit<Usage, "requests">;
 export interface EngineTime {
   /** When the agent sent the attempt that was served, on its own clock. */
   sentAt: number;
+  region: string | null;
   queueMs: number | null;
   prefillMs: number | null;
   decodeMs: number | null;

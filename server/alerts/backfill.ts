@@ -38,14 +38,20 @@ async function pastIncidents(sources: Sources, slo: Slo, range: Range): Promise<
     if ((await incidentsIn(db, { name: slo.name, fromMs: openedMs, toMs: resolvedMs, limit: 1 })).length > 0) continue;
     const reading = burnReading(sources, slo, { condition: severity, burn }, escalatedMs ?? openedMs);
     // With hindsight the whole incident can be searched, where its first minutes have too few calls to blame anything.
-    const whole = { nowMs: resolvedMs, windowMs: resolvedMs - openedMs + burn.shortMs, counts: burn.long };
+    const whole = { nowMs: resolvedMs, windowMs: resolvedMs - openedMs + burn.shortMs, isPast: true };
     const hindsight = explaining(sources, { indicator: slo.indicator, dimensions: turns.dimensions, ...whole });
-    const [cause = null, exampleTurnIds = []] = await Promise.all([hindsight.cause?.(), reading.examples?.()]);
+    const [finding, exampleTurnIds = []] = await Promise.all([hindsight.cause?.(), reading.examples?.()]);
     const record = newIncident(sloSubject(slo), severity, reading, openedMs);
     const times = { escalatedAt: escalatedMs === null ? null : timeOf(escalatedMs), resolvedAt: timeOf(resolvedMs) };
     records.push({
       ...record,
-      incident: { ...record.incident, ...times, resolution: "recovered", cause, exampleTurnIds },
+      incident: {
+        ...record.incident,
+        ...times,
+        resolution: "recovered",
+        cause: finding?.cause ?? null,
+        exampleTurnIds,
+      },
     });
   }
   return records;

@@ -90,6 +90,7 @@ export async function currentAlerts(db: Connections, settings: Settings, nowMs: 
       figures: standing?.figures ?? [],
       cause: incident?.cause ?? null,
       incident,
+      isRecovering: incident !== null && standing?.isRecovering === true,
       canClose: incident !== null && standing?.state === "no_data" && standing.problem === null,
       silencedUntil: silencedUntil({ slo: name, kind, engine }, silences, nowMs),
       evaluatedAt: evaluation && last ? timeOf(evaluation.atMs) : null,

@@ -132,7 +132,7 @@ describe("an SLO", () => {
   it("pages though the cause cannot be found", async () => {
     const run = withSlo();
     await play(0, 1, 2000);
-    failReads(/topKWeighted/);
+    failReads(/groupArrayArray/);
     await run.evaluate(1);
     expect(await run.told()).toMatchObject([{ event: "opened", severity: "page", cause: null }]);
   });

@@ -50,7 +50,7 @@ const STATES: Record<Condition, Standing["state"]> = {
 };
 
 /** The others are about engines, or about turns that do not come. */
-const RESTS_ON_TURNS: AlertKind[] = ["slo", "threshold", "release"];
+const RESTS_ON_TURNS: AlertKind[] = ["slo", "threshold", "release", "provider"];
 
 interface Watching {
   definition: string;
@@ -184,7 +184,7 @@ export class Evaluator {
     watching: Watching,
     moment: Moment,
     send: (record: IncidentRecord) => Promise<void>,
-  ): Promise<Pick<Standing, "state" | "summary" | "figures" | "fault">> {
+  ): Promise<Pick<Standing, "state" | "summary" | "figures" | "fault" | "isRecovering">> {
     const { nowMs, open } = moment;
     // Asked before the turns are read, or an incident could open on simulated ones just as they go.
     const read = async (): Promise<[boolean, Reading]> => [
@@ -218,12 +218,20 @@ export class Evaluator {
     } else if (after.event === "resolved") await send(await log.resolve(open, reading, nowMs));
     else if (after.event === "escalated") await send(await log.escalate(open, subject, reading, nowMs));
     else await send(await log.keep(open, subject, reading, nowMs));
-    return { state: STATES[condition], summary, figures, fault };
+    const recovery = condition === "well" ? summary : condition === "no_data" ? undefined : reading.recovery;
+    const isRecovering = open !== undefined && after.open !== null && recovery !== undefined;
+    return {
+      state: STATES[condition],
+      summary: isRecovering ? `Recovering. ${recovery}` : summary,
+      figures,
+      fault,
+      isRecovering,
+    };
   }
 
   async #save(standings: Standing[], nowMs: number): Promise<void> {
     const gist = JSON.stringify(
-      standings.map(({ key, definition, state, problem, fault }) => [key, definition, state, problem, fault]),
+      standings.map((one) => [one.key, one.definition, one.state, one.problem, one.fault, one.isRecovering]),
     );
     const isDue = standings.length > 0 && Math.abs(nowMs - this.#saved.atMs) >= SAVE_EVERY_MS;
     if (gist === this.#saved.gist && !isDue) return;

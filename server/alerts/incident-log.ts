@@ -6,11 +6,11 @@ import type { Logger } from "pino";
 import { saveIncidents } from "../../db/alerts/incidents";
 import { enqueue } from "../../db/alerts/outbox";
 import type { Connections } from "../../db/clickhouse/connections";
-import { betterCause, isFullCause, type Cause } from "../../lib/alerts/blame";
+import { betterCause, overturns, type Cause, type Finding } from "../../lib/alerts/cause";
 import type { Incident, IncidentRecord } from "../../lib/alerts/incident";
 import type { Subject } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
-import { notificationOf, timeOf } from "../../lib/alerts/wording";
+import { notificationOf, timeOf, updateOf } from "../../lib/alerts/wording";
 import { messageOf } from "../../lib/base/errors";
 import type { Severity } from "../../lib/notify/notification";
 import { formatSpan } from "../../lib/overview/now";
@@ -19,9 +19,7 @@ import type { Reading } from "./watch";
 /** A page waits no longer than this for its cause. */
 const EXPLAINED_WITHIN_MS = 10_000;
 /** The cause is sought again, less often as the incident ages. */
-const AGAIN = { leastMs: 5000, mostMs: 15 * 60_000, shareOfAge: 0.25, waitMs: 1000 };
-/** Later, the healthy turns that it is found against leave the search, so a full cause stays. */
-const SETTLED_MS = 15 * 60_000;
+const AGAIN = { leastMs: 5000, mostMs: 2 * 60_000, shareOfAge: 0.25, waitMs: 1000 };
 
 const ENDINGS = {
   edited: "It was edited, and is not breached as it now stands.",
@@ -30,7 +28,9 @@ const ENDINGS = {
   simulated: "It was about simulated calls, which were removed when real ones came.",
 };
 
-type Explanation = Pick<Incident, "cause" | "exampleTurnIds">;
+interface Explanation extends Pick<Incident, "exampleTurnIds"> {
+  finding: Finding | null;
+}
 
 export function newIncident(subject: Subject, severity: Severity, reading: Reading, nowMs: number): IncidentRecord {
   const { key, name, kind, engine, definition } = subject;
@@ -48,7 +48,7 @@ export function newIncident(subject: Subject, severity: Severity, reading: Readi
 
 export class IncidentLog {
   /** Causes that were found after their page had gone, by incident. */
-  readonly #lateCauses = new Map<string, Cause>();
+  readonly #lateCauses = new Map<string, Finding>();
   readonly #soughtMs = new Map<string, number>();
 
   constructor(
@@ -81,15 +81,19 @@ export class IncidentLog {
     return this.#save({ ...record, incident, unsent: [...record.unsent, told] });
   }
 
-  /** Follows what can change while an incident stays open. A channel that was added is told of it. */
+  /** Follows what can change while an incident stays open. A channel that was added is told of it, and all of a new cause. */
   async keep(record: IncidentRecord, subject: Subject, reading: Reading, nowMs: number): Promise<IncidentRecord> {
     const incident = { ...record.incident, cause: await this.#bestCause(record.incident, reading, nowMs) };
-    const isWider = subject.channels.some((channel) => !record.channels.includes(channel));
-    const kept = {
-      ...this.#following(record, subject, reading),
-      incident,
-      unsent: isWider && record.unsent.length === 0 ? [notificationOf(incident, this.publicUrl)] : record.unsent,
-    };
+    const unsent = [...record.unsent];
+    if (unsent.length === 0 && subject.channels.some((channel) => !record.channels.includes(channel)))
+      unsent.push(notificationOf(incident, this.publicUrl));
+    if (overturns(record.incident.cause, incident.cause)) {
+      const { summary, figures, dashboardPath } = reading;
+      const examples = await this.#explain(incident.id, { examples: reading.examples }, AGAIN.waitMs);
+      Object.assign(incident, { dashboardPath, exampleTurnIds: examples.exampleTurnIds });
+      unsent.push(updateOf({ ...incident, summary, figures }, this.publicUrl, nowMs));
+    }
+    const kept = { ...this.#following(record, subject, reading), incident, unsent };
     return JSON.stringify(kept) === JSON.stringify(record) ? record : this.#save(kept);
   }
 
@@ -111,14 +115,14 @@ export class IncidentLog {
     const toldMs = Date.parse(escalatedAt ?? openedAt);
     const restMs = Math.min(Math.max((nowMs - toldMs) * AGAIN.shareOfAge, AGAIN.leastMs), AGAIN.mostMs);
     const isDue = nowMs - Math.max(toldMs, this.#soughtMs.get(id) ?? 0) >= restMs;
-    const isSettled = isFullCause(known) && nowMs - toldMs > SETTLED_MS;
-    if (!isDue || isSettled || !isBreach(reading.condition)) return known;
+    if (!isDue || !isBreach(reading.condition) || reading.recovery !== undefined) return known;
     this.#soughtMs.set(id, nowMs);
-    return betterCause(known, (await this.#explain(id, { cause: reading.cause }, AGAIN.waitMs)).cause);
+    return betterCause(known, (await this.#explain(id, { cause: reading.cause }, AGAIN.waitMs, known)).finding);
   }
 
   async #announce(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {
-    const incident = { ...record.incident, ...(await this.#explain(record.incident.id, reading, EXPLAINED_WITHIN_MS)) };
+    const { finding, exampleTurnIds } = await this.#explain(record.incident.id, reading, EXPLAINED_WITHIN_MS);
+    const incident = { ...record.incident, cause: finding?.cause ?? null, exampleTurnIds };
     const unsent = [...record.unsent, notificationOf(incident, this.publicUrl)];
     return this.#save({ ...this.#following(record, subject, reading), incident, unsent });
   }
@@ -127,13 +131,14 @@ export class IncidentLog {
     id: string,
     { cause, examples }: Pick<Reading, "cause" | "examples">,
     withinMs: number,
+    known?: Cause | null,
   ): Promise<Explanation> {
-    const found: Explanation = { cause: null, exampleTurnIds: [] };
+    const found: Explanation = { finding: null, exampleTurnIds: [] };
     let isLate = false;
     this.#lateCauses.delete(id);
     const searches = [
       examples?.().then((ids) => (found.exampleTurnIds = ids)),
-      cause?.().then((one) => (isLate && one ? this.#lateCauses.set(id, one) : (found.cause = one))),
+      cause?.(known).then((one) => (isLate && one ? this.#lateCauses.set(id, one) : (found.finding = one))),
     ].map(async (search) =>
       search?.catch((error: unknown) => this.log.warn(`The cause of an alert could not be found: ${messageOf(error)}`)),
     );

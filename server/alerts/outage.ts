@@ -73,7 +73,7 @@ export async function readOutage(
       ],
       dashboardPath: linkTo(service, lastMs),
       silentService: service,
-      cause: () => Promise.resolve(causeOfOutage(service, calls)),
+      cause: () => Promise.resolve({ cause: causeOfOutage(service, calls), isFirm: false }),
       examples: () => exampleTurns(db, { dimensions, fromMs: lastMs - OUTAGE_TIMES.lastCallsMs, toMs: nowMs }),
     };
   }

@@ -84,18 +84,18 @@ describe("the cause of an early page", () => {
   it("is a release whose first four calls are all slow", async () => {
     const turns = [...calls("old", 20, 0, 400, { version: "1" }), ...calls("new", 4, 1, 1500, { version: "2" })];
     expect(await causeOf(turns)).toEqual({
-      text: "The likely cause is “Version: 2”: 100.0% of its turns are bad, against 0.0% of the others. The stage most to blame is LLM.",
+      text: "The likely cause is “Version: 2”. The LLM stage got slower: its P50 is 1,500 ms, against the usual 400 ms. That hit 4 calls. The change came with it.",
       stage: "llm",
       dimension: { name: "version", value: "2" },
     });
   });
 
   it("is a canary that slows its neighbours too, and not the tag that they share", async () => {
-    const beside = calls("beside", 4, 1, 1500, { version: "1", "tag.run": "b" });
+    const [slow, quick] = [1500, 400].map((ms) => calls("beside", 4, 1, ms, { version: "1", "tag.run": "b" }));
     const turns = [
       ...calls("old", 20, 0, 400, { version: "1", "tag.run": "a" }),
       ...calls("canary", 4, 1, 1500, { version: "2", "tag.run": "b" }),
-      ...beside.map((turn, at) => (at % 2 ? turn : { ...turn, latencyMs: 400 })),
+      ...slow.map((turn, at) => (at % 2 ? turn : quick[at])),
     ];
     expect((await causeOf(turns)).dimension).toEqual({ name: "version", value: "2" });
   });

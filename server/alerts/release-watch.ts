@@ -1,7 +1,7 @@
 import { releaseSpans } from "../../db/alerts/release-spans";
 import { estimatesOf } from "../../db/queries/analysis/comparison";
 import { exampleTurns } from "../../db/queries/slo/bad-turns";
-import { clearlyWorse, releasePairs, stageThatRose, type Release, type ReleasePair } from "../../lib/alerts/release";
+import { clearlyWorse, releasePairs, type Release, type ReleasePair } from "../../lib/alerts/release";
 import type { RuleOf } from "../../lib/alerts/rules";
 import { dimensionsOf } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
@@ -9,6 +9,7 @@ import { dashboardPath } from "../../lib/alerts/wording";
 import { rowsOf, type Row } from "../../lib/analysis/comparison";
 import { areTimedDifferently, formatFigure, metricLabel } from "../../lib/analysis/comparison-wording";
 import { metricOf } from "../../lib/analysis/metrics";
+import { movedLatency, movedStage } from "../../lib/analysis/moved-stage";
 import type { TurnFilter } from "../../lib/api/filter";
 import { durationMs, HOUR_MS } from "../../lib/base/duration";
 import { serviceLabel } from "../../lib/overview/now";
@@ -124,7 +125,8 @@ async function compare(
     return { ...shown, condition, summary: `${release} is not clearly worse than ${baseline.name}.` };
   }
 
-  const rise = stageThatRose(rows);
+  const slower = movedLatency(rows, "worse");
+  const rise = slower && movedStage(rows, slower);
   const where = rise ? ` The largest rise is in ${metricLabel(rise.row.metric, groups)}: ${sideBySide(rise.row)}.` : "";
   const dimension = { name: "version", value: candidate.name };
   const cause = {
@@ -137,7 +139,7 @@ async function compare(
     ...shown,
     condition: rule.severity,
     summary: `${release} is clearly worse than ${baseline.name}: ${metricLabel(worst.metric, groups)} is ${sideBySide(worst)}.`,
-    cause: () => Promise.resolve(cause),
+    cause: () => Promise.resolve({ cause, isFirm: true }),
     examples: () =>
       exampleTurns(db, {
         ...after,

@@ -10,6 +10,7 @@ import { countOf, formatCount, formatMs } from "../../lib/base/wording";
 import { formatSpan } from "../../lib/overview/now";
 import { explaining } from "./explain";
 import { onEveryClock, skewsWithin } from "./other-clocks";
+import { providerWatch } from "./provider-watch";
 import { releaseWatch } from "./release-watch";
 import { unlessUnmatched } from "./unmatched";
 import { LINK_MARGIN_MS, type Reading, type Sources, type Watch } from "./watch";
@@ -37,6 +38,8 @@ export function ruleWatch(sources: Sources, rule: Rule, engine: string | undefin
       return engineWatch(rule, engine);
     case "release":
       return unlessUnmatched(sources, rule.filter, UNMATCHED_MS, releaseWatch(sources, rule));
+    case "provider":
+      return unlessUnmatched(sources, rule.filter, UNMATCHED_MS, providerWatch(sources, rule));
     case "quiet":
       return quietWatch(sources, rule);
   }
@@ -57,7 +60,7 @@ function thresholdWatch(sources: Sources, rule: RuleOf<"threshold">): Watch {
       counts = await sloCounts(db, indicator, turns);
     }
     const windowMs = nowMs - turns.fromMs;
-    const shown = { figures: [], ...explaining(sources, { indicator, dimensions, nowMs, windowMs, counts }) };
+    const shown = { figures: [], ...explaining(sources, { indicator, dimensions, nowMs, windowMs }) };
     const when = `in the ${lastSpan(windowMs)}`;
     if (counts.total < minTurns) {
       const summary = `${countOf(counts.total, "turn")} counted ${when}, and it takes ${formatCount(minTurns)} to judge.`;
@@ -102,7 +105,11 @@ function engineWatch(rule: RuleOf<"engine_queue" | "engine_down">, name: string 
       return reading("no_data", name === undefined ? "No engine is known." : `Nothing is heard from ${name}.`);
     const breach = (summary: string): Reading => ({
       ...reading(rule.severity, summary),
-      cause: () => Promise.resolve({ text: summary, stage: null, dimension: { name: "engine", value: engine.name } }),
+      cause: () =>
+        Promise.resolve({
+          cause: { text: summary, stage: null, dimension: { name: "engine", value: engine.name } },
+          isFirm: false,
+        }),
     });
 
     const isDown = ({ up, scaledToZero }: typeof engine): boolean => !up && !scaledToZero;

@@ -1,9 +1,9 @@
-import { judgeBurn, type BurnVerdict } from "../../lib/alerts/burn";
-import { burnWindows, lookBackMs } from "../../lib/alerts/burn-windows";
+import { judgeBurn, RECOVERY, type BurnVerdict } from "../../lib/alerts/burn";
+import { burnRateOf, burnWindows, lookBackMs } from "../../lib/alerts/burn-windows";
 import { dimensionsOf } from "../../lib/alerts/subject";
 import { isBreach } from "../../lib/alerts/transition";
-import { burnFigures, burnSummary } from "../../lib/alerts/wording";
-import { durationMs } from "../../lib/base/duration";
+import { burnFigures, burnSummary, recoverySummary } from "../../lib/alerts/wording";
+import { durationMs, MINUTE_MS } from "../../lib/base/duration";
 import type { Slo } from "../../lib/slo/slo";
 import { explaining } from "./explain";
 import { MinuteCounts } from "./minute-counts";
@@ -12,13 +12,15 @@ import { Arrivals, readOutage } from "./outage";
 import { unlessUnmatched } from "./unmatched";
 import { isNewPage, type Reading, type Sources, type Watch } from "./watch";
 
+const LATEST_MS = 2 * MINUTE_MS;
+
 export function burnReading(sources: Sources, slo: Slo, { condition, burn }: BurnVerdict, nowMs: number): Reading {
   const trouble = { indicator: slo.indicator, dimensions: dimensionsOf(slo.filter), nowMs };
   return {
     condition,
     summary: burnSummary(slo, condition, burn),
     figures: burnFigures(slo, burn),
-    ...explaining(sources, { ...trouble, windowMs: burn.shortMs, counts: burn.short }),
+    ...explaining(sources, { ...trouble, windowMs: burn.shortMs }),
   };
 }
 
@@ -38,7 +40,12 @@ function burnWatch(sources: Sources, slo: Slo): Watch {
     const { nowMs, open, pageEndedMs } = moment;
     const tally = await counts.tally(await moment.marks(), nowMs);
     const verdict = judgeBurn(tally, { ...fixed, nowMs, open: open?.incident.severity ?? null, pageEndedMs });
-    const burning = burnReading(sources, slo, verdict, nowMs);
+    const latest = tally.lastAtLeast(RECOVERY * fixed.minTurns, LATEST_MS, nowMs);
+    const isGood = latest.total > 0 && (burnRateOf(latest, slo.objective) ?? 0) <= 1;
+    const burning = {
+      ...burnReading(sources, slo, verdict, nowMs),
+      ...(isGood && { recovery: recoverySummary(latest) }),
+    };
     if (isNewPage(burning, moment)) return burning;
 
     const outage = await readOutage(sources, moment, arrivals);

@@ -1,6 +1,6 @@
 import type { Connections } from "../../db/clickhouse/connections";
 import type { MinuteMarks } from "../../db/rollups/changes";
-import type { Cause } from "../../lib/alerts/blame";
+import type { Cause, Finding } from "../../lib/alerts/cause";
 import type { IncidentRecord } from "../../lib/alerts/incident";
 import type { Condition } from "../../lib/alerts/transition";
 import type { Figure } from "../../lib/alerts/wording";
@@ -37,10 +37,12 @@ export interface Reading {
   figures: Figure[];
   dashboardPath: string;
   silentService?: string;
+  /** Says how its latest turns are good, where an open incident is held up only by older ones. */
+  recovery?: string;
   /** Something in its set-up is wrong. */
   fault?: string;
   /** These two cost more, and are asked only when an incident opens or escalates, and the cause now and then after that. */
-  cause?: () => Promise<Cause | null>;
+  cause?: (known?: Cause | null) => Promise<Finding | null>;
   examples?: () => Promise<string[]>;
 }
 

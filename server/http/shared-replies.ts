@@ -8,13 +8,13 @@ const KEPT_FOR_RUNS = 20;
 const QUICK_MS = 100;
 
 /** Dashboards that refresh the same view get one reply between them. */
-export class SharedReplies {
-  readonly #replies = new LRUCache<string, Promise<unknown>>({ max: 500, ttl: MOST_KEPT_MS, ttlAutopurge: true });
+export class SharedReplies<Reply = unknown> {
+  readonly #replies = new LRUCache<string, Promise<Reply>>({ max: 500, ttl: MOST_KEPT_MS, ttlAutopurge: true });
 
   /** By route. One slow run, as while a page loads, does not show a slow view. */
   readonly #lastRunMs = new Map<string, number>();
 
-  get(route: string, key: string, answer: () => Promise<unknown>): Promise<unknown> {
+  get(route: string, key: string, answer: () => Promise<Reply>): Promise<Reply> {
     const known = this.#replies.get(key);
     if (known) return known;
     const [startedAt, reply] = [performance.now(), answer()];

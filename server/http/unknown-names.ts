@@ -1,6 +1,7 @@
 // A mistyped name would pick no turn, and so look like an answer.
 import { z } from "zod";
 import { loadOwnDimensions } from "../../db/turns/settings";
+import { TIME_GROUPS } from "../../lib/api/change-routes";
 import { RESERVED_PARAMETERS } from "../../lib/api/filter";
 import { nearestName } from "../../lib/base/nearest-name";
 import { isKnownDimension, unknownDimensionAdvice } from "../../lib/turns/dimension-names";
@@ -8,7 +9,7 @@ import { ApiError } from "./errors";
 import type { ApiParts } from "./parts";
 
 /** Parameters whose value is a dimension's name. */
-const NAMING = ["compareBy", "groupBy"];
+const NAMING = ["compareBy", "groupBy", "by"];
 
 export async function refuseUnknownDimensions(
   { db, settings }: ApiParts,
@@ -41,7 +42,10 @@ export async function refuseUnknownParameters(parts: ApiParts, input: z.ZodType,
   const names = Object.entries(query).flatMap(([name, value]) =>
     parameters.includes(name)
       ? NAMING.includes(name)
-        ? [String(value)]
+        ? [value]
+            .flat()
+            .map(String)
+            .filter((one) => name !== "by" || !TIME_GROUPS.includes(one))
         : []
       : RESERVED_PARAMETERS.includes(name)
         ? []

@@ -19,6 +19,7 @@ import { channelHandlers } from "./alerts/channel-handlers";
 import { alertHandlers } from "./alerts/handlers";
 import { analysisHandlers } from "./analysis/handlers";
 import { budgetOfTurns } from "./budget/budgets";
+import { changeHandlers } from "./changes/handlers";
 import { costHandlers } from "./cost/handlers";
 import { dataHandlers } from "./data/handlers";
 import { detailHandlers } from "./detail/handlers";
@@ -87,6 +88,7 @@ export const createHandlers = (parts: ApiParts): HandlersOf<typeof ROUTES> => ({
   ...coreHandlers(parts),
   ...overviewHandlers(parts),
   ...analysisHandlers(parts),
+  ...changeHandlers(parts),
   ...listHandlers(parts),
   ...detailHandlers(parts),
   ...turnTakingHandlers(parts),

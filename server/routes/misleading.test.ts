@@ -113,7 +113,9 @@ it("calls a release worse that is quicker only because it drops turns", async ()
     candidate: { value: 0.4 },
     verdict: "worse",
   });
-  expect(comparisonSentences(comparison, "old", "new")[0]).toMatch(/^new is worse than old.*and better on/);
+  expect(comparisonSentences(comparison, "old", "new")[0]).toMatch(
+    /^new is worse than old.*no answer, though .* quicker/,
+  );
 });
 
 it("says so when the agent never stops for the user", async () => {

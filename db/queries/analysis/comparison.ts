@@ -10,6 +10,7 @@ import type { Connections } from "../../clickhouse/connections";
 import { raw, sql, type Sql } from "../../clickhouse/sql";
 import { HAS_WAIT, IS_FROM_FRAMEWORK, matchingTurns, NO_AUDIO } from "../../turns/filter";
 import { mapOf, ownColumn, shareColumn } from "../../turns/rows";
+import { weightOf } from "../changes/sampling";
 import { allPriced, lineCosts, linesPriced } from "../cost/turn-cost";
 import { CALL, JACKKNIFE_GROUP } from "./jackknife-groups";
 
@@ -47,7 +48,7 @@ export async function estimatesOf(
   filter: TurnFilter,
   prices: Settings["prices"],
 ): Promise<{ group: Omit<Group, "from" | "to">; estimates: Record<MetricName, Estimate> }> {
-  const measures = measuresAt(prices);
+  const [measures, weight] = [measuresAt(prices), weightOf(filter)];
   const valueOf = (name: MetricName): Sql => sql`(${measures[metricOf(name).measure]})`;
   const { percentiles, unpriced, ...group } = await db.one(
     z.object({
@@ -95,14 +96,16 @@ export async function estimatesOf(
 
   const estimates = recordOf(METRIC_NAMES, (name): Estimate => {
     const [{ rank, unit }, mean] = [metricOf(name), means[name]];
-    const counts = { turns: mean.turns, calls: callGroups.reduce((calls, { sums }) => calls + sums[name][2], 0) };
+    const calls = callGroups.reduce((total, { sums }) => total + sums[name][2], 0);
+    const counts = { turns: weight * mean.turns, calls: weight * calls };
     if (rank !== undefined) return { ...counts, value: percentiles[name], low: lows[name], high: highs[name] };
-    const bounds = unit === "share" ? shareBounds(mean, counts.calls) : meanBounds(mean);
+    const bounds = unit === "share" ? shareBounds(mean, calls) : meanBounds(mean);
     if (unit === "money" && unpriced > MOST_UNPRICED * mean.turns)
       return mean.value > 0
         ? { ...counts, value: mean.value, ...bounds, isAtLeast: true }
         : { ...counts, value: null, low: null, high: null };
     return { ...counts, value: mean.turns > 0 ? mean.value : null, ...bounds };
   });
-  return { group, estimates };
+  const scaled = recordOf(["turns", "calls", "measuredAtClient", "fromFramework"], (name) => weight * group[name]);
+  return { group: { ...group, ...scaled }, estimates };
 }

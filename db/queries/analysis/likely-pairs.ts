@@ -16,7 +16,7 @@ async function latestReleases(db: Connections, filter: TurnFilter): Promise<Pair
   const releases = await db.rows(
     z.object({ service: z.string(), release: z.string() }),
     sql`SELECT ${SERVICE} AS service, dimensions['version'] AS release
-        ${matchingTurns(ofSameServices(filter))}
+        ${matchingTurns({ ...ofSameServices(filter), isSampled: filter.isSampled })}
         GROUP BY service, release HAVING release != '' AND countIf(${turnCondition(filter)}) > 0
         ORDER BY min(at_ms) DESC LIMIT 1000`,
   );

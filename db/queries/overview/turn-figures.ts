@@ -15,7 +15,7 @@ import { coverageColumn, selectCoverage } from "../../turns/coverage";
 import { mapOf, shareColumn } from "../../turns/rows";
 import { spreadColumn } from "../../turns/spreads";
 
-const summaryRow = z.object({
+export const summaryRow = z.object({
   total: z.number(),
   coverage: coverageColumn,
   latencyMs: spreadColumn,
@@ -26,7 +26,7 @@ const summaryRow = z.object({
   kinds: z.record(z.enum(OVERLAP_KINDS), z.number().nullable()),
 });
 
-const summaryColumns = (figures: Figures): Sql => sql`
+export const summaryColumns = (figures: Figures): Sql => sql`
   ${figures.count("turns")} AS total,
   ${selectCoverage(figures)} AS coverage,
   ${figures.spread("latency")} AS latencyMs,
@@ -36,7 +36,7 @@ const summaryColumns = (figures: Figures): Sql => sql`
   ${figures.count("answersBargedInto")} AS answersBargedInto,
   ${mapOf(OVERLAP_KINDS, (kind) => sql`if(${figures.count(`observing_${kind}`)} > 0, ${figures.count(`overlaps_${kind}`)}, NULL)`)} AS kinds`;
 
-const toSummary = (row: z.infer<typeof summaryRow>): Summary => summaryFrom({ ...row, turns: row.total });
+export const toSummary = (row: z.infer<typeof summaryRow>): Summary => summaryFrom({ ...row, turns: row.total });
 
 export const summaryOf = async (db: Connections, filter: TurnFilter): Promise<Summary> =>
   toSummary(await figuresOf(db, filter, summaryRow, summaryColumns));

@@ -1,5 +1,6 @@
 // The turns that an engine served: how they queued, and how they fared at each load.
 import { z } from "zod";
+import type { Question } from "../../../lib/analysis/why-slow";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { recordOf } from "../../../lib/base/collections";
 import { PRESET_NAMES, PRESETS, type PerService } from "../../../lib/budget/budget";
@@ -10,8 +11,8 @@ import { timeOfTick, type Ticks } from "../../../lib/queueing/ticks";
 import { engineStages, turnsSideSchema, type TurnsSide } from "../../../lib/queueing/verdict";
 import { PROVIDER_STAGES, STAGES, type Stage } from "../../../lib/turns/turn";
 import type { Connections } from "../../clickhouse/connections";
-import { allOf, raw, sql, type Sql } from "../../clickhouse/sql";
-import { dimensionOf, HAS_WAIT, isLost, matchingTurns, NO_AUDIO, WAIT } from "../../turns/filter";
+import { allOf, anyOf, raw, sql, type Sql } from "../../clickhouse/sql";
+import { dimensionOf, HAS_WAIT, isLost, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "../../turns/filter";
 import { ofOwnService, SERVICE } from "../../turns/per-service";
 import { mapOf, shareColumn } from "../../turns/rows";
 import { bucketStart, spread, spreadColumn } from "../../turns/spreads";
@@ -51,13 +52,13 @@ export const queuedInWait = (served: Pick<Served, "stages">): Sql =>
   sql`if(queue_ms IS NULL, NULL,
     least(toFloat64(ifNull(queue_ms, 0)), if(${NO_AUDIO}, toFloat64(${WAIT}), toFloat64(${engineTime(served)}))))`;
 
-export const modelsUsed = (db: Connections, { fromMs, toMs }: TurnFilter): Promise<UsedModel[]> =>
+export const modelsUsed = (db: Connections, { fromMs, toMs, isSampled }: TurnFilter): Promise<UsedModel[]> =>
   db.rows(
     z.object({ stage: z.enum(PROVIDER_STAGES), model: z.string(), reportsQueue: z.coerce.boolean() }),
     sql`SELECT stage, model, max(isQueued) AS reportsQueue FROM (
           SELECT DISTINCT [${PROVIDER_STAGES.map((stage) => sql`toString(${modelOf(stage)})`)}] AS named,
             queue_ms IS NOT NULL AS isQueued
-          ${matchingTurns({ fromMs, toMs })} LIMIT ${MOST_MODELS}
+          ${matchingTurns({ fromMs, toMs, isSampled })} LIMIT ${MOST_MODELS}
         ) ARRAY JOIN named AS model, [${PROVIDER_STAGES}] AS stage GROUP BY stage, model`,
   );
 
@@ -146,7 +147,7 @@ export async function turnsByLoad(
   served: Served,
   ticks: Ticks,
   loads: readonly (number | null)[],
-  totalsMs: PerService,
+  { totalsMs, leftOut }: { totalsMs: PerService; leftOut: readonly TurnFilter[] },
 ): Promise<LoadLevel[]> {
   const distinct = [...new Set(loads)].filter((load) => load !== null).sort((a, b) => a - b);
   const numbers = new Map(distinct.map((load, index) => [load, index + 1]));
@@ -168,7 +169,7 @@ export async function turnsByLoad(
         SELECT [${loads.map((load) => numbers.get(load ?? NaN) ?? 0)}][${nearestTick(ticks)} + 1] AS place,
           ${spread(WAIT)} AS waitMs, ${spread(raw("queue_ms"))} AS queueMs,
           sum(${WAIT}) AS totalWaitMs, sum(inEngine) AS totalEngineMs, [${over}] AS overs
-        ${waits(served, sql`at_ms >= ${ticks.fromMs}`)} GROUP BY place ORDER BY place`,
+        ${waits(served, sql`at_ms >= ${ticks.fromMs}`, sql`NOT (${anyOf(leftOut.map(turnCondition))})`)} GROUP BY place ORDER BY place`,
   );
   return rows.flatMap(({ place, overs, ...row }) => {
     const load = distinct[place - 1];
@@ -188,6 +189,17 @@ export const slowestAgainstFaster = (slowFromMs: number, medianMs: number, total
   isSlow: sql`${WAIT} >= ${slowFromMs} AND ${WAIT} > ${ofOwnService(totalsMs)}`,
   isUsual: sql`${WAIT} <= ${medianMs}`,
 });
+
+/** The turns that "Why slow?" selects. Where most turns are over budget, the faster half is the yardstick. */
+export function contrastOf(
+  { fromMs, toMs, minMs, maxMs }: Pick<Question, "fromMs" | "toMs" | "minMs" | "maxMs">,
+  medianMs: number,
+  totalsMs: PerService,
+): Contrast {
+  if ((fromMs ?? toMs ?? minMs ?? maxMs) === undefined) return slowestAgainstFaster(medianMs + 1, medianMs, totalsMs);
+  const isSlow = sql`(${turnCondition({ fromMs, toMs, minWaitMs: minMs, maxWaitMs: maxMs })})`;
+  return { isSlow, isUsual: sql`NOT ${isSlow}` };
+}
 
 export interface SideOfTurns extends TurnsSide {
   turnsAtTick: Map<number, number>;

@@ -1,6 +1,7 @@
 import type { Connections } from "../../../db/clickhouse/connections";
 import { estimatesOf } from "../../../db/queries/analysis/comparison";
 import { likelyPairs } from "../../../db/queries/analysis/likely-pairs";
+import { sampledIfMany, weightOf } from "../../../db/queries/changes/sampling";
 import { extentOf } from "../../../db/turns/extent";
 import { rowsOf } from "../../../lib/analysis/comparison";
 import type { ANALYSIS_ROUTES } from "../../../lib/api/analysis-routes";
@@ -10,6 +11,9 @@ import { msOf } from "../../http/parameters";
 import type { ApiParts, HandlersOf } from "../../http/parts";
 import { budgetOfTurns } from "../budget/budgets";
 import { whySlow } from "./why-slow";
+
+/** A side with more is read from the stored sample. */
+const MOST_COMPARED = 500_000;
 
 type Sides = [baseline: TurnFilter, candidate: TurnFilter];
 
@@ -55,17 +59,24 @@ export const analysisHandlers = (parts: ApiParts): HandlersOf<typeof ANALYSIS_RO
       compareBy === undefined
         ? await periodSides(db, filter, msOf(baselineFrom), msOf(baselineTo))
         : valueSides(filter, compareBy, baselineValue, candidateValue);
+    const read = await Promise.all([
+      sampledIfMany(db, sides[0], MOST_COMPARED),
+      sampledIfMany(db, sides[1], MOST_COMPARED),
+    ]);
     const [baseline, candidate] = await Promise.all([
-      estimatesOf(db, sides[0], settings.prices),
-      estimatesOf(db, sides[1], settings.prices),
+      estimatesOf(db, read[0], settings.prices),
+      estimatesOf(db, read[1], settings.prices),
     ]);
     return {
       baseline: { from: timeOrNull(sides[0].fromMs), to: timeOrNull(sides[0].toMs), ...baseline.group },
       candidate: { from: timeOrNull(sides[1].fromMs), to: timeOrNull(sides[1].toMs), ...candidate.group },
       currency: settings.prices.currency,
+      sampledShare: 1 / Math.max(...read.map(weightOf)),
       rows: rowsOf(baseline.estimates, candidate.estimates),
     };
   },
 
-  likelyPairs: async (query) => ({ pairs: await likelyPairs(parts.db, filterFrom(query)) }),
+  likelyPairs: async (query) => ({
+    pairs: await likelyPairs(parts.db, await sampledIfMany(parts.db, filterFrom(query))),
+  }),
 });

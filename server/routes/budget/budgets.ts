@@ -11,7 +11,7 @@ import {
   type Budget,
   type BudgetSetting,
   type PerService,
-  type PresetName,
+  type BudgetChoice,
   type ServiceBudget,
 } from "../../../lib/budget/budget";
 import { serviceSettings } from "../../../lib/settings";
@@ -36,7 +36,7 @@ export interface Budgets {
 /** Read for each request, since another process may have stored an edit. */
 export async function loadBudgets(
   { db, settings }: Pick<ApiParts, "db" | "settings">,
-  preset?: PresetName,
+  preset?: BudgetChoice,
 ): Promise<Budgets> {
   const edited = await loadPreferences(db, TOPIC, budgetSettingSchema);
   const inFile = Object.keys(settings.services).filter((service) => serviceSettings(settings, service).budget);
@@ -79,14 +79,14 @@ export async function editBudget(
 export const budgetOfService = async (
   parts: ApiParts,
   service: string | undefined,
-  preset?: PresetName,
+  preset?: BudgetChoice,
 ): Promise<Budget> => (await loadBudgets(parts, preset)).of(service);
 
 /** The budget that the matching turns' services share, or the default one if theirs differ. */
 export async function budgetOfTurns(
   parts: ApiParts,
   filter: TurnFilter,
-  preset?: PresetName,
+  preset?: BudgetChoice,
 ): Promise<{ budget: Budget; budgetsDiffer: boolean; totalsMs: PerService }> {
   const budgets = await loadBudgets(parts, preset);
   const named = servicesIn(filter);

@@ -3,7 +3,7 @@ import type { ListFilter } from "../../../db/queries/lists/search";
 import { cursorAt, listTurns, servicesOf, turnTotals } from "../../../db/queries/lists/turns";
 import { formatCursor, type Cursor, type TurnOrder } from "../../../lib/api/filter";
 import type { LIST_ROUTES, ServiceBudget } from "../../../lib/api/list-routes";
-import type { PresetName } from "../../../lib/budget/budget";
+import type { BudgetChoice } from "../../../lib/budget/budget";
 import type { ConversationOrder, ListedConversation } from "../../../lib/lists/conversation";
 import { conversationColumns, turnColumns } from "../../../lib/lists/csv-columns";
 import type { Turn } from "../../../lib/turns/turn";
@@ -24,7 +24,7 @@ function checkOrder(cursor: Cursor | undefined, sort: string): void {
 export function listHandlers(parts: ApiParts): HandlersOf<typeof LIST_ROUTES> {
   const { db, settings } = parts;
 
-  const budgetsOf = (services: string[], preset: PresetName | undefined): Promise<ServiceBudget[]> =>
+  const budgetsOf = (services: string[], preset: BudgetChoice | undefined): Promise<ServiceBudget[]> =>
     Promise.all(
       [...new Set(services)].map(async (service) => ({
         service,
@@ -32,7 +32,7 @@ export function listHandlers(parts: ApiParts): HandlersOf<typeof LIST_ROUTES> {
       })),
     );
 
-  const aboutPage = async (next: Cursor | undefined, services: string[], preset: PresetName | undefined) => ({
+  const aboutPage = async (next: Cursor | undefined, services: string[], preset: BudgetChoice | undefined) => ({
     nextCursor: next ? formatCursor(next) : null,
     budgets: await budgetsOf(services, preset),
     ownDimensions: Object.keys(settings.dimensions),

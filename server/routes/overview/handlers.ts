@@ -6,22 +6,28 @@ import { sum } from "../../../lib/base/collections";
 import { spreadOf } from "../../../lib/base/percentile";
 import { withEmptyBuckets } from "../../../lib/base/series";
 import { TIER_LIMITS_MS } from "../../../lib/budget/budget";
+import type { Diagnosis } from "../../../lib/changes/current";
 import { countCoverage } from "../../../lib/overview/coverage";
 import { BAND_STARTS_MS } from "../../../lib/overview/heatmap";
 import { bucketsOf } from "../../http/buckets";
 import type { ApiParts, HandlersOf } from "../../http/parts";
+import { SharedReplies } from "../../http/shared-replies";
 import { editBudget, loadBudgets } from "../budget/budgets";
 import { whatIsWrongNow } from "./now";
 import { overviewOf, periodBefore, trafficOf } from "./periods";
 
 const NO_TURNS = { turns: 0, coverage: countCoverage([]), latencyMs: spreadOf([]), overBudget: 0, unanswered: 0 };
 
-export const overviewHandlers = (parts: ApiParts, { db } = parts): HandlersOf<typeof OVERVIEW_ROUTES> => ({
+export const overviewHandlers = (
+  parts: ApiParts,
+  { db } = parts,
+  diagnoses = new SharedReplies<Diagnosis | null>(),
+): HandlersOf<typeof OVERVIEW_ROUTES> => ({
   overview: ({ budget, ...query }) => overviewOf(parts, filterFrom(query), budget),
 
   periodBefore: ({ budget, ...query }) => periodBefore(parts, filterFrom(query), budget),
 
-  now: ({ budget, ...query }) => whatIsWrongNow(parts, filterFrom(query), budget),
+  now: ({ budget, ...query }) => whatIsWrongNow(parts, diagnoses, filterFrom(query), budget),
 
   traffic: (query) => trafficOf(parts, filterFrom(query)),
 

@@ -2,18 +2,35 @@ import { lastHeard, recentByService, trafficBefore } from "../../../db/queries/o
 import { loadSkews } from "../../../db/spans/clock-skews";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { greatest } from "../../../lib/base/collections";
-import type { PresetName } from "../../../lib/budget/budget";
-import { judgeNow, LEAST_SILENCE_MS, NOW_MS, REMEMBERED_MS, type Now } from "../../../lib/overview/now";
+import type { BudgetChoice } from "../../../lib/budget/budget";
+import type { Diagnosis } from "../../../lib/changes/current";
+import {
+  judgeNow,
+  LEAST_SILENCE_MS,
+  NOW_MS,
+  REMEMBERED_MS,
+  USUAL_MS,
+  type Finding,
+  type Now,
+} from "../../../lib/overview/now";
 import type { ApiParts } from "../../http/parts";
+import type { SharedReplies } from "../../http/shared-replies";
 import { loadBudgets } from "../budget/budgets";
+import { diagnoseIndicator } from "../changes/diagnosis";
 import { engineToBlame } from "../queueing/cause";
 
 /** A sender's clock may run a little fast. A turn further ahead must not keep a dead service looking alive. */
 const CLOCK_SKEW_MS = 60_000;
 const LEAST_QUEUE = 2;
+const HAVE_CAUSES: Finding["kind"][] = ["outage", "failing", "slow", "unanswered", "errors"];
 
 /** Only the dimensions count: a filter such as outcome=clean would make any service look healthy. */
-export async function whatIsWrongNow(parts: ApiParts, { dimensions }: TurnFilter, preset?: PresetName): Promise<Now> {
+export async function whatIsWrongNow(
+  parts: ApiParts,
+  diagnoses: SharedReplies<Diagnosis | null>,
+  { dimensions }: TurnFilter,
+  preset?: BudgetChoice,
+): Promise<Now> {
   const [{ db }, nowMs] = [parts, Date.now()];
   const since = (agoMs: number): TurnFilter => ({ dimensions, fromMs: nowMs - agoMs, toMs: nowMs + CLOCK_SKEW_MS });
   const [budgets, heard] = await Promise.all([loadBudgets(parts, preset), lastHeard(db, since(REMEMBERED_MS))]);
@@ -28,11 +45,26 @@ export async function whatIsWrongNow(parts: ApiParts, { dimensions }: TurnFilter
   const lastMs = greatest([...heard.values()]);
   const evidence = { nowMs, lastMs, recent, silences, budgetOf: (service: string) => budgets.of(service) };
   const now = judgeNow(evidence);
-  // This is asked every second, so the engines are looked into only for the slowest service, and only if one queues.
-  const { service } = now.findings.find(({ kind }) => kind === "slow") ?? {};
+  // This is asked every second, so only the service in the worst trouble is looked into.
+  const { service, budgetMs = 0 } = now.findings.find(({ kind }) => HAVE_CAUSES.includes(kind)) ?? {};
   if (service === undefined) return now;
   const others = dimensions?.filter(([name]) => name !== "service") ?? [];
   const its: TurnFilter = { ...since(NOW_MS), dimensions: [...others, ["service", [service]]] };
-  const engine = await engineToBlame(parts, its, {}, budgets, ({ mostWaiting }) => (mostWaiting ?? 0) >= LEAST_QUEUE);
-  return engine ? judgeNow({ ...evidence, engines: new Map([[service, engine]]) }) : now;
+  const isSlow = now.findings.some((one) => one.kind === "slow" && one.service === service);
+  const [engine, diagnosis] = await Promise.all([
+    isSlow ? engineToBlame(parts, its, {}, budgets, ({ mostWaiting }) => (mostWaiting ?? 0) >= LEAST_QUEUE) : null,
+    diagnoses.get("now", JSON.stringify([its.dimensions, budgetMs]), () =>
+      diagnoseIndicator(
+        db,
+        { type: "latency", thresholdMs: budgetMs },
+        { ...its, fromMs: nowMs - USUAL_MS },
+        { budget: budgets.of(service) },
+      ),
+    ),
+  ]);
+  return judgeNow({
+    ...evidence,
+    engines: new Map(engine ? [[service, engine]] : []),
+    diagnoses: new Map([[service, diagnosis]]),
+  });
 }

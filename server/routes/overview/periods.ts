@@ -4,7 +4,7 @@ import type { TurnFilter } from "../../../lib/api/filter";
 import type { ReplyOf } from "../../../lib/api/routes";
 import { spreadOf } from "../../../lib/base/percentile";
 import { suggestedPresetFor } from "../../../lib/budget/breakdown";
-import type { PresetName } from "../../../lib/budget/budget";
+import type { BudgetChoice } from "../../../lib/budget/budget";
 import { bucketRate, ratePerSecond } from "../../../lib/overview/periods";
 import { serviceSettings, weightsOf } from "../../../lib/settings";
 import { bucketsOf } from "../../http/buckets";
@@ -24,7 +24,7 @@ async function startOf({ db }: ApiParts, filter: TurnFilter, firstMs: number | n
 export async function overviewOf(
   parts: ApiParts,
   filter: TurnFilter,
-  preset?: PresetName,
+  preset?: BudgetChoice,
 ): Promise<ReplyOf<"overview">> {
   const { db, settings } = parts;
   const [budgets, weights, toMs] = [await loadBudgets(parts, preset), weightsOf(settings), endOf(filter)];
@@ -54,7 +54,7 @@ export async function overviewOf(
 export async function periodBefore(
   parts: ApiParts,
   filter: TurnFilter,
-  preset?: PresetName,
+  preset?: BudgetChoice,
 ): Promise<ReplyOf<"periodBefore">> {
   const toMs = filter.fromMs;
   if (toMs === undefined || toMs >= endOf(filter)) return { period: null, missing: "no_start" };

@@ -2,6 +2,7 @@ import type { Connections } from "../../../db/clickhouse/connections";
 import { turnsByLoad, type Served } from "../../../db/queries/queueing/turns";
 import { sum } from "../../../lib/base/collections";
 import type { PerService } from "../../../lib/budget/budget";
+import type { Change } from "../../../lib/changes/change";
 import {
   headroomOf,
   levelOf,
@@ -10,7 +11,9 @@ import {
   type Capacity,
   type LoadLevel,
 } from "../../../lib/queueing/capacity";
+import { otherTrouble, turnsOfChange } from "../../../lib/queueing/other-trouble";
 import { timeOfTick, type PoolAtTick, type Ticks } from "../../../lib/queueing/ticks";
+import { engineStages } from "../../../lib/queueing/verdict";
 
 /** With this many turns at known replica counts, those from before the engine was scraped are not missed. */
 const PLENTY_OF_TURNS = 1000;
@@ -31,6 +34,7 @@ interface Traffic {
   isLinked: boolean;
   totalsMs: PerService;
   budgetMs: number | null;
+  changes: readonly Change[];
 }
 
 function readyAtTicks({ calls, pool }: Loads): (number | null)[] {
@@ -54,13 +58,17 @@ export async function capacityOf(db: Connections, traffic: Traffic): Promise<Cap
   const { served, whole, lastDay, isLinked, totalsMs, budgetMs } = traffic;
   const { ticks, calls, pool } = whole;
   const perReplica = readyAtTicks(whole).map((ready, tick) => (ready === null ? null : (calls[tick] ?? 0) / ready));
+  const stages = engineStages(served.stages);
+  const isScraped = isLinked && perReplica.filter((load) => load !== null).length >= ticks.count / 2;
+  const changesLeftOut = otherTrouble(traffic.changes, ticks, isScraped ? perReplica : calls, stages);
+  const leftOut = changesLeftOut.map((change) => turnsOfChange(change, stages));
   const byLoad = (loads: readonly (number | null)[]): Promise<LoadLevel[]> =>
     turnsByLoad(
       db,
       served,
       ticks,
       loads.map((load) => (load === null ? null : levelOf(load))),
-      totalsMs,
+      { totalsMs, leftOut },
     );
   const turnsIn = (levels: LoadLevel[]): number => sum(levels.map(({ waitMs }) => waitMs.count));
 
@@ -75,7 +83,8 @@ export async function capacityOf(db: Connections, traffic: Traffic): Promise<Cap
     ...{ ...limit, budgetMs, isPerReplica, peak },
     countedEveryMs: ticks.stepMs,
     turns: turnsIn(levels),
-    turnsLeftOut: isPerReplica ? Math.max(traffic.turns - turnsIn(levels), 0) : 0,
+    turnsLeftOut: isPerReplica || leftOut.length > 0 ? Math.max(traffic.turns - turnsIn(levels), 0) : 0,
+    changesLeftOut,
     levels: levels.map(({ load, waitMs, queueMs }) => ({ load, waitMs, queueMs })),
     headroom: headroomOf(peak, limit),
     looser: isMissed ? looserLimit(levels, budgetMs ?? 0) : null,

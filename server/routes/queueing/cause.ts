@@ -1,6 +1,7 @@
-import { contrastOf } from "../../../db/queries/analysis/why-slow";
+import { sampledIfMany } from "../../../db/queries/changes/sampling";
 import { poolAtTicks, poolsSeen } from "../../../db/queries/queueing/pools";
 import {
+  contrastOf,
   modelsUsed,
   outlineOf,
   sidesOf,
@@ -74,19 +75,19 @@ export async function engineToBlame(
   const seen = await poolsSeen(parts.db, filter);
   const suspects = seen.filter(isSuspect).map(({ name }) => name);
   if (suspects.length === 0) return null;
-  const servings = (await servingsIn(parts, filter, seen)).filter(
+  const read = await sampledIfMany(parts.db, filter);
+  const servings = (await servingsIn(parts, read, seen)).filter(
     (one) =>
       one.link !== "unknown" && mayServe(one, servicesIn(filter)) && one.pools.some((name) => suspects.includes(name)),
   );
   const verdicts: Verdict[] = [];
   for (const serving of servings.slice(0, MOST_SUSPECTS)) {
-    const served = servedBy(serving, filter);
+    const served = servedBy(serving, read);
     const { firstMs, lastMs, waitMs } = await outlineOf(parts.db, served);
     if (firstMs === null || lastMs === null) continue;
     const ticks = ticksOver(firstMs, lastMs);
     const pool = await poolAtTicks(parts.db, narrowed(serving, filter), ticks);
-    const question = { ...selection, budget: budgets.of(undefined), totalsMs: budgets.totalsMs };
-    const contrast = contrastOf(question, waitMs.p50 ?? 0);
+    const contrast = contrastOf(selection, waitMs.p50 ?? 0, budgets.totalsMs);
     verdicts.push(await verdictOf(parts, { serving, served, ticks, pool, contrast, budgets }));
   }
   return verdicts.filter(({ pools }) => pools.length > 0).sort((a, b) => b.slow.turns - a.slow.turns)[0] ?? null;

@@ -1,4 +1,5 @@
 import { newestEngines } from "../../../db/engines/samples";
+import { sampledIfMany, weightOf } from "../../../db/queries/changes/sampling";
 import { poolAtTicks, poolsSeen, replicasAt } from "../../../db/queries/queueing/pools";
 import {
   callsAtTicks,
@@ -13,13 +14,14 @@ import type { ReplyOf } from "../../../lib/api/routes";
 import { greatest, least } from "../../../lib/base/collections";
 import { DAY_MS } from "../../../lib/base/duration";
 import { bucketWidthMs } from "../../../lib/base/series";
-import type { PresetName } from "../../../lib/budget/budget";
+import type { BudgetChoice } from "../../../lib/budget/budget";
 import { replicasFor } from "../../../lib/queueing/capacity";
 import { mayServe, type Serving } from "../../../lib/queueing/pools";
 import { ticksOver, type Ticks } from "../../../lib/queueing/ticks";
 import { weightsOf } from "../../../lib/settings";
 import type { ApiParts } from "../../http/parts";
 import { loadBudgets } from "../budget/budgets";
+import { readHistory } from "../changes/history";
 import { capacityOf, type Loads } from "./capacity";
 import { narrowed, servedBy, servingsIn, verdictOf } from "./cause";
 import { queuePoints } from "./series";
@@ -29,8 +31,13 @@ const JUDGED_TURNS = 50;
 /** The axis has about this many buckets, and each should hold a sample. */
 const BUCKETS = 60;
 
+/** With more turns, the stored sample is read. */
+const MOST_READ = 1_000_000;
+/** Trouble that would move a breaking point shows in this many. */
+const MOST_SEARCHED = 30_000;
+
 interface Choices {
-  budget?: PresetName;
+  budget?: BudgetChoice;
   budgetMs?: number;
   engine?: string;
   calls?: number;
@@ -44,12 +51,16 @@ function chosen(servings: Serving[], filter: TurnFilter, engine: string | undefi
 
 export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: Choices): Promise<ReplyOf<"queueing">> {
   const [{ db, settings }, nowMs] = [parts, Date.now()];
-  const [stored, seen] = await Promise.all([loadBudgets(parts, choices.budget), poolsSeen(db, filter)]);
+  const [stored, seen, read] = await Promise.all([
+    loadBudgets(parts, choices.budget),
+    poolsSeen(db, filter),
+    sampledIfMany(db, filter, MOST_READ),
+  ]);
   const totalsMs = choices.budgetMs === undefined ? stored.totalsMs : { own: new Map(), otherwise: choices.budgetMs };
-  const servings = await servingsIn(parts, filter, seen);
+  const servings = await servingsIn(parts, read, seen);
   const choice = chosen(servings, filter, choices.engine);
   const serving = choice && narrowed(choice, filter);
-  const served = servedBy(serving, filter);
+  const served = servedBy(serving, read);
   const { firstMs, lastMs, services, waitMs, noAudioTurns } = await outlineOf(db, served);
 
   // With no engine that queues, the GPUs are still worth showing.
@@ -59,11 +70,11 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
     gpuPools: seen.filter(({ kind }) => kind === "dcgm").map(({ name }) => name),
   };
   const shown = seen.filter(({ name }) => pools.pools.includes(name) || pools.gpuPools.includes(name));
-  const inRange = (ms: number): number => Math.max(ms, filter.fromMs ?? ms);
-  const fromMs = firstMs ?? least(shown.map((one) => inRange(one.firstMs)));
+  const clipped = (ms: number): number => Math.max(ms, filter.fromMs ?? ms);
+  const fromMs = firstMs ?? least(shown.map((one) => clipped(one.firstMs)));
   // Turns may stop because their engine did, so a range's charts run on for as long as it was read.
   const runsOn = lastMs === null || filter.fromMs !== undefined || filter.toMs !== undefined;
-  const endMs = greatest([lastMs, ...(runsOn ? shown.map((one) => inRange(one.lastMs)) : [])]) ?? nowMs;
+  const endMs = greatest([lastMs, ...(runsOn ? shown.map((one) => clipped(one.lastMs)) : [])]) ?? nowMs;
   const ticks = ticksOver(fromMs ?? endMs, endMs);
   const intervalOf = (names: string[]): number | null =>
     greatest(shown.filter(({ name }) => names.includes(name)).map((one) => one.intervalMs));
@@ -82,8 +93,9 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   // Turns are judged on ticks of their own where those are finer, and a long range's are too far apart to catch a peak.
   const turnTicks = ticksOver(ticks.fromMs, lastMs ?? endMs);
   const isLong = lastMs !== null && lastMs - ticks.fromMs > DAY_MS;
+  const ofServices: TurnFilter["dimensions"] = services.length > 0 ? [["service", services]] : [];
   const rangeEndMs = Math.min(filter.toMs ?? Infinity, nowMs);
-  const [drawn, finer, lastDay, slowFromMs, slowest, replicas, engines] = await Promise.all([
+  const [drawn, finer, lastDay, slowFromMs, slowest, replicas, engines, { inRange }] = await Promise.all([
     loadsAt(ticks),
     turnTicks.stepMs < ticks.stepMs ? loadsAt(turnTicks) : null,
     isLong ? loadsAt(ticksOver(lastMs - DAY_MS, lastMs)) : null,
@@ -91,6 +103,11 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
     queueingOfSlowest(db, served, waitMs.p99 ?? 0),
     seen.length > 0 ? replicasAt(db, filter, rangeEndMs) : [],
     settings.engines.length > 0 ? newestEngines(db, settings, rangeEndMs, filter.toMs) : [],
+    readHistory(
+      db,
+      { ...filter, dimensions: [...(filter.dimensions ?? []), ...ofServices] },
+      { mostTurns: MOST_SEARCHED },
+    ),
   ]);
   const whole = finer ?? drawn;
   const contrast = slowestAgainstFaster(slowFromMs, waitMs.p50 ?? 0, totalsMs);
@@ -98,16 +115,33 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   const traffic = { served, whole, lastDay: lastDay ?? whole, isLinked: serving?.link !== "unknown" };
   const [verdict, capacity, points] = await Promise.all([
     verdictOf(parts, { serving, served, ...whole, contrast, budgets: { ...stored, totalsMs } }),
-    capacityOf(db, { ...traffic, turns: waitMs.count, totalsMs, budgetMs }),
+    capacityOf(db, {
+      ...traffic,
+      turns: waitMs.count,
+      totalsMs,
+      budgetMs,
+      changes: inRange.map(({ change }) => change),
+    }),
     fromMs === null ? [] : queuePoints(db, { served, pools, gpuIntervalMs, ...drawn }, endMs, bucketMs),
   ]);
   const emptyPools = engines.filter(({ scaledToZero }) => scaledToZero).map(({ name }) => name);
   const accountedFor = [...emptyPools, ...replicas.filter(({ state }) => state !== "gone").map((one) => one.pool)];
-  return {
+  return scaledUp(weightOf(read), {
     ...{ serving, servings, verdict, capacity, bucketMs, points, replicas, noAudioTurns, emptyPools },
     simulated: seen.some(({ simulated }) => simulated),
     slowest: { ...slowest, fromMs: waitMs.p99 },
     replicasNeeded: choices.calls === undefined ? null : replicasFor(choices.calls, capacity),
     silentPools: settings.engines.map(({ name }) => name).filter((name) => !accountedFor.includes(name)),
-  };
+  });
+}
+
+/** From the counts of a sample to those of all turns. */
+function scaledUp(weight: number, reply: Omit<ReplyOf<"queueing">, "sampledShare">): ReplyOf<"queueing"> {
+  const { verdict, slowest, capacity, points } = reply;
+  for (const counted of [verdict.slow, verdict.usual, slowest, capacity]) counted.turns *= weight;
+  for (const { waitMs, queueMs } of [...points, ...capacity.levels])
+    for (const spread of [waitMs, queueMs]) spread.count *= weight;
+  slowest.reporting *= weight;
+  capacity.turnsLeftOut *= weight;
+  return { ...reply, noAudioTurns: weight * reply.noAudioTurns, sampledShare: 1 / weight };
 }

@@ -1,0 +1,75 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { Change } from "../../lib/changes/change";
+import { causesLabel, changeTitle } from "../../lib/changes/wording";
+import { serviceLabel } from "../../lib/overview/now";
+import { useView } from "../hooks/use-view";
+import styles from "./changes.module.css";
+import { timesOf, whyLink } from "./links";
+
+const MOST_LANES = 4;
+/** The share of the width that a label takes. */
+const LABEL_SHARE = 0.11;
+
+interface StripProps {
+  /** Largest first. */
+  changes: Change[];
+  fromMs: number;
+  toMs: number;
+}
+
+/** Each change as a bar on a chart's time axis. Those that find no room are left to the list. */
+export function ChangeStrip({ changes, fromMs, toMs }: StripProps): ReactNode {
+  const view = useView();
+  const shareAt = (ms: number): number => Math.min(Math.max((ms - fromMs) / (toMs - fromMs), 0), 1);
+  const lanes: { change: Change; left: number; right: number; taken: [number, number] }[][] = [];
+  for (const change of changes) {
+    const [left, right] = [shareAt(Date.parse(change.from)), change.to === null ? 1 : shareAt(Date.parse(change.to))];
+    const start = Math.min(left, 1 - LABEL_SHARE);
+    const taken: [number, number] = [start, Math.max(right, start + LABEL_SHARE)];
+    const free = lanes.find((lane) => lane.every((other) => other.taken[1] <= taken[0] || other.taken[0] >= taken[1]));
+    if (free) free.push({ change, left, right, taken });
+    else if (lanes.length < MOST_LANES) lanes.push([{ change, left, right, taken }]);
+  }
+  if (lanes.length === 0) return null;
+  const leftOut = changes.length - lanes.flat().length;
+  return (
+    <nav aria-label="Changes" className={styles.strip}>
+      {lanes.map((lane, place) => (
+        <div key={place}>
+          {lane.map(({ change, left, right, taken: [start, end] }) => {
+            const about = [
+              changeTitle(change),
+              serviceLabel(change.service),
+              causesLabel(change.causes),
+              timesOf(change, view.timeZone).join(" "),
+            ];
+            return (
+              <Link
+                key={about.join()}
+                href={whyLink(view, change)}
+                prefetch={false}
+                title={about.filter(Boolean).join(" · ")}
+                className={change.kind === "faster" ? styles.faster : undefined}
+                style={{ left: `${100 * start}%`, width: `${100 * (end - start)}%` }}
+              >
+                <i
+                  style={{
+                    marginLeft: `${(100 * (left - start)) / (end - start)}%`,
+                    width: `${(100 * (right - left)) / (end - start)}%`,
+                  }}
+                />
+                <span style={{ textAlign: left > start ? "right" : undefined }}>{changeTitle(change)}</span>
+              </Link>
+            );
+          })}
+        </div>
+      ))}
+      {leftOut > 0 && (
+        <Link href={view.link("/why/")} prefetch={false}>
+          And {leftOut} more
+        </Link>
+      )}
+    </nav>
+  );
+}

@@ -1,0 +1,44 @@
+import { countOf, listOf, STAGE_LABELS } from "../base/wording";
+import type { Change } from "../changes/change";
+import { whatHappened } from "../changes/wording";
+import type { Provider } from "./providers";
+
+export const providerLabel = ({ provider, model }: Pick<Provider, "provider" | "model">): string =>
+  [provider, model].filter(Boolean).join(" · ") || "Unnamed";
+
+const troublesOf = ({ changes }: Provider): Change[] => changes.filter(({ kind }) => kind !== "faster");
+
+export function standingOf(provider: Provider): { label: string; isBad: boolean } {
+  const troubles = troublesOf(provider);
+  const lasting = troubles.find(({ to }) => to === null);
+  if (lasting)
+    return {
+      label: lasting.kind === "slower" ? "Slower" : lasting.kind === "failing" ? "Failing" : "Queueing",
+      isBad: true,
+    };
+  return { label: troubles.length > 0 ? "Had trouble" : "No change", isBad: false };
+}
+
+/** The answer in a sentence, then what backs it. */
+export function providerSentences(providers: readonly Provider[]): string[] {
+  const nameOf = (one: Provider): string =>
+    `${one.provider ?? one.model ?? "An unnamed provider"} (${STAGE_LABELS[one.stage]})`;
+  const namesOf = (some: Provider[]): string[] => [...new Set(some.map(nameOf))];
+  const troubled = providers.filter((one) => troublesOf(one).length > 0);
+  const now = troubled.filter((one) => standingOf(one).isBad);
+  const past = namesOf(troubled).filter((name) => !namesOf(now).includes(name));
+  const [first] = now.length > 0 ? now : troubled;
+  const [change] = first ? troublesOf(first).sort((a, b) => Number(a.to !== null) - Number(b.to !== null)) : [];
+  if (!change) {
+    const errors = providers.reduce((total, one) => total + one.errors, 0);
+    return [
+      "No provider got worse in this range.",
+      ...(errors > 0 ? [`${countOf(errors, "turn")} had a failed request.`] : []),
+    ];
+  }
+  const earlier = past.length > 0 ? [`${listOf(past)} had trouble in this range, which is over.`] : [];
+  const names = namesOf(now);
+  return now.length > 0
+    ? [`${listOf(names)} ${names.length > 1 ? "are" : "is"} worse than usual.`, whatHappened(change), ...earlier]
+    : [...earlier, whatHappened(change)];
+}
