@@ -18,12 +18,20 @@ interface StripProps {
   toMs: number;
 }
 
+/** One incident can show in several services. */
+const isSameIncident = (a: Change, b: Change): boolean =>
+  changeTitle(a) === changeTitle(b) &&
+  causesLabel(a.causes) === causesLabel(b.causes) &&
+  (b.to === null || a.from < b.to) &&
+  (a.to === null || b.from < a.to);
+
 /** Each change as a bar on a chart's time axis. Those that find no room are left to the list. */
 export function ChangeStrip({ changes, fromMs, toMs }: StripProps): ReactNode {
   const view = useView();
   const shareAt = (ms: number): number => Math.min(Math.max((ms - fromMs) / (toMs - fromMs), 0), 1);
   const lanes: { change: Change; left: number; right: number; taken: [number, number] }[][] = [];
-  for (const change of changes) {
+  const distinct = changes.filter((one, place) => !changes.slice(0, place).some((other) => isSameIncident(one, other)));
+  for (const change of distinct) {
     const [left, right] = [shareAt(Date.parse(change.from)), change.to === null ? 1 : shareAt(Date.parse(change.to))];
     const start = Math.min(left, 1 - LABEL_SHARE);
     const taken: [number, number] = [start, Math.max(right, start + LABEL_SHARE)];
@@ -32,7 +40,7 @@ export function ChangeStrip({ changes, fromMs, toMs }: StripProps): ReactNode {
     else if (lanes.length < MOST_LANES) lanes.push([{ change, left, right, taken }]);
   }
   if (lanes.length === 0) return null;
-  const leftOut = changes.length - lanes.flat().length;
+  const leftOut = distinct.length - lanes.flat().length;
   return (
     <nav aria-label="Changes" className={styles.strip}>
       {lanes.map((lane, place) => (

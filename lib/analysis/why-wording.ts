@@ -1,5 +1,6 @@
 import { countOf, formatMs, STAGE_LABELS, stageLabel, stagePlace } from "../base/wording";
 import { causesLabel, changeSentences, NO_CAUSE } from "../changes/wording";
+import { serviceLabel } from "../overview/now";
 import { poolLabel } from "../queueing/pools";
 import type { Verdict } from "../queueing/verdict";
 import { causeClause, engineSentences, requestsWaiting } from "../queueing/verdict-wording";
@@ -93,7 +94,7 @@ function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
     const lead = `${countOf(more.length + 1, "change")} made ${selection === "over_budget" ? "turns in this range" : "these turns"} worse.`;
     return [
       lead,
-      `The largest: ${first.replace(/^The /, "the ")}`,
+      `The largest is in ${serviceLabel(change.service)}.`, first,
       ...backing,
       ...(selection === "over_budget" ? [] : said),
     ];
@@ -122,6 +123,8 @@ function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
 /** The answer in a sentence, then what backs it. `engine` is the verdict on one that is to blame. */
 export function whySentences(why: WhySlow, engine: Verdict | null = null): string[] {
   const { noAudioTurns, stuckStage, failedTurns, fallbackFrom } = why.selected;
+  // Beside a list of changes, these would read as a part of the first.
+  if (why.changes.length > 1) return findingSentences(why, engine);
   const fallback = fallbackFrom ? `, and most fell back from “${fallbackFrom}”` : "";
   const stuck = stuckStage ? `, most often while waiting for ${STAGE_LABELS[stuckStage]}` : "";
   return [

@@ -7,7 +7,7 @@ import type { Change, ChangeFigures } from "./change";
 import type { Episode } from "./episodes";
 import { countHits, passing, shareOf } from "./exceedance";
 import { blamedStage, isFailure, meanOf, quantile, reporting, sortedValues, stageSignal } from "./signal";
-import { abandonedStageAt, alongside, commonest, dimensionReader, placeOf, thinEvenly } from "./turn-table";
+import { abandonedStageAt, alongside, commonest, dimensionReader, hasFlag, having, placeOf, thinEvenly } from "./turn-table";
 import { timeAt, type Column, type Rows, type TurnTable } from "./turn-table";
 
 export interface Found {
@@ -104,8 +104,12 @@ export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, 
   const loadRatio = blame || kind === "faster" ? 1 : loadRatioOf(table, ofService, during);
   const provider = blame ? null : providerOf(episode, stage);
   const turns = scaledTurns(table, during);
-  const timesMs = signal.stage ? values : table.waitMs;
-  const usualMs = meanOf(timesMs, reporting(timesMs, thinEvenly(usual, MOST_TURNS))) || 0;
+  const usualOf = (column: Column): number => meanOf(column, reporting(column, thinEvenly(usual, MOST_TURNS))) || 0;
+  const usualMs = { stage: usualOf(values), wait: usualOf(table.waitMs) };
+  // A turn that never got its answer has no stage's time, and may be the worst of the change.
+  const silent = alongside(signal.stage && threshold.sign > 0 ? ofService : [], during)
+    .filter((row) => values[row] === null && hasFlag(table, row, "noAudio") && (abandonedStageAt(table, row) ?? stage) === stage)
+    .filter(having(table, blame?.values ?? []));
   const typical = thinEvenly(hits, 1000).toSorted((a, b) => (values[a] ?? 0) - (values[b] ?? 0));
   return {
     change: {
@@ -121,13 +125,16 @@ export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, 
       moved: isMiddle ? "middle" : "tail",
       calls: scaledCalls(table, isMiddle ? during : hits),
       meanShiftMs: Math.round(shiftMs),
-      loadRatio: loadRatio >= LOAD_RATIO[isQueueing ? "withQueue" : "sudden"] ? Math.round(10 * loadRatio) / 10 : null,
+      loadRatio: loadRatio >= LOAD_RATIO[isQueueing ? "withQueue" : "sudden"] ? Number(loadRatio.toPrecision(2)) : null,
       during: now,
       usual: before,
       exampleTurnId: null,
     },
-    rows: during,
-    excessMs: (row) => (signal.stage || isHit(row) ? (timesMs[row] ?? usualMs) - usualMs : 0),
+    rows: silent.length > 0 ? [...during, ...silent].sort((a, b) => a - b) : during,
+    excessMs(row) {
+      if (signal.stage && values[row] !== null) return (values[row] ?? 0) - usualMs.stage;
+      return isFailure(table, row) ? (table.waitMs[row] ?? usualMs.wait) - usualMs.wait : 0;
+    },
     usual,
     exampleRow: typical[typical.length >> 1] ?? during[0] ?? 0,
     impactMs: turns * (kind === "failing" ? affectedShare * FAILURE_MS : Math.abs(shiftMs)),

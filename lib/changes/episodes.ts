@@ -176,12 +176,15 @@ const haveSameCause = (a: Blame | null, b: Blame | null): boolean =>
   a?.values.length === b?.values.length &&
   (a?.values ?? []).every((value) => b?.values.some((other) => isSameValue(value, other)));
 
+const isBrief = ({ signal: { table }, during }: Episode): boolean =>
+  timeAt(table, during.at(-1)) - timeAt(table, during[0]) < 3 * HOUR_MS;
+
 /** An episode has its own ups and downs, which are no further changes. */
 function isPartOf(inner: Episode, outer: Episode): boolean {
   if (inner.blame && !haveSameCause(inner.blame, outer.blame)) return inner.threshold.sign < 0 && !outer.lasts;
   if (outer.isGradual && (inner.isGradual || inner.during.at(-1) === outer.during.at(-1))) return true;
   if (outer.isRoutine || outer.lasts || outer.threshold.sign < 0) return false;
-  return inner.threshold.sign < 0 || 4 * inner.during.length > outer.during.length;
+  return inner.threshold.sign < 0 || isBrief(outer) || 4 * inner.during.length > outer.during.length;
 }
 
 async function search(first: Search, depth: number): Promise<Episode[]> {
@@ -199,7 +202,7 @@ async function search(first: Search, depth: number): Promise<Episode[]> {
       if (!episode) continue;
       const isPart = within !== null && isPartOf(episode, within);
       episode.isRoutine ||= isPart;
-      const inside = { ...first, rows: episode.during, peers: alongside(peers, episode.during), within: episode };
+      const inside = { ...first, rows: episode.during, peers: alongside(peers, episode.during), within: isPart ? within : episode };
       episodes.push(episode, ...(depth < MOST_DEPTH ? await search(inside, depth + (isPart ? 2 : 1)) : []));
       const left = without(table, rows, episode.during);
       [rows, peers] = [left, peers === rows ? left : without(table, peers, episode.during)];

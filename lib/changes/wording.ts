@@ -7,10 +7,9 @@ export const NO_CAUSE = "No version, region, model or other dimension stands out
 export const valueLabel = ({ name, value }: DimensionValue): string => conditionLabel(name, [value]);
 export const causesLabel = (causes: readonly DimensionValue[]): string => causes.map(valueLabel).join(" with ");
 
-/** As in "Slower in TTS". */
+/** As in "TTS slower". */
 export function changeTitle({ kind, stage }: Pick<Change, "kind" | "stage">): string {
-  const word = { slower: "Slower", queueing: "Queueing", failing: "Failing", faster: "Faster" }[kind];
-  return stage === null ? word : `${word} in ${stage === "other" ? "no reported stage" : STAGE_LABELS[stage]}`;
+  return `${stage === null ? "Turns" : stage === "other" ? "Unreported time" : STAGE_LABELS[stage]} ${kind}`;
 }
 
 /** The figure that shows it best, during the change and usually. */

@@ -2,10 +2,11 @@
 //
 // A ramp leaves a few dozen turns at each load, far too few for a P99 of each. So one curve is fitted to them all:
 //
-//   share over budget = base + (1 - base) × logistic(steepness × (load / onset - 1) + logit(1%))
+//   odds that load puts a turn over budget = 1/99 × ((load - start) / (onset - start))^power
 //
-// `base` is what goes over at any load, and `onset` is where load adds 1% of its own. Each curve of a grid is
-// weighed by how likely it makes the counts, and the answer is the weighted median of where they cross 1%.
+// Load adds nothing up to `start`, and 1% at `onset`. A late start is a cliff, and an early one a slow rise. `base` is
+// what goes over at any load. Each curve of a grid is weighed by how likely it makes the counts, with no shape
+// preferred, and the answer is the weighted median of where they cross 1%.
 import { sum } from "../base/collections";
 
 export interface LoadCount {
@@ -29,12 +30,14 @@ const FEWEST_FITTED_TURNS = 50;
 const EVIDENCE_PER_TURN = 0.5;
 /** Before any data, half the weight is on a service that never misses when idle. */
 const BASES = [0, 0.002, 0.006, 0.015, 0.04, 0.15, 0.5, 0.9];
-const STEEPNESSES = [1.5, 2.2, 3.3, 5, 7.5, 11, 17, 25, 50];
-/** Log-normal, around what fixed loads on the simulator show. It matters only while there are few turns. */
-const USUAL_STEEPNESS = { median: 6, spread: 0.6 };
+/** Where a curve starts, as a share of its onset. */
+const STARTS = [0, 0.4, 0.65, 0.8, 0.9, 0.97];
+const SHAPES = STARTS.flatMap((start) => [1, 2, 3, 5, 8].map((power) => ({ start, power }))).filter(
+  ({ start, power }) => start > 0 || power > 1,
+);
 const ONSETS = 60;
 
-const logit = (share: number): number => Math.log(share / (1 - share));
+const oddsOf = (share: number): number => share / (1 - share);
 
 /** Pools neighbours until the share never falls as the load rises. */
 function risingBlocks(counts: readonly LoadCount[]): LoadCount[] {
@@ -50,6 +53,15 @@ function risingBlocks(counts: readonly LoadCount[]): LoadCount[] {
     blocks.push(block);
   }
   return blocks;
+}
+
+/** Where the P99 of each load, as it is drawn, passes the budget for good. One stray turn is not that. */
+export function drawnCrossingOf(counts: readonly LoadCount[]): number | null {
+  const blocks = risingBlocks(counts);
+  const first = blocks.findIndex(({ overBudget, turns }) => overBudget > Math.max(ALLOWED * turns, 1));
+  const held = blocks[first - 1]?.load;
+  const missed = counts.find(({ load }) => load > (held ?? Infinity))?.load;
+  return held === undefined || missed === undefined ? null : (held + missed) / 2;
 }
 
 function beforeDeepOverload(counts: readonly LoadCount[]): readonly LoadCount[] {
@@ -79,22 +91,22 @@ export function crossingOf(counts: readonly LoadCount[]): Crossing {
   const onsets = [...Array.from({ length: ONSETS }, (_, index) => (index + 1) * step), Infinity];
   const curves: { crossing: number; logWeight: number }[] = [];
   for (const onset of onsets) {
-    for (const steepness of STEEPNESSES) {
+    for (const { start, power } of SHAPES) {
       const isFlat = onset === Infinity;
-      const oddness = Math.log(steepness / USUAL_STEEPNESS.median) / USUAL_STEEPNESS.spread;
-      const logPrior = (isFlat ? Math.log(ONSETS / 2) : 0) - oddness ** 2 / 2;
-      const added = fitted.map(({ load }) =>
-        isFlat ? 0 : 1 / (1 + Math.exp(-steepness * (load / onset - 1) - logit(ALLOWED))),
-      );
+      const logPrior = isFlat ? Math.log(ONSETS / 2) : 0;
+      const added = fitted.map(({ load }) => {
+        const odds = oddsOf(ALLOWED) * (Math.max(load / onset - start, 0) / (1 - start)) ** power;
+        return odds / (1 + odds);
+      });
       bases.forEach((base, place) => {
         let logLikelihood = 0;
         fitted.forEach(({ turns, overBudget }, index) => {
           const share = Math.min(Math.max(base + (1 - base) * (added[index] ?? 0), 1e-12), 1 - 1e-12);
           logLikelihood += (overBudget && overBudget * Math.log(share)) + (turns - overBudget) * Math.log1p(-share);
         });
-        const shift = (logit((ALLOWED - base) / (1 - base)) - logit(ALLOWED)) / steepness;
+        const left = (oddsOf((ALLOWED - base) / (1 - base)) / oddsOf(ALLOWED)) ** (1 / power);
         curves.push({
-          crossing: base >= ALLOWED ? 0 : isFlat ? Infinity : Math.max(onset * (1 + shift), 0),
+          crossing: base >= ALLOWED ? 0 : isFlat ? Infinity : onset * (start + (1 - start) * left),
           logWeight: EVIDENCE_PER_TURN * logLikelihood + logPrior + (place === 0 ? Math.log(BASES.length) : 0),
         });
       });

@@ -4,7 +4,7 @@ import { TURNS_FOR_P99, type Spread } from "../base/percentile";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../budget/budget";
 import { changeSchema } from "../changes/change";
 import { spreadSchema } from "../overview/summary";
-import { crossingOf } from "./breaking-point";
+import { crossingOf, drawnCrossingOf } from "./breaking-point";
 
 /** The turns at one load. `over` has an entry for their own budget, and then one for each preset. */
 export interface LoadLevel {
@@ -30,7 +30,7 @@ const limitSchema = z.object({
     "too_few_turns",
   ]),
   breakingPoint: load.describe("The load at which the P99 passes the budget. Null unless `found`."),
-  low: load.describe("With `high`, an 80% interval for it. Null where the data sets no bound."),
+  low: load.describe("With `high`, an 80% interval for it, widened to hold where the drawn P99 crosses. Null where the data sets no bound."),
   high: load,
   lightMissShare: load.describe("The share of turns over budget below half the breaking point. Null unless `found`."),
   safeLoad: load.describe("What replicas are counted by: the breaking point, or else a load that was seen to hold."),
@@ -64,6 +64,8 @@ const FEWEST_OVER = 5;
 const FEWEST_AT_A_LOAD = 5;
 /** A breaking point needs this many turns within a quarter of it. */
 const NEARBY_TURNS = 30;
+/** A breaking point is kept this near to where the drawn curve crosses. Further apart than `most`, neither is trusted. */
+const FROM_DRAWN = { kept: 0.1, most: 0.25 };
 const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null, lightMissShare: null };
 
 const tenths = (value: number): number => Math.round(10 * value) / 10;
@@ -116,14 +118,20 @@ export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
     return { ...NO_LIMIT, state: lightest.load <= IDLE_LOAD || isUnqueued ? "missed_when_idle" : "missed_throughout" };
   }
   if (!isEnginesDoing(levels, budget, middle)) return { ...NO_LIMIT, state: "not_the_engine" };
-  const bounds = { low: low > lightest.load ? tenths(low) : null, high: tenths(Math.min(high, heaviest.load)) };
+  const drawn = drawnCrossingOf(counts) ?? middle;
+  const point = Math.min(Math.max(middle, drawn * (1 - FROM_DRAWN.kept)), drawn * (1 + FROM_DRAWN.kept));
+  const least = Math.min(low, drawn);
+  const bounds = {
+    low: least > lightest.load ? tenths(least) : null,
+    high: tenths(Math.min(Math.max(high, drawn), heaviest.load)),
+  };
   const nearby = turnsIn(levels.filter(({ load }) => Math.abs(load - middle) <= middle / 4));
-  if (nearby < NEARBY_TURNS || low < middle / 2)
+  if (nearby < NEARBY_TURNS || low < middle / 2 || Math.abs(middle / drawn - 1) > FROM_DRAWN.most)
     return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low, lightMissShare: null };
   const light = counts.filter(({ load }) => load < middle / 2);
   const lightMissShare =
     light.length > 0 ? sum(light.map((one) => one.overBudget)) / sum(light.map((one) => one.turns)) : null;
-  return { ...bounds, state: "found", breakingPoint: tenths(middle), safeLoad: tenths(middle), lightMissShare };
+  return { ...bounds, state: "found", breakingPoint: tenths(point), safeLoad: tenths(point), lightMissShare };
 }
 
 export function looserLimit(levels: readonly LoadLevel[], budgetMs: number): (Limit & { preset: PresetName }) | null {
