@@ -201,7 +201,7 @@ export function makeDay(seed: number, plan: DayPlan = {}) {
       const latencyMs = Object.values(ms).reduce((a, b) => a + b);
       planted.forEach((one, place) => {
         if (!isOn(one, atMs)) return;
-        waits[place].real.push(stuck === one.stage ? 8000 : latencyMs);
+        waits[place].real.push(one.kind === "failing" && stuck === one.stage ? 8000 : latencyMs);
         waits[place].otherwise.push(latencyMs - addedMs[place]);
       });
       const stagesMs = { ...ms, tool: hasTool ? ms.tool : null, playout: null, other: 0 };

@@ -51,7 +51,10 @@ export function usualOf(table: TurnTable, usual: Rows, isMember: RowTest): Rows 
 const LEEWAY = 100;
 
 const isNewIn = ({ usual, during }: Scene, isMember: RowTest): boolean =>
-  !usual.slice(0, placeOf(usual, during[0] ?? 0)).slice(0, -Math.min(LEEWAY, usual.length / 10)).some(isMember);
+  !usual
+    .slice(0, placeOf(usual, during[0] ?? 0))
+    .slice(0, -Math.min(LEEWAY, usual.length / 10))
+    .some(isMember);
 
 function isWorseByFar({ signal, threshold, during }: Scene, isMember: RowTest): boolean {
   const { table } = signal;
@@ -163,7 +166,7 @@ const SLACK = { setUp: 3, other: 1 };
 const FEWEST_CALLS = { setUp: 3, other: 5 };
 
 /** The value that came with the change and went with it. `after` is null while the change lasts. */
-export function blameCoincidence(scene: Scene, after: Rows | null): Blame | null {
+export function blameCoincidence(scene: Scene, after: Rows | null, history: Rows): Blame | null {
   const { signal, threshold, during, usual } = scene;
   const { table } = signal;
   const isHit = passing(signal, threshold);
@@ -173,6 +176,12 @@ export function blameCoincidence(scene: Scene, after: Rows | null): Blame | null
   const scale = Math.min(clusteringOf(table, beside, isHit).dispersion, 3);
   const ends =
     during.length > MOST_TURNS ? [...during.slice(0, MOST_TURNS / 2), ...during.slice(-MOST_TURNS / 2)] : during;
+  // Other changes are no part of `usual`, but a value that was there during them did not come with this one.
+  const [first, end] = [placeOf(history, during[0] ?? 0), placeOf(history, (during.at(-1) ?? 0) + 1)];
+  const sides = [
+    history.slice(Math.max(first - besideTurns, 0), first),
+    after ? history.slice(end, end + besideTurns) : [],
+  ];
   const fits = (value: DimensionValue): boolean => {
     const [isMember, kind] = [having(table, [value]), isSetUp(value.name) ? ("setUp" as const) : ("other" as const)];
     // Later releases keep a fault that one brought in.
@@ -183,6 +192,7 @@ export function blameCoincidence(scene: Scene, after: Rows | null): Blame | null
     const byValue = logLikelihoodRatio(countHits(own, isHit), countHits(others, isHit));
     const byTime = logLikelihoodRatio(countHits(inside, isHit), countHits(beside, isHit));
     return (
+      sides.every((side) => countHits(side, isMember).hits <= (1 - FILLS) * side.length) &&
       inside.filter(isMember).length >= FILLS * inside.length &&
       hasEnoughHitCalls(table, own, isHit, FEWEST_CALLS[kind]) &&
       byValue >= Math.max(byTime - scale * SLACK[kind] * (after === null ? 1 : 2), byTime / 2)
@@ -199,7 +209,10 @@ export function blameCoincidence(scene: Scene, after: Rows | null): Blame | null
     isNewIn(scene, isMember) &&
     isWorseByFar(scene, isMember) &&
     hasEnoughHitCalls(table, ends.filter(isMember), isHit);
-  const [value, ...alike] = inOrderOfBlame(candidates.filter((one) => fits(one) || isCanary(one)), signal.stage);
+  const [value, ...alike] = inOrderOfBlame(
+    candidates.filter((one) => fits(one) || isCanary(one)),
+    signal.stage,
+  );
   return value && before.length > 0 ? { basis: "coincides", values: [value], alike, penalty: 0 } : null;
 }
 
@@ -214,7 +227,7 @@ export function providerOf({ signal, threshold, during }: Scene, stage: Stage | 
   const hits = rows.filter(passing(signal, threshold));
   const hitCalls = countCalls(table, hits);
   if (name === null || hitCalls < CALLS_FOR_ALL_ALIKE) return null;
-  if (hitCalls < 2 * CALLS_FOR_ALL_ALIKE && hitCalls < countCalls(table, rows) / 2) return null;
+  if (hitCalls < 3 * CALLS_FOR_ALL_ALIKE && hitCalls < countCalls(table, rows) / 2) return null;
   const [providerAt, fellBackAt] = [dimensionReader(table, name), dimensionReader(table, "fallbackFrom")];
   const served = commonest(hits, (row) => (signal.stage === null && fellBackAt(row)) || providerAt(row) || null);
   return served && served.share >= MOST_SERVED ? { name, value: served.value } : null;

@@ -4,10 +4,19 @@ import { QUEUE_SHARE } from "../queueing/verdict";
 import { PROVIDER_STAGES, type Stage } from "../turns/turn";
 import { providerOf } from "./blame";
 import type { Change, ChangeFigures } from "./change";
-import type { Episode } from "./episodes";
+import type { Episode } from "./episode";
 import { countHits, passing, shareOf } from "./exceedance";
 import { blamedStage, isFailure, meanOf, quantile, reporting, sortedValues, stageSignal } from "./signal";
-import { abandonedStageAt, alongside, commonest, dimensionReader, hasFlag, having, placeOf, thinEvenly } from "./turn-table";
+import {
+  abandonedStageAt,
+  alongside,
+  commonest,
+  dimensionReader,
+  hasFlag,
+  having,
+  placeOf,
+  thinEvenly,
+} from "./turn-table";
 import { timeAt, type Column, type Rows, type TurnTable } from "./turn-table";
 
 export interface Found {
@@ -108,7 +117,10 @@ export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, 
   const usualMs = { stage: usualOf(values), wait: usualOf(table.waitMs) };
   // A turn that never got its answer has no stage's time, and may be the worst of the change.
   const silent = alongside(signal.stage && threshold.sign > 0 ? ofService : [], during)
-    .filter((row) => values[row] === null && hasFlag(table, row, "noAudio") && (abandonedStageAt(table, row) ?? stage) === stage)
+    .filter(
+      (row) =>
+        values[row] === null && hasFlag(table, row, "noAudio") && (abandonedStageAt(table, row) ?? stage) === stage,
+    )
     .filter(having(table, blame?.values ?? []));
   const typical = thinEvenly(hits, 1000).toSorted((a, b) => (values[a] ?? 0) - (values[b] ?? 0));
   return {

@@ -4,27 +4,19 @@
 // out, so that they are no part of the next one's usual, and searched by themselves for episodes within.
 import { HOUR_MS } from "../base/duration";
 import { pause } from "../base/pause";
-import { blameCoincidence, blameSameTime, usualOf, type Blame, type Scene } from "./blame";
+import { blameCoincidence, blameSameTime, usualOf, type Scene } from "./blame";
+import { haveSameCause, type Episode } from "./episode";
 import { bestThreshold, clusteringOf, effectiveCounts, logLikelihoodRatio } from "./exceedance";
 import { passing, usualCorrelation } from "./exceedance";
 import { extentAround, onsetOf, type Extent, type Onset } from "./extent";
 import { isMixOfCallers, recursDaily } from "./routine";
 import { segmentsOf } from "./segments";
 import { meanOf, reporting, type Signal } from "./signal";
-import { relativeSize } from "./size";
+import { LEAST_SIZE, relativeSize } from "./size";
 import { hasEnoughHitCalls } from "./suspects";
-import { alongside, countCalls, having, isSameValue, placeOf, thinByCall, thinEvenly, timeAt } from "./turn-table";
+import { tidied } from "./tidy";
+import { alongside, countCalls, having, placeOf, thinByCall, thinEvenly, timeAt } from "./turn-table";
 import { without, type Rows } from "./turn-table";
-
-/** `during` has the turns that it fell on, and `usual` those that they are held against. */
-export interface Episode extends Scene {
-  blame: Blame | null;
-  lasts: boolean;
-  isGradual: boolean;
-  /** It is the day's rhythm or the mix of callers, and only holds other episodes. */
-  isRoutine: boolean;
-  within: Episode | null;
-}
 
 /** The turns that are searched, and those that a cause is sought among. */
 interface Search {
@@ -35,12 +27,12 @@ interface Search {
   within: Episode | null;
 }
 
-/** The least relative size. What comes by degrees may be the day's rhythm, the more so if it also goes by degrees. */
-export const LEAST_SIZE = { step: 0.12, unclear: 0.17, ramp: 0.2, wave: 0.3 };
 /** No day's rhythm moves this quickly. */
 const QUICK_MS = HOUR_MS;
 /** Bars for the log-likelihood ratio: with calls as alike as they usually are, and as they are with the episode. */
-const BARS = { byTurn: 10.5, byCall: 5.5 };
+const BARS = { byTurn: 11.5, byCall: 6.5 };
+/** Added to both where no value is blamed, since a few odd calls that happen to meet look just like that. */
+const UNBLAMED = 2.5;
 const FEWEST_CALLS = { hit: 4, usual: 5 };
 const FEWEST_TURNS = 30;
 const MOST_TURNS = 12_000;
@@ -87,8 +79,8 @@ type Traced = Pick<Episode, keyof Scene | "blame" | "lasts"> & { members: Rows; 
  * The extent and the cause of whatever makes `core` differ. `whole` is its time with everyone's turns, and `members`
  * are the rows of any time that have the blamed values. Null if no turn comes before it.
  */
-function trace(search: Pick<Search, "signal" | "rows" | "peers">, core: Rows, sign: number): Traced | null {
-  const { signal, rows, peers } = search;
+function trace(search: Search, core: Rows, sign: number): Traced | null {
+  const { signal, rows, peers, history } = search;
   const { table } = signal;
   const sceneOf = (during: Rows, usual: Rows): Scene => ({
     ...{ signal, during, usual },
@@ -103,8 +95,8 @@ function trace(search: Pick<Search, "signal" | "rows" | "peers">, core: Rows, si
   const isMember = having(table, blame?.values ?? []);
   const ownCore = extent.rows.filter(isMember);
   if (!blame || ownCore.length === 0) {
-    const after = extent.reachesEnd ? null : rowsAfter(peers, extent.rows);
-    return { ...whole, whole, members: rows, lasts: extent.reachesEnd, blame: blameCoincidence(among, after) };
+    const after = extent.reachesEnd || sign < 0 ? null : rowsAfter(peers, extent.rows);
+    return { ...whole, whole, members: rows, lasts: extent.reachesEnd, blame: blameCoincidence(among, after, history) };
   }
   const members = rows.filter(isMember);
   // Its own earlier turns may be in the change too, so it is first held against the others.
@@ -146,9 +138,10 @@ function examine(search: Search, core: Rows): Episode | null {
   if (!traced) return null;
   const { whole, members } = traced;
   const withLater = (scene: Scene, some: Rows): Scene => ({ ...scene, usual: without(table, some, scene.during) });
+  const doubt = traced.blame ? 0 : UNBLAMED;
   const isClear =
-    isBeyondLuck(whole, rows.length, 0) ||
-    isBeyondLuck(withLater(whole, rows), rows.length, 0) ||
+    isBeyondLuck(whole, rows.length, doubt) ||
+    isBeyondLuck(withLater(whole, rows), rows.length, doubt) ||
     (traced.blame?.basis === "same_time" && isBeyondLuck(traced, rows.length, traced.blame.penalty));
   if (!isClear) return null;
   const { onset, leastSize } = shapeOf(traced);
@@ -171,10 +164,6 @@ function examine(search: Search, core: Rows): Episode | null {
     lasts: (traced.lasts || (last === rows.at(-1) && bridged !== null)) && (within?.lasts ?? true),
   };
 }
-
-const haveSameCause = (a: Blame | null, b: Blame | null): boolean =>
-  a?.values.length === b?.values.length &&
-  (a?.values ?? []).every((value) => b?.values.some((other) => isSameValue(value, other)));
 
 const isBrief = ({ signal: { table }, during }: Episode): boolean =>
   timeAt(table, during.at(-1)) - timeAt(table, during[0]) < 3 * HOUR_MS;
@@ -202,7 +191,12 @@ async function search(first: Search, depth: number): Promise<Episode[]> {
       if (!episode) continue;
       const isPart = within !== null && isPartOf(episode, within);
       episode.isRoutine ||= isPart;
-      const inside = { ...first, rows: episode.during, peers: alongside(peers, episode.during), within: isPart ? within : episode };
+      const inside = {
+        ...first,
+        rows: episode.during,
+        peers: alongside(peers, episode.during),
+        within: isPart ? within : episode,
+      };
       episodes.push(episode, ...(depth < MOST_DEPTH ? await search(inside, depth + (isPart ? 2 : 1)) : []));
       const left = without(table, rows, episode.during);
       [rows, peers] = [left, peers === rows ? left : without(table, peers, episode.during)];
@@ -211,32 +205,8 @@ async function search(first: Search, depth: number): Promise<Episode[]> {
   return episodes;
 }
 
-function isInside(inner: Episode, outer: Episode): boolean {
-  return inner.within !== null && (inner.within === outer || isInside(inner.within, outer));
-}
-
-/** One change can be found in pieces, as when a larger one came and went in the middle of it. */
-function joinPieces(episodes: readonly Episode[], history: Rows): Episode[] {
-  const joined: Episode[] = [];
-  for (const episode of episodes.toSorted((a, b) => (a.during[0] ?? 0) - (b.during[0] ?? 0))) {
-    const earlier = joined.find((other) => {
-      if (other.threshold.sign !== episode.threshold.sign || !haveSameCause(other.blame, episode.blame)) return false;
-      const gap = placeOf(history, episode.during[0] ?? 0) - placeOf(history, other.during.at(-1) ?? 0);
-      const turns = alongside(history, other.during).length + alongside(history, episode.during).length;
-      return !isInside(episode, other) && gap <= Math.max(turns / 10, FEWEST_TURNS);
-    });
-    if (!earlier) joined.push(episode);
-    else {
-      earlier.during = [...new Set([...earlier.during, ...episode.during])].sort((a, b) => a - b);
-      earlier.lasts ||= episode.lasts;
-    }
-  }
-  return joined;
-}
-
 export async function findEpisodes(signal: Signal, ofService: Rows): Promise<Episode[]> {
   const rows = reporting(signal.values, ofService);
   const episodes = await search({ signal, rows, peers: rows, history: rows, within: null }, 0);
-  const changes = episodes.filter(({ isRoutine }) => !isRoutine);
-  return joinPieces(changes, rows);
+  return tidied(episodes.filter(({ isRoutine }) => !isRoutine), rows);
 }

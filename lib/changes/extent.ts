@@ -112,6 +112,16 @@ export function onsetOf({ values }: Signal, outside: Rows, inside: Rows): Onset 
     }
   }
   const gain = best.fit - fit(lead.length, lead.length);
+  // Two changes, one after the other, are no ramp either.
+  const pull = (start: number, end: number): number => {
+    const some = blocks.slice(start, end);
+    return sum(some.map(({ turns, mean }) => turns * mean)) ** 2 / sum(some.map(({ turns }) => turns));
+  };
+  const twoSteps = blocks.flatMap((_, cut) => {
+    const [a, b] = [Math.min(cut, BLOCKS), Math.max(cut, BLOCKS)];
+    return a > 0 && a < b ? (pull(0, a) + pull(a, b) + pull(b, 2 * BLOCKS) - pull(0, 2 * BLOCKS)) / (2 * variance) : [];
+  });
+  if (Math.max(...twoSteps) - best.fit > CLEARLY.ramp) return { shape: "step", fromRow: edge, toRow: edge };
   if (gain < CLEARLY.ramp) return { shape: gain < -CLEARLY.step ? "step" : "unclear", fromRow: edge, toRow: edge };
   return { shape: "ramp", fromRow: rows[best.from] ?? edge, toRow: rows[best.to - 1] ?? edge };
 }

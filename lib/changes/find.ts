@@ -42,7 +42,7 @@ function isSignOf(table: TurnTable, lesser: Found, main: Found): boolean {
   const mayShareCause = shareCause || !isBlamed(a) || !isBlamed(b);
   if (a.kind === "failing" && b.kind === "queueing") return mayShareCause && (a.stage ?? b.stage) === b.stage;
   if (overlap(main, lesser) < 0.5) return false;
-  if (b.kind === "failing" && a.kind === "slower" && a.stage === b.stage) return mayShareCause;
+  if (b.kind === "failing" && a.kind === "slower" && a.stage === b.stage) return shareCause || !isBlamed(a);
   return shareCause && isBlamed(a) && a.stage !== b.stage && (a.kind === "faster") === (b.kind === "faster");
 }
 

@@ -2,6 +2,9 @@
 import { meanOf, quantile, sortedValues, type Signal } from "./signal";
 import { thinEvenly, type Rows } from "./turn-table";
 
+/** The least relative size. What comes by degrees may be the day's rhythm, the more so if it also goes by degrees. */
+export const LEAST_SIZE = { step: 0.12, unclear: 0.17, ramp: 0.2, wave: 0.3 };
+
 const MOST_TURNS = 3000;
 const TURNS_FOR_P99 = 400;
 /** A P99 must move this many times as far as a P50 or a P95 to count the same. */

@@ -2,10 +2,10 @@
 import type { Stage } from "../turns/turn";
 import { blameCoincidence, blameSameTime, usualOf, type Scene } from "./blame";
 import { describeEpisode, type Found } from "./describe";
-import { isBeyondLuck, LEAST_SIZE } from "./episodes";
+import { isBeyondLuck } from "./episodes";
 import { bestThreshold } from "./exceedance";
 import { failureSignal, reporting, stageSignal } from "./signal";
-import { relativeSize } from "./size";
+import { LEAST_SIZE, relativeSize } from "./size";
 import { having, type Rows, type TurnTable } from "./turn-table";
 
 const FEWEST_BEFORE = 30;
@@ -35,5 +35,8 @@ export function explainStretch(table: TurnTable, stage: Stage | null, stretch: R
   const whole = sceneOf(during, before);
   if (!isNoticed(whole) || !isBeyondLuck(whole, during.length, 0)) return null;
   const after = usual.slice(before.length);
-  return describeEpisode({ ...whole, ...shape, blame: blameCoincidence(whole, after.length > 0 ? after : null) }, rows);
+  return describeEpisode(
+    { ...whole, ...shape, blame: blameCoincidence(whole, after.length > 0 ? after : null, rows) },
+    rows,
+  );
 }

@@ -33,6 +33,9 @@ const VIEWS = {
   Lists: ["dimensions", "turns?sort=slowest", "turn-totals", "conversations", "conversation-totals"],
   Cost: ["cost", "cost/series", "cost/groups?groupBy=region", "cost/turns", "cost/unheard"],
   Sources: ["sources"],
+  Causes: ["why-slow", "changes", "providers", "groups?by=region&by=day"],
+  Compare: ["comparison/pairs", "comparison", "comparison?compareBy=region&baselineValue=eu&candidateValue=us"],
+  GPU: ["queueing"],
 };
 
 /** The median of three. */
