@@ -15,4 +15,3 @@ export interface Episode extends Scene {
 export const haveSameCause = (a: Blame | null, b: Blame | null): boolean =>
   a?.values.length === b?.values.length &&
   (a?.values ?? []).every((value) => b?.values.some((other) => isSameValue(value, other)));
-

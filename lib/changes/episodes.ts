@@ -208,5 +208,8 @@ async function search(first: Search, depth: number): Promise<Episode[]> {
 export async function findEpisodes(signal: Signal, ofService: Rows): Promise<Episode[]> {
   const rows = reporting(signal.values, ofService);
   const episodes = await search({ signal, rows, peers: rows, history: rows, within: null }, 0);
-  return tidied(episodes.filter(({ isRoutine }) => !isRoutine), rows);
+  return tidied(
+    episodes.filter(({ isRoutine }) => !isRoutine),
+    rows,
+  );
 }

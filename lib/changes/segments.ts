@@ -6,7 +6,7 @@ import type { Signal } from "./signal";
 import type { Rows } from "./turn-table";
 
 const BAR = 5.5;
-const MOST_BLOCKS = 3000;
+/** The least. Longer series have larger blocks, and the ends are then placed turn by turn. */
 const TURNS_PER_BLOCK = 5;
 /** Values are binned in steps of about 3%. */
 const BINS = 400;
@@ -114,7 +114,7 @@ function oddestStretch(levels: Level[], whole: Stretch, placeAt: (block: number)
 
 /** In order of time. */
 export function segmentsOf(signal: Signal, rows: Rows): Rows[] {
-  const blockSize = Math.max(Math.ceil(rows.length / MOST_BLOCKS), TURNS_PER_BLOCK);
+  const blockSize = Math.max(Math.ceil(Math.sqrt(rows.length) / 8), TURNS_PER_BLOCK);
   const blocks = Math.ceil(rows.length / blockSize);
   const levels = levelsOf(signal, rows, blockSize, blocks);
   const placeAt = (block: number): number => Math.min(block * blockSize, rows.length);

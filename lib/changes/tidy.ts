@@ -4,6 +4,8 @@ import { LEAST_SIZE, relativeSize } from "./size";
 import { alongside, isSameValue, placeOf, without, type Rows } from "./turn-table";
 
 const LEAST_GAP = 30;
+/** A value alone gives way to a pair that holds it only if it was seen for this much less time. */
+const SHORTER = 0.6;
 
 function isInside(inner: Episode, outer: Episode): boolean {
   return inner.within !== null && (inner.within === outer || isInside(inner.within, outer));
@@ -53,12 +55,16 @@ function isEchoOf(episode: Episode, other: Episode): boolean {
   }
   const sharesValue = blame.values.some((value) => other.blame?.values.some((one) => isSameValue(value, one)));
   const spanOf = (rows: Rows): number => (rows.at(-1) ?? 0) - (rows[0] ?? 0);
-  const isWithin = alongside(during, other.during).length >= 0.8 * during.length && spanOf(during) < spanOf(other.during);
+  const isWithin =
+    alongside(during, other.during).length >= 0.8 * during.length && spanOf(during) < (blame.values.length > 1 ? 1 / SHORTER : SHORTER) * spanOf(other.during);
   return sharesValue && isWithin && blame.values.length !== other.blame.values.length && !other.lasts;
 }
 
 /** `episodes` are in the order in which they were found. */
 export function tidied(episodes: readonly Episode[], history: Rows): Episode[] {
-  const joined = joinPieces(episodes.filter((episode) => standsAlone(episode, episodes)), history);
+  const joined = joinPieces(
+    episodes.filter((episode) => standsAlone(episode, episodes)),
+    history,
+  );
   return joined.filter((episode) => !joined.some((other) => isEchoOf(episode, other)));
 }

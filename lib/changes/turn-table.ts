@@ -23,7 +23,6 @@ export interface Dimension {
 
 export const FLAGS = { noAudio: 1, failed: 2, asrIncludesSilence: 4 } as const;
 
-/** The columns as they come from storage, in any order of rows. */
 export interface TurnColumns {
   atMs: readonly number[];
   callHashes: readonly number[];
@@ -47,7 +46,6 @@ export interface TurnTable extends TurnColumns {
   /** Numbered from 0. */
   calls: readonly number[];
   callCount: number;
-  setCount: number;
   dimensions: Dimension[];
 }
 
@@ -67,22 +65,10 @@ function encodeDimensions(sets: readonly (readonly DimensionValue[])[]): Dimensi
 }
 
 export function buildTable(columns: TurnColumns, sets: readonly (readonly DimensionValue[])[]): TurnTable {
-  const { atMs, callHashes } = columns;
-  const rows = atMs.map((_, row) => row);
-  const order = rows.toSorted((a, b) => (atMs[a] ?? 0) - (atMs[b] ?? 0) || (callHashes[a] ?? 0) - (callHashes[b] ?? 0));
-  const inOrder = <Value>(column: readonly Value[]): Value[] =>
-    column.length === 0 ? [] : order.map((row) => column[row] as Value);
-  const sorted = {
-    ...recordOf(["atMs", "callHashes", "weights", "sets", "flags", "abandonedStages", "outcomes"], (name) =>
-      inOrder(columns[name]),
-    ),
-    ...recordOf(["waitMs", "queueMs"], (name) => inOrder(columns[name])),
-    more: recordOf(Object.keys(columns.more), (name) => inOrder(columns.more[name] ?? [])),
-    stagesMs: recordOf(STAGES, (stage) => inOrder(columns.stagesMs[stage])),
-  };
   const numbers = new Map<number, number>();
-  const calls = sorted.callHashes.map((hash) => numbers.get(hash) ?? numbers.set(hash, numbers.size).size - 1);
-  return { ...sorted, rows, calls, callCount: numbers.size, setCount: sets.length, dimensions: encodeDimensions(sets) };
+  const calls = columns.callHashes.map((hash) => numbers.get(hash) ?? numbers.set(hash, numbers.size).size - 1);
+  const rows = calls.map((_, row) => row);
+  return { ...columns, rows, calls, callCount: numbers.size, dimensions: encodeDimensions(sets) };
 }
 
 export type TableTurn = Pick<Turn, "conversationId" | "at" | "waitMs" | "queueMs" | "stagesMs" | "dimensions"> &
@@ -90,7 +76,8 @@ export type TableTurn = Pick<Turn, "conversationId" | "at" | "waitMs" | "queueMs
 
 const FLAG_NAMES = Object.keys(FLAGS) as (keyof typeof FLAGS)[];
 
-export function tableOfTurns(turns: readonly TableTurn[]): TurnTable {
+export function tableOfTurns(unsorted: readonly TableTurn[]): TurnTable {
+  const turns = unsorted.toSorted((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
   const numbers = new Map<string, number>();
   const numberOf = (id: string): number => numbers.get(id) ?? numbers.set(id, numbers.size).size - 1;
   const columns: TurnColumns = {

@@ -8,11 +8,14 @@ export interface Ticks {
 }
 
 const MOST_TICKS = 20_000;
+/** Where turns are so many that they are sampled, the load moves smoothly. */
+const MOST_SAMPLED_TICKS = 4000;
 const LEAST_STEP_MS = 250;
 
 /** Both ends are included. */
-export function ticksOver(fromMs: number, toMs: number): Ticks {
-  const stepMs = Math.max(Math.ceil((toMs - fromMs) / MOST_TICKS / LEAST_STEP_MS), 1) * LEAST_STEP_MS;
+export function ticksOver(fromMs: number, toMs: number, isSampled = false): Ticks {
+  const most = isSampled ? MOST_SAMPLED_TICKS : MOST_TICKS;
+  const stepMs = Math.max(Math.ceil((toMs - fromMs) / most / LEAST_STEP_MS), 1) * LEAST_STEP_MS;
   // Coarse ticks keep their places as a range slides, or each refresh would give a burst's turns other loads.
   const startMs = stepMs > LEAST_STEP_MS ? Math.floor(fromMs / stepMs) * stepMs : fromMs;
   return { fromMs: startMs, stepMs, count: Math.ceil((toMs - startMs) / stepMs) + 1 };

@@ -79,12 +79,14 @@ export async function readTable(
     ),
   );
   const names = ["weights", ...asked.map(([name]) => name)];
+  const figures = ([] as number[]).concat(...replies.map((reply) => reply.figures));
+  const [width, atPlace] = [names.length, names.indexOf("atMs")];
+  // The call's hash, which is next, breaks ties, so that the same turns always give the same answer.
+  const before = (a: number, b: number, place: number): number => (figures[a * width + place] ?? 0) - (figures[b * width + place] ?? 0);
+  const order = Array.from({ length: figures.length / width }, (_, turn) => turn).sort((a, b) => before(a, b, atPlace) || before(a, b, atPlace + 1));
   const whole = (name: string): number[] => {
-    const column: number[] = [];
-    for (const { figures } of replies)
-      for (let place = names.indexOf(name); place < figures.length; place += names.length)
-        column.push(figures[place] ?? NONE);
-    return column;
+    const place = names.indexOf(name);
+    return order.map((turn) => figures[turn * width + place] ?? NONE);
   };
   const reported = (name: string): (number | null)[] => whole(name).map((value) => (value === NONE ? null : value));
 
@@ -103,7 +105,7 @@ export async function readTable(
     {
       ...recordOf(["atMs", "callHashes", "weights", "flags", "abandonedStages", "outcomes"], whole),
       ...recordOf(["waitMs", "queueMs"], reported),
-      sets: setOfTurn,
+      sets: order.map((turn) => setOfTurn[turn] ?? 0),
       stagesMs: recordOf(STAGES, reported),
       more: recordOf(Object.keys(more), reported),
     },

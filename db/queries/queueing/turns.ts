@@ -12,7 +12,7 @@ import { engineStages, turnsSideSchema, type TurnsSide } from "../../../lib/queu
 import { PROVIDER_STAGES, STAGES, type Stage } from "../../../lib/turns/turn";
 import type { Connections } from "../../clickhouse/connections";
 import { allOf, anyOf, raw, sql, type Sql } from "../../clickhouse/sql";
-import { dimensionOf, HAS_WAIT, isLost, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "../../turns/filter";
+import { dimensionOf, HAS_WAIT, hasDimension, isLost, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "../../turns/filter";
 import { ofOwnService, SERVICE } from "../../turns/per-service";
 import { mapOf, shareColumn } from "../../turns/rows";
 import { bucketStart, spread, spreadColumn } from "../../turns/spreads";
@@ -32,9 +32,7 @@ const modelOf = (stage: Stage): Sql => dimensionOf(`${stage}Model`);
 const isServed = ({ services, models, stages }: Served): Sql =>
   allOf([
     ...(services.length > 0 ? [sql`${SERVICE} IN (${services})`] : []),
-    ...(models.length > 0
-      ? [sql`arrayExists(it -> it, [${stages.map((one) => sql`${modelOf(one)} IN (${models})`)}])`]
-      : []),
+    ...(models.length > 0 ? [anyOf(stages.map((one) => hasDimension(`${one}Model`, models)))] : []),
   ]);
 const waits = (served: Served, ...more: Sql[]): Sql =>
   matchingTurns(served.filter, HAS_WAIT, isServed(served), ...more);
@@ -125,13 +123,19 @@ export async function callsAtTicks(
 ): Promise<number[]> {
   const { fromMs, stepMs, count } = ticks;
   const around = { fromMs: fromMs - CALL_MARGIN_MS, toMs: timeOfTick(ticks, count) + CALL_MARGIN_MS };
+  const weight = sql`toFloat64(${ofOwnService(weights)})`;
   // A turn is sent when it ends, so a live call's last known moment lags, and the busiest turns would look idle.
+  const wholeCalls = sql`SELECT max(${weight}) AS weight, min(at_ms + starts_ms) AS firstMs, max(at_ms + ends_ms) AS heardMs,
+      if(NOT max(ends_call) AND heardMs > ${nowMs - CALL_QUIET_MS}, greatest(heardMs, toInt64(${nowMs + stepMs})), heardMs) AS lastMs
+    ${matchingTurns(around)} GROUP BY ${CALL} HAVING max(${isServed(served)}) ${SPILLING}`;
+  // Millions of calls are too many to gather. Each turn has its part of its call's length, and few of those hold a tick.
+  const holdsTick = sql`positiveModulo(${fromMs} - firstMs, ${stepMs}) < call_ms`;
+  const partsOfCalls = sql`SELECT ${weight} AS weight, at_ms + starts_ms AS firstMs, firstMs + call_ms - 1 AS lastMs
+    ${matchingTurns(around, holdsTick, isServed(served))}`;
   const changes = await db.rows(
     z.object({ tick: z.number(), change: z.number() }),
     sql`SELECT least(greatest(edge.1, 0), ${count}) AS tick, sum(edge.2) AS change FROM (
-          SELECT toFloat64(max(${ofOwnService(weights)})) AS weight, min(at_ms + starts_ms) AS firstMs, max(at_ms + ends_ms) AS heardMs,
-            if(NOT max(ends_call) AND heardMs > ${nowMs - CALL_QUIET_MS}, greatest(heardMs, toInt64(${nowMs + stepMs})), heardMs) AS lastMs
-          ${matchingTurns(around)} GROUP BY ${CALL} HAVING max(${isServed(served)}) ${SPILLING}
+          ${served.filter.isSampled ? partsOfCalls : wholeCalls}
         ) ARRAY JOIN [(toInt64(ceil((firstMs - ${fromMs}) / ${stepMs})), weight),
                       (toInt64(floor((lastMs - ${fromMs}) / ${stepMs})) + 1, -weight)] AS edge
         GROUP BY tick`,

@@ -12,7 +12,7 @@ import { findChanges, isInRange, type History } from "../../../lib/changes/find"
 import { rowsBetween } from "../../../lib/changes/turn-table";
 
 /** A day of 200,000 turns is read whole. From the stored sample less is read, so that a month answers as quickly. */
-const MOST_TURNS = { range: 250_000, ofSample: 80_000, context: 50_000, selection: 30_000 };
+const MOST_TURNS = { range: 250_000, ofSample: 50_000, context: 50_000, selection: 30_000 };
 /** A week shows the daily rhythm, and a change that began before the range. */
 const CONTEXT_MS = { before: 7 * DAY_MS, leastBefore: DAY_MS, after: DAY_MS };
 const MOST_SCANNED_CONTEXT = 400_000;

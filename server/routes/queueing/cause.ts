@@ -85,7 +85,7 @@ export async function engineToBlame(
     const served = servedBy(serving, read);
     const { firstMs, lastMs, waitMs } = await outlineOf(parts.db, served);
     if (firstMs === null || lastMs === null) continue;
-    const ticks = ticksOver(firstMs, lastMs);
+    const ticks = ticksOver(firstMs, lastMs, read.isSampled);
     const pool = await poolAtTicks(parts.db, narrowed(serving, filter), ticks);
     const contrast = contrastOf(selection, waitMs.p50 ?? 0, budgets.totalsMs);
     verdicts.push(await verdictOf(parts, { serving, served, ticks, pool, contrast, budgets }));

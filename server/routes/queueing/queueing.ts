@@ -34,7 +34,7 @@ const BUCKETS = 60;
 /** With more turns, the stored sample is read. */
 const MOST_READ = 1_000_000;
 /** Trouble that would move a breaking point shows in this many. */
-const MOST_SEARCHED = 30_000;
+const MOST_SEARCHED = 15_000;
 
 interface Choices {
   budget?: BudgetChoice;
@@ -75,7 +75,7 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   // Turns may stop because their engine did, so a range's charts run on for as long as it was read.
   const runsOn = lastMs === null || filter.fromMs !== undefined || filter.toMs !== undefined;
   const endMs = greatest([lastMs, ...(runsOn ? shown.map((one) => clipped(one.lastMs)) : [])]) ?? nowMs;
-  const ticks = ticksOver(fromMs ?? endMs, endMs);
+  const ticks = ticksOver(fromMs ?? endMs, endMs, read.isSampled);
   const intervalOf = (names: string[]): number | null =>
     greatest(shown.filter(({ name }) => names.includes(name)).map((one) => one.intervalMs));
   const gpuIntervalMs = intervalOf(pools.gpuPools) ?? 0;
@@ -91,14 +91,14 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
     return { ticks: moments, pool, calls };
   };
   // Turns are judged on ticks of their own where those are finer, and a long range's are too far apart to catch a peak.
-  const turnTicks = ticksOver(ticks.fromMs, lastMs ?? endMs);
+  const turnTicks = ticksOver(ticks.fromMs, lastMs ?? endMs, read.isSampled);
   const isLong = lastMs !== null && lastMs - ticks.fromMs > DAY_MS;
   const ofServices: TurnFilter["dimensions"] = services.length > 0 ? [["service", services]] : [];
   const rangeEndMs = Math.min(filter.toMs ?? Infinity, nowMs);
   const [drawn, finer, lastDay, slowFromMs, slowest, replicas, engines, { inRange }] = await Promise.all([
     loadsAt(ticks),
     turnTicks.stepMs < ticks.stepMs ? loadsAt(turnTicks) : null,
-    isLong ? loadsAt(ticksOver(lastMs - DAY_MS, lastMs)) : null,
+    isLong ? loadsAt(ticksOver(lastMs - DAY_MS, lastMs, read.isSampled)) : null,
     waitOfSlowest(db, served, slowShare, totalsMs),
     queueingOfSlowest(db, served, waitMs.p99 ?? 0),
     seen.length > 0 ? replicasAt(db, filter, rangeEndMs) : [],
