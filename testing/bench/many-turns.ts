@@ -3,9 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Roller } from "../../collector/upkeep/roller";
 import type { Connections } from "../../db/clickhouse/connections";
-import { Layout } from "../../db/clickhouse/layout";
 import { raw } from "../../db/clickhouse/sql";
-import { applyMigrationsAfter } from "../../db/migrations/migrate";
 import { DEFAULT_SETTINGS } from "../../lib/settings";
 import { loadBudgets } from "../../server/routes/budget/budgets";
 import { serve } from "../command";
@@ -119,8 +117,10 @@ export async function insertManyTurns(
   await Promise.all(
     Array.from({ length: Math.ceil(turns / TURNS_PER_INSERT) }, (_, part) => insertFrom(part * TURNS_PER_INSERT)),
   );
-  // The migration that fills the sample from turns.
-  await applyMigrationsAfter(db, new Layout(), 4);
+  await db.command(
+    raw(`INSERT INTO turn_samples SELECT * FROM turns WHERE CRC32(lower(hex(trace))) % 32 = 0
+      SETTINGS max_partitions_per_insert_block = 0`),
+  );
 }
 
 /** A data directory with these turns and their rollups. One that holds data already is left as it is. */

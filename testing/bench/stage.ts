@@ -52,7 +52,7 @@ export function usageOf(pid: number): { megabytes: number; cpuMs: number } {
 /** Works on the storage of a server that has stopped. */
 export async function inStorage<Result>(directory: string, use: (db: Connections) => Promise<Result>): Promise<Result> {
   const backend = await openEmbedded(directory);
-  const db = new Connections(backend, { size: 2 });
+  const db = new Connections(backend, { size: 2, timeoutMs: 600_000 });
   try {
     return await use(db);
   } finally {
