@@ -49,13 +49,13 @@ test("an engineer goes from a spike to its cause and its turns", async ({ page }
   await page.getByRole("group", { name: "Selection" }).getByRole("link", { name: "Why slow?" }).first().click();
 
   await expect(panel(page, "Answer")).toContainText("The likely cause is “Version: 2.0.0”.");
-  await expect(panel(page, "Answer")).toContainText("the LLM stage");
-  await expect(panel(page, "What sets them apart").getByRole("row").nth(1)).toContainText("45 turns15 calls");
+  await expect(panel(page, "Answer")).toContainText("The LLM stage got slower");
+  await expect(panel(page, "What changed").getByRole("row").nth(1)).toContainText("15 calls");
   await expect(panel(page, "Where the time went")).toContainText("Not reported: Transport");
   await expectAccessible(page);
 
   await page.getByRole("link", { name: "Version: 2.0.0" }).click();
-  await expect(page).toHaveURL(/\/turns\/.*from=2026-12-01T09%3A28.*version=2\.0\.0/);
+  await expect(page).toHaveURL(/\/turns\/.*from=2026-12-01T09%3A3.*version=2\.0\.0/);
   await expect(page.getByRole("link", { name: /^1,3\d\d ms/ }).first()).toBeVisible();
 
   await page.goBack();
@@ -65,12 +65,30 @@ test("an engineer goes from a spike to its cause and its turns", async ({ page }
   await expect(panel(page, "Answer")).toContainText("No turn is over the 1,500 ms budget.");
 });
 
+test("the overview marks a change, one click from its cause and two from a turn", async ({ page }) => {
+  await page.goto(`${server.url}/?${RANGE}`);
+  await page.getByRole("navigation", { name: "Changes" }).getByRole("link", { name: "LLM slower" }).click();
+  await expect(panel(page, "Answer")).toContainText("The likely cause is “Version: 2.0.0”.");
+  await page.getByRole("link", { name: "A turn that shows it" }).click();
+  await expect(page).toHaveURL(/\/turn\/.*id=/);
+  await expect(page.getByRole("main")).toContainText(/1,3\d\d ms/);
+});
+
+test("a slow release is not held against the provider", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto(`${server.url}/providers/?${RANGE}`);
+  await expect(panel(page, "Answer")).toContainText("No provider got worse in this range.");
+  await expect(panel(page, "LLM").getByRole("row").nth(1)).toContainText("No change180");
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  await expectAccessible(page);
+});
+
 test("a lead compares two releases, then two periods", async ({ page }) => {
   await page.setViewportSize({ width: 390, height: 800 });
   await page.goto(`${server.url}/compare/?${RANGE}`);
   const row = (name: string) =>
     page.getByRole("row").filter({ has: page.getByRole("button", { name: `About ${name}` }) });
-  await expect(panel(page, "Answer")).toContainText("“Version: 2.0.0” is worse than “1.9.0”");
+  await expect(panel(page, "Answer")).toContainText("“Version: 2.0.0” is slower than “1.9.0”, in LLM.");
   await expect(row("Latency P50")).toContainText(/\+(89|90|91)\d ms.*Worse/);
   await expect(row("Accuracy")).toContainText("No clear difference");
   await expect(row("TTS P50")).toContainText("not reported");

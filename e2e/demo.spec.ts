@@ -32,10 +32,24 @@ test("the demo opens on a day of simulated turns, goes on live, and leaves nothi
   const queueing = await demo.get("queueing");
   expect(queueing.serving).toMatchObject({ pools: ["demo-llm"], link: "configured", gpuPools: ["demo-gpu"] });
   expect(queueing.verdict.cause).toBe("out_of_slots");
-  // The day's other trouble uses up part of the 1%, so it breaks sooner than the 27 calls of a clean ramp.
+  // Fixed loads break at 27.5 calls: see docs/views/gpu.md.
   const { breakingPoint } = queueing.capacity.looser ?? queueing.capacity;
-  expect(breakingPoint).toBeGreaterThan(10);
-  expect(breakingPoint).toBeLessThan(40);
+  expect(Math.abs(breakingPoint / 27.5 - 1)).toBeLessThan(0.15);
+  // As pipeline/simulation/demo.ts plants them, with the hours before now in which each lies.
+  const { changes } = await demo.get(`changes?service=demo-support&to=${new Date(startedAt).toISOString()}`);
+  const told = changes
+    .toSorted((a, b) => a.from.localeCompare(b.from))
+    .map(({ kind, stage, causes, from, to }) => {
+      const middleMs = (Date.parse(from) + Date.parse(to)) / 2;
+      return [kind, stage, ...causes.map(({ value }) => value), (startedAt - middleMs) / 3_600_000];
+    });
+  expect(told).toEqual([
+    ["slower", "tool", "check_stock", expect.closeTo(20.25, 0)],
+    ["slower", "transport", "ap-south", expect.closeTo(15.25, 0)],
+    ["failing", "llm", "simulated-vllm", expect.closeTo(12, 0)],
+    ["queueing", "llm", "simulated-vllm", expect.closeTo(9, 0)],
+    ["slower", "llm", "1.5.0", expect.closeTo(4, 0)],
+  ]);
   const { incidents } = await demo.get("incidents");
   expect(incidents.filter(({ cause }) => cause?.dimension?.value === "1.5.0")).not.toEqual([]);
   expect((await demo.get("alerts")).alerts.map(({ slo }) => slo)).toContain("support-latency");

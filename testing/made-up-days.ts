@@ -79,7 +79,9 @@ function plant(random: Random, type: string, starts: number[], turnsPerCall: num
   const first = Math.floor(share * starts.length);
   const stages = type === "value" || type === "pod" ? ["transport", "asr", "llm", "tts"] : ["asr", "llm", "tts"];
   if (type === "release" || type === "canary") stages.push("endpointing");
-  const stage = (type === "queue" ? "llm" : type === "tokens" ? "chunking" : random.pick(stages as never)) as Timed;
+  const stage = (
+    type === "queue" || type === "improvement" ? "llm" : type === "tokens" ? "chunking" : random.pick(stages as never)
+  ) as Timed;
   const named = `${type}-${taken.length}`;
   const only: Values =
     {

@@ -10,10 +10,11 @@ afterAll(cleanUp);
 
 const SERVICE = "a`b``|<b>@all\n# [x](y)\u001b[2J";
 
-/** Calls of five turns, which take 100 ms of TTS after the LLM's `llmMs` and up to 19 more. */
-const spansOf = (version, llmMs, calls) =>
+/** Calls of five turns, which take 100 ms of TTS after the LLM's `llmMs` and up to 19 more. With a first minute, one starts each minute. */
+const spansOf = (version, llmMs, calls, firstMinute = null) =>
   Array.from({ length: calls * 5 }, (_, place) => {
-    const [at, readyMs] = [(place % 5) * 10_000, llmMs + (place % 20)];
+    const startMs = firstMinute === null ? 0 : (firstMinute + Math.floor(place / 5)) * 60_000;
+    const [at, readyMs] = [startMs + (place % 5) * 10_000, llmMs + (place % 20)];
     const spans = turn(
       { speech: [at - 1000, at], audio: [at + readyMs + 100, at + 3000] },
       request("llm", at, at + readyMs),
@@ -35,6 +36,13 @@ const jsonOf = async (...args) => {
   const { status, stdout } = await check("--json", ...args);
   return { exit: status, ...JSON.parse(stdout) };
 };
+
+it("names the release that made part of a run slow", async () => {
+  const run = scratchFile("run.json", encodeJson([...spansOf("1", 300, 40, 0), ...spansOf("2", 400, 20, 40)]));
+  const { checks } = await jsonOf(run, "--p99", "450");
+  expect(checks[0].cause).toMatchObject({ stage: "llm", values: [{ name: "version", value: "2" }] });
+  expect((await check(run, "--p99", "450")).stdout.replace(/\s+/g, " ")).toContain("The likely cause is version=2.");
+});
 
 it("exits with 0 within its limits, 1 over them and 2 when it cannot tell", async () => {
   expect(await check(after, "--p99", "519", "--min-accuracy", "0.95")).toMatchObject({ status: 0 });

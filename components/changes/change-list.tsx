@@ -77,7 +77,9 @@ function ChangeRow({ change }: { change: Change }): ReactNode {
           </>
         ) : basis ? (
           <>
-            <strong>{causesLabel(causes)}</strong>
+            <Link href={turnsLink(view, change)} prefetch={false}>
+              <strong>{causesLabel(causes)}</strong>
+            </Link>
             <small title={alike.length > 0 ? `Goes with ${alike.map(valueLabel).join(" · ")}` : undefined}>
               {BASIS_LABELS[basis]}
             </small>

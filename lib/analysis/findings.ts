@@ -87,7 +87,10 @@ export function findingsOfChanges({ table, isSelected }: Slowness, changes: read
 /** Thresholds on how far a turn is over what it is held to. */
 export function thresholdTests(overMs: (row: number) => number, rows: Rows): RowTest[] {
   const places = rows.map((_, place) => place);
-  const sorted = sortedValues(rows.map(overMs), places);
+  const sorted = sortedValues(
+    rows.map((row) => overMs(row)),
+    places,
+  );
   return THRESHOLDS.map((share) => quantile(sorted, share)).map((limit) => (row) => overMs(row) > limit);
 }
 

@@ -86,25 +86,25 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
 
 function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
   const { conclusion, selection, selected, rest, usual, budget, findings } = why;
+  const noneOver = `No turn is over ${why.budgetsDiffer ? "its service's" : `the ${formatMs(budget.totalMs)}`} budget.`;
   const [change, ...more] = why.changes.filter(({ kind }) => kind !== "faster");
   if (change && conclusion !== "nothing_else") {
     const [first = "", ...backing] = changeSentences(change);
     const said = engine && change.kind !== "failing" ? fromEngine(engine) : [];
+    if (conclusion === "nothing_selected" && selection === "over_budget") backing.push(noneOver);
     if (more.length === 0) return [first, ...backing, ...said];
     const lead = `${countOf(more.length + 1, "change")} made ${selection === "over_budget" ? "turns in this range" : "these turns"} worse.`;
     return [
       lead,
-      `The largest is in ${serviceLabel(change.service)}.`, first,
+      `The largest is in ${serviceLabel(change.service)}.`,
+      first,
       ...backing,
       ...(selection === "over_budget" ? [] : said),
     ];
   }
   if (conclusion === "nothing_selected")
     return selection === "over_budget" && rest.turns > 0
-      ? [
-          `No turn is over ${why.budgetsDiffer ? "its service's" : `the ${formatMs(budget.totalMs)}`} budget.`,
-          "Select a part of the chart to ask about it.",
-        ]
+      ? [noneOver, "Select a part of the chart to ask about it."]
       : ["No turn here has a measured wait."];
   if (conclusion === "nothing_else")
     return [

@@ -16,7 +16,7 @@ import { timeAt, type Column, type DimensionValue, type Rows, type TurnTable } f
 const LATELY_MS = 5 * MINUTE_MS;
 const MOST_LATEST = 2000;
 /** A change is behind the bad turns if it holds this share of them, and turns are bad this much more often in it. */
-const BEHIND = { holds: 0.35, timesAsOften: 1.2 };
+const BEHIND = { holds: 0.35, timesAsOften: 1.2, nearlyAll: 0.9 };
 const TURNS_FOR_YARDSTICK = 20;
 
 export interface Trouble {
@@ -56,7 +56,9 @@ function changeBehind({ table, found }: History, latest: Rows, { isBad, fits, kn
     .flatMap((one) => {
       const held = alongside(latest, one.rows).filter(isAmong(table, [one.rows]));
       if (held.length < BEHIND.holds * latest.length) return [];
-      if (badShare(alongside(one.rows, held)) < BEHIND.timesAsOften * badShare(one.usual)) return [];
+      // Where nearly every turn is always bad, a change can only make them worse.
+      const least = Math.min(BEHIND.timesAsOften * badShare(one.usual), BEHIND.nearlyAll);
+      if (badShare(alongside(one.rows, held)) < least) return [];
       // A change within another is in the other's turns too, so each counts for no more than its own size.
       const { meanShiftMs, affectedShare, kind } = one.change;
       const mostMs = kind === "failing" ? Infinity : meanShiftMs / Math.max(affectedShare, 0.05);

@@ -14,7 +14,7 @@ const levels = (loads, turns, overAt) =>
   });
 const upTo = (most) => Array.from({ length: most }, (_, index) => index + 1);
 
-// None of these is the fitted curve. In an M/M/1 queue, a wait passes t with the chance exp(-(capacity - load) × t).
+// Only the power is a shape that is fitted. In an M/M/1 queue, a wait passes t with the chance exp(-(capacity - load) × t).
 it.each([
   ["an M/M/1 queue", (load) => Math.min(Math.exp(-(35 - load) * 0.3), 1), 35 - Math.log(100) / 0.3],
   ["a cliff", (load) => (load > 30 ? 0.9 : 0), 30],
@@ -24,6 +24,11 @@ it.each([
   const { state, breakingPoint } = limitOf(levels(upTo(40), 5000, overAt));
   expect(state).toBe("found");
   expect(Math.abs(breakingPoint / truth - 1)).toBeLessThan(0.1);
+});
+
+it.each([12, 30])("agrees with the drawn curve on a short ramp to a cliff at %d", (knee) => {
+  const { breakingPoint } = limitOf(levels(upTo(40), 25, (load) => (load > knee ? 0.6 : 0)));
+  expect(Math.abs(breakingPoint / knee - 1)).toBeLessThan(0.1);
 });
 
 it.each([

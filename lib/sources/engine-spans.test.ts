@@ -32,6 +32,18 @@ describe.each(CASES)("%s with %s", (source, engine) => {
     spans.filter(({ name }) => name === SENDERS[source]).flatMap((one) => ENGINES[engine](one, { ...TIMING, skewMs }));
   const agent = unqueued(spansOf(source));
 
+  it.each([
+    ["us-east", "us-east"],
+    ["eu-west", undefined],
+  ])("names an engine's region of %s only if it is not the agent's", (region, expected) => {
+    const placed = (spans, name) =>
+      spans.map((one) => ({ ...one, resource: { ...one.resource, "cloud.region": name } }));
+    const queued = turnsFrom([...placed(agent, "eu-west"), ...placed(served(agent, 0), region)], settings).filter(
+      ({ queueMs, latencyMs }) => queueMs !== null && latencyMs !== null,
+    );
+    expect(new Set(queued.map(({ dimensions }) => dimensions.llmRegion))).toEqual(new Set([expected]));
+  });
+
   it.each([0, -420_000, 420_000])("gains queue time and nothing else, from a clock %i ms ahead", (skewMs) => {
     const engineSpans = served(agent, skewMs).map((one) => ({ ...one, failed: true, droppedBySender: 3 }));
     const spans = [...engineSpans, ...agent, ...engineSpans];
