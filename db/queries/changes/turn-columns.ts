@@ -20,6 +20,9 @@ export interface Period {
   oneIn: PerService;
 }
 
+/** Further columns by name, of whole numbers from 0. */
+export type MoreColumns = Record<string, Sql>;
+
 /** Arrays in an aggregate lose their nulls. No time that is read is negative. */
 const NONE = -1;
 /** The low bits pick the calls that are read, so these must be others. */
@@ -62,11 +65,10 @@ function readPeriod(db: Connections, { filter, oneIn }: Period, figures: Sql[]):
   );
 }
 
-/** `more` are further columns, of whole numbers from 0. */
 export async function readTable(
   db: Connections,
   periods: Period[],
-  more: Record<string, Sql> = {},
+  more: MoreColumns = {},
 ): Promise<TurnTable> {
   const asked = Object.entries({ ...FIGURES, ...more });
   const replies = await Promise.all(

@@ -70,6 +70,12 @@ export function indicatorSql(indicator: Indicator): IndicatorSql {
   }
 }
 
+/** 1 for a bad turn, 0 for a good one, and null for one that does not count. */
+export function isBadColumn(indicator: Indicator): Sql {
+  const { counts, isBad } = indicatorSql(indicator);
+  return sql`if(${counts}, toUInt8(${isBad}), NULL)`;
+}
+
 const countsRow = z.object({ total: z.number(), bad: z.number() });
 
 function countColumns(indicator: Indicator): Sql {

@@ -1,6 +1,5 @@
 import type { Connections } from "../../../db/clickhouse/connections";
-import { sql } from "../../../db/clickhouse/sql";
-import { indicatorSql } from "../../../db/queries/slo/counts";
+import { isBadColumn } from "../../../db/queries/slo/counts";
 import { fitsIndicator } from "../../../lib/alerts/cause";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { diagnose, type Diagnosis, type Trouble } from "../../../lib/changes/current";
@@ -17,8 +16,7 @@ export async function diagnoseIndicator(
   filter: TurnFilter,
   trouble: Pick<Trouble, "budget" | "known" | "latelyMs">,
 ): Promise<Diagnosis | null> {
-  const { counts, isBad } = indicatorSql(indicator);
-  const more = { isBad: sql`if(${counts}, toUInt8(${isBad}), NULL)` };
+  const more = { isBad: isBadColumn(indicator) };
   const history = await readHistory(db, filter, { more, mostTurns: MOST_TURNS_NOW, isPresent: true });
   const fits: Trouble["fits"] = (change) => fitsIndicator(indicator, change);
   return diagnose(history, { ...trouble, fits, isBad: history.table.more.isBad ?? [] });

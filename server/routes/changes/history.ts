@@ -1,8 +1,7 @@
 // A range's turns and those round it, with the changes in them. Every answer about a cause starts from this.
 import type { Connections } from "../../../db/clickhouse/connections";
-import type { Sql } from "../../../db/clickhouse/sql";
 import { countByService, sampledIfOver, thinning, weightOf } from "../../../db/queries/changes/sampling";
-import { readTable, turnIdsOf, type Period } from "../../../db/queries/changes/turn-columns";
+import { readTable, turnIdsOf, type MoreColumns, type Period } from "../../../db/queries/changes/turn-columns";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { sum } from "../../../lib/base/collections";
 import { DAY_MS } from "../../../lib/base/duration";
@@ -25,7 +24,7 @@ export interface HistoryOptions {
   mostTurns?: number;
   /** Reads nothing after the range. */
   isPresent?: boolean;
-  more?: Record<string, Sql>;
+  more?: MoreColumns;
 }
 
 async function planPeriod(db: Connections, filter: TurnFilter, most: number, mostScanned?: number): Promise<Period> {
