@@ -6,6 +6,7 @@ import { raw } from "../../db/clickhouse/sql";
 import { SCHEMA } from "../../db/migrations/migrate";
 import { summaryOf } from "../../db/queries/overview/turn-figures";
 import { loadCheckpoint, saveCheckpoint } from "../../db/spans/checkpoints";
+import { isSampled } from "../../db/turns/sample";
 import { hashWith, lookupHashes, receiversLookupSecret } from "../../db/spans/lookup-secrets";
 import { insertProblems } from "../../db/spans/problems";
 import { spansOfTraces } from "../../db/spans/spans";
@@ -215,6 +216,18 @@ describe("a backup", () => {
 });
 
 describe("erasing", () => {
+  it("takes a conversation out of the stored sample", async () => {
+    const sampled = Array.from({ length: 99 }, (_, n) => String(n).padStart(32, "a")).find(isSampled);
+    await store(
+      db,
+      kit.map((span) => ({ ...span, traceId: sampled })),
+    );
+    await newBuilder(db).catchUp();
+    expect((await everything(db)).turn_samples.length).toBeGreaterThanOrEqual(20);
+    await newDataManager(db).erase(conversationId);
+    expect((await everything(db)).turn_samples).toEqual([]);
+  });
+
   it("takes a conversation out of every table, the rollups and the builder, and leaves the rest", async () => {
     const builder = newBuilder(db);
     const others = spansOf("pipecat/A");

@@ -93,7 +93,9 @@ export function WhySlowView(): ReactNode {
                   <WaitPanel why={why} />
                 </>
               )}
-              {hasFigures && why.selection !== "time" && why.conclusion !== "not_slower" && <FindingsPanel why={why} />}
+              {hasFigures &&
+                (why.selection !== "time" || why.findings.some(({ isChange }) => !isChange)) &&
+                why.conclusion !== "not_slower" && <FindingsPanel why={why} />}
             </div>
           );
         }}

@@ -31,12 +31,12 @@ export function ProvidersView(): ReactNode {
         />
       </PageHeading>
       <Loaded query={query}>
-        {({ providers, bucketMs, providersLeftOut, unplacedErrors, sampledShare }) => {
+        {({ providers, sharedChanges, bucketMs, providersLeftOut, unplacedErrors, sampledShare }) => {
           if (providers.length === 0)
             return summary.data?.turns ? <Empty>No turn here shows a request to a provider.</Empty> : <NoMatches />;
           return (
             <div aria-busy={query.isPlaceholderData} className="stack">
-              <Answer sentences={providerSentences(providers)} />
+              <Answer sentences={providerSentences(providers, sharedChanges)} />
               <SampleNote sampledShare={sampledShare} />
               <SelectionBar />
               {PROVIDER_STAGES.map((stage) => {

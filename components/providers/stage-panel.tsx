@@ -78,6 +78,18 @@ export function StagePanel({ stage, providers, bucketMs, rank }: StagePanelProps
           isThin: ({ own }: Point) => rank === "p99" && (own[place]?.ownMs.count ?? 0) < TURNS_FOR_P99,
         }))}
       />
+      {charted.some(({ firstSentenceMs }) => firstSentenceMs.count > 0) && (
+        <TimeChart
+          title={`${rank.toUpperCase()} of each LLM provider's first sentence over time`}
+          {...{ points, bucketMs }}
+          format={formatMs}
+          height={120}
+          series={lines.map(({ place, label, colour }) => ({
+            ...{ label: `${label} first sentence`, colour },
+            value: ({ own }: Point) => own[place]?.firstSentenceMs[rank] ?? null,
+          }))}
+        />
+      )}
       {charted.some(({ errors }) => errors > 0) && (
         <TimeChart
           title={`Errors of each ${STAGE_LABELS[stage]} provider over time`}
@@ -119,8 +131,11 @@ function ProviderRow({ provider, colour }: { provider: Provider; colour: string 
           {usual.ownMs[name] !== null && <small>{formatMs(usual.ownMs[name])}</small>}
         </td>
       ))}
-      {firstSentenceMs && (
-        <td className="number">{firstSentenceMs.p95 === null ? <NotReported /> : formatMs(firstSentenceMs.p95)}</td>
+      {stage === "llm" && (
+        <td className="number">
+          {firstSentenceMs.p95 === null ? <NotReported /> : formatMs(firstSentenceMs.p95)}
+          {usual.firstSentenceMs.p95 !== null && <small>{formatMs(usual.firstSentenceMs.p95)}</small>}
+        </td>
       )}
       {MISHAPS.map((name) => (
         <td key={name} className="number" title={`${formatCount(provider[name])} turns`}>

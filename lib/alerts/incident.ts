@@ -79,6 +79,8 @@ export const incidentRecordSchema = z.object({
   silentService: z.string().nullable(),
   /** It rests on simulated turns, and ends if they are removed. */
   isSimulated: z.boolean().default(false),
+  /** It opened for a filter that matches nothing, and has told of nothing else. */
+  isBroken: z.boolean().default(false),
 });
 export type IncidentRecord = z.infer<typeof incidentRecordSchema>;
 

@@ -98,14 +98,17 @@ function latencyStanding(comparison: Comparison, baseline: string): { standing: 
   const lead = slower ?? faster;
   if (!lead) return null;
   const moved = movedStage(rows, lead);
+  const tail = rows.filter((row) => row !== lead && row.metric === "latencyP99" && row.verdict === lead.verdict);
   const { measure, rank } = metricOf(lead.metric);
   const when = measure === "answer" ? " to give its real answer" : rank === 0.5 ? "" : " in its slowest turns";
-  const where = moved ? `, in ${stageLabel(moved.stage, comparison.candidate)}` : "";
+  const where = moved
+    ? `, ${moved.row.verdict === "too_few_calls" ? "probably " : ""}in ${stageLabel(moved.stage, comparison.candidate)}`
+    : "";
   const change = ({ metric, baseline: before, candidate: after }: Row): string =>
     `${metricLabel(metric, comparison)} is ${formatMs(after.value)} against ${formatMs(before.value)}`;
   return {
     standing: `${slower ? "slower" : "faster"} than ${baseline}${when}${where}`,
-    backing: `${listOf([lead, ...(moved ? [moved.row] : []), ...(slower && faster ? [faster] : [])].map(change))}.`,
+    backing: `${listOf([lead, ...tail, ...(moved ? [moved.row] : []), ...(slower && faster ? [faster] : [])].map(change))}.`,
   };
 }
 

@@ -10,7 +10,7 @@ import { dimensionReader, hasFlag, isAmong, isSameValue, rowsBetween, without } 
 import type { Rows, RowTest, TurnTable } from "../changes/turn-table";
 import { QUEUE_SHARE } from "../queueing/verdict";
 import { chanceOfExcess, FEWEST_CALLS, meanOfRows } from "./by-call";
-import { findingsOfChanges, hold, slownessIn, standingFindings, thresholdTests } from "./findings";
+import { findingsOfChanges, hold, mixFindings, slownessIn, standingFindings, thresholdTests } from "./findings";
 import type { Held, Slowness } from "./findings";
 import { grownPart, profileOf, riseMs, type Profile } from "./profile";
 import { selectionOf, yardstickOf, type Question, type WhySlow } from "./why-slow";
@@ -133,10 +133,15 @@ export async function explainSlowness(
   }
   await pause();
 
-  const calm = inside.filter((row) => !isTroubled(row));
+  const calm = (selection === "time" ? rows : inside).filter((row) => !isTroubled(row));
   const tests = selection === "band" ? [isSelected] : thresholdTests(overBudgetReader(table, question.totalsMs), calm);
-  // A difference that is always there explains no spike.
-  const standing = selection === "time" ? [] : standingFindings(slowness, calm, tests);
+  const isSlower = selection === "time" && isClearlySlower(table, inside, usualRows);
+  const standing =
+    selection !== "time"
+      ? standingFindings(slowness, calm, tests)
+      : isSlower && changes.length === 0
+        ? mixFindings(slowness, calm, tests, inside)
+        : [];
   const ofChanges = findingsOfChanges(slowness, changes.filter(isTrouble));
   const findings = [
     ...ofChanges,
@@ -150,9 +155,6 @@ export async function explainSlowness(
     yardstick: selection === "over_budget" && restRows.length < TURNS_FOR_YARDSTICK ? "budget" : "rest",
     valuesTried: countTestedValues(table, inside),
   };
-  const isSlower =
-    selection === "time"
-      ? isClearlySlower(table, inside, usualRows)
-      : (selected.waitMs ?? 0) > (yardstickOf(why).waitMs ?? 0);
-  return { ...why, found: changes, ...conclusionOf(why, changes.find(isTrouble), isSlower) };
+  const isClear = selection === "time" ? isSlower : (selected.waitMs ?? 0) > (yardstickOf(why).waitMs ?? 0);
+  return { ...why, found: changes, ...conclusionOf(why, changes.find(isTrouble), isClear) };
 }

@@ -2,7 +2,7 @@
 import { groupBy } from "../base/collections";
 import { scaledTurns, type Found } from "../changes/describe";
 import { quantile, reporting, sortedValues } from "../changes/signal";
-import { standingDifferences } from "../changes/standing";
+import { standingDifferences, type Difference } from "../changes/standing";
 import { alongside, having, type DimensionValue, type Rows, type RowTest, type TurnTable } from "../changes/turn-table";
 import { grownPart, isOnlyMeasuredApart, profileOf, stageOfPart } from "./profile";
 import type { Finding } from "./why-slow";
@@ -12,6 +12,7 @@ const CAUSE = { ratio: 1.35, share: 0.1 };
 /** Or it strikes seldom and hard. */
 const SELDOM = { ratio: 2, share: 0.5 };
 const LISTED_SHARE = 0.03;
+const MIX_SHARE = 0.5;
 /** The shares of turns that are quicker than each threshold of a slow one. */
 const THRESHOLDS = [0.5, 0.85, 0.97];
 
@@ -94,14 +95,38 @@ export function thresholdTests(overMs: (row: number) => number, rows: Rows): Row
   return THRESHOLDS.map((share) => quantile(sorted, share)).map((limit) => (row) => overMs(row) > limit);
 }
 
-/** `rows` are turns outside any change, and `tests` tell the slow ones among them. */
-export function standingFindings(slowness: Slowness, rows: Rows, tests: RowTest[]): Finding[] {
-  const { table, isSelected } = slowness;
+function differencesIn(table: TurnTable, rows: Rows, tests: RowTest[]): Difference[] {
   const stageOf = (some: Rows, others: Rows): ReturnType<typeof stageOfPart> => {
     const its = profileOf(table, some);
     return stageOfPart(grownPart(its.partsMs, profileOf(table, others).partsMs), its);
   };
-  return standingDifferences({ table, tests, stageOf }, rows).flatMap((difference): Finding[] => {
+  return standingDifferences({ table, tests, stageOf }, rows);
+}
+
+/** A difference that is always there explains a slow time only as far as more of its turns had it. */
+export function mixFindings(slowness: Slowness, rows: Rows, tests: RowTest[], selected: Rows): Finding[] {
+  const { table, isSelected } = slowness;
+  const rest = rows.filter((row) => !isSelected(row));
+  return differencesIn(table, rows, tests).flatMap(({ values, alike, ...difference }): Finding[] => {
+    const [its, others] = [
+      profileOf(table, difference.rows, isSelected),
+      profileOf(table, difference.others, isSelected),
+    ];
+    const shareIn = (some: Rows): number => some.filter(having(table, values)).length / some.length;
+    const moreTurns = (shareIn(selected) - shareIn(rest)) * scaledTurns(table, selected);
+    const explains = asShare(slowness, moreTurns * ((its.waitMs ?? 0) - (others.waitMs ?? 0)));
+    const part = grownPart(its.partsMs, others.partsMs);
+    const isCause = !isOnlyMeasuredApart({ its, others });
+    return explains < MIX_SHARE
+      ? []
+      : [{ ...namesOf(values), alike, its, others, explains, part, isCause, isChange: false, fillsSelection: false }];
+  });
+}
+
+/** `rows` are turns outside any change, and `tests` tell the slow ones among them. */
+export function standingFindings(slowness: Slowness, rows: Rows, tests: RowTest[]): Finding[] {
+  const { table, isSelected } = slowness;
+  return differencesIn(table, rows, tests).flatMap((difference): Finding[] => {
     const [its, others] = [
       profileOf(table, difference.rows, isSelected),
       profileOf(table, difference.others, isSelected),

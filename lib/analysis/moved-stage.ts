@@ -23,11 +23,17 @@ export function movedStage(rows: readonly Row[], latency: Row): { stage: Stage; 
   const moved = rows
     .flatMap((row) => {
       const stage = STAGES.find((one) => one === metricOf(row.metric).measure);
-      return stage && row.verdict === latency.verdict ? [{ stage: blamedStage(stage), row }] : [];
+      const isSameWay = (row.difference.value ?? 0) * (latency.difference.value ?? 0) > 0;
+      return stage && isSameWay && (row.verdict === latency.verdict || row.verdict === "too_few_calls")
+        ? [{ stage: blamedStage(stage), row }]
+        : [];
     })
     // A stage that few turns have cannot move the median, however far it moves.
     .filter(({ row }) => measure === "answer" || row.candidate.turns >= ((1 - rank) / 2) * latency.candidate.turns)
     .filter(({ row }) => sizeOf(row) >= sizeOf(latency) / 4)
     .sort((a, b) => sizeOf(b.row) - sizeOf(a.row));
-  return moved.find(({ row }) => rank > 0.5 || metricOf(row.metric).rank === 0.5) ?? moved[0];
+  const clear = moved.filter(({ row }) => row.verdict === latency.verdict);
+  // A stage that few turns have has too few for an interval, and may still be all of the difference.
+  const likely = moved.find(({ row }) => rank > 0.5 && sizeOf(row) >= (2 * sizeOf(latency)) / 3);
+  return clear.find(({ row }) => rank > 0.5 || metricOf(row.metric).rank === 0.5) ?? clear[0] ?? likely;
 }

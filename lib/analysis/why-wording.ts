@@ -33,7 +33,9 @@ function causeSentences(finding: Finding, { selection, findings }: WhySlow): str
     `The ${explains < 0.5 ? "largest" : "likely"} cause is “${findingLabel(finding)}”.`,
     `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part, its)}` : ""}.`,
     `It accounts for ${formatExplained(explains)} of ${SLOWNESS_LABELS[selection]}.`,
-    "That is no change: it holds all through the range.",
+    selection === "time"
+      ? "It is always slower, and more of the calls had it then."
+      : "That is no change: it holds all through the range.",
     ...further.map((other) => `“${findingLabel(other)}” accounts for another ${formatExplained(other.explains)}.`),
   ];
 }

@@ -9,13 +9,18 @@ export const ANALYSIS_ROUTES = {
     method: "GET",
     path: "/api/v1/why-slow",
     summary: "Why the selected turns are slower than the other matching ones. By default, those over budget.",
-    input: filterQuery.safeExtend({
-      budget: budgetParameter,
-      selectedFrom: timeParameter.optional().describe("ISO 8601, inclusive."),
-      selectedTo: timeParameter.optional().describe("ISO 8601, exclusive."),
-      selectedMinMs: msParameter.optional().describe("The least wait, inclusive."),
-      selectedMaxMs: msParameter.optional().describe("Exclusive."),
-    }),
+    input: filterQuery
+      .safeExtend({
+        budget: budgetParameter,
+        selectedFrom: timeParameter.optional().describe("ISO 8601, inclusive."),
+        selectedTo: timeParameter.optional().describe("ISO 8601, exclusive."),
+        selectedMinMs: msParameter.optional().describe("The least wait, inclusive."),
+        selectedMaxMs: msParameter.optional().describe("Exclusive."),
+      })
+      .refine(({ selectedMinMs = 0, selectedMaxMs = Infinity }) => selectedMinMs <= selectedMaxMs, {
+        path: ["selectedMinMs"],
+        error: "must not be above selectedMaxMs",
+      }),
     reply: whySlowSchema,
   },
   comparison: {

@@ -10,10 +10,19 @@ import {
   usualCorrelation,
   type Threshold,
 } from "./exceedance";
-import { meanOf, quantile, sortedValues, type Signal } from "./signal";
+import { blamedStage, meanOf, quantile, sortedValues, type Signal } from "./signal";
 import { FEWEST_HIT_CALLS, hasEnoughHitCalls, inOrderOfBlame, isSetUp, isSymptom, nameAmongAlike } from "./suspects";
 import { StratifiedTurns, valuesOfMost, type Suspect } from "./suspects";
-import { alongside, commonest, countCalls, dimensionReader, having, placeOf, thinByCall } from "./turn-table";
+import {
+  abandonedStageAt,
+  alongside,
+  commonest,
+  countCalls,
+  dimensionReader,
+  having,
+  placeOf,
+  thinByCall,
+} from "./turn-table";
 import type { DimensionValue, Rows, RowTest, TurnTable } from "./turn-table";
 
 export interface Blame {
@@ -41,10 +50,12 @@ const SPARED = 0.4;
 const MOST_CAUSES_AT_ONCE = 3;
 const CALLS_FOR_OWN_USUAL = 5;
 
-/** A value that is new has no usual of its own, and is held against everyone's. */
+/** A value that is new has no usual of its own, since it may have been slow from its first turn. It is held against the others'. */
 export function usualOf(table: TurnTable, usual: Rows, isMember: RowTest): Rows {
   const own = usual.filter(isMember);
-  return countCalls(table, own.slice(-500)) >= CALLS_FOR_OWN_USUAL ? own : usual;
+  const isEstablished = (own[0] ?? Infinity) <= (usual[usual.length >> 1] ?? 0);
+  if (isEstablished && countCalls(table, own.slice(-500)) >= CALLS_FOR_OWN_USUAL) return own;
+  return own.length < usual.length ? usual.filter((row) => !isMember(row)) : usual;
 }
 
 /** The turns by which the start of a change may be misplaced. */
@@ -88,6 +99,31 @@ const narrowed = (scene: Scene, isMember: RowTest): Scene => ({
   usual: usualOf(scene.signal.table, scene.usual, isMember),
 });
 
+/** Neither value without the other rose by this share of what the two did. Else they are one cause, or two apart. */
+const ALONE = 0.3;
+
+function isOnlyTogether(
+  { signal, threshold, during, usual }: Scene,
+  first: DimensionValue,
+  second: DimensionValue,
+): boolean {
+  const { table, values } = signal;
+  const [hasFirst, hasSecond] = [having(table, [first]), having(table, [second])];
+  const capMs = quantile(sortedValues(values, [...during, ...usual.slice(-during.length)]), 0.99);
+  const riseWith = (one: boolean, other: boolean): number => {
+    const isAlike: RowTest = (row) => hasFirst(row) === one && hasSecond(row) === other;
+    return (
+      threshold.sign *
+      (meanOf(values, during.filter(isAlike), 0, capMs) - meanOf(values, usualOf(table, usual, isAlike), 0, capMs))
+    );
+  };
+  const neither = riseWith(false, false) || 0;
+  return (
+    Math.max(riseWith(true, false) || 0, riseWith(false, true) || 0) - neither <
+    ALONE * (riseWith(true, true) - neither)
+  );
+}
+
 /** The second value of a pair, where only some of a suspect's turns were hit. */
 function partnerOf(scene: Scene, first: DimensionValue, correlation: number): Suspect | undefined {
   const { table } = scene.signal;
@@ -96,12 +132,19 @@ function partnerOf(scene: Scene, first: DimensionValue, correlation: number): Su
     .suspects()
     .filter((one) => !isSymptom(one) && one.evidence - one.penalty >= BARS.byTurn)
     .slice(0, 2)
-    .find((one) => areOthersSpared(within, having(table, [one])));
+    .find((one) => areOthersSpared(within, having(table, [one])) && isOnlyTogether(scene, first, one));
+}
+
+/** For failures, the stage in which most of them were. */
+export function stageOf({ signal, threshold, during }: Scene): Stage | null {
+  if (signal.stage) return signal.stage;
+  const stuck = commonest(during.filter(passing(signal, threshold)), (row) => abandonedStageAt(signal.table, row));
+  return stuck && blamedStage(stuck.value);
 }
 
 function blameAtOnce(scene: Scene, correlation: number, causesLeft: number): Blame | null {
   const { signal, during } = scene;
-  const { table, stage } = signal;
+  const [{ table }, stage] = [signal, stageOf(scene)];
   const isHit = passing(signal, scene.threshold);
   const byTurn = new StratifiedTurns(table, during, isHit, correlation);
   const here = Math.max(clusteringOf(table, during, isHit).correlation, correlation);
@@ -211,7 +254,7 @@ export function blameCoincidence(scene: Scene, after: Rows | null, history: Rows
     hasEnoughHitCalls(table, ends.filter(isMember), isHit);
   const [value, ...alike] = inOrderOfBlame(
     candidates.filter((one) => fits(one) || isCanary(one)),
-    signal.stage,
+    stageOf(scene),
   );
   return value && before.length > 0 ? { basis: "coincides", values: [value], alike, penalty: 0 } : null;
 }

@@ -11,9 +11,10 @@ import { isTrouble, type History } from "./find";
 import { blamedStage, meanOf, reporting, type Signal } from "./signal";
 import { standingDifferences } from "./standing";
 import { abandonedStageAt, alongside, commonest, isAmong, isSameValue, outcomeAt, rowsBetween } from "./turn-table";
-import { timeAt, type Column, type DimensionValue, type Rows, type TurnTable } from "./turn-table";
+import { thinEvenly, timeAt, type Column, type DimensionValue, type Rows, type TurnTable } from "./turn-table";
 
-const LATELY_MS = 5 * MINUTE_MS;
+/** The bad turns that count: those of the last minute, or the last few if they lie within five. */
+const LATELY = { leastMs: MINUTE_MS, fewest: 20, mostMs: 5 * MINUTE_MS };
 const MOST_LATEST = 2000;
 /** A change is behind the bad turns if it holds this share of them, and turns are bad this much more often in it. */
 const BEHIND = { holds: 0.35, timesAsOften: 1.2, nearlyAll: 0.9 };
@@ -25,7 +26,7 @@ export interface Trouble {
   /** Whether a change could make turns bad in this way. */
   fits: (change: Change) => boolean;
   budget: Budget;
-  /** How far back from the last bad turn the others count. */
+  /** With hindsight: how far back from the last bad turn the others count. */
   latelyMs?: number;
   /** What was blamed before. It stays while it is nearly the best answer, so that two causes do not take turns. */
   known?: { stage: string | null; dimension: DimensionValue | null } | null;
@@ -135,10 +136,13 @@ function whereTimeWent(
 /** Null if no turn of the range is bad. */
 export async function diagnose(history: History, trouble: Trouble): Promise<Diagnosis | null> {
   const { table, rows } = history;
-  const { isBad, budget, latelyMs = LATELY_MS } = trouble;
+  const { isBad, budget, latelyMs } = trouble;
   const bad = rows.filter((row) => isBad[row] === 1);
   if (bad.length === 0) return null;
-  const latest = rowsBetween(table, bad, timeAt(table, bad.at(-1)) - latelyMs).slice(-MOST_LATEST);
+  const within = (ms: number): Rows => rowsBetween(table, bad, timeAt(table, bad.at(-1)) - ms);
+  const count = Math.min(Math.max(within(LATELY.leastMs).length, LATELY.fewest), MOST_LATEST);
+  const latest =
+    latelyMs === undefined ? within(LATELY.mostMs).slice(-count) : thinEvenly(within(latelyMs), MOST_LATEST);
   const good = reporting(table.waitMs, rows).filter((row) => isBad[row] === 0);
   const time = whereTimeWent(table, latest, good, budget);
   const change = changeBehind(history, latest, trouble)?.change;

@@ -2,21 +2,12 @@
 import { sum } from "../base/collections";
 import { QUEUE_SHARE } from "../queueing/verdict";
 import { PROVIDER_STAGES, type Stage } from "../turns/turn";
-import { providerOf } from "./blame";
+import { providerOf, stageOf } from "./blame";
 import type { Change, ChangeFigures } from "./change";
 import type { Episode } from "./episode";
 import { countHits, passing, shareOf } from "./exceedance";
-import { blamedStage, isFailure, meanOf, quantile, reporting, sortedValues, stageSignal } from "./signal";
-import {
-  abandonedStageAt,
-  alongside,
-  commonest,
-  dimensionReader,
-  hasFlag,
-  having,
-  placeOf,
-  thinEvenly,
-} from "./turn-table";
+import { isFailure, meanOf, quantile, reporting, sortedValues, stageSignal } from "./signal";
+import { abandonedStageAt, alongside, dimensionReader, hasFlag, having, placeOf, thinEvenly } from "./turn-table";
 import { timeAt, type Column, type Rows, type TurnTable } from "./turn-table";
 
 export interface Found {
@@ -89,13 +80,26 @@ function loadRatioOf(table: TurnTable, ofService: Rows, during: Rows): number {
   return known.length > 0 && length > 2 * SPAN ? Math.min(...known) / Math.max(gapMs(inside), 1) : 1;
 }
 
+/** Every turn that fell back had failed, so those are counted among all that the provider was asked for. */
+function withAllOfProvider(
+  { signal, blame, during, usual }: Omit<Episode, "isRoutine" | "within">,
+  ofService: Rows,
+): Pick<Episode, "during" | "usual"> {
+  const [cause] = blame?.values ?? [];
+  if (cause?.name !== "fallbackFrom" || signal.stage !== null) return { during, usual };
+  const names = [cause.name, ...PROVIDER_STAGES.map((stage) => `${stage}Provider`)];
+  const tests = names.map((name) => having(signal.table, [{ name, value: cause.value }]));
+  const isIts = (row: number): boolean => signal.values[row] !== null && tests.some((test) => test(row));
+  return { during: alongside(ofService, during).filter(isIts), usual: usual.some(isIts) ? usual.filter(isIts) : usual };
+}
+
 export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, ofService: Rows): Found {
-  const { signal, threshold, during, usual, blame, lasts, isGradual } = episode;
+  const { signal, threshold, blame, lasts, isGradual } = episode;
+  const { during, usual } = withAllOfProvider(episode, ofService);
   const { table, values } = signal;
   const isHit = passing(signal, threshold);
   const hits = during.filter(isHit);
-  const stuck = commonest(hits, (row) => abandonedStageAt(table, row));
-  const stage = signal.stage ?? (stuck && blamedStage(stuck.value));
+  const stage = stageOf(episode);
   const stageMs = signal.stage ? values : stage ? stageSignal(table, stage).values : [];
   const [now, before] = [figuresOf(table, stageMs, during), figuresOf(table, stageMs, usual)];
   const shiftMs = meanOf(stageMs, reporting(stageMs, during)) - meanOf(stageMs, reporting(stageMs, usual)) || 0;

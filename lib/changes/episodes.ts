@@ -99,14 +99,11 @@ function trace(search: Search, core: Rows, sign: number): Traced | null {
     return { ...whole, whole, members: rows, lasts: extent.reachesEnd, blame: blameCoincidence(among, after, history) };
   }
   const members = rows.filter(isMember);
-  // Its own earlier turns may be in the change too, so it is first held against the others.
-  const isNew = (members[0] ?? 0) > (usual[usual.length >> 1] ?? 0);
-  const others = usual.filter((row) => !isMember(row));
-  const own = grow(signal, members, ownCore, isNew ? others : usualOf(table, usual, isMember), sign);
+  const own = grow(signal, members, ownCore, usualOf(table, usual, isMember), sign);
   const share = own.rows.length / alongside(rows, own.rows).length;
   const isGone = share * countCalls(table, rowsAfter(rows, own.rows).slice(0, MOST_TURNS)) > MISSED_CALLS;
   const earlier = usualFor(signal, rows, own.rows);
-  const scene = sceneOf(own.rows, usualOf(table, earlier.length > 0 ? earlier : others, isMember));
+  const scene = sceneOf(own.rows, usualOf(table, earlier.length > 0 ? earlier : usual, isMember));
   return { ...scene, whole, members, blame, lasts: own.reachesEnd && !isGone };
 }
 

@@ -60,3 +60,18 @@ it("blames the provider, and not a pod that ran at just that time beside others"
     { causes: [{ name: "asrProvider", value: "asr-a" }], basis: "provider", meanShiftMs: expect.closeTo(600, -2) },
   ]);
 });
+
+it.each([1, 2, 3])("tells a slow canary from a vendor's incident in the same stage (seed %d)", async (seed) => {
+  const turns = makeDay(seed, { turns: 7000, types: [] }).turns.map((turn) => {
+    const call = Number(turn.call.split("-").at(-1));
+    const [isCanary, isOther] = [call % 10 < 3 && hourOf(turn) >= 12, call % 7 < 3];
+    const dimensions = { ...turn.dimensions, version: isCanary ? "new" : "old", llmProvider: isOther ? "b" : "a" };
+    const isIncident = isOther && hourOf(turn) >= 16 && hourOf(turn) < 18;
+    return { ...slowed(turn, "llm", (isCanary ? 350 : 0) + (isIncident ? 600 : 0)), dimensions };
+  });
+  const changes = (await changesIn(turns)).map(({ causes, to }) => [...causes.map(({ value }) => value), to === null]);
+  expect(changes).toEqual([
+    ["new", true],
+    ["b", false],
+  ]);
+});

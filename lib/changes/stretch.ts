@@ -4,6 +4,7 @@ import { blameCoincidence, blameSameTime, usualOf, type Scene } from "./blame";
 import { describeEpisode, type Found } from "./describe";
 import { isBeyondLuck } from "./episodes";
 import { bestThreshold } from "./exceedance";
+import { isMixOfCallers, recursDaily } from "./routine";
 import { failureSignal, reporting, stageSignal } from "./signal";
 import { LEAST_SIZE, relativeSize } from "./size";
 import { having, type Rows, type TurnTable } from "./turn-table";
@@ -34,6 +35,7 @@ export function explainStretch(table: TurnTable, stage: Stage | null, stretch: R
   if (before.length < FEWEST_BEFORE) return null;
   const whole = sceneOf(during, before);
   if (!isNoticed(whole) || !isBeyondLuck(whole, during.length, 0)) return null;
+  if (isMixOfCallers(whole) || recursDaily(whole, rows, 2)) return null;
   const after = usual.slice(before.length);
   return describeEpisode(
     { ...whole, ...shape, blame: blameCoincidence(whole, after.length > 0 ? after : null, rows) },

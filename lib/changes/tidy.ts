@@ -25,6 +25,9 @@ function joinPieces(episodes: readonly Episode[], history: Rows): Episode[] {
     else {
       earlier.during = [...new Set([...earlier.during, ...episode.during])].sort((a, b) => a - b);
       earlier.lasts ||= episode.lasts;
+      // A piece inside another episode was held against that one's turns.
+      if (earlier.within && !episode.within)
+        Object.assign(earlier, { usual: episode.usual, threshold: episode.threshold });
     }
   }
   return joined;
@@ -56,7 +59,8 @@ function isEchoOf(episode: Episode, other: Episode): boolean {
   const sharesValue = blame.values.some((value) => other.blame?.values.some((one) => isSameValue(value, one)));
   const spanOf = (rows: Rows): number => (rows.at(-1) ?? 0) - (rows[0] ?? 0);
   const isWithin =
-    alongside(during, other.during).length >= 0.8 * during.length && spanOf(during) < (blame.values.length > 1 ? 1 / SHORTER : SHORTER) * spanOf(other.during);
+    alongside(during, other.during).length >= 0.8 * during.length &&
+    spanOf(during) < (blame.values.length > 1 ? 1 / SHORTER : SHORTER) * spanOf(other.during);
   return sharesValue && isWithin && blame.values.length !== other.blame.values.length && !other.lasts;
 }
 

@@ -28,8 +28,8 @@ export function changeFigure({ kind, moved, during, usual }: Change): { label: s
 
 export const BASIS_LABELS: Record<NonNullable<Change["basis"]>, string> = {
   same_time: "Other turns of the same time were spared",
-  coincides: "The change came with it",
-  provider: "It served the turns, and all kinds were hit alike",
+  coincides: "The change began when it appeared",
+  provider: "Its turns were all hit alike",
 };
 
 export const loadLabel = ({ loadRatio }: Change): string | null =>
@@ -45,7 +45,7 @@ export function whatHappened(change: Change): string {
   const figure = changeFigure(change);
   const place = stage === null ? "" : stagePlace(stage);
   if (kind === "failing")
-    return `${figure.during} of turns failed or got no audio, against the usual ${figure.usual}${place && `, mostly in ${place}`}.`;
+    return `${figure.during} of turns had a failed request or no audio, against the usual ${figure.usual}${place && `, mostly in ${place}`}.`;
   if (kind === "queueing")
     return `Requests queued in ${place}: ${figure.during} a turn${usual.queueMs === null ? "" : `, against the usual ${figure.usual}`}.`;
   const [subject, rank] = [

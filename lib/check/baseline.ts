@@ -6,7 +6,7 @@ import { nearestRank, TURNS_FOR_P99 } from "../base/percentile";
 import { countOf, formatMs, formatShare } from "../base/wording";
 import type { Budget } from "../budget/budget";
 import { ratio } from "../overview/summary";
-import { growthCause, noAudioCause, outcomeCause } from "./causes";
+import { growthCause, hasGrown, noAudioCause, outcomeCause } from "./causes";
 import type { Cause, Finding } from "./finding";
 import { callsIn, wasOwedAudio, type CheckedTurn, type Run } from "./run";
 import { exceedsByMoreThanLuck } from "./shuffle-test";
@@ -78,7 +78,13 @@ function percentileRow(baseline: Run, run: Run, kind: (typeof PERCENTILES)[numbe
     ...{ name, label, unit: "ms", value, reference, before, after },
     matters: value !== null && reference !== null && value - reference > allowedMs,
     score: (turn) => Math.max(rankOf(msOf(turn)) - lowestRank, 0),
-    cause: () => growthCause(typical(before), typical(after), among, figure === "answerMs"),
+    cause() {
+      const ofTypical = growthCause(typical(before), typical(after), among, figure === "answerMs");
+      if (isTail) return ofTypical;
+      // When some turns leave the middle, others take their place, and a stage that never changed seems to grow there.
+      const ofAll = growthCause(before, after, "all turns, on average", figure === "answerMs");
+      return hasGrown(before, after, ofTypical.stage, (value ?? 0) - (reference ?? 0)) ? ofTypical : ofAll;
+    },
   };
 }
 

@@ -55,6 +55,10 @@ export function noAudioCause(silent: Run): Cause {
   return { stage: stage ?? null, text, calls: worstCalls(silent) };
 }
 
+/** Whether a stage's mean over all turns grew by a fair part of some rise. */
+export const hasGrown = (before: Run, after: Run, stage: Stage | null, riseMs: number): boolean =>
+  stage === null || meanShares(after)[stage] - meanShares(before)[stage] >= riseMs / 3;
+
 /** The stage that grew most between like turns of two runs. `afterFiller` adds the wait behind a first audio. */
 export function growthCause(before: Run, after: Run, among: string, afterFiller: boolean): Cause {
   const [from, to] = [meanShares(before), meanShares(after)];

@@ -173,3 +173,14 @@ it("finds the exact chance of a deal: 1 in 70 for four calls that all lie above 
     true,
   ]);
 });
+
+it("does not blame a stage that only seems to grow in the middle, when slow turns have left it", () => {
+  const run = (name, isSlow) =>
+    Array.from({ length: 600 }, (_, call) => {
+      const [llm, tts] = [200 + ((call * 37) % 400), isSlow && call % 5 === 0 ? 1000 : 100];
+      const turn = madeUpTurn(`${name}-${call}`, 0, llm + tts);
+      return { ...turn, stagesMs: { ...turn.stagesMs, llm, tts } };
+    });
+  const { checks } = check(run("new", true), { baseline: run("old", false), toleranceMs: 20 });
+  expect(checks.find(({ name }) => /p50/i.test(name))).toMatchObject({ status: "fail", cause: { stage: "tts" } });
+});

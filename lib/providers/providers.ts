@@ -15,6 +15,7 @@ import { providerBehind } from "./degraded";
 const figuresSchema = z.object({
   turns: z.number().describe("Those that asked it for something."),
   ownMs: spreadSchema.describe("Its own time to its first output, queue included."),
+  firstSentenceMs: spreadSchema.describe("For an LLM: from its first token until there is enough to speak."),
   errors: z.number().describe("Turns in which a request to it failed before any output."),
   retries: z.number().describe("Those of them that it then answered."),
   fallbacks: z.number().describe("Turns that fell back from it to another provider."),
@@ -25,7 +26,6 @@ const providerSchema = figuresSchema.extend({
   stage: z.enum(PROVIDER_STAGES),
   provider: z.string().nullable().describe("Null where the spans name none, as is `model`."),
   model: z.string().nullable(),
-  firstSentenceMs: spreadSchema.nullable().describe("For an LLM: from its first token until there is enough to speak."),
   usual: figuresSchema.describe("In the range and the days before it, less the turns of any trouble."),
   changes: z.array(changeSchema).describe("The changes in the range that are its own."),
   points: z.array(figuresSchema.extend({ at: z.string() })),
@@ -35,6 +35,7 @@ export type Provider = z.infer<typeof providerSchema>;
 export const providersSchema = z.object({
   bucketMs: z.number(),
   providers: z.array(providerSchema).describe("By stage, the busiest first. At most 20 a stage."),
+  sharedChanges: z.array(changeSchema).describe("Trouble in ASR, LLM or TTS that hit several providers alike."),
   providersLeftOut: z.number().describe("How many more there are."),
   unplacedErrors: z
     .number()
@@ -96,6 +97,7 @@ function figuresOf(table: TurnTable, stage: ProviderStage, uses: readonly Use[])
       table,
       some.map(({ row }) => row),
     );
+  const answered = uses.filter(({ fellBack }) => !fellBack).map(({ row }) => row);
   const errors = uses.filter(({ row, provider, fellBack }) => {
     if (!hasFlag(table, row, "failed") || abandonedStageAt(table, row) !== stage) return false;
     // The one that stood in failed too only if it gave nothing.
@@ -103,11 +105,8 @@ function figuresOf(table: TurnTable, stage: ProviderStage, uses: readonly Use[])
   });
   return {
     turns: count(uses),
-    ownMs: weightedSpread(
-      table,
-      ownMs,
-      uses.filter(({ fellBack }) => !fellBack).map(({ row }) => row),
-    ),
+    ownMs: weightedSpread(table, ownMs, answered),
+    firstSentenceMs: weightedSpread(table, table.stagesMs.chunking, stage === "llm" ? answered : []),
     errors: count(errors),
     retries: count(errors.filter(({ row, fellBack }) => !fellBack && ownMs[row] !== null)),
     fallbacks: count(uses.filter(({ fellBack }) => fellBack)),
@@ -134,10 +133,8 @@ export function providersOf(
       .map(({ all, uses }) => (): Provider => {
         const { provider = "", model = "" } = uses[0] ?? {};
         const inBucket = groupBy(uses, ({ row }) => Math.floor(timeAt(table, row) / bucketMs) * bucketMs);
-        const answered = uses.filter(({ fellBack }) => !fellBack).map(({ row }) => row);
         return {
           ...{ stage, provider: provider || null, model: model || null, ...figuresOf(table, stage, uses) },
-          firstSentenceMs: stage === "llm" ? weightedSpread(table, table.stagesMs.chunking, answered) : null,
           usual: figuresOf(
             table,
             stage,
@@ -160,6 +157,10 @@ export function providersOf(
   return {
     bucketMs,
     providers: byStage.flatMap((own) => own.slice(0, MOST_PER_STAGE).map((describe) => describe())),
+    sharedChanges: blamed
+      .filter(({ change, served }) => !served && change.causes.length === 0 && change.kind !== "faster")
+      .map(({ change }) => change)
+      .filter((change) => PROVIDER_STAGES.some((stage) => stage === change.stage)),
     providersLeftOut: byStage.flatMap((own) => own.slice(MOST_PER_STAGE)).length,
     unplacedErrors: scaledTurns(
       table,

@@ -8,6 +8,10 @@ export const providerLabel = ({ provider, model }: Pick<Provider, "provider" | "
 
 const troublesOf = ({ changes }: Provider): Change[] => changes.filter(({ kind }) => kind !== "faster");
 
+const whatIsWrong = (change: Change): string =>
+  whatHappened(change) +
+  (change.stage === "llm" && change.kind === "slower" ? " That includes its first sentence." : "");
+
 export function standingOf(provider: Provider): { label: string; isBad: boolean } {
   const troubles = troublesOf(provider);
   const lasting = troubles.find(({ to }) => to === null);
@@ -20,7 +24,7 @@ export function standingOf(provider: Provider): { label: string; isBad: boolean 
 }
 
 /** The answer in a sentence, then what backs it. */
-export function providerSentences(providers: readonly Provider[]): string[] {
+export function providerSentences(providers: readonly Provider[], [shared]: readonly Change[]): string[] {
   const nameOf = (one: Provider): string =>
     `${one.provider ?? one.model ?? "An unnamed provider"} (${STAGE_LABELS[one.stage]})`;
   const namesOf = (some: Provider[]): string[] => [...new Set(some.map(nameOf))];
@@ -29,6 +33,8 @@ export function providerSentences(providers: readonly Provider[]): string[] {
   const past = namesOf(troubled).filter((name) => !namesOf(now).includes(name));
   const [first] = now.length > 0 ? now : troubled;
   const [change] = first ? troublesOf(first).sort((a, b) => Number(a.to !== null) - Number(b.to !== null)) : [];
+  if (!change && shared)
+    return ["A stage got worse for several providers alike, so look at what they share.", whatIsWrong(shared)];
   if (!change) {
     const errors = providers.reduce((total, one) => total + one.errors, 0);
     return [
@@ -39,6 +45,6 @@ export function providerSentences(providers: readonly Provider[]): string[] {
   const earlier = past.length > 0 ? [`${listOf(past)} had trouble in this range, which is over.`] : [];
   const names = namesOf(now);
   return now.length > 0
-    ? [`${listOf(names)} ${names.length > 1 ? "are" : "is"} worse than usual.`, whatHappened(change), ...earlier]
-    : [...earlier, whatHappened(change)];
+    ? [`${listOf(names)} ${names.length > 1 ? "are" : "is"} worse than usual.`, whatIsWrong(change), ...earlier]
+    : [...earlier, whatIsWrong(change)];
 }

@@ -85,3 +85,17 @@ it("has a rule that fires for a provider that degrades, and not for a slow relea
     { event: "resolved" },
   ]);
 });
+
+it("tells of real trouble that comes while a ticket for a filter that matched nothing is open", async () => {
+  const rule = { name: "vendor", type: "provider", filter: { version: "2.0" }, channels: ["oncall"] };
+  const run = alerting(db, { alerting: { rules: [rule], resolveAfter: "2m" } });
+  await play(0, 10, "1.0");
+  for (const minute of [10, 12]) await run.evaluate(minute);
+  await play(12, 30, "2.0");
+  await play(30, 35, "2.0", "tts");
+  for (const minute of [34, 35]) await run.evaluate(minute);
+  expect(await run.told()).toMatchObject([
+    { event: "opened", summary: expect.stringContaining("It is broken") },
+    { event: "updated", summary: expect.stringContaining("speak (TTS) is slower"), cause: { stage: "tts" } },
+  ]);
+});

@@ -43,6 +43,7 @@ export function newIncident(subject: Subject, severity: Severity, reading: Readi
       ...{ summary, figures, dashboardPath, cause: null, exampleTurnIds: [] },
     },
     ...{ version: 0, definition, channels: [...subject.channels], unsent: [], silentService: null, isSimulated: false },
+    isBroken: reading.isBroken ?? false,
   };
 }
 
@@ -64,7 +65,11 @@ export class IncidentLog {
   escalate(record: IncidentRecord, subject: Subject, reading: Reading, nowMs: number): Promise<IncidentRecord> {
     const { summary, figures, dashboardPath } = reading;
     const change = { severity: "page" as const, escalatedAt: timeOf(nowMs), summary, figures, dashboardPath };
-    return this.#announce({ ...record, incident: { ...record.incident, ...change } }, subject, reading);
+    return this.#announce(
+      { ...record, isBroken: false, incident: { ...record.incident, ...change } },
+      subject,
+      reading,
+    );
   }
 
   resolve(record: IncidentRecord, how: Reading | keyof typeof ENDINGS, nowMs: number): Promise<IncidentRecord> {
@@ -83,6 +88,12 @@ export class IncidentLog {
 
   /** Follows what can change while an incident stays open. A channel that was added is told of it, and all of a new cause. */
   async keep(record: IncidentRecord, subject: Subject, reading: Reading, nowMs: number): Promise<IncidentRecord> {
+    // What opened because its filter matched nothing has told nobody of any real trouble.
+    if (record.isBroken && isBreach(reading.condition) && !reading.isBroken) {
+      const { summary, figures, dashboardPath } = reading;
+      const real = { ...record, isBroken: false, incident: { ...record.incident, summary, figures, dashboardPath } };
+      return this.#announce(real, subject, reading, (incident) => updateOf(incident, this.publicUrl, nowMs));
+    }
     const incident = { ...record.incident, cause: await this.#bestCause(record.incident, reading, nowMs) };
     const unsent = [...record.unsent];
     if (unsent.length === 0 && subject.channels.some((channel) => !record.channels.includes(channel)))
@@ -120,10 +131,15 @@ export class IncidentLog {
     return betterCause(known, (await this.#explain(id, { cause: reading.cause }, AGAIN.waitMs, known)).finding);
   }
 
-  async #announce(record: IncidentRecord, subject: Subject, reading: Reading): Promise<IncidentRecord> {
+  async #announce(
+    record: IncidentRecord,
+    subject: Subject,
+    reading: Reading,
+    tell = (incident: IncidentRecord["incident"]) => notificationOf(incident, this.publicUrl),
+  ): Promise<IncidentRecord> {
     const { finding, exampleTurnIds } = await this.#explain(record.incident.id, reading, EXPLAINED_WITHIN_MS);
     const incident = { ...record.incident, cause: finding?.cause ?? null, exampleTurnIds };
-    const unsent = [...record.unsent, notificationOf(incident, this.publicUrl)];
+    const unsent = [...record.unsent, tell(incident)];
     return this.#save({ ...this.#following(record, subject, reading), incident, unsent });
   }
 

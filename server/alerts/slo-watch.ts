@@ -12,7 +12,7 @@ import { Arrivals, readOutage } from "./outage";
 import { unlessUnmatched } from "./unmatched";
 import { isNewPage, type Reading, type Sources, type Watch } from "./watch";
 
-const LATEST_MS = 2 * MINUTE_MS;
+const LATEST_MS = MINUTE_MS / 2;
 
 export function burnReading(sources: Sources, slo: Slo, { condition, burn }: BurnVerdict, nowMs: number): Reading {
   const trouble = { indicator: slo.indicator, dimensions: dimensionsOf(slo.filter), nowMs };
@@ -41,7 +41,8 @@ function burnWatch(sources: Sources, slo: Slo): Watch {
     const tally = await counts.tally(await moment.marks(), nowMs);
     const verdict = judgeBurn(tally, { ...fixed, nowMs, open: open?.incident.severity ?? null, pageEndedMs });
     const latest = tally.lastAtLeast(RECOVERY * fixed.minTurns, LATEST_MS, nowMs);
-    const isGood = latest.total > 0 && (burnRateOf(latest, slo.objective) ?? 0) <= 1;
+    // Among so few, one stray turn is over most objectives.
+    const isGood = latest.total > 1 && (burnRateOf({ ...latest, bad: latest.bad - 1 }, slo.objective) ?? 0) <= 1;
     const burning = {
       ...burnReading(sources, slo, verdict, nowMs),
       ...(isGood && { recovery: recoverySummary(latest) }),

@@ -66,6 +66,7 @@ export function unlessUnmatched(sources: Sources, filter: Slo["filter"], windowM
       summary: `It is broken: ${countOf(turns, "turn")} came in the last hour, and none matches ${asked}.`,
       figures: [],
       fault: `No turn matches its filter (${asked}), so it watches nothing. ${advice}`,
+      isBroken: true,
       cause: undefined,
       examples: undefined,
     };

@@ -41,6 +41,8 @@ export interface Reading {
   recovery?: string;
   /** Something in its set-up is wrong. */
   fault?: string;
+  /** That fault is all that it tells of. */
+  isBroken?: boolean;
   /** These two cost more, and are asked only when an incident opens or escalates, and the cause now and then after that. */
   cause?: (known?: Cause | null) => Promise<Finding | null>;
   examples?: () => Promise<string[]>;

@@ -99,6 +99,40 @@ describe("a cause", () => {
     expect(why.selected.waitMs).toBeLessThan(why.rest.waitMs);
   });
 
+  it("is a region that is always slow, and explains a time with more of its callers, which is no change", async () => {
+    await traffic("mix", {}, ({ hour, call }) => {
+      const isFar = call % 10 < (hour >= 14 && hour < 18 ? 8 : 1);
+      return { region: isFar ? "far" : "near", add: { llm: isFar ? 400 : 0 } };
+    });
+    for (const selection of [{}, { selectedFrom: at(14), selectedTo: at(18) }])
+      expect(await api.whySlow({ service: "mix", ...selection })).toMatchObject({
+        findings: [{ value: "far", isCause: true, isChange: false }],
+        changes: [],
+      });
+  });
+
+  it("is a provider that some turns fell back from, with the share of all its turns", async () => {
+    await traffic("fallback", {}, ({ hour, random }) =>
+      hour >= 12 && hour < 16 && random.chance(0.4)
+        ? { ttsProvider: "spare", fallbackFrom: "speak", more: { failed: true, abandonedStage: "tts" } }
+        : {},
+    );
+    expect((await api.changes({ service: "fallback" })).changes).toMatchObject([
+      { kind: "failing", stage: "tts", causes: [{ value: "speak" }], during: { failingShare: expect.closeTo(0.4, 1) } },
+    ]);
+  });
+
+  it("is the provider that fails, rather than its one model", async () => {
+    await traffic("failing", {}, ({ hour, call }) =>
+      call % 2
+        ? {}
+        : { llmProvider: "b", llmModel: "b-1", more: hour >= 20 ? { failed: true, abandonedStage: "llm" } : {} },
+    );
+    expect((await api.changes({ service: "failing" })).changes).toMatchObject([
+      { causes: [{ name: "llmProvider", value: "b" }] },
+    ]);
+  });
+
   it("is in the overview's sentence", async () => {
     const nowHour = (Date.now() - ORIGIN_MS) / HOUR;
     await traffic("live", { calls: 300, hours: 0.5, fromHour: nowHour - 0.51 }, ({ call }) =>
