@@ -238,7 +238,7 @@ export function blameCoincidence(scene: Scene, after: Rows | null, history: Rows
       sides.every((side) => countHits(side, isMember).hits <= (1 - FILLS) * side.length) &&
       inside.filter(isMember).length >= FILLS * inside.length &&
       hasEnoughHitCalls(table, own, isHit, FEWEST_CALLS[kind]) &&
-      byValue >= Math.max(byTime - scale * SLACK[kind] * (after === null ? 1 : 2), byTime / 2)
+      byValue >= Math.max(byTime - scale * SLACK[kind] * (after === null && threshold.sign > 0 ? 1 : 2), byTime / 2)
     );
   };
   const opening = ends.slice(0, Math.max(Math.ceil(ends.length / 10), 30));

@@ -129,10 +129,12 @@ function examine(search: Search, core: Rows): Episode | null {
   const sign = stage === null ? 1 : Math.sign(shiftMs);
   if (stage !== null && Math.abs(shiftMs) < meanOf(table.waitMs, glimpse) / 100) return null;
   const coreSize = relativeSize(signal, core, stage === null ? usualFor(signal, rows, core) : glimpse, sign);
-  if (coreSize < LEAST_SIZE.step) return null;
+  if (coreSize < LEAST_SIZE.whenBlamed) return null;
 
   const traced = trace(search, core, sign);
-  if (!traced) return null;
+  if (!traced || traced.whole.usual.length < FEWEST_TURNS) return null;
+  // What reaches back to the first turns was always there.
+  if (stage !== null && placeOf(history, traced.during[0] ?? 0) < FEWEST_TURNS) return null;
   const { whole, members } = traced;
   const withLater = (scene: Scene, some: Rows): Scene => ({ ...scene, usual: without(table, some, scene.during) });
   const doubt = traced.blame ? 0 : UNBLAMED;
@@ -142,7 +144,12 @@ function examine(search: Search, core: Rows): Episode | null {
     (traced.blame?.basis === "same_time" && isBeyondLuck(traced, rows.length, traced.blame.penalty));
   if (!isClear) return null;
   const { onset, leastSize } = shapeOf(traced);
-  if (Math.min(coreSize, relativeSize(signal, whole.during, whole.usual, sign)) < leastSize) return null;
+  const isFeltByAll = Math.min(coreSize, relativeSize(signal, whole.during, whole.usual, sign)) >= leastSize;
+  const isFeltByItsOwn =
+    traced.blame?.basis === "same_time" &&
+    relativeSize(signal, traced.during, traced.usual, sign) >= LEAST_SIZE.ofItsOwn &&
+    isBeyondLuck(traced, rows.length, traced.blame.penalty);
+  if (!isFeltByAll && !isFeltByItsOwn) return null;
 
   const isGradual = onset.shape === "ramp";
   // A drift has no moment for a value to share, and any stretch of one is slower than the stretch before.

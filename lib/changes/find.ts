@@ -9,6 +9,7 @@ import {
   alongside,
   countCalls,
   dimensionReader,
+  hasFlag,
   isSameValue,
   rowsBetween,
   type Rows,
@@ -40,7 +41,13 @@ function isSignOf(table: TurnTable, lesser: Found, main: Found): boolean {
   const isBlamed = ({ basis }: typeof a): boolean => basis === "same_time" || basis === "coincides";
   const shareCause = a.causes.some((value) => [...b.causes, ...b.alike].some((other) => isSameValue(value, other)));
   const mayShareCause = shareCause || !isBlamed(a) || !isBlamed(b);
-  if (a.kind === "failing" && b.kind === "queueing") return mayShareCause && (a.stage ?? b.stage) === b.stage;
+  if (a.kind === "failing" && b.kind === "queueing") {
+    // Callers give up in whichever stage comes after the queue, and then no request fails.
+    const haveGivenUp =
+      lesser.rows.filter((row) => hasFlag(table, row, "failed")).length <
+      (a.during.failingShare * lesser.rows.length) / 2;
+    return mayShareCause && (haveGivenUp || (a.stage ?? b.stage) === b.stage);
+  }
   if (overlap(main, lesser) < 0.5) return false;
   if (b.kind === "failing" && a.kind === "slower" && a.stage === b.stage) return shareCause || !isBlamed(a);
   return shareCause && isBlamed(a) && a.stage !== b.stage && (a.kind === "faster") === (b.kind === "faster");

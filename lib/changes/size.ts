@@ -3,7 +3,15 @@ import { meanOf, quantile, sortedValues, type Signal } from "./signal";
 import { thinEvenly, type Rows } from "./turn-table";
 
 /** The least relative size. What comes by degrees may be the day's rhythm, the more so if it also goes by degrees. */
-export const LEAST_SIZE = { step: 0.12, unclear: 0.17, ramp: 0.2, wave: 0.3 };
+export const LEAST_SIZE = {
+  step: 0.12,
+  unclear: 0.17,
+  ramp: 0.2,
+  wave: 0.3,
+  /** A value's own turns may move by much, and all of the service's by little. */
+  ofItsOwn: 0.25,
+  whenBlamed: 0.05,
+};
 
 const MOST_TURNS = 3000;
 const TURNS_FOR_P99 = 400;

@@ -36,14 +36,17 @@ function joinPieces(episodes: readonly Episode[], history: Rows): Episode[] {
 /** One that was found before another may be no more than that other's turns, or their ending. */
 function standsAlone(episode: Episode, all: readonly Episode[]): boolean {
   const { signal, threshold, during, usual } = episode;
-  const later = all.slice(all.indexOf(episode) + 1).filter((other) => other.threshold.sign > 0 && other.blame);
+  const later =
+    threshold.sign < 0
+      ? all.filter((other) => other.threshold.sign > 0 && !isInside(episode, other))
+      : all.slice(all.indexOf(episode) + 1).filter((other) => other.threshold.sign > 0 && other.blame);
   if (later.length === 0) return true;
   const [own, before] = [during, usual].map((rows) =>
     without(signal.table, rows, ...later.map((other) => other.during)),
   );
   if (!own?.length || !before?.length) return own?.length !== 0;
   return (
-    relativeSize(signal, own, before, threshold.sign) >= LEAST_SIZE.step / 2 &&
+    relativeSize(signal, own, before, threshold.sign) >= LEAST_SIZE.step / (threshold.sign < 0 ? 1 : 2) &&
     (episode.blame !== null || own.length >= during.length / 4)
   );
 }
@@ -64,8 +67,17 @@ function isEchoOf(episode: Episode, other: Episode): boolean {
   return sharesValue && isWithin && blame.values.length !== other.blame.values.length && !other.lasts;
 }
 
-/** `episodes` are in the order in which they were found. */
-export function tidied(episodes: readonly Episode[], history: Rows): Episode[] {
+/** An improvement back to the old level, inside trouble that seemed to last, is only the end of that trouble. */
+function endsOuter({ signal, threshold, during, lasts, within }: Episode): boolean {
+  if (threshold.sign > 0 || !lasts || !within || within.threshold.sign < 0 || within.isRoutine) return false;
+  if (relativeSize(signal, during, within.usual, 1) >= LEAST_SIZE.step) return false;
+  Object.assign(within, { lasts: false, during: without(signal.table, within.during, during) });
+  return true;
+}
+
+/** `found` is in the order of the search. */
+export function tidied(found: readonly Episode[], history: Rows): Episode[] {
+  const episodes = found.filter((episode) => !endsOuter(episode));
   const joined = joinPieces(
     episodes.filter((episode) => standsAlone(episode, episodes)),
     history,
