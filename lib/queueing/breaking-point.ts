@@ -25,7 +25,8 @@ export interface Crossing {
 const ALLOWED = 0.01;
 /** Deep in overload the share rises faster than it does near 1%, and would pull the crossing late. */
 const DEEP_SHARE = 0.3;
-const FEWEST_FITTED_TURNS = 50;
+/** Short of these, the first loads of deep overload are fitted too. */
+const FEWEST_FITTED = { turns: 50, over: 8 };
 /** Turns that meet one burst are all slow together, so each counts as this much of an independent one. */
 const EVIDENCE_PER_TURN = 0.5;
 /** Before any data, half the weight is on a service that never misses when idle. */
@@ -65,11 +66,12 @@ export function drawnCrossingOf(counts: readonly LoadCount[]): number | null {
 }
 
 function beforeDeepOverload(counts: readonly LoadCount[]): readonly LoadCount[] {
-  let turns = 0;
+  let [turns, over, held] = [0, 0, 0];
   for (const block of risingBlocks(counts)) {
     turns += block.turns;
-    if (block.overBudget / block.turns > DEEP_SHARE && turns >= FEWEST_FITTED_TURNS)
-      return counts.filter(({ load }) => load <= block.load);
+    if (block.overBudget / block.turns > DEEP_SHARE && turns >= FEWEST_FITTED.turns)
+      return counts.filter(({ load }) => load <= (over >= FEWEST_FITTED.over ? held : block.load));
+    [over, held] = [over + (block.overBudget > ALLOWED * block.turns ? block.overBudget : 0), block.load];
   }
   return counts;
 }
@@ -85,7 +87,10 @@ function lightShare(counts: readonly LoadCount[]): number {
 /** `counts` are in order of load, and none is empty. */
 export function crossingOf(counts: readonly LoadCount[]): Crossing {
   const fitted = beforeDeepOverload(counts);
-  const bases = [...BASES, lightShare(fitted)];
+  // Only the lighter loads can show misses that are not load's. Else those could stand in for a long, low rise.
+  const lighter = fitted.filter(({ load }, place) => place === 0 || load <= (fitted.at(-1)?.load ?? 0) / 2);
+  const isMissedWhenLight = lighter.some(({ overBudget }) => overBudget > 0);
+  const bases = [...BASES.filter((base) => base < ALLOWED || isMissedWhenLight), lightShare(fitted)];
   const step = (1.25 * (fitted.at(-1)?.load ?? 1)) / ONSETS;
   // The last stands for a load that adds nothing.
   const onsets = [...Array.from({ length: ONSETS }, (_, index) => (index + 1) * step), Infinity];

@@ -65,7 +65,7 @@ const FEWEST_AT_A_LOAD = 5;
 /** A breaking point needs this many turns within a quarter of it. */
 const NEARBY_TURNS = 30;
 /** A breaking point is kept this near to where the drawn curve crosses. Further apart than `most`, neither is trusted. */
-const FROM_DRAWN = { kept: 0.1, most: 0.25 };
+const FROM_DRAWN = { kept: 0.07, most: 0.25 };
 const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null, lightMissShare: null };
 
 const tenths = (value: number): number => Math.round(10 * value) / 10;
