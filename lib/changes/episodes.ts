@@ -12,7 +12,7 @@ import { extentAround, onsetOf, type Extent, type Onset } from "./extent";
 import { isMixOfCallers, recursDaily } from "./routine";
 import { segmentsOf } from "./segments";
 import { meanOf, reporting, type Signal } from "./signal";
-import { LEAST_SIZE, relativeSize } from "./size";
+import { LEAST_SIZE, relativeSize, withoutWorstCalls } from "./size";
 import { hasEnoughHitCalls } from "./suspects";
 import { tidied } from "./tidy";
 import { alongside, countCalls, having, placeOf, thinByCall, thinEvenly, timeAt } from "./turn-table";
@@ -144,7 +144,8 @@ function examine(search: Search, core: Rows): Episode | null {
     (traced.blame?.basis === "same_time" && isBeyondLuck(traced, rows.length, traced.blame.penalty));
   if (!isClear) return null;
   const { onset, leastSize } = shapeOf(traced);
-  const isFeltByAll = Math.min(coreSize, relativeSize(signal, whole.during, whole.usual, sign)) >= leastSize;
+  const broad = stage !== null && sign > 0 ? withoutWorstCalls(signal, whole.during, whole.usual) : whole.during;
+  const isFeltByAll = Math.min(coreSize, relativeSize(signal, broad, whole.usual, sign)) >= leastSize;
   const isFeltByItsOwn =
     traced.blame?.basis === "same_time" &&
     relativeSize(signal, traced.during, traced.usual, sign) >= LEAST_SIZE.ofItsOwn &&

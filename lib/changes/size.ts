@@ -47,3 +47,18 @@ export function relativeSize({ table, values, stage }: Signal, during: Rows, usu
   const hasP99 = Math.min(during.length, usual.length) >= TURNS_FOR_P99;
   return Math.max(moved(0.5), moved(0.95), hasP99 ? moved(0.99) / P99_DISCOUNT : 0);
 }
+
+const WORST_CALLS = 2;
+
+/** One or two odd calls that happen to meet can move a percentile by themselves. */
+export function withoutWorstCalls({ table, values }: Signal, during: Rows, usual: Rows): Rows {
+  const usualMs = meanOf(values, thinEvenly(usual, MOST_TURNS));
+  const excess = new Map<number | undefined, number>();
+  for (const row of during)
+    excess.set(table.calls[row], (excess.get(table.calls[row]) ?? 0) + (values[row] ?? 0) - usualMs);
+  const worst = [...excess]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, WORST_CALLS)
+    .map(([call]) => call);
+  return during.filter((row) => !worst.includes(table.calls[row]));
+}

@@ -71,7 +71,8 @@ export function changeSentences(change: Change): string[] {
   if (isLoad(change))
     return [`The likely cause is load${basis ? ` on ${named}` : ""}.`, ...facts, `${load} as before.`];
   // A queue may be the team's own engine, short of room.
-  if (kind === "queueing" && basis === "provider") return [`Requests ${change.to === null ? "are queueing" : "queued"} at ${named}.`, ...facts];
+  if (kind === "queueing" && basis === "provider")
+    return [`Requests ${change.to === null ? "are queueing" : "queued"} at ${named}.`, ...facts];
   if (basis === null) return [...facts, NO_CAUSE];
   return [
     `The likely cause is ${named}.`,

@@ -4,7 +4,7 @@ import { tableOfTurns } from "../../lib/changes/turn-table";
 import { fieldsOf, judgeDay, makeDay } from "../made-up-days";
 
 /** Seeds below 2,000 were used in choosing the search's constants. */
-const FIRST_SEED = Number(process.env.FIRST_SEED ?? 100_000);
+const FIRST_SEED = Number(process.env.FIRST_SEED ?? 200_000);
 const DAYS = Number(process.env.DAYS ?? 240);
 
 const counts = { turns: 0, due: 0, found: 0, innocent: 0, healthy: 0, alarms: 0 };
