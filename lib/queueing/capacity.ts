@@ -30,7 +30,9 @@ const limitSchema = z.object({
     "too_few_turns",
   ]),
   breakingPoint: load.describe("The load at which the P99 passes the budget. Null unless `found`."),
-  low: load.describe("With `high`, an 80% interval for it, widened to hold where the drawn P99 crosses. Null where the data sets no bound."),
+  low: load.describe(
+    "With `high`, an 80% interval for it, widened to hold where the drawn P99 crosses. Null where the data sets no bound.",
+  ),
   high: load,
   lightMissShare: load.describe("The share of turns over budget below half the breaking point. Null unless `found`."),
   safeLoad: load.describe("What replicas are counted by: the breaking point, or else a load that was seen to hold."),
@@ -64,11 +66,16 @@ const FEWEST_OVER = 5;
 const FEWEST_AT_A_LOAD = 5;
 /** A breaking point needs this many turns within a quarter of it. */
 const NEARBY_TURNS = 30;
-/** A breaking point is kept this near to where the drawn curve crosses. Further apart than `most`, neither is trusted. */
-const FROM_DRAWN = { kept: 0.07, most: 0.25 };
+/**
+ * The drawn P99 of a few turns crosses late, and the fit tends to be early. So the fit is pulled towards it by up to
+ * `pull`, until it is `near`. If it is still over `most` away, the data cannot say.
+ */
+const FROM_DRAWN = { pull: 0.07, near: 0.05, most: 0.12 };
 const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null, lightMissShare: null };
 
 const tenths = (value: number): number => Math.round(10 * value) / 10;
+const keptNear = (value: number, other: number, share: number): number =>
+  Math.min(Math.max(value, other * (1 - share)), other * (1 + share));
 const turnsIn = (levels: readonly LoadLevel[]): number => sum(levels.map(({ waitMs }) => waitMs.count));
 
 /** Loads are grouped by this, so that there are never many. */
@@ -119,14 +126,14 @@ export function limitOf(levels: readonly LoadLevel[], budget = 0): Limit {
   }
   if (!isEnginesDoing(levels, budget, middle)) return { ...NO_LIMIT, state: "not_the_engine" };
   const drawn = drawnCrossingOf(counts) ?? middle;
-  const point = Math.min(Math.max(middle, drawn * (1 - FROM_DRAWN.kept)), drawn * (1 + FROM_DRAWN.kept));
+  const point = keptNear(keptNear(middle, drawn, FROM_DRAWN.near), middle, FROM_DRAWN.pull);
   const least = Math.min(low, drawn);
   const bounds = {
     low: least > lightest.load ? tenths(least) : null,
     high: tenths(Math.min(Math.max(high, drawn), heaviest.load)),
   };
   const nearby = turnsIn(levels.filter(({ load }) => Math.abs(load - middle) <= middle / 4));
-  if (nearby < NEARBY_TURNS || low < middle / 2 || Math.abs(middle / drawn - 1) > FROM_DRAWN.most)
+  if (nearby < NEARBY_TURNS || low < middle / 2 || Math.abs(point / drawn - 1) > FROM_DRAWN.most)
     return { ...bounds, state: "roughly", breakingPoint: null, safeLoad: bounds.low, lightMissShare: null };
   const light = counts.filter(({ load }) => load < middle / 2);
   const lightMissShare =

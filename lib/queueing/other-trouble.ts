@@ -25,9 +25,7 @@ export function otherTrouble(
     if (causes.some(({ name }) => name === "version")) return true;
     const own = moments.filter(({ atMs }) => isIn(spans[place] ?? [0, 0], atMs)).map(({ load }) => load);
     const usual = own.sort((a, b) => a - b)[own.length >> 1] ?? Infinity;
-    return (
-      quiet.filter(({ load }) => load >= ELSEWHERE.load * usual).length >= ELSEWHERE.time * own.length
-    );
+    return quiet.filter(({ load }) => load >= ELSEWHERE.load * usual).length >= ELSEWHERE.time * own.length;
   });
 }
 
