@@ -70,7 +70,7 @@ const NEARBY_TURNS = 30;
  * The drawn P99 of a few turns crosses late, and the fit tends to be early. So the fit is pulled towards it by up to
  * `pull`, until it is `near`. If it is still over `most` away, the data cannot say.
  */
-const FROM_DRAWN = { pull: 0.07, near: 0.05, most: 0.12 };
+const FROM_DRAWN = { pull: 0.03, near: 0.05, most: 0.12 };
 const NO_LIMIT = { breakingPoint: null, low: null, high: null, safeLoad: null, lightMissShare: null };
 
 const tenths = (value: number): number => Math.round(10 * value) / 10;

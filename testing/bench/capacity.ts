@@ -8,7 +8,7 @@ const LOADS = [18, 21, 24, 27, 30];
 /** About 3,000 turns at each load, so that 30 lie past its P99. */
 const CALL_MINUTES = 220;
 /** None of these was used in choosing the fit's constants. */
-const SEEDS = [31, 32, 33, 34, 35, 36, 37, 38];
+const SEEDS = [41, 42, 43, 44, 45, 46, 47, 48];
 const RAMP_MINUTES = [5, 1];
 const TOLERANCE = 0.15;
 
