@@ -2,6 +2,7 @@
 import type { Connections } from "../../../db/clickhouse/connections";
 import { countByService, sampledIfOver, thinning, weightOf } from "../../../db/queries/changes/sampling";
 import { readTable, turnIdsOf, type MoreColumns, type Period } from "../../../db/queries/changes/turn-columns";
+import { ONE_SAMPLED_IN } from "../../../db/turns/sample";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { sum } from "../../../lib/base/collections";
 import { DAY_MS } from "../../../lib/base/duration";
@@ -11,7 +12,7 @@ import { findChanges, isInRange, type History } from "../../../lib/changes/find"
 import { rowsBetween } from "../../../lib/changes/turn-table";
 
 /** A day of 200,000 turns is read whole. From the stored sample less is read, so that a month answers as quickly. */
-const MOST_TURNS = { range: 250_000, ofSample: 50_000, context: 50_000, selection: 30_000 };
+const MOST_TURNS = { range: 250_000, ofSample: 32_000, context: 50_000, selection: 30_000 };
 /** A week shows the daily rhythm, and a change that began before the range. */
 const CONTEXT_MS = { before: 7 * DAY_MS, leastBefore: DAY_MS, after: DAY_MS };
 const MOST_SCANNED_CONTEXT = 400_000;
@@ -66,11 +67,15 @@ function contextOf(filter: TurnFilter, isPresent = false): TurnFilter[] {
 }
 
 export async function readHistory(db: Connections, filter: TurnFilter, options: HistoryOptions = {}): Promise<History> {
-  const most = Math.min(MOST_TURNS.context, options.mostTurns ?? Infinity) / 2;
-  const [range, ...context] = await Promise.all([
-    planRange(db, filter, options),
-    ...contextOf(filter, options.isPresent).map((some) => planPeriod(db, some, most, MOST_SCANNED_CONTEXT)),
-  ]);
+  const range = await planRange(db, filter, options);
+  // What lies round a sampled range needs no more detail than the range has.
+  const around = range.some((period) => period.filter.isSampled) ? MOST_TURNS.ofSample / 8 : MOST_TURNS.context;
+  const most = Math.min(around, options.mostTurns ?? Infinity) / 2;
+  const context = await Promise.all(
+    contextOf(filter, options.isPresent).map((some) =>
+      planPeriod(db, some, most, Math.min(MOST_SCANNED_CONTEXT, ONE_SAMPLED_IN * most)),
+    ),
+  );
   const table = await readTable(db, [...range, ...context], options.more);
   const [rows, found] = [rowsBetween(table, table.rows, filter.fromMs, filter.toMs), await findChanges(table)];
   return {

@@ -34,7 +34,7 @@ const BUCKETS = 60;
 /** With more turns, the stored sample is read. */
 const MOST_READ = 1_000_000;
 /** Trouble that would move a breaking point shows in this many. */
-const MOST_SEARCHED = 15_000;
+const MOST_SEARCHED = 10_000;
 
 interface Choices {
   budget?: BudgetChoice;

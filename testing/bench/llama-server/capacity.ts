@@ -11,10 +11,10 @@ import { breakingPointOf, measureFixedLoad } from "../../fixed-loads";
 import { ORIGIN_MS, request, turn } from "../../kit-spans";
 
 /** In requests' own time, so that the knee is at the same load on any machine. */
-const [PAUSE, BUDGETS] = [20, [6, 8]];
-const LOADS = [7, 10, 13, 16, 19];
-const TURNS_AT_A_LOAD = 600;
-const RAMP = { calls: 24, turns: 1300 };
+const [PAUSE, BUDGETS] = [14, [6, 8]];
+const LOADS = [7, 10, 13, 16];
+const TURNS_AT_A_LOAD = 500;
+const RAMP = { calls: 22, turns: 1300 };
 
 const [model] = process.argv.slice(2);
 if (!model) throw new Error("Give the path of a GGUF chat model.");
@@ -38,8 +38,10 @@ try {
   const server = await serve();
   for (let tries = 0; (await ask().catch(() => null)) === null && tries < 60; tries++) await sleep(500);
   const idle = [];
-  while (idle.length < 41) idle.push(await ask());
-  const ownMs = idle.sort((a, b) => a - b)[20];
+  while (idle.length < 400) idle.push(await ask());
+  // The first ones are slow while it warms up.
+  const ownMs = idle.slice(200).sort((a, b) => a - b)[100];
+  console.log(`A request alone takes ${ownMs} ms.`);
 
   /** Each caller pauses for a random time between answers. They join one by one over `joinMs`. */
   async function play(service: string, calls: number, lengthMs: number, joinMs: number) {
@@ -66,7 +68,6 @@ try {
     await play(`fixed-${calls}`, calls, 10_000 + lengthMs(TURNS_AT_A_LOAD, calls), 0);
     fixed.push(measureFixedLoad(calls, await server.allTurns(`service=fixed-${calls}`)));
   }
-  console.log(`A request alone takes ${ownMs} ms.`);
   console.table(fixed);
   const rampMs = lengthMs(RAMP.turns, RAMP.calls / 2);
   await play("ramp", RAMP.calls, rampMs, rampMs);
