@@ -65,11 +65,7 @@ function readPeriod(db: Connections, { filter, oneIn }: Period, figures: Sql[]):
   );
 }
 
-export async function readTable(
-  db: Connections,
-  periods: Period[],
-  more: MoreColumns = {},
-): Promise<TurnTable> {
+export async function readTable(db: Connections, periods: Period[], more: MoreColumns = {}): Promise<TurnTable> {
   const asked = Object.entries({ ...FIGURES, ...more });
   const replies = await Promise.all(
     periods.map((period) =>
@@ -84,8 +80,11 @@ export async function readTable(
   const figures = ([] as number[]).concat(...replies.map((reply) => reply.figures));
   const [width, atPlace] = [names.length, names.indexOf("atMs")];
   // The call's hash, which is next, breaks ties, so that the same turns always give the same answer.
-  const before = (a: number, b: number, place: number): number => (figures[a * width + place] ?? 0) - (figures[b * width + place] ?? 0);
-  const order = Array.from({ length: figures.length / width }, (_, turn) => turn).sort((a, b) => before(a, b, atPlace) || before(a, b, atPlace + 1));
+  const before = (a: number, b: number, place: number): number =>
+    (figures[a * width + place] ?? 0) - (figures[b * width + place] ?? 0);
+  const order = Array.from({ length: figures.length / width }, (_, turn) => turn).sort(
+    (a, b) => before(a, b, atPlace) || before(a, b, atPlace + 1),
+  );
   const whole = (name: string): number[] => {
     const place = names.indexOf(name);
     return order.map((turn) => figures[turn * width + place] ?? NONE);

@@ -12,7 +12,16 @@ import { engineStages, turnsSideSchema, type TurnsSide } from "../../../lib/queu
 import { PROVIDER_STAGES, STAGES, type Stage } from "../../../lib/turns/turn";
 import type { Connections } from "../../clickhouse/connections";
 import { allOf, anyOf, raw, sql, type Sql } from "../../clickhouse/sql";
-import { dimensionOf, HAS_WAIT, hasDimension, isLost, matchingTurns, NO_AUDIO, turnCondition, WAIT } from "../../turns/filter";
+import {
+  dimensionOf,
+  HAS_WAIT,
+  hasDimension,
+  isLost,
+  matchingTurns,
+  NO_AUDIO,
+  turnCondition,
+  WAIT,
+} from "../../turns/filter";
 import { ofOwnService, SERVICE } from "../../turns/per-service";
 import { mapOf, shareColumn } from "../../turns/rows";
 import { bucketStart, spread, spreadColumn } from "../../turns/spreads";
