@@ -1,5 +1,5 @@
 import { countOf, formatMs, STAGE_LABELS, stageLabel, stagePlace } from "../base/wording";
-import { causesLabel, changeSentences, NO_CAUSE } from "../changes/wording";
+import { causesLabel, changeSentences, NO_CAUSE, whatHappened } from "../changes/wording";
 import { serviceLabel } from "../overview/now";
 import { poolLabel } from "../queueing/pools";
 import type { Verdict } from "../queueing/verdict";
@@ -91,7 +91,11 @@ function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
   const noneOver = `No turn is over ${why.budgetsDiffer ? "its service's" : `the ${formatMs(budget.totalMs)}`} budget.`;
   const [change, ...more] = why.changes.filter(({ kind }) => kind !== "faster");
   if (change && conclusion !== "nothing_else") {
-    const [first = "", ...backing] = changeSentences(change);
+    // Turns that report no queue time can still be seen to have met a queue.
+    const isQueue = engine?.isQueueing && change.kind === "slower" && (change.basis ?? "provider") === "provider";
+    const [first = "", ...backing] = isQueue
+      ? [`Requests are queueing at ${poolLabel(engine)}.`, whatHappened(change)]
+      : changeSentences(change);
     const said = engine && change.kind !== "failing" ? fromEngine(engine) : [];
     if (conclusion === "nothing_selected" && selection === "over_budget") backing.push(noneOver);
     if (more.length === 0) return [first, ...backing, ...said];

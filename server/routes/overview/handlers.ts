@@ -27,7 +27,7 @@ export const overviewHandlers = (
 
   periodBefore: ({ budget, ...query }) => periodBefore(parts, filterFrom(query), budget),
 
-  now: ({ budget, ...query }) => whatIsWrongNow(parts, diagnoses, filterFrom(query), budget),
+  now: ({ budget, ...query }) => whatIsWrongNow(parts, filterFrom(query), budget, diagnoses),
 
   traffic: (query) => trafficOf(parts, filterFrom(query)),
 

@@ -14,7 +14,7 @@ import {
   type Now,
 } from "../../../lib/overview/now";
 import type { ApiParts } from "../../http/parts";
-import type { SharedReplies } from "../../http/shared-replies";
+import { SharedReplies } from "../../http/shared-replies";
 import { loadBudgets } from "../budget/budgets";
 import { diagnoseIndicator } from "../changes/diagnosis";
 import { engineToBlame } from "../queueing/cause";
@@ -27,9 +27,9 @@ const HAVE_CAUSES: Finding["kind"][] = ["outage", "failing", "slow", "unanswered
 /** Only the dimensions count: a filter such as outcome=clean would make any service look healthy. */
 export async function whatIsWrongNow(
   parts: ApiParts,
-  diagnoses: SharedReplies<Diagnosis | null>,
   { dimensions }: TurnFilter,
   preset?: BudgetChoice,
+  diagnoses = new SharedReplies<Diagnosis | null>(),
 ): Promise<Now> {
   const [{ db }, nowMs] = [parts, Date.now()];
   const since = (agoMs: number): TurnFilter => ({ dimensions, fromMs: nowMs - agoMs, toMs: nowMs + CLOCK_SKEW_MS });
