@@ -113,7 +113,8 @@ async function stepWithHeldWrite() {
   let end;
   const ended = new Promise((resolve, reject) => (end = { resolve, reject }));
   const spy = vi.spyOn(db.build, "insertLines").mockImplementation(async (table, ...rest) => {
-    if (table === "turns") await ended.finally(() => spy.mockRestore());
+    // The sample is written first.
+    if (table === "turn_samples") await ended.finally(() => spy.mockRestore());
     return insert(table, ...rest);
   });
   await store(db, inEveryCall([second]), HOUR_AGO + 120_000);
