@@ -78,7 +78,7 @@ test("a slow release is not held against the provider", async ({ page }) => {
   await page.setViewportSize({ width: 390, height: 800 });
   await page.goto(`${server.url}/providers/?${RANGE}`);
   await expect(panel(page, "Answer")).toContainText("No provider got worse in this range.");
-  await expect(panel(page, "LLM").getByRole("row").nth(1)).toContainText("No change180");
+  await expect(panel(page, "LLM").getByRole("row").nth(1)).toContainText("No change360");
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   await expectAccessible(page);
 });

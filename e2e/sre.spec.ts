@@ -66,7 +66,7 @@ test("an SRE sees trouble come on the wall, picks out the slow turns, and change
   await test.step("a budget is edited, and taken back", async () => {
     await page.getByRole("button", { name: "Edit the budget of support" }).click();
     const form = page.getByRole("form", { name: "Budget of support" });
-    await form.getByLabel("LLM").fill("1300");
+    await form.getByLabel("LLM", { exact: true }).fill("1300");
     await expect(form).toContainText("The stages add up to 1,050 ms more than the total");
     await expect(form.getByRole("button", { name: "Save" })).toBeDisabled();
     await form.getByLabel("Total").fill("2000");
