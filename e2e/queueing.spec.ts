@@ -31,7 +31,7 @@ test("an engineer goes from an empty view to a queue, its breaking point and its
     /Down.*Nothing links asr-eu/,
   );
 
-  await playScenario(server, "gpu-saturation", { minutes: 1.5, startsAt: "2026-01-01T09:00:00Z" });
+  await playScenario(server, "gpu-saturation", { minutes: 5, startsAt: "2026-01-01T09:00:00Z" });
   await page.goto(`${server.url}/gpu/?from=2026-01-01T09:00:00Z&to=2026-01-01T10:00:00Z`);
   await expect(page.getByRole("region", { name: "Answer" })).toContainText("wait in an engine's queue");
   await expect(page.getByRole("group", { name: "Queue depth" })).toContainText("not reported");
