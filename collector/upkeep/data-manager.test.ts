@@ -166,7 +166,7 @@ describe("a backup", () => {
       const structure = filled.map(({ name, type }) => `${name} ${type}`).join();
       const valueOf = ({ name, type }) => {
         if (/^(UInt8|Bool)$/.test(type)) return 0;
-        if (isInexact && type.includes("Float")) return `toInt16(cityHash64(${name})) / 4`;
+        if (isInexact && type.includes("Float") && !type.startsWith("Map")) return `toInt16(cityHash64(${name})) / 4`;
         return /^(LowCardinality\()?(Nullable\()?String/.test(type) ? `hex(${name})` : name;
       };
       await run(`INSERT INTO ${name} (${filled.map(({ name }) => name)})
