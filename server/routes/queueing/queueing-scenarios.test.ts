@@ -108,5 +108,5 @@ it("lets Why slow? name what the engine ran out of", async () => {
   const range = rangeOf("gpu-saturation");
   const question = { ...range, selectedFrom: new Date(Date.parse(range.from) + 220_000).toISOString() };
   const sentences = whySentences(await api.whySlow(question), (await api.queueCause(question)).verdict);
-  expect(sentences.join(" ")).toMatch(/^Requests are queueing.*llm is out of slots/);
+  expect(sentences.join(" ")).toMatch(/^Requests queued at.*llm is out of slots/);
 });
