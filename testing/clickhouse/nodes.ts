@@ -32,7 +32,7 @@ export interface Node {
 
 /** The manual's first block of SQL is for any server, and its second adds what a cluster needs. */
 function documentedGrants(onCluster: boolean): string[] {
-  const blocks = readFileSync(join(ROOT, "docs/clickhouse.md"), "utf8").match(/```sql\n.*?```/gs) ?? [];
+  const blocks = readFileSync(join(ROOT, "docs/reference/deployment.md"), "utf8").match(/```sql\n.*?```/gs) ?? [];
   return blocks
     .slice(0, onCluster ? 2 : 1)
     .flatMap((block) => block.match(/^GRANT .*(?= TO turnscope;$)/gm) ?? [])
