@@ -1,4 +1,4 @@
-# Turnscope on a ClickHouse server. The secrets come from .env in this folder: see docs/deploy.md.
+# Turnscope on a ClickHouse server. The secrets come from .env in this folder: see docs/reference/deployment.md.
 name: turnscope
 
 services:

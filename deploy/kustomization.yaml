@@ -1,4 +1,4 @@
-# Turnscope on Kubernetes, with each role in its own pods. It needs a ClickHouse and a secret: see docs/deploy.md.
+# Turnscope on Kubernetes, with each role in its own pods. It needs a ClickHouse and a secret: see docs/reference/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

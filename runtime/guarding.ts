@@ -44,7 +44,7 @@ export function cautionFor(
   if (allowAnonymous) return "There is no sign-in: anyone who can reach this address can read, send and erase data.";
   throw new InputError(
     `On --host ${host}, anyone who can reach this machine could read, send and erase data. ` +
-      "List tokens in the --config file (see docs/access.md), or accept that with --allow-anonymous.",
+      "List tokens in the --config file (see docs/reference/access.md), or accept that with --allow-anonymous.",
   );
 }
 

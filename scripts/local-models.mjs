@@ -1,4 +1,4 @@
-// Serves small open models on this machine, and runs the reference agent on them. See docs/engines.md.
+// Serves small open models on this machine, and runs the reference agent on them. See docs/reference/reference-agent.md.
 import { spawn, spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";

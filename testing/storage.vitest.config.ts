@@ -1,4 +1,4 @@
-// The storage tests again, on ClickHouse servers: see docs/clickhouse.md.
+// The storage tests again, on ClickHouse servers: see docs/development.md.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";

@@ -1,4 +1,4 @@
-// The bounds that docs/accuracy.md promises, applied to the verdicts on many calls.
+// The bounds that docs/methods/accuracy.md promises, applied to the verdicts on many calls.
 import { type Comparison, type Figure, FIGURES, type Verdict } from "./judge";
 import type { Instrumentation } from "./saved-call";
 

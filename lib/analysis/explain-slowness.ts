@@ -1,4 +1,4 @@
-// The answer of "Why slow?". docs/views/analysis.md gives the method.
+// The answer of "Why slow?". docs/methods/changes.md gives the method.
 import { pause } from "../base/pause";
 import { figureOf } from "../budget/budget";
 import type { Found } from "../changes/describe";

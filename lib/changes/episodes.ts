@@ -1,4 +1,4 @@
-// Finds the stretches in which one signal left its usual level. docs/views/analysis.md gives the method.
+// Finds the stretches in which one signal left its usual level. docs/methods/changes.md gives the method.
 //
 // Segments are examined in order of time, each against the turns before it. The turns of an episode are then taken
 // out, so that they are no part of the next one's usual, and searched by themselves for episodes within.

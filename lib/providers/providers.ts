@@ -1,4 +1,4 @@
-// How each stage's providers and models fared. docs/views/providers.md gives the rules.
+// How each stage's providers and models fared. docs/methods/changes.md gives the rules.
 import { z } from "zod";
 import { groupBy } from "../base/collections";
 import { spreadOf, type Spread } from "../base/percentile";

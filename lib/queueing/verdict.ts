@@ -1,4 +1,4 @@
-// What some slow turns waited for. docs/views/gpu.md gives the rules in words.
+// What some slow turns waited for. docs/methods/capacity.md gives the rules in words.
 import { z } from "zod";
 import { sum } from "../base/collections";
 import { STAGES, type ProviderStage, type Stage } from "../turns/turn";
