@@ -10,6 +10,7 @@ import { ROOT } from "../testing/fixtures";
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -43,6 +44,49 @@ it("links only to files that exist", () => {
   const links = matches(/\]\(([^)#]+)[^)]*\)/g);
   expect(links.length).toBeGreaterThan(10);
   expect(links.filter(([page, target]) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+});
+
+/** A page's anchors, as GitHub makes them from its headings. */
+function anchorsOf(page) {
+  if (!existsSync(join(ROOT, page))) return [];
+  const seen = new Map();
+  const prose = read(page).replace(/^```.*?^```/gms, "");
+  return [...prose.matchAll(/^#+ (.+)$/gm)].map(([, heading]) => {
+    const slug = heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}_ -]/gu, "")
+      .replaceAll(" ", "-");
+    const repeats = seen.get(slug) ?? 0;
+    seen.set(slug, repeats + 1);
+    return repeats === 0 ? slug : `${slug}-${repeats}`;
+  });
+}
+
+it("links only to headings that exist", () => {
+  const links = matches(/\]\(([^)#]*)#([^)]+)\)/g);
+  expect(links.length).toBeGreaterThan(10);
+  const isBroken = ([page, target, anchor]) => !anchorsOf(target ? join(dirname(page), target) : page).includes(anchor);
+  expect(links.filter(isBroken)).toEqual([]);
+});
+
+/** The source files at or under a directory entry, without installed, built or recorded ones. */
+function sourcesIn(entry) {
+  const path = join(entry.parentPath, entry.name);
+  if (!entry.isDirectory()) return /\.(tsx?|[cm]?js|py|ya?ml|toml|sql)$|^Dockerfile$/.test(entry.name) ? [path] : [];
+  const isSkipped = /^(\.(?!github$).*|node_modules|dist|out|build|fixtures|shared|test-results)$/.test(entry.name);
+  return isSkipped ? [] : readdirSync(path, { withFileTypes: true }).flatMap(sourcesIn);
+}
+
+it("has every page that a message or a comment in the source points to", () => {
+  const sources = readdirSync(ROOT, { withFileTypes: true }).flatMap(sourcesIn);
+  const mentions = sources.flatMap((file) =>
+    [...readFileSync(file, "utf8").matchAll(/(?<![\w/])(docs\/[\w/-]+\.md)(?:#([\w-]+))?/g)].map(
+      ([, page, anchor]) => ({ file, page, anchor }),
+    ),
+  );
+  expect(mentions.length).toBeGreaterThan(5);
+  const isBroken = ({ page, anchor }) => !existsSync(join(ROOT, page)) || (anchor && !anchorsOf(page).includes(anchor));
+  expect(mentions.filter(isBroken)).toEqual([]);
 });
 
 // After a change to the settings, `vitest run docs --update` writes the file again.
