@@ -10,14 +10,14 @@ const kind = z.enum(ALERT_KINDS).describe("`slo`, or the type of the rule.");
 const silencedUntil = z
   .string()
   .nullable()
-  .describe("Until then, nobody is told that an incident of this SLO or rule opened or escalated.");
+  .describe("Until this time, no notification is sent when an incident of this SLO or rule opens or escalates.");
 
 export const incidentSchema = z.object({
   id: z.string(),
   slo,
   kind,
   engine: z.string().optional().describe("For a rule on engines, each of which has incidents of its own."),
-  severity: z.enum(SEVERITIES).describe("The highest that it reached."),
+  severity: z.enum(SEVERITIES).describe("The highest severity that it reached."),
   openedAt: z.string(),
   escalatedAt: z.string().nullable().describe("When a ticket became a page."),
   resolvedAt: z.string().nullable(),
@@ -25,7 +25,7 @@ export const incidentSchema = z.object({
     .enum(["recovered", "edited", "removed", "closed", "simulated"])
     .nullable()
     .describe(
-      "Only with `recovered` is anything known to have got better. Otherwise its SLO or rule was `edited` or `removed`, someone `closed` it, or its `simulated` calls were removed.",
+      "Only `recovered` means that the problem ended. Otherwise its SLO or rule was `edited` or `removed`, someone `closed` it, or its `simulated` calls were removed.",
     ),
   summary: z.string().describe("What was wrong when it opened or escalated, in one sentence."),
   figures,
@@ -43,12 +43,12 @@ export const alertSchema = z.object({
     .describe("`pending` is a breach that is too brief, or on too few turns, to fire. See `problem` for `no_data`."),
   severity: z.enum(SEVERITIES).nullable().describe("Null unless it is firing."),
   kind,
-  summary: z.string().describe("How it stands now, in one sentence."),
+  summary: z.string().describe("Its current status, in one sentence."),
   figures,
-  cause: cause.describe("That of its open incident."),
-  incident: incidentSchema.nullable().describe("The one that is open."),
+  cause: cause.describe("Taken from its open incident."),
+  incident: incidentSchema.nullable().describe("Its open incident."),
   isRecovering: z.boolean().describe("It is firing, and its latest turns are good."),
-  canClose: z.boolean().describe("Its incident stays open only because no data comes, so it may be closed."),
+  canClose: z.boolean().describe("Its incident stays open only because no data is arriving, so it may be closed."),
   silencedUntil,
   evaluatedAt: z.string().nullable(),
   problem: z

@@ -12,7 +12,7 @@ const common = (severity: Severity) => ({
   severity: z.enum(SEVERITIES, "use page or ticket").default(severity),
 });
 const lasting = (fallback: string) =>
-  durationBetween("0s", "1d").default(fallback).describe("How long it must hold before it fires.");
+  durationBetween("0s", "1d").default(fallback).describe("How long the condition must be true before the alert fires.");
 const engine = z.string().min(1).optional().describe("A name from `engines`. Without one, any engine.");
 
 const SHARE = "use a share from 0 to below 1, such as 0.05 for 5%";
@@ -29,9 +29,9 @@ const thresholdRule = z
       .min(1, PERCENTILE)
       .lt(100, PERCENTILE)
       .optional()
-      .describe("It holds while this percentile is over the indicator's thresholdMs."),
-    rate: share.optional().describe("It holds while more than this share of turns are bad."),
-    window: durationBetween("1s", "1h").default("1m").describe("The turns that each evaluation looks at."),
+      .describe("The condition is true while this percentile is over the indicator's thresholdMs."),
+    rate: share.optional().describe("The condition is true while more than this share of turns are bad."),
+    window: durationBetween("1s", "1h").default("1m").describe("The time window that each evaluation looks at."),
     for: lasting("5m"),
     filter,
   })
@@ -58,7 +58,7 @@ export const ruleSchema = z.discriminatedUnion(
     z.strictObject({
       ...common("ticket"),
       type: z.literal("release"),
-      worseBy: share.default(0.1).describe("The share by which a latency must at least have risen."),
+      worseBy: share.default(0.1).describe("The minimum relative increase in latency, as a share."),
       window: durationBetween("1m", "1d").default("1h").describe("How much of each version's traffic is compared."),
       filter,
     }),
@@ -73,7 +73,7 @@ export const ruleSchema = z.discriminatedUnion(
     z.strictObject({
       ...common("page"),
       type: z.literal("quiet"),
-      for: durationBetween("1s", "1d").default("10m").describe("How long no turn may come."),
+      for: durationBetween("1s", "1d").default("10m").describe("How long without any turn before the alert fires."),
       filter,
     }),
   ],

@@ -15,7 +15,9 @@ function isPlainAddress(text: string): boolean {
 
 const heartbeatSchema = z.strictObject({
   url: z.string(ADDRESS).trim().refine(isPlainAddress, ADDRESS),
-  interval: durationBetween("100ms", "1h").optional().describe("The least time between two. By default, none."),
+  interval: durationBetween("100ms", "1h")
+    .optional()
+    .describe("The minimum time between two heartbeats. By default, none."),
 });
 export type HeartbeatSettings = z.infer<typeof heartbeatSchema>;
 
@@ -28,10 +30,12 @@ const alertingSchema = z.strictObject({
     .describe("An alert needs this many turns in its window. A burn rate also needs half as many bad ones."),
   resolveAfter: durationBetween("0s", "1d")
     .optional()
-    .describe("How long all must be well before an incident resolves. By default 20 intervals."),
+    .describe("How long the condition must stay clear before an incident resolves. By default 20 intervals."),
   outages: z.boolean("use true or false").default(true).describe("Page for an SLO when its service stops answering."),
-  outageAfter: durationBetween("1s", "1h").default("80s").describe("How long no caller must have had an answer."),
-  rules: z.array(ruleSchema).default([]).describe("Alerts that are not an SLO's."),
+  outageAfter: durationBetween("1s", "1h")
+    .default("80s")
+    .describe("How long without an answer to any caller before it pages."),
+  rules: z.array(ruleSchema).default([]).describe("Alert rules that are not tied to an SLO."),
   heartbeat: heartbeatSchema.optional().describe("Fetched after each evaluation that worked: a dead man's switch."),
 });
 export type Alerting = z.infer<typeof alertingSchema>;

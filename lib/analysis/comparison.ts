@@ -12,7 +12,7 @@ const TAIL = FALSE_ALARMS / METRIC_NAMES.length / 2;
 const figure = z.number().nullable();
 const intervalSchema = z.object({
   value: figure.describe("Null is not reported."),
-  low: figure.describe("Null where there are too few calls to bound it."),
+  low: figure.describe("Null where there are too few calls for a confidence interval."),
   high: figure,
 });
 export type Interval = z.infer<typeof intervalSchema>;
@@ -39,7 +39,9 @@ const rowSchema = z.object({
   metric: z.enum(METRIC_NAMES),
   baseline: estimateSchema,
   candidate: estimateSchema,
-  difference: intervalSchema.describe("The candidate less the baseline. A table's intervals hold together at 95%."),
+  difference: intervalSchema.describe(
+    "The candidate minus the baseline. A table's confidence intervals are simultaneous, at 95%.",
+  ),
   verdict: z.enum(["better", "worse", "no_clear_difference", "too_few_calls", "not_reported", "partly_unpriced"]),
 });
 export type Row = z.infer<typeof rowSchema>;

@@ -31,14 +31,16 @@ const findingSchema = valueSchema.extend({
   fillsSelection: z.boolean().describe("It has nearly all the turns of its time, so `others` are from other times."),
   part: z.enum(WAIT_PARTS).nullable().describe("Where most of its extra wait is."),
   its: profileSchema.describe("Its turns in the selected time or the range. For a change, only while that lasted."),
-  others: profileSchema.describe("The turns that it is held against."),
+  others: profileSchema.describe("The turns that it is compared with."),
 });
 export type Finding = z.infer<typeof findingSchema>;
 
 export const whySlowSchema = z.object({
   selection: z.enum(SELECTIONS).describe("A band may be bounded in time too."),
   budget: budgetSchema,
-  budgetsDiffer: z.boolean().describe("The matching services have different budgets, so each turn is held to its own."),
+  budgetsDiffer: z
+    .boolean()
+    .describe("The matching services have different budgets, so each turn is compared with its own."),
   conclusion: z
     .enum(["nothing_selected", "nothing_else", "not_slower", "cause", "queue", "stage"])
     .describe("With `queue`, a cause says whose requests queue. With `stage`, no dimension value explains it."),
@@ -47,13 +49,13 @@ export const whySlowSchema = z.object({
   usual: profileSchema.describe("The rest, less the turns of any trouble where a time is selected."),
   yardstick: z
     .enum(["rest", "budget"])
-    .describe("What the selected turns are held against: `usual`, or the budget when hardly any turn is within it."),
+    .describe("What the selected turns are compared with: `usual`, or the budget when hardly any turn is within it."),
   changes: z.array(changeSchema).describe("Those in the range, or in the selection. Largest first."),
   sampledShare: sampledShareSchema,
   part: z
     .enum(WAIT_PARTS)
     .nullable()
-    .describe("That of the leading change, or else the one furthest above the yardstick."),
+    .describe("That of the leading change, or else the one furthest above the baseline."),
   valuesTried: z.number().describe("Dimension values that were on enough calls to be tested."),
   findings: z.array(findingSchema).describe("Causes first, then by how much they explain."),
 });

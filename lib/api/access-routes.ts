@@ -6,7 +6,14 @@ const path = "/api/v1/session";
 const reply = z.object({ caller: callerSchema.nullable().describe("Null for someone who has to sign in.") });
 
 export const ACCESS_ROUTES = {
-  session: { method: "GET", path, role: "anyone", summary: "Who is asking.", input: z.object({}), reply },
+  session: {
+    method: "GET",
+    path,
+    role: "anyone",
+    summary: "The caller's identity and role.",
+    input: z.object({}),
+    reply,
+  },
   signIn: {
     method: "POST",
     path,

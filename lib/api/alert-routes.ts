@@ -10,7 +10,7 @@ export const ALERT_ROUTES = {
   alerts: {
     method: "GET",
     path: "/api/v1/alerts",
-    summary: "How each SLO and rule stands now. Goals never alert, and are left out.",
+    summary: "The current status of each SLO and rule. Goals never alert, and are left out.",
     input: z.object({}),
     reply: z.object({ alerts: z.array(alertSchema) }),
   },
@@ -28,7 +28,8 @@ export const ALERT_ROUTES = {
   silenceIncident: {
     method: "PUT",
     path: "/api/v1/incidents/:id/silence",
-    summary: "Holds back the notifications of an open incident's SLO or rule for a time. Resolves are still sent.",
+    summary:
+      "Silences the notifications of an open incident's SLO or rule for a time. Resolved notifications are still sent.",
     input: incidentId,
     body: z.strictObject({ duration: durationBetween("1s", "30d").describe("From now, such as 2h.") }),
     reply: incidentSchema,
@@ -36,14 +37,14 @@ export const ALERT_ROUTES = {
   unsilenceIncident: {
     method: "DELETE",
     path: "/api/v1/incidents/:id/silence",
-    summary: "Ends a silence. What it held back is sent, if the incident is still open.",
+    summary: "Ends a silence. Suppressed notifications are sent, if the incident is still open.",
     input: incidentId,
     reply: incidentSchema,
   },
   closeIncident: {
     method: "POST",
     path: "/api/v1/incidents/:id/close",
-    summary: "Has the next evaluation end an incident that no data comes for, as after a service was retired.",
+    summary: "Closes an incident that has no data at the next evaluation, for example after a service is retired.",
     input: incidentId,
     reply: incidentSchema,
   },

@@ -14,7 +14,7 @@ export const ANALYSIS_ROUTES = {
         budget: budgetParameter,
         selectedFrom: timeParameter.optional().describe("ISO 8601, inclusive."),
         selectedTo: timeParameter.optional().describe("ISO 8601, exclusive."),
-        selectedMinMs: msParameter.optional().describe("The least wait, inclusive."),
+        selectedMinMs: msParameter.optional().describe("The minimum wait, inclusive."),
         selectedMaxMs: msParameter.optional().describe("Exclusive."),
       })
       .refine(({ selectedMinMs = 0, selectedMaxMs = Infinity }) => selectedMinMs <= selectedMaxMs, {
@@ -26,7 +26,8 @@ export const ANALYSIS_ROUTES = {
   comparison: {
     method: "GET",
     path: "/api/v1/comparison",
-    summary: "Two values of a dimension, or the range and another period, with intervals by call.",
+    summary:
+      "Compares two values of a dimension, or the range with another period. Confidence intervals are clustered by call.",
     input: filterQuery.safeExtend({
       compareBy: z.string().min(1).optional().describe("A dimension. Without it, two periods are compared."),
       baselineValue: z.string().optional().describe("Empty for the turns that lack the dimension."),
@@ -41,7 +42,7 @@ export const ANALYSIS_ROUTES = {
   likelyPairs: {
     method: "GET",
     path: "/api/v1/comparison/pairs",
-    summary: "Pairs worth comparing: the latest two releases, and the two commonest values of some dimensions.",
+    summary: "Pairs worth comparing: the latest two releases, and the two most common values of some dimensions.",
     input: filterQuery,
     reply: z.object({
       pairs: z.array(
@@ -52,7 +53,7 @@ export const ANALYSIS_ROUTES = {
           services: z
             .array(z.string())
             .nullable()
-            .describe("Keep to these, as other services ran only one of the two."),
+            .describe("Limit the comparison to these services, because the others ran only one of the two."),
         }),
       ),
     }),

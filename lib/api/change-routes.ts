@@ -14,7 +14,7 @@ export const CHANGE_ROUTES = {
     summary: "What changed in each service in the range: when, in which stage, by how much, and why.",
     input: filterQuery,
     reply: z.object({
-      changes: z.array(changeSchema).describe("Largest first, by the callers' time. At most 100."),
+      changes: z.array(changeSchema).describe("Largest first, by total effect on callers' waiting time. At most 100."),
       sampledShare: sampledShareSchema,
     }),
   },
@@ -22,7 +22,7 @@ export const CHANGE_ROUTES = {
     method: "GET",
     path: "/api/v1/providers",
     summary:
-      "Each stage's providers and models: own time, errors, retries and fallbacks, over time and against the usual.",
+      "Each stage's providers and models: provider latency, errors, retries and fallbacks, over time and compared with their baseline.",
     input: filterQuery,
     reply: providersSchema,
   },
@@ -38,7 +38,7 @@ export const CHANGE_ROUTES = {
         .string()
         .default("UTC")
         .refine(knowsZone, "use a name such as Europe/London")
-        .describe("Where days begin."),
+        .describe("The time zone in which days begin."),
       limit: z.coerce.number().int().min(1).max(10_000).default(1000),
     }),
     reply: z.object({
@@ -46,7 +46,9 @@ export const CHANGE_ROUTES = {
       groups: z
         .array(
           summarySchema.extend({
-            values: z.record(z.string(), z.string()).describe("By name. A time is its start, and empty is no value."),
+            values: z
+              .record(z.string(), z.string())
+              .describe("Keyed by name. An hour or a day is given by its start. Empty means no value."),
           }),
         )
         .describe("In order of time, and then the most turns first."),

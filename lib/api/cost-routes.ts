@@ -5,7 +5,7 @@ import { PROVIDER_STAGES } from "../turns/turn";
 import { filterQuery } from "./filter";
 import type { Route } from "./route";
 
-const currency = z.string().describe("The price list's, as an ISO 4217 code.");
+const currency = z.string().describe("The price list's currency, as an ISO 4217 code.");
 
 const dearTurnSchema = z.object({
   id: z.string(),

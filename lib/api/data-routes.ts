@@ -7,7 +7,9 @@ export const RESTORE_PIECE_BYTES = 512 * 1024;
 const erasedSchema = z.object({
   spans: z.number(),
   turns: z.number(),
-  detachedParts: z.number().describe("Damaged parts that ClickHouse has set aside. Erasing does not reach into them."),
+  detachedParts: z
+    .number()
+    .describe("Damaged parts that ClickHouse has set aside. Erasing does not remove data from them."),
 });
 export type Erased = z.infer<typeof erasedSchema>;
 
@@ -26,12 +28,15 @@ export const DATA_ROUTES = {
   builder: {
     method: "GET",
     path: "/api/v1/builder",
-    summary: "How far turns are built, and which traces this process builds and rebuilds.",
+    summary: "The builder's progress, and which traces this process builds and rebuilds.",
     input: z.object({}),
     reply: z.object({
       shard: z.object({ index: z.number(), count: z.number() }).nullable().describe("Null without the builder role."),
       now: z.string().describe("By the server's clock."),
-      builtUntil: z.string().nullable().describe("Spans accepted before this have their turns. Null until known."),
+      builtUntil: z
+        .string()
+        .nullable()
+        .describe("Spans accepted before this time have been built into turns. Null until known."),
     }),
   },
   backup: {
@@ -48,7 +53,7 @@ export const DATA_ROUTES = {
     path: "/api/v1/restores",
     summary: "Begins to restore a backup. Send its pieces to this same process, then finish it.",
     input: z.object({}),
-    body: z.object({ replace: z.boolean().default(false).describe("Delete the data that is here.") }),
+    body: z.object({ replace: z.boolean().default(false).describe("Delete the existing data.") }),
     reply: restoreId,
   },
   sendRestorePiece: {
@@ -65,7 +70,7 @@ export const DATA_ROUTES = {
   finishRestore: {
     method: "POST",
     path: "/api/v1/restores/:id/finish",
-    summary: "Checks that the backup was whole, and only then changes the data.",
+    summary: "Checks that the backup is complete, and only then changes the data.",
     input: restoreId,
     reply: z.object({ rows: z.record(z.string(), z.number()).nullable().describe(`By table. ${STILL_RUNNING}`) }),
   },

@@ -6,7 +6,7 @@ export const ENGINE_ROUTES = {
   engines: {
     method: "GET",
     path: "/api/v1/engines",
-    summary: "Each inference engine's newest figures, which are null while it is down",
+    summary: "Each inference engine's latest metrics, which are null while it is down",
     input: z.object({}),
     reply: z.object({ engines: z.array(engineStatusSchema) }),
   },

@@ -13,15 +13,15 @@ const pointSchema = z.object({
   at: z.string().describe("The bucket's start."),
   waitMs: spreadSchema.describe("Latency, with a turn that got no audio counted by its wait."),
   queueMs: spreadSchema.describe("Of the turns that report a queue time."),
-  calls: z.number().describe("The most at once, scaled up by each service's sampleRate."),
-  readyReplicas: figure.describe("The fewest at once."),
-  downReplicas: figure.describe("The most at once."),
+  calls: z.number().describe("Peak concurrent calls, scaled up by each service's sampleRate."),
+  readyReplicas: figure.describe("The fewest that were ready at the same time."),
+  downReplicas: figure.describe("The most that were down at the same time."),
   waiting: figure.describe("The mean of the sum over the ready replicas, as is `running`."),
   mostWaiting: figure,
   running: figure,
   engineQueueMs: figure.describe("The mean queue time, as the engine reports it."),
   firstTokenMs: figure.describe("The mean time to the first token, likewise."),
-  kvCacheUsage: figure.describe("The mean of the fullest replica's, 0 to 1."),
+  kvCacheUsage: figure.describe("Mean KV cache usage of the fullest replica, 0 to 1."),
   prefixCacheHitRate: figure,
   preemptions: figure,
   gpuUtilization: figure,
@@ -33,7 +33,8 @@ export const QUEUEING_ROUTES = {
   queueing: {
     method: "GET",
     path: "/api/v1/queueing",
-    summary: "One engine's queue beside the turns that it served: a verdict, its capacity, and both over time.",
+    summary:
+      "One engine's queue compared with the turns that it served: a verdict, its capacity, and time series of both.",
     input: filterQuery.safeExtend({
       budget: budgetParameter,
       budgetMs: msParameter.optional().describe("A total to use instead of the budget's."),
@@ -41,9 +42,9 @@ export const QUEUEING_ROUTES = {
       calls: z.coerce.number("use a number of calls").positive().max(1e9).optional().describe("For `replicasNeeded`."),
     }),
     reply: z.object({
-      serving: servingSchema.nullable().describe("The engine that the figures are about."),
+      serving: servingSchema.nullable().describe("The engine that the metrics describe."),
       servings: z.array(servingSchema).describe("Each engine with a queue that was sampled in the range."),
-      verdict: verdictSchema.describe("About the slowest turns that are over budget, against the faster half."),
+      verdict: verdictSchema.describe("Compares the slowest turns that are over budget with the faster half."),
       slowest: z.object({
         turns: z.number().describe("Those at or above the P99 of the wait."),
         fromMs: figure.describe("That P99."),
@@ -51,12 +52,16 @@ export const QUEUEING_ROUTES = {
         queueShare: figure.describe("The part of those turns' wait that was queueing."),
       }),
       capacity: capacitySchema,
-      replicasNeeded: figure.describe("For `calls` at once. Null unless the data says what one replica holds."),
+      replicasNeeded: figure.describe(
+        "For `calls` concurrent calls. Null unless the data shows one replica's capacity.",
+      ),
       bucketMs: z.number(),
       points: z.array(pointSchema),
-      replicas: z.array(replicaSchema).describe("Every pool's, as they last were in the range. At most 500."),
+      replicas: z
+        .array(replicaSchema)
+        .describe("The replicas of every pool, at their last sample in the range. At most 500."),
       silentPools: z.array(z.string()).describe("Configured engines that were not being sampled at the range's end."),
-      emptyPools: z.array(z.string()).describe("Those that were scaled to zero then, which is no outage."),
+      emptyPools: z.array(z.string()).describe("Those that were scaled to zero then, which is not an outage."),
       noAudioTurns: z.number().describe("The turns whose caller waited and heard nothing."),
       sampledShare: sampledShareSchema,
       simulated: z.boolean().describe("Some engine's samples in the range are the simulator's."),
@@ -65,7 +70,7 @@ export const QUEUEING_ROUTES = {
   queueCause: {
     method: "GET",
     path: "/api/v1/queueing/cause",
-    summary: "What an engine's own figures say of the turns that `why-slow` selects. Null if none says anything.",
+    summary: "What engine metrics show about the turns that `why-slow` selects. Null if they show nothing.",
     input: filterQuery.safeExtend({
       budget: budgetParameter,
       selectedFrom: timeParameter.optional(),

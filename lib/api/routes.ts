@@ -53,7 +53,7 @@ export const CORE_ROUTES = {
   dimensions: {
     method: "GET",
     path: "/api/v1/dimensions",
-    summary: "The dimensions of the matching turns, each with its 50 commonest values.",
+    summary: "The dimensions of the matching turns, each with its 50 most common values.",
     input: filterQuery,
     reply: z.object({
       dimensions: z.array(
@@ -75,7 +75,7 @@ export const CORE_ROUTES = {
   warnings: {
     method: "GET",
     path: "/api/v1/warnings",
-    summary: "The commonest warnings among the matching turns, and the commonest reasons why some are unmeasured.",
+    summary: "The most common warnings among the matching turns, and the most common reasons why some are unmeasured.",
     input: filterQuery,
     reply: z.object({
       warnings: z.array(z.object({ text: z.string(), turns: z.number() })),
@@ -85,7 +85,7 @@ export const CORE_ROUTES = {
   status: {
     method: "GET",
     path: "/api/v1/status",
-    summary: "What this server holds, and what it has refused in the last 24 hours.",
+    summary: "What this server stores, and what it has rejected in the last 24 hours.",
     input: z.object({}),
     reply: z.object({
       lastTurnAt: z.string().nullable(),
@@ -94,16 +94,19 @@ export const CORE_ROUTES = {
       services: z.array(z.string()),
       spansWithoutTurns: z
         .array(z.object({ name: z.string(), count: z.number() }))
-        .describe("Filled while there is no turn."),
+        .describe("Only filled in while there are no turns."),
       problems: z.array(problemSchema),
-      builderLag: z.string().nullable().describe("Set while stored spans have waited 40 s or more for their turns."),
+      builderLag: z
+        .string()
+        .nullable()
+        .describe("Set while stored spans have waited 40 s or more to be built into turns."),
       ownDimensions: z.array(z.string()).describe("Those from the configuration, now or earlier."),
     }),
   },
   rebuild: {
     method: "POST",
     path: "/api/v1/rebuild",
-    summary: "Derives the turns of one page of traces again. Repeat with nextCursor until it is null.",
+    summary: "Rebuilds the turns of one page of traces. Repeat with nextCursor until it is null.",
     input: z.object({
       cursor: z
         .string()

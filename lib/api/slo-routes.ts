@@ -11,7 +11,7 @@ const byName = z.object({ id: z.string().describe("The SLO's name.") });
 
 const burnSchema = z.object({
   severity: z.enum(SEVERITIES),
-  burnRate: z.number().describe("It alerts when the turns of both windows spend the budget faster than this."),
+  burnRate: z.number().describe("It alerts when the burn rate in both windows exceeds this."),
   longMs: z.number(),
   shortMs: z.number(),
   long: countsSchema,
@@ -22,7 +22,7 @@ const reportSchema = z.object({
   standing: standingSchema,
   bucketMs: z.number(),
   points: z.array(sloPointSchema).describe("From the first counted turn until now, empty buckets included."),
-  burns: z.array(burnSchema).describe("The pairs of windows that it alerts by, as they stand now."),
+  burns: z.array(burnSchema).describe("The current status of each pair of burn rate windows."),
 });
 export type SloReport = z.infer<typeof reportSchema>;
 
@@ -50,21 +50,21 @@ export const SLO_ROUTES = {
   slo: {
     method: "GET",
     path: "/api/v1/slos/:id",
-    summary: "An SLO, and how it stands over its window.",
+    summary: "An SLO, and its status over its window.",
     input: byName,
     reply: reportSchema.extend({ slo: definedSloSchema }),
   },
   editSlo: {
     method: "PUT",
     path: "/api/v1/slos/:id",
-    summary: "Replaces a stored SLO. Its name stays, since its incidents go by it.",
+    summary: "Replaces a stored SLO. Its name cannot change, because its incidents refer to it.",
     input: byName,
     body: draftSchema.extend({
       origin: definedSloSchema.shape.origin.optional().describe("Ignored."),
       revision: z
         .string()
         .optional()
-        .describe("The one that was read. If the SLO has changed since, the reply is 409."),
+        .describe("The revision that was read. If the SLO has changed since, the reply is 409."),
     }),
     reply: definedSloSchema,
   },
@@ -78,16 +78,18 @@ export const SLO_ROUTES = {
   badTurns: {
     method: "GET",
     path: "/api/v1/slos/:id/turns",
-    summary: "The turns that spent an SLO's budget, within its window.",
+    summary: "The turns that spent an SLO's error budget, within its window.",
     input: byName.extend({
       ...TIME_RANGE,
-      sort: z.enum(["newest", "worst"]).default("newest").describe("worst begins with those that have no time at all."),
+      sort: z.enum(["newest", "worst"]).default("newest").describe("worst lists turns with no measured time first."),
       limit: z.coerce.number().int().min(1).max(MOST_BAD_TURNS).default(100),
     }),
     reply: z.object({
       bad: z.number().describe("How many there are in the range."),
       turns: z.array(
-        turnSchema.extend({ valueMs: z.number().nullable().describe("The time that was held to the threshold.") }),
+        turnSchema.extend({
+          valueMs: z.number().nullable().describe("The time that was compared with the threshold."),
+        }),
       ),
     }),
   },
@@ -105,7 +107,7 @@ export const SLO_ROUTES = {
         .describe("The first counted turn of the window, or of a week if that is longer."),
       incidents: z.array(
         z.object({
-          severity: z.enum(SEVERITIES).describe("The highest that it would have reached."),
+          severity: z.enum(SEVERITIES).describe("The highest severity that it would have reached."),
           openedAt: z.string(),
           escalatedAt: z.string().nullable(),
           resolvedAt: z.string().nullable(),
@@ -117,7 +119,8 @@ export const SLO_ROUTES = {
   proposeThreshold: {
     method: "POST",
     path: "/api/v1/slo-proposal",
-    summary: "The tightest round threshold that past turns would have met with room. The one that is sent is ignored.",
+    summary:
+      "The strictest round threshold that past turns would have met with a margin. The threshold in the request is ignored.",
     role: "viewer",
     input: z.object({}),
     body: draftSchema,

@@ -7,7 +7,7 @@ import type { Route } from "./route";
 
 export const turnFactsSchema = z.object({
   service: z.string().describe("Empty for spans with no service.name."),
-  source: z.string().nullable().describe("The commonest, or null if the service's spans gave no turn."),
+  source: z.string().nullable().describe("The most common source, or null if the service's spans gave no turn."),
   turns: z.number(),
   calls: z.number(),
   utterances: coverageSchema.describe("As a summary's `coverage`."),
@@ -17,7 +17,7 @@ export const turnFactsSchema = z.object({
 
 export const spanFactsSchema = z.object({
   lastReceivedAt: z.string().nullable(),
-  spans: z.array(z.object({ name: z.string(), count: z.number() })).describe("The 30 commonest names."),
+  spans: z.array(z.object({ name: z.string(), count: z.number() })).describe("The 30 most common names."),
   droppedAttributes: z
     .array(z.string())
     .describe("Names whose values were removed as possible content, in a sample of the spans."),
@@ -28,7 +28,8 @@ export const SOURCE_ROUTES = {
   sources: {
     method: "GET",
     path: "/api/v1/sources",
-    summary: "What each service sends, and what can be measured from it. Spans go by the range and service alone.",
+    summary:
+      "What each service sends, and what can be measured from it. Spans are filtered only by the range and the service.",
     input: filterQuery,
     reply: z.object({
       services: z.array(

@@ -32,7 +32,7 @@ export const breakdownSchema = z.object({
   userTurns: z.number(),
   overBudget: z.number(),
   measuredAtClient: z.number().describe("Turns whose latency includes the network and playout."),
-  fromFramework: z.number().describe("Turns that were timed by their framework's own spans, which read short."),
+  fromFramework: z.number().describe("Turns that were timed by their framework's own spans, which understate latency."),
   asrIncludesSilence: z.boolean(),
   slowestTurns: z.number(),
   worstStage: z

@@ -28,7 +28,7 @@ export const changeSchema = z.object({
     .enum(["same_time", "coincides", "provider"])
     .nullable()
     .describe(
-      "Other turns of the same time were spared; or it began and ended with the cause; or no value sets the turns apart, and the cause served them.",
+      "Other turns at the same time were not affected; or it began and ended with the cause; or no value sets the turns apart, and the cause served them.",
     ),
   alike: z.array(valueSchema).describe("Other values that pick out much the same turns."),
   alsoIn: z.array(z.enum(STAGES)).describe("Other stages that the same cause moved at the same time."),
@@ -38,7 +38,9 @@ export const changeSchema = z.object({
   turns: z.number().describe("Those in its time that have its cause."),
   calls: z.number().describe("The calls among those that had a changed turn."),
   meanShiftMs: z.number().describe("How far the stage's mean moved in those turns."),
-  loadRatio: figure.describe("Set where traffic rose and fell with it: how many times as fast turns came."),
+  loadRatio: figure.describe(
+    "Set where traffic rose and fell with it: the turn rate, as a multiple of the rate before and after.",
+  ),
   during: figuresSchema,
   usual: figuresSchema,
   exampleTurnId: z.string().nullable(),

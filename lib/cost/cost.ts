@@ -12,7 +12,7 @@ const costSchema = z
     total: money.describe("Scaled up by each service's sampleRate, as the unit costs are not."),
     perTurn: money,
     perCallMinute: money,
-    perCleanTurn: money.describe("The cost of all turns ÷ clean turns, less answers that could not be judged."),
+    perCleanTurn: money.describe("The cost of all turns ÷ clean turns, excluding answers whose outcome is unknown."),
     isLowerBound: z.boolean().describe("Some of it is unpriced, or its usage was not reported."),
   })
   .describe("The amounts are null when none of it could be priced.");

@@ -10,7 +10,7 @@ export const listedConversationSchema = z.object({
   startedAt: z.string().describe("The first known moment of its turns."),
   lengthMs: z.number().describe("From then to their last known moment."),
   turns: z.number(),
-  outcomes: z.record(z.enum(OUTCOMES), z.number()).describe("Turns that were not judged are in none of these."),
+  outcomes: z.record(z.enum(OUTCOMES), z.number()).describe("Turns whose outcome is unknown are in none of these."),
   ended: z.boolean().describe("A span has shown that the call is over."),
   endReason: z.string().nullable(),
   worstTurn: turnSchema

@@ -7,7 +7,9 @@ export type Severity = (typeof SEVERITIES)[number];
 export const notificationSchema = z.object({
   id: z.string().describe("The same for each attempt to deliver it, also after a restart."),
   incidentId: z.string(),
-  event: z.enum(["opened", "escalated", "updated", "resolved", "test"]).describe("`updated` tells of another cause."),
+  event: z
+    .enum(["opened", "escalated", "updated", "resolved", "test"])
+    .describe("`updated` reports a different cause."),
   slo: z.string().describe("The name of the SLO or the rule."),
   severity: z.enum(SEVERITIES),
   at: z.string(),

@@ -29,7 +29,7 @@ const headers = z
       .regex(/^[ -~]+$/, "use one line of ASCII text"),
   )
   .optional()
-  .describe("Further request headers, such as Authorization.");
+  .describe("Additional request headers, such as Authorization.");
 
 const common = {
   name: z
@@ -40,7 +40,9 @@ const common = {
   severity: z
     .enum(SEVERITIES, "use page or ticket, or leave it out for both")
     .optional()
-    .describe("Send only this severity. The channel still gets the resolve of whatever it was told."),
+    .describe(
+      "Send only this severity. The channel still gets the resolved notification for any incident that it was notified of.",
+    ),
 };
 
 const isSigningSecret = (secret: string): boolean =>
@@ -88,7 +90,7 @@ const channelSchema = z.discriminatedUnion(
           z.string("put the label's value in quotes").min(1, "give the label a value"),
         )
         .optional()
-        .describe("Further labels to route by."),
+        .describe("Additional labels to route by."),
       resendInterval: durationBetween("1s", "4m").default("30s"),
       headers,
     }),

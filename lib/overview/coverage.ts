@@ -4,7 +4,7 @@ import { sum } from "../base/collections";
 import type { Turn } from "../turns/turn";
 
 export const coverageSchema = z.object({
-  utterances: z.number().describe("Those that were owed an answer: the sum of the other three."),
+  utterances: z.number().describe("Those that needed an answer: the sum of the other three."),
   measured: z.number().describe("With a latency."),
   noAudio: z.number(),
   unmeasured: z.number().describe("With neither a latency nor a known lack of audio."),

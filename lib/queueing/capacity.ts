@@ -31,7 +31,7 @@ const limitSchema = z.object({
   ]),
   breakingPoint: load.describe("The load at which the P99 passes the budget. Null unless `found`."),
   low: load.describe(
-    "With `high`, an 80% interval for it, widened to hold where the drawn P99 crosses. Null where the data sets no bound.",
+    "With `high`, an 80% confidence interval for it, widened to hold where the drawn P99 crosses. Null where the data sets no bound.",
   ),
   high: load,
   lightMissShare: load.describe("The share of turns over budget below half the breaking point. Null unless `found`."),
@@ -40,7 +40,10 @@ const limitSchema = z.object({
 export type Limit = z.infer<typeof limitSchema>;
 
 export const capacitySchema = limitSchema.extend({
-  budgetMs: z.number().nullable().describe("Null where services' budgets differ, and each turn is held to its own."),
+  budgetMs: z
+    .number()
+    .nullable()
+    .describe("Null where services' budgets differ, and each turn is compared with its own."),
   isPerReplica: z.boolean().describe("A load is concurrent calls per ready replica, or else concurrent calls in all."),
   countedEveryMs: z.number().describe("A turn gets the load at the nearest of moments that are this far apart."),
   turns: z.number(),

@@ -8,7 +8,7 @@ import { withoutFloatError } from "../base/rounding";
 import { coverageSchema, isIncomplete, type Coverage } from "../overview/coverage";
 
 export const countsSchema = z.object({
-  total: z.number().describe("Turns that the indicator can judge."),
+  total: z.number().describe("Turns that are eligible for the indicator."),
   bad: z.number(),
 });
 

@@ -6,14 +6,16 @@ import { bandSchema } from "./outcomes";
 export const WAIT_EDGES_MS = [100, 200, 300, 400, 500, 600, 800, 1000, 1500];
 
 const longerWaitSchema = z.object({
-  waitMs: z.number().describe("Had no turn been committed sooner than this."),
-  saved: z.number().describe("Early commits whose user had gone on by then."),
+  waitMs: z.number().describe("Assumes that no end-of-turn decision came sooner than this."),
+  saved: z.number().describe("Early end-of-turn decisions where the user had spoken again by then."),
   earlyShare: z.number().nullable().describe("Of the turns that remain: a saved one would have joined the next."),
   addedMs: z.number().nullable().describe("The mean further wait of the turns that remain."),
 });
 
 export const endpointingSchema = z.object({
-  waitMs: spreadSchema.describe("From the end of speech to the commit, of turns known to be early or not."),
+  waitMs: spreadSchema.describe(
+    "From the end of speech to the end-of-turn decision, of turns known to be early or not.",
+  ),
   early: z.number(),
   seen: z.array(bandSchema.extend({ turns: z.number(), early: z.number() })).describe("Only the waits that occurred."),
   longer: z.array(longerWaitSchema).describe("Only waits above the median one, since shorter pauses are never seen."),

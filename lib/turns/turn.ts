@@ -62,13 +62,15 @@ export const turnSchema = z.object({
   underruns: z.number().nullable().describe("How often the client ran out of audio."),
   answered: z.boolean().nullable().describe("There was agent audio; null while that is not known."),
   waitedMs: duration,
-  noAudio: z.boolean().describe("The user was owed an answer, and got no audio."),
+  noAudio: z.boolean().describe("The user needed an answer, and got no audio."),
   waitMs: duration.describe("What the user waited: the latency, or `waitedMs` for a turn that got no audio."),
   unmeasured: z
     .string()
     .nullable()
     .describe("Why a user's turn that is over has neither a latency nor a known lack of audio, and what to change."),
-  commitMs: duration.describe("From the end of speech to the commit; null if unknown, or if the commit came first."),
+  commitMs: duration.describe(
+    "From the end of speech to the end-of-turn decision; null if unknown, or if the decision came first.",
+  ),
   nextSpeechMs: duration.describe(
     "From the end of speech to the start of the user's next turn; null if none is known.",
   ),
