@@ -27,7 +27,7 @@ const withServeFlags = (command: Command, defaultDirectory: string): Command =>
     .addOption(portFlag("otlp-http-port", "OTLP/HTTP", DEFAULT_PORTS.otlpHttpPort))
     .addOption(portFlag("otlp-grpc-port", "OTLP/gRPC", DEFAULT_PORTS.otlpGrpcPort))
     .addOption(
-      flag("--role <roles>", "the parts to run")
+      flag("--role <roles>", "the roles to run")
         .argParser(parseRoles)
         .default([...ROLES], ROLES.join(",")),
     );

@@ -17,7 +17,7 @@ export async function turnsBuilt(url: string, patienceMs = PATIENCE_MS): Promise
     if (builtUntil !== null && Date.parse(builtUntil) > Date.parse(now)) return;
   } while (performance.now() < giveUpAtMs);
   throw new InputError(
-    `After ${patienceMs / 1000} s, ${url} still has spans without their turns, so its figures would be incomplete. ` +
+    `After ${patienceMs / 1000} s, ${url} still has spans that are not yet built into turns, so its figures would be incomplete. ` +
       "Check that a builder runs for every shard, or let it catch up and try again.",
   );
 }

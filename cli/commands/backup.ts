@@ -33,7 +33,7 @@ export async function backup(file: string, place: Place): Promise<void> {
     const isOfFile = error instanceof Error && "syscall" in error;
     throw isOfFile
       ? fileError(file, error)
-      : new InputError(`The backup broke off (${messageOf(error)}), and was not saved.`);
+      : new InputError(`The backup was interrupted (${messageOf(error)}), and was not saved.`);
   }
 }
 

@@ -24,6 +24,6 @@ async function eraseInServer(url: string, conversationId: string): Promise<Erase
   for (;;) {
     const { erased } = await postToServer(url, path, reply, asJson({ conversationId }));
     if (erased) return erased;
-    console.error("Still erasing. It goes on in the server if you stop this command.");
+    console.error("Still erasing. It continues on the server if you stop this command.");
   }
 }

@@ -23,13 +23,14 @@ function parseSwitch(text: string): boolean {
 export const withAccessFlags = (command: Command): Command =>
   command
     .addOption(
-      flag("--public-url <url>", "where people reach the dashboard; links in alerts lead there").argParser(parseUrl),
+      flag("--public-url <url>", "the dashboard's public address, used for links in alerts").argParser(parseUrl),
     )
-    .addOption(flag("--allowed-hosts <names>", "further names that this server is reached by").argParser(parseHosts))
+    .addOption(flag("--allowed-hosts <names>", "additional host names that this server accepts").argParser(parseHosts))
     .addOption(
-      flag("--allow-anonymous [true|false]", "listen beyond loopback although there are no tokens").argParser(
-        parseSwitch,
-      ),
+      flag(
+        "--allow-anonymous [true|false]",
+        "listen on a non-loopback address even with no tokens configured",
+      ).argParser(parseSwitch),
     )
     .addOption(flag("--tls-cert <file>", "a PEM certificate chain, for TLS on all three ports"))
     .addOption(flag("--tls-key <file>", "its PEM private key"));
@@ -37,7 +38,7 @@ export const withAccessFlags = (command: Command): Command =>
 /** For a command that talks to a server. The command itself need not pass the token along. */
 export const withTokenFlag = (command: Command): Command =>
   command
-    .addOption(flag("--token <token>", "a token of that Turnscope; the variable keeps it out of process lists"))
+    .addOption(flag("--token <token>", "an access token for that server; the variable keeps it out of process lists"))
     .hook("preAction", () => {
       const { url, token } = command.opts<{ url?: string; token?: string }>();
       // `fetch` would refuse it too, in a message that repeats the password.

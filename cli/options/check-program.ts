@@ -48,25 +48,37 @@ export function addCheckCommand(program: Command): void {
     .command("check")
     .description("Fail a build when a run breaks a limit or is worse than a baseline.")
     .argument("[files...]", "trace files, folders or zips of them, or the JSON of report or check")
-    .option("--p99 <ms>", "the most that P99 latency may be", parseMs)
-    .option("--min-accuracy <ratio>", "the least that turn-taking accuracy may be", parseRatio)
-    .option("--max-no-audio <ratio>", "the largest share of turns that may get no audio", parseRatio, maxNoAudio)
-    .option("--baseline <file>", "an earlier run, in any form that files take; may be repeated", addPath)
-    .option("--tolerance <ms>", "a rise since the baseline that does not matter", parseMs, toleranceMs)
+    .option("--p99 <ms>", "the maximum P99 latency", parseMs)
+    .option("--min-accuracy <ratio>", "the minimum turn-taking accuracy", parseRatio)
+    .option("--max-no-audio <ratio>", "the maximum share of turns with no audio", parseRatio, maxNoAudio)
+    .option(
+      "--baseline <file>",
+      "an earlier run, in any format that the files argument takes; may be repeated",
+      addPath,
+    )
+    .option("--tolerance <ms>", "the latency increase over the baseline to tolerate", parseMs, toleranceMs)
     .addOption(flag("--url <url>", "check the data of a running Turnscope instead of files").argParser(parseUrl))
     .option("--from <time>", "only turns from this ISO 8601 time on", parseTime)
     .option("--to <time>", "only turns before this time", parseTime)
-    .addOption(new Option("--last <duration>", "only the latest, such as 15m").argParser(parseLength).conflicts("from"))
+    .addOption(
+      new Option("--last <duration>", "only the most recent period, such as 15m")
+        .argParser(parseLength)
+        .conflicts("from"),
+    )
     .option("--filter <name=value>", "only turns with this dimension; may be repeated", addFilter)
     .option(
       "--baseline-filter <name=value>",
-      "the same for the baseline; alone, it picks one from the run's data",
+      "--filter for the baseline; without --baseline, selects it from the run's data",
       addFilter,
     )
-    .addOption(new Option("--format <format>", "what to print").choices(["table", "json", "markdown"]).default("table"))
+    .addOption(
+      new Option("--format <format>", "the output format").choices(["table", "json", "markdown"]).default("table"),
+    )
     .addOption(new Option("--json", "--format json").implies({ format: "json" }).conflicts("markdown"))
     .addOption(new Option("--markdown", "--format markdown").implies({ format: "markdown" }))
-    .addOption(new Option("--budget <preset>", "the budget by which a slow stage is named").choices(PRESET_NAMES))
+    .addOption(
+      new Option("--budget <preset>", "the latency budget used to identify the slow stage").choices(PRESET_NAMES),
+    )
     .addOption(configFlag())
     .addHelpText("after", "\nExit status: 0 passed, 1 failed, 2 too few measured turns to tell, or bad usage or input.")
     .action(async (paths: string[], options: CheckOptions, command: Command) => {

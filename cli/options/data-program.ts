@@ -34,7 +34,7 @@ export function addDataCommands(program: Command): void {
         .addOption(flag("--data-dir <directory>", "work on a stopped server's data instead")),
     );
 
-  add("rebuild", "Derive all turns again from the stored spans, after an upgrade or a change of settings.")
+  add("rebuild", "Rebuild all turns from the stored spans, after an upgrade or a change of settings.")
     .addOption(flag("--config <file>", "without --url: the server's configuration file"))
     .action(async (_options: unknown, command: Command) => {
       const place = placeOf(command);
@@ -54,13 +54,13 @@ export function addDataCommands(program: Command): void {
 
   add("restore", "Load a backup.")
     .argument("<file>", 'a file from "turnscope backup"')
-    .option("--replace", "delete the data that is there; without this, there must be none")
+    .option("--replace", "delete the existing data; without this, the target must be empty")
     .action(async (file: string, { replace = false }: { replace?: boolean }, command: Command) =>
       (await import("../commands/restore")).restore(file, placeOf(command), replace),
     );
 
   add("erase", "Remove one conversation from every table, and from the disk.")
-    .argument("<conversation-id>", "its whole id")
+    .argument("<conversation-id>", "its full id")
     .action(async (conversationId: string, _options: unknown, command: Command) =>
       (await import("../commands/erase")).erase(conversationId, placeOf(command)),
     );

@@ -25,12 +25,14 @@ export function addPipelineCommands(program: Command): void {
     .command("simulate")
     .description("Drive simulated callers through the reference agent, over WebSockets.")
     .addOption(urlFlag())
-    .addOption(choice("--scenario <name>", "what goes wrong", SCENARIO_NAMES, "healthy"))
-    .option("--calls <number>", "callers at once (default: 6, and 40 for the two ramps)", wholeNumber(1, 2000))
+    .addOption(choice("--scenario <name>", "the scenario to simulate", SCENARIO_NAMES, "healthy"))
+    .option("--calls <number>", "concurrent callers (default: 6, and 40 for the two ramps)", wholeNumber(1, 2000))
     .addOption(new Option("--duration <time>", "seconds, or 5m").argParser(parseDuration).default(60_000, "60"))
     .option("--seed <number>", "the same seed gives the same callers", wholeNumber(0, 2 ** 31 - 1), 1)
-    .addOption(choice("--mode <mode>", "how the agent is built", [...MODES, "all"], "streaming"))
-    .addOption(choice("--strategy <name>", "how it gives way to a barge-in", [...STRATEGIES, "all"], "stop"))
+    .addOption(choice("--mode <mode>", "the agent's architecture", [...MODES, "all"], "streaming"))
+    .addOption(
+      choice("--strategy <name>", "how the agent stops speaking on a barge-in", [...STRATEGIES, "all"], "stop"),
+    )
     .addOption(choice("--network <profile>", "one network for every caller, instead of a mix", NETWORK_NAMES))
     .option("--record <directory>", "save each call's audio, and what its caller did")
     .addOption(agentPortFlag())

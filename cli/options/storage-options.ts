@@ -20,7 +20,7 @@ export const withStorageFlags = (command: Command, defaultDirectory: string): Co
     command.addOption(
       flag("--data-dir <directory>", `where embedded ClickHouse keeps the data (default: ${defaultDirectory})`),
     ),
-  ).addOption(flag("--shard <i/n>", "with --clickhouse-url: be builder i of n").argParser(shardFrom));
+  ).addOption(flag("--shard <i/n>", "with --clickhouse-url: run as builder shard i of n").argParser(shardFrom));
 
 /** The ClickHouse server that the options name, if any. */
 export function serverFrom(options: StorageOptions): { url: string; cluster?: string } | undefined {

@@ -9,7 +9,7 @@ import { bold, bullets, table, wrap } from "./text-layout";
 
 const HEADLINES: Record<Status, string> = { pass: "Passed", fail: "Failed", too_few: "Too few measured turns to tell" };
 const RESULTS: Record<Status, string> = { pass: "pass", fail: "FAIL", too_few: "too few" };
-const HEADER = ["Check", "This run", "Against", "Turns", "Result", "Stage"];
+const HEADER = ["Check", "This run", "Compared with", "Turns", "Result", "Stage"];
 const ALIGNMENT = "lrlrll";
 const MOST_SERVICES = 5;
 const MOST_REASONS = 5;
@@ -56,8 +56,8 @@ function sections(verdict: Verdict, quote: Quote): { lead: string; runs: string;
   const [first, ...others] = checks.filter((check) => check.status === status && status !== "pass");
   const examples = first?.cause?.calls ?? [];
   const passed = baseline
-    ? "No limit is broken, and nothing is clearly worse than the baseline."
-    : "No limit is broken.";
+    ? "All limits are met, and nothing is significantly worse than the baseline."
+    : "All limits are met.";
   const lead = first ? explain(first) : passed;
   return {
     lead,

@@ -57,7 +57,7 @@ function budgetTable({ latencyMs }: Summary, breakdown: Breakdown): string[] {
   const slowestMs = slowestMeanMs(breakdown);
   const rows = reported.map((row) => [
     words.stageLabel(row.stage, breakdown),
-    row.sharesHeadroom ? "shared" : figure(row.allowanceMs),
+    row.sharesHeadroom ? "none" : figure(row.allowanceMs),
     ...percentiles(row.shareMs),
     figure(row.ownMs?.p99),
     figure(row.p99IfOnBudgetMs),
@@ -68,14 +68,14 @@ function budgetTable({ latencyMs }: Summary, breakdown: Breakdown): string[] {
   const missing = stages.filter((row) => row.shareMs.count === 0).map((row) => words.STAGE_LABELS[row.stage]);
   return [
     ...table(
-      ["Stage (ms)", "Budget", "Turns", "P50", "P95", "P99", "Own P99", "P99 if fixed", "In slowest", ""],
+      ["Stage (ms)", "Budget", "Turns", "P50", "P95", "P99", "Provider P99", "P99 if fixed", "In slowest", ""],
       "lrrrrrrrrl",
       [...rows, ["Whole turn", figure(budget.totalMs), ...percentiles(latencyMs), "", "", figure(slowestMs), ""]],
     ),
     "",
     ...(missing.length > 0 ? [`Not reported: ${missing.join(", ")}.`] : []),
     ...wrap(
-      `Stages marked "shared" have ${words.formatMs(headroomMs(budget))} between them. "P99 if fixed" estimates the whole turn's P99 with that ` +
+      `A stage marked "none" has no budget of its own: such stages have ${words.formatMs(headroomMs(budget))} between them. "Provider P99" is provider latency. "P99 if fixed" estimates the whole turn's P99 with that ` +
         `stage on budget. "In slowest" is the mean over the turns at or above the P99; only that column adds up.`,
     ),
   ];
@@ -84,7 +84,7 @@ function budgetTable({ latencyMs }: Summary, breakdown: Breakdown): string[] {
 function turnTaking({ turnTaking: { accuracy, judged, outcomes }, overlaps }: Summary): string[] {
   const listed = (counts: [string, number][]): string =>
     counts.map(([label, count]) => `${label.toLowerCase()} ${words.formatCount(count)}`).join(", ");
-  const judgedTurns = `of ${words.countOf(judged, "judged turn")}: ${listed(OUTCOMES.map((outcome) => [words.OUTCOME_LABELS[outcome], outcomes[outcome]]))}`;
+  const judgedTurns = `of ${words.countOf(judged, "turn")} with a known outcome: ${listed(OUTCOMES.map((outcome) => [words.OUTCOME_LABELS[outcome], outcomes[outcome]]))}`;
   const answers = `of ${words.countOf(overlaps.answers, "answer")}: ${listed(OVERLAP_KINDS.flatMap((kind) => (overlaps.kinds[kind] === null ? [] : [[words.OVERLAP_LABELS[kind], overlaps.kinds[kind]]])))}`;
   return [
     `${bold("Turn-taking accuracy")} ${words.formatShare(accuracy)} ${accuracy === null ? "" : judgedTurns}`.trimEnd(),

@@ -8,9 +8,9 @@ const runWith = (stagesMs) => [
 ];
 
 it.each([
-  [{ llm: 300, tts: 100 }, "none has grown on average"],
+  [{ llm: 300, tts: 100 }, "none got slower on average"],
   [{ llm: 300, tts: 100, asr: 400 }, "the runs do not report the same stages"],
 ])("gives the reason that it names no stage for %o", (after, reason) => {
   const cause = growthCause(runWith({ llm: 300, tts: 100 }), runWith(after), "all turns", false);
-  expect(cause).toMatchObject({ stage: null, text: `No stage can be named: ${reason}.` });
+  expect(cause).toMatchObject({ stage: null, text: `The stage responsible is unknown: ${reason}.` });
 });

@@ -50,8 +50,8 @@ export function noAudioCause(silent: Run): Cause {
     stage && times
       ? `${STAGE_LABELS[stage]} failed or had not replied in ${formatCount(times.length)} ${among}.`
       : untold > 0
-        ? `The spans stop short in ${formatCount(untold)} ${among}, as when an agent hangs or is killed.`
-        : `No request failed or was given up in any ${among}.`;
+        ? `The spans end early in ${formatCount(untold)} ${among}, as when an agent hangs or is killed.`
+        : `No request failed or was cancelled in any ${among}.`;
   return { stage: stage ?? null, text, calls: worstCalls(silent) };
 }
 
@@ -70,7 +70,7 @@ export function growthCause(before: Run, after: Run, among: string, afterFiller:
   const behindFillerMs = (turns: Run): number => meanOf(turns, (turn) => waitOf(turn) - (turn.latencyMs ?? 0));
   const [hiddenBefore, hiddenAfter] = [behindFillerMs(before), behindFillerMs(after)];
   if (afterFiller && hiddenAfter - hiddenBefore > grown(stage)) {
-    const text = `The wait for a tool behind a filler went ${change(hiddenBefore, hiddenAfter)} in ${among}.`;
+    const text = `The wait for a tool after a filler went ${change(hiddenBefore, hiddenAfter)} in ${among}.`;
     return { stage: "tool", text, calls };
   }
   const reports = (turns: Run, ms: (turn: CheckedTurn) => number | null): boolean =>
@@ -82,8 +82,10 @@ export function growthCause(before: Run, after: Run, among: string, afterFiller:
       (stage === name || stage === "other") &&
       reports(before, (turn) => turn.stagesMs[name]) !== reports(after, (turn) => turn.stagesMs[name]),
   );
-  if (isUnlike) return { stage: null, text: "No stage can be named: the runs do not report the same stages.", calls };
-  if (grown(stage) <= 0) return { stage: null, text: "No stage can be named: none has grown on average.", calls };
+  if (isUnlike)
+    return { stage: null, text: "The stage responsible is unknown: the runs do not report the same stages.", calls };
+  if (grown(stage) <= 0)
+    return { stage: null, text: "The stage responsible is unknown: none got slower on average.", calls };
 
   const [queuedBefore, queuedAfter] = [meanQueueMs(before), meanQueueMs(after)];
   const isQueueing =

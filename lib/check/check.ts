@@ -45,7 +45,7 @@ function withholdPass(finding: Finding, run: RunFacts, baseline: RunFacts | null
   );
   if (!incomplete || finding.status === "fail") return finding;
   const where = incomplete === run ? "this run" : "the baseline";
-  const message = `In ${where}, ${unmeasuredShare(incomplete.coverage)} could not be measured, so the rest do not speak for it.`;
+  const message = `In ${where}, ${unmeasuredShare(incomplete.coverage)} could not be measured, so the rest may not be representative.`;
   return { ...finding, status: "too_few", message };
 }
 
@@ -61,7 +61,9 @@ export function checkRun(turns: Run, rules: Rules): Verdict {
   ];
   const notes: string[] = [];
   if (facts.run.services.length > 1)
-    notes.push("Several services are checked as one, so a small one can hide. Pick one with --filter service=NAME.");
+    notes.push(
+      "Several services are checked as one, so a problem in a small one can go unnoticed. Pick one with --filter service=NAME.",
+    );
   if (p99Ms !== undefined && clientShare(run) < 0.5)
     notes.push("Latency is measured at the agent, without the network and playout: callers wait longer than shown.");
   if (p99Ms !== undefined && run.some(isFromFramework)) notes.push(FRAMEWORK_CAVEAT);
@@ -73,10 +75,14 @@ export function checkRun(turns: Run, rules: Rules): Verdict {
     findings.push(...compared);
     if (isUnlike) notes.push("One run has more client reports than the other, so both are compared at the agent.");
     if (Math.abs(frameworkShare(run) - frameworkShare(baseline)) > LIKE_BASES)
-      notes.push("One run has more turns from the framework's own spans, which read short. Save a new baseline.");
+      notes.push(
+        "One run has more turns timed by the framework's own spans, which understate latency. Save a new baseline.",
+      );
     const unseenMs = compared.every(({ status }) => status === "pass") ? unseenRiseMs(before, after) : null;
     if (unseenMs !== null && unseenMs > rules.toleranceMs)
-      notes.push(`Mean latency could still be up to ${formatMs(unseenMs)} worse. More calls would narrow that.`);
+      notes.push(
+        `Mean latency could still be up to ${formatMs(unseenMs)} worse. More calls would narrow the confidence interval.`,
+      );
   }
   const checks = findings.map((finding) => withholdPass(finding, facts.run, facts.baseline));
   const status = (["fail", "too_few"] as const).find((worst) => checks.some((check) => check.status === worst));

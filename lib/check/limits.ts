@@ -18,18 +18,19 @@ interface Count {
   bad: number;
   turns: number;
   noun: string;
+  qualifier?: string;
   allowedShare: number;
   failure(): { message: string; cause: Cause | null };
 }
 
 function judge(label: string, count: Count): Pick<Finding, "label" | "turns" | "status" | "message" | "cause"> {
-  const { bad, turns, noun, allowedShare } = count;
+  const { bad, turns, noun, qualifier = "", allowedShare } = count;
   // Enough for one bad turn to be within the limit.
   const needed = allowedShare > 0 ? Math.max(Math.ceil(1 / allowedShare - 1e-6), FEWEST_TURNS) : TURNS_FOR_P99;
   if (bad / Math.max(turns, needed) > allowedShare + ROUNDING)
     return { label, turns, status: "fail", ...count.failure() };
   if (turns >= needed) return { label, turns, status: "pass", message: null, cause: null };
-  const message = `${label} needs ${countOf(needed, noun)}, and the run has ${formatCount(turns)}.`;
+  const message = `${label} needs ${countOf(needed, noun)}${qualifier}, and the run has ${formatCount(turns)}.`;
   return { label, turns, status: "too_few", message, cause: null };
 }
 
@@ -60,7 +61,7 @@ export function checkAccuracy(run: Run, least: number, budget: Budget): Finding 
   const bad = judged.filter((turn) => turn.outcome !== "clean").length;
   const value = ratio(judged.length - bad, judged.length);
   const failure: Count["failure"] = () => ({
-    message: `Turn-taking accuracy is ${formatShare(value)}, under ${formatShare(least)}.`,
+    message: `Turn-taking accuracy is ${formatShare(value)}, below the minimum of ${formatShare(least)}.`,
     cause: outcomeCause(judged, budget),
   });
   return {
@@ -68,7 +69,8 @@ export function checkAccuracy(run: Run, least: number, budget: Budget): Finding 
     ...judge("Turn-taking accuracy", {
       bad,
       turns: judged.length,
-      noun: "judged turn",
+      noun: "turn",
+      qualifier: " with a known outcome",
       allowedShare: 1 - least,
       failure,
     }),
