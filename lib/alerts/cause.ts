@@ -49,7 +49,7 @@ function waitSentences(diagnosis: Diagnosis): string[] {
   return [
     `The stage most to blame is ${stageLabel(stage, diagnosis)}: ${formatMs(badMs)} in a bad turn, against ${against}.`,
     ...(queueMs && queueMs >= QUEUE_SHARE * (badMs - usualMs)
-      ? [`Requests are queueing: ${formatMs(queueMs)} a bad turn.`]
+      ? [`Requests are queueing: ${formatMs(queueMs)} per bad turn.`]
       : []),
   ];
 }
@@ -60,10 +60,10 @@ function stageOfIndicator(indicator: Indicator, diagnosis: Diagnosis): [stage: S
   if (indicator.type === "stage") return [blamedStage(indicator.stage), []];
   if (indicator.type === "accuracy" && outcome) {
     const behind = outcome === "cut_off" ? "endpointing" : outcome === "unanswered" ? stuckStage : null;
-    return [behind, [`The commonest bad outcome is “${OUTCOME_LABELS[outcome]}”.`]];
+    return [behind, [`The most common bad outcome is “${OUTCOME_LABELS[outcome]}”.`]];
   }
   return indicator.type === "errors" && stuckStage
-    ? [stuckStage, [`The stage that most often failed or gave nothing is ${STAGE_LABELS[stuckStage]}.`]]
+    ? [stuckStage, [`The stage that most often failed or returned nothing is ${STAGE_LABELS[stuckStage]}.`]]
     : [null, []];
 }
 

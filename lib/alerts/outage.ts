@@ -60,14 +60,17 @@ export function isOutage({ earlier, earlierHanging, busyMs, last, lastHanging, l
 
 function suspicion({ greetings, utterances, withLlmOutput, stuckStage }: CallsAround): [Stage | null, string] {
   if (utterances >= 2 && utterances >= greetings / 2) {
-    if (stuckStage) return [stuckStage, `Callers still speak, and ${STAGE_LABELS[stuckStage]} gives nothing.`];
+    if (stuckStage) return [stuckStage, `Callers are still speaking, but ${STAGE_LABELS[stuckStage]} returns nothing.`];
     return withLlmOutput > utterances / 2
       ? ["tts", "Callers are heard and the LLM replies, but no audio follows: TTS is the likely cause."]
       : ["llm", "Callers are heard, but no reply follows: the LLM is the likely cause."];
   }
   if (greetings >= 2)
-    return ["asr", "Calls still start and are greeted, but no caller is heard: the recogniser is the likely cause."];
-  return [null, "No turns come at all: the agents are down, their recogniser is dead, or their spans do not arrive."];
+    return ["asr", "Calls still start and are greeted, but no caller is heard: ASR is the likely cause."];
+  return [
+    null,
+    "No turns are arriving: the agents are down, their ASR is down, or their spans are not reaching Turnscope.",
+  ];
 }
 
 export function causeOfOutage(service: string, calls: CallsAround): Cause {

@@ -30,7 +30,7 @@ export function badness(indicator: Indicator): string {
     case "barge_in_stop":
       return `did not stop within ${limit} of a barge-in`;
     case "accuracy":
-      return "had a turn-taking fault";
+      return "had a turn-taking error";
     case "errors":
       return "had a failed request or no answer";
   }
@@ -59,25 +59,25 @@ const formatRate = (rate: number | null): string =>
 const TURNS_TO_QUOTE = 10;
 
 export function burnSummary({ indicator, objective }: Slo, condition: Condition, burn: Burn): string {
-  if (burn.short.total === 0) return `No turn counted in the ${lastSpan(burn.shortMs)}.`;
+  if (burn.short.total === 0) return `No eligible turns in the ${lastSpan(burn.shortMs)}.`;
   const isThin = condition !== "well" && burn.short.total < TURNS_TO_QUOTE;
   const [counts, windowMs] = isThin ? [burn.long, burn.longMs] : [burn.short, burn.shortMs];
   const fact = `${badOf(counts)} ${badness(indicator)} in the ${lastSpan(windowMs)}`;
   if (condition === "pending") return `${fact}, which is too few to alert on.`;
   if (condition === "well")
     return `${partOf(counts.total - counts.bad, counts.total)} ${counts.total === 1 ? "was" : "were"} good in the ${lastSpan(windowMs)}.`;
-  return `${fact}, which spends the error budget at ${formatRate(burnRateOf(counts, objective))} the rate that ${formatPercent(objective)} allows.`;
+  return `${fact}, an error budget burn rate of ${formatRate(burnRateOf(counts, objective))} for the ${formatPercent(objective)} objective.`;
 }
 
 export const recoverySummary = ({ total, bad }: Counts): string =>
-  `${formatCount(total - bad)} of the latest ${countOf(total, "turn")} were good. It stays open for the older ones.`;
+  `${formatCount(total - bad)} of the latest ${countOf(total, "turn")} were good. The incident stays open because of earlier bad turns.`;
 
 export function burnFigures({ objective, window }: Slo, { long, longMs, short, shortMs, burnRate }: Burn): Figure[] {
   const rates = [long, short].map((counts) => formatRate(burnRateOf(counts, objective)));
   return [
     { label: "Objective", value: `${formatPercent(objective)} over ${window}` },
-    { label: `Bad in the ${lastSpan(longMs)}`, value: badOf(long) },
-    { label: `Bad in the ${lastSpan(shortMs)}`, value: badOf(short) },
+    { label: `Bad turns in the ${lastSpan(longMs)}`, value: badOf(long) },
+    { label: `Bad turns in the ${lastSpan(shortMs)}`, value: badOf(short) },
     { label: "Burn rates", value: `${rates.join(" and ")}, against a limit of ${formatRate(burnRate)}` },
   ];
 }

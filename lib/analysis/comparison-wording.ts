@@ -24,23 +24,27 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
   endpointing: part("Endpointing", "waiting to be sure that the user has finished."),
   asr: own(
     "ASR",
-    "The recogniser's own time, from the end of speech to the transcript. Where it is named with VAD silence, it holds the voice detector's wait too.",
+    "Provider latency, from the end of speech to the transcript. Where the label says VAD silence, that wait is included.",
   ),
-  llm: own("LLM", "The model's own time to its first output, in the request that gave one."),
+  llm: own("LLM", "Provider latency to the model's first output, in the request that produced it."),
   tool: part("Tool", "waiting for tools, in the turns that called one."),
   chunking: part("LLM first sentence", "from the model's first token until there is enough text to speak."),
-  tts: own("TTS", "The synthesiser's own time to its first audio."),
+  tts: own("TTS", "Provider latency to the first synthesised audio."),
   playout: part("Playout", "the client's buffer."),
-  clean: ["Turn-taking and requests", "Accuracy", "Clean turns, of those judged. It is inferred from timing."],
+  clean: [
+    "Turn-taking and requests",
+    "Accuracy",
+    "Clean turns, as a share of turns with a known outcome. It is inferred from timing.",
+  ],
   unanswered: [
     "Turn-taking and requests",
     "Unanswered",
-    "Turns that got no audio while the user waited, of those judged.",
+    "Turns that got no audio while the user waited, as a share of turns with a known outcome.",
   ],
   noAudio: [
     "Turn-taking and requests",
     "No audio",
-    "Turns that were owed an answer and got no audio, among those and the ones with a latency.",
+    "Turns that needed an answer and got no audio, as a share of those turns plus the turns with a measured latency.",
   ],
   abandoned: [
     "Turn-taking and requests",
@@ -53,14 +57,14 @@ export const MEASURE_WORDING: Record<Measure, Wording> = {
   cost: [
     "Cost",
     "Cost per turn",
-    "The mean over the turns that report usage. Where some of it is unpriced, the figure is a floor, and that group is never called cheaper.",
+    "The mean over the turns that report usage. Where some of it is unpriced, the figure is a lower bound, and that group is never called cheaper.",
   ],
 };
 
 export const VERDICT_LABELS: Record<Row["verdict"], string> = {
   better: "Better",
   worse: "Worse",
-  no_clear_difference: "No clear difference",
+  no_clear_difference: "No significant difference",
   too_few_calls: "Too few calls",
   not_reported: "Nothing to compare",
   partly_unpriced: "Partly unpriced",
@@ -105,7 +109,7 @@ function latencyStanding(comparison: Comparison, baseline: string): { standing: 
     ? `, ${moved.row.verdict === "too_few_calls" ? "probably " : ""}in ${stageLabel(moved.stage, comparison.candidate)}`
     : "";
   const change = ({ metric, baseline: before, candidate: after }: Row): string =>
-    `${metricLabel(metric, comparison)} is ${formatMs(after.value)} against ${formatMs(before.value)}`;
+    `${metricLabel(metric, comparison)} is ${formatMs(after.value)} compared with ${formatMs(before.value)}`;
   return {
     standing: `${slower ? "slower" : "faster"} than ${baseline}${when}${where}`,
     backing: `${listOf([lead, ...tail, ...(moved ? [moved.row] : []), ...(slower && faster ? [faster] : [])].map(change))}.`,
@@ -128,16 +132,16 @@ export function comparisonSentences(comparison: Comparison, baseline: string, ca
       ? [`${title}: ${listOf(some.length > 3 ? [...named, `${some.length - 3} more`] : named)}.`]
       : [];
   };
-  const figures = (some: Row[]): string => countOf(some.length, "figure");
-  const caution = unsure.length > 0 ? [`There are too few calls to judge ${figures(unsure)}.`] : [];
+  const figures = (some: Row[]): string => countOf(some.length, "metric");
+  const caution = unsure.length > 0 ? [`There are too few calls to compare ${figures(unsure)}.`] : [];
   if (worse.length + better.length === 0) {
     return having("no_clear_difference").length > 0
       ? [
-          `${candidate} does not clearly differ from ${baseline}.`,
-          "A difference could still lie anywhere within its interval.",
+          `${candidate} does not differ significantly from ${baseline}.`,
+          "The true difference could be anywhere in its confidence interval.",
           ...caution,
         ]
-      : [`There are too few calls to tell ${candidate} from ${baseline}.`, "Widen the range, or take a filter away."];
+      : [`There are too few calls to compare ${candidate} with ${baseline}.`, "Widen the range, or remove a filter."];
   }
   // Turns that get no answer have no latency, so the rest looking quicker must not lead.
   const losesTurns = worse.some(({ metric }) => metric === "noAudio" || metric === "unanswered");
@@ -158,7 +162,7 @@ export function comparisonSentences(comparison: Comparison, baseline: string, ca
     ({ metric, verdict }) => metric === "latencyP50" && ["better", "worse", "no_clear_difference"].includes(verdict),
   );
   return [
-    `${candidate} is ${isKnown ? "about as fast as" : "of unknown speed beside"} ${baseline}, and differs on ${figures([...worse, ...better])}.`,
+    `${candidate} is ${isKnown ? "about as fast as" : "of unknown speed compared with"} ${baseline}, and differs on ${figures([...worse, ...better])}.`,
     ...lists,
   ];
 }
@@ -174,10 +178,10 @@ export function comparisonCaveats({ baseline, candidate, rows }: Comparison): st
   const gap = Math.abs(atClient(baseline, latency?.baseline.turns) - atClient(candidate, latency?.candidate.turns));
   return [
     gap > 0.1 &&
-      "One group has more of its latency measured at the client, network and playout included, so it looks slower than the other for that alone.",
+      "One group has more of its latency measured at the client, network and playout included, which by itself makes it look slower.",
     areTimedDifferently({ baseline, candidate }) &&
-      "One group has more turns from the framework's own spans, which read short, so it looks faster than the other for that alone.",
+      "One group has more turns timed by the framework's own spans. These understate latency, which by itself makes it look faster.",
     baseline.asrIncludesSilence !== candidate.asrIncludesSilence &&
-      "One group's ASR time includes the voice detector's silence wait, and the other's does not.",
+      "One group's ASR time includes the VAD's silence wait, and the other's does not.",
   ].filter((caveat) => caveat !== false);
 }

@@ -31,11 +31,11 @@ function causeSentences(finding: Finding, { selection, findings }: WhySlow): str
   const further = findings.filter((other) => other.isCause && other !== finding);
   return [
     `The ${explains < 0.5 ? "largest" : "likely"} cause is “${findingLabel(finding)}”.`,
-    `Its turns wait ${formatMs(its.waitMs)} on average against ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part, its)}` : ""}.`,
+    `Its turns wait ${formatMs(its.waitMs)} on average, compared with ${formatMs(others.waitMs)}${part ? `, with the largest rise in ${placeOf(part, its)}` : ""}.`,
     `It accounts for ${formatExplained(explains)} of ${SLOWNESS_LABELS[selection]}.`,
     selection === "time"
-      ? "It is always slower, and more of the calls had it then."
-      : "That is no change: it holds all through the range.",
+      ? "It is always slower, and had a larger share of the calls at that time."
+      : "This is not new: it is true of the whole time range.",
     ...further.map((other) => `“${findingLabel(other)}” accounts for another ${formatExplained(other.explains)}.`),
   ];
 }
@@ -54,14 +54,14 @@ export function fromEngine(engine: Verdict): string[] {
 function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   const { selected, part, findings, conclusion, yardstick } = why;
   const usual = yardstickOf(why);
-  const against = yardstick === "budget" ? "allowed" : "in the rest";
+  const against = yardstick === "budget" ? "allowed" : "in other turns";
   const stage = part
-    ? `in ${placeOf(part, selected)}: ${formatMs(blamedMs(selected.partsMs, part))} a turn, against ${formatMs(blamedMs(usual.partsMs, part))} ${against}`
+    ? `in ${placeOf(part, selected)}: ${formatMs(blamedMs(selected.partsMs, part))} per turn, against ${formatMs(blamedMs(usual.partsMs, part))} ${against}`
     : "spread over the stages";
   const cause = findings.find(({ isCause }) => isCause);
   const noCause =
     selected.calls < FEWEST_CALLS
-      ? `With only ${countOf(selected.calls, "call")}, no cause can be told from luck.`
+      ? `With only ${countOf(selected.calls, "call")}, any apparent cause could be chance.`
       : NO_CAUSE;
   const minor = findings.length > 0 ? ["Some values are slower, but by too little to be the cause."] : [];
   const said = engine ? fromEngine(engine) : [];
@@ -71,18 +71,18 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   if (conclusion === "stage" && why.selection === "over_budget")
     return [
       "Nothing got worse in this range.",
-      `The turns over budget lose most ${stage}.`,
+      `The turns over budget lose the most time ${stage}.`,
       ...said,
       noCause,
       ...minor,
     ];
   if (conclusion === "stage") return [noCause, `The largest rise is ${stage}.`, ...said, ...minor];
-  const usualQueue = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in the rest`;
+  const usualQueue = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in other turns`;
   return [
-    `Requests are queueing: ${formatMs(selected.queueMs)} a turn${usualQueue}.`,
+    `Requests are queueing: ${formatMs(selected.queueMs)} per turn${usualQueue}.`,
     `The largest rise is ${stage}.`,
-    ...(engine ? said : ["That points to an engine with more load than it can serve."]),
-    cause ? `It falls on the turns with “${findingLabel(cause)}”.` : noCause,
+    ...(engine ? said : ["That points to an overloaded inference server."]),
+    cause ? `It affects the turns with “${findingLabel(cause)}”.` : noCause,
   ];
 }
 
@@ -110,17 +110,17 @@ function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
   }
   if (conclusion === "nothing_selected")
     return selection === "over_budget" && rest.turns > 0
-      ? [noneOver, "Select a part of the chart to ask about it."]
+      ? [noneOver, "Select part of the chart to analyse it."]
       : ["No turn here has a measured wait."];
   if (conclusion === "nothing_else")
     return [
-      "The selection holds every turn.",
-      "Select less, or widen the range, so that there is a rest to compare with.",
+      "The selection includes every turn.",
+      "Select less, or widen the range, so that there are other turns to compare with.",
     ];
   if (conclusion === "not_slower")
     return [
-      "These turns are not clearly slower than the rest.",
-      `They wait ${formatMs(selected.waitMs)} on average against ${formatMs(usual.waitMs)}.`,
+      "These turns are not significantly slower than the rest.",
+      `They wait ${formatMs(selected.waitMs)} on average, compared with ${formatMs(usual.waitMs)}.`,
     ];
   if (conclusion !== "cause" || !findings[0]) return stageSentences(why, engine);
   return [...causeSentences(findings[0], why), ...(engine ? fromEngine(engine) : [])];
@@ -137,7 +137,9 @@ export function whySentences(why: WhySlow, engine: Verdict | null = null): strin
     ...findingSentences(why, engine),
     ...why.findings
       .filter(isOnlyMeasuredApart)
-      .map((one) => `Only the turns with “${findingLabel(one)}” are measured at the client, and look slower for that.`),
+      .map(
+        (one) => `Only the turns with “${findingLabel(one)}” are measured at the client, which makes them look slower.`,
+      ),
     ...(failedTurns > 0 ? [`${countOf(failedTurns, "turn")} had a failed request${fallback}.`] : []),
     ...(noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio${stuck}.`] : []),
   ];

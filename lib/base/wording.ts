@@ -33,7 +33,7 @@ export const OUTCOME_LABELS: Record<Outcome, string> = {
 };
 
 export const OUTCOME_MEANINGS: Record<Outcome, string> = {
-  clean: "No clash, and no dead air",
+  clean: "No talking over the user, and no dead air",
   cut_off: "Spoke before the user had finished",
   collision: "So slow that both spoke at once",
   dead_air: "A long silence before or in the answer",
@@ -78,9 +78,9 @@ export const incompleteCaveat = (coverage: Coverage): string =>
   `${unmeasuredShare(coverage)} could not be measured, and may be the slowest.`;
 
 export function describeCoverage({ utterances, measured, noAudio, unmeasured }: Coverage): string {
-  if (utterances === 0) return "No utterance was owed an answer.";
+  if (utterances === 0) return "No utterance needed an answer.";
   const parts = `${formatCount(measured)} measured, ${formatCount(noAudio)} with no audio, ${formatCount(unmeasured)} unmeasured`;
-  return `Of ${countOf(utterances, "utterance")} owed an answer: ${parts}.`;
+  return `Of ${countOf(utterances, "utterance")} that needed an answer: ${parts}.`;
 }
 
 /** Where the P99 stands and which stage is to blame. The turns that no percentile counts are named. */
@@ -98,7 +98,7 @@ function latencyVerdict({ latencyMs, coverage }: Summary, breakdown: Breakdown):
   if (latencyMs.p99 === null) return "No turn has a measured latency.";
   const worst = stages.find((row) => row.stage === worstStage);
   if (!worst && isIncomplete(coverage))
-    return `P99 is ${formatMs(latencyMs.p99)} in the measured turns, too few to judge the ${formatMs(budget.totalMs)} budget by.`;
+    return `P99 is ${formatMs(latencyMs.p99)} in the measured turns, too few to tell whether the ${formatMs(budget.totalMs)} budget is met.`;
   const standing = `P99 is ${formatMs(latencyMs.p99)}, ${worst ? "over" : "within"} the ${formatMs(budget.totalMs)} budget.`;
   if (!worst) return standing;
   const against =
@@ -110,18 +110,18 @@ function latencyVerdict({ latencyMs, coverage }: Summary, breakdown: Breakdown):
 export function whyNoLatency(turn: Turn): string {
   const { initiator, answered, gapMs, failed, abandonedStage, committedEarly, noAudio, waitedMs } = turn;
   if (turn.unmeasured !== null) return "This turn could not be measured";
-  if (initiator === "agent") return "The agent spoke unasked";
+  if (initiator === "agent") return "The agent spoke first";
   if (gapMs !== null) return "The agent spoke before the user had finished";
-  if (answered === null) return "The spans so far show no answer, nor rule one out";
-  if (!noAudio && waitedMs === null) return "No answer was meant";
-  if (!noAudio || (committedEarly && !failed)) return "The user went on before any audio";
+  if (answered === null) return "Waiting for this turn's spans";
+  if (!noAudio && waitedMs === null) return "No answer was needed";
+  if (!noAudio || (committedEarly && !failed)) return "The user spoke again before any audio";
   return abandonedStage
     ? `No answer: ${STAGE_LABELS[abandonedStage]} ${failed ? "failed" : "had not replied"}`
     : "No answer";
 }
 
 export const SILENCE_CAVEAT =
-  "The spans do not part the recogniser's time from the voice detector's silence wait, so the two are shown as one. Set the service's vadSilenceMs, or use the Python add-on.";
+  "The spans do not separate ASR time from the VAD's silence wait, so the two are shown as one. Set the service's vadSilenceMs, or use the Python add-on.";
 
 export const FRAMEWORK_CAVEAT =
   "A framework's own spans understate the caller's wait, usually by about 100 ms, and miss some errors. For a Python agent, the turnscope-agents add-on times the audio itself.";

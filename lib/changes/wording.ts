@@ -16,24 +16,24 @@ export function changeTitle({ kind, stage }: Pick<Change, "kind" | "stage">): st
 export function changeFigure({ kind, moved, during, usual }: Change): { label: string; during: string; usual: string } {
   if (kind === "failing")
     return {
-      label: "Failed or silent",
+      label: "Failed or no audio",
       during: formatShare(during.failingShare),
       usual: formatShare(usual.failingShare),
     };
   if (kind === "queueing")
-    return { label: "Mean queue", during: formatMs(during.queueMs), usual: formatMs(usual.queueMs) };
+    return { label: "Mean queue time", during: formatMs(during.queueMs), usual: formatMs(usual.queueMs) };
   const [label, name] = moved === "middle" ? (["P50", "stageP50Ms"] as const) : (["P95", "stageP95Ms"] as const);
   return { label: `Stage ${label}`, during: formatMs(during[name]), usual: formatMs(usual[name]) };
 }
 
 export const BASIS_LABELS: Record<NonNullable<Change["basis"]>, string> = {
-  same_time: "Other turns of the same time were spared",
+  same_time: "Other turns at the same time were not affected",
   coincides: "The change began when it appeared",
-  provider: "Its turns were all hit alike",
+  provider: "All the turns it served were affected alike",
 };
 
 export const loadLabel = ({ loadRatio }: Change): string | null =>
-  loadRatio === null ? null : `Turns came ${loadRatio} times as fast`;
+  loadRatio === null ? null : `Traffic was ${loadRatio} times as high`;
 
 /** A provider that queues under more load than usual has done nothing wrong. */
 export const isLoad = ({ loadRatio, basis, kind }: Change): boolean =>
@@ -47,7 +47,7 @@ export function whatHappened(change: Change): string {
   if (kind === "failing")
     return `${figure.during} of turns had a failed request or no audio, against the usual ${figure.usual}${place && `, mostly in ${place}`}.`;
   if (kind === "queueing")
-    return `Requests queued in ${place}: ${figure.during} a turn${usual.queueMs === null ? "" : `, against the usual ${figure.usual}`}.`;
+    return `Requests queued in ${place}: ${figure.during} per turn${usual.queueMs === null ? "" : `, against the usual ${figure.usual}`}.`;
   const [subject, rank] = [
     stage === "other" ? "Time in no reported stage" : `T${place.slice(1)}`,
     moved === "middle" ? "P50" : "P95",
@@ -66,7 +66,7 @@ export function changeSentences(change: Change): string[] {
   const facts = [
     whatHappened(change),
     ...(alsoIn.length > 0 ? [`It shows in ${listOf(alsoIn.map((stage) => stagePlace(stage)))} too.`] : []),
-    `That ${kind === "faster" ? "reached" : "hit"} ${countOf(calls, "call")}.`,
+    `That ${kind === "faster" ? "reached" : "affected"} ${countOf(calls, "call")}.`,
   ];
   if (isLoad(change))
     return [`The likely cause is load${basis ? ` on ${named}` : ""}.`, ...facts, `${load} as before.`];

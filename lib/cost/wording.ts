@@ -74,7 +74,7 @@ export const modelName = ({ model, stage }: ModelCost): string => model ?? `Unna
 export function whyNotPriced(row: ModelCost): string | null {
   const { price, usage, requests, pricedRequests } = row;
   const missed = countOf(requests - pricedRequests, "request");
-  if (row.model === null) return `${modelName(row)}: ${missed} named no model, so no price can apply.`;
+  if (row.model === null) return `${modelName(row)}: ${missed} did not report a model, so no price applies.`;
   if (!price) return `${row.model} is not in the price list: ${missed}.`;
   const missing = MEASURES.filter((measure) => needs(price, measure) && usage[measure].requests < requests);
   if (missing.length === 0) return null;

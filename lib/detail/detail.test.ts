@@ -98,7 +98,7 @@ describe("why a turn was slow", () => {
     [{ "voice.queue_ms": 600 }, "; it queued for 600 ms."],
     [{ "voice.queue_ms": 10, ...tokens(1100) }, "."],
     [tokens(16), "; it missed the prompt cache (16 of 1,200 tokens cached)."],
-    [{ "faas.coldstart": true, "voice.connection.new": true }, "; it started cold and opened a new connection."],
+    [{ "faas.coldstart": true, "voice.connection.new": true }, "; it had a cold start and opened a new connection."],
   ])("names what %j explains", (attributes, ending) => {
     expect(story(SLOW, request("llm", 0, 900, attributes), tts())).toBe(LLM + ending);
   });
@@ -120,7 +120,7 @@ describe("why a turn was slow", () => {
   it("explains a silence inside the answer", () => {
     const stalled = { audio: [300, 3000], at: { "agent.audio_paused": 1000, "agent.audio_resumed": 1800 } };
     expect(story({ ...stalled, attributes: { "voice.tts.starved_ms": 700 } })).toMatch(
-      /within .* Then the agent fell silent for 800 ms: TTS was starved of the LLM's text for 700 ms\.$/,
+      /within .* Then the agent fell silent for 800 ms: TTS waited on the LLM's text for 700 ms\.$/,
     );
     expect(story(stalled, request("tool", 700, 1700))).toMatch(/800 ms, while Tool took 1,000 ms\.$/);
     expect(story(stalled, request("tool", 2000, 2900))).toMatch(/silent for 800 ms\.$/);

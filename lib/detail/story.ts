@@ -54,7 +54,7 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
   const standing = `The ${hadFiller(turn) ? "first audio" : "answer"} took ${formatMs(turn.latencyMs)}, ${stage ? "over" : "within"} the ${formatMs(budget.totalMs)} budget`;
   if (!stage) return `${standing}.`;
   const shareMs = turn.stagesMs[stage] ?? 0;
-  if (stage === "other") return `${standing}: ${formatMs(shareMs)} of that lay outside every reported stage.`;
+  if (stage === "other") return `${standing}: ${formatMs(shareMs)} of that was outside every reported stage.`;
 
   const spread = usual?.stagesMs[stage];
   const usually = spread && spread.count >= TURNS_FOR_USUAL ? ` and ${formatMs(spread.p50)} usually` : "";
@@ -77,7 +77,7 @@ function causesIn(stage: Stage, requests: Request[], shareMs: number): string[] 
     fallback && `fell back to ${fallback.label ?? fallback.provider ?? "another model"}`,
     queueCause(requests, shareMs),
     served.map(cacheMiss).find(isPresent),
-    any(ATTRIBUTE.coldStart) && "started cold",
+    any(ATTRIBUTE.coldStart) && "had a cold start",
     any(ATTRIBUTE.newConnection) && "opened a new connection",
     stage === "llm" && served.length > 1 && `made ${served.length} requests`,
   ].filter((cause) => typeof cause === "string");
@@ -116,7 +116,7 @@ function silenceStory({ turn: { longestSilenceMs }, waterfall, spans }: Evidence
   const [slowest] = requests.toSorted((a, b) => during(b) - during(a));
   const starvedMs = greatest(spans.map(({ attributes }) => numberAt(attributes, ATTRIBUTE.starvedMs))) ?? 0;
   if (starvedMs >= longestSilenceMs / 2 && starvedMs >= (slowest?.stage === "tool" ? during(slowest) : 0))
-    return `${silence}: TTS was starved of the LLM's text for ${formatMs(starvedMs)}.`;
+    return `${silence}: TTS waited on the LLM's text for ${formatMs(starvedMs)}.`;
   if (!slowest || during(slowest) < longestSilenceMs / 2) return `${silence}.`;
   const name = slowest.label ? ` (${slowest.label})` : "";
   return `${silence}, while ${STAGE_LABELS[slowest.stage]} took ${formatMs(waitOf(slowest))}${name}.`;

@@ -63,10 +63,10 @@ const findingSchema = z.object({
 export type Finding = z.infer<typeof findingSchema>;
 
 export const nowSchema = z.object({
-  from: z.string().describe("The start of the minutes that were judged."),
+  from: z.string().describe("The start of the evaluated window."),
   state: z.enum(["healthy", "trouble", "unknown"]).describe("Unknown when turns are missing or cannot be measured."),
-  sentence: z.string().describe("The gravest finding, or what shows that there is none."),
-  findings: z.array(findingSchema).describe("Gravest first."),
+  sentence: z.string().describe("The most severe finding, or the evidence that there is none."),
+  findings: z.array(findingSchema).describe("Most severe first."),
 });
 export type Now = z.infer<typeof nowSchema>;
 
@@ -92,8 +92,8 @@ function queueClause(queueMs: number | null, meanMs: number, budget: Budget, eng
 function troublesOf(recent: Recent, budget: Budget, engine?: Verdict, diagnosis?: Diagnosis | null): Found[] {
   const { turns, userTurns, unanswered, failed, overBudget, judged, clean, overBudgetMeanMs } = recent;
   const [name, measured, found] = [serviceLabel(recent.service), recent.latencyMs.count, [] as Found[]];
-  const some = (part: number, whole: number, noun = "turn"): string =>
-    `${formatCount(part)} of ${countOf(whole, noun)} ${LATELY}`;
+  const some = (part: number, whole: number, qualifier = ""): string =>
+    `${formatCount(part)} of ${countOf(whole, "turn")}${qualifier} ${LATELY}`;
 
   const { silent } = recent;
   const isFailing = diagnosis?.change?.kind === "failing";
@@ -136,7 +136,7 @@ function troublesOf(recent: Recent, budget: Budget, engine?: Verdict, diagnosis?
   }
   const unclean = judged - clean - unanswered;
   if (judged >= JUDGED_FOR_ACCURACY && unclean / judged > LIMITS.unclean) {
-    const text = `${name} talked over callers or left dead air in ${some(unclean, judged, "judged turn")}.`;
+    const text = `${name} talked over callers or left dead air in ${some(unclean, judged, " with a known outcome")}.`;
     found.push(["turn_taking", unclean / judged, text]);
   }
   const { coverage } = recent;
@@ -215,6 +215,6 @@ export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines, d
   const within = formatShare(1 - sum(recent.map(({ overBudget }) => overBudget)) / measured);
   return verdict(
     "healthy",
-    `Nothing stands out now: ${within} of ${countOf(measured, "measured turn")} ${LATELY} kept to the budget.`,
+    `No problems right now: ${within} of ${countOf(measured, "measured turn")} ${LATELY} were within budget.`,
   );
 }

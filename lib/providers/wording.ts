@@ -20,7 +20,7 @@ export function standingOf(provider: Provider): { label: string; isBad: boolean 
       label: lasting.kind === "slower" ? "Slower" : lasting.kind === "failing" ? "Failing" : "Queueing",
       isBad: true,
     };
-  return { label: troubles.length > 0 ? "Had trouble" : "No change", isBad: false };
+  return { label: troubles.length > 0 ? "Degraded earlier" : "No change", isBad: false };
 }
 
 /** The answer in a sentence, then what backs it. */
@@ -34,7 +34,7 @@ export function providerSentences(providers: readonly Provider[], [shared]: read
   const [first] = now.length > 0 ? now : troubled;
   const [change] = first ? troublesOf(first).sort((a, b) => Number(a.to !== null) - Number(b.to !== null)) : [];
   if (!change && shared)
-    return ["A stage got worse for several providers alike, so look at what they share.", whatIsWrong(shared)];
+    return ["A stage got worse for several providers, so look for a common cause.", whatIsWrong(shared)];
   if (!change) {
     const errors = providers.reduce((total, one) => total + one.errors, 0);
     return [
@@ -42,7 +42,7 @@ export function providerSentences(providers: readonly Provider[], [shared]: read
       ...(errors > 0 ? [`${countOf(errors, "turn")} had a failed request.`] : []),
     ];
   }
-  const earlier = past.length > 0 ? [`${listOf(past)} had trouble in this range, which is over.`] : [];
+  const earlier = past.length > 0 ? [`${listOf(past)} degraded earlier in this range, and recovered.`] : [];
   const names = namesOf(now);
   return now.length > 0
     ? [`${listOf(names)} ${names.length > 1 ? "are" : "is"} worse than usual.`, whatIsWrong(change), ...earlier]

@@ -11,13 +11,13 @@ function turnSentences({ serving, servings, verdict, capacity, points }: Queuein
     return [
       serving
         ? `No turn here was served by ${poolLabel(serving)}.`
-        : "There are no turns here to hold against an engine.",
+        : "There are no turns here to compare with an engine's metrics.",
     ];
   const isBlind = servings.length === 0 && points.every(({ queueMs }) => queueMs.count === 0);
   return isBlind && verdict.cause === null
     ? [
-        "Nothing here reports a queue, so queueing can be neither seen nor ruled out.",
-        "A hosted API does not report one. An engine of your own can: the steps are below.",
+        "Nothing here reports a queue, so it is unknown whether requests are queueing.",
+        "A hosted API does not report one. Your own inference server can: the steps are below.",
       ]
     : verdictSentences(verdict);
 }

@@ -24,7 +24,7 @@ export function capacitySentences(capacity: Capacity): string[] {
     const when = state === "missed_when_idle" ? "even at light load" : "at every load here";
     return [
       ...capacitySentences(plannable(capacity)),
-      `${own} missed ${when}, so this is for the tightest preset that can be met.`,
+      `${own} missed ${when}, so this is for the strictest preset that can be met.`,
     ];
   }
   switch (state) {
@@ -33,7 +33,7 @@ export function capacitySentences(capacity: Capacity): string[] {
         `The ${budget} breaks at about ${calls(breakingPoint)}.`,
         ...((capacity.lightMissShare ?? 0) >= TELLING_MISS_SHARE
           ? [
-              `${formatShare(capacity.lightMissShare)} of turns miss it at light load, of the 1% that may, so load alone would break it later.`,
+              `${formatShare(capacity.lightMissShare)} of turns miss it even at light load (1% are allowed to), so load alone would break it at a higher load.`,
             ]
           : []),
       ];
@@ -41,8 +41,8 @@ export function capacitySentences(capacity: Capacity): string[] {
       const firstMiss = capacity.levels.find(({ waitMs }) => (waitMs.max ?? 0) > (budgetMs ?? Infinity));
       return [
         `The ${budget} probably breaks ${low === null ? "by" : `between ${formatLoad(low)} and`} ${calls(high)}.`,
-        ...(firstMiss ? [`The lightest load with a turn over it was ${formatLoad(firstMiss.load)}.`] : []),
-        "It takes more turns near that load to say where.",
+        ...(firstMiss ? [`The lowest load with a turn over budget was ${formatLoad(firstMiss.load)}.`] : []),
+        "More turns near that load are needed for a precise estimate.",
       ];
     }
     case "not_reached":
@@ -58,10 +58,12 @@ export function capacitySentences(capacity: Capacity): string[] {
         "Only lighter load could show whether it has a breaking point.",
       ];
     case "not_the_engine":
-      return [`The ${budget} is missed in the busier moments, but not in the engine, so that is no breaking point.`];
+      return [
+        `The ${budget} is missed under higher load, but the delay is outside the engine, so this is not its breaking point.`,
+      ];
     case "too_few_turns":
       return [
-        `${turns < TURNS_FOR_P99 ? "Only " : ""}${countOf(turns, "turn")} cannot show how the P99 follows the load.`,
+        `${turns < TURNS_FOR_P99 ? "Only " : ""}${countOf(turns, "turn")} cannot show how the P99 changes with load.`,
       ];
   }
 }

@@ -155,11 +155,12 @@ export function linkSentence(serving: Serving): string {
   ].filter(Boolean);
   const advice = "Give it services or models in the configuration.";
   if (link === "assumed" && models.length > 0)
-    return `Nothing links ${name} to any calls. It is taken to serve the turns ${turns.join(" ")}, since only those report a queue. ${advice}`;
+    return `Nothing links ${name} to any calls. It is assumed to serve the turns ${turns.join(" ")}, since only those report a queue. ${advice}`;
   if (link === "assumed")
-    return `Nothing links ${name} to any calls. As the only engine, it is taken to serve them all. ${advice}`;
-  if (link === "unknown") return `Nothing says which calls ${name} serves, so it is not held against any. ${advice}`;
+    return `Nothing links ${name} to any calls. As the only engine, it is assumed to serve them all. ${advice}`;
+  if (link === "unknown")
+    return `Nothing says which calls ${name} serves, so its metrics are not compared with any. ${advice}`;
   return link === "configured"
     ? `${name} serves the turns ${turns.join(" ")}.`
-    : `${name} is taken to serve the turns ${turns.join(" ")}, since it reports that model.`;
+    : `${name} is assumed to serve the turns ${turns.join(" ")}, since it reports that model.`;
 }

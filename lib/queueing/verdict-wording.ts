@@ -13,14 +13,14 @@ export function requestsWaiting(requests: number): string {
 /** What is wrong with the engine, as a clause. Null if that is not known. */
 export function causeClause({ cause, pools }: Verdict): string | null {
   const name = poolLabel({ pools });
-  if (cause === "out_of_slots") return `${name} is out of slots`;
+  if (cause === "out_of_slots") return `${name} is out of batch slots`;
   if (cause === "kv_cache_full") return `${name} has a full KV cache`;
   return cause === "prefix_cache_misses" ? `prompts miss the prefix cache${name && ` of ${name}`}` : null;
 }
 
 function queueSentences({ slow, usual, pools }: Verdict, turns: string): string[] {
   const { waiting = null, running = null } = pools.length > 0 ? (slow.pool ?? {}) : {};
-  const against = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in a usual turn`;
+  const against = usual.queueMs === null ? "" : `, against ${formatMs(usual.queueMs)} in a typical turn`;
   return [
     slow.queueMs !== null && `${turns} queued for ${formatMs(slow.queueMs)} on average${against}.`,
     waiting !== null &&
@@ -39,13 +39,13 @@ export function engineSentences({ cause, slow, usual, pools }: Verdict): string[
         ];
   if (cause === "kv_cache_full")
     return [
-      `The cache was ${percent(cacheUsage)} full, with no room for another. Shorten the prompts, or add memory or replicas.`,
+      `The cache was ${percent(cacheUsage)} full, with no room for another request. Shorten the prompts, or add memory or replicas.`,
     ];
   if (cause !== "prefix_cache_misses") return [];
   return [
     pools.length > 0
-      ? `Its hit rate was ${percent(slow.pool?.prefixCacheHitRate)} then, against ${percent(usual.pool?.prefixCacheHitRate)} at usual turns.`
-      : `${percent(slow.cacheMissShare)} of them missed it, against ${percent(usual.cacheMissShare)} of usual turns.`,
+      ? `Its hit rate was ${percent(slow.pool?.prefixCacheHitRate)} then, against ${percent(usual.pool?.prefixCacheHitRate)} during typical turns.`
+      : `${percent(slow.cacheMissShare)} of them missed it, against ${percent(usual.cacheMissShare)} of typical turns.`,
     "Look for something that changes near the start of the prompt, or for calls that move between replicas.",
   ];
 }
@@ -56,13 +56,14 @@ export function verdictSentences(verdict: Verdict): string[] {
   if (slow.turns === 0)
     return [usual.turns > 0 ? "No turn here is over its budget." : "No turn here has a measured wait."];
   if (Math.min(slow.turns, usual.turns) < FEWEST_SLOW_TURNS) {
-    const few = slow.turns < FEWEST_SLOW_TURNS ? countOf(slow.turns, "slow turn") : countOf(usual.turns, "usual turn");
+    const few =
+      slow.turns < FEWEST_SLOW_TURNS ? countOf(slow.turns, "slow turn") : countOf(usual.turns, "typical turn");
     return [`${few} cannot show whether the engine is to blame.`];
   }
   if (stage === null) return ["The slowest turns are no slower than the rest, so nothing sets them apart."];
   const turns = `The ${countOf(slow.turns, "slowest turn")}`;
   const place = stagePlace(stage);
-  const inStage = `${turns} spent ${formatMs(slow.stagesMs[stage])} in ${place}, against ${formatMs(usual.stagesMs[stage] ?? 0)} in a usual turn.`;
+  const inStage = `${turns} spent ${formatMs(slow.stagesMs[stage])} in ${place}, against ${formatMs(usual.stagesMs[stage] ?? 0)} in a typical turn.`;
   const queued = slow.queueMs === null ? [] : [`They queued for ${formatMs(slow.queueMs)} on average.`];
   const clause = causeClause(verdict);
   if (cause === "not_the_engine")
@@ -77,14 +78,16 @@ export function verdictSentences(verdict: Verdict): string[] {
     ];
   if (isQueueing) {
     const why = slow.pool
-      ? "The engine's figures do not show why."
-      : "Only a linked engine's metrics from that time could say why.";
+      ? "The engine's metrics do not show why."
+      : "Finding out why needs metrics from a linked engine for that time.";
     const where = pools.length > 0 ? `the queue of ${poolLabel(verdict)}` : "an engine's queue";
     return [`The slowest turns wait in ${where}.`, ...queueSentences(verdict, turns), why];
   }
   if (slow.queueMs !== null && slow.queueMs < ((slow.waitMs ?? 0) - (usual.waitMs ?? 0)) / 10)
     return [`The slowest turns are not queueing: they lose the most time in ${place}.`, inStage, ...queued];
   const unseen =
-    slow.queueMs === null && !slow.pool ? ["They report no queue time, and no linked engine was read then."] : [];
-  return ["The evidence neither blames the engine nor clears it.", inStage, ...queued, ...unseen];
+    slow.queueMs === null && !slow.pool
+      ? ["They report no queue time, and there are no metrics from a linked engine for that time."]
+      : [];
+  return ["The data does not show whether the engine is the cause.", inStage, ...queued, ...unseen];
 }

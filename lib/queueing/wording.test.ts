@@ -6,7 +6,7 @@ import { requestsWaiting, verdictSentences } from "./verdict-wording";
 
 it.each([
   [6, "The slowest turns are not queueing: they lose the most time in the Tool stage."],
-  [200, "The evidence neither blames the engine nor clears it."],
+  [200, "The data does not show whether the engine is the cause."],
 ])("with no cause and %d ms of queue in 700 ms of extra wait, says: %s", (queueMs, headline) => {
   const slow = { turns: 40, waitMs: 1200, queueMs, stagesMs: { tool: 480 } };
   const usual = { turns: 80, waitMs: 500, stagesMs: { tool: 0 } };
@@ -21,7 +21,9 @@ it.each([
   const slow = { turns: 40, waitMs: 1200, queueMs, pool, stagesMs: { llm: 480 } };
   const usual = { turns: 80, waitMs: 500, stagesMs: { llm: 100 } };
   const sentences = verdictSentences({ cause: null, isQueueing: false, pools: [], stage: "llm", slow, usual });
-  expect(sentences.includes("They report no queue time, and no linked engine was read then.")).toBe(isSaid);
+  expect(
+    sentences.includes("They report no queue time, and there are no metrics from a linked engine for that time."),
+  ).toBe(isSaid);
 });
 
 it("counts one waiting request in the singular", () => {
@@ -36,7 +38,9 @@ it("says so when misses that load does not cause bring the breaking point forwar
       over: [{ turns: over, waitMs: 2000 * over, engineMs: 2000 * over }],
     };
   });
-  expect(capacitySentences({ ...limitOf(levels), budgetMs: 1500 })[1]).toMatch(/^0\.7% of turns miss it at light load/);
+  expect(capacitySentences({ ...limitOf(levels), budgetMs: 1500 })[1]).toMatch(
+    /^0\.7% of turns miss it even at light load/,
+  );
 });
 
 it("counts a day's loads at the same moments as the range slides", () => {
@@ -47,7 +51,7 @@ it("says where the first miss was, when it can give only an upper bound", () => 
   const levels = [20, 26, 30].map((load) => ({ load, waitMs: { max: 60 * load } }));
   expect(capacitySentences({ state: "roughly", low: null, high: 25, budgetMs: 1500, levels }).slice(0, 2)).toEqual([
     "The 1,500 ms budget probably breaks by 25 calls at once.",
-    "The lightest load with a turn over it was 26.",
+    "The lowest load with a turn over budget was 26.",
   ]);
 });
 

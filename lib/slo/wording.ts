@@ -31,10 +31,12 @@ const NO_ANSWER =
 export const INDICATOR_MEANINGS: Record<Indicator["type"], string> = {
   latency: `From the end of speech to the first audio. ${NO_ANSWER}`,
   answer: `To the first audio after the turn's last tool, past any filler. ${NO_ANSWER}`,
-  stage: "That stage's share of the latency. A turn with no answer is bad if this stage may have held it up.",
-  queue: "How long a turn's requests waited in engines' queues, of the turns that say.",
-  accuracy: "A judged turn is bad if it had a cut-off, a collision, dead air or no answer. It is inferred from timing.",
-  barge_in_stop: "From the caller's interruption to silence, of turns that had one. A missed barge-in is bad.",
+  stage: "That stage's share of the latency. A turn with no answer is bad if this stage may have blocked it.",
+  queue: "How long a turn's requests waited in inference server queues. Only turns that report a queue time count.",
+  accuracy:
+    "A turn with a known outcome is bad if it had a cut-off, a collision, dead air or no answer. It is inferred from timing.",
+  barge_in_stop:
+    "From the caller's interruption until the agent is silent. Only interrupted turns count. A missed barge-in is bad.",
   errors: "A turn is bad if a request failed, even if a fallback then answered, or if it went unanswered.",
 };
 
@@ -89,7 +91,7 @@ function goodTurns(indicator: Indicator): string {
     case "barge_in_stop":
       return `interrupted answers stopped within ${within}`;
     case "accuracy":
-      return "turns taken cleanly";
+      return "turns with clean turn-taking";
     case "errors":
       return "turns without an error";
   }
@@ -111,10 +113,9 @@ export function describeStanding(standing: Standing, slo: Measure): string {
 
 function describeCounted(standing: Standing, slo: Measure): string {
   const { total, isMet, budgetLeft } = standing;
-  if (budgetLeft === null)
-    return `No turn counts towards it in ${theLast(durationMs(slo.window))}, so there is nothing to judge it by.`;
+  if (budgetLeft === null) return `No eligible turns in ${theLast(durationMs(slo.window))}, so its status is unknown.`;
   const budget = isMet
-    ? `with ${formatBudgetLeft(budgetLeft)} of the budget left`
+    ? `with ${formatBudgetLeft(budgetLeft)} of the error budget left`
     : `against an objective of ${formatObjective(slo.objective)}`;
   const good = `${formatAttainment(standing, slo.objective)} of ${countOf(total, "turn")} ${total === 1 ? "was" : "were"} good`;
   return `${standing.isPartial ? "So far, " : ""}${good}, ${budget}.`;

@@ -42,11 +42,11 @@ const providerTime = (label: string, stage: string): Advice => ({
 export const ADVICE: Record<Signal, Advice> = {
   latency: {
     label: "Latency",
-    among: "utterances, no-audio ones aside",
+    among: "utterances, excluding those with no audio",
     fix: { other: "The reasons above say what to change." },
   },
   client: {
-    label: "The caller's own wait",
+    label: "Latency at the client",
     among: MEASURED,
     fix: {
       kit: "Measure with @turnscope/kit/browser, and pass its reports to call.clientReport(). Until then, callers wait longer than shown.",

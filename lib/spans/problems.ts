@@ -30,17 +30,17 @@ export function describeProblem({ reason, times, spans }: Problem): string {
   const requests = countOf(times, "request");
   const descriptions: Record<ProblemReason, string> = {
     invalid_span: `${countOf(spans, "span")} rejected as invalid`,
-    trimmed_span: `${countOf(spans, "span")} stored without an attribute that was past a limit`,
+    trimmed_span: `${countOf(spans, "span")} stored without an attribute that exceeded a limit`,
     bad_request: `${requests} rejected as unreadable`,
     real_in_demo: `${countOf(spans, "span")} of real calls refused`,
-    denied: `${countOf(times, "export")} denied access, and so lost`,
+    denied: `${countOf(times, "export")} denied access and lost`,
     too_large: `${requests} rejected as too large`,
-    overloaded: `${requests} sent back to be retried, under overload`,
-    storage_failed: `${countOf(spans, "span")} sent back to be retried, as storage failed`,
-    unreadable_trace: `${countOf(times, "trace update")} stored but not turned into turns`,
-    wrong_clock: "Turns are dated by a wrong clock, so they show at the wrong time",
+    overloaded: `${requests} refused for the sender to retry, because of overload`,
+    storage_failed: `${countOf(spans, "span")} refused for the sender to retry, because storage failed`,
+    unreadable_trace: `${countOf(times, "trace update")} stored but not processed into turns`,
+    wrong_clock: "A sender's clock is wrong, so its turns show at the wrong time",
     invalid_metrics: `${requests} with engine metrics rejected in whole or part`,
-    metrics_not_stored: `${countOf(times, "write")} of engine metrics put off, as storage failed or fell behind`,
+    metrics_not_stored: `${countOf(times, "write")} of engine metrics delayed, because storage failed or fell behind`,
   };
   return descriptions[reason];
 }

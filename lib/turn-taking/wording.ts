@@ -32,16 +32,17 @@ const FAULT_PHRASES: Record<Fault, string> = {
 };
 
 export function turnTakingVerdict({ judged, accuracy, outcomes }: Judgement): string {
-  if (judged === 0) return "No turn here could be judged: that takes the end of the user's speech and the first audio.";
+  if (judged === 0)
+    return "No turn here has a known outcome: that needs the end of the user's speech and the first audio.";
   const fault = BAD_OUTCOMES.reduce((worst, other) => (outcomes[other] > outcomes[worst] ? other : worst));
-  const standing = `${formatShare(accuracy)} of ${countOf(judged, "judged turn")} went cleanly.`;
+  const standing = `${formatShare(accuracy)} of ${countOf(judged, "turn")} with a known outcome ${judged === 1 ? "was" : "were"} clean.`;
   if (outcomes[fault] === 0) return standing;
-  return `${standing} The commonest fault is ${FAULT_PHRASES[fault]}, in ${countOf(outcomes[fault], "turn")}.`;
+  return `${standing} The most common problem is ${FAULT_PHRASES[fault]}, in ${countOf(outcomes[fault], "turn")}.`;
 }
 
 export function bargeInVerdict(rates: OverlapRates, reactions: Reactions): string {
   const { affected } = rates.missed;
-  const missed = affected > 0 ? ` It talked through the user in ${countOf(affected, "answer")}.` : "";
+  const missed = affected > 0 ? ` It kept talking over the user in ${countOf(affected, "answer")}.` : "";
   return stoppingVerdict(rates, reactions) + missed;
 }
 
@@ -49,7 +50,7 @@ function stoppingVerdict(
   { barge_in: { rate, answers, affected } }: OverlapRates,
   { bargeIns, times }: Reactions,
 ): string {
-  if (rate === null) return "No answer here comes from a source that can tell a barge-in.";
+  if (rate === null) return "No answer here comes from a source that can detect barge-ins.";
   if (affected === 0) return `The agent stopped for the user in none of ${countOf(answers, "answer")}.`;
   const standing = `Users interrupted ${formatShare(rate)} of ${countOf(answers, "answer")}.`;
   const { count, p50 } = times.total.ms;

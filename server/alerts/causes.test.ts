@@ -95,7 +95,7 @@ it("tells of real trouble that comes while a ticket for a filter that matched no
   await play(30, 35, "2.0", "tts");
   for (const minute of [34, 35]) await run.evaluate(minute);
   expect(await run.told()).toMatchObject([
-    { event: "opened", summary: expect.stringContaining("It is broken") },
+    { event: "opened", summary: expect.stringContaining("Its filter is broken") },
     { event: "updated", summary: expect.stringContaining("speak (TTS) is slower"), cause: { stage: "tts" } },
   ]);
 });

@@ -38,7 +38,7 @@ export const enginesInTrouble = (records: readonly IncidentRecord[]): string[] =
 function describeMissingChannels({ channels }: Subject, settings: Settings): string | null {
   const missing = channels.filter((name) => !settings.channels.some((channel) => channel.name === name));
   if (missing.length === 0) return null;
-  const instead = settings.channels.length > 0 ? "every channel is told instead" : "nobody is told";
+  const instead = settings.channels.length > 0 ? "every channel is notified instead" : "nobody is notified";
   return `The configuration file has no channel ${listOf(missing.map((name) => `"${name}"`))}, so ${instead}. Edit the SLO.`;
 }
 
@@ -74,7 +74,7 @@ export async function currentAlerts(db: Connections, settings: Settings, nowMs: 
     const standing = isStale ? undefined : last;
     const record = records.find(({ incident }) => alertKey(incident) === key);
     const incident = record ? withSilence(record, silences, nowMs) : null;
-    const unknown = last ? "How it stands now is not known." : "It has not been evaluated yet.";
+    const unknown = last ? "Its current status is unknown." : "It has not been evaluated yet.";
     const problems = [
       staleness ?? standing?.problem,
       kind.startsWith("engine_") ? null : lag,

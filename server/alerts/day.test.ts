@@ -74,7 +74,7 @@ it("opens, escalates and resolves at the expected minutes", async () => {
 it("tells the figures, the cause and where to look", async () => {
   const told = await run.told();
   const [, page, , ticket] = told;
-  expect(page.figures).toContainEqual({ label: "Bad in the last hour", value: "180 of 1,200 turns (15.0%)" });
+  expect(page.figures).toContainEqual({ label: "Bad turns in the last hour", value: "180 of 1,200 turns (15.0%)" });
   expect(page.figures).toContainEqual({ label: "Burn rates", value: "15× and 100×, against a limit of 14.4×" });
   expect(page.cause).toMatchObject({ stage: "llm", dimension: { name: "version", value: "2.0" } });
   expect(ticket.cause).toMatchObject({ stage: "llm", dimension: { name: "region", value: "ap" } });

@@ -268,7 +268,7 @@ describe("a rule", () => {
     expect(await statesAt(run, [20, 30, 45])).toBe("ok firing ok");
     expect((await run.told())[0]).toMatchObject({
       severity: "ticket",
-      summary: "3 of support is clearly worse than 2: Latency P50 is 609 ms against 419 ms.",
+      summary: "3 of support is significantly worse than 2: Latency P50 is 609 ms compared with 419 ms.",
       cause: { stage: "llm", dimension: { name: "version", value: "3" } },
     });
   });

@@ -22,10 +22,10 @@ const EXPLAINED_WITHIN_MS = 10_000;
 const AGAIN = { leastMs: 5000, mostMs: 2 * 60_000, shareOfAge: 0.25, waitMs: 1000 };
 
 const ENDINGS = {
-  edited: "It was edited, and is not breached as it now stands.",
-  removed: "It was removed, or made a goal. Nothing is known to have got better.",
-  closed: "Someone closed it while no data came. Nothing is known to have got better.",
-  simulated: "It was about simulated calls, which were removed when real ones came.",
+  edited: "It was edited, and the new definition is not breached.",
+  removed: "It was removed, or changed to a goal. This does not mean that it recovered.",
+  closed: "Someone closed it while no data was arriving. This does not mean that it recovered.",
+  simulated: "It was about simulated calls, which were removed when real ones arrived.",
 };
 
 interface Explanation extends Pick<Incident, "exampleTurnIds"> {

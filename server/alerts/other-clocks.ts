@@ -48,7 +48,9 @@ export function onEveryClock({ db }: Sources, filter: Filter, backMs: number, wa
     const worst = readings.reduce((a: Reading, b) =>
       URGENCY.indexOf(b.condition) > URGENCY.indexOf(a.condition) ? b : a,
     );
-    return faults[0] === undefined ? worst : { ...worst, fault: `${faults[0]} Its turns are judged by its own clock.` };
+    return faults[0] === undefined
+      ? worst
+      : { ...worst, fault: `${faults[0]} Its turns are evaluated by its own clock.` };
   };
 }
 

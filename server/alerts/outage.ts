@@ -66,7 +66,7 @@ export async function readOutage(
     const hanging = `${formatCount(calls.lastHanging)} of the last ${countOf(calls.last, "call")}`;
     return {
       condition: "page",
-      summary: `${serviceLabel(service)} has answered no caller for ${formatSpan(nowMs - lastMs)}, and ${hanging} were left hanging.`,
+      summary: `${serviceLabel(service)} has not answered any caller for ${formatSpan(nowMs - lastMs)}, and ${hanging} were left hanging.`,
       figures: [
         { label: "Last answer", value: timeOf(lastMs) },
         { label: "Left hanging", value: hanging },

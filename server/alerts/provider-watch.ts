@@ -31,7 +31,7 @@ export function providerWatch({ db, settings }: Sources, rule: RuleOf<"provider"
       dashboardPath("/providers/", { dimensions, fromMs, toMs: nowMs + LINK_MARGIN_MS });
     const plain = { figures: [], dashboardPath: link(range.fromMs) };
     if (!(nowMs - timeAt(table, rows.at(-1)) < QUIET_MS))
-      return { ...plain, condition: "no_data", summary: "No turn has come lately." };
+      return { ...plain, condition: "no_data", summary: "No turns have arrived recently." };
 
     for (const found of inRange.filter(isTrouble)) {
       const { change } = found;
@@ -53,7 +53,7 @@ export function providerWatch({ db, settings }: Sources, rule: RuleOf<"provider"
         examples: async () => (await listed(db, history, [found])).flatMap(({ exampleTurnId }) => exampleTurnId ?? []),
       };
     }
-    return { ...plain, condition: "well", summary: `${rule.provider ?? "Each provider"} is as it usually is.` };
+    return { ...plain, condition: "well", summary: `${rule.provider ?? "Each provider"} is performing as usual.` };
   }
 
   return async (moment) => {

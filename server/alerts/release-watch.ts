@@ -25,7 +25,7 @@ const TAKEN_BACK_MS = 600_000;
 const EVERY_INTERVALS = 4;
 
 const sideBySide = ({ metric, baseline, candidate }: Row): string =>
-  [candidate, baseline].map(({ value }) => formatFigure(value, metricOf(metric).unit, "")).join(" against ");
+  [candidate, baseline].map(({ value }) => formatFigure(value, metricOf(metric).unit, "")).join(" compared with ");
 
 export function releaseWatch(sources: Sources, rule: RuleOf<"release">): Watch {
   const [dimensions, windowMs] = [dimensionsOf(rule.filter), durationMs(rule.window)];
@@ -122,7 +122,7 @@ async function compare(
         summary: `${release} has too few calls to compare with ${baseline.name}.`,
       };
     const condition = clearlyWorse(rows, rule.worseBy / 2).length > 0 ? "lingering" : "well";
-    return { ...shown, condition, summary: `${release} is not clearly worse than ${baseline.name}.` };
+    return { ...shown, condition, summary: `${release} is not significantly worse than ${baseline.name}.` };
   }
 
   const slower = movedLatency(rows, "worse");
@@ -138,7 +138,7 @@ async function compare(
   return {
     ...shown,
     condition: rule.severity,
-    summary: `${release} is clearly worse than ${baseline.name}: ${metricLabel(worst.metric, groups)} is ${sideBySide(worst)}.`,
+    summary: `${release} is significantly worse than ${baseline.name}: ${metricLabel(worst.metric, groups)} is ${sideBySide(worst)}.`,
     cause: () => Promise.resolve({ cause, isFirm: true }),
     examples: () =>
       exampleTurns(db, {

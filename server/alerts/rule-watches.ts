@@ -63,18 +63,18 @@ function thresholdWatch(sources: Sources, rule: RuleOf<"threshold">): Watch {
     const shown = { figures: [], ...explaining(sources, { indicator, dimensions, nowMs, windowMs }) };
     const when = `in the ${lastSpan(windowMs)}`;
     if (counts.total < minTurns) {
-      const summary = `${countOf(counts.total, "turn")} counted ${when}, and it takes ${formatCount(minTurns)} to judge.`;
+      const summary = `${countOf(counts.total, "eligible turn")} ${when}, and the rule needs at least ${formatCount(minTurns)}.`;
       return { ...shown, condition: "no_data", summary };
     }
 
     const isOver = allowed === 0 ? counts.bad > 0 : (burnRateOf(counts, 1 - allowed) ?? 0) > 1;
     const condition = isOver ? severity : "well";
-    const figures = [{ label: `Bad ${when}`, value: badOf(counts) }];
+    const figures = [{ label: `Bad turns ${when}`, value: badOf(counts) }];
     const fact = `${badOf(counts)} ${badness(indicator)} ${when}`;
     if (percentile === undefined)
       return { ...shown, condition, figures, summary: `${fact}, against a limit of ${formatPercent(allowed)}.` };
     const ms = await sloPercentileMs(db, indicator, turns, percentile / 100);
-    const figure = { label: `P${percentile}`, value: ms === Infinity ? "an endless wait" : formatMs(ms) };
+    const figure = { label: `P${percentile}`, value: ms === Infinity ? "unbounded (no answer)" : formatMs(ms) };
     return {
       ...shown,
       condition,
@@ -102,7 +102,7 @@ function engineWatch(rule: RuleOf<"engine_queue" | "engine_down">, name: string 
     });
     // A pushed engine that is not in the configuration drops off the list, which is no recovery.
     if (!engine)
-      return reading("no_data", name === undefined ? "No engine is known." : `Nothing is heard from ${name}.`);
+      return reading("no_data", name === undefined ? "No engine is known." : `No metrics are arriving from ${name}.`);
     const breach = (summary: string): Reading => ({
       ...reading(rule.severity, summary),
       cause: () =>
@@ -149,9 +149,9 @@ function quietWatch({ db }: Sources, rule: RuleOf<"quiet">): Watch {
       dashboardPath: dashboardPath("/", range),
     };
     if (lastMs !== null && nowMs - lastMs < forMs)
-      return { ...shown, condition: "well", summary: `The last turn came ${formatSpan(nowMs - lastMs)} ago.` };
+      return { ...shown, condition: "well", summary: `The last turn arrived ${formatSpan(nowMs - lastMs)} ago.` };
     const condition = nowMs - startedMs < Math.min(forMs, GRACE_MS) ? "pending" : rule.severity;
     const span = lastMs === null ? `over ${formatSpan(forMs)}` : formatSpan(nowMs - lastMs);
-    return { ...shown, condition, summary: `No turn has come for ${span}.` };
+    return { ...shown, condition, summary: `No turns have arrived for ${span}.` };
   };
 }

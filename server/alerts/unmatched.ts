@@ -63,9 +63,9 @@ export function unlessUnmatched(sources: Sources, filter: Slo["filter"], windowM
     return {
       ...reading,
       condition: hasHeld || moment.open ? "ticket" : "no_data",
-      summary: `It is broken: ${countOf(turns, "turn")} came in the last hour, and none matches ${asked}.`,
+      summary: `Its filter is broken: ${countOf(turns, "turn")} arrived in the last hour, and none matches ${asked}.`,
       figures: [],
-      fault: `No turn matches its filter (${asked}), so it watches nothing. ${advice}`,
+      fault: `No turn matches its filter (${asked}), so it monitors nothing. ${advice}`,
       isBroken: true,
       cause: undefined,
       examples: undefined,

@@ -120,7 +120,7 @@ it("calls a release worse that is quicker only because it drops turns", async ()
 
 it("says so when the agent never stops for the user", async () => {
   const { rates, reactions } = await server.get("barge-ins?service=stubborn");
-  expect(bargeInVerdict(rates, reactions)).toContain("talked through the user in 1 answer");
+  expect(bargeInVerdict(rates, reactions)).toContain("kept talking over the user in 1 answer");
 });
 
 it("does not let a filler hide the real answer in a turn's sentence", async () => {

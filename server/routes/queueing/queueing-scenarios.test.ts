@@ -76,7 +76,7 @@ it("does not extrapolate from a load that held", async () => {
 });
 
 it.each([
-  ["gpu-saturation", "out_of_slots", "queue because llm is out of slots"],
+  ["gpu-saturation", "out_of_slots", "queue because llm is out of batch slots"],
   ["kv-cache-full", "kv_cache_full", "queue because llm has a full KV cache"],
   ["bad-release", "prefix_cache_misses", "miss the prefix cache"],
   ["slow-tool", "not_the_engine", "not the engine: the slowest turns lose their time in the Tool stage"],
@@ -108,5 +108,5 @@ it("lets Why slow? name what the engine ran out of", async () => {
   const range = rangeOf("gpu-saturation");
   const question = { ...range, selectedFrom: new Date(Date.parse(range.from) + 220_000).toISOString() };
   const sentences = whySentences(await api.whySlow(question), (await api.queueCause(question)).verdict);
-  expect(sentences.join(" ")).toMatch(/^Requests queued at.*llm is out of slots/);
+  expect(sentences.join(" ")).toMatch(/^Requests queued at.*llm is out of batch slots/);
 });

@@ -149,7 +149,7 @@ it("names a linked pool by its depth alone, here and in Why slow?", async () => 
   expect(slowest).toMatchObject({ reporting: 0, queueShare: null });
   const parts = partsWith(LINKED);
   const [why, cause] = [await analysisHandlers(parts).whySlow({}), await queueingHandlers(parts).queueCause({})];
-  expect(whySentences(why, cause.verdict).join(" ")).toMatch(/^Requests are queueing at llm\..*out of slots/);
+  expect(whySentences(why, cause.verdict).join(" ")).toMatch(/^Requests are queueing at llm\..*out of batch slots/);
 });
 
 it("blames no pool for turns that it may not have served", async () => {
@@ -172,7 +172,7 @@ it("tells the overview why a service is slow now", async () => {
   await jam(Math.round((Date.now() - ORIGIN_MS) / 1000) - 600);
   expect((await whatIsWrongNow(partsWith(LINKED), {})).findings[0]).toMatchObject({
     isQueueing: true,
-    text: expect.stringContaining("requests are queueing, because llm is out of slots"),
+    text: expect.stringContaining("requests are queueing, because llm is out of batch slots"),
   });
   expect((await whatIsWrongNow(partsWith(), {})).findings[0]).toMatchObject({ kind: "slow", isQueueing: false });
 });
