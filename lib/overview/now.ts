@@ -215,6 +215,6 @@ export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines, d
   const within = formatShare(1 - sum(recent.map(({ overBudget }) => overBudget)) / measured);
   return verdict(
     "healthy",
-    `No problems right now: ${within} of ${countOf(measured, "measured turn")} ${LATELY} were within budget.`,
+    `Nothing stands out now: ${within} of ${countOf(measured, "measured turn")} ${LATELY} were within budget.`,
   );
 }
