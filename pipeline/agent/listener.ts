@@ -35,6 +35,7 @@ export interface Hearing {
 export class Listener {
   readonly #pauseMs: number;
   #positionMs = 0;
+  #measured: { frame: Int16Array; level: number } | undefined;
   #noise = { earlier: Infinity, current: Infinity };
   #state: "quiet" | "speaking" | "paused" = "quiet";
   #sound: { at: number; positionMs: number } | undefined;
@@ -49,8 +50,10 @@ export class Listener {
   }
 
   hear(frame: Int16Array, at: number): void {
-    const level = levelOf(frame);
-    const threshold = Math.max(this.#noiseFloorWith(level) * SPEECH_OVER_NOISE, QUIETEST_SPEECH);
+    if (this.#positionMs % NOISE_BLOCK_MS === 0) this.#noise = { earlier: this.#noise.current, current: Infinity };
+    const level = this.#measure(frame);
+    this.#noise.current = Math.min(this.#noise.current, level);
+    const threshold = this.#threshold;
     this.#sound = level > threshold ? (this.#sound ?? { at, positionMs: this.#positionMs }) : undefined;
     this.#positionMs += FRAME_MS;
 
@@ -84,9 +87,16 @@ export class Listener {
     }
   }
 
-  #noiseFloorWith(level: number): number {
-    if (this.#positionMs % NOISE_BLOCK_MS === 0) this.#noise = { earlier: this.#noise.current, current: Infinity };
-    this.#noise.current = Math.min(this.#noise.current, level);
-    return Math.min(this.#noise.earlier, this.#noise.current);
+  get #threshold(): number {
+    return Math.max(Math.min(this.#noise.earlier, this.#noise.current) * SPEECH_OVER_NOISE, QUIETEST_SPEECH);
+  }
+
+  /** The frame's level, or Infinity if it is speech and too loud to lower the noise floor. */
+  #measure(frame: Int16Array): number {
+    // A silent simulated caller sends one and the same frame again and again.
+    if (frame === this.#measured?.frame) return this.#measured.level;
+    const level = levelOf(frame, Math.max(this.#threshold, this.#noise.current));
+    if (level < Infinity) this.#measured = { frame, level };
+    return level;
   }
 }

@@ -16,12 +16,17 @@ export function joined(parts: readonly Int16Array[]): Int16Array {
   return whole;
 }
 
-/** The root mean square, on the samples' own scale of 0 to 32,768. */
-export function levelOf(samples: Int16Array): number {
+/**
+ * The root mean square, on the samples' own scale of 0 to 32,768. A level above `ceiling` may be given as Infinity,
+ * which in speech takes only the first few samples.
+ */
+export function levelOf(samples: Int16Array, ceiling = Infinity): number {
+  const mostEnergy = (ceiling + 1) ** 2 * samples.length;
   let energy = 0;
   for (let index = 0; index < samples.length; index++) {
     const sample = samples[index] ?? 0;
     energy += sample * sample;
+    if (energy > mostEnergy) return Infinity;
   }
   return Math.sqrt(energy / samples.length);
 }
@@ -31,11 +36,18 @@ export class Framer {
   #rest: Int16Array = new Int16Array(0);
 
   push(samples: Int16Array): Int16Array[] {
-    const audio = this.#rest.length > 0 ? joined([this.#rest, samples]) : samples;
-    const frames: Int16Array[] = [];
-    let end = FRAME_SAMPLES;
-    for (; end <= audio.length; end += FRAME_SAMPLES) frames.push(audio.subarray(end - FRAME_SAMPLES, end));
-    this.#rest = audio.subarray(end - FRAME_SAMPLES);
+    const rest = this.#rest;
+    if (rest.length === 0 && samples.length === FRAME_SAMPLES) return [samples];
+    if (rest.length + samples.length < FRAME_SAMPLES) {
+      this.#rest = joined([rest, samples]);
+      return [];
+    }
+    // Only the frame that spans two pushes is copied. The others are views of `samples`.
+    let from = rest.length > 0 ? FRAME_SAMPLES - rest.length : 0;
+    const frames = from > 0 ? [joined([rest, samples.subarray(0, from)])] : [];
+    for (; from + FRAME_SAMPLES <= samples.length; from += FRAME_SAMPLES)
+      frames.push(samples.subarray(from, from + FRAME_SAMPLES));
+    this.#rest = samples.subarray(from);
     return frames;
   }
 

@@ -4,6 +4,7 @@ import { FRAME_MS, joined, levelOf, SAMPLES_PER_MS } from "../../audio/pcm";
 import { PHRASES } from "./script";
 
 const LOUDNESS = 6000;
+const AUDIBLE = LOUDNESS / 12;
 const MS_PER_CHARACTER = 45;
 const SHORTEST_WORD_MS = 100;
 const [ATTACK_MS, DECAY_MS, WORD_GAP_MS] = [8, 25, 40];
@@ -57,7 +58,7 @@ export const cough = (ms: number, noise: () => number): Int16Array => shaped(Mat
 
 /** The phrases in some audio, or "" for a noise. */
 export function transcribe(frames: readonly Int16Array[]): string {
-  const heard = frames.filter((frame) => levelOf(frame) > LOUDNESS / 12).map(phraseIn);
+  const heard = frames.filter((frame) => levelOf(frame, AUDIBLE) > AUDIBLE).map(phraseIn);
   const phrases = heard.filter((phrase, index) => phrase !== undefined && phrase === heard[index - 1]);
   if (phrases.length < heard.length / 3) return heard.length * FRAME_MS > LONGEST_NOISE_MS ? UNKNOWN_SPEECH : "";
   return phrases.filter((phrase, index) => phrase !== phrases[index - 1]).join(" ");
