@@ -18,8 +18,8 @@ import { samplesOfLog } from "../demo/simulated-samples";
 import { addDemoSlos } from "../demo/slos";
 import { announce, stopSignal } from "../output/foreground";
 
-/** About half an hour of audio. */
-const MOST_TAPE_BYTES = 120_000_000;
+/** The history and a day of live calls, at about 15 kB each. */
+const MOST_TAPED_CALLS = 6000;
 
 export interface DemoOptions extends ServeOptions {
   agentPort: number;
@@ -32,7 +32,7 @@ export async function demo(options: DemoOptions): Promise<void> {
   if (role.length < ROLES.length) throw new InputError("The demo needs every role. Leave out --role.");
   const signal = stopSignal();
   const settings = { ...(config ? await loadSettings(config) : DEMO_SETTINGS) };
-  const tapes = new TapeShelf(MOST_TAPE_BYTES);
+  const tapes = new TapeShelf(MOST_TAPED_CALLS);
 
   // The scraper starts with the server, and the fleet only once the server has an address.
   let fleetIsUp: (fleet: Fleet) => void = () => undefined;

@@ -2,6 +2,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { playHistory, type HistorySlice } from "../../pipeline/simulation/demo";
 import type { HistoryMessage } from "./history";
 
-const send = (message: HistoryMessage): void => parentPort?.postMessage(message);
-
-send({ engineLog: await playHistory(workerData as HistorySlice, (...tape) => send({ tape })) });
+const tapes: HistoryMessage["tapes"] = [];
+const engineLog = await playHistory(workerData as HistorySlice, (...tape) => tapes.push(tape));
+// In one message, the sounds that tapes share are copied once and stay shared.
+parentPort?.postMessage({ engineLog, tapes } satisfies HistoryMessage);

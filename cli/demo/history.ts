@@ -1,10 +1,14 @@
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import type { HistorySlice, KeepTape } from "../../pipeline/simulation/demo";
+import type { HistorySlice } from "../../pipeline/simulation/demo";
 import type { EngineLog } from "../../pipeline/simulation/engine-log";
+import type { KeepTape } from "../../pipeline/simulation/switchboard";
 
-export type HistoryMessage = { tape: Parameters<KeepTape> } | { engineLog: EngineLog };
+export interface HistoryMessage {
+  engineLog: EngineLog;
+  tapes: Parameters<KeepTape>[];
+}
 
 const MOST_WORKERS = 4;
 /** The build puts it beside the bundled command. */
@@ -23,9 +27,10 @@ export async function fillHistory(
   const edge = (index: number): number => Math.round(fromMs + ((nowMs - fromMs) * index) / count);
   const workers = Array.from({ length: count }, (_, index) => {
     const workerData: HistorySlice = { url, fromMs: edge(index), toMs: edge(index + 1), nowMs };
-    return new Worker(WORKER_FILE, { workerData }).on("message", (message: HistoryMessage) =>
-      "tape" in message ? keep(...message.tape) : logs.push(message.engineLog),
-    );
+    return new Worker(WORKER_FILE, { workerData }).on("message", ({ engineLog, tapes }: HistoryMessage) => {
+      logs.push(engineLog);
+      for (const tape of tapes) keep(...tape);
+    });
   });
   try {
     await Promise.all(workers.map((worker) => once(worker, "exit", { signal })));

@@ -85,6 +85,7 @@ export class Phone {
   /** Starts at `from`, which need not be a frame's edge. Returns when the sound will end. */
   makeSound(samples: Int16Array, from: number): number {
     this.#speech = { samples, from };
+    this.parts.tape?.caller.add(samples, from);
     return from + msOf(samples);
   }
 
@@ -101,13 +102,14 @@ export class Phone {
 
   hangUp(farewell?: Farewell): void {
     this.#cancelTick();
+    this.parts.tape?.caller.cut(this.#frameFrom);
+    this.parts.tape?.caller.fillSilence(this.#hiss, this.#frameFrom);
     this.#client.hangUp(farewell);
   }
 
   readonly #tick = (): void => {
-    const { clock, tape } = this.parts;
+    const { clock } = this.parts;
     const frame = this.#microphoneFrame();
-    tape?.caller.add(frame, this.#frameFrom);
     this.#frameFrom += FRAME_MS;
     this.#client.send(frame, this.#frameFrom);
     this.#cancelTick = clock.after(this.#frameFrom + FRAME_MS - clock.now(), this.#tick);

@@ -1,36 +1,48 @@
 import type { Clock } from "@turnscope/kit";
+import { intern } from "../audio/intern";
 import { FRAME_MS, SAMPLES_PER_MS } from "../audio/pcm";
-import { wavOf } from "../audio/wav";
 import type { Dial } from "../protocol";
+import { renderTrack, renderWav, type TapeScript, type TrackScript } from "./tape-script";
 
 /** One channel of a recording. */
 class Track {
-  #clips: { from: number; samples: Int16Array }[] = [];
+  readonly #clips: { from: number; samples: Int16Array }[] = [];
+  #background: TrackScript["background"];
 
   constructor(private readonly startedAt: number) {}
 
   add(samples: Int16Array, at: number): void {
-    this.#clips.push({ from: Math.max(this.#positionOf(at), 0), samples });
+    this.#clips.push({ from: Math.max(this.#positionOf(at), 0), samples: intern(samples) });
   }
 
-  /** Takes back what was to sound after this moment. */
+  /** Takes back what was to sound after this moment. Clips must have been added in order of time. */
   cut(at: number): void {
     const end = this.#positionOf(at);
-    this.#clips = this.#clips.flatMap(({ from, samples }) =>
-      from < end ? [{ from, samples: samples.subarray(0, end - from) }] : [],
-    );
+    this.#clips.length = this.#clips.findLastIndex(({ from }) => from < end) + 1;
+    const last = this.#clips.at(-1);
+    if (last) last.samples = intern(last.samples.subarray(0, end - last.from));
   }
 
-  /** Where frames came in a burst and fall on each other, the louder sample is kept. */
+  /** Loops a sound in the silences up to this moment. */
+  fillSilence(sound: Int16Array, until: number): void {
+    this.#background = { sound, length: this.#positionOf(until) };
+  }
+
+  script(): TrackScript {
+    const indexes = new Map<Int16Array, number>();
+    const soundIndexes = new Uint32Array(this.#clips.length);
+    const starts = new Uint32Array(this.#clips.length);
+    this.#clips.forEach(({ from, samples }, clip) => {
+      const index = indexes.get(samples) ?? indexes.size;
+      indexes.set(samples, index);
+      soundIndexes[clip] = index;
+      starts[clip] = from;
+    });
+    return { sounds: [...indexes.keys()], soundIndexes, starts, background: this.#background };
+  }
+
   render(): Int16Array {
-    const track = new Int16Array(this.#clips.reduce((end, clip) => Math.max(end, clip.from + clip.samples.length), 0));
-    for (const { from, samples } of this.#clips) {
-      for (let index = 0; index < samples.length; index++) {
-        const sample = samples[index] ?? 0;
-        if (Math.abs(sample) > Math.abs(track[from + index] ?? 0)) track[from + index] = sample;
-      }
-    }
-    return track;
+    return renderTrack(this.script());
   }
 
   #positionOf(at: number): number {
@@ -47,8 +59,12 @@ export class Tape {
     [this.caller, this.agent] = [new Track(startedAt), new Track(startedAt)];
   }
 
+  script(): TapeScript {
+    return { caller: this.caller.script(), agent: this.agent.script() };
+  }
+
   wav(): Buffer {
-    return wavOf(this.caller.render(), this.agent.render());
+    return renderWav(this.script());
   }
 }
 

@@ -5,6 +5,7 @@ import { Caller, type Act } from "../callers/caller";
 import { through, type Network } from "../callers/network";
 import { Phone } from "../callers/phone";
 import { Tape, tapped } from "../callers/tape";
+import type { TapeScript } from "../callers/tape-script";
 import type { Dial } from "../protocol";
 import type { Random } from "../random";
 
@@ -14,7 +15,10 @@ export interface CallPlan {
   clock: Clock;
   random: Random;
   mustLeave: () => boolean;
+  /** Tapes both ends of the network, and gives a `Recording`. */
   isRecorded: boolean;
+  /** Takes the call as its caller spoke and heard it, which costs far less than a `Recording`. */
+  onTape?: (script: TapeScript) => void;
 }
 
 export interface Recording {
@@ -29,15 +33,17 @@ export interface Recording {
 
 /** One simulated caller makes one call. Resolves once the agent has seen the hang-up. */
 export async function playCall(plan: CallPlan): Promise<Recording | undefined> {
-  const { network, clock, random } = plan;
+  const { network, clock, random, isRecorded, onTape } = plan;
   const startedAt = clock.now();
-  const tapes = plan.isRecorded ? { atCaller: new Tape(startedAt), atAgent: new Tape(startedAt) } : undefined;
-  const agent = tapes ? tapped(tapes.atAgent, clock, plan.dial) : plan.dial;
+  const atCaller = isRecorded || onTape ? new Tape(startedAt) : undefined;
+  const atAgent = isRecorded ? new Tape(startedAt) : undefined;
+  const agent = atAgent ? tapped(atAgent, clock, plan.dial) : plan.dial;
   const dial = through(network, clock, random.fork(), agent);
-  const phone = new Phone({ dial, clock, noise: network.noise, tape: tapes?.atCaller });
+  const phone = new Phone({ dial, clock, noise: network.noise, tape: atCaller });
   const acts = await new Caller(phone, clock, random, plan.mustLeave).makeCall();
   await phone.disconnected;
-  return tapes && { startedAt, acts, cuts: phone.cuts, ...tapes };
+  if (atCaller) onTape?.(atCaller.script());
+  return atCaller && atAgent && { startedAt, acts, cuts: phone.cuts, atCaller, atAgent };
 }
 
 /** Writes both tapes, and what the caller did, with times in milliseconds into them. */

@@ -6,7 +6,7 @@ import { Fleet } from "./fleet";
 import { recordEngine, type EngineLog } from "./engine-log";
 import { Run } from "./run";
 import { HEALTHY, SCENARIOS, type Conditions, type ScenarioName } from "./scenarios";
-import { Switchboard, type Traffic } from "./switchboard";
+import { Switchboard, type KeepTape, type Traffic } from "./switchboard";
 
 /** The main service, and two smaller ones that run the other modes. */
 export const DEMO_SERVICES = {
@@ -19,15 +19,6 @@ const [MINUTE, HOUR] = [60_000, 3_600_000];
 const MEAN_CALL_GAP_MS = 3 * MINUTE;
 /** The history ends about as busy as the live calls that follow it. */
 const RUN_UP = { minutes: 4, callGapMs: 20_000 };
-/** Taping the whole day would slow the start, so only the calls that begin this near its end are taped. */
-const TAPED_HISTORY_MS = 10 * MINUTE;
-
-/** Takes a finished call's audio, as its caller spoke and heard it. */
-export type KeepTape = (conversationId: string, wav: Uint8Array) => void;
-
-const taping = (keep: KeepTape): Pick<Traffic, "onRecording"> => ({
-  onRecording: (id, { atCaller }) => keep(id, atCaller.wav()),
-});
 
 const TRAFFIC: Traffic = {
   modes: [...Array<"streaming">(10).fill("streaming"), ...MODES],
@@ -67,11 +58,7 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
   // By the slice's age, so that every fresh demo tells the same story.
   const random = new Random(Math.round((nowMs - fromMs) / MINUTE));
   const fleet = new Fleet(url, clock, () => conditionsAt((nowMs - clock.now()) / HOUR));
-  const switchboard = new Switchboard(fleet, clock, random.fork(), {
-    ...TRAFFIC,
-    ...taping(keep),
-    shouldRecord: () => clock.now() >= nowMs - TAPED_HISTORY_MS,
-  });
+  const switchboard = new Switchboard(fleet, clock, random.fork(), { ...TRAFFIC, onTape: keep });
   const engineLog = recordEngine(fleet, clock, toMs);
   const rushFrom = nowMs - RUSH.from * HOUR;
   const runUpFrom = nowMs - RUN_UP.minutes * MINUTE;
@@ -100,7 +87,7 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
 export const liveRun = (url: string, keep: KeepTape): Run =>
   new Run({
     ...TRAFFIC,
-    ...taping(keep),
+    onTape: keep,
     url,
     clock: realClock,
     scenario: { calls: 3, at: () => ({ version: FIXED_VERSION }) },

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Clock, OverlapStrategy } from "@turnscope/kit";
 import { NETWORKS, type NetworkName } from "../callers/network";
+import type { TapeScript } from "../callers/tape-script";
 import type { Dial, Mode } from "../protocol";
 import type { Random } from "../random";
 import { playCall, type Recording } from "./call";
@@ -21,6 +22,9 @@ const USUAL_NETWORKS: [NetworkName, ...NetworkName[]] = [
 /** Carries a call to its agent. Without one, the call stays within the process. */
 export type Line = (agent: Dial) => Dial;
 
+/** Takes a finished call's audio, as its caller spoke and heard it. */
+export type KeepTape = (conversationId: string, script: TapeScript) => void;
+
 export interface Traffic {
   /** Calls take these in turn. */
   modes: readonly Mode[];
@@ -30,8 +34,7 @@ export interface Traffic {
   serviceOf(mode: Mode): string;
   tags?: Record<string, string>;
   onRecording?: (id: string, recording: Recording) => Promise<void> | void;
-  /** Asked as a call begins. By default, `onRecording` gets every call. */
-  shouldRecord?: () => boolean;
+  onTape?: KeepTape;
 }
 
 /** Makes up callers, and puts each through to one of the fleet's agents. */
@@ -50,7 +53,7 @@ export class Switchboard {
 
   async placeCall(mustLeave: () => boolean, line?: Line): Promise<void> {
     const { fleet, clock } = this;
-    const { modes, strategies, tags, onRecording, shouldRecord } = this.traffic;
+    const { modes, strategies, tags, onRecording, onTape } = this.traffic;
     const number = this.callsPlaced++;
     const random = this.random.fork();
     const networkName = this.traffic.network ?? random.pick(USUAL_NETWORKS);
@@ -75,8 +78,15 @@ export class Switchboard {
     );
     const network = { ...NETWORKS[networkName], delayMs: NETWORKS[networkName].delayMs + farMs };
     const dial = line ? line(agent) : agent;
-    const isRecorded = onRecording !== undefined && (shouldRecord?.() ?? true);
-    const recording = await playCall({ dial, network, clock, random, mustLeave, isRecorded });
+    const recording = await playCall({
+      dial,
+      network,
+      clock,
+      random,
+      mustLeave,
+      isRecorded: onRecording !== undefined,
+      onTape: onTape && ((script) => onTape(id, script)),
+    });
     if (recording) await onRecording?.(id, recording);
   }
 }

@@ -1,17 +1,26 @@
-/** The audio of the latest calls, in memory. The oldest make room for new ones. */
+import { LRUCache } from "lru-cache";
+import { renderWav, type TapeScript } from "../callers/tape-script";
+
+/** A browser asks for one file in several ranges. A minute of audio is about 4 MB. */
+const RENDERED_CALLS = 3;
+
+/** The audio of the latest calls, in memory as scripts and rendered on request. The least recently used make room. */
 export class TapeShelf {
-  readonly #tapes = new Map<string, Uint8Array>();
+  readonly #scripts: LRUCache<string, TapeScript>;
+  readonly #wavs = new LRUCache<string, Uint8Array>({ max: RENDERED_CALLS });
 
-  constructor(private readonly mostBytes: number) {}
+  constructor(mostCalls: number) {
+    this.#scripts = new LRUCache({ max: mostCalls });
+  }
 
-  readonly keep = (id: string, wav: Uint8Array): void => {
-    this.#tapes.set(id, wav);
-    let bytes = 0;
-    for (const [kept, tape] of [...this.#tapes].reverse()) {
-      bytes += tape.length;
-      if (bytes > this.mostBytes) this.#tapes.delete(kept);
-    }
+  readonly keep = (id: string, script: TapeScript): void => void this.#scripts.set(id, script);
+
+  /** A WAV file. */
+  readonly find = (id: string): Uint8Array | undefined => {
+    const script = this.#scripts.get(id);
+    if (!script) return undefined;
+    const wav = this.#wavs.get(id) ?? renderWav(script);
+    this.#wavs.set(id, wav);
+    return wav;
   };
-
-  readonly find = (id: string): Uint8Array | undefined => this.#tapes.get(id);
 }
