@@ -9,7 +9,7 @@ import { backfillIncidents } from "../../server/alerts/backfill";
 const DEMO_SLOS = [
   { name: "support-latency", indicator: { type: "latency", thresholdMs: 1000 }, objective: 0.96, window: "7d" },
   { name: "support-errors", indicator: { type: "errors" }, objective: 0.99 },
-  { name: "support-turn-taking", indicator: { type: "accuracy" }, objective: 0.9 },
+  { name: "support-turn-taking", indicator: { type: "accuracy" }, objective: 0.85 },
   { name: "support-800-ms", indicator: { type: "latency", thresholdMs: 800 }, objective: 0.9, goal: true },
 ].map((slo) => sloSchema.parse({ ...slo, filter: { service: DEMO_SERVICES.streaming } }));
 

@@ -23,6 +23,8 @@ export interface PhoneParts {
   noise: number;
   /** Takes what the microphone and the earpiece really carried. */
   tape?: Tape;
+  /** The agent has begun to answer something that the caller said. */
+  onAnswer?: () => void;
 }
 
 /** A simulated sound card around the real client. Its samples keep their times even when a timer is late. */
@@ -43,7 +45,7 @@ export class Phone {
   #afterTick: (() => void) | undefined;
 
   constructor(private readonly parts: PhoneParts) {
-    const { dial, clock, noise, tape } = parts;
+    const { dial, clock, noise, tape, onAnswer } = parts;
     this.#hiss = hissAt(noise);
     let onDisconnected: () => void;
     this.disconnected = new Promise((resolve) => (onDisconnected = resolve));
@@ -62,6 +64,7 @@ export class Phone {
       show: (message) => {
         const { type } = message;
         if (type === "answer" || type === "end") this.isAnswerOpen = type === "answer";
+        if (type === "answer" && message.speechEndMs !== undefined) onAnswer?.();
         if (type === "end" && message.how !== "complete") this.cuts.push(clock.now());
         if (type !== "closed") return;
         this.isConnected = false;

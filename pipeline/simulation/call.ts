@@ -19,6 +19,7 @@ export interface CallPlan {
   isRecorded: boolean;
   /** Takes the call as its caller spoke and heard it, which costs far less than a `Recording`. */
   onTape?: (script: TapeScript) => void;
+  onAnswer?: () => void;
 }
 
 export interface Recording {
@@ -33,13 +34,13 @@ export interface Recording {
 
 /** One simulated caller makes one call. Resolves once the agent has seen the hang-up. */
 export async function playCall(plan: CallPlan): Promise<Recording | undefined> {
-  const { network, clock, random, isRecorded, onTape } = plan;
+  const { network, clock, random, isRecorded, onTape, onAnswer } = plan;
   const startedAt = clock.now();
   const atCaller = isRecorded || onTape ? new Tape(startedAt) : undefined;
   const atAgent = isRecorded ? new Tape(startedAt) : undefined;
   const agent = atAgent ? tapped(atAgent, clock, plan.dial) : plan.dial;
   const dial = through(network, clock, random.fork(), agent);
-  const phone = new Phone({ dial, clock, noise: network.noise, tape: atCaller });
+  const phone = new Phone({ dial, clock, noise: network.noise, tape: atCaller, onAnswer });
   const acts = await new Caller(phone, clock, random, plan.mustLeave).makeCall();
   await phone.disconnected;
   if (atCaller) onTape?.(atCaller.script());

@@ -4,6 +4,7 @@ import { Random } from "../random";
 import { realClock, VirtualClock } from "../time";
 import { Fleet } from "./fleet";
 import { recordEngine, type EngineLog } from "./engine-log";
+import { Pacer } from "./pacer";
 import { Run } from "./run";
 import { HEALTHY, SCENARIOS, type Conditions, type ScenarioName } from "./scenarios";
 import { Switchboard, type KeepTape, type Traffic } from "./switchboard";
@@ -16,12 +17,17 @@ export const DEMO_SERVICES = {
 } as const;
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
-const MEAN_CALL_GAP_MS = 3 * MINUTE;
+/** The main service gets 125 answered turns in half an hour, since a P99 needs 100. Each more slows the start. */
+const PACE = { answerEveryMs: (30 * MINUTE) / 125, mostAheadMs: 4 * MINUTE };
+/** While the main service is behind that pace, callers ring this far apart on average. */
+const MEAN_CALL_GAP_MS = 15_000;
+/** Virtual time would outrun the exporters and overflow their queues. */
+const CALLS_PER_FLUSH = 50;
 /** The history ends about as busy as the live calls that follow it. */
 const RUN_UP = { minutes: 4, callGapMs: 20_000 };
 
 const TRAFFIC: Traffic = {
-  modes: [...Array<"streaming">(10).fill("streaming"), ...MODES],
+  modes: [...Array<"streaming">(14).fill("streaming"), ...MODES],
   strategies: STRATEGIES,
   serviceOf: (mode) => DEMO_SERVICES[mode],
 };
@@ -58,21 +64,28 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
   // By the slice's age, so that every fresh demo tells the same story.
   const random = new Random(Math.round((nowMs - fromMs) / MINUTE));
   const fleet = new Fleet(url, clock, () => conditionsAt((nowMs - clock.now()) / HOUR));
-  const switchboard = new Switchboard(fleet, clock, random.fork(), { ...TRAFFIC, onTape: keep });
+  const pacer = new Pacer(fromMs, PACE);
+  const switchboard = new Switchboard(fleet, clock, random.fork(), {
+    ...TRAFFIC,
+    onTape: keep,
+    onAnswer: (mode) => mode === "streaming" && pacer.answered(clock.now()),
+  });
   const engineLog = recordEngine(fleet, clock, toMs);
   const rushFrom = nowMs - RUSH.from * HOUR;
   const runUpFrom = nowMs - RUN_UP.minutes * MINUTE;
+  const isRush = (ms: number): boolean => ms >= rushFrom && ms < rushFrom + RUSH.minutes * MINUTE;
   const nextStartAfter = (ms: number): number => {
-    if (ms >= rushFrom && ms < rushFrom + RUSH.minutes * MINUTE) return ms + random.exponential(RUSH.callGapMs);
+    if (isRush(ms)) return ms + random.exponential(RUSH.callGapMs);
     if (ms >= runUpFrom) return ms + RUN_UP.callGapMs;
     return Math.min(ms + random.between(0.2, 1.8) * MEAN_CALL_GAP_MS, ms < rushFrom ? rushFrom : runUpFrom);
   };
   const calls: Promise<void>[] = [];
   try {
-    for (let ms = fromMs + MINUTE; ms < toMs; ms = nextStartAfter(ms)) {
+    for (let ms = nextStartAfter(fromMs); ms < toMs; ms = nextStartAfter(ms)) {
       await clock.runUntil(ms);
-      // Virtual time would outrun the exporters and overflow their queues.
-      if (calls.push(switchboard.placeCall(() => clock.now() >= nowMs)) % 50 === 0) await fleet.flush();
+      if (!isRush(ms) && ms < runUpFrom && !pacer.isBehind(ms)) continue;
+      calls.push(switchboard.placeCall(() => clock.now() >= nowMs));
+      if (calls.length % CALLS_PER_FLUSH === 0) await fleet.flush();
     }
     await clock.runUntil(Infinity);
     await Promise.all(calls);

@@ -35,6 +35,8 @@ export interface Traffic {
   tags?: Record<string, string>;
   onRecording?: (id: string, recording: Recording) => Promise<void> | void;
   onTape?: KeepTape;
+  /** For each answer to a caller's speech, as it begins to arrive. */
+  onAnswer?: (mode: Mode) => void;
 }
 
 /** Makes up callers, and puts each through to one of the fleet's agents. */
@@ -53,7 +55,7 @@ export class Switchboard {
 
   async placeCall(mustLeave: () => boolean, line?: Line): Promise<void> {
     const { fleet, clock } = this;
-    const { modes, strategies, tags, onRecording, onTape } = this.traffic;
+    const { modes, strategies, tags, onRecording, onTape, onAnswer } = this.traffic;
     const number = this.callsPlaced++;
     const random = this.random.fork();
     const networkName = this.traffic.network ?? random.pick(USUAL_NETWORKS);
@@ -86,6 +88,7 @@ export class Switchboard {
       mustLeave,
       isRecorded: onRecording !== undefined,
       onTape: onTape && ((script) => onTape(id, script)),
+      onAnswer: () => onAnswer?.(mode),
     });
     if (recording) await onRecording?.(id, recording);
   }
