@@ -65,9 +65,23 @@ export const ofSameServices = ({ dimensions }: TurnFilter): TurnFilter => ({
   dimensions: dimensions?.filter(([name]) => name === "service"),
 });
 
+/** The column that each bound is on. A minimum is inclusive, and a maximum exclusive. */
+const BOUNDS = [
+  ["minLatencyMs", "latency_ms >="],
+  ["maxLatencyMs", "latency_ms <"],
+  ["minWaitMs", "wait_ms >="],
+  ["maxWaitMs", "wait_ms <"],
+  ["minQueueMs", "queue_ms >="],
+  ["minGapMs", "gap_ms >="],
+  ["maxGapMs", "gap_ms <"],
+  ["minCommitMs", "commit_ms >="],
+  ["maxCommitMs", "commit_ms <"],
+  ["maxNextSpeechMs", "next_speech_ms <"],
+] as const;
+
 /** True for the turns that match, and never null. */
 export function turnCondition(filter: TurnFilter): Sql {
-  const { fromMs, toMs, conversationId, outcomes, minLatencyMs, maxLatencyMs, overlaps, initiator } = filter;
+  const { fromMs, toMs, conversationId, outcomes, overlaps, initiator, bargeInStrategy } = filter;
   const conditions: Sql[] = [];
   if (fromMs !== undefined) conditions.push(sql`at_ms >= ${fromMs}`);
   if (toMs !== undefined) conditions.push(sql`at_ms < ${toMs}`);
@@ -75,16 +89,19 @@ export function turnCondition(filter: TurnFilter): Sql {
   if (initiator !== undefined) conditions.push(sql`initiator = ${initiator}`);
   if (outcomes !== undefined) conditions.push(sql`ifNull(outcome, '') IN (${outcomes})`);
   if (overlaps !== undefined) conditions.push(sql`hasAny(overlap_kinds, [${overlaps}])`);
-  if (minLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms >= ${minLatencyMs}, false)`);
-  if (maxLatencyMs !== undefined) conditions.push(sql`ifNull(latency_ms < ${maxLatencyMs}, false)`);
-  if (filter.minWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} >= ${filter.minWaitMs}`);
-  if (filter.maxWaitMs !== undefined) conditions.push(HAS_WAIT, sql`${WAIT} < ${filter.maxWaitMs}`);
+  for (const [name, comparison] of BOUNDS) {
+    const ms = filter[name];
+    if (ms !== undefined) conditions.push(sql`ifNull(${raw(comparison)} ${ms}, false)`);
+  }
   if (filter.noAudio !== undefined) conditions.push(sql`${NO_AUDIO} = ${Number(filter.noAudio)}`);
   if (filter.unmeasured !== undefined) conditions.push(sql`${IS_UNMEASURED} = ${Number(filter.unmeasured)}`);
-  if (filter.minQueueMs !== undefined) conditions.push(sql`ifNull(queue_ms >= ${filter.minQueueMs}, false)`);
   if (filter.failed !== undefined) conditions.push(sql`failed = ${Number(filter.failed)}`);
   if (filter.committedEarly !== undefined)
     conditions.push(sql`ifNull(committed_early = ${Number(filter.committedEarly)}, false)`);
+  if (bargeInStrategy !== undefined)
+    conditions.push(
+      sql`arrayExists((kind, name) -> kind = 'barge_in' AND name = ${bargeInStrategy}, overlap_kinds, overlap_strategies)`,
+    );
   for (const [name, values] of filter.dimensions ?? []) conditions.push(hasDimension(name, values));
   return allOf(conditions);
 }

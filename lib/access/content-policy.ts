@@ -23,6 +23,7 @@ export function pagePolicy(
     ["script-src 'self'", ...scriptHashes.map((hash) => `'sha256-${hash}'`)].join(" "),
     "style-src 'self'",
     "img-src 'self'",
+    "font-src 'self'",
     "connect-src 'self'",
     ["media-src 'self'", ...new Set(recordings.map(sourceOf))].join(" "),
     "base-uri 'none'",

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { changeSchema, sampledShareSchema } from "../changes/change";
 import { summarySchema } from "../overview/summary";
 import { providersSchema } from "../providers/providers";
-import { filterQuery, knowsZone, oneOrMore } from "./filter";
+import { filterQuery, oneOrMore, timeZoneParameter } from "./filter";
 import type { Route } from "./route";
 
 export const TIME_GROUPS = ["hour", "day"];
@@ -34,11 +34,7 @@ export const CHANGE_ROUTES = {
       by: oneOrMore(z.string("name a dimension, hour or day").min(1))
         .refine((names) => names.length <= 2 && new Set(names).size === names.length, "give one or two different names")
         .describe("A dimension, `hour` or `day`. Give it twice for two."),
-      timeZone: z
-        .string()
-        .default("UTC")
-        .refine(knowsZone, "use a name such as Europe/London")
-        .describe("The time zone in which days begin."),
+      timeZone: timeZoneParameter.describe("The time zone in which days begin."),
       limit: z.coerce.number().int().min(1).max(10_000).default(1000),
     }),
     reply: z.object({

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { TIERS } from "../turn-taking/tiers";
 import { OUTCOMES, OVERLAP_KINDS, STAGES, type Outcome, type OverlapKind } from "../turns/turn";
 
 export interface TurnFilter {
@@ -19,6 +20,12 @@ export interface TurnFilter {
   minQueueMs?: number;
   failed?: boolean;
   committedEarly?: boolean;
+  minGapMs?: number;
+  maxGapMs?: number;
+  minCommitMs?: number;
+  maxCommitMs?: number;
+  maxNextSpeechMs?: number;
+  bargeInStrategy?: string;
   /** A turn must have one of the values of each dimension. */
   dimensions?: [name: string, values: string[]][];
   /** Only those in the stored sample. */
@@ -47,10 +54,14 @@ export function knowsZone(timeZone: string): boolean {
   }
 }
 
-export const msParameter = z.preprocess(
-  (value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value),
-  z.number("use a number of milliseconds").min(0).max(1e12),
-);
+const msFrom = (leastMs: number): z.ZodType<number> =>
+  z.preprocess(
+    (value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value),
+    z.number("use a number of milliseconds").min(leastMs).max(1e12),
+  );
+export const msParameter = msFrom(0);
+
+export const timeZoneParameter = z.string().refine(knowsZone, "use a zone such as Europe/London").default("UTC");
 
 export const TIME_RANGE = {
   from: timeParameter.optional().describe("ISO 8601, inclusive."),
@@ -72,9 +83,32 @@ const TURN_CONDITIONS = {
   minQueueMs: msParameter.optional().describe("Inclusive."),
   failed: z.stringbool().optional(),
   committedEarly: z.stringbool().optional(),
+  minGapMs: msFrom(-1e12).optional().describe("Inclusive. A gap is negative if the agent spoke first."),
+  maxGapMs: msFrom(-1e12).optional().describe("Exclusive."),
+  minCommitMs: msParameter.optional().describe("From the end of speech to the end-of-turn decision. Inclusive."),
+  maxCommitMs: msParameter.optional().describe("Exclusive."),
+  maxNextSpeechMs: msParameter.optional().describe("The user went on sooner than this."),
+  bargeInStrategy: z.string().optional().describe("Empty for a barge-in whose source names none."),
 };
-/** Only the lists can search, so a search must not follow a link to another page either. */
-export const TURN_CONDITION_NAMES = [...Object.keys(TURN_CONDITIONS), "search"];
+
+export const LONGEST_SEARCH = 300;
+
+/** These look beyond the turn, at settings or at its call, so only the lists take them. */
+export const LIST_CONDITIONS = {
+  search: z
+    .string()
+    .trim()
+    .max(LONGEST_SEARCH)
+    .optional()
+    .describe("All or part of a call's, trace's or turn's id, or of a tag or own dimension; or a whole lookup key."),
+  overBudget: z.enum(["latency", "wait"]).optional().describe("That time is over the budget of the turn's service."),
+  badForSlo: z.string().optional().describe("An SLO's name: the turns that it counts as bad."),
+  callHasBadOutcome: z.stringbool().optional().describe("Some turn of the call has an outcome other than clean."),
+  medianTier: z.enum(TIERS).optional().describe("The call's latency tier, by its median turn."),
+  slowestTier: z.enum(TIERS).optional().describe("The same, by its slowest turn."),
+};
+export const LIST_CONDITION_NAMES = Object.keys(LIST_CONDITIONS);
+export const TURN_CONDITION_NAMES = [...Object.keys(TURN_CONDITIONS), ...LIST_CONDITION_NAMES];
 
 /** Parameters of the API and the dashboard themselves, which a dimension could not be filtered by. */
 export const RESERVED_PARAMETERS = [
@@ -103,6 +137,8 @@ export function filterFrom(query: z.infer<typeof filterQuery>): TurnFilter {
     overlaps: query.overlap,
     unmeasured: query.unmeasured,
     ...{ minWaitMs: query.minWaitMs, maxWaitMs: query.maxWaitMs, noAudio: query.noAudio },
+    ...{ minGapMs: query.minGapMs, maxGapMs: query.maxGapMs, bargeInStrategy: query.bargeInStrategy },
+    ...{ minCommitMs: query.minCommitMs, maxCommitMs: query.maxCommitMs, maxNextSpeechMs: query.maxNextSpeechMs },
     ...{ conversationId, initiator, minLatencyMs, maxLatencyMs, minQueueMs, failed, committedEarly },
     dimensions: Object.entries(query)
       .filter(([name]) => !RESERVED_PARAMETERS.includes(name))

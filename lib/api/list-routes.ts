@@ -2,20 +2,13 @@ import { z } from "zod";
 import { budgetSchema } from "../budget/budget";
 import { CONVERSATION_ORDERS, listedConversationSchema } from "../lists/conversation";
 import { parseTurnId, turnSchema } from "../turns/turn";
-import { cursorParameter, filterQuery, knowsZone, TURN_ORDERS } from "./filter";
+import { cursorParameter, filterQuery, LIST_CONDITIONS, timeZoneParameter, TURN_ORDERS } from "./filter";
 import { budgetParameter, download, type Route } from "./route";
 
-export const LONGEST_SEARCH = 300;
 const CSV = "text/csv; charset=utf-8";
+const XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
-const listQuery = filterQuery.safeExtend({
-  search: z
-    .string()
-    .trim()
-    .max(LONGEST_SEARCH)
-    .optional()
-    .describe("All or part of a call's, trace's or turn's id, or of a tag or own dimension; or a whole lookup key."),
-});
+export const listQuery = filterQuery.safeExtend({ ...LIST_CONDITIONS, budget: budgetParameter });
 
 const turnOrder = z
   .enum(TURN_ORDERS)
@@ -33,13 +26,15 @@ const conversationOrder = z
 const turnCursor = cursorParameter((id) => parseTurnId(id) !== null);
 const conversationCursor = cursorParameter((id) => /^[0-9a-f]{32}$/.test(id));
 
-const timeZone = z
-  .string()
-  .refine(knowsZone, "use a zone such as Europe/London")
-  .default("UTC")
-  .describe("The zone of the local time column.");
+const timeZone = timeZoneParameter.describe("The zone of the local time column.");
+const turnsFile = {
+  method: "GET",
+  input: listQuery.safeExtend({ sort: turnOrder, timeZone }),
+  reply: download,
+} as const;
+const callsFile = { ...turnsFile, input: listQuery.safeExtend({ sort: conversationOrder, timeZone }) };
 
-const paging = { limit: z.coerce.number().int().min(1).max(1000).default(100), budget: budgetParameter };
+const paging = { limit: z.coerce.number().int().min(1).max(1000).default(100) };
 
 const serviceBudget = z.object({ service: z.string(), budget: budgetSchema });
 export type ServiceBudget = z.infer<typeof serviceBudget>;
@@ -71,10 +66,11 @@ export const LIST_ROUTES = {
     method: "GET",
     path: "/api/v1/turn-totals",
     summary: "What a list of turns comes to.",
-    input: listQuery.safeExtend({ budget: budgetParameter }),
+    input: listQuery,
     reply: z.object({
       turns: z.number(),
       calls: z.number(),
+      services: z.array(z.string()),
       measured: z.number().describe("Turns with a latency."),
       overBudget: z.number().describe("Those of them that are over their own service's budget."),
       budgetMs: z.number().nullable().describe("That budget, if the services share one."),
@@ -82,13 +78,12 @@ export const LIST_ROUTES = {
       hidden: hiddenMatches,
     }),
   },
-  turnsCsv: {
-    method: "GET",
-    path: "/api/v1/turns.csv",
-    summary: "Every matching turn, as CSV.",
-    input: listQuery.safeExtend({ sort: turnOrder, timeZone }),
-    reply: download,
-    mediaType: CSV,
+  turnsCsv: { ...turnsFile, path: "/api/v1/turns.csv", summary: "Every matching turn, as CSV.", mediaType: CSV },
+  turnsXlsx: {
+    ...turnsFile,
+    path: "/api/v1/turns.xlsx",
+    summary: "The same as a spreadsheet, in which ids and other text stay text.",
+    mediaType: XLSX,
   },
   conversations: {
     method: "GET",
@@ -104,17 +99,21 @@ export const LIST_ROUTES = {
     input: listQuery,
     reply: z.object({
       calls: z.number(),
-      withBadOutcome: z.number().describe("Calls with a judged turn that was not clean."),
+      withBadOutcome: z.number().describe("Calls with a turn whose outcome is other than clean."),
       longestWaitMs: z.number().nullable(),
       hidden: hiddenMatches,
     }),
   },
   conversationsCsv: {
-    method: "GET",
+    ...callsFile,
     path: "/api/v1/conversations.csv",
     summary: "Every call that has a matching turn, as CSV.",
-    input: listQuery.safeExtend({ sort: conversationOrder, timeZone }),
-    reply: download,
     mediaType: CSV,
+  },
+  conversationsXlsx: {
+    ...callsFile,
+    path: "/api/v1/conversations.xlsx",
+    summary: "The same as a spreadsheet, in which ids and other text stay text.",
+    mediaType: XLSX,
   },
 } as const satisfies Record<string, Route>;

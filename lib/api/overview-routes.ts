@@ -3,6 +3,7 @@ import { budgetSettingSchema, PRESET_NAMES, serviceBudgetSchema } from "../budge
 import { heatmapSchema } from "../overview/heatmap";
 import { nowSchema } from "../overview/now";
 import { periodCountsSchema, periodSchema, trafficPointSchema } from "../overview/periods";
+import { STAGES } from "../turns/turn";
 import { filterQuery } from "./filter";
 import { budgetParameter, type Route } from "./route";
 
@@ -53,9 +54,25 @@ export const OVERVIEW_ROUTES = {
   traffic: {
     method: "GET",
     path: "/api/v1/overview/traffic",
-    summary: "Turns per second, errors and queue time, over time.",
-    input: filterQuery,
+    summary: "The overview's figures over time.",
+    input: budgetedQuery,
     reply: z.object({ bucketMs: z.number(), points: z.array(trafficPointSchema) }),
+  },
+  stageSeries: {
+    method: "GET",
+    path: "/api/v1/series/stages",
+    summary: "Each stage's mean share of the latency over time. In a bucket, they add up to the mean latency.",
+    input: filterQuery,
+    reply: z.object({
+      bucketMs: z.number(),
+      points: z.array(
+        z.object({
+          at: z.string().describe("The bucket's start."),
+          measured: z.number(),
+          meanMs: z.record(z.enum(STAGES), z.number().nullable()).describe("Null where no turn reports the stage."),
+        }),
+      ),
+    }),
   },
   heatmap: {
     method: "GET",

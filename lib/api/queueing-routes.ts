@@ -44,6 +44,7 @@ export const QUEUEING_ROUTES = {
     reply: z.object({
       serving: servingSchema.nullable().describe("The engine that the metrics describe."),
       servings: z.array(servingSchema).describe("Each engine with a queue that was sampled in the range."),
+      services: z.array(z.string()).describe("The services whose turns are counted."),
       verdict: verdictSchema.describe("Compares the slowest turns that are over budget with the faster half."),
       slowest: z.object({
         turns: z.number().describe("Those at or above the P99 of the wait."),

@@ -21,7 +21,7 @@ export const roleFor = ({ role, method }: Route): NonNullable<Route["role"]> =>
   role ?? (method === "GET" ? "viewer" : "admin");
 
 /** What the handler of a file gives. Pieces are sent as they come. */
-export const download = z.custom<{ fileName: string; content: string | AsyncIterable<string> }>();
+export const download = z.custom<{ fileName: string; content: string | AsyncIterable<string | Uint8Array> }>();
 
 export const budgetParameter = z
   .union([z.enum(PRESET_NAMES), z.coerce.number().min(1).max(1e9)], {

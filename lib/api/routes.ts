@@ -92,6 +92,7 @@ export const CORE_ROUTES = {
       simulated: z.boolean().describe("Some of the turns are simulated."),
       takesSimulated: z.boolean().describe("False once the server holds real data."),
       services: z.array(z.string()),
+      servicesWithBudget: z.array(z.string()).describe("Those that the configuration or an edit gives a budget."),
       spansWithoutTurns: z
         .array(z.object({ name: z.string(), count: z.number() }))
         .describe("Only filled in while there are no turns."),

@@ -5,12 +5,11 @@ import { endpointingSchema } from "../turn-taking/endpointing";
 import { gapsSchema, judgementSchema } from "../turn-taking/outcomes";
 import { TIER_BASES, tierCallSchema, TIERS, tierSchema } from "../turn-taking/tiers";
 import { turnSchema } from "../turns/turn";
-import { filterQuery, msParameter } from "./filter";
+import { filterQuery } from "./filter";
 import type { Route } from "./route";
 
 const at = z.string().describe("The bucket's start.");
 const limit = z.coerce.number().int().min(1).max(1000).default(10);
-const bound = msParameter.optional();
 const tierBy = z
   .enum(TIER_BASES)
   .default("median")
@@ -62,14 +61,7 @@ export const TURN_TAKING_ROUTES = {
     method: "GET",
     path: "/api/v1/turn-taking/turns",
     summary: "The newest turns with a given gap, commit, pause or barge-in strategy.",
-    input: filterQuery.safeExtend({
-      maxGapMs: bound.describe("Exclusive."),
-      minCommitMs: bound.describe("Inclusive."),
-      maxCommitMs: bound.describe("Exclusive."),
-      maxNextSpeechMs: bound.describe("Exclusive."),
-      bargeInStrategy: z.string().optional().describe("Empty for a barge-in whose source names none."),
-      limit,
-    }),
+    input: filterQuery.safeExtend({ limit }),
     reply: z.object({ turns: z.array(turnSchema) }),
   },
   bargeIns: {

@@ -1,5 +1,5 @@
 // Names and formats that the terminal and the dashboard share, so that both say the same thing.
-import { slowestMeanMs, type Breakdown } from "../budget/breakdown";
+import { largestStageOf, slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from "../budget/breakdown";
 import type { Budget } from "../budget/budget";
 import { isIncomplete, type Coverage } from "../overview/coverage";
 import type { Summary } from "../overview/summary";
@@ -84,18 +84,25 @@ export function describeCoverage({ utterances, measured, noAudio, unmeasured }: 
 }
 
 /** Where the P99 stands and which stage is to blame. The turns that no percentile counts are named. */
-export function verdict(summary: Summary, breakdown: Breakdown): string {
+export function verdict(summary: Summary, breakdown: Breakdown, hasBudget = true): string {
   const { coverage } = summary;
   return [
-    latencyVerdict(summary, breakdown),
+    latencyVerdict(summary, breakdown, hasBudget),
     ...(coverage.noAudio > 0 ? [`${countOf(coverage.noAudio, "turn")} got no answer.`] : []),
     ...(isIncomplete(coverage) ? [incompleteCaveat(coverage)] : []),
   ].join(" ");
 }
 
-function latencyVerdict({ latencyMs, coverage }: Summary, breakdown: Breakdown): string {
+function latencyVerdict({ latencyMs, coverage }: Summary, breakdown: Breakdown, hasBudget: boolean): string {
   const { budget, worstStage, stages } = breakdown;
   if (latencyMs.p99 === null) return "No turn has a measured latency.";
+  const shareOf = ({ inSlowestMs }: StageRow): string =>
+    `${formatMs(inSlowestMs)} of the slowest turns' ${formatMs(slowestMeanMs(breakdown))}`;
+  if (!hasBudget) {
+    const largest = stages.find(({ stage }) => stage === largestStageOf(slowestSharesMs(stages)));
+    const most = largest && ` The longest stage is ${stageLabel(largest.stage, breakdown)}: ${shareOf(largest)}.`;
+    return `P99 is ${formatMs(latencyMs.p99)}.${most ?? ""}`;
+  }
   const worst = stages.find((row) => row.stage === worstStage);
   if (!worst && isIncomplete(coverage))
     return `P99 is ${formatMs(latencyMs.p99)} in the measured turns, too few to tell whether the ${formatMs(budget.totalMs)} budget is met.`;
@@ -103,8 +110,7 @@ function latencyVerdict({ latencyMs, coverage }: Summary, breakdown: Breakdown):
   if (!worst) return standing;
   const against =
     worst.stage === "other" ? "outside every reported stage" : `against ${formatMs(worst.allowanceMs)} allowed`;
-  const share = `${formatMs(worst.inSlowestMs)} of the slowest turns' ${formatMs(slowestMeanMs(breakdown))}`;
-  return `${standing} The worst stage is ${stageLabel(worst.stage, breakdown)}: ${share}, ${against}.`;
+  return `${standing} The worst stage is ${stageLabel(worst.stage, breakdown)}: ${shareOf(worst)}, ${against}.`;
 }
 
 export function whyNoLatency(turn: Turn): string {
@@ -157,13 +163,47 @@ export function dimensionLabel(name: string): string {
 }
 
 const VALUE_LABELS = new Map(Object.entries({ ...OUTCOME_LABELS, ...OVERLAP_LABELS }));
-const CONDITION_LABELS = new Map<string, (value: string) => string>([
-  ["minLatencyMs", (ms) => `Latency of ${formatMs(Number(ms))} or more`],
-  ["maxLatencyMs", (ms) => `Latency under ${formatMs(Number(ms))}`],
-  ["minWaitMs", (ms) => `Waited ${formatMs(Number(ms))} or more`],
-  ["maxWaitMs", (ms) => `Waited under ${formatMs(Number(ms))}`],
-  ["minQueueMs", (ms) => `Queued for ${formatMs(Number(ms))} or more`],
-  ["unmeasured", (value) => (value === "false" ? "Not unmeasured" : "Unmeasured")],
+
+type Labeller = (value: string) => string;
+const atLeast =
+  (what: string): Labeller =>
+  (ms) =>
+    `${what} ${formatMs(Number(ms))} or more`;
+const under =
+  (what: string): Labeller =>
+  (ms) =>
+    `${what} under ${formatMs(Number(ms))}`;
+const whether =
+  (yes: string, no: string): Labeller =>
+  (value) =>
+    value === "false" ? no : yes;
+const inTier =
+  (turn: string): Labeller =>
+  (tier) =>
+    `Call's ${turn} turn: ${tier.replace("-up", " ms or more").replace(/-(\d+)/, " to $1 ms")}`;
+
+const CONDITION_LABELS = new Map<string, Labeller>([
+  ["minLatencyMs", (ms) => (Number(ms) === 0 ? "Has a measured latency" : atLeast("Latency of")(ms))],
+  ["maxLatencyMs", under("Latency")],
+  ["minWaitMs", (ms) => (Number(ms) === 0 ? "Has a measured wait" : atLeast("Waited")(ms))],
+  ["maxWaitMs", under("Waited")],
+  ["minQueueMs", atLeast("Queued for")],
+  ["minGapMs", atLeast("Gap of")],
+  ["maxGapMs", under("Gap")],
+  ["minCommitMs", atLeast("End-of-turn wait of")],
+  ["maxCommitMs", under("End-of-turn wait")],
+  ["maxNextSpeechMs", under("User went on in")],
+  ["bargeInStrategy", (name) => `Barge-in strategy: ${name || "not named"}`],
+  ["unmeasured", whether("Unmeasured", "Measured, or known to be silent")],
+  ["noAudio", whether("Got no audio", "Did not lack audio")],
+  ["failed", whether("A request failed", "No request failed")],
+  ["committedEarly", whether("Ended the user's turn too early", "Did not end the user's turn early")],
+  ["callHasBadOutcome", whether("Call has a bad outcome", "Call has no bad outcome")],
+  ["initiator", (who) => (who === "agent" ? "Agent spoke first" : "User spoke first")],
+  ["overBudget", (time) => `${time === "wait" ? "Wait" : "Latency"} over budget`],
+  ["badForSlo", (name) => `Bad for the SLO ${name}`],
+  ["medianTier", inTier("median")],
+  ["slowestTier", inTier("slowest")],
   ["conversationId", (id) => `Call ${id}`],
   ["outcome", (name) => VALUE_LABELS.get(name) ?? name],
   ["overlap", (name) => VALUE_LABELS.get(name) ?? name],

@@ -101,6 +101,10 @@ export function worstStageOf(
   return STAGES.filter((stage) => (sharesMs[stage] ?? 0) > 0).sort((a, b) => excess(b) - excess(a))[0] ?? null;
 }
 
+/** For turns that have no budget to be compared with. */
+export const largestStageOf = (sharesMs: Record<Stage, number | null>): Stage | null =>
+  STAGES.filter((stage) => sharesMs[stage]).sort((a, b) => (sharesMs[b] ?? 0) - (sharesMs[a] ?? 0))[0] ?? null;
+
 export function breakDown(turns: readonly Turn[], budget: Budget): Breakdown {
   const summary = summarise(turns);
   const measured = turns.flatMap(({ latencyMs, stagesMs }) => (latencyMs === null ? [] : [{ latencyMs, stagesMs }]));

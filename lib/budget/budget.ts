@@ -70,6 +70,12 @@ export function nearestPreset(latencyMs: number): PresetName {
   return PRESET_NAMES.reduce((nearest, name) => (distance(name) < distance(nearest) ? name : nearest));
 }
 
+/** A round total that about 95% of turns keep to, for a service that has no budget yet. */
+export function proposedTotalMs(p95Ms: number): number {
+  const stepMs = p95Ms <= 500 ? 50 : p95Ms <= 2000 ? 100 : 500;
+  return Math.max(Math.ceil(p95Ms / stepMs), 1) * stepMs;
+}
+
 /** A figure, such as a budget's total, that some services have their own of. */
 export interface PerService {
   own: ReadonlyMap<string, number>;

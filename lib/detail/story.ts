@@ -2,7 +2,7 @@
 import { ATTRIBUTE } from "../../kit/convention";
 import { greatest, isPresent, sum } from "../base/collections";
 import { formatCount, formatMs, listOf, STAGE_LABELS, stageLabel, whyNoLatency } from "../base/wording";
-import { worstStageOf } from "../budget/breakdown";
+import { largestStageOf, worstStageOf } from "../budget/breakdown";
 import { allowanceMs, type Budget } from "../budget/budget";
 import type { Summary } from "../overview/summary";
 import { labelAt, numberAt, type Attributes } from "../spans/span";
@@ -20,7 +20,8 @@ export interface Evidence {
   turn: Turn;
   waterfall: Waterfall;
   spans: readonly TurnSpan[];
-  budget: Budget;
+  /** Null where none is set. The longest stage is then the one that is explained. */
+  budget: Budget | null;
 }
 type Request = Waterfall["requests"][number] & { attributes: Attributes };
 
@@ -50,15 +51,20 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
     const waited = turn.noAudio && turn.waitMs !== null ? `, and the user waited ${formatMs(turn.waitMs)}` : "";
     return `${whyNoLatency(turn)}${error ? ` (${error})` : ""}${waited}.`;
   }
-  const stage = worstStageOf(turn.latencyMs, turn.stagesMs, budget);
-  const standing = `The ${hadFiller(turn) ? "first audio" : "answer"} took ${formatMs(turn.latencyMs)}, ${stage ? "over" : "within"} the ${formatMs(budget.totalMs)} budget`;
+  const stage = budget ? worstStageOf(turn.latencyMs, turn.stagesMs, budget) : largestStageOf(turn.stagesMs);
+  const took = `The ${hadFiller(turn) ? "first audio" : "answer"} took ${formatMs(turn.latencyMs)}`;
+  const standing = budget ? `${took}, ${stage ? "over" : "within"} the ${formatMs(budget.totalMs)} budget` : took;
   if (!stage) return `${standing}.`;
   const shareMs = turn.stagesMs[stage] ?? 0;
   if (stage === "other") return `${standing}: ${formatMs(shareMs)} of that was outside every reported stage.`;
 
   const spread = usual?.stagesMs[stage];
-  const usually = spread && spread.count >= TURNS_FOR_USUAL ? ` and ${formatMs(spread.p50)} usually` : "";
-  const blame = `${stageLabel(stage, turn)} took ${formatMs(shareMs)} of that, against ${formatMs(allowanceMs(budget, stage))} allowed${usually}`;
+  const bars = [
+    budget && `${formatMs(allowanceMs(budget, stage))} allowed`,
+    spread && spread.count >= TURNS_FOR_USUAL && `${formatMs(spread.p50)} usually`,
+  ].filter(Boolean);
+  const against = bars.length > 0 ? `, against ${bars.join(" and ")}` : "";
+  const blame = `${stageLabel(stage, turn)} took ${formatMs(shareMs)} of that${against}`;
   const deciding = requests.filter((request) => request.stage === stage && request.heldUpAudio);
   const causes = causesIn(stage, deciding, shareMs);
   return `${standing}: ${blame}${causes.length > 0 ? `; it ${listOf(causes)}` : ""}.`;

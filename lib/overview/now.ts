@@ -3,9 +3,10 @@ import { z } from "zod";
 import { blamedMs } from "../analysis/profile";
 import { recordOf, sum } from "../base/collections";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../base/duration";
+import type { Spread } from "../base/percentile";
 import { countOf, formatCount, formatMs, formatShare, stageLabel, unmeasuredShare } from "../base/wording";
 import { worstStageOf } from "../budget/breakdown";
-import type { Budget } from "../budget/budget";
+import { budgetFrom, proposedTotalMs, type Budget } from "../budget/budget";
 import type { Diagnosis } from "../changes/current";
 import { causesLabel } from "../changes/wording";
 import { QUEUE_SHARE, type Verdict } from "../queueing/verdict";
@@ -57,7 +58,7 @@ const findingSchema = z.object({
   kind: z.enum(KINDS),
   service: z.string(),
   text: z.string(),
-  budgetMs: z.number(),
+  budgetMs: z.number().describe("For a service with no budget, the latency that counts as slow."),
   isQueueing: z.boolean().describe("Waiting in an engine's queue is the cause."),
 });
 export type Finding = z.infer<typeof findingSchema>;
@@ -89,9 +90,23 @@ function queueClause(queueMs: number | null, meanMs: number, budget: Budget, eng
   return cause ? `${how}, because ${cause}` : how;
 }
 
-function troublesOf(recent: Recent, budget: Budget, engine?: Verdict, diagnosis?: Diagnosis | null): Found[] {
+/** Fewer turns than this do not say what is usual. */
+const TURNS_FOR_USUAL = 20;
+
+/** What counts as slow for a service with no budget: half as long again as its usual P95, and dead air in any case. */
+export function slowWithoutBudgetMs(usual: Spread | undefined, deadAirMs: number): number {
+  const usualMs = usual && usual.count >= TURNS_FOR_USUAL ? usual.p95 : null;
+  return Math.max(
+    Math.min(usualMs === null ? Infinity : proposedTotalMs(1.5 * usualMs), deadAirMs),
+    budgetFrom().totalMs,
+  );
+}
+
+function troublesOf(recent: Recent, { budgetOf, engines, diagnoses, unbudgeted }: Evidence): Found[] {
+  const { service } = recent;
+  const [budget, engine, diagnosis] = [budgetOf(service), engines?.get(service), diagnoses?.get(service)];
   const { turns, userTurns, unanswered, failed, overBudget, judged, clean, overBudgetMeanMs } = recent;
-  const [name, measured, found] = [serviceLabel(recent.service), recent.latencyMs.count, [] as Found[]];
+  const [name, measured, found] = [serviceLabel(service), recent.latencyMs.count, [] as Found[]];
   const some = (part: number, whole: number, qualifier = ""): string =>
     `${formatCount(part)} of ${countOf(whole, "turn")}${qualifier} ${LATELY}`;
 
@@ -131,7 +146,9 @@ function troublesOf(recent: Recent, budget: Budget, engine?: Verdict, diagnosis?
     const place = stage && stage !== "other" ? stageLabel(stage, recent) : null;
     const blame = queue ?? (place && (change ? `${place} is slower than usual` : `the worst stage is ${place}`));
     const isLoad = queue !== null && diagnosis?.change?.basis === "provider";
-    const text = `${name} was over its ${formatMs(budget.totalMs)} budget in ${some(overBudget, measured)}${blame ? `; ${blame}` : ""}.${isLoad ? "" : cause}`;
+    const limit = formatMs(budget.totalMs);
+    const slow = unbudgeted?.has(service) ? `took over ${limit}` : `was over its ${limit} budget`;
+    const text = `${name} ${slow} in ${some(overBudget, measured)}${blame ? `; ${blame}` : ""}.${isLoad ? "" : cause}`;
     found.push(["slow", overBudget / measured, text, queue !== null]);
   }
   const unclean = judged - clean - unanswered;
@@ -174,19 +191,18 @@ interface Evidence {
   recent: readonly Recent[];
   silences: readonly Silence[];
   budgetOf: (service: string) => Budget;
+  /** The services for which that is no budget that anyone set. */
+  unbudgeted?: ReadonlySet<string>;
   /** By service, the verdict on an engine that is to blame. */
   engines?: ReadonlyMap<string, Verdict>;
   /** By service, what is behind its slow or silent turns. */
   diagnoses?: ReadonlyMap<string, Diagnosis | null>;
 }
 
-export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines, diagnoses }: Evidence): Now {
+export function judgeNow(evidence: Evidence): Now {
+  const { nowMs, lastMs, recent, silences, budgetOf, unbudgeted } = evidence;
   const findings = [
-    ...recent.flatMap((one) =>
-      troublesOf(one, budgetOf(one.service), engines?.get(one.service), diagnoses?.get(one.service)).map(
-        (found) => [one.service, ...found] as const,
-      ),
-    ),
+    ...recent.flatMap((one) => troublesOf(one, evidence).map((found) => [one.service, ...found] as const)),
     ...silences.flatMap((one) => stopOf(one, nowMs).map((found) => [one.service, ...found] as const)),
   ]
     .sort(([, kindA, shareA], [, kindB, shareB]) => KINDS.indexOf(kindA) - KINDS.indexOf(kindB) || shareB - shareA)
@@ -212,6 +228,8 @@ export function judgeNow({ nowMs, lastMs, recent, silences, budgetOf, engines, d
   }
   const measured = sum(recent.map(({ latencyMs }) => latencyMs.count));
   if (measured === 0) return verdict("unknown", `No caller has spoken ${LATELY}.`);
+  if (recent.some(({ service }) => unbudgeted?.has(service)))
+    return verdict("healthy", `Nothing stands out now, in ${countOf(measured, "measured turn")} ${LATELY}.`);
   const within = formatShare(1 - sum(recent.map(({ overBudget }) => overBudget)) / measured);
   return verdict(
     "healthy",

@@ -36,14 +36,9 @@ export const periodSchema = periodCountsSchema.extend({
 });
 export type Period = z.infer<typeof periodSchema>;
 
-export const trafficPointSchema = z.object({
+export const trafficPointSchema = periodCountsSchema.extend({
   at: z.string().describe("The bucket's start."),
-  turns: z.number(),
   turnsPerSecond: perSecond,
-  userTurns: z.number(),
-  unanswered: z.number(),
-  failed: z.number(),
-  queueMs: spreadSchema,
 });
 export type TrafficPoint = z.infer<typeof trafficPointSchema>;
 
@@ -64,5 +59,17 @@ export function bucketRate(
 
 const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
 
-/** A quiet service's rate must not round to 0. */
-export const formatRate = (rate: number): string => (rate < 10 ? twoDigits.format(rate) : formatCount(rate));
+const RATE_UNITS = [
+  ["second", 1],
+  ["minute", 60],
+  ["hour", 3600],
+] as const;
+
+/** The shortest unit in which a rate is at least 1, and how a rate per second is written in it. */
+export function rateUnitFor(perSecond: number): { unit: string; format: (perSecond: number) => string } {
+  const [unit, seconds] = RATE_UNITS.find(([, length]) => perSecond * length >= 1) ?? ["day", 86_400];
+  return {
+    unit,
+    format: (rate) => (rate * seconds < 10 ? twoDigits.format(rate * seconds) : formatCount(rate * seconds)),
+  };
+}

@@ -22,7 +22,7 @@ function turnSentences({ serving, servings, verdict, capacity, points }: Queuein
     : verdictSentences(verdict);
 }
 
-/** An outage leaves few slow turns to judge, so it comes before a verdict that finds nothing wrong with the engine. */
+/** An engine that is down comes first: the verdict is about turns from before that. */
 export function answerSentences(queueing: Queueing): string[] {
   const { serving, replicas, verdict, noAudioTurns } = queueing;
   const states = replicas.filter(({ pool }) => serving?.pools.includes(pool)).map(({ state }) => state);
@@ -32,6 +32,6 @@ export function answerSentences(queueing: Queueing): string[] {
       : [];
   const silent = noAudioTurns > 0 ? [`${countOf(noAudioTurns, "turn")} got no audio.`] : [];
   const said = turnSentences(queueing);
-  if (verdict.isQueueing || verdict.cause === "prefix_cache_misses") return [...said, ...silent];
+  if (verdict.isQueueing || verdict.cause === "prefix_cache_misses") return [...down, ...said, ...silent];
   return verdict.slow.turns === 0 ? [...down, ...silent, ...said] : [...down, ...said, ...silent];
 }

@@ -1,11 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Cursor } from "../../lib/api/filter";
-import type { Cell, Column } from "../../lib/lists/csv-columns";
-
-export interface Page<Row> {
-  rows: Row[];
-  next: Cursor | undefined;
-}
+import type { Cell } from "../../lib/lists/export-columns";
 
 /** Without it, Excel reads the file in the machine's own code page. */
 const BYTE_ORDER_MARK = "\uFEFF";
@@ -28,16 +22,11 @@ const lines = (rows: Cell[][]): string =>
     { record_delimiter: "\r\n", quoted_match: /[;\t\r\n]/, cast: { boolean: String } },
   );
 
-/** Every page, read only as fast as it is taken. A page that fails breaks the download off, so that it cannot pass for whole. */
-export async function* csvOf<Row>(
-  columns: Column<Row>[],
-  pageAfter: (cursor: Cursor | undefined) => Promise<Page<Row>>,
-): AsyncIterable<string> {
-  let heading = BYTE_ORDER_MARK + lines([columns.map(([name]) => name)]);
-  let cursor: Cursor | undefined;
-  do {
-    const { rows, next } = await pageAfter(cursor);
-    yield heading + lines(rows.map((row) => columns.map(([, cellOf]) => cellOf(row))));
-    [heading, cursor] = ["", next];
-  } while (cursor);
+/** The heading is sent with the first batch, so that a query which fails at once still gets an error reply. */
+export async function* csvOf(headings: string[], batches: AsyncIterable<Cell[][]>): AsyncIterable<string> {
+  let heading = BYTE_ORDER_MARK + lines([headings]);
+  for await (const rows of batches) {
+    yield heading + lines(rows);
+    heading = "";
+  }
 }

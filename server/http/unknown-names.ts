@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { loadOwnDimensions } from "../../db/turns/settings";
 import { TIME_GROUPS } from "../../lib/api/change-routes";
-import { RESERVED_PARAMETERS } from "../../lib/api/filter";
+import { LIST_CONDITION_NAMES, RESERVED_PARAMETERS } from "../../lib/api/filter";
 import { nearestName } from "../../lib/base/nearest-name";
 import { isKnownDimension, unknownDimensionAdvice } from "../../lib/turns/dimension-names";
 import { ApiError } from "./errors";
@@ -29,7 +29,7 @@ export async function refuseUnknownParameters(parts: ApiParts, input: z.ZodType,
   if (!(input instanceof z.ZodObject)) return;
   const parameters = Object.keys(input.shape);
   const stray = Object.keys(query).find(
-    (name) => !parameters.includes(name) && (!input.def.catchall || name === "search"),
+    (name) => !parameters.includes(name) && (!input.def.catchall || LIST_CONDITION_NAMES.includes(name)),
   );
   if (stray !== undefined) {
     const nearest = input.def.catchall ? undefined : nearestName(stray, parameters);

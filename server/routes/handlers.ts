@@ -18,7 +18,7 @@ import { accessHandlers } from "./access/handlers";
 import { channelHandlers } from "./alerts/channel-handlers";
 import { alertHandlers } from "./alerts/handlers";
 import { analysisHandlers } from "./analysis/handlers";
-import { budgetOfTurns } from "./budget/budgets";
+import { budgetOfTurns, loadBudgets } from "./budget/budgets";
 import { changeHandlers } from "./changes/handlers";
 import { costHandlers } from "./cost/handlers";
 import { dataHandlers } from "./data/handlers";
@@ -70,6 +70,7 @@ const coreHandlers = (
       simulated: simulated > 0,
       takesSimulated: takesSimulated(),
       services: services.filter((service) => service !== ""),
+      servicesWithBudget: (await loadBudgets(parts)).services,
       spansWithoutTurns: lastMs === null ? await spanNames(db) : [],
       problems: tally([...(await problemsSince(db, Date.now() - DAY_MS)), ...unsavedProblems()]),
       builderLag: await describeBuilderLag(db),

@@ -19,7 +19,7 @@ interface LookupSearch {
 }
 
 export type Search = TextSearch | LookupSearch;
-export type ListFilter = TurnFilter & { search?: Search };
+export type ListFilter = TurnFilter & { search?: Search; further?: Sql[] };
 
 /** Anything shorter must match in full, since it is part of nearly everything. */
 const SHORTEST_PART = 3;
@@ -66,4 +66,4 @@ const searchCondition = (search: Search | undefined): Sql =>
 
 /** As `matchingTurns`, with the search. */
 export const listedTurns = (filter: ListFilter, ...more: Sql[]): Sql =>
-  matchingTurns(filter, searchCondition(filter.search), ...more);
+  matchingTurns(filter, searchCondition(filter.search), ...(filter.further ?? []), ...more);

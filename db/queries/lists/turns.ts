@@ -1,14 +1,15 @@
 import { z } from "zod";
 import type { Cursor, TurnFilter, TurnOrder } from "../../../lib/api/filter";
-import type { ServiceBudget } from "../../../lib/api/list-routes";
 import { recordOf } from "../../../lib/base/collections";
+import type { PerService } from "../../../lib/budget/budget";
 import { isDurationOrder, sortedDuration } from "../../../lib/lists/turn-order";
 import { parseTurnId, STAGES, type Turn } from "../../../lib/turns/turn";
 import type { Connections } from "../../clickhouse/connections";
-import { idBytes, raw, sql, type Sql } from "../../clickhouse/sql";
+import { allOf, idBytes, raw, sql, type Sql } from "../../clickhouse/sql";
 import { hasOutcome, turnCondition } from "../../turns/filter";
 import { SERVICE } from "../../turns/per-service";
 import { shareColumn, TURN_COLUMNS, turnRow } from "../../turns/rows";
+import { isOverBudget } from "./conditions";
 import { listedTurns, type ListFilter } from "./search";
 
 /** Added to the wait of a turn with no answer, so that those rank among themselves, after the answered ones. */
@@ -77,15 +78,12 @@ const totalsRow = z.object({
 export function turnTotals(
   db: Connections,
   filter: ListFilter,
-  budgets: readonly ServiceBudget[],
+  totalsMs: PerService,
 ): Promise<z.infer<typeof totalsRow>> {
-  const overOwnBudget = budgets.map(
-    ({ service, budget }) => sql`${SERVICE} = ${service} AND ifNull(latency_ms, 0) > ${budget.totalMs}`,
-  );
   return db.one(
     totalsRow,
     sql`SELECT count() AS turns, uniqExact(conversation_id) AS calls, count(latency_ms) AS measured,
-          countIf(or(${[...overOwnBudget, 0, 0]})) AS overBudget, countIf(${hasOutcome("unanswered")}) AS unanswered
+          countIf(${isOverBudget("latency", totalsMs)}) AS overBudget, countIf(${hasOutcome("unanswered")}) AS unanswered
         ${listedTurns(filter)}`,
   );
 }
@@ -96,16 +94,16 @@ const countsRow = z.object({ found: z.number(), atAnyTime: z.number(), listed: z
 export function countListed(
   db: Connections,
   found: ListFilter,
-  filter: TurnFilter,
+  { further = [], ...filter }: ListFilter,
   unit: "turns" | "calls",
 ): Promise<z.infer<typeof countsRow>> {
-  const count = (passing: TurnFilter): Sql =>
-    unit === "turns"
-      ? sql`countIf(${turnCondition(passing)})`
-      : sql`uniqExactIf(conversation_id, ${turnCondition(passing)})`;
+  const count = (passing: TurnFilter, more = further): Sql => {
+    const passes = allOf([turnCondition(passing), ...more]);
+    return unit === "turns" ? sql`countIf(${passes})` : sql`uniqExactIf(conversation_id, ${passes})`;
+  };
   return db.one(
     countsRow,
-    sql`SELECT ${count({})} AS found, ${count({ ...filter, fromMs: undefined, toMs: undefined })} AS atAnyTime,
+    sql`SELECT ${count({}, [])} AS found, ${count({ ...filter, fromMs: undefined, toMs: undefined })} AS atAnyTime,
           ${count(filter)} AS listed ${listedTurns(found)}`,
   );
 }

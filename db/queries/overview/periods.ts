@@ -93,16 +93,14 @@ export async function callsInProgress(
   return Math.round(calls);
 }
 
-const trafficRow = countsRow
-  .pick({ turns: true, userTurns: true, unanswered: true, withError: true, queueMs: true })
-  .extend({ startMs: z.number(), scaledTurns: z.number() })
-  .transform(withFailed);
+const trafficRow = countsRow.extend({ startMs: z.number(), scaledTurns: z.number() }).transform(withFailed);
 
 /** Only the buckets that have turns. */
 export const trafficSeries = (
   db: Connections,
   filter: TurnFilter,
   bucketMs: number,
+  totalsMs: PerService,
   weights: PerService,
 ): Promise<z.infer<typeof trafficRow>[]> =>
   figuresOverTime(
@@ -110,9 +108,7 @@ export const trafficSeries = (
     filter,
     bucketMs,
     trafficRow,
-    (figures) => sql`${figures.count("turns")} AS turns, ${figures.scaledTurns(weights)} AS scaledTurns,
-      ${figures.count("userTurns")} AS userTurns, ${figures.count("outcome_unanswered")} AS unanswered,
-      ${figures.count("failed")} AS withError, ${figures.spread("queue")} AS queueMs`,
+    (figures) => sql`${countColumns(totalsMs, figures)}, ${figures.scaledTurns(weights)} AS scaledTurns`,
   );
 
 const standingRow = countsRow

@@ -54,6 +54,9 @@ function callsOf(filter: TurnFilter, basis: TierBasis): Sql {
     GROUP BY conversation_id)`;
 }
 
+export const isOfCallInTier = (filter: TurnFilter, basis: TierBasis, tier: TierName): Sql =>
+  sql`conversation_id IN (SELECT conversationId FROM ${callsOf(filter, basis)} WHERE tier = ${tier})`;
+
 const namedTotals = z.tuple([z.array(z.string()), z.array(z.number())]);
 
 const tierRow = tierSchema.omit({ endReasons: true, scores: true }).extend({

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { bandsBetween, gapScale, judgementOf, type Gaps, type Judgement } from "../../../lib/turn-taking/outcomes";
-import { OUTCOMES, type Turn } from "../../../lib/turns/turn";
+import { OUTCOMES } from "../../../lib/turns/turn";
 import type { Connections } from "../../clickhouse/connections";
 import { raw, sql, type Sql } from "../../clickhouse/sql";
 import { hasOutcome, matchingTurns } from "../../turns/filter";
-import { mapOf, TURN_COLUMNS, turnRow } from "../../turns/rows";
+import { mapOf } from "../../turns/rows";
 import { bucketStart, spread, spreadColumn } from "../../turns/spreads";
 
 export const OUTCOME_COUNTS = mapOf(OUTCOMES, (outcome) => sql`countIf(${hasOutcome(outcome)})`);
@@ -45,28 +45,4 @@ export async function gapsOf(db: Connections, filter: TurnFilter): Promise<Gaps>
   );
   const turnsIn = new Map(rows.map(({ band, turns }) => [band, turns]));
   return { gapMs, binMs, bins: bandsBetween(edgesMs).map((bin, band) => ({ ...bin, turns: turnsIn.get(band) ?? 0 })) };
-}
-
-export interface Timing {
-  maxGapMs?: number;
-  minCommitMs?: number;
-  maxCommitMs?: number;
-  maxNextSpeechMs?: number;
-  bargeInStrategy?: string;
-}
-
-export function turnsByTiming(db: Connections, filter: TurnFilter, timing: Timing, limit: number): Promise<Turn[]> {
-  const { maxGapMs, minCommitMs, maxCommitMs, maxNextSpeechMs, bargeInStrategy } = timing;
-  const conditions = [
-    maxGapMs !== undefined && sql`gap_ms < ${maxGapMs}`,
-    minCommitMs !== undefined && sql`commit_ms >= ${minCommitMs}`,
-    maxCommitMs !== undefined && sql`commit_ms < ${maxCommitMs}`,
-    maxNextSpeechMs !== undefined && sql`next_speech_ms < ${maxNextSpeechMs}`,
-    bargeInStrategy !== undefined &&
-      sql`arrayExists((kind, name) -> kind = 'barge_in' AND name = ${bargeInStrategy}, overlap_kinds, overlap_strategies)`,
-  ].filter((condition) => condition !== false);
-  return db.rows(
-    turnRow,
-    sql`SELECT ${TURN_COLUMNS} ${matchingTurns(filter, ...conditions)} ORDER BY at_ms DESC, trace, key LIMIT ${limit}`,
-  );
 }

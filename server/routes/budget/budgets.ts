@@ -31,6 +31,8 @@ export interface Budgets {
   /** For a query that holds each turn to its own service's budget. */
   totalsMs: PerService;
   allowancesMs: Record<Stage, PerService>;
+  /** The same, with these totals for some services that have no budget. */
+  filledWith(totalsMs: ReadonlyMap<string, number>): Budgets;
 }
 
 /** Read for each request, since another process may have stored an edit. */
@@ -47,22 +49,27 @@ export async function loadBudgets(
     return { service, budget: budgetFrom(edit ?? written), origin, fileBudget: written ? budgetFrom(written) : null };
   };
   const fallback = budgetFrom(preset);
-  const of = (service = ""): Budget => (preset ? fallback : settingOf(service).budget);
-  const perService = (figure: (budget: Budget) => number): PerService => ({
-    own: new Map(services.map((service) => [service, figure(of(service))])),
-    otherwise: figure(fallback),
-  });
-  return {
-    services,
-    settingOf,
-    of,
-    sharedBy(names) {
-      const budgets = names.map((name) => of(name));
-      return new Set(budgets.map((budget) => JSON.stringify(budget))).size > 1 ? null : (budgets[0] ?? fallback);
-    },
-    totalsMs: perService((budget) => budget.totalMs),
-    allowancesMs: recordOf(STAGES, (stage) => perService((budget) => allowanceMs(budget, stage))),
+  const filledWith = (standIns: ReadonlyMap<string, number>): Budgets => {
+    const of = (service = ""): Budget =>
+      preset ? fallback : standIns.has(service) ? budgetFrom(standIns.get(service)) : settingOf(service).budget;
+    const perService = (figure: (budget: Budget) => number): PerService => ({
+      own: new Map([...services, ...standIns.keys()].map((service) => [service, figure(of(service))])),
+      otherwise: figure(fallback),
+    });
+    return {
+      services,
+      settingOf,
+      of,
+      sharedBy(names) {
+        const budgets = names.map((name) => of(name));
+        return new Set(budgets.map((budget) => JSON.stringify(budget))).size > 1 ? null : (budgets[0] ?? fallback);
+      },
+      totalsMs: perService((budget) => budget.totalMs),
+      allowancesMs: recordOf(STAGES, (stage) => perService((budget) => allowanceMs(budget, stage))),
+      filledWith,
+    };
   };
+  return filledWith(new Map());
 }
 
 /** Null goes back to the configuration file's. */

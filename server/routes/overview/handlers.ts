@@ -1,19 +1,19 @@
 import { heatmapPoints } from "../../../db/queries/overview/heatmap";
 import { serviceStandings } from "../../../db/queries/overview/periods";
+import { stageMeans } from "../../../db/queries/overview/stage-means";
 import { filterFrom } from "../../../lib/api/filter";
 import type { OVERVIEW_ROUTES } from "../../../lib/api/overview-routes";
-import { sum } from "../../../lib/base/collections";
+import { recordOf, sum } from "../../../lib/base/collections";
 import { spreadOf } from "../../../lib/base/percentile";
 import { withEmptyBuckets } from "../../../lib/base/series";
 import { TIER_LIMITS_MS } from "../../../lib/budget/budget";
-import type { Diagnosis } from "../../../lib/changes/current";
 import { countCoverage } from "../../../lib/overview/coverage";
 import { BAND_STARTS_MS } from "../../../lib/overview/heatmap";
+import { STAGES } from "../../../lib/turns/turn";
 import { bucketsOf } from "../../http/buckets";
 import type { ApiParts, HandlersOf } from "../../http/parts";
-import { SharedReplies } from "../../http/shared-replies";
 import { editBudget, loadBudgets } from "../budget/budgets";
-import { whatIsWrongNow } from "./now";
+import { nowCaches, whatIsWrongNow } from "./now";
 import { overviewOf, periodBefore, trafficOf } from "./periods";
 
 const NO_TURNS = { turns: 0, coverage: countCoverage([]), latencyMs: spreadOf([]), overBudget: 0, unanswered: 0 };
@@ -21,15 +21,22 @@ const NO_TURNS = { turns: 0, coverage: countCoverage([]), latencyMs: spreadOf([]
 export const overviewHandlers = (
   parts: ApiParts,
   { db } = parts,
-  diagnoses = new SharedReplies<Diagnosis | null>(),
+  caches = nowCaches(),
 ): HandlersOf<typeof OVERVIEW_ROUTES> => ({
   overview: ({ budget, ...query }) => overviewOf(parts, filterFrom(query), budget),
 
   periodBefore: ({ budget, ...query }) => periodBefore(parts, filterFrom(query), budget),
 
-  now: ({ budget, ...query }) => whatIsWrongNow(parts, filterFrom(query), budget, diagnoses),
+  now: ({ budget, ...query }) => whatIsWrongNow(parts, filterFrom(query), budget, caches),
 
-  traffic: (query) => trafficOf(parts, filterFrom(query)),
+  traffic: ({ budget, ...query }) => trafficOf(parts, filterFrom(query), budget),
+
+  async stageSeries(query) {
+    const filter = filterFrom(query);
+    const { bucketMs, starts } = await bucketsOf(db, filter);
+    const empty = { measured: 0, meanMs: recordOf(STAGES, (): number | null => null) };
+    return { bucketMs, points: withEmptyBuckets(await stageMeans(db, filter, bucketMs), starts, empty) };
+  },
 
   async heatmap(query) {
     const filter = filterFrom(query);

@@ -5,11 +5,18 @@ import type { ReplyOf } from "../../../lib/api/routes";
 import { spreadOf } from "../../../lib/base/percentile";
 import { suggestedPresetFor } from "../../../lib/budget/breakdown";
 import type { BudgetChoice } from "../../../lib/budget/budget";
+import { countCoverage } from "../../../lib/overview/coverage";
 import { bucketRate, ratePerSecond } from "../../../lib/overview/periods";
 import { serviceSettings, weightsOf } from "../../../lib/settings";
 import { bucketsOf } from "../../http/buckets";
 import type { ApiParts } from "../../http/parts";
 import { loadBudgets } from "../budget/budgets";
+
+const NO_TRAFFIC = {
+  ...{ turns: 0, scaledTurns: 0, userTurns: 0, fromFramework: 0, fromAddOn: 0, overBudget: 0 },
+  ...{ judged: 0, clean: 0, unanswered: 0, failed: 0, answers: 0, answersBargedInto: 0 },
+  ...{ coverage: countCoverage([]), latencyMs: spreadOf([]), queueMs: spreadOf([]) },
+};
 
 const iso = (ms: number): string => new Date(ms).toISOString();
 const endOf = ({ toMs = Infinity }: TurnFilter): number => Math.min(toMs, Date.now());
@@ -64,17 +71,20 @@ export async function periodBefore(
   return Date.parse(period.from) > fromMs ? { period: null, missing: "partial" } : { period, missing: null };
 }
 
-export async function trafficOf(parts: ApiParts, filter: TurnFilter): Promise<ReplyOf<"traffic">> {
+export async function trafficOf(
+  parts: ApiParts,
+  filter: TurnFilter,
+  preset?: BudgetChoice,
+): Promise<ReplyOf<"traffic">> {
   const { db, settings } = parts;
   const [{ bucketMs, starts }, { firstMs }] = await Promise.all([bucketsOf(db, filter), extentOf(db, filter)]);
   const [rows, fromMs] = await Promise.all([
-    trafficSeries(db, filter, bucketMs, weightsOf(settings)),
+    trafficSeries(db, filter, bucketMs, (await loadBudgets(parts, preset)).totalsMs, weightsOf(settings)),
     startOf(parts, filter, firstMs),
   ]);
   const byStart = new Map(rows.map(({ startMs, ...row }) => [startMs, row]));
-  const empty = { turns: 0, scaledTurns: 0, userTurns: 0, unanswered: 0, failed: 0, queueMs: spreadOf([]) };
   const points = starts.map((startMs) => {
-    const { scaledTurns, ...counts } = byStart.get(startMs) ?? empty;
+    const { scaledTurns, ...counts } = byStart.get(startMs) ?? NO_TRAFFIC;
     const turnsPerSecond = bucketRate(scaledTurns, startMs, bucketMs, fromMs, endOf(filter));
     return { at: iso(startMs), ...counts, turnsPerSecond };
   });

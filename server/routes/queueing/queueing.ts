@@ -127,7 +127,7 @@ export async function queueingOf(parts: ApiParts, filter: TurnFilter, choices: C
   const emptyPools = engines.filter(({ scaledToZero }) => scaledToZero).map(({ name }) => name);
   const accountedFor = [...emptyPools, ...replicas.filter(({ state }) => state !== "gone").map((one) => one.pool)];
   return scaledUp(weightOf(read), {
-    ...{ serving, servings, verdict, capacity, bucketMs, points, replicas, noAudioTurns, emptyPools },
+    ...{ serving, servings, services, verdict, capacity, bucketMs, points, replicas, noAudioTurns, emptyPools },
     simulated: seen.some(({ simulated }) => simulated),
     slowest: { ...slowest, fromMs: waitMs.p99 },
     replicasNeeded: choices.calls === undefined ? null : replicasFor(choices.calls, capacity),

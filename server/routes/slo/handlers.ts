@@ -11,7 +11,7 @@ import { refuseUnknownDimensions } from "../../http/unknown-names";
 import { previewOf, proposalFor, reportOn, windowFilter } from "./reports";
 import { loadSlos, removeSlo, storeSlo } from "./slos";
 
-async function sloNamed({ db, settings }: ApiParts, name: string): Promise<DefinedSlo> {
+export async function sloNamed({ db, settings }: ApiParts, name: string): Promise<DefinedSlo> {
   const slo = (await loadSlos(db, settings)).find((each) => each.name === name);
   if (!slo) throw new ApiError("not_found", `No SLO is called "${name}". It may have been deleted.`);
   return slo;

@@ -1,7 +1,8 @@
+import { listTurns } from "../../../db/queries/lists/turns";
 import { overlapSeries, reactionsOf, type OverlapCounts } from "../../../db/queries/turn-taking/barge-ins";
 import { callsInTier, tiersOf } from "../../../db/queries/turn-taking/call-tiers";
 import { endpointingOf } from "../../../db/queries/turn-taking/endpointing";
-import { gapsOf, outcomeSeries, turnsByTiming } from "../../../db/queries/turn-taking/outcomes";
+import { gapsOf, outcomeSeries } from "../../../db/queries/turn-taking/outcomes";
 import { filterFrom } from "../../../lib/api/filter";
 import type { TURN_TAKING_ROUTES } from "../../../lib/api/turn-taking-routes";
 import { groupBy, recordOf, sum } from "../../../lib/base/collections";
@@ -49,10 +50,7 @@ export const turnTakingHandlers = ({ db, settings }: ApiParts): HandlersOf<typeo
 
   endpointing: (query) => endpointingOf(db, filterFrom(query), waitsToTry(settings.thresholds.cutOffPauseMs)),
 
-  async turnsByTiming({ maxGapMs, minCommitMs, maxCommitMs, maxNextSpeechMs, bargeInStrategy, limit, ...query }) {
-    const timing = { maxGapMs, minCommitMs, maxCommitMs, maxNextSpeechMs, bargeInStrategy };
-    return { turns: await turnsByTiming(db, filterFrom(query), timing, limit) };
-  },
+  turnsByTiming: async ({ limit, ...query }) => ({ turns: await listTurns(db, filterFrom(query), "newest", limit) }),
 
   async bargeIns(query) {
     const filter = filterFrom(query);

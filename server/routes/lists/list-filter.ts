@@ -1,13 +1,21 @@
 import type { z } from "zod";
+import type { Sql } from "../../../db/clickhouse/sql";
+import { callHasBadOutcome, isOverBudget } from "../../../db/queries/lists/conditions";
 import { lookupHits, type ListFilter, type Search } from "../../../db/queries/lists/search";
 import { countListed } from "../../../db/queries/lists/turns";
+import { indicatorSql } from "../../../db/queries/slo/counts";
+import { isOfCallInTier } from "../../../db/queries/turn-taking/call-tiers";
 import { lookupHashes } from "../../../db/spans/lookup-secrets";
 import { spansThatGiveTurns } from "../../../db/spans/spans";
-import { filterFrom, type filterQuery } from "../../../lib/api/filter";
-import type { HiddenMatches } from "../../../lib/api/list-routes";
+import { turnCondition } from "../../../db/turns/filter";
+import { dimensionsOf } from "../../../lib/alerts/subject";
+import { filterFrom } from "../../../lib/api/filter";
+import type { HiddenMatches, listQuery } from "../../../lib/api/list-routes";
 import { callsWithHash } from "../../../lib/lists/calls-with-hash";
 import { searchedSpellings } from "../../../lib/spans/lookup";
 import type { ApiParts } from "../../http/parts";
+import { loadBudgets } from "../budget/budgets";
+import { sloNamed } from "../slo/handlers";
 
 /** A known lookup key goes to ClickHouse only as hashes, so it cannot reach a query log or an error message. */
 async function searchFor({ db, settings }: ApiParts, text: string): Promise<Search> {
@@ -20,13 +28,20 @@ async function searchFor({ db, settings }: ApiParts, text: string): Promise<Sear
   return { hashes, callsInSharedTraces };
 }
 
-export const listFilterFrom = async (
-  parts: ApiParts,
-  query: z.infer<typeof filterQuery> & { search?: string },
-): Promise<ListFilter> => ({
-  ...filterFrom(query),
-  search: query.search ? await searchFor(parts, query.search) : undefined,
-});
+export async function listFilterFrom(parts: ApiParts, query: z.infer<typeof listQuery>): Promise<ListFilter> {
+  const { search, overBudget, badForSlo, medianTier, slowestTier } = query;
+  const filter = filterFrom(query);
+  const further: Sql[] = [];
+  if (overBudget) further.push(isOverBudget(overBudget, (await loadBudgets(parts, query.budget)).totalsMs));
+  if (query.callHasBadOutcome !== undefined) further.push(callHasBadOutcome(query.callHasBadOutcome));
+  if (medianTier) further.push(isOfCallInTier(filter, "median", medianTier));
+  if (slowestTier) further.push(isOfCallInTier(filter, "slowest", slowestTier));
+  if (badForSlo !== undefined) {
+    const slo = await sloNamed(parts, badForSlo);
+    further.push(turnCondition({ dimensions: dimensionsOf(slo.filter) }), indicatorSql(slo.indicator).isBad);
+  }
+  return { ...filter, further, search: search ? await searchFor(parts, search) : undefined };
+}
 
 /** What a search, or a call's id, would find but for the range and the other filters. */
 export async function hiddenMatches(

@@ -1,11 +1,11 @@
-// What the two CSV files hold. A null is an empty cell.
+// What the exported files hold. A null is an empty cell.
 import { OUTCOMES, PROVIDER_STAGES, STAGES, type Turn } from "../turns/turn";
 import type { ListedConversation } from "./conversation";
 
 export type Cell = string | number | boolean | null | undefined;
 export type Column<Row> = [heading: string, cellOf: (row: Row) => Cell];
 
-export interface CsvPlan {
+export interface ExportPlan {
   dimensions: string[];
   timeZone: string;
 }
@@ -39,7 +39,7 @@ function dimensionColumns(names: string[]): Column<{ dimensions: Record<string, 
   ];
 }
 
-export const turnColumns = ({ dimensions, timeZone }: CsvPlan): Column<Turn>[] => [
+export const turnColumns = ({ dimensions, timeZone }: ExportPlan): Column<Turn>[] => [
   ...fields("id", "conversationId", "traceId", "index", "at"),
   localTime(timeZone, (turn: Turn) => turn.at),
   ...fields("source", "initiator", "outcome", "latencyMs", "latencyBasis", "gapMs", "waitedMs"),
@@ -53,7 +53,7 @@ export const turnColumns = ({ dimensions, timeZone }: CsvPlan): Column<Turn>[] =
   ...dimensionColumns(dimensions),
 ];
 
-export const conversationColumns = ({ dimensions, timeZone }: CsvPlan): Column<ListedConversation>[] => [
+export const conversationColumns = ({ dimensions, timeZone }: ExportPlan): Column<ListedConversation>[] => [
   ...fields("id", "startedAt"),
   localTime(timeZone, (call: ListedConversation) => call.startedAt),
   ...fields("lengthMs", "turns"),

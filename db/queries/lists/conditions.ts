@@ -1,0 +1,12 @@
+// The conditions that only the lists take.
+import type { PerService } from "../../../lib/budget/budget";
+import { BAD_OUTCOMES } from "../../../lib/turns/turn";
+import { raw, sql, type Sql } from "../../clickhouse/sql";
+import { matchingTurns } from "../../turns/filter";
+import { ofOwnService } from "../../turns/per-service";
+
+export const isOverBudget = (time: "latency" | "wait", totalsMs: PerService): Sql =>
+  sql`ifNull(${raw(time === "wait" ? "wait_ms" : "latency_ms")} > ${ofOwnService(totalsMs)}, false)`;
+
+export const callHasBadOutcome = (has: boolean): Sql =>
+  sql`conversation_id ${raw(has ? "IN" : "NOT IN")} (SELECT conversation_id ${matchingTurns({ outcomes: BAD_OUTCOMES })})`;
