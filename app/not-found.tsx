@@ -1,6 +1,6 @@
 import type { Metadata } from "next";
-import Link from "next/link";
 import type { ReactNode } from "react";
+import { Link } from "../components/ui/link";
 import { Empty } from "../components/ui/panel";
 
 export const metadata: Metadata = { title: "Not found" };
@@ -10,9 +10,7 @@ export default function NotFound(): ReactNode {
   return (
     <Empty>
       <h1>There is no such page</h1>
-      <Link href="/" prefetch={false}>
-        Go to the overview
-      </Link>
+      <Link href="/">Go to the overview</Link>
     </Empty>
   );
 }

@@ -15,7 +15,7 @@ export function Account(): ReactNode {
   if (!caller || caller.by === "default") return null;
   return (
     <span className={styles.account}>
-      <span className={`muted ${styles.name}`}>
+      <span className="muted">
         {caller.name} · {caller.role}
       </span>
       {caller.by === "cookie" && <button onClick={() => mutate()}>Sign out</button>}

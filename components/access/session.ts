@@ -35,3 +35,6 @@ export function changeSession(client: QueryClient, session: ReplyOf<"session">):
   client.setQueryData(SESSION_KEY, session);
   client.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== SESSION_KEY[0] });
 }
+
+/** Whoever may not change anything is shown no control for it. */
+export const useIsAdmin = (): boolean => (useCaller()?.role ?? "admin") === "admin";

@@ -1,12 +1,13 @@
 "use client";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Alert, AlertKind } from "../../lib/alerts/incident";
+import { useIsAdmin } from "../access/session";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
+import { Link } from "../ui/link";
 import { Loaded, Panel } from "../ui/panel";
+import { Detail, Table } from "../ui/table";
 import { Verdict } from "../ui/verdict";
-import styles from "./alerts.module.css";
 import { Channels } from "./channels";
 import { Firing, Silence } from "./firing";
 import { headlineOf, isBlind, UNREACHABLE } from "./headline";
@@ -38,27 +39,39 @@ function Standings({ alerts }: { alerts: Alert[] }): ReactNode {
         ))}
       {others.length > 0 && (
         <Panel
-          title="Being watched"
-          hint="Pending is a breach that is too brief, or on too few turns, to fire. No data is not health: nothing is known."
+          title="Rules and SLOs"
+          about="Pending is a breach that is too brief, or on too few turns, to fire. No data does not mean healthy: nothing is known."
         >
-          <ul className={styles.rows}>
-            {others.map((alert) => (
-              <li key={`${alert.kind} ${alert.slo}`}>
-                <AlertBadge alert={alert} />
-                <div>
-                  <strong>
-                    <AlertName slo={alert.slo} kind={alert.kind} />
-                  </strong>
-                  <p className="muted">{KIND_LABELS[alert.kind]}</p>
-                </div>
-                <div>
-                  <p>{alert.summary}</p>
-                  {alert.problem && alert.problem !== alert.summary && <p className="bad">{alert.problem}</p>}
-                  <Silence {...alert} />
-                </div>
-              </li>
-            ))}
-          </ul>
+          <Table
+            label="Alerts that are not firing"
+            rows={others}
+            keyOf={({ kind, slo }) => `${kind} ${slo}`}
+            folds
+            columns={[
+              {
+                title: "Alert",
+                kind: "prose",
+                cell: ({ slo, kind }) => (
+                  <>
+                    <AlertName slo={slo} kind={kind} />
+                    <Detail>{KIND_LABELS[kind]}</Detail>
+                  </>
+                ),
+              },
+              { title: "State", cell: (alert) => <AlertBadge alert={alert} /> },
+              {
+                title: "Now",
+                kind: "prose",
+                cell: (alert) => (
+                  <>
+                    <p>{alert.summary}</p>
+                    {alert.problem && alert.problem !== alert.summary && <p className="bad">{alert.problem}</p>}
+                    <Silence {...alert} />
+                  </>
+                ),
+              },
+            ]}
+          />
         </Panel>
       )}
     </>
@@ -66,17 +79,17 @@ function Standings({ alerts }: { alerts: Alert[] }): ReactNode {
 }
 
 export function AlertsView(): ReactNode {
-  const view = useView();
+  const [view, isAdmin] = [useView(), useIsAdmin()];
   const query = useApi("alerts");
   const headline = query.error ? UNREACHABLE : query.data && headlineOf(query.data.alerts);
-  const setOne = <Link href={view.link("/slos/", { _new: 1 })}>Set an SLO</Link>;
+  const setOne = isAdmin && <Link href={view.link("/slos/", { _new: 1 })}>Set an SLO</Link>;
   return (
     <>
       <h1>Alerts</h1>
       {headline && <Verdict name="Summary" headline={headline} aside={query.data?.alerts.length === 0 && setOne} />}
       <Loaded query={query}>{({ alerts }) => <Standings alerts={alerts} />}</Loaded>
-      <Channels />
       <AlertHistory />
+      <Channels />
     </>
   );
 }

@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
 import type { ChannelStatus } from "../../lib/api/channel-routes";
 import { countOf, formatCount } from "../../lib/base/wording";
+import { useIsAdmin } from "../access/session";
 import { fetchApi, useApi } from "../hooks/use-api";
 import { useChange } from "../hooks/use-change";
 import { useView } from "../hooks/use-view";
-import { Empty, Loaded, Panel } from "../ui/panel";
+import { Empty, Failure, Loaded, Panel } from "../ui/panel";
+import { Detail, Table } from "../ui/table";
 import { formatMoment } from "../ui/time";
-import styles from "./alerts.module.css";
-import { Badge, Failure } from "./parts";
+import { Badge } from "../ui/verdict";
 
 const TYPE_LABELS = { webhook: "Webhook", slack: "Slack", pagerduty: "PagerDuty", alertmanager: "Alertmanager" };
 const HEALTH = {
@@ -16,48 +17,45 @@ const HEALTH = {
   untried: <Badge tone="unknown">Untried</Badge>,
 };
 
-function Channel({ channel }: { channel: ChannelStatus }): ReactNode {
+function Delivery({ health, lastDeliveredAt, lastError, undelivered, abandoned }: ChannelStatus): ReactNode {
   const { timeZone } = useView();
-  const { name, type, severity, health, lastDeliveredAt, lastError, undelivered, abandoned } = channel;
+  return (
+    <>
+      <p>
+        {lastDeliveredAt ? `Last delivered ${formatMoment(lastDeliveredAt, timeZone)}.` : "Nothing delivered yet."}{" "}
+        {undelivered > 0 && <span className="bad">{formatCount(undelivered)} undelivered.</span>}{" "}
+        {abandoned > 0 && <span className="bad">{countOf(abandoned, "notification")} dropped in 7 days.</span>}
+      </p>
+      {lastError && (
+        <p className={health === "failing" ? "bad" : "muted"}>
+          Last failure, {formatMoment(lastError.at, timeZone)}: {lastError.message}
+        </p>
+      )}
+    </>
+  );
+}
+
+function TestButton({ name, type }: ChannelStatus): ReactNode {
   const test = useChange(() => fetchApi("testChannel", { name }));
   return (
-    <li>
-      {HEALTH[health]}
-      <div>
-        <strong>{name}</strong>
-        <p className="muted">
-          {type ? TYPE_LABELS[type] : "Not configured"}
-          {severity && `, ${severity}s only`}
-        </p>
-      </div>
-      <div>
-        <p>
-          {lastDeliveredAt ? `Last delivered ${formatMoment(lastDeliveredAt, timeZone)}.` : "Nothing delivered yet."}{" "}
-          <span className={undelivered > 0 ? "bad" : "muted"}>{formatCount(undelivered)} undelivered.</span>{" "}
-          {abandoned > 0 && <span className="bad">{countOf(abandoned, "notification")} given up in 7 days.</span>}
-        </p>
-        {lastError && (
-          <p className={health === "failing" ? "bad" : "muted"}>
-            Last failure, {formatMoment(lastError.at, timeZone)}: {lastError.message}
-          </p>
-        )}
-        <p role="status" className={test.data?.error === null ? "good" : "bad"}>
-          {test.data && `The test was ${test.data.delivered ? "" : "not "}delivered. ${test.data.error ?? ""}`}
-        </p>
-        <Failure what="Not sent" error={test.error} />
-      </div>
+    <>
       <button aria-label={`Send a test to ${name}`} disabled={test.isPending || !type} onClick={() => test.mutate()}>
         {test.isPending ? "Sending…" : "Send a test"}
       </button>
-    </li>
+      <p role="status" className={test.data?.error === null ? "good" : "bad"}>
+        {test.data && `The test was ${test.data.delivered ? "" : "not "}delivered. ${test.data.error ?? ""}`}
+      </p>
+      <Failure what="Not sent" error={test.error} />
+    </>
   );
 }
 
 export function Channels(): ReactNode {
+  const isAdmin = useIsAdmin();
   return (
     <Panel
       title="Channels"
-      hint="Where notifications go. They are set in the configuration file. A test is really sent."
+      about="Where notifications go. They are set in the configuration file. A test is really sent."
     >
       <Loaded query={useApi("channels")}>
         {({ channels }) =>
@@ -67,11 +65,30 @@ export function Channels(): ReactNode {
               <code>{'channels: [{ name: oncall, type: slack, url: "${SLACK_URL}" }]'}</code>
             </Empty>
           ) : (
-            <ul className={styles.rows}>
-              {channels.map((channel) => (
-                <Channel key={channel.name} channel={channel} />
-              ))}
-            </ul>
+            <Table
+              label="Notification channels"
+              rows={channels}
+              keyOf={({ name }) => name}
+              folds
+              columns={[
+                {
+                  title: "Channel",
+                  kind: "prose",
+                  cell: ({ name, type, severity }) => (
+                    <>
+                      {name}
+                      <Detail>
+                        {type ? TYPE_LABELS[type] : "Not configured"}
+                        {severity && `, ${severity}s only`}
+                      </Detail>
+                    </>
+                  ),
+                },
+                { title: "State", cell: ({ health }) => HEALTH[health] },
+                { title: "Delivery", kind: "prose", cell: (channel) => <Delivery {...channel} /> },
+                isAdmin && { title: "Test", kind: "prose", cell: (channel) => <TestButton {...channel} /> },
+              ]}
+            />
           )
         }
       </Loaded>

@@ -2,20 +2,22 @@ import { useState, type ReactNode } from "react";
 import type { Alert } from "../../lib/alerts/incident";
 import { durationMs } from "../../lib/base/duration";
 import { formatLength } from "../../lib/slo/wording";
+import { useIsAdmin } from "../access/session";
 import { fetchApi } from "../hooks/use-api";
 import { useChange } from "../hooks/use-change";
 import { useView } from "../hooks/use-view";
 import { Select } from "../ui/choosers";
+import { Failure } from "../ui/panel";
 import { formatMoment } from "../ui/time";
 import { toneClass } from "../ui/verdict";
 import styles from "./alerts.module.css";
-import { AlertBadge, AlertName, Failure, IncidentLinks } from "./parts";
+import { AlertBadge, AlertName, IncidentLinks } from "./parts";
 
 const SILENCES = ["15m", "1h", "4h", "1d", "7d"];
 
 /** A silence outlasts the incident that it was set on, and holds for the next one too. */
 export function Silence({ slo, kind, incident, silencedUntil }: Alert): ReactNode {
-  const view = useView();
+  const [view, isAdmin] = [useView(), useIsAdmin()];
   const [duration, setDuration] = useState<string | null>("1h");
   const change = useChange(async () => {
     const last = incident ?? (await fetchApi("incidents", { slo })).incidents.find((past) => past.kind === kind);
@@ -26,13 +28,15 @@ export function Silence({ slo, kind, incident, silencedUntil }: Alert): ReactNod
   });
   if (!incident && !silencedUntil) return null;
   return (
-    <div className={`row ${styles.actions}`}>
+    <div className="row tight">
       <Failure what="Not changed" error={change.error} />
       {silencedUntil && <span role="status">Silenced until {formatMoment(silencedUntil, view.timeZone)}</span>}
-      <button disabled={change.isPending} onClick={() => change.mutate()}>
-        {silencedUntil ? "End the silence" : "Silence"}
-      </button>
-      {!silencedUntil && (
+      {isAdmin && (
+        <button disabled={change.isPending} onClick={() => change.mutate()}>
+          {silencedUntil ? "End the silence" : "Silence"}
+        </button>
+      )}
+      {isAdmin && !silencedUntil && (
         <Select
           label="Length of the silence"
           value={duration}
@@ -59,7 +63,7 @@ function Close({ id }: { id: string }): ReactNode {
 }
 
 export function Firing({ alert }: { alert: Alert }): ReactNode {
-  const view = useView();
+  const [view, isAdmin] = [useView(), useIsAdmin()];
   const { slo, kind, severity, summary, cause, figures, incident, canClose, problem } = alert;
   return (
     <section
@@ -82,7 +86,7 @@ export function Firing({ alert }: { alert: Alert }): ReactNode {
         <dl className={styles.figures}>
           {figures.map(({ label, value }) => (
             <div key={label}>
-              <dt>{label}</dt>
+              <dt className="small">{label}</dt>
               <dd>{value}</dd>
             </div>
           ))}
@@ -94,7 +98,7 @@ export function Firing({ alert }: { alert: Alert }): ReactNode {
           <Silence {...alert} />
         </div>
       )}
-      {incident && canClose && <Close key={incident.id} id={incident.id} />}
+      {isAdmin && incident && canClose && <Close key={incident.id} id={incident.id} />}
     </section>
   );
 }

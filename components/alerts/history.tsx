@@ -4,8 +4,8 @@ import { formatSpan } from "../../lib/overview/now";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { Empty, Loaded, Panel } from "../ui/panel";
+import { Detail, Table } from "../ui/table";
 import { formatMoment } from "../ui/time";
-import styles from "./alerts.module.css";
 import { AlertName, IncidentLinks, SeverityBadge } from "./parts";
 
 const [FIRST_SHOWN, MOST_SHOWN] = [10, 1000];
@@ -18,34 +18,46 @@ const ENDINGS = {
   simulated: "Closed when real calls came",
 };
 
-function Past({ incident, isNamed }: { incident: Incident; isNamed: boolean }): ReactNode {
+function IncidentTable({ incidents, isNamed }: { incidents: Incident[]; isNamed: boolean }): ReactNode {
   const { timeZone } = useView();
-  const { severity, openedAt, escalatedAt, resolvedAt, resolution, summary, cause } = incident;
   return (
-    <li>
-      <SeverityBadge severity={severity} />
-      <div>
-        <p>{formatMoment(openedAt, timeZone)}</p>
-        <p className={resolvedAt ? "muted" : "bad"}>
-          {resolvedAt
-            ? `${ENDINGS[resolution ?? "recovered"]} after ${formatSpan(Date.parse(resolvedAt) - Date.parse(openedAt))}`
-            : "Still open"}
-        </p>
-        {escalatedAt && <p className="muted">Paged {formatMoment(escalatedAt, timeZone)}</p>}
-      </div>
-      <div>
-        <p>
-          {isNamed && (
-            <strong>
-              <AlertName {...incident} />{" "}
-            </strong>
-          )}
-          {summary}
-        </p>
-        {cause && cause.text !== summary && <p className="muted">{cause.text}</p>}
-        <IncidentLinks incident={incident} />
-      </div>
-    </li>
+    <Table
+      label="Incidents"
+      rows={incidents}
+      keyOf={({ id }) => id}
+      folds
+      columns={[
+        {
+          title: "Opened",
+          cell: ({ openedAt, escalatedAt, resolvedAt, resolution }) => (
+            <>
+              {formatMoment(openedAt, timeZone)}
+              <Detail>
+                {resolvedAt ? (
+                  `${ENDINGS[resolution ?? "recovered"]} after ${formatSpan(Date.parse(resolvedAt) - Date.parse(openedAt))}`
+                ) : (
+                  <span className="bad">Still open</span>
+                )}
+              </Detail>
+              {escalatedAt && <Detail>Paged {formatMoment(escalatedAt, timeZone)}</Detail>}
+            </>
+          ),
+        },
+        { title: "Severity", cell: ({ severity }) => <SeverityBadge severity={severity} /> },
+        isNamed && { title: "Alert", kind: "name", cell: (incident) => <AlertName {...incident} /> },
+        {
+          title: "What happened",
+          kind: "prose",
+          cell: (incident) => (
+            <>
+              <p>{incident.cause?.text ?? incident.summary}</p>
+              {incident.cause && incident.cause.text !== incident.summary && <Detail>{incident.summary}</Detail>}
+              <IncidentLinks incident={incident} />
+            </>
+          ),
+        },
+      ]}
+    />
   );
 }
 
@@ -54,18 +66,14 @@ export function AlertHistory({ slo }: { slo?: string }): ReactNode {
   const [limit, setLimit] = useState(FIRST_SHOWN);
   const query = useApi("incidents", { slo, limit }, { refresh: limit > FIRST_SHOWN ? "calm" : "live" });
   return (
-    <Panel title="Alert history" hint="Each incident as it was when it opened or escalated, newest first.">
+    <Panel title="Alert history" about="Each incident as it was when it opened or escalated, newest first.">
       <Loaded query={query}>
         {({ incidents }) =>
           incidents.length === 0 ? (
             <Empty>No incident has been recorded.</Empty>
           ) : (
             <>
-              <ul className={styles.rows}>
-                {incidents.map((incident) => (
-                  <Past key={incident.id} incident={incident} isNamed={slo === undefined} />
-                ))}
-              </ul>
+              <IncidentTable incidents={incidents} isNamed={slo === undefined} />
               {incidents.length === limit && limit < MOST_SHOWN && (
                 <div>
                   <button onClick={() => setLimit(limit * 10)}>Show older incidents</button>

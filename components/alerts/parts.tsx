@@ -1,16 +1,11 @@
 // What the pages of SLOs and alerts, and the overview, show in the same way.
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Alert, Incident } from "../../lib/alerts/incident";
 import type { Severity } from "../../lib/notify/notification";
 import { useView } from "../hooks/use-view";
-import { toneClass, type Headline } from "../ui/verdict";
-import styles from "./alerts.module.css";
+import { Link } from "../ui/link";
+import { Badge } from "../ui/verdict";
 import { isBlind, isBroken } from "./headline";
-
-export const Badge = ({ tone, children }: { tone: Headline["tone"]; children: string }): ReactNode => (
-  <span className={`${styles.badge} ${toneClass(tone)}`}>{children}</span>
-);
 
 export const SeverityBadge = ({ severity }: { severity: Severity }): ReactNode =>
   severity === "page" ? <Badge tone="bad">Page</Badge> : <Badge tone="caution">Ticket</Badge>;
@@ -30,32 +25,19 @@ export function AlertBadge({ alert }: { alert: Alert }): ReactNode {
 export function AlertName({ slo, kind, resolution }: Pick<Incident, "slo" | "kind"> & Partial<Incident>): ReactNode {
   const view = useView();
   if (kind !== "slo" || resolution === "removed") return slo;
-  return (
-    <Link href={view.link("/slo/", { id: slo })} prefetch={false}>
-      {slo}
-    </Link>
-  );
+  return <Link href={view.link("/slo/", { id: slo })}>{slo}</Link>;
 }
 
 export function IncidentLinks({ incident }: { incident: Incident }): ReactNode {
   const view = useView();
   return (
-    <span className={`row ${styles.links}`}>
-      <Link href={incident.dashboardPath} prefetch={false}>
-        The dashboard at that time
-      </Link>
+    <span className="row small" style={{ rowGap: 0 }}>
+      <Link href={incident.dashboardPath}>The dashboard at that time</Link>
       {incident.exampleTurnIds.map((id, position) => (
-        <Link key={id} href={view.link("/turn/", { id })} prefetch={false}>
+        <Link key={id} href={view.link("/turn/", { id })}>
           Example turn {position + 1}
         </Link>
       ))}
     </span>
   );
 }
-
-export const Failure = ({ what, error }: { what: string; error: Error | null }): ReactNode =>
-  error && (
-    <p role="alert" className={`bad ${styles.text}`}>
-      {what}: {error.message}
-    </p>
-  );

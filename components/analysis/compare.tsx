@@ -1,6 +1,5 @@
 "use client";
-import Link from "next/link";
-import type { ReactNode } from "react";
+import { useEffect, type ReactNode } from "react";
 import type { Comparison } from "../../lib/analysis/comparison";
 import { comparisonCaveats, comparisonSentences } from "../../lib/analysis/comparison-wording";
 import { conditionLabel, countOf } from "../../lib/base/wording";
@@ -8,31 +7,40 @@ import { SampleNote } from "../changes/change-list";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
+import { Figure } from "../ui/link";
 import { NoMatches } from "../ui/no-matches";
-import { Loaded, Notice, Panel } from "../ui/panel";
-import { formatMoment } from "../ui/time";
-import styles from "./analysis.module.css";
-import { Answer } from "./answer";
+import { Notice } from "../ui/notice";
+import { Loaded, Panel } from "../ui/panel";
+import { formatStretch } from "../ui/time";
+import { Answer } from "../ui/verdict";
 import { ComparisonTable, SIDES, type Side, type SideName } from "./comparison-table";
-import { PairPicker, pairIn, type Pair } from "./pair-picker";
+import { comparing, PairPicker, pairIn, type Pair } from "./pair-picker";
 
 export function CompareView(): ReactNode {
   const view = useView();
   const likely = useApi("likelyPairs", view.filter, { refresh: "calm" });
+  const pairs = likely.isPlaceholderData ? undefined : likely.data?.pairs;
+  const pair = pairIn(view, pairs ?? []);
+  const isSettled = view.get("_by") !== null && !(pair && view.get(pair.name) !== null);
+  // The address names the pair, since a later release would change the default. A filter on what is compared cannot apply.
+  useEffect(() => {
+    if (!pairs || isSettled) return;
+    const named = view.get("_by") === null && comparing(pair);
+    view.choose({ ...named, ...(pair && { [pair.name]: null }) }, "replace");
+  });
   return (
     <>
-      <PageHeading title="Compare" />
+      <PageHeading title="Compare" resets={{ ...comparing(null), _by: null }} />
       <Loaded query={likely}>
-        {({ pairs }) => {
-          const pair = pairIn(view, pairs);
-          return (
+        {(data) =>
+          isSettled && (
             <>
-              <PairPicker pair={pair} likely={pairs} />
+              <PairPicker pair={pair} likely={data.pairs} />
               {/* The last pair's figures must never stand under this one's names. */}
               <Result key={JSON.stringify(pair)} pair={pair} />
             </>
-          );
-        }}
+          )
+        }
       </Loaded>
     </>
   );
@@ -49,7 +57,7 @@ function Result({ pair }: { pair: Pair | null }): ReactNode {
     const { from, to } = comparison[name];
     return {
       label: name === "baseline" ? "Baseline period" : "This period",
-      detail: [from, to].map((at) => at && formatMoment(at, view.timeZone)).join(" to "),
+      detail: from && to ? formatStretch(from, to, view.timeZone) : undefined,
       turns: { from, to },
     };
   };
@@ -70,7 +78,7 @@ function Result({ pair }: { pair: Pair | null }): ReactNode {
             : comparisonSentences(comparison, "the baseline period", "This period");
         const caveats = comparisonCaveats(comparison);
         return (
-          <div aria-busy={answer.isPlaceholderData} className={`stack ${styles.result}`}>
+          <>
             <Answer sentences={sentences} />
             <SampleNote {...comparison} />
             {!empty && caveats.length > 0 && (
@@ -82,24 +90,25 @@ function Result({ pair }: { pair: Pair | null }): ReactNode {
             )}
             <Panel
               title="Differences"
-              hint="The candidate less the baseline. A difference is real when its interval, worked out by call, stays clear of the zero line."
+              about="The candidate minus the baseline. A difference is significant when its confidence interval, computed by call, stays clear of the zero line."
             >
-              <dl className={styles.sides}>
+              <dl className="row" style={{ columnGap: "2.5rem", overflowWrap: "anywhere" }}>
                 {SIDES.map((name) => (
                   <div key={name}>
-                    <dt className="muted">{name === "baseline" ? "Baseline" : "Candidate"}</dt>
+                    <dt className="small">{name === "baseline" ? "Baseline" : "Candidate"}</dt>
                     <dd>
                       <strong>{sides[name].detail ?? sides[name].label}</strong>{" "}
-                      <Link href={view.turnsLink(sides[name].turns)} prefetch={false}>
-                        {countOf(comparison[name].turns, "turn")} in {countOf(comparison[name].calls, "call")}
-                      </Link>
+                      <Figure to={view.turns(sides[name].turns, comparison[name].turns)}>
+                        {countOf(comparison[name].turns, "turn")}
+                      </Figure>{" "}
+                      in {countOf(comparison[name].calls, "call")}
                     </dd>
                   </div>
                 ))}
               </dl>
               {!empty && <ComparisonTable comparison={comparison} sides={sides} />}
             </Panel>
-          </div>
+          </>
         );
       }}
     </Loaded>

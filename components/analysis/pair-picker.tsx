@@ -21,7 +21,7 @@ export function pairIn(view: View, likely: Likely): Pair | null {
   return likely.find(({ services }) => services === null) ?? null;
 }
 
-const comparing = (pair: Pair | null): Change => ({
+export const comparing = (pair: Pair | null): Change => ({
   _by: pair?.name ?? PERIODS,
   _baseline: pair?.baseline ?? null,
   _candidate: pair?.candidate ?? null,
@@ -51,8 +51,8 @@ export function PairPicker({ pair, likely }: { pair: Pair | null; likely: Likely
     other.name === pair?.name &&
     [other.baseline, other.candidate].every((value) => value === pair.baseline || value === pair.candidate);
   return (
-    <div className={`stack ${styles.picker}`}>
-      <div role="group" aria-label="Groups" className="row">
+    <div className="row spread">
+      <div role="group" aria-label="Groups" className="row tight">
         <Select
           label="Compare by"
           value={pair?.name ?? null}
@@ -79,7 +79,7 @@ export function PairPicker({ pair, likely }: { pair: Pair | null; likely: Likely
         )}
         {all.error && <span className="bad">{all.error.message}</span>}
       </div>
-      <div role="group" aria-label="Likely pairs" className={`row ${styles.likely}`}>
+      <div role="group" aria-label="Likely pairs" className={`row tight ${styles.likely}`}>
         {likely.map((other) => (
           <button
             key={other.name}
@@ -106,9 +106,9 @@ function BaselineStart(): ReactNode {
     view.choose({ ...comparing(null), _baselineFrom: Number.isNaN(ms) ? null : new Date(ms).toISOString() });
   };
   return (
-    <form key={startMs} className="row" action={apply}>
+    <form key={startMs} className="row tight" action={apply}>
       <label>
-        <span className="muted">The range against the time just before it, or as long a time from</span>{" "}
+        <span className="muted">Baseline: the period before, or one that starts at</span>{" "}
         <input
           name="start"
           type="datetime-local"

@@ -1,18 +1,22 @@
 import type { WhySlow } from "../../lib/analysis/why-slow";
-import type { Change } from "../hooks/use-view";
-import { timeOf, type Selection } from "../shell/selection";
+import { selectionIn, timesIn } from "../charts/selection";
+import type { Change, View } from "../hooks/use-view";
 
-/** For `view.turnsLink`: the users' turns in the selected time. */
-export const turnsInTime = (selection: Selection | null): Change => ({
-  from: timeOf(selection?.fromMs),
-  to: timeOf(selection?.toMs),
+/** The turns that the analysis reads in the selected time: the users' turns that have a wait. */
+export const turnsInTime = (view: View): Change => ({
+  ...timesIn(view, selectionIn(view)),
   initiator: "user",
-});
-
-/** The selected turns, the longest wait first. Where budgets differ no one bound fits, so the rest follow them. */
-export const selectedTurns = (selection: Selection | null, { budget, budgetsDiffer }: WhySlow): Change => ({
-  ...turnsInTime(selection),
-  minWaitMs: selection ? (selection.minLatencyMs ?? 0) : budgetsDiffer ? 0 : budget.totalMs + 1,
-  maxWaitMs: selection?.maxLatencyMs ?? undefined,
+  minWaitMs: 0,
   _sort: "wait",
 });
+
+/** The selected turns, the longest wait first. */
+export function selectedTurns(view: View, { budget, budgetsDiffer }: WhySlow): Change {
+  const selection = selectionIn(view);
+  const band = selection
+    ? { minWaitMs: selection.minLatencyMs ?? 0, maxWaitMs: selection.maxLatencyMs ?? undefined }
+    : budgetsDiffer
+      ? { overBudget: "wait" }
+      : { minWaitMs: budget.totalMs + 1 };
+  return { ...turnsInTime(view), ...band };
+}

@@ -2,16 +2,17 @@
 import type { ReactNode } from "react";
 import { greatest } from "../../lib/base/collections";
 import type { Spread } from "../../lib/base/percentile";
-import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/wording";
+import { countOf, formatCount, formatMs, formatShare, stageLabel } from "../../lib/base/wording";
 import { slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from "../../lib/budget/breakdown";
 import { headroomMs } from "../../lib/budget/budget";
 import { ratio } from "../../lib/overview/summary";
-import { Legend, percentileEntry, PERCENTILES, targetEntry } from "../charts/chart";
-import { Empty, Explain, NotReported, NumberHeadings, Panel, Scrolling } from "../ui/panel";
+import { Legend, markEntry, percentileEntry, PERCENTILES } from "../charts/chart";
+import { useView } from "../hooks/use-view";
+import { Figure, Link } from "../ui/link";
+import { Meter } from "../ui/meter";
+import { Empty, Notes, Panel } from "../ui/panel";
 import { StageBar, stageColour, StageName } from "../ui/stage";
-import styles from "./budget.module.css";
-import { FigureLink } from "./figure-link";
-import { Meter } from "./meter";
+import { Table, type Column } from "../ui/table";
 
 interface Props {
   service: string;
@@ -19,212 +20,167 @@ interface Props {
   breakdown: Breakdown;
 }
 
-export const BreakdownPanels = (props: Props): ReactNode =>
-  props.latencyMs.p99 !== null && (
-    <>
-      <StagesPanel {...props} />
-      <div className="columns">
-        <SlowestPanel {...props} />
-        <GainsPanel {...props} />
-      </div>
-    </>
+/** It leads to the turns that spent the most in it. */
+function StageLink({ service, breakdown, stage }: Props & Pick<StageRow, "stage">): ReactNode {
+  const view = useView();
+  return (
+    <Link href={view.turnsLink({ service, _sort: stage })} style={{ color: "inherit" }}>
+      <StageName stage={stage} asrIncludesSilence={breakdown.asrIncludesSilence} />
+    </Link>
   );
+}
 
-function StagesPanel({ service, latencyMs, breakdown: { stages, budget, asrIncludesSilence } }: Props): ReactNode {
-  const scaleMs = greatest(stages.flatMap(({ shareMs, allowanceMs }) => [shareMs.p99, allowanceMs, 1])) ?? 1;
-  const legend = [...PERCENTILES.map(percentileEntry), targetEntry("Budget")];
+export function StagesPanel(props: Props): ReactNode {
+  const view = useView();
+  const { service, latencyMs, breakdown } = props;
+  const { stages, budget } = breakdown;
+  const hasBudget = view.hasBudget(service);
+  const reported = stages.filter(({ shareMs }) => shareMs.count > 0);
+  const absent = stages.filter(({ shareMs }) => shareMs.count === 0).map(({ stage }) => stageLabel(stage, breakdown));
+  const fullMs =
+    greatest(reported.flatMap(({ shareMs, allowanceMs }) => [shareMs.p99, hasBudget ? allowanceMs : 1])) ?? 1;
+  type Row = Omit<StageRow, "stage" | "inSlowestMs" | "p99IfOnBudgetMs"> & { stage: StageRow["stage"] | null };
+  const whole: Row = {
+    stage: null,
+    shareMs: latencyMs,
+    ownMs: null,
+    allowanceMs: budget.totalMs,
+    sharesHeadroom: false,
+  };
+  const percentile = (name: (typeof PERCENTILES)[number]): Column<Row> => ({
+    title: name.toUpperCase(),
+    kind: "number",
+    cell: ({ stage, shareMs, allowanceMs }) => (
+      <span className={hasBudget && (shareMs[name] ?? 0) > allowanceMs ? "bad" : undefined}>
+        <Figure to={stage ? null : view.turnsFrom(shareMs[name], { service })}>
+          {formatCount(shareMs[name] ?? 0)}
+        </Figure>
+      </span>
+    ),
+  });
   return (
     <Panel
-      title="How does each stage stand against its budget?"
-      hint={`Each stage's share of the wait, over all turns. Percentiles do not add up. The "shared" stages have ${formatMs(headroomMs(budget))} between them.`}
-      aside={<Legend entries={legend} />}
+      title="Each stage against its budget"
+      about={`Each stage's share of the latency, over all turns. Percentiles do not add up. The stages that have no budget of their own, in brackets, have ${formatMs(headroomMs(budget))} between them.`}
+      aside={<Legend entries={[...PERCENTILES.map(percentileEntry), ...(hasBudget ? [markEntry("Budget")] : [])]} />}
     >
-      <Scrolling label="Stages against their budgets">
-        <table className={styles.table}>
-          <thead>
-            <tr>
-              <th>Stage (ms)</th>
-              <NumberHeadings titles={["Budget", "P50", "P95", "P99"]} />
-              <td />
-              <th className="number">Turns</th>
-              <th className="number">
-                Own P50 / P95 / P99{" "}
-                <Explain name="Own duration">
-                  What the provider took, including time in which another stage was also being waited for. A share gives
-                  each instant to one stage only.
-                </Explain>
-              </th>
-            </tr>
-          </thead>
-          <tbody>
-            {stages.map((row) => (
-              <StageLine key={row.stage} row={row} {...{ service, scaleMs, asrIncludesSilence }} />
-            ))}
-          </tbody>
-          <tfoot>
-            <tr>
-              <th scope="row">Whole turn</th>
-              <td className="number">{formatCount(budget.totalMs)}</td>
-              {PERCENTILES.map((name) => (
-                <td key={name} className={toneOf(latencyMs[name], budget.totalMs)}>
-                  <FigureLink turns={{ service, minLatencyMs: latencyMs[name] }}>
-                    {formatCount(latencyMs[name] ?? 0)}
-                  </FigureLink>
-                </td>
-              ))}
-              <td />
-              <td className="number">
-                <FigureLink turns={{ service, minLatencyMs: 0 }}>{formatCount(latencyMs.count)}</FigureLink>
-              </td>
-              <td />
-            </tr>
-          </tfoot>
-        </table>
-      </Scrolling>
+      <Table<Row>
+        label="Stages against their budgets"
+        rows={[...reported, whole]}
+        lookOf={({ stage }) => !stage && "strong"}
+        columns={[
+          { title: "Stage (ms)", cell: ({ stage }) => (stage ? <StageLink {...props} stage={stage} /> : "Whole turn") },
+          hasBudget && {
+            title: "Budget",
+            kind: "number",
+            cell: ({ allowanceMs, sharesHeadroom }) => (
+              <span className="muted">
+                {sharesHeadroom ? `(${formatCount(allowanceMs)})` : formatCount(allowanceMs)}
+              </span>
+            ),
+          },
+          ...PERCENTILES.map(percentile),
+          {
+            title: "Percentiles",
+            kind: "picture",
+            cell: ({ stage, shareMs, allowanceMs }) =>
+              stage && (
+                <Meter
+                  bars={PERCENTILES.toReversed().map((name) => [shareMs[name], `var(--${name})`])}
+                  full={fullMs}
+                  mark={hasBudget ? allowanceMs : null}
+                />
+              ),
+          },
+          {
+            title: "Provider P99",
+            kind: "number",
+            about:
+              "The provider's own latency, including time in which another stage was also being waited for. A share gives each instant to one stage only.",
+            cell: ({ ownMs }) =>
+              ownMs?.count ? (
+                <span className="muted" title={`P50 ${formatMs(ownMs.p50)}, P95 ${formatMs(ownMs.p95)}`}>
+                  {formatCount(ownMs.p99 ?? 0)}
+                </span>
+              ) : null,
+          },
+          {
+            title: "Turns",
+            kind: "number",
+            cell: ({ shareMs }) => <span className="muted">{formatCount(shareMs.count)}</span>,
+          },
+        ]}
+      />
+      <Notes notes={[absent.length > 0 && `Not reported: ${absent.join(", ")}.`]} />
     </Panel>
   );
 }
 
-const toneOf = (ms: number | null, limitMs: number): string => ((ms ?? 0) > limitMs ? "number bad" : "number");
-
-interface LineProps {
-  service: string;
-  row: StageRow;
-  scaleMs: number;
-  asrIncludesSilence: boolean;
-}
-
-function StageLine({ service, row, scaleMs, asrIncludesSilence }: LineProps): ReactNode {
-  const { shareMs, ownMs, allowanceMs } = row;
-  const along = (ms: number | null): string => `${(100 * (ms ?? 0)) / scaleMs}%`;
-  return (
-    <tr>
-      <th scope="row">
-        <StageName stage={row.stage} asrIncludesSilence={asrIncludesSilence} />
-      </th>
-      <td className="number muted">{row.sharesHeadroom ? "shared" : formatCount(allowanceMs)}</td>
-      {shareMs.count === 0 ? (
-        <>
-          <td colSpan={3} className="number">
-            <NotReported />
-          </td>
-          <td colSpan={2} />
-        </>
-      ) : (
-        <>
-          {PERCENTILES.map((name) => (
-            <td key={name} className={toneOf(shareMs[name], allowanceMs)}>
-              <FigureLink turns={{ service, _sort: row.stage }}>{formatCount(shareMs[name] ?? 0)}</FigureLink>
-            </td>
-          ))}
-          <td className={styles.ranges}>
-            <span aria-hidden>
-              {PERCENTILES.toReversed().map((name) => (
-                <i key={name} style={{ width: along(shareMs[name]), background: `var(--${name})` }} />
-              ))}
-              <b style={{ left: along(allowanceMs) }} />
-            </span>
-          </td>
-          <td className="number muted">{formatCount(shareMs.count)}</td>
-        </>
-      )}
-      <td className="number muted">
-        {ownMs && ownMs.count > 0 && PERCENTILES.map((name) => formatCount(ownMs[name] ?? 0)).join(" / ")}
-      </td>
-    </tr>
-  );
-}
-
-function SlowestPanel({ service, latencyMs, breakdown }: Props): ReactNode {
-  const { stages, budget, slowestTurns, worstStage, asrIncludesSilence } = breakdown;
+export function SlowestPanel(props: Props): ReactNode {
+  const view = useView();
+  const { service, latencyMs, breakdown } = props;
+  const { stages, budget, slowestTurns, asrIncludesSilence } = breakdown;
   const meanMs = slowestMeanMs(breakdown);
+  const parts = stages
+    .filter(({ inSlowestMs }) => inSlowestMs)
+    .toSorted((a, b) => (b.inSlowestMs ?? 0) - (a.inSlowestMs ?? 0));
   return (
     <Panel
-      title="What are the slowest turns made of?"
-      hint={`Each stage's mean over the ${countOf(slowestTurns, "turn")} at or above the P99. These add up.`}
+      title="What the slowest turns are made of"
+      about="Each stage's mean over the turns at or above the P99. These add up."
+      aside={
+        <span className="small">
+          <Figure to={view.turns({ service, minLatencyMs: latencyMs.p99 }, slowestTurns)}>
+            {countOf(slowestTurns, "turn")}
+          </Figure>{" "}
+          at or above the P99, {formatMs(meanMs)} on average
+        </span>
+      }
     >
-      <div className={styles.composition}>
-        <StageBar
-          sharesMs={slowestSharesMs(stages)}
-          budgetMs={budget.totalMs}
-          asrIncludesSilence={asrIncludesSilence}
-        />
-      </div>
-      <table className={styles.table}>
-        <tbody>
-          {stages
-            .flatMap(({ stage, inSlowestMs }) => (inSlowestMs ? [{ stage, inSlowestMs }] : []))
-            .sort((a, b) => b.inSlowestMs - a.inSlowestMs)
-            .map(({ stage, inSlowestMs }) => (
-              <tr key={stage}>
-                <th scope="row">
-                  <StageName stage={stage} asrIncludesSilence={asrIncludesSilence} />{" "}
-                  {stage === worstStage && <small className="bad">worst</small>}
-                </th>
-                <td className="number">
-                  <FigureLink turns={{ service, minLatencyMs: latencyMs.p99, _sort: stage }}>
-                    {formatMs(inSlowestMs)}
-                  </FigureLink>
-                </td>
-                <td className="number muted">{formatShare(ratio(inSlowestMs, meanMs))}</td>
-              </tr>
-            ))}
-        </tbody>
-        <tfoot>
-          <tr>
-            <th scope="row">Whole turn</th>
-            <td className="number">{formatMs(meanMs)}</td>
-            <td className="number">
-              <FigureLink turns={{ service, minLatencyMs: latencyMs.p99 }}>
-                <u>{countOf(slowestTurns, "turn")}</u>
-              </FigureLink>
-            </td>
-          </tr>
-        </tfoot>
-      </table>
+      <StageBar
+        sharesMs={slowestSharesMs(stages)}
+        budgetMs={view.hasBudget(service) ? budget.totalMs : null}
+        asrIncludesSilence={asrIncludesSilence}
+      />
+      <Legend
+        entries={parts.map(({ stage, inSlowestMs }) => ({
+          label: `${stageLabel(stage, breakdown)} ${formatMs(inSlowestMs)} (${formatShare(ratio(inSlowestMs ?? 0, meanMs))})`,
+          colour: stageColour(stage),
+        }))}
+      />
     </Panel>
   );
 }
 
-function GainsPanel({ service, latencyMs: { p99 }, breakdown: { stages, asrIncludesSilence } }: Props): ReactNode {
-  const gains = stages
+export function GainsPanel(props: Props): ReactNode {
+  const { p99 } = props.latencyMs;
+  const gains = props.breakdown.stages
     .flatMap(({ stage, p99IfOnBudgetMs: thenMs }) =>
       p99 !== null && thenMs !== null && thenMs < p99 ? [{ stage, thenMs, gainMs: p99 - thenMs }] : [],
     )
     .sort((a, b) => b.gainMs - a.gainMs);
   return (
     <Panel
-      title="What would fixing a stage win?"
-      hint={`The P99 of ${formatMs(p99)} again, with one stage cut to its budget in every turn. A rough guide: where stages overlap the real gain can differ, and gains do not add up.`}
+      title="What fixing a stage would win"
+      about={`The P99 of ${formatMs(p99)} again, with one stage cut to its budget in every turn. It is a rough guide: where stages overlap the real gain can differ, and gains do not add up.`}
     >
       {gains.length === 0 ? (
         <Empty>Cutting any one stage to its budget would leave the P99 as it is.</Empty>
       ) : (
-        <table className={styles.table}>
-          <thead>
-            <tr>
-              <th>Stage</th>
-              <th colSpan={2}>Gain</th>
-              <th className="number">P99 then</th>
-            </tr>
-          </thead>
-          <tbody>
-            {gains.map(({ stage, thenMs, gainMs }) => (
-              <tr key={stage}>
-                <th scope="row" className={styles.narrow}>
-                  <StageName stage={stage} asrIncludesSilence={asrIncludesSilence} />
-                </th>
-                <td className={`number ${styles.narrow}`}>
-                  <FigureLink turns={{ service, _sort: stage }}>{formatMs(gainMs)}</FigureLink>
-                </td>
-                <td className={styles.rest}>
-                  <Meter share={gainMs / (gains[0]?.gainMs ?? gainMs)} colour={stageColour(stage)} />
-                </td>
-                <td className={`number ${styles.narrow}`}>{formatMs(thenMs)}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+        <Table
+          label="Gains"
+          rows={gains}
+          columns={[
+            { title: "Stage", cell: ({ stage }) => <StageLink {...props} stage={stage} /> },
+            { title: "Gain", kind: "number", cell: ({ gainMs }) => formatMs(gainMs) },
+            {
+              title: "Size of the gain",
+              kind: "picture",
+              cell: ({ stage, gainMs }) => <Meter bars={[[gainMs, stageColour(stage)]]} full={gains[0]?.gainMs} />,
+            },
+            { title: "P99 then", kind: "number", cell: ({ thenMs }) => formatMs(thenMs) },
+          ]}
+        />
       )}
     </Panel>
   );

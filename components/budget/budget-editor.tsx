@@ -14,6 +14,7 @@ import { serviceLabel } from "../../lib/overview/now";
 import { STAGES, type Stage } from "../../lib/turns/turn";
 import { fetchApi } from "../hooks/use-api";
 import { useChange } from "../hooks/use-change";
+import { Failure } from "../ui/panel";
 import { StageName } from "../ui/stage";
 import styles from "./budget.module.css";
 
@@ -55,7 +56,7 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
       <input
         inputMode="numeric"
         autoFocus={name === "total"}
-        placeholder={name === "total" ? undefined : "shared"}
+        placeholder={name === "total" ? undefined : "none"}
         value={fields[name]}
         onChange={(event) => setFields({ ...fields, [name]: event.target.value.trim() })}
       />
@@ -73,7 +74,7 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
     >
       <div className="row spread">
         <h3>Budget of {serviceLabel(service)}, in milliseconds</h3>
-        <div role="group" aria-label="Presets" className={`row ${styles.buttons}`}>
+        <div role="group" aria-label="Presets" className="row tight">
           {PRESET_NAMES.map((name) => (
             <button
               key={name}
@@ -95,13 +96,9 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
           ? `The stages left empty share ${formatMs(spareMs)}. A saved budget holds for everyone, and for past turns too.`
           : problem}
       </p>
-      {change.error && (
-        <p role="alert" className="bad">
-          Not saved: {change.error.message}
-        </p>
-      )}
-      <div className={`row ${styles.buttons}`}>
-        <button className={`primary ${styles.save}`} disabled={!isValid || change.isPending}>
+      <Failure what="Not saved" error={change.error} />
+      <div className="row tight">
+        <button className="primary" disabled={!isValid || change.isPending}>
           Save
         </button>
         <button type="button" onClick={() => onClose(false)}>
@@ -109,7 +106,7 @@ export function BudgetEditor({ setting: { service, budget, origin, fileBudget },
         </button>
         {origin === "edited" && (
           <button type="button" disabled={change.isPending} onClick={() => save(null)}>
-            Go back to the {fileBudget ? "file's" : "default"} {formatMs((fileBudget ?? PRESETS.default).totalMs)}
+            {fileBudget ? `Go back to the file's ${formatMs(fileBudget.totalMs)}` : "Remove the budget"}
           </button>
         )}
       </div>

@@ -1,4 +1,3 @@
-import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import type { Standing } from "../../lib/api/overview-routes";
@@ -7,112 +6,111 @@ import { formatCount, formatMs, formatShare } from "../../lib/base/wording";
 import { isIncomplete } from "../../lib/overview/coverage";
 import { serviceLabel } from "../../lib/overview/now";
 import { PERCENTILES } from "../charts/chart";
-import { useView } from "../hooks/use-view";
-import { NotReported, NumberHeadings, Scrolling } from "../ui/panel";
-import styles from "./budget.module.css";
-import { FigureLink } from "./figure-link";
-import { Meter } from "./meter";
+import { useView, type Change } from "../hooks/use-view";
+import { Figure, Link } from "../ui/link";
+import { Meter } from "../ui/meter";
+import { NotReported } from "../ui/panel";
+import { Across, Table, type Column } from "../ui/table";
 
-const ORIGIN_LABELS: Record<Standing["origin"], string> = {
-  edited: "edited",
-  file: "from the file",
-  default: "default",
-};
-const isThin = ({ latencyMs: { count } }: Standing): boolean => count > 0 && count < TURNS_FOR_P99;
+const ORIGIN_LABELS = { edited: "edited", file: "from the file", default: "" };
 
 interface Props {
   services: Standing[];
+  isBrief?: boolean;
   /** What can be done with a service's budget. */
   action?: (standing: Standing) => ReactNode;
 }
 
-export function ServicesTable({ services, action }: Props): ReactNode {
-  const view = useView();
-  const pathname = usePathname();
+export function ServicesTable({ services, isBrief, action }: Props): ReactNode {
+  const [view, pathname] = [useView(), usePathname()];
+  const percentile = (name: (typeof PERCENTILES)[number]): Column<Standing> => ({
+    title: name.toUpperCase(),
+    kind: "number",
+    about:
+      name === "p99" && !isBrief
+        ? `With fewer than ${TURNS_FOR_P99} measured turns, marked *, it is the slowest one.`
+        : undefined,
+    cell({ service, turns, latencyMs, heldToMs }) {
+      if (turns === 0) return new Across(9, <span className="muted">No matching turns</span>);
+      if (latencyMs[name] === null) return <NotReported />;
+      return (
+        <span className={view.hasBudget(service) && latencyMs[name] > heldToMs ? "bad" : undefined}>
+          <Figure to={view.turnsFrom(latencyMs[name], { service })}>{formatMs(latencyMs[name])}</Figure>
+          {name === "p99" && latencyMs.count < TURNS_FOR_P99 && <span title="The slowest of few turns">*</span>}
+        </span>
+      );
+    },
+  });
+  const count = (
+    title: string,
+    turns: Change,
+    of: (row: Standing) => number,
+    isBad?: (row: Standing) => boolean,
+  ): Column<Standing> => ({
+    title,
+    kind: "number",
+    cell: (row) => (
+      <span className={isBad?.(row) ? "bad" : "muted"}>
+        <Figure to={view.turns({ ...turns, service: row.service }, of(row))}>{formatCount(of(row))}</Figure>
+      </span>
+    ),
+  });
+  const shareOver = ({ service, overBudget, latencyMs }: Standing): number | null =>
+    view.hasBudget(service) && latencyMs.count > 0 ? overBudget / latencyMs.count : null;
   return (
-    <>
-      <Scrolling label="Services against their budgets">
-        <table className={styles.table}>
-          <thead>
-            <tr>
-              <th>Service</th>
-              <th colSpan={action ? 2 : 1}>Budget</th>
-              <th colSpan={2}>Over it</th>
-              <NumberHeadings
-                titles={[...PERCENTILES.map((name) => name.toUpperCase()), "Measured", "Unmeasured", "Unanswered"]}
-              />
-            </tr>
-          </thead>
-          <tbody>
-            {services.map((standing) => (
-              <tr key={standing.service}>
-                <th scope="row" className={styles.service}>
-                  <Link href={view.link(pathname, { service: standing.service })} prefetch={false}>
-                    {serviceLabel(standing.service)}
-                  </Link>
-                </th>
-                <td className={styles.narrow}>
-                  {formatMs(standing.heldToMs)}{" "}
-                  <small className={styles.origin}>
-                    {view.budget ? "in this view" : ORIGIN_LABELS[standing.origin]}
-                  </small>
-                </td>
-                {action && <td className={styles.action}>{action(standing)}</td>}
-                <Figures {...standing} />
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </Scrolling>
-      {services.some(isThin) && (
-        <small className="muted">* With fewer than {TURNS_FOR_P99} measured turns, the P99 is the slowest one.</small>
-      )}
-    </>
-  );
-}
-
-function Figures(standing: Standing): ReactNode {
-  const { service, turns, coverage, latencyMs, overBudget, unanswered, heldToMs } = standing;
-  if (turns === 0) {
-    return (
-      <td colSpan={8} className="muted">
-        No matching turns
-      </td>
-    );
-  }
-  return (
-    <>
-      {latencyMs.count === 0 ? (
-        <td colSpan={5}>
-          <NotReported />
-        </td>
-      ) : (
-        <>
-          <td className={`number ${styles.narrow}`}>
-            <FigureLink turns={{ service, minLatencyMs: heldToMs + 1 }}>
-              <strong>{formatShare(overBudget / latencyMs.count)}</strong>
-            </FigureLink>
-          </td>
-          <td className={styles.wide}>
-            <Meter share={overBudget / latencyMs.count} colour="var(--bad)" />
-          </td>
-          {PERCENTILES.map((name) => (
-            <td key={name} className={(latencyMs[name] ?? 0) > heldToMs ? "number bad" : "number"}>
-              <FigureLink turns={{ service, minLatencyMs: latencyMs[name] }}>{formatMs(latencyMs[name])}</FigureLink>
-              {name === "p99" && isThin(standing) && "*"}
-            </td>
-          ))}
-        </>
-      )}
-      <td className="number muted">
-        <FigureLink turns={{ service, minLatencyMs: 0 }}>{formatCount(latencyMs.count)}</FigureLink>
-      </td>
-      <td className={isIncomplete(coverage) ? "number bad" : "number muted"}>
-        <FigureLink turns={{ service, unmeasured: true }}>{formatCount(coverage.unmeasured)}</FigureLink>
-      </td>
-      <td className={unanswered > 0 ? "number bad" : "number muted"}>
-        <FigureLink turns={{ service, outcome: "unanswered" }}>{formatCount(unanswered)}</FigureLink>
-      </td>
-    </>
+    <Table
+      label="Services against their budgets"
+      rows={services}
+      keyOf={({ service }) => service}
+      folds={!isBrief}
+      columns={[
+        {
+          title: "Service",
+          kind: "name",
+          cell: ({ service }) => <Link href={view.link(pathname, { service })}>{serviceLabel(service)}</Link>,
+        },
+        !isBrief && {
+          title: "Budget",
+          cell: (row) => (
+            <>
+              {view.hasBudget(row.service) ? formatMs(row.heldToMs) : "Not set"}{" "}
+              <small className="muted">{view.budget ? "in this view" : ORIGIN_LABELS[row.origin]}</small>{" "}
+              {action?.(row)}
+            </>
+          ),
+        },
+        ...(isBrief ? (["p99"] as const) : PERCENTILES).map(percentile),
+        services.some((row) => shareOver(row) !== null) && {
+          title: "Over budget",
+          kind: "number",
+          cell: (row) =>
+            shareOver(row) !== null && (
+              <>
+                <Figure to={view.turns({ service: row.service, overBudget: "latency" }, row.overBudget)}>
+                  {formatShare(shareOver(row))}
+                </Figure>
+                <Meter bars={[[shareOver(row), "var(--bad)"]]} />
+              </>
+            ),
+        },
+        ...(isBrief
+          ? []
+          : [
+              count("Measured", { minLatencyMs: 0 }, (row) => row.latencyMs.count),
+              count(
+                "Unmeasured",
+                { unmeasured: true },
+                (row) => row.coverage.unmeasured,
+                (row) => isIncomplete(row.coverage),
+              ),
+              count(
+                "Unanswered",
+                { outcome: "unanswered" },
+                (row) => row.unanswered,
+                (row) => row.unanswered > 0,
+              ),
+            ]),
+      ]}
+    />
   );
 }

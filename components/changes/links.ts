@@ -1,7 +1,7 @@
 import type { Change } from "../../lib/changes/change";
+import { selecting } from "../charts/selection";
 import type { View } from "../hooks/use-view";
-import { selecting } from "../shell/selection";
-import { formatMoment } from "../ui/time";
+import { formatMoment, formatStretch } from "../ui/time";
 
 /** "Why slow?" on its time. An improvement is nothing to explain, so that leads to the list. */
 export function whyLink(view: View, { kind, service, from, to }: Change): string {
@@ -15,7 +15,5 @@ export const turnsLink = (view: View, { service, from, to, causes }: Change): st
     ...Object.fromEntries(causes.map(({ name, value }) => [name, value])),
   });
 
-export const timesOf = ({ from, to }: Change, zone: string | undefined): [from: string, to: string] => [
-  formatMoment(from, zone),
-  to === null ? "and since" : `to ${formatMoment(to, zone)}`,
-];
+export const timesOf = ({ from, to }: Change, zone: string | undefined): string =>
+  to === null ? `Since ${formatMoment(from, zone)}` : formatStretch(from, to, zone);

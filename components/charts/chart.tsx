@@ -3,12 +3,16 @@ import type { ReactNode } from "react";
 import type { DotItemDotProps } from "recharts";
 import styles from "./chart.module.css";
 
-export const AXIS = { tick: { fill: "var(--muted)", fontSize: 12 }, axisLine: false, tickLine: false };
+export const AXIS = { tick: { fill: "var(--muted)", fontSize: 11.5 }, axisLine: false, tickLine: false };
 export const GRID = { vertical: false, stroke: "var(--line)" };
+export const TOOLTIP = { isAnimationActive: false, cursor: { stroke: "var(--line-strong)", fill: "var(--sunken)" } };
 export const TARGET_LINE = { ifOverflow: "extendDomain", stroke: "var(--bad)", strokeDasharray: "5 4" } as const;
 
-/** Keeps a tick's unit on the line of its number. */
-export const unbroken = (text: string): string => text.replace(" ", "\u00a0");
+/** A share of fewer cases than this is marked as resting on little. */
+export const FEW = 20;
+
+/** An axis needs no decimal that is always 0. */
+export const formatPercent = (share: number): string => `${Number((share * 100).toPrecision(3))}%`;
 
 /** A hollow one rests on few turns. */
 export const dotAt = ({ cx, cy, index }: DotItemDotProps, colour: string, isHollow = false): ReactNode => (
@@ -26,7 +30,7 @@ export const dotAt = ({ cx, cy, index }: DotItemDotProps, colour: string, isHoll
 export interface LegendEntry {
   label: string;
   colour: string;
-  isDashed?: boolean;
+  look?: "dashed" | "hollow" | "mark";
 }
 
 export const PERCENTILES = ["p50", "p95", "p99"] as const;
@@ -36,39 +40,37 @@ export const percentileEntry = (name: (typeof PERCENTILES)[number]): LegendEntry
   colour: `var(--${name})`,
 });
 
-export const targetEntry = (label: string): LegendEntry => ({ label, colour: TARGET_LINE.stroke, isDashed: true });
+export const targetEntry = (label: string): LegendEntry => ({ label, colour: TARGET_LINE.stroke, look: "dashed" });
+export const markEntry = (label: string): LegendEntry => ({ label, colour: "var(--text)", look: "mark" });
 
-const Key = ({ colour, isDashed }: LegendEntry): ReactNode => (
-  <span
-    className={isDashed ? `${styles.key} ${styles.dashed}` : styles.key}
-    style={isDashed ? { color: colour } : { background: colour }}
-  />
+const Key = ({ colour, look }: Omit<LegendEntry, "label">): ReactNode => (
+  <span className={`${styles.key} ${styles[look ?? ""] ?? ""}`} style={{ color: colour }} />
 );
 
-export const Legend = ({ entries }: { entries: LegendEntry[] }): ReactNode => (
-  <div className={`row ${styles.legend}`}>
-    {entries.map((entry) => (
-      <span key={entry.label}>
-        <Key {...entry} />
-        {entry.label}
-      </span>
-    ))}
-  </div>
-);
+export const Legend = ({ entries }: { entries: LegendEntry[] }): ReactNode =>
+  entries.length > 0 && (
+    <div className={`row small ${styles.legend}`}>
+      {entries.map((entry) => (
+        <span key={entry.label}>
+          <Key {...entry} />
+          {entry.label}
+        </span>
+      ))}
+    </div>
+  );
 
-export const ChartTooltip = ({
-  title,
-  rows,
-}: {
+interface TooltipProps {
   title: string;
   rows: { label: string; value: string; colour?: string }[];
-}): ReactNode => (
+}
+
+export const ChartTooltip = ({ title, rows }: TooltipProps): ReactNode => (
   <div className={styles.tooltip}>
     <p className="muted">{title}</p>
     {rows.map(({ label, value, colour }) => (
       <p key={label} className="row spread">
         <span>
-          {colour && <Key label={label} colour={colour} />}
+          {colour && <Key colour={colour} />}
           {label}
         </span>
         <strong>{value}</strong>
@@ -76,3 +78,22 @@ export const ChartTooltip = ({
     ))}
   </div>
 );
+
+/** A figure's trend, with no axes. It runs on across the times that have none. */
+export function Sparkline({ values, colour }: { values: (number | null)[]; colour: string }): ReactNode {
+  const known = values.flatMap((value, place) => (value === null ? [] : [[place, value] as const]));
+  const top = Math.max(...known.map(([, value]) => value)) || 1;
+  const line = known.map(([place, value]) => `${place},${1 - value / top}`).join(" ");
+  return (
+    <svg
+      viewBox={`0 0 ${Math.max(values.length - 1, 1)} 1`}
+      preserveAspectRatio="none"
+      aria-hidden
+      className={styles.sparkline}
+      style={{ color: colour }}
+    >
+      {known.length > 1 && <polygon points={`${known[0]?.[0]},1 ${line} ${known.at(-1)?.[0]},1`} />}
+      <polyline points={line} />
+    </svg>
+  );
+}

@@ -1,37 +1,23 @@
-import { useState, type ReactNode } from "react";
-import {
-  Bar,
-  CartesianGrid,
-  ComposedChart,
-  Line,
-  ReferenceArea,
-  ReferenceLine,
-  ResponsiveContainer,
-  Tooltip,
-  XAxis,
-  YAxis,
-  type DotItemDotProps,
-  type MouseHandlerDataParam,
-} from "recharts";
-import { groupBy } from "../../lib/base/collections";
+import type { ReactNode } from "react";
+import { Bar, ComposedChart, Line, XAxis, YAxis, type DotItemDotProps } from "recharts";
+import { isPresent, sum } from "../../lib/base/collections";
 import { NOT_REPORTED } from "../../lib/base/wording";
 import type { Change } from "../../lib/changes/change";
-import { ChangeStrip } from "../changes/change-strip";
 import type { Parameters } from "../hooks/use-api";
-import { useReleases } from "../hooks/use-releases";
 import { useView } from "../hooks/use-view";
-import { selecting, selectionIn } from "../shell/selection";
-import { formatMoment, tickFormatter } from "../ui/time";
-import { AXIS, ChartTooltip, dotAt, GRID, Legend, TARGET_LINE, targetEntry, unbroken } from "./chart";
+import { formatStretch } from "../ui/time";
+import { ChartTooltip, dotAt, Legend, targetEntry, type LegendEntry } from "./chart";
 import styles from "./chart.module.css";
+import { axisFor } from "./scale";
+import { selectionIn } from "./selection";
+import { TimePlot } from "./time-plot";
+import type { Box } from "./use-brush";
 
-export interface Series<Point> {
-  label: string;
-  colour: string;
-  /** Null breaks the line. */
+export interface Series<Point> extends LegendEntry {
+  /** Null where there is no figure. */
   value: (point: Point) => number | null;
-  /** Draws the point hollow, since it rests on few turns. */
-  isThin?: (point: Point) => boolean;
+  /** Draws the point hollow if it rests on fewer cases than this. */
+  thin?: { under: number; cases: (point: Point) => number };
 }
 
 interface TimeChartProps<Point> {
@@ -44,163 +30,132 @@ interface TimeChartProps<Point> {
   format: (value: number) => string;
   /** Bars, one on another. Only for figures that add up. */
   isStacked?: boolean;
-  target?: { value: number; label: string };
-  domain?: [number | "auto", number | "auto"];
+  /** The series are named elsewhere. */
+  isKeyed?: boolean;
+  target?: { value: number; label: string } | null;
+  /** The axis reaches this high at least. */
+  top?: number;
   /** Follows the time in the tooltip, as "120 turns" does. */
   note?: (point: Point) => string;
+  /** In rem. */
   height?: number;
-  /** Whose releases are marked, where the points are not of the view's own filter and range. */
   releasesOf?: Parameters;
-  /** Marked below the time axis. */
   changes?: Change[];
 }
 
-const Y_AXIS_WIDTH = 68;
-const LABEL_WIDTH_PER_CHARACTER = 7;
+const NO_MARGIN = { top: 0, right: 0, bottom: 0, left: 0 };
 
-/** Where labels would run into each other, the later release keeps its own. The tooltip names them all. */
-function releaseMarks(
-  byBucket: Map<number, { version: string }[]>,
-  bucketWidth: number,
-): { bucket: number; label: string }[] {
-  let labelledBucket = Infinity;
-  return [...byBucket]
-    .filter(([bucket]) => bucket >= 0)
-    .sort(([a], [b]) => b - a)
-    .map(([bucket, releases]) => {
-      const label = releases.at(-1)?.version.slice(0, 12) ?? "";
-      if ((labelledBucket - bucket) * bucketWidth < label.length * LABEL_WIDTH_PER_CHARACTER)
-        return { bucket, label: "" };
-      labelledBucket = bucket;
-      return { bucket, label };
-    });
-}
-
-/** Figures over time, with the releases marked. A drag or a click selects a stretch: see `SelectionBar`. */
+/** Figures over time. A drag, a tap or the keys select a stretch: see `SelectionBar`. */
 export function TimeChart<Point extends { at: string }>(props: TimeChartProps<Point>): ReactNode {
-  const { title, points, bucketMs, series, format, isStacked, target, domain, note, height = 240 } = props;
+  const { title, points, bucketMs, series, format, isStacked, target, note, height = 13, releasesOf, changes } = props;
   const view = useView();
-  const [drag, setDrag] = useState<[first: number, last: number] | null>(null);
-  const [width, setWidth] = useState(Infinity);
-  const releases = useReleases(props.releasesOf ?? view.filter);
-  const starts = points.map(({ at }) => Date.parse(at));
-  const bucketOf = (ms: number): number => starts.findLastIndex((start) => start <= ms);
-  const releasesIn = groupBy(releases, ({ at }) => bucketOf(Date.parse(at)));
-  const marks = releaseMarks(releasesIn, (width - Y_AXIS_WIDTH) / points.length);
+  const fromMs = Date.parse(points[0]?.at ?? "");
+  const valuesAt = (point: Point): number[] => series.map(({ value }) => value(point)).filter(isPresent);
+  const values = points.flatMap((point) => (isStacked ? [sum(valuesAt(point))] : valuesAt(point)));
+  const { low, high, ticks } = axisFor(
+    [...values, target?.value ?? 0, props.top ?? 0],
+    height < 8 ? 3 : 5,
+    // Counts have no fractions.
+    values.every(Number.isInteger) && props.top === undefined && !target ? 1 : 0,
+  );
+  const heightOf = (value: number): number => (value - low) / (high - low);
 
-  const { fromMs = null, toMs = null } = selectionIn(view) ?? {};
-  const shaded = drag ?? (fromMs !== null && toMs !== null ? [Math.max(bucketOf(fromMs), 0), bucketOf(toMs - 1)] : []);
-  const [shadedFrom, shadedTo] = shaded.toSorted((a, b) => a - b).map((index) => points[index]?.at);
-  const follow = ({ activeTooltipIndex }: MouseHandlerDataParam, isStart: boolean): void => {
-    const index = Number(activeTooltipIndex ?? NaN);
-    if (!Number.isNaN(index) && (isStart || drag)) setDrag([isStart ? index : (drag?.[0] ?? index), index]);
-  };
-  const finish = (): void => {
-    const [first, last] = drag?.toSorted((a, b) => a - b).map((index) => starts[index]) ?? [];
-    if (first !== undefined && last !== undefined) view.choose(selecting({ fromMs: first, toMs: last + bucketMs }));
-    setDrag(null);
-  };
+  const { fromMs: startMs = null, toMs: endMs = null } = selectionIn(view) ?? {};
+  const left = Math.max(Math.floor(((startMs ?? -Infinity) - fromMs) / bucketMs), 0);
+  const right = Math.min(Math.ceil(((endMs ?? Infinity) - fromMs) / bucketMs), points.length) - 1;
+  const timesOf = (box: Box): { fromMs: number; toMs: number } => ({
+    fromMs: fromMs + box.left * bucketMs,
+    toMs: fromMs + (box.right + 1) * bucketMs,
+  });
 
-  const dotOf = ({ colour, value, isThin }: Series<Point>) =>
+  const isThin = ({ value, thin }: Series<Point>, point: Point): boolean =>
+    thin !== undefined && value(point) !== null && thin.cases(point) < thin.under;
+  const thinnest = series.find((one) => points.some((point) => isThin(one, point)));
+  const dotOf = (one: Series<Point>) =>
     function Dot(dot: DotItemDotProps): ReactNode {
       const [before, point, after] = [-1, 0, 1].map((step) => points[dot.index + step]);
-      const isKnown = (some: Point | undefined): some is Point => some !== undefined && value(some) !== null;
-      // A point with no neighbour draws no line, so it needs a dot to be seen at all.
-      if (!isKnown(point) || !(isThin?.(point) || (!isKnown(before) && !isKnown(after)))) return null;
-      return dotAt(dot, colour, isThin?.(point));
+      const isKnown = (some: Point | undefined): some is Point => some !== undefined && one.value(some) !== null;
+      // A point with no neighbour has no line of its own.
+      if (!isKnown(point) || !(isThin(one, point) || (!isKnown(before) && !isKnown(after)))) return null;
+      return dotAt(dot, one.colour, isThin(one, point));
     };
-  const tooltipAt = (at: unknown): ReactNode => {
-    const point = points.find((candidate) => candidate.at === at);
-    if (!point) return null;
-    const released = releasesIn.get(points.indexOf(point)) ?? [];
-    const rows = series.map(({ label, colour, value }) => {
-      const figure = value(point);
-      return { label, colour, value: figure === null ? NOT_REPORTED : format(figure) };
+  const describe = (box: Box, releases: string[]): ReactNode => {
+    const [point, times] = [box.left === box.right ? points[box.left] : undefined, timesOf(box)];
+    const rows = series.flatMap(({ label, colour, value }) => {
+      const figure = point && valuesAt(point).length > 0 ? value(point) : undefined;
+      return figure === undefined ? [] : [{ label, colour, value: figure === null ? NOT_REPORTED : format(figure) }];
     });
     return (
       <ChartTooltip
-        title={[formatMoment(point.at, view.timeZone), ...(note ? [note(point)] : [])].join(" · ")}
-        rows={[...rows, ...released.map(({ version }) => ({ label: `Release ${version}`, value: "" }))]}
+        title={[formatStretch(times.fromMs, times.toMs, view.timeZone), point && note?.(point)]
+          .filter(Boolean)
+          .join(" · ")}
+        rows={[...rows.toReversed(), ...releases.map((version) => ({ label: `Release ${version}`, value: "" }))]}
       />
     );
   };
 
   return (
-    <div className="stack" style={{ gap: 4 }}>
-      <Legend entries={[...series, ...(target ? [targetEntry(target.label)] : [])]} />
-      <ResponsiveContainer height={height} className={styles.chart} onResize={setWidth}>
+    <div className={styles.chart}>
+      <Legend
+        entries={[
+          ...(props.isKeyed ? [] : series),
+          ...(target ? [targetEntry(target.label)] : []),
+          ...(thinnest
+            ? [{ label: `Sample under ${thinnest.thin?.under}`, colour: "var(--muted)", look: "hollow" as const }]
+            : []),
+        ]}
+      />
+      <TimePlot
+        {...{ title, points, bucketMs, height, releasesOf, changes, describe }}
+        rows={1}
+        levels={ticks.map((tick) => ({ height: heightOf(tick), label: format(tick) }))}
+        targetHeight={target ? heightOf(target.value) : undefined}
+        selected={(startMs ?? endMs) !== null && left <= right ? { left, right, bottom: 0, top: 0 } : null}
+        selectionOf={timesOf}
+      >
         <ComposedChart
+          responsive
+          width="100%"
+          height="100%"
           data={points}
-          title={title}
-          syncId="time"
-          syncMethod="value"
-          barCategoryGap={1}
-          margin={{ top: 18, right: 8, bottom: 0, left: 0 }}
-          onMouseDown={(state) => follow(state, true)}
-          onMouseMove={(state) => follow(state, false)}
-          onMouseUp={finish}
-          onMouseLeave={finish}
+          margin={NO_MARGIN}
+          barCategoryGap="6%"
+          accessibilityLayer={false}
         >
-          <CartesianGrid {...GRID} />
-          <XAxis
-            dataKey="at"
-            scale="band"
-            tickFormatter={tickFormatter(bucketMs, view.timeZone)}
-            minTickGap={48}
-            {...AXIS}
-          />
-          <YAxis
-            tickFormatter={(value: number) => unbroken(format(value))}
-            width={Y_AXIS_WIDTH}
-            domain={domain}
-            niceTicks="snap125"
-            {...AXIS}
-          />
-          <Tooltip
-            isAnimationActive={false}
-            cursor={{ stroke: "var(--line)" }}
-            content={({ label }) => tooltipAt(label)}
-          />
-          {shadedFrom && shadedTo && (
-            <ReferenceArea x1={shadedFrom} x2={shadedTo} fill="var(--accent)" fillOpacity={0.14} />
-          )}
-          {target && <ReferenceLine y={target.value} {...TARGET_LINE} />}
-          {marks.map(({ bucket, label }) => (
-            <ReferenceLine
-              key={bucket}
-              x={points[bucket]?.at}
-              stroke="var(--muted)"
-              strokeDasharray="2 3"
-              label={{ value: label, position: "top", fill: "var(--muted)", fontSize: 11 }}
-            />
-          ))}
-          {series.map((one) =>
+          <XAxis hide dataKey="at" scale="band" />
+          <YAxis hide domain={[low, high]} ticks={ticks} />
+          {series.map(({ label, value, colour }) =>
             isStacked ? (
-              <Bar
-                key={one.label}
-                dataKey={one.value}
-                name={one.label}
-                stackId="all"
-                fill={one.colour}
-                isAnimationActive={false}
-              />
+              <Bar key={label} dataKey={value} stackId="all" fill={colour} isAnimationActive={false} />
             ) : (
+              // A faint line carries on through closed hours, so that the eye can follow it.
+              points.some((point) => value(point) === null) && (
+                <Line
+                  key={label}
+                  dataKey={value}
+                  stroke={colour}
+                  strokeOpacity={0.3}
+                  connectNulls
+                  dot={false}
+                  isAnimationActive={false}
+                />
+              )
+            ),
+          )}
+          {!isStacked &&
+            series.map((one) => (
               <Line
                 key={one.label}
+                className={styles.line}
                 dataKey={one.value}
-                name={one.label}
                 stroke={one.colour}
-                strokeWidth={1.75}
                 dot={dotOf(one)}
                 isAnimationActive={false}
               />
-            ),
-          )}
+            ))}
         </ComposedChart>
-      </ResponsiveContainer>
-      {props.changes && (
-        <ChangeStrip changes={props.changes} fromMs={starts[0] ?? 0} toMs={(starts.at(-1) ?? 0) + bucketMs} />
-      )}
+      </TimePlot>
     </div>
   );
 }

@@ -3,29 +3,28 @@ import type { ReplyOf } from "../../lib/api/routes";
 import { isPresent, sum } from "../../lib/base/collections";
 import { MINUTE_MS } from "../../lib/base/duration";
 import { countOf, formatCount, formatShare } from "../../lib/base/wording";
-import { UNITS, type Unit } from "../../lib/cost/cost";
+import type { Unit } from "../../lib/cost/cost";
 import type { Measure } from "../../lib/cost/usage";
 import { atLeast, formatDuration, formatMoney, formatQuantity, UNIT_LABELS } from "../../lib/cost/wording";
 import type { ProviderStage } from "../../lib/turns/turn";
 import { useView } from "../hooks/use-view";
-import { Tile, Tiles } from "../ui/panel";
-import { FittedTiles } from "./money";
+import { Figure } from "../ui/link";
+import { Tile, Tiles } from "../ui/tile";
 
 export function CostTiles(report: ReplyOf<"cost">): ReactNode {
   const view = useView();
   const { cost, currency, turns, pricedTurns, cleanTurns, callMinutes, isScaled } = report;
-  const figure = (unit: Unit): { label: string; value: string | null; href: string } => ({
+  const figure = (unit: Unit): { label: string; value: string | null } => ({
     label: UNIT_LABELS[unit],
     value: cost[unit] === null ? null : atLeast(formatMoney(cost[unit], currency), cost.isLowerBound),
-    href: view.turnsLink(unit === "perCleanTurn" ? { outcome: "clean" } : {}),
   });
   return (
-    <FittedTiles values={UNITS.map((unit) => figure(unit).value)}>
+    <Tiles>
       <Tile
         {...figure("perTurn")}
         about="What the ASR, LLM and TTS requests cost, discarded ones included, divided by all turns."
       >
-        over {countOf(turns, "turn")}
+        over <Figure to={view.turns({}, turns)}>{countOf(turns, "turn")}</Figure>
       </Tile>
       <Tile
         {...figure("perCallMinute")}
@@ -35,9 +34,9 @@ export function CostTiles(report: ReplyOf<"cost">): ReactNode {
       </Tile>
       <Tile
         {...figure("perCleanTurn")}
-        about="The cost of all turns, divided by the clean ones alone: what a turn that went well costs once the bad ones are paid for. Answers that could not be judged are left out."
+        about="The cost of all turns, divided by the clean ones alone: what a turn that went well costs once the bad ones are paid for. Answers whose outcome is unknown are left out."
       >
-        {cleanTurns > 0 ? `over ${countOf(cleanTurns, "clean turn")}` : "No turn here was judged clean"}
+        over <Figure to={view.turns({ outcome: "clean" }, cleanTurns)}>{countOf(cleanTurns, "clean turn")}</Figure>
       </Tile>
       <Tile
         {...figure("total")}
@@ -54,10 +53,12 @@ export function CostTiles(report: ReplyOf<"cost">): ReactNode {
         {pricedTurns === turns ? (
           "every turn"
         ) : (
-          <a href="#not-priced">{countOf(turns - pricedTurns, "turn")} not: see why</a>
+          <a href="#not-priced" style={{ textDecoration: "underline" }}>
+            {countOf(turns - pricedTurns, "turn")} not: see why
+          </a>
         )}
       </Tile>
-    </FittedTiles>
+    </Tiles>
   );
 }
 
@@ -69,7 +70,6 @@ const USAGE_TILES: { label: string; stage: ProviderStage; measure: Measure; abou
 ];
 
 export function UsageTiles({ models }: ReplyOf<"cost">): ReactNode {
-  const view = useView();
   return (
     <Tiles>
       {USAGE_TILES.map(({ stage, measure, ...tile }) => {
@@ -85,7 +85,6 @@ export function UsageTiles({ models }: ReplyOf<"cost">): ReactNode {
             key={tile.label}
             {...tile}
             value={totals.length > 0 ? atLeast(format(sum(totals)), reporting < all) : null}
-            href={view.turnsLink()}
           >
             from {reporting < all && `${formatCount(reporting)} of `}
             {countOf(all, "request")}

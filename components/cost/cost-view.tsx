@@ -7,8 +7,9 @@ import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
 import { NoMatches } from "../ui/no-matches";
 import { Loaded } from "../ui/panel";
+import { Answer, sentencesOf } from "../ui/verdict";
 import { CostTiles, UsageTiles } from "./cost-tiles";
-import { DearestTurnsPanel } from "./dearest-turns-panel";
+import { ExpensiveTurnsPanel } from "./expensive-turns-panel";
 import { GapsPanel } from "./gaps-panel";
 import { GroupsPanel } from "./groups-panel";
 import { ModelsPanel } from "./models-panel";
@@ -38,25 +39,29 @@ export function CostView(): ReactNode {
 
 const Priced = (report: ReplyOf<"cost">): ReactNode => (
   <>
-    <p className="lead">{costVerdict(report, report.currency)}</p>
+    <Answer sentences={sentencesOf(costVerdict(report, report.currency))} />
     <CostTiles {...report} />
-    <ModelsPanel {...report} />
-    <ProvidersPanel {...report} />
     <OverTimePanel />
+    <ModelsPanel {...report} />
     <GroupsPanel />
+    <div className="columns">
+      <ProvidersPanel {...report} />
+      <ExpensiveTurnsPanel />
+    </div>
     <UsagePanel {...report} />
     <GapsPanel {...report} />
-    <DearestTurnsPanel />
   </>
 );
 
 const UsageOnly = (report: ReplyOf<"cost">): ReactNode => (
   <>
-    <p className="lead">
-      {report.hasPrices
-        ? costVerdict(report, report.currency)
-        : "There is no price list yet, so this shows usage but no money."}
-    </p>
+    <Answer
+      sentences={
+        report.hasPrices
+          ? sentencesOf(costVerdict(report, report.currency))
+          : ["There is no price list yet, so this shows usage but no money."]
+      }
+    />
     <UsageTiles {...report} />
     {report.models.length > 0 && <UsagePanel {...report} />}
     <GapsPanel {...report} />

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { countOf, formatShare } from "../../lib/base/wording";
 import { linesToAdd, whyNotPriced } from "../../lib/cost/wording";
-import { Panel } from "../ui/panel";
+import { Code, Panel } from "../ui/panel";
 import styles from "./cost.module.css";
 
 /** Why the amounts are lower bounds, and what would complete them. */
@@ -17,7 +17,7 @@ export function GapsPanel({ models, hasPrices, turns, pricedTurns, turnsWithoutU
     <div id="not-priced">
       <Panel
         title={hasPrices ? "What is not priced" : "Add your prices"}
-        hint={
+        about={
           hasPrices
             ? `${formatShare(pricedTurns / turns)} of turns are fully priced. The requests below are not free, but no amount includes them, so those marked ≥ are lower bounds.`
             : "Prices apply to the turns already stored, with no rebuild."
@@ -40,11 +40,7 @@ export function GapsPanel({ models, hasPrices, turns, pricedTurns, turnsWithoutU
               </p>
             )}
           </div>
-          {lines && (
-            <div role="group" aria-label="Lines to add">
-              <pre className={styles.lines}>{lines}</pre>
-            </div>
-          )}
+          {lines && <Code label="Lines to add">{lines}</Code>}
         </div>
       </Panel>
     </div>

@@ -5,9 +5,10 @@ import { PROVIDER_STAGES } from "../../lib/turns/turn";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { Select } from "../ui/choosers";
-import { Loaded, Notes, NumberHeadings, Panel, Scrolling } from "../ui/panel";
-import styles from "./cost.module.css";
-import { COST_HEADINGS, CostCells, SplitBar, TurnsLink } from "./money";
+import { Figure } from "../ui/link";
+import { Loaded, Notes, Panel } from "../ui/panel";
+import { Table } from "../ui/table";
+import { costColumns, SplitBar } from "./money";
 
 export function GroupsPanel(): ReactNode {
   const view = useView();
@@ -17,8 +18,8 @@ export function GroupsPanel(): ReactNode {
   const names = new Set([chosen, ...dimensions.map(({ name }) => name)].sort());
   return (
     <Panel
-      title="Who spends it"
-      hint="The cost of whole turns, for each value of a dimension."
+      title="By dimension"
+      about="The cost of whole turns, for each value of a dimension."
       aside={
         <Select
           label="Group by"
@@ -31,36 +32,37 @@ export function GroupsPanel(): ReactNode {
       <Loaded query={query}>
         {({ groups, groupBy, hasMore, currency }) => (
           <>
-            <Scrolling label="Cost by dimension">
-              <table className={styles.figures}>
-                <thead>
-                  <tr>
-                    <th>{dimensionLabel(groupBy)}</th>
-                    <NumberHeadings titles={[...COST_HEADINGS, "Turns", "Fully priced"]} />
-                    <th>A turn, by stage</th>
-                  </tr>
-                </thead>
-                <tbody>
-                  {groups.map(({ value, cost, stages, turns, pricedTurns }) => (
-                    <tr key={value}>
-                      <th scope="row">
-                        <TurnsLink href={view.turnsLink({ [groupBy]: value })}>{value || "(none)"}</TurnsLink>
-                      </th>
-                      <CostCells cost={cost} currency={currency} />
-                      <td className="number muted">{formatCount(turns)}</td>
-                      <td className="number muted">{formatShare(pricedTurns / turns)}</td>
-                      <td className={styles.barCell}>
-                        <SplitBar
-                          amounts={recordOf(PROVIDER_STAGES, (stage) => stages[stage]?.perTurn ?? null)}
-                          scale={greatest(groups.map((group) => group.cost.perTurn)) ?? 0}
-                          currency={currency}
-                        />
-                      </td>
-                    </tr>
-                  ))}
-                </tbody>
-              </table>
-            </Scrolling>
+            <Table<(typeof groups)[number]>
+              label="Cost by dimension"
+              rows={groups}
+              columns={[
+                { title: dimensionLabel(groupBy), kind: "name", cell: ({ value }) => value || "(none)" },
+                ...costColumns(currency),
+                {
+                  title: "Turns",
+                  kind: "number",
+                  cell: ({ value, turns }) => (
+                    <Figure to={view.turns({ [groupBy]: value }, turns)}>{formatCount(turns)}</Figure>
+                  ),
+                },
+                {
+                  title: "Fully priced",
+                  kind: "number",
+                  cell: ({ turns, pricedTurns }) => formatShare(pricedTurns / turns),
+                },
+                {
+                  title: "Per turn, by stage",
+                  kind: "picture",
+                  cell: ({ stages }) => (
+                    <SplitBar
+                      amounts={recordOf(PROVIDER_STAGES, (stage) => stages[stage]?.perTurn ?? null)}
+                      scale={greatest(groups.map((group) => group.cost.perTurn)) ?? 0}
+                      currency={currency}
+                    />
+                  ),
+                },
+              ]}
+            />
             <Notes notes={hasMore ? [`These are the ${groups.length} values that cost the most.`] : []} />
           </>
         )}

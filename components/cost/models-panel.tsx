@@ -5,14 +5,13 @@ import type { Cost, ModelCost } from "../../lib/cost/cost";
 import { modelName, shareOf } from "../../lib/cost/wording";
 import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turns/turn";
 import { useView } from "../hooks/use-view";
-import { NumberHeadings, Panel, Scrolling } from "../ui/panel";
+import { Link } from "../ui/link";
+import { Panel } from "../ui/panel";
 import { StageName } from "../ui/stage";
-import styles from "./cost.module.css";
-import { COST_HEADINGS, CostCells, SplitBar, TurnsLink } from "./money";
+import { Table } from "../ui/table";
+import { costColumns, SplitBar } from "./money";
 
-export const keyOf = ({ stage, provider, model }: ModelCost): string => JSON.stringify([stage, provider, model]);
-
-/** A stage's models, the dearest first. */
+/** A stage's models, the most expensive first. */
 export const modelsOf = (models: ModelCost[], stage: ProviderStage): ModelCost[] =>
   models.filter((row) => row.stage === stage).sort((a, b) => (b.cost.total ?? -1) - (a.cost.total ?? -1));
 
@@ -21,75 +20,61 @@ export function ModelLink({ row }: { row: ModelCost }): ReactNode {
   const href = useView().turnsLink({ [`${stage}Model`]: model ?? "", [`${stage}Provider`]: provider ?? "" });
   return (
     <>
-      <TurnsLink href={href}>{modelName(row)}</TurnsLink>{" "}
-      <span className={`${styles.detail} ${styles.name}`}>{provider}</span>
+      <Link href={href} title={modelName(row)}>
+        {modelName(row)}
+      </Link>{" "}
+      <span className="small">{provider}</span>
     </>
   );
 }
 
+/** A model's, a stage's, or with neither the whole. */
+interface Row {
+  stage?: ProviderStage;
+  model?: ModelCost;
+  cost: Cost;
+  why?: string;
+}
+
+const whyOf = (rows: ModelCost[]): string => (rows.every(({ price }) => price) ? "usage not reported" : "unpriced");
+
 export function ModelsPanel({ cost, stages, models, currency }: ReplyOf<"cost">): ReactNode {
-  const share = (part: Cost, stage?: ProviderStage): ReactNode => {
-    const fraction = shareOf(part, cost);
-    return (
-      <>
-        <td className={`number ${styles.shareCell}`}>{fraction !== null && formatShare(fraction)}</td>
-        <td className={styles.barCell}>
-          {stage && <SplitBar amounts={{ [stage]: part.total }} scale={cost.total ?? 0} currency={currency} />}
-        </td>
-      </>
-    );
-  };
-  const whyOf = (rows: ModelCost[]): string => (rows.every(({ price }) => price) ? "usage not reported" : "unpriced");
+  const rows = PROVIDER_STAGES.flatMap((stage): Row[] => {
+    const [part, own] = [stages[stage], modelsOf(models, stage)];
+    const ofModels = own.map((model) => ({ model, cost: model.cost, why: whyOf([model]) }));
+    return part ? [{ stage, cost: part, why: whyOf(own) }, ...ofModels] : [];
+  });
   return (
     <Panel
       title="By stage and model"
-      hint="Unit costs are over all turns, so the rows add up. A model leads to the turns that it answered."
+      about="Unit costs are over all turns, so the rows add up. A model leads to the turns that it answered."
     >
-      <Scrolling label="Cost by stage and model">
-        <table className={styles.figures}>
-          <thead>
-            <tr>
-              <th>Stage, model and provider</th>
-              <NumberHeadings titles={COST_HEADINGS} />
-              <th colSpan={2} className={styles.shareCell}>
-                {cost.isLowerBound ? "Share of what is priced" : "Share"}
-              </th>
-            </tr>
-          </thead>
-          {PROVIDER_STAGES.map((stage) => {
-            const [part, rows] = [stages[stage], modelsOf(models, stage)];
-            return (
-              part && (
-                <tbody key={stage}>
-                  <tr className={styles.stageRow}>
-                    <th scope="row">
-                      <StageName stage={stage} />
-                    </th>
-                    <CostCells cost={part} currency={currency} why={whyOf(rows)} />
-                    {share(part, stage)}
-                  </tr>
-                  {rows.map((row) => (
-                    <tr key={keyOf(row)} className={`muted ${styles.modelRow}`}>
-                      <th scope="row">
-                        <ModelLink row={row} />
-                      </th>
-                      <CostCells cost={row.cost} currency={currency} why={whyOf([row])} />
-                      {share(row.cost)}
-                    </tr>
-                  ))}
-                </tbody>
-              )
-            );
-          })}
-          <tfoot>
-            <tr>
-              <th scope="row">All stages</th>
-              <CostCells cost={cost} currency={currency} />
-              <td colSpan={2} />
-            </tr>
-          </tfoot>
-        </table>
-      </Scrolling>
+      <Table<Row>
+        label="Cost by stage and model"
+        rows={[...rows, { cost }]}
+        lookOf={({ model }) => (model ? "nested" : "strong")}
+        columns={[
+          {
+            title: "Stage, model and provider",
+            kind: "name",
+            cell: ({ stage, model }) =>
+              model ? <ModelLink row={model} /> : stage ? <StageName stage={stage} /> : "All stages",
+          },
+          ...costColumns(currency),
+          {
+            title: cost.isLowerBound ? "Share of what is priced" : "Share",
+            kind: "number",
+            cell: (row) =>
+              row.cost !== cost && shareOf(row.cost, cost) !== null && formatShare(shareOf(row.cost, cost)),
+          },
+          {
+            title: "Share as a bar",
+            kind: "picture",
+            cell: ({ stage, cost: { total } }) =>
+              stage && <SplitBar amounts={{ [stage]: total }} scale={cost.total ?? 0} currency={currency} />,
+          },
+        ]}
+      />
     </Panel>
   );
 }

@@ -6,7 +6,6 @@ import { PROVIDER_STAGES } from "../../lib/turns/turn";
 import { TimeChart } from "../charts/time-chart";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { SelectionBar } from "../shell/selection";
 import { Select } from "../ui/choosers";
 import { Loaded, Panel } from "../ui/panel";
 import { stageColour } from "../ui/stage";
@@ -18,7 +17,7 @@ export function OverTimePanel(): ReactNode {
   return (
     <Panel
       title="Cost over time"
-      hint="What could be priced, by stage. Drag across the bars to see their turns."
+      about="What could be priced, by stage. Drag across the bars to see their turns."
       aside={
         <Select
           label="Figure"
@@ -35,7 +34,7 @@ export function OverTimePanel(): ReactNode {
             points={points}
             bucketMs={bucketMs}
             isStacked
-            height={220}
+            height={11}
             series={PROVIDER_STAGES.filter((stage) => points.some(({ stages }) => stages[stage]?.total)).map(
               (stage) => ({
                 label: STAGE_LABELS[stage],
@@ -52,7 +51,6 @@ export function OverTimePanel(): ReactNode {
           />
         )}
       </Loaded>
-      <SelectionBar asksWhy={false} />
     </Panel>
   );
 }

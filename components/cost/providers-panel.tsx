@@ -1,31 +1,19 @@
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { providerCosts } from "../../lib/cost/cost";
-import { NumberHeadings, Panel, Scrolling } from "../ui/panel";
-import styles from "./cost.module.css";
-import { COST_HEADINGS, CostCells } from "./money";
+import { Panel } from "../ui/panel";
+import { Table } from "../ui/table";
+import { costColumns } from "./money";
 
 export const ProvidersPanel = ({ models, currency }: ReplyOf<"cost">): ReactNode => (
-  <Panel title="By provider" hint="The models above, added up for each provider, to hold against its bill.">
-    <Scrolling label="Cost by provider">
-      <table className={styles.figures}>
-        <thead>
-          <tr>
-            <th>Provider</th>
-            <NumberHeadings titles={COST_HEADINGS} />
-          </tr>
-        </thead>
-        <tbody>
-          {providerCosts(models).map(({ provider, cost }) => (
-            <tr key={provider ?? ""}>
-              <th scope="row">
-                <span className={styles.name}>{provider ?? "Not named"}</span>
-              </th>
-              <CostCells cost={cost} currency={currency} why="not priced" />
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </Scrolling>
+  <Panel title="By provider" about="Each provider's models added up, to compare with its bill.">
+    <Table<ReturnType<typeof providerCosts>[number]>
+      label="Cost by provider"
+      rows={providerCosts(models)}
+      columns={[
+        { title: "Provider", kind: "name", cell: ({ provider }) => provider ?? "Not named" },
+        ...costColumns(currency),
+      ]}
+    />
   </Panel>
 );

@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { countOf, formatCount, formatShare } from "../../lib/base/wording";
@@ -6,39 +5,31 @@ import type { UnheardCause, Waste } from "../../lib/cost/unheard";
 import { formatDuration, formatMoney, formatQuantity } from "../../lib/cost/wording";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { Empty, Loaded, Notes, NotReported, NumberHeadings, Panel, Scrolling, Tile } from "../ui/panel";
+import { Link } from "../ui/link";
+import { Loaded, Notes, NotReported, Panel } from "../ui/panel";
+import { Table } from "../ui/table";
+import { Tile, Tiles } from "../ui/tile";
 import { formatMoment } from "../ui/time";
-import { FittedTiles, TurnsLink, Unpriced } from "./money";
+import { Unpriced } from "./money";
 
 const CAUSE_LABELS: Record<UnheardCause, string> = {
   barge_in: "The caller barged in",
   never_played: "The answer never began",
-  other: "Cut otherwise, as by a hang-up",
+  other: "Other, such as a hang-up",
 };
 
 export function UnheardPanel(): ReactNode {
   const view = useView();
   const unheard = useApi("unheard", view.filter, { refresh: "calm" });
+  // Pipecat and LiveKit cannot say how much of an answer was played.
+  if (unheard.data?.reportingAnswers === 0 && !unheard.error) return null;
   return (
     <Panel
       title="Speech that nobody heard"
-      hint="Made and paid for, but cut off or never played. Audio is measured; figures marked ≈ are estimates."
+      about="Made and paid for, but cut off or never played. Audio is measured; figures marked ≈ are estimates."
       aside={<Link href={view.link("/cost/")}>All costs</Link>}
     >
-      <Loaded query={unheard}>
-        {(data) =>
-          data.reportingAnswers > 0 ? (
-            <Figures {...data} />
-          ) : data.answers === 0 ? (
-            <Empty>The agent gave no answers here.</Empty>
-          ) : (
-            <Empty>
-              <NotReported />
-              <p>None of these answers says how much of it was played. The kit does; Pipecat and LiveKit cannot.</p>
-            </Empty>
-          )
-        }
-      </Loaded>
+      <Loaded query={unheard}>{(data) => <Figures {...data} />}</Loaded>
     </Panel>
   );
 }
@@ -63,7 +54,7 @@ function Figures(data: ReplyOf<"unheard">): ReactNode {
   ];
   return (
     <>
-      <FittedTiles values={[money]}>
+      <Tiles isBare>
         <Tile
           label="Audio"
           value={waste.audioMs === null ? null : formatDuration(waste.audioMs)}
@@ -98,44 +89,30 @@ function Figures(data: ReplyOf<"unheard">): ReactNode {
               ? "Estimated, without unpriced usage"
               : "Estimated"}
         </Tile>
-      </FittedTiles>
+      </Tiles>
       {causes.length > 0 && (
-        <Scrolling label="Unheard speech by cause">
-          <table>
-            <thead>
-              <tr>
-                <th>Cause</th>
-                <NumberHeadings titles={["Answers", "Audio", "Tokens", "Characters", "Cost"]} />
-              </tr>
-            </thead>
-            <tbody>
-              {causes.map(({ cause, ...part }) => (
-                <tr key={cause}>
-                  <th scope="row">
-                    {cause === "barge_in" ? (
-                      <TurnsLink href={view.turnsLink({ overlap: ["barge_in", "false_barge_in"] })}>
-                        {CAUSE_LABELS[cause]}
-                      </TurnsLink>
-                    ) : (
-                      CAUSE_LABELS[cause]
-                    )}
-                  </th>
-                  <td className="number">{formatCount(part.answers)}</td>
-                  <td className="number">{part.audioMs === null ? <NotReported /> : formatDuration(part.audioMs)}</td>
-                  <td className="number">{roughly(part.tokens) ?? <NotReported />}</td>
-                  <td className="number">{roughly(part.characters) ?? <NotReported />}</td>
-                  <td className="number">{moneyOf(part, currency) ?? <Unpriced />}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </Scrolling>
+        <Table
+          label="Unheard speech by cause"
+          rows={causes}
+          columns={[
+            { title: "Cause", cell: ({ cause }) => CAUSE_LABELS[cause] },
+            { title: "Answers", kind: "number", cell: (part) => formatCount(part.answers) },
+            {
+              title: "Audio",
+              kind: "number",
+              cell: ({ audioMs }) => (audioMs === null ? <NotReported /> : formatDuration(audioMs)),
+            },
+            { title: "Tokens", kind: "number", cell: ({ tokens }) => roughly(tokens) ?? <NotReported /> },
+            { title: "Characters", kind: "number", cell: ({ characters }) => roughly(characters) ?? <NotReported /> },
+            { title: "Cost", kind: "number", cell: (part) => moneyOf(part, currency) ?? <Unpriced /> },
+          ]}
+        />
       )}
       {longest.length > 0 && (
         <div role="group" aria-label="Turns with the most unheard audio" className="row">
           <span className="muted">Most unheard</span>
           {longest.map(({ id, at, unheardMs }) => (
-            <Link key={id} href={view.link("/turn/", { id })} prefetch={false}>
+            <Link key={id} href={view.link("/turn/", { id })}>
               {formatDuration(unheardMs)} <small className="muted">{formatMoment(at, view.timeZone)}</small>
             </Link>
           ))}

@@ -6,10 +6,10 @@ import { needs } from "../../lib/cost/prices";
 import type { Measure } from "../../lib/cost/usage";
 import { atLeast, describePrice, formatDuration, formatQuantity } from "../../lib/cost/wording";
 import { PROVIDER_STAGES, type ProviderStage } from "../../lib/turns/turn";
-import { Notes, NotReported, NumberHeadings, Panel, Scrolling } from "../ui/panel";
+import { Notes, NotReported, Panel } from "../ui/panel";
 import { StageName } from "../ui/stage";
-import styles from "./cost.module.css";
-import { keyOf, ModelLink, modelsOf } from "./models-panel";
+import { Detail, Table, type Column } from "../ui/table";
+import { ModelLink, modelsOf } from "./models-panel";
 import { Unpriced } from "./money";
 
 /** Outside the stages where a measure is usual, its absence is nothing to remark on. */
@@ -29,72 +29,55 @@ const gpuHours = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 })
 
 export function UsagePanel({ models, currency, isScaled }: ReplyOf<"cost">): ReactNode {
   const hasGpus = models.some((row) => row.gpuHours !== null);
-  const notes = [
-    hasGpus && GPU_NOTE,
-    isScaled && "Usage is scaled up by each service's sampleRate. Requests are as received.",
-  ];
+  const reported = COLUMNS.filter((column) =>
+    models.some((row) => row.usage[column.measure].total !== null || isNeeded(row, column)),
+  );
   return (
-    <Panel title="Usage" hint="Every request counts, cancelled ones too. ≥ means that some did not report the figure.">
-      <Scrolling label="Usage by model">
-        <table className={styles.figures}>
-          <thead>
-            <tr>
-              <th>Model and provider</th>
-              <th>Stage</th>
-              <NumberHeadings
-                titles={["Requests", ...COLUMNS.map(({ title }) => title), ...(hasGpus ? ["GPU hours"] : []), "Price"]}
-              />
-            </tr>
-          </thead>
-          <tbody>
-            {PROVIDER_STAGES.flatMap((stage) => modelsOf(models, stage)).map((row) => (
-              <tr key={keyOf(row)}>
-                <th scope="row">
-                  <ModelLink row={row} />
-                </th>
-                <td>
-                  <StageName stage={row.stage} />
-                </td>
-                <td className="number">{formatCount(row.requests)}</td>
-                {COLUMNS.map((column) => (
-                  <UsageCell key={column.measure} row={row} {...column} />
-                ))}
-                {hasGpus && (
-                  <td className="number">
-                    {row.gpuHours !== null &&
-                      atLeast(gpuHours.format(row.gpuHours), row.usage.runningMs.requests < row.requests)}
-                  </td>
-                )}
-                <td className="number">
-                  {row.price ? (
-                    describePrice(row.price, currency).map((text) => (
-                      <div key={text} className={styles.detail}>
-                        {text}
-                      </div>
-                    ))
-                  ) : (
-                    <Unpriced />
-                  )}
-                </td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </Scrolling>
-      <Notes notes={notes} />
+    <Panel
+      title="Usage"
+      about={`Every request counts, cancelled ones too. ≥ means that some did not report the figure. ${hasGpus ? GPU_NOTE : ""}`}
+    >
+      <Table
+        label="Usage by model"
+        rows={PROVIDER_STAGES.flatMap((stage) => modelsOf(models, stage))}
+        columns={[
+          { title: "Model and provider", kind: "name", cell: (row) => <ModelLink row={row} /> },
+          { title: "Stage", cell: ({ stage }) => <StageName stage={stage} /> },
+          { title: "Requests", kind: "number", cell: ({ requests }) => formatCount(requests) },
+          ...reported.map((column): Column<ModelCost> => ({
+            title: column.title,
+            kind: "number",
+            cell: (row) => <Usage row={row} {...column} />,
+          })),
+          hasGpus && {
+            title: "GPU hours",
+            kind: "number",
+            cell: (row) =>
+              row.gpuHours !== null &&
+              atLeast(gpuHours.format(row.gpuHours), row.usage.runningMs.requests < row.requests),
+          },
+          {
+            title: "Price",
+            kind: "number",
+            cell: ({ price }) =>
+              price ? describePrice(price, currency).map((text) => <Detail key={text}>{text}</Detail>) : <Unpriced />,
+          },
+        ]}
+      />
+      <Notes notes={[isScaled && "Usage is scaled up by each service's sampleRate. Requests are as received."]} />
     </Panel>
   );
 }
 
-function UsageCell({ row, measure, usualIn }: { row: ModelCost } & (typeof COLUMNS)[number]): ReactNode {
+const isNeeded = ({ price }: ModelCost, { measure }: { measure: Measure }): boolean =>
+  price !== null && needs(price, measure);
+
+function Usage({ row, measure, usualIn }: { row: ModelCost } & (typeof COLUMNS)[number]): ReactNode {
   const { total, requests } = row.usage[measure];
-  if (total === null) {
-    const isMissed = usualIn.includes(row.stage) || (row.price !== null && needs(row.price, measure));
-    return <td className={`number ${styles.detail}`}>{isMissed && <NotReported />}</td>;
-  }
+  if (total === null) return (usualIn.includes(row.stage) || isNeeded(row, { measure })) && <NotReported />;
   return (
-    <td className="number" title={`Reported by ${formatCount(requests)} of ${countOf(row.requests, "request")}`}>
+    <span title={`Reported by ${formatCount(requests)} of ${countOf(row.requests, "request")}`}>
       {atLeast(measure.endsWith("Ms") ? formatDuration(total) : formatQuantity(total), requests < row.requests)}
-    </td>
+    </span>
   );
 }

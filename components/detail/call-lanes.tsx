@@ -2,10 +2,12 @@ import { Fragment, useEffect, useRef, useSyncExternalStore, type CSSProperties, 
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import { clockTime } from "../../lib/base/clock-time";
 import { greatest } from "../../lib/base/collections";
-import { gapLabel, isTroubled, rowsOf, type Row } from "./call-rows";
+import { useView, type View } from "../hooks/use-view";
+import { gapLabel, rowsOf, type Row } from "./call-rows";
 import styles from "./lanes.module.css";
 import { Cursor } from "./playback";
 import type { Player } from "./player";
+import { budgetIn } from "./use-detail";
 
 interface LanesProps {
   entries: TurnInCall[];
@@ -19,6 +21,9 @@ interface LanesProps {
 /** With more rows than this the lanes scroll, under a strip of the whole call. */
 const ROWS_IN_SIGHT = 6;
 const LEGEND = { user: "User", agent: "Agent", gap: "Gap", overlap: "Overlap", stall: "Stall" };
+
+const isTroubled = (view: View, entry: TurnInCall): boolean =>
+  (entry.turn.latencyMs ?? 0) > (budgetIn(view, entry)?.totalMs ?? Infinity) || entry.turn.outcome === "unanswered";
 
 export const LanesLegend = ({ hasUnsure }: { hasUnsure: boolean }): ReactNode => (
   <div className={`row ${styles.legend}`}>
@@ -72,6 +77,7 @@ export function CallLanes(props: LanesProps): ReactNode {
 }
 
 function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesProps & { row: Row }): ReactNode {
+  const view = useView();
   const percent = (ms: number): number => (100 * Math.min(Math.max(ms - row.from, 0), rowMs)) / rowMs;
   const placed = (from: number, to: number): CSSProperties => ({
     left: `${percent(from)}%`,
@@ -91,7 +97,7 @@ function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesPro
             title={title}
             className={`${styles.mark} ${styles[kind]} ${isUnsure ? styles.unsure : ""}`}
             data-selected={entry.turn.id === selectedId || undefined}
-            data-troubled={isTroubled(entry) || undefined}
+            data-troubled={isTroubled(view, entry) || undefined}
             style={placed(from, to)}
             onClick={() => onChoose(entry)}
           />
@@ -102,7 +108,7 @@ function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesPro
             aria-label={`Turn ${entry.turn.index}: ${gapLabel(entry)}`}
             aria-pressed={entry.turn.id === selectedId}
             className={styles.label}
-            data-troubled={isTroubled(entry) || undefined}
+            data-troubled={isTroubled(view, entry) || undefined}
             data-silent={entry.turn.answered === false || undefined}
             data-untimed={entry.turn.latencyMs === null || undefined}
             style={{ left: `clamp(32px, ${percent(at)}%, 100% - 32px)` }}
@@ -119,6 +125,7 @@ function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesPro
 
 /** Every turn's wait at a glance. It is a shortcut for a pointer: the lanes and the table hold the same. */
 function Strip({ entries, selectedId, onChoose }: LanesProps): ReactNode {
+  const view = useView();
   const waitOf = ({ turn }: TurnInCall): number => turn.waitMs ?? 0;
   // One hung turn must not flatten all the others.
   const longestMs = greatest(entries.map((entry) => Math.min(waitOf(entry), 4 * entry.budget.totalMs))) || 1;
@@ -131,7 +138,7 @@ function Strip({ entries, selectedId, onChoose }: LanesProps): ReactNode {
             key={entry.turn.id}
             title={`Turn ${entry.turn.index}: ${gapLabel(entry)}`}
             data-selected={entry.turn.id === selectedId || undefined}
-            data-troubled={isTroubled(entry) || undefined}
+            data-troubled={isTroubled(view, entry) || undefined}
             onClick={() => onChoose(entry)}
           >
             <i style={{ height: `${100 * Math.min(waitOf(entry) / longestMs, 1)}%` }} />

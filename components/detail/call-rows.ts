@@ -24,13 +24,10 @@ export interface Row {
 /** A mark with a wrong timestamp must not make rows without end. */
 const MOST_ROWS_PER_MARK = 20;
 
-export const isTroubled = ({ turn, budget }: TurnInCall): boolean =>
-  (turn.latencyMs ?? 0) > budget.totalMs || turn.outcome === "unanswered";
-
 export function gapLabel({ turn }: TurnInCall): string {
   if (turn.latencyMs !== null) return formatMs(turn.latencyMs);
   if (turn.gapMs !== null) return `${formatCount(-turn.gapMs)} ms early`;
-  if (turn.initiator === "agent") return "unasked";
+  if (turn.initiator === "agent") return "agent first";
   if (turn.answered === false) return turn.outcome === "unanswered" ? "no answer" : "no audio";
   return "not timed";
 }

@@ -1,17 +1,18 @@
 "use client";
-import Link from "next/link";
 import { useSyncExternalStore, type ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import type { ReplyOf } from "../../lib/api/routes";
-import { countOf, STAGE_LABELS } from "../../lib/base/wording";
+import { countOf } from "../../lib/base/wording";
 import { storyOf } from "../../lib/detail/story";
-import { STAGES } from "../../lib/turns/turn";
-import { Legend, type LegendEntry } from "../charts/chart";
+import { Legend } from "../charts/chart";
 import { apiUrl } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { Loaded, Notes, Notice, Panel } from "../ui/panel";
-import { stageColour } from "../ui/stage";
-import { formatMomentWithZone } from "../ui/time";
+import { Select } from "../ui/choosers";
+import { Link } from "../ui/link";
+import { Notice } from "../ui/notice";
+import { Loaded, Panel } from "../ui/panel";
+import { stageEntries } from "../ui/stage";
+import { formatMomentWithYear } from "../ui/time";
 import { CallLanes, LanesLegend } from "./call-lanes";
 import { CallSummary } from "./call-summary";
 import { CallTurns } from "./call-turns";
@@ -19,7 +20,7 @@ import styles from "./detail.module.css";
 import { NotHere } from "./not-here";
 import { linkInCall, Playback, usePlayer } from "./playback";
 import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./shortcuts";
-import { useConversation, useTurn } from "./use-detail";
+import { budgetIn, useConversation, useTurn } from "./use-detail";
 
 const ROW_SECONDS = [5, 10, 20, 30, 60, 120];
 
@@ -33,12 +34,6 @@ const fittingRowSeconds = (): number => (innerWidth < 640 ? 10 : innerWidth < 11
 
 /** From the address itself, since a key can come before the last choice has been drawn. */
 const chosenId = (): string | null => new URLSearchParams(location.search).get("_turn");
-
-const stagesIn = (entries: TurnInCall[]): LegendEntry[] =>
-  STAGES.filter((stage) => entries.some(({ turn }) => (turn.stagesMs[stage] ?? 0) > 0)).map((stage) => ({
-    label: STAGE_LABELS[stage],
-    colour: stageColour(stage),
-  }));
 
 export function Conversation(): ReactNode {
   const id = useView().get("id");
@@ -94,7 +89,7 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
           <h1>Conversation {conversationId}</h1>
           <p className="muted">
             {[
-              formatMomentWithZone(startedAt, view.timeZone),
+              formatMomentWithYear(startedAt, view.timeZone),
               [dimensions.service, dimensions.version].join(" ").trim(),
               dimensions.region,
               traces > 1 && countOf(traces, "trace"),
@@ -104,7 +99,7 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
           </p>
         </div>
         <div className={styles.actions}>
-          <a href={apiUrl("conversationExport", { conversationId })} download>
+          <a className="button" href={apiUrl("conversationExport", { conversationId })} download>
             Export as OTLP JSON
           </a>
           <Shortcuts shortcuts={shortcuts} />
@@ -118,23 +113,25 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
       <CallSummary {...call} />
       <Panel
         title="Who spoke when"
-        hint={`Each gap is labelled with its latency, in red if over budget. Click a turn to ${recorded ? "hear" : "select"} it.`}
+        about={[
+          "Each gap is labelled with its latency, in red if over budget.",
+          recorded ? "Click a turn to hear it." : "To hear a turn by clicking it, set the service's recordingUrl.",
+          turns.some(({ turn }) => turn.latencyBasis === "client") &&
+            "The lanes are on the agent's clock. A latency that the client measured also includes the network and playout.",
+        ]
+          .filter(Boolean)
+          .join(" ")}
         aside={
           <div className="row">
             <LanesLegend
               hasUnsure={turns.some(({ waterfall }) => waterfall.firstAudio !== null && waterfall.lastAudio === null)}
             />
-            <select
-              aria-label="Length of a row"
-              value={rowSeconds}
-              onChange={({ target }) => view.choose({ _row: target.value })}
-            >
-              {ROW_SECONDS.map((seconds) => (
-                <option key={seconds} value={seconds}>
-                  {seconds} s a row
-                </option>
-              ))}
-            </select>
+            <Select
+              label="Length of a row"
+              value={String(rowSeconds)}
+              options={ROW_SECONDS.map((seconds) => [String(seconds), `${seconds} s a row`])}
+              onChange={(_row) => view.choose({ _row })}
+            />
           </div>
         }
       >
@@ -148,15 +145,12 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
         )}
         <CallLanes {...shared} rowMs={rowSeconds * 1000} player={player} />
         {selected && <SelectedTurn entry={selected} />}
-        <Notes
-          notes={[
-            turns.some(({ turn }) => turn.latencyBasis === "client") &&
-              "The lanes are on the agent's clock. A latency that the client measured also holds the network and playout.",
-            !recorded && "To hear a turn by clicking it, set the service's recordingUrl.",
-          ]}
-        />
       </Panel>
-      <Panel title="Turns" hint="A turn's wait leads to its waterfall." aside={<Legend entries={stagesIn(turns)} />}>
+      <Panel
+        title="Turns"
+        about="A turn's wait leads to its waterfall."
+        aside={<Legend entries={stageEntries(turns.map(({ turn }) => turn.stagesMs))} />}
+      >
         <CallTurns {...shared} />
       </Panel>
     </>
@@ -168,10 +162,9 @@ function SelectedTurn({ entry: { turn } }: { entry: TurnInCall }): ReactNode {
   const { data, error } = useTurn(turn.id);
   return (
     <p role="status" className={styles.selected}>
-      <strong>Turn {turn.index}.</strong> {data?.turn.id === turn.id ? storyOf(data) : (error?.message ?? "Loading…")}{" "}
-      <Link href={linkInCall(view, "/turn/", turn.id)} prefetch={false}>
-        Open this turn →
-      </Link>
+      <strong>Turn {turn.index}.</strong>{" "}
+      {data?.turn.id === turn.id ? storyOf({ ...data, budget: budgetIn(view, data) }) : (error?.message ?? "Loading…")}{" "}
+      <Link href={linkInCall(view, "/turn/", turn.id)}>Open this turn →</Link>
     </p>
   );
 }

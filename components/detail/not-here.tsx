@@ -1,6 +1,6 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useView } from "../hooks/use-view";
+import { Link } from "../ui/link";
 import { Empty } from "../ui/panel";
 
 /** With `isAwaited`, the address is sound, and the page goes on asking. */
@@ -15,9 +15,7 @@ export function NotHere({ what, isAwaited }: { what: "turn" | "conversation"; is
           they were sent elsewhere or are no longer kept.
         </p>
       )}
-      <Link href={view.link(`/${what}s/`)} prefetch={false}>
-        Go to the {what}s
-      </Link>
+      <Link href={view.link(`/${what}s/`)}>Go to the {what}s</Link>
     </Empty>
   );
 }

@@ -48,6 +48,12 @@ export function Playback({ player, label, onPlay, isSimulated }: PlaybackProps):
   const attach = useCallback((audio: HTMLAudioElement) => player.attach(audio), [player]);
   const offsetMs = offsetIn(view);
   const setOffset = (ms: number): void => view.choose({ _offset: Math.round(ms) || null });
+  const problems: Partial<Record<typeof status, string>> = {
+    too_short: "The recording ends before this turn begins. Check the offset.",
+    unseekable: "The recording's server does not support Range requests, so the browser cannot jump to this turn.",
+    failed: `The recording could not be loaded. ${isSimulated ? "A simulated call has audio once it has ended, until the demo is restarted." : "It may not be ready yet; else check the service's recordingUrl."}`,
+  };
+  const problem = problems[status];
   return (
     <div className="row">
       <audio ref={attach} preload="none" />
@@ -79,17 +85,9 @@ export function Playback({ player, label, onPlay, isSimulated }: PlaybackProps):
         <span className="muted">ms</span>
       </span>
       {status === "loading" && <span className="muted">Loading the recording…</span>}
-      {status === "too_short" && (
-        <span ref={bringIntoSight} role="alert" className="bad">
-          The recording ends before this turn begins. Check the offset.
-        </span>
-      )}
-      {status === "failed" && (
-        <span ref={bringIntoSight} role="alert" className="bad">
-          The recording could not be loaded.{" "}
-          {isSimulated
-            ? "The demo keeps only its latest simulated calls, once they have ended."
-            : "It may not be ready yet; else check the service's recordingUrl."}
+      {problem && (
+        <span key={status} ref={bringIntoSight} role="alert" className="bad">
+          {problem}
         </span>
       )}
     </div>

@@ -1,7 +1,7 @@
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import type { Recording } from "../../lib/detail/recording";
 
-type PlayerStatus = "idle" | "loading" | "playing" | "paused" | "failed" | "too_short";
+type PlayerStatus = "idle" | "loading" | "playing" | "paused" | "failed" | "too_short" | "unseekable";
 
 /** Heard on either side of a turn, so that its first and last sounds are whole. */
 const MARGIN_MS = 300;
@@ -29,9 +29,9 @@ export class Player {
     audio.onplaying = () => this.#become("playing");
     audio.onwaiting = () => this.isOn && this.#become("loading");
     audio.onpause = () => audio.paused && this.isOn && this.#become("paused");
-    audio.onended = () => this.status !== "too_short" && this.#become("idle");
+    audio.onended = () => !this.#isRefused && this.#become("idle");
     audio.onerror = () => this.#become("failed");
-    audio.onloadedmetadata = () => this.#checkLength(audio);
+    audio.onloadedmetadata = () => this.#checkPlace(audio);
     // A hidden tab gets no animation frames, and must still stop at the end of the turn.
     audio.ontimeupdate = this.#follow;
     return () => {
@@ -43,6 +43,10 @@ export class Player {
 
   get isOn(): boolean {
     return this.status === "playing" || this.status === "loading";
+  }
+
+  get #isRefused(): boolean {
+    return this.status === "too_short" || this.status === "unseekable";
   }
 
   /** How long after the call's start the recording begins. */
@@ -59,6 +63,13 @@ export class Player {
     if (recording) this.play(recording, atMs + fromMs, isEndKnown ? atMs + waterfall.end + MARGIN_MS : Infinity);
   }
 
+  /** From where it was paused, unless that was the turn's end. */
+  resumeTurn(entry: TurnInCall): void {
+    const pausedAtMs = this.status === "paused" ? this.momentMs : null;
+    const isWithin = pausedAtMs !== null && pausedAtMs < this.#untilMs;
+    this.playTurn(entry, isWithin ? pausedAtMs - Date.parse(entry.turn.at) : undefined);
+  }
+
   play(recording: Recording, fromMs: number, untilMs = Infinity): void {
     const audio = this.#audio;
     if (!audio) return;
@@ -68,7 +79,7 @@ export class Player {
     this.#fromSeconds = Math.max(fromMs - Date.parse(recording.startedAt) - this.#offsetMs, 0) / 1000;
     audio.currentTime = this.#fromSeconds;
     this.#become(audio.paused || this.status !== "playing" ? "loading" : "playing");
-    this.#checkLength(audio);
+    this.#checkPlace(audio);
     if (!this.isOn) return;
     audio.play().catch((error: unknown) => {
       const wasSuperseded = error instanceof DOMException && error.name === "AbortError";
@@ -86,10 +97,14 @@ export class Player {
     this.#become("idle");
   }
 
-  #checkLength(audio: HTMLAudioElement): void {
-    if (!this.isOn || !(this.#fromSeconds >= audio.duration)) return;
+  /** Without Range support a browser cannot seek, and would play from the start instead. */
+  #checkPlace(audio: HTMLAudioElement): void {
+    if (!this.isOn || audio.readyState < audio.HAVE_METADATA) return;
+    const { seekable } = audio;
+    const reachSeconds = seekable.length > 0 ? seekable.end(seekable.length - 1) : 0;
+    if (this.#fromSeconds <= reachSeconds && this.#fromSeconds < audio.duration) return;
     audio.pause();
-    this.#become("too_short");
+    this.#become(this.#fromSeconds >= audio.duration ? "too_short" : "unseekable");
   }
 
   #become(status: PlayerStatus): void {

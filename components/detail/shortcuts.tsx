@@ -32,7 +32,7 @@ export function Shortcuts({ shortcuts }: { shortcuts: Shortcut[] }): ReactNode {
     return () => removeEventListener("keydown", onKey);
   }, [shortcuts]);
   return (
-    <p className={`row ${styles.shortcuts}`}>
+    <p className={`row small ${styles.shortcuts}`}>
       {shortcuts.map(({ keys, label }) => (
         <span key={label}>
           {keys.map((key) => (

@@ -1,16 +1,19 @@
 "use client";
-import Link from "next/link";
 import { useEffect, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { dimensionLabel, formatMs, OUTCOME_LABELS, OUTCOME_MEANINGS } from "../../lib/base/wording";
 import { storyOf } from "../../lib/detail/story";
 import { ADD_ON, isFromFramework } from "../../lib/turns/instrumentation";
 import { parseTurnId, type Turn } from "../../lib/turns/turn";
-import { useView } from "../hooks/use-view";
+import { ALL_TIME, useView, without } from "../hooks/use-view";
 import { EnginesAtTurn } from "../queueing/engines-at-turn";
 import { InstrumentationNote } from "../ui/instrumentation-note";
-import { Empty, Loaded, Notice, Panel, Tile, Tiles } from "../ui/panel";
-import { formatMomentWithZone } from "../ui/time";
+import { Link } from "../ui/link";
+import { Notice } from "../ui/notice";
+import { Empty, Loaded, Panel } from "../ui/panel";
+import { Tile, Tiles } from "../ui/tile";
+import { formatMomentWithYear } from "../ui/time";
+import { Answer, sentencesOf } from "../ui/verdict";
 import styles from "./detail.module.css";
 import { NotHere } from "./not-here";
 import { linkInCall, Playback, usePlayer } from "./playback";
@@ -18,7 +21,7 @@ import { NEXT_KEYS, PREVIOUS_KEYS, Shortcuts } from "./shortcuts";
 import { errorOf, signed } from "./span-facts";
 import { hasText, Said } from "./transcript";
 import { TurnStages } from "./turn-stages";
-import { useTurn, useUsual } from "./use-detail";
+import { budgetIn, useTurn, useUsual } from "./use-detail";
 import { WaterfallPanel } from "./waterfall-panel";
 
 export function TurnDetail(): ReactNode {
@@ -41,7 +44,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
   const usual = useUsual(turn);
   useEffect(() => () => player.stop(), [player, turn.id]);
   const step = (id: string | null): void => void (id && view.choose({ id, _span: null }));
-  const play = (): void => player.playTurn(detail);
+  const play = (): void => player.resumeTurn(detail);
   const shortcuts = [
     { keys: PREVIOUS_KEYS, label: "previous", run: () => step(previousId) },
     { keys: NEXT_KEYS, label: "next", run: () => step(nextId) },
@@ -49,11 +52,11 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
   ];
   const stepLink = (id: string | null, label: string): ReactNode =>
     id ? (
-      <Link href={linkInCall(view, "/turn/", id)} prefetch={false}>
+      <Link className="button" href={linkInCall(view, "/turn/", id)}>
         {label}
       </Link>
     ) : (
-      <span className="muted">{label}</span>
+      <button disabled>{label}</button>
     );
   const failures = spans.filter(({ failed }) => failed);
   return (
@@ -62,21 +65,23 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
         <div className={styles.heading}>
           <h1>
             Turn {turn.index} of{" "}
-            <Link href={linkInCall(view, "/conversation/", turn.conversationId, turn.id)} prefetch={false}>
-              {turn.conversationId}
-            </Link>
+            <Link href={linkInCall(view, "/conversation/", turn.conversationId, turn.id)}>{turn.conversationId}</Link>
           </h1>
-          <p className="muted">{formatMomentWithZone(turn.at, view.timeZone)}</p>
+          <p className="muted">{formatMomentWithYear(turn.at, view.timeZone)}</p>
         </div>
         <div className={styles.actions}>
-          <div className="row">
+          <div className="row tight">
             {stepLink(previousId, "← Previous turn")}
             {stepLink(nextId, "Next turn →")}
           </div>
           <Shortcuts shortcuts={shortcuts} />
         </div>
       </div>
-      <p className={`lead ${styles.story}`}>{storyOf(detail, usual.isPlaceholderData ? undefined : usual.data)}</p>
+      <Answer
+        sentences={sentencesOf(
+          storyOf({ ...detail, budget: budgetIn(view, detail) }, usual.isPlaceholderData ? undefined : usual.data),
+        )}
+      />
       {turn.unmeasured !== null && (
         <Notice title="Why it is unmeasured">
           <li>{turn.unmeasured}</li>
@@ -117,7 +122,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
       <EnginesAtTurn turn={turn} />
       <div className={styles.split}>
         <div className="stack">
-          <Panel title="Where the wait went" hint="Each instant goes to one stage, so the shares add up.">
+          <Panel title="Where the wait went" about="Each instant goes to one stage, so the shares add up.">
             {turn.latencyMs === null ? <Empty>This turn has no latency.</Empty> : <TurnStages {...detail} />}
           </Panel>
         </div>
@@ -140,7 +145,8 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
   );
 }
 
-function TurnTiles({ turn, budget }: ReplyOf<"turn">): ReactNode {
+function TurnTiles(detail: ReplyOf<"turn">): ReactNode {
+  const [{ turn }, budget] = [detail, budgetIn(useView(), detail)];
   const ms = (value: number | null): string | null => (value === null ? null : formatMs(value));
   return (
     <Tiles>
@@ -148,7 +154,7 @@ function TurnTiles({ turn, budget }: ReplyOf<"turn">): ReactNode {
         <Tile
           label="Latency"
           value={ms(turn.latencyMs)}
-          tone={(turn.latencyMs ?? 0) > budget.totalMs ? "bad" : undefined}
+          isBad={budget !== null && (turn.latencyMs ?? 0) > budget.totalMs}
           about="From the end of the user's speech to the agent's first audio."
         >
           {turn.latencyBasis === "client" && "as the caller heard it"}
@@ -165,9 +171,9 @@ function TurnTiles({ turn, budget }: ReplyOf<"turn">): ReactNode {
       )}
       <Tile
         label="Outcome"
-        value={turn.outcome ? OUTCOME_LABELS[turn.outcome] : "Not judged"}
-        tone={turn.outcome && turn.outcome !== "clean" ? "bad" : undefined}
-        about="How the floor changed hands. It is inferred from timing."
+        value={turn.outcome ? OUTCOME_LABELS[turn.outcome] : "Unknown"}
+        isBad={turn.outcome !== null && turn.outcome !== "clean"}
+        about="How the turn-taking went. It is inferred from timing."
       >
         {turn.outcome && OUTCOME_MEANINGS[turn.outcome]}
       </Tile>
@@ -178,29 +184,35 @@ function TurnTiles({ turn, budget }: ReplyOf<"turn">): ReactNode {
       >
         past any filler
       </Tile>
-      <Tile
-        label="Queued"
-        value={ms(turn.queueMs)}
-        about="What the requests that held up the first audio waited in an engine's queue."
-      >
-        in the engines, as part of their time
-      </Tile>
+      {turn.queueMs !== null && (
+        <Tile
+          label="Queued"
+          value={ms(turn.queueMs)}
+          about="What the requests that held up the first audio waited in an engine's queue."
+        >
+          in the engines, as part of their time
+        </Tile>
+      )}
     </Tiles>
   );
 }
 
 function Dimensions({ turn }: { turn: Turn }): ReactNode {
   const view = useView();
+  // The view's range and filters may leave out this very turn.
+  const { from, to } = view.fixedRange;
+  const isInRange = Date.parse(turn.at) >= Date.parse(from ?? turn.at) && Date.parse(turn.at) < Date.parse(to);
+  const around = { ...without(view.conditions), ...(!isInRange && ALL_TIME) };
   return (
-    <Panel title="Details" hint="Each value leads to the turns that share it.">
+    <Panel title="Details" about="Each value leads to the turns that share it.">
       <div className={styles.chips}>
         {Object.entries({ ...turn.dimensions, source: turn.source }).map(([name, value]) => (
-          <Link key={name} href={view.link("/turns/", { [name]: value })} prefetch={false}>
+          <Link key={name} href={view.link("/turns/", { ...around, [name]: value })}>
             <span className="muted">{dimensionLabel(name)}</span> {value}
           </Link>
         ))}
       </div>
-      <p className={styles.note}>
+      <p className="small" style={{ overflowWrap: "anywhere" }}>
         Trace <code>{turn.traceId}</code>
       </p>
     </Panel>

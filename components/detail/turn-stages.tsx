@@ -1,144 +1,135 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import { isPresent, sum } from "../../lib/base/collections";
-import type { Spread } from "../../lib/base/percentile";
-import { countOf, formatCount, formatMs, SILENCE_CAVEAT } from "../../lib/base/wording";
-import { allowanceMs, headroomMs } from "../../lib/budget/budget";
+import { countOf, formatCount, formatMs, SILENCE_CAVEAT, stageLabel } from "../../lib/base/wording";
+import { allowanceMs } from "../../lib/budget/budget";
 import { TURNS_FOR_USUAL } from "../../lib/detail/story";
 import { PROVIDER_STAGES, STAGES, type Stage } from "../../lib/turns/turn";
-import { useView } from "../hooks/use-view";
-import { Explain, Notes, NotReported, Scrolling } from "../ui/panel";
+import { counted, useView, without } from "../hooks/use-view";
+import { Figure } from "../ui/link";
+import { Notes } from "../ui/panel";
 import { StageBar, StageName } from "../ui/stage";
+import { Table, type Column } from "../ui/table";
 import styles from "./detail.module.css";
-import { usualFilter, useUsual } from "./use-detail";
+import { budgetIn, usualFilter, useUsual } from "./use-detail";
 
-const HEADINGS = {
-  Share: "The part of this turn's latency that went to the stage. Red is over its budget.",
-  Budget: "The most that the stage may take. Stages without a budget of their own share what is left.",
-  P50: "The median share among this service's turns in the 24 hours before this one.",
-  P95: `The share that 95% of those turns did not exceed. With ${TURNS_FOR_USUAL} or more of them, ▲ marks a stage that did.`,
-  "Own time":
-    "What the stage's first answered request took to its first output, whether or not the caller waited for all of it.",
-  Queued:
-    "What the stage's deciding requests together spent in an engine's queue. It is part of their time. A hosted API does not report it.",
-};
+/** Null is the whole latency. */
+type Row = Stage | null;
 
-const cell = (ms: number | null | undefined): ReactNode => (
-  <td className="number muted">{isPresent(ms) && formatCount(ms)}</td>
-);
-
-const Usual = ({ spread }: { spread: Spread | undefined }): ReactNode => (
-  <>
-    {cell(spread?.p50)}
-    {cell(spread?.p95)}
-  </>
-);
-
-function Share({ ms, limitMs, usual }: { ms: number | null; limitMs: number; usual: Spread | undefined }): ReactNode {
-  const isUnusual = ms !== null && usual && usual.count >= TURNS_FOR_USUAL && ms > (usual.p95 ?? Infinity);
-  return (
-    <td className={(ms ?? 0) > limitMs ? "number bad" : "number"}>
-      {isUnusual && (
-        <span role="img" aria-label="above the usual P95" title="Above the usual P95" className={styles.unusual}>
-          ▲
-        </span>
-      )}
-      {ms === null ? <NotReported /> : formatCount(ms)}
-    </td>
-  );
-}
-
-export function TurnStages({ turn, waterfall, budget }: TurnInCall): ReactNode {
+export function TurnStages(entry: TurnInCall): ReactNode {
   const view = useView();
+  const [{ turn, waterfall }, budget] = [entry, budgetIn(view, entry)];
   const { data: usual, error } = useUsual(turn);
-  const own = new Map<string, number | null>(PROVIDER_STAGES.map((stage) => [stage, turn.ownMs[stage]]));
+  const reported = STAGES.filter((stage) => turn.stagesMs[stage] !== null);
+  const absent = STAGES.filter((stage) => !reported.includes(stage)).map((stage) => stageLabel(stage, turn));
+  const rows = [...reported, null];
+  const limitMs = (stage: Row): number => (budget ? (stage ? allowanceMs(budget, stage) : budget.totalMs) : Infinity);
+  const usualOf = (stage: Row): NonNullable<typeof usual>["latencyMs"] | undefined =>
+    stage ? usual?.stagesMs[stage] : usual?.latencyMs;
   const queuedIn = (stage: Stage): number | null => {
-    const said = waterfall.requests.filter((request) => request.stage === stage && request.heldUpAudio);
-    const queues = said.map(({ queueMs }) => queueMs).filter(isPresent);
+    const deciding = waterfall.requests.filter((request) => request.stage === stage && request.heldUpAudio);
+    const queues = deciding.map(({ queueMs }) => queueMs).filter(isPresent);
     return queues.length > 0 ? sum(queues) : null;
   };
+  /** It is left out if it would be empty. */
+  const column = (title: string, about: string, msOf: (stage: Row) => number | null | undefined): Column<Row> | false =>
+    rows.some((stage) => isPresent(msOf(stage))) && {
+      ...{ title, about, kind: "number" },
+      cell: (stage) => isPresent(msOf(stage)) && <span className="muted">{formatCount(msOf(stage) ?? 0)}</span>,
+    };
+  const share = (stage: Row): ReactNode => {
+    const [ms, spread] = [(stage ? turn.stagesMs[stage] : turn.latencyMs) ?? 0, usualOf(stage)];
+    return (
+      <span className={ms > limitMs(stage) ? "bad" : undefined}>
+        {spread && spread.count >= TURNS_FOR_USUAL && ms > (spread.p95 ?? Infinity) && (
+          <span role="img" aria-label="above the usual P95" title="Above the usual P95" className={styles.unusual}>
+            ▲
+          </span>
+        )}
+        {formatCount(ms)}
+      </span>
+    );
+  };
   const earlier = usual?.latencyMs.count;
+  // The view's own dimensions played no part in the figure.
+  const usualTurns = view.link("/turns/", { ...without(view.conditions), ...usualFilter(turn), minLatencyMs: 0 });
   return (
     <>
-      <StageBar sharesMs={turn.stagesMs} asrIncludesSilence={turn.asrIncludesSilence} budgetMs={budget.totalMs} />
-      <Scrolling label="Stages">
-        <table>
-          <thead>
-            <tr>
-              <th>Stage (ms)</th>
-              {Object.entries(HEADINGS).map(([name, meaning]) => (
-                <th key={name} className="number">
-                  {name.startsWith("P") ? `Usual ${name}` : name} <Explain name={name}>{meaning}</Explain>
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {STAGES.map((stage) => (
-              <tr key={stage}>
-                <th scope="row">
-                  <StageName stage={stage} asrIncludesSilence={turn.asrIncludesSilence} />
-                </th>
-                <Share ms={turn.stagesMs[stage]} limitMs={allowanceMs(budget, stage)} usual={usual?.stagesMs[stage]} />
-                {budget.stagesMs[stage] === undefined ? (
-                  <td className="number muted">shared {formatCount(headroomMs(budget))}</td>
-                ) : (
-                  cell(budget.stagesMs[stage])
-                )}
-                <Usual spread={usual?.stagesMs[stage]} />
-                {cell(own.get(stage))}
-                {stage === "llm" && turn.stagesMs.llm !== null && queuedIn(stage) === null ? (
-                  <td className="number">
-                    <NotReported />
-                  </td>
-                ) : (
-                  cell(queuedIn(stage))
-                )}
-              </tr>
-            ))}
-          </tbody>
-          <tfoot>
-            <tr>
-              <th scope="row">Latency</th>
-              <Share ms={turn.latencyMs} limitMs={budget.totalMs} usual={usual?.latencyMs} />
-              {cell(budget.totalMs)}
-              <Usual spread={usual?.latencyMs} />
-              {cell(null)}
-              {cell(turn.queueMs)}
-            </tr>
-          </tfoot>
-        </table>
-      </Scrolling>
-      <p className={styles.note}>
+      <StageBar
+        sharesMs={turn.stagesMs}
+        asrIncludesSilence={turn.asrIncludesSilence}
+        budgetMs={budget?.totalMs ?? null}
+      />
+      <Table<Row>
+        label="Stages"
+        rows={rows}
+        lookOf={(stage) => !stage && "strong"}
+        columns={[
+          {
+            title: "Stage (ms)",
+            cell: (stage) =>
+              stage ? <StageName stage={stage} asrIncludesSilence={turn.asrIncludesSilence} /> : "Latency",
+          },
+          {
+            title: "Share",
+            kind: "number",
+            about:
+              "The part of this turn's latency that went to the stage. Red is over its budget, and ▲ is over its usual P95.",
+            cell: share,
+          },
+          budget && {
+            title: "Budget",
+            kind: "number",
+            about:
+              "The most that the stage may take. Those in brackets have no budget of their own, and share what is left.",
+            cell: (stage) => (
+              <span className="muted">
+                {stage && budget.stagesMs[stage] === undefined
+                  ? `(${formatCount(limitMs(stage))})`
+                  : formatCount(limitMs(stage))}
+              </span>
+            ),
+          },
+          column(
+            "Usual P50",
+            "Among this service's turns in the 24 hours before. Percentiles do not add up.",
+            (stage) => usualOf(stage)?.p50,
+          ),
+          column("Usual P95", "", (stage) => usualOf(stage)?.p95),
+          column(
+            "Provider",
+            "Provider latency: what the stage's first answered request took to its first output, whether or not the caller waited for all of it.",
+            (stage) => PROVIDER_STAGES.flatMap((one) => (one === stage ? [turn.ownMs[one]] : []))[0],
+          ),
+          column(
+            "Queued",
+            "What the stage's deciding requests spent in an engine's queue. It is part of their time.",
+            (stage) => (stage ? queuedIn(stage) : turn.queueMs),
+          ),
+        ]}
+      />
+      <p className="small">
+        {absent.length > 0 && `Not reported: ${absent.join(", ")}. `}
         {error ? (
           <span className="bad">What is usual could not be loaded. {error.message}</span>
-        ) : earlier === undefined ? (
-          "Loading what is usual…"
         ) : earlier === 0 ? (
           "This service has no measured turn in the 24 hours before, so nothing is usual yet."
         ) : (
-          <>
-            Usual rests on{" "}
-            <Link href={`/turns/?${usualQuery(usualFilter(turn), view.timeZone)}`} prefetch={false}>
-              {countOf(earlier, "measured turn")}
-            </Link>{" "}
-            of this service in the 24 hours before. Percentiles do not add up.
-          </>
+          earlier !== undefined && (
+            <>
+              Usual is from <Figure to={counted(usualTurns, earlier)}>{countOf(earlier, "measured turn")}</Figure> in
+              the 24 hours before.
+            </>
+          )
         )}
       </p>
       <Notes
         notes={[
-          ...(turn.asrIncludesSilence ? [SILENCE_CAVEAT] : []),
-          ...(turn.latencyBasis === "client"
-            ? [`The agent itself saw ${formatMs(turn.gapMs)}. Transport and playout come from the client's report.`]
-            : []),
+          turn.asrIncludesSilence && SILENCE_CAVEAT,
+          turn.latencyBasis === "client" &&
+            `The agent itself saw ${formatMs(turn.gapMs)}. Transport and playout come from the client's report.`,
         ]}
       />
     </>
   );
 }
-
-/** The view's own dimensions are left behind, since they played no part in the figure. */
-const usualQuery = (filter: Record<string, string>, timeZone: string | undefined): string =>
-  new URLSearchParams({ ...filter, minLatencyMs: "0", ...(timeZone && { timeZone }) }).toString();

@@ -1,10 +1,11 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import { NO_SUCH } from "../../lib/api/detail-routes";
+import { NO_SUCH, type TurnInCall } from "../../lib/api/detail-routes";
 import type { ReplyOf } from "../../lib/api/routes";
 import { DAY_MS } from "../../lib/base/duration";
+import type { Budget } from "../../lib/budget/budget";
 import type { Turn } from "../../lib/turns/turn";
 import { fetchApi, REFRESH_MS, useApi, type Parameters } from "../hooks/use-api";
-import { useView } from "../hooks/use-view";
+import { useView, type View } from "../hooks/use-view";
 
 /** For this long after a turn, more of its spans, or the next turn, may come. */
 const UNSETTLED_MS = 120_000;
@@ -49,3 +50,7 @@ export const usualFilter = ({ at, dimensions }: Turn): Record<"service" | "from"
 
 export const useUsual = (turn: Turn): UseQueryResult<ReplyOf<"summary">> =>
   useApi("summary", usualFilter(turn), { refresh: "calm", enabled: turn.latencyMs !== null });
+
+/** Null where the turn's service has none set. */
+export const budgetIn = (view: View, { turn, budget }: TurnInCall): Budget | null =>
+  view.hasBudget(turn.dimensions.service) ? budget : null;

@@ -1,7 +1,9 @@
 import { Fragment, type CSSProperties, type MouseEvent, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { greatest } from "../../lib/base/collections";
+import { multiplesBetween, roundStep } from "../charts/scale";
 import { useView } from "../hooks/use-view";
+import { Segments } from "../ui/choosers";
 import { Panel, Scrolling } from "../ui/panel";
 import type { Lane } from "./lane";
 import { Cursor } from "./playback";
@@ -15,14 +17,6 @@ const DEEPEST_INDENT = 6;
 const MOST_TICKS = 9;
 
 const indentAt = (depth: number): number => 14 * Math.min(depth, DEEPEST_INDENT);
-
-function ticksBetween(from: number, to: number): number[] {
-  const roughStep = Math.max((to - from) / MOST_TICKS, 1);
-  const magnitude = 10 ** Math.floor(Math.log10(roughStep));
-  const step = magnitude * ([1, 2, 5].find((factor) => factor * magnitude >= roughStep) ?? 10);
-  const first = Math.ceil(from / step);
-  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, position) => (first + position) * step);
-}
 
 interface WaterfallProps {
   detail: ReplyOf<"turn">;
@@ -45,7 +39,8 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
     left: `${position(start)}%`,
     width: `${position(stop) - position(start)}%`,
   });
-  const ticks = ticksBetween(from, to);
+  const ticks = multiplesBetween(from, to, Math.max(roundStep(to - from, MOST_TICKS), 1));
+  const lanes = lanesOf(waterfall, turn, spans);
   const atMs = Date.parse(turn.at);
   const playFromClick = ({ clientX, currentTarget }: MouseEvent): void => {
     const { left, width } = currentTarget.getBoundingClientRect();
@@ -86,17 +81,18 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
   return (
     <Panel
       title="Waterfall"
-      hint={`Milliseconds from ${origin}. Open a span for its attributes${recording ? "; click the timeline to hear it from there" : ""}.`}
+      about={`Milliseconds from ${origin}. Open a span for its attributes${recording ? "; click the timeline to hear it from there" : ""}.`}
       aside={
         waitMs > 0 && (
-          <div className="row" style={{ gap: 6 }}>
-            <button aria-pressed={!isZoomed} onClick={() => view.choose({ _zoom: null })}>
-              Whole turn
-            </button>
-            <button aria-pressed={isZoomed} onClick={() => view.choose({ _zoom: true })}>
-              The wait
-            </button>
-          </div>
+          <Segments
+            label="Zoom"
+            value={isZoomed ? "wait" : "turn"}
+            options={[
+              ["turn", "Whole turn"],
+              ["wait", "The wait"],
+            ]}
+            onChange={(zoom) => view.choose({ _zoom: zoom === "wait" || null })}
+          />
         )
       }
     >
@@ -106,7 +102,7 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
           <thead>
             <tr>
               <th>Step</th>
-              <th className="number">Time</th>
+              <th className={styles.figure}>Time</th>
               <th aria-label="Timeline">
                 <div className={styles.track}>
                   {ticks.map((tick) => (
@@ -119,7 +115,7 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
             </tr>
           </thead>
           <tbody>
-            {lanesOf(waterfall, turn, spans).map((lane, place) => {
+            {lanes.map((lane, place) => {
               const { span } = lane;
               const isOpen = span !== undefined && span.spanId === view.get("_span");
               return (
@@ -139,7 +135,7 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
                         <LaneName {...lane} />
                       )}
                     </th>
-                    <td className={span?.request === null ? "number muted" : "number"}>{lane.figure}</td>
+                    <td className={span?.request === null ? `${styles.figure} muted` : styles.figure}>{lane.figure}</td>
                     <td>{track(lane)}</td>
                   </tr>
                   {isOpen && (
@@ -155,24 +151,26 @@ export function WaterfallPanel({ detail, player, children }: WaterfallProps): Re
           </tbody>
         </table>
       </Scrolling>
-      <div className={`row ${styles.legend}`}>
-        {Object.entries(LOOKS).map(([look, meaning]) => (
-          <span key={look}>
-            <i className={styles[look]} /> {meaning}
-          </span>
-        ))}
+      <div className={`row small ${styles.legend}`}>
+        {Object.entries(LOOKS)
+          .filter(([look]) => lanes.some(({ bars }) => bars.some((bar) => bar.look === look)))
+          .map(([look, meaning]) => (
+            <span key={look}>
+              <i className={styles[look]} /> {meaning}
+            </span>
+          ))}
       </div>
     </Panel>
   );
 }
 
 const LOOKS = {
-  deciding: "Deciding path: it held up the answer",
-  solid: "A request, timed to its first output",
+  deciding: "Critical path",
+  solid: "To first output",
   faint: "Streaming",
-  striped: "Came to nothing, or not timed",
-  part: "A part, by the engine's own durations",
-  thin: "Another span",
+  striped: "Discarded or not timed",
+  part: "Reported by the engine",
+  thin: "Other span",
 };
 
 function LaneName({ name, detail, span, partAt, bars }: Lane): ReactNode {
@@ -189,7 +187,7 @@ function LaneName({ name, detail, span, partAt, bars }: Lane): ReactNode {
         <span className={span?.request === null ? undefined : styles.strong}>{name}</span>{" "}
         <span className="muted">{detail}</span>
       </span>
-      {bars.some(({ look }) => look === "deciding") && <span role="img" aria-label="on the deciding path" />}
+      {bars.some(({ look }) => look === "deciding") && <span role="img" aria-label="on the critical path" />}
       {span?.failed && <small className="bad">failed</small>}
       {span && span.clockShiftMs !== 0 && <small>clock moved</small>}
     </span>

@@ -1,4 +1,4 @@
-import { formatMs, NOT_REPORTED } from "../../lib/base/wording";
+import { formatMs } from "../../lib/base/wording";
 import type { TurnSpan } from "../../lib/detail/turn-spans";
 import type { Waterfall } from "../../lib/turns/waterfall";
 import { stageColour } from "../ui/stage";
@@ -10,16 +10,12 @@ const PARTS = [
   ["prefillMs", "Prefill", "Reading the prompt, up to the first token."],
   ["decodeMs", "Decode", "From the first token to the last."],
 ] as const;
-const NO_QUEUE = "A hosted API reports no queue. vLLM and SGLang do, if traceparent reaches them and they export here.";
 
 /** A request in parts, laid end to end since the engine's clock cannot place them. */
 export function partLanes({ request: place, depth: partAt }: TurnSpan, { requests }: Waterfall): Lane[] {
   const request = place === null ? undefined : requests[place];
-  if (!request) return [];
+  if (!request?.split) return [];
   const { split, stage } = request;
-  if (!split)
-    return stage === "llm" ? [{ name: "Queue", detail: NO_QUEUE, figure: NOT_REPORTED, bars: [], partAt }] : [];
-
   const isQueueAlone = split.prefillMs === null && split.decodeMs === null;
   let to = split.from;
   return PARTS.filter(([part]) => part === "queueMs" || !isQueueAlone).map(([part, name, detail]): Lane => {

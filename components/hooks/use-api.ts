@@ -7,18 +7,20 @@ export type Parameters = Record<string, string | readonly string[] | number | bo
 };
 
 /** Live figures follow the calls. Analyses are dearer, and should not shift while they are being read. */
-export const REFRESH_MS = { live: 1200, calm: 30_000 };
+export const REFRESH_MS = { live: 1200, steady: 5000, calm: 30_000 };
+
+/** Where a range that moves with the clock starts. In steps, so that screens with the same range ask the same thing. */
+export function startOfLast(lastMs: number, nowMs: number): string {
+  const stepMs = Math.min(Math.ceil(lastMs / 100_000) * 1000, 60_000);
+  return new Date(Math.ceil((nowMs - lastMs) / stepMs) * stepMs).toISOString();
+}
 
 export function apiUrl(name: RouteName, { lastMs, ...rest }: Parameters): string {
   const segments = ROUTES[name].path.split("/");
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(rest))
     if (!segments.includes(`:${key}`)) for (const item of [value ?? []].flat()) query.append(key, String(item));
-  if (lastMs !== undefined) {
-    // In steps, so that screens with the same range ask the same thing.
-    const stepMs = Math.min(Math.ceil(lastMs / 100_000) * 1000, 60_000);
-    query.set("from", new Date(Math.ceil((Date.now() - lastMs) / stepMs) * stepMs).toISOString());
-  }
+  if (lastMs !== undefined) query.set("from", startOfLast(lastMs, Date.now()));
   const filled = segments.map((one) =>
     one.startsWith(":") ? encodeURIComponent(String(rest[one.slice(1)] ?? "")) : one,
   );

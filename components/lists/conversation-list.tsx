@@ -1,16 +1,16 @@
 "use client";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { countOf, formatCount, formatMs } from "../../lib/base/wording";
 import { CONVERSATION_ORDERS, type ConversationOrder } from "../../lib/lists/conversation";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
+import { Figure } from "../ui/link";
+import { Answer } from "../ui/verdict";
 import { budgetsIn, dimensionColumns } from "./columns";
 import { ConversationTable } from "./conversation-table";
 import { Finder } from "./finder";
 import { Hidden, ListPanel, useSorting } from "./list-panel";
-import styles from "./list.module.css";
 import { distinct, useList } from "./use-list";
 
 const TITLES: Record<ConversationOrder, string> = {
@@ -23,6 +23,7 @@ const TITLES: Record<ConversationOrder, string> = {
 };
 
 export function ConversationList(): ReactNode {
+  const view = useView();
   const sorting = useSorting(CONVERSATION_ORDERS, "worst");
   const list = useList("conversations", sorting.order);
   const pages = list.pages.data?.pages ?? [];
@@ -32,19 +33,19 @@ export function ConversationList(): ReactNode {
     <>
       <PageHeading title="Conversations" hasBudget />
       <Finder />
-      {totals?.calls !== 0 && <p className={`lead ${styles.finding}`}>{totals && <Finding {...totals} />}</p>}
+      {totals?.calls !== 0 && <Answer sentences={[totals ? <Finding key="" {...totals} /> : "Counting…"]} />}
       <Hidden name="conversations" hidden={totals?.hidden} />
       <ListPanel
         {...{ list, sorting }}
         name="conversations"
         titles={TITLES}
-        hint="A call is listed if one of its turns matches. Its figures are of the whole call."
+        about="A call is listed if one of its turns matches. Its figures are of the whole call."
         bars={calls.map(({ worstTurn }) => (worstTurn?.latencyMs ? worstTurn.stagesMs : null))}
         total={totals?.calls}
       >
         <ConversationTable
           {...{ calls, sorting }}
-          budgetOf={budgetsIn(pages)}
+          budgetOf={budgetsIn(pages, view)}
           dimensions={dimensionColumns(pages[0]?.ownDimensions ?? [], calls)}
         />
       </ListPanel>
@@ -54,20 +55,12 @@ export function ConversationList(): ReactNode {
 
 function Finding({ calls, withBadOutcome, longestWaitMs }: ReplyOf<"conversationTotals">): ReactNode {
   const view = useView();
-  const filters = Object.fromEntries(view.conditions);
   return (
     <>
-      <Link href={view.turnsLink()} prefetch={false}>
-        {countOf(calls, "call")}
-      </Link>
-      ,{" "}
-      {withBadOutcome > 0 ? (
-        <Link href={view.link("/conversations/", { ...filters, _sort: "trouble" })} prefetch={false}>
-          {formatCount(withBadOutcome)} with a bad outcome
-        </Link>
-      ) : (
-        "none with a bad outcome"
-      )}
+      {countOf(calls, "call")},{" "}
+      <Figure to={view.calls({ callHasBadOutcome: true, _sort: "trouble" }, withBadOutcome)}>
+        {withBadOutcome > 0 ? formatCount(withBadOutcome) : "none"} with a bad outcome
+      </Figure>
       .{longestWaitMs !== null && ` The longest that a caller waited was ${formatMs(longestWaitMs)}.`}
     </>
   );

@@ -1,30 +1,23 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { clockTime } from "../../lib/base/clock-time";
 import { greatest, sum } from "../../lib/base/collections";
-import { countOf, dimensionLabel, formatCount, formatMs, OUTCOME_LABELS } from "../../lib/base/wording";
+import { dimensionLabel, formatCount, formatMs, OUTCOME_LABELS } from "../../lib/base/wording";
 import { type ConversationOrder, type ListedConversation } from "../../lib/lists/conversation";
-import { BAD_OUTCOMES, type Outcome } from "../../lib/turns/turn";
-import { ALL_TIME, useView, without, type View } from "../hooks/use-view";
-import { NotReported, Scrolling } from "../ui/panel";
+import { BAD_OUTCOMES } from "../../lib/turns/turn";
+import { ALL_TIME, counted, useView, without, type Change, type Target, type View } from "../hooks/use-view";
+import { Figure, Link } from "../ui/link";
+import { NotReported } from "../ui/panel";
 import { StageBar } from "../ui/stage";
+import { Table, type Column } from "../ui/table";
 import { formatMoment } from "../ui/time";
-import { ABOUT_WORST_STAGE, Clipped, Heading, WorstStage, type BudgetOf, type Sorting } from "./columns";
-import styles from "./list.module.css";
+import { callColumn, sortBy, WORST_STAGE, WorstStage, type BudgetOf, type Sorting } from "./columns";
 
-const ABOUT = {
-  worst: "The call's highest latency. An unanswered turn counts by how long the user waited.",
-  length: "From the first known moment of the call's turns to the last, in minutes and seconds.",
-  trouble: "Turns that were cut off, collided, had dead air or got no answer. Outcomes are inferred from timing.",
-  end: "The reason that the agent gave. A call with no end seen is still going on, or its last span never came.",
-};
-
-/** The figures are of the whole call, so the way to its turns must shed the range and the filters. */
-const turnsOfCall = (view: View, conversationId: string, outcome?: readonly Outcome[]): string =>
-  view.link("/turns/", {
-    ...without(view.conditions),
-    ...{ conversationId, outcome, ...ALL_TIME, _sort: "oldest" },
-  });
+/** A call's figures are of all of it, so the way to its turns must shed the range and the filters. */
+export const turnsOfCall = (view: View, conversationId: string, count: number, change?: Change): Target | null =>
+  counted(
+    view.link("/turns/", { ...without(view.conditions), conversationId, ...ALL_TIME, _sort: "oldest", ...change }),
+    count,
+  );
 
 interface ConversationTableProps {
   calls: ListedConversation[];
@@ -37,94 +30,100 @@ export function ConversationTable({ calls, budgetOf, sorting, dimensions }: Conv
   const view = useView();
   const scaleMs = greatest(calls.map((call) => call.worstTurn?.latencyMs)) ?? 0;
   return (
-    <Scrolling label="Conversations">
-      <table className={styles.table}>
-        <thead>
-          <tr>
-            <Heading name="Call" />
-            <Heading name="Worst turn" className="number" about={ABOUT.worst} sorting={sorting} by={["worst"]} />
-            <Heading name="Worst stage" about={ABOUT_WORST_STAGE} />
-            {dimensions.length === 0 && <Heading name="Where it went" />}
-            <Heading name="Started" sorting={sorting} by={["newest", "oldest"]} />
-            <Heading name="Length" className="number" about={ABOUT.length} sorting={sorting} by={["longest"]} />
-            <Heading name="Turns" className="number" sorting={sorting} by={["turns"]} />
-            <Heading name="Bad" className="number" about={ABOUT.trouble} sorting={sorting} by={["trouble"]} />
-            <Heading name="End" about={ABOUT.end} />
-            <Heading name="Service" />
-            {dimensions.map((name) => (
-              <Heading key={name} name={dimensionLabel(name)} />
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {calls.map((call) => {
-            const { id, worstTurn: worst } = call;
-            return (
-              <tr key={id}>
-                <th scope="row" className={styles.clipped} title={id}>
-                  <Link href={view.callLink(id)} prefetch={false}>
-                    {id}
-                  </Link>
-                </th>
-                <td className="number">
-                  {worst ? (
-                    <Link href={view.link("/turn/", { id: worst.id })} prefetch={false} className={styles.wait}>
-                      {formatMs(worst.waitMs)}
-                    </Link>
-                  ) : (
-                    <NotReported />
-                  )}
-                </td>
-                <td>
-                  {worst && <WorstStage turn={worst} budget={budgetOf(worst.service)} />}
-                  {worst?.latencyMs === null && <span className="bad">No answer</span>}
-                </td>
-                {dimensions.length === 0 && (
-                  <td>
-                    {worst && worst.latencyMs !== null && (
-                      <StageBar
-                        sharesMs={worst.stagesMs}
-                        asrIncludesSilence={worst.asrIncludesSilence}
-                        scaleMs={scaleMs}
-                      />
-                    )}
-                  </td>
-                )}
-                <td className="muted">{formatMoment(call.startedAt, view.timeZone)}</td>
-                <td className="number">{clockTime(call.lengthMs)}</td>
-                <td className="number">
-                  <Link href={turnsOfCall(view, id)} prefetch={false} aria-label={countOf(call.turns, "turn")}>
-                    {formatCount(call.turns)}
-                  </Link>
-                </td>
-                <td className="number">
-                  <BadOutcomes view={view} call={call} />
-                </td>
-                <Clipped title={call.endReason ?? undefined}>
-                  {call.endReason ?? (call.ended ? <NotReported /> : <i className="muted">no end seen</i>)}
-                </Clipped>
-                {["service", ...dimensions].map((name, position) => (
-                  <Clipped key={position} title={call.dimensions[name]?.join(", ")} />
-                ))}
-              </tr>
-            );
-          })}
-        </tbody>
-      </table>
-    </Scrolling>
+    <Table
+      label="Conversations"
+      rows={calls.map((call) => ({ ...call, conversationId: call.id }))}
+      keyOf={({ id }) => id}
+      columns={[
+        callColumn(view),
+        {
+          title: "Worst turn",
+          kind: "number",
+          about: "The call's highest latency. An unanswered turn counts by how long the user waited.",
+          sort: sortBy(sorting, "worst"),
+          cell: ({ worstTurn: worst }) =>
+            worst ? (
+              <Link href={view.link("/turn/", { id: worst.id })}>
+                <strong>{formatMs(worst.waitMs)}</strong>
+              </Link>
+            ) : (
+              <NotReported />
+            ),
+        },
+        {
+          ...WORST_STAGE,
+          cell: ({ worstTurn: worst }) =>
+            worst &&
+            (worst.latencyMs === null ? (
+              <span className="bad">No answer</span>
+            ) : (
+              <WorstStage turn={worst} budget={budgetOf(worst.service)} />
+            )),
+        },
+        dimensions.length === 0 && {
+          title: "Where it went",
+          kind: "picture",
+          cell: ({ worstTurn: worst }) =>
+            worst?.latencyMs ? (
+              <StageBar sharesMs={worst.stagesMs} asrIncludesSilence={worst.asrIncludesSilence} scaleMs={scaleMs} />
+            ) : null,
+        },
+        {
+          title: "Started",
+          sort: sortBy(sorting, "newest", "oldest"),
+          cell: ({ startedAt }) => <span className="muted">{formatMoment(startedAt, view.timeZone)}</span>,
+        },
+        {
+          title: "Length",
+          kind: "number",
+          sort: sortBy(sorting, "longest"),
+          cell: ({ lengthMs }) => clockTime(lengthMs),
+        },
+        {
+          title: "Turns",
+          kind: "number",
+          sort: sortBy(sorting, "turns"),
+          cell: ({ id, turns }) => <Figure to={turnsOfCall(view, id, turns)}>{formatCount(turns)}</Figure>,
+        },
+        {
+          title: "Faults",
+          kind: "number",
+          about: "Turns that were cut off, collided, had dead air or got no answer. Outcomes are inferred from timing.",
+          sort: sortBy(sorting, "trouble"),
+          cell: (call) => <Faults {...call} />,
+        },
+        {
+          title: "End",
+          kind: "name",
+          about:
+            "The reason that the agent gave. A call with no end seen is still going on, or its last span never came.",
+          cell: ({ endReason, ended }) => endReason ?? <span className="muted">{ended ? "ended" : "no end seen"}</span>,
+        },
+        ...["service", ...dimensions].map((name): Column<ListedConversation> => ({
+          title: dimensionLabel(name),
+          kind: "name",
+          cell: (call) => call.dimensions[name]?.join(", "),
+        })),
+      ]}
+    />
   );
 }
 
-function BadOutcomes({ view, call: { id, outcomes } }: { view: View; call: ListedConversation }): ReactNode {
+function Faults({ id, outcomes }: ListedConversation): ReactNode {
+  const view = useView();
   const found = BAD_OUTCOMES.filter((outcome) => outcomes[outcome] > 0);
-  if (found.length === 0)
-    return outcomes.clean > 0 ? <span className="muted">0</span> : <i className="muted">not judged</i>;
+  const count = sum(found.map((outcome) => outcomes[outcome]));
+  if (count === 0) return <span className="muted">{outcomes.clean > 0 ? 0 : "unknown"}</span>;
   const kinds = found
     .map((outcome) => `${formatCount(outcomes[outcome])} ${OUTCOME_LABELS[outcome].toLowerCase()}`)
     .join(", ");
   return (
-    <Link href={turnsOfCall(view, id, found)} prefetch={false} className="bad" title={kinds} aria-label={kinds}>
-      {formatCount(sum(found.map((outcome) => outcomes[outcome])))}
-    </Link>
+    <span className="bad">
+      <Figure to={turnsOfCall(view, id, count, { outcome: found })}>
+        <span title={kinds} role="img" aria-label={kinds}>
+          {formatCount(count)}
+        </span>
+      </Figure>
+    </span>
   );
 }

@@ -1,10 +1,11 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { LONGEST_SEARCH } from "../../lib/api/list-routes";
+import { LONGEST_SEARCH } from "../../lib/api/filter";
 import { MINUTE_MS } from "../../lib/base/duration";
 import { conditionLabel } from "../../lib/base/wording";
 import { OUTCOMES, OVERLAP_KINDS } from "../../lib/turns/turn";
 import { useView, type Change, type View } from "../hooks/use-view";
-import { Select } from "../ui/choosers";
+import { Select, ZoneSelect } from "../ui/choosers";
 import { momentOf, wallTimeOf } from "../ui/time";
 import styles from "./list.module.css";
 
@@ -31,9 +32,11 @@ export function Finder(): ReactNode {
   const [search, setSearch] = useDraft(view.get("search") ?? "");
   const [time, setTime] = useDraft(timeAround(view));
   const [zone, setZone] = useDraft(view.timeZone ?? "");
-  const zones = new Set(["UTC", ...Intl.supportedValuesOf("timeZone"), ...(zone ? [zone] : [])]);
+  const client = useQueryClient();
 
   function range(): Change {
+    // A time that was not touched stays the same moment in any zone.
+    if (time === timeAround(view)) return {};
     const atMs = momentOf(time, zone || undefined);
     if (Number.isNaN(atMs)) return timeAround(view) ? { from: null, to: null } : {};
     return { from: new Date(atMs - AROUND_MS).toISOString(), to: new Date(atMs + AROUND_MS).toISOString() };
@@ -46,12 +49,14 @@ export function Finder(): ReactNode {
       onSubmit={(event) => {
         event.preventDefault();
         view.choose({ search: search.trim() || null, timeZone: zone || null, ...range() });
+        // The call that is looked for may have come since the last search.
+        void client.resetQueries({ queryKey: ["list"] });
       }}
     >
       <input
         type="search"
         aria-label="Search"
-        placeholder="Id, customer or phone number"
+        placeholder="Call id, customer or phone number"
         className={styles.search}
         maxLength={LONGEST_SEARCH}
         value={search}
@@ -67,14 +72,8 @@ export function Finder(): ReactNode {
           onChange={(event) => setTime(event.target.value)}
         />
       </label>
-      <Select
-        label="Zone of that time"
-        value={zone || null}
-        none="This browser's time zone"
-        options={[...zones].map((name) => [name, name])}
-        onChange={(name) => setZone(name ?? "")}
-      />
-      <button className={`primary ${styles.find}`}>Find</button>
+      <ZoneSelect label="Zone of that time" value={zone || null} onChange={(name) => setZone(name ?? "")} />
+      <button className="primary">Find</button>
     </form>
   );
 }

@@ -1,20 +1,28 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { Download, RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { HiddenMatches } from "../../lib/api/list-routes";
 import { countOf, formatCount } from "../../lib/base/wording";
-import { STAGES, type Stage } from "../../lib/turns/turn";
+import type { Stage } from "../../lib/turns/turn";
+import { Legend } from "../charts/chart";
 import { apiUrl } from "../hooks/use-api";
 import { ALL_TIME, useView, without } from "../hooks/use-view";
 import { Select } from "../ui/choosers";
 import { NoMatches } from "../ui/no-matches";
 import { Empty, Loaded, Panel } from "../ui/panel";
-import { StageName } from "../ui/stage";
+import { stageEntries } from "../ui/stage";
 import { formatMoment } from "../ui/time";
+import { browserZone } from "../ui/zones";
 import type { Sorting } from "./columns";
 import { TurnConditions } from "./finder";
 import styles from "./list.module.css";
 import type { List, ListName } from "./use-list";
 
 const NOUNS = { turns: "turn", conversations: "call" };
+const FORMATS = [
+  ["Csv", "For scripts"],
+  ["Xlsx", "For a spreadsheet: ids stay text"],
+] as const;
 
 /** The order in the URL. */
 export function useSorting<Order extends string>(orders: readonly Order[], usual: Order): Sorting<Order> {
@@ -30,7 +38,7 @@ interface ListPanelProps<Order extends string> {
   list: List<"turns"> | List<"conversations">;
   sorting: Sorting<Order>;
   titles: Record<Order, string>;
-  hint: string | undefined;
+  about: string | undefined;
   /** The stage bar of each row on screen, or null where it has none. */
   bars: (Record<Stage, number | null> | null)[];
   total: number | undefined;
@@ -38,29 +46,33 @@ interface ListPanelProps<Order extends string> {
 }
 
 export function ListPanel<Order extends string>(props: ListPanelProps<Order>): ReactNode {
-  const { name, list, sorting, titles, hint, bars, total, children } = props;
+  const { name, list, sorting, titles, about, bars, total, children } = props;
   const { pages, totals } = list;
   const view = useView();
-  const csvUrl = (): string =>
-    apiUrl(`${name}Csv`, {
-      ...view.filter,
-      search: view.get("search"),
-      sort: sorting.order,
-      timeZone: view.timeZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone,
-    });
+  const client = useQueryClient();
+  const exported = { ...pages.data?.pages[0]?.asked, sort: sorting.order, timeZone: view.timeZone ?? browserZone() };
   const controls = bars.length > 0 && (
-    <div className={styles.controls}>
-      <span className={styles.small}>
-        As of {formatMoment(totals.dataUpdatedAt || pages.dataUpdatedAt, view.timeZone)}
-      </span>
-      <button onClick={() => void Promise.all([pages.refetch(), totals.refetch()])}>Refresh</button>
-      <a className={styles.button} href={csvUrl()} download>
-        Export CSV
-      </a>
+    <div className="row tight">
+      <span className="small">As of {formatMoment(totals.dataUpdatedAt || pages.dataUpdatedAt, view.timeZone)}</span>
+      <button onClick={() => void client.resetQueries({ queryKey: ["list"] })}>
+        <RefreshCw /> Refresh
+      </button>
+      {FORMATS.map(([format, use]) => (
+        <a
+          key={format}
+          className="button"
+          href={apiUrl(`${name}${format}`, exported)}
+          aria-label={`Export ${format.toUpperCase()}`}
+          title={use}
+          download
+        >
+          <Download /> {format.toUpperCase()}
+        </a>
+      ))}
     </div>
   );
   return (
-    <Panel title={titles[sorting.order]} hint={hint} aside={controls}>
+    <Panel title={titles[sorting.order]} about={about} aside={controls}>
       <div className={styles.controls}>
         <Select
           label="Order"
@@ -69,18 +81,16 @@ export function ListPanel<Order extends string>(props: ListPanelProps<Order>): R
           onChange={(order) => order && sorting.choose(order)}
         />
         <TurnConditions />
-        <span className={styles.legend}>
-          {STAGES.filter((stage) => bars.some((bar) => bar?.[stage])).map((stage) => (
-            <StageName key={stage} stage={stage} />
-          ))}
-        </span>
+        <div className={styles.legend}>
+          <Legend entries={stageEntries(bars)} />
+        </div>
       </div>
       <Loaded query={{ data: pages.data && true, error: pages.error ?? totals.error }}>
         {() => (bars.length > 0 ? children : <NothingListed hidden={totals.data?.hidden} />)}
       </Loaded>
       {pages.hasNextPage && (
         <div className={`row ${styles.more}`}>
-          <span className={styles.small}>
+          <span className="small">
             {total !== undefined &&
               total > bars.length &&
               `${formatCount(bars.length)} of ${countOf(total, NOUNS[name])}`}
@@ -101,7 +111,7 @@ function NothingListed({ hidden }: { hidden: HiddenMatches | undefined }): React
   const isNowhere = hidden?.byRange === 0 && hidden.byFilters === 0;
   return (
     <Empty>
-      <p className={styles.wrapping}>
+      <p>
         Nothing matches “{search}” {isNowhere ? "at any time" : "in this range and with these filters"}.
       </p>
       {isNowhere && (

@@ -1,5 +1,4 @@
 "use client";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { TURN_ORDERS, type TurnOrder } from "../../lib/api/filter";
 import type { ReplyOf } from "../../lib/api/routes";
@@ -8,10 +7,11 @@ import { countOf, formatCount, formatMs, STAGE_LABELS } from "../../lib/base/wor
 import { STAGES } from "../../lib/turns/turn";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
+import { Figure } from "../ui/link";
+import { Answer } from "../ui/verdict";
 import { budgetsIn, dimensionColumns } from "./columns";
 import { Finder } from "./finder";
 import { Hidden, ListPanel, useSorting } from "./list-panel";
-import styles from "./list.module.css";
 import { TurnTable } from "./turn-table";
 import { distinct, useList } from "./use-list";
 
@@ -32,6 +32,7 @@ const HINTS: Partial<Record<TurnOrder, string>> = {
 };
 
 export function TurnList(): ReactNode {
+  const view = useView();
   const sorting = useSorting(TURN_ORDERS, "slowest");
   const list = useList("turns", sorting.order);
   const pages = list.pages.data?.pages ?? [];
@@ -41,19 +42,19 @@ export function TurnList(): ReactNode {
     <>
       <PageHeading title="Turns" hasBudget />
       <Finder />
-      {totals?.turns !== 0 && <p className={`lead ${styles.finding}`}>{totals && <Finding {...totals} />}</p>}
+      {totals?.turns !== 0 && <Answer sentences={[totals ? <Finding key="" {...totals} /> : "Counting…"]} />}
       <Hidden name="turns" hidden={totals?.hidden} />
       <ListPanel
         {...{ list, sorting }}
         name="turns"
         titles={TITLES}
-        hint={HINTS[sorting.order]}
+        about={HINTS[sorting.order]}
         bars={turns.map((turn) => (turn.latencyMs === null ? null : turn.stagesMs))}
         total={totals?.turns}
       >
         <TurnTable
           {...{ turns, sorting }}
-          budgetOf={budgetsIn(pages)}
+          budgetOf={budgetsIn(pages, view)}
           dimensions={dimensionColumns(pages[0]?.ownDimensions ?? [], turns)}
         />
       </ListPanel>
@@ -61,36 +62,33 @@ export function TurnList(): ReactNode {
   );
 }
 
-function Finding({ turns, calls, measured, overBudget, budgetMs, unanswered }: ReplyOf<"turnTotals">): ReactNode {
+function Finding({
+  turns,
+  calls,
+  measured,
+  overBudget,
+  budgetMs,
+  unanswered,
+  services,
+}: ReplyOf<"turnTotals">): ReactNode {
   const view = useView();
-  const leastMs = Math.max(Number(view.get("minLatencyMs")), (budgetMs ?? 0) + 1);
-  const over = `${formatCount(overBudget)} of ${formatCount(measured)} measured`;
   const budget = budgetMs === null ? "their service's budget" : `the ${formatMs(budgetMs)} budget`;
+  const isJudged = measured > 0 && services.every((service) => view.hasBudget(service));
   return (
     <>
-      {countOf(turns, "turn")} in{" "}
-      <Link href={view.link("/conversations/", Object.fromEntries(view.conditions))} prefetch={false}>
-        {countOf(calls, "call")}
-      </Link>
-      {measured > 0 && (
+      {countOf(turns, "turn")} in <Figure to={view.calls({}, calls)}>{countOf(calls, "call")}</Figure>
+      {isJudged && (
         <>
-          :{" "}
-          {overBudget > 0 && budgetMs !== null ? (
-            <Link href={view.turnsLink({ minLatencyMs: leastMs })} prefetch={false}>
-              {over}
-            </Link>
-          ) : (
-            over
-          )}{" "}
-          {overBudget === 1 ? "is" : "are"} over {budget}
+          : <Figure to={view.turns({ overBudget: "latency" }, overBudget)}>{formatCount(overBudget)}</Figure> of{" "}
+          {formatCount(measured)} measured {overBudget === 1 ? "is" : "are"} over {budget}
         </>
       )}
       {unanswered > 0 && (
         <>
-          {measured > 0 ? ", and " : ": "}
-          <Link href={view.turnsLink({ outcome: "unanswered" })} prefetch={false}>
+          {isJudged ? ", and " : ": "}
+          <Figure to={view.turns({ outcome: "unanswered" }, unanswered)}>
             {formatCount(unanswered)} went unanswered
-          </Link>
+          </Figure>
         </>
       )}
       .

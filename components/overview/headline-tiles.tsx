@@ -1,110 +1,61 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { TURNS_FOR_P99 } from "../../lib/base/percentile";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/wording";
 import { isIncomplete } from "../../lib/overview/coverage";
-import { formatSpan, serviceLabel } from "../../lib/overview/now";
-import { CALL_QUIET_MS, formatRate, type Period } from "../../lib/overview/periods";
+import { serviceLabel } from "../../lib/overview/now";
+import { rateUnitFor, type Period, type TrafficPoint } from "../../lib/overview/periods";
 import { ratio } from "../../lib/overview/summary";
-import { OUTCOMES } from "../../lib/turns/turn";
+import { BAD_OUTCOMES } from "../../lib/turns/turn";
+import { PERCENTILES, Sparkline } from "../charts/chart";
 import { useApi } from "../hooks/use-api";
 import { useView, type View } from "../hooks/use-view";
-import { Tile } from "../ui/panel";
-import { formatMoment } from "../ui/time";
-import { Change } from "./change";
-import styles from "./overview.module.css";
+import { Figure } from "../ui/link";
+import { Tile, Tiles, type TileProps } from "../ui/tile";
+import { Trend } from "./trend";
 
-type Props = Pick<ReplyOf<"overview">, "period" | "services"> & {
-  /** Null when the services' budgets differ. */
-  budgetMs: number | null;
-};
+type Overview = ReplyOf<"overview">;
 
-interface Metric {
-  label: string;
-  of: (period: Period) => number | null;
+interface Metric extends Omit<TileProps, "value"> {
+  of: (counts: Omit<TrafficPoint, "at">) => number | null;
   format: (value: number) => string;
   worse?: "up" | "down";
-  about: string;
-  href: string;
-  /** What the figure rests on. */
-  basis: ReactNode;
-  isBad?: boolean;
 }
 
-const NO_COMPARISON = {
-  no_start: "Pick a range with a start to compare it with the period before.",
-  no_turns: "No comparison: the period before has no turns.",
-  partial: "No comparison: the data begins partway through the period before.",
-};
+function usePeriodBefore(): Period | null {
+  const view = useView();
+  const query = useApi("periodBefore", { ...view.filter, budget: view.budget }, { refresh: "calm" });
+  // What is left over from another range or filter would make a false comparison.
+  return (query.isPlaceholderData || query.error ? null : query.data?.period) ?? null;
+}
 
-function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] {
-  const { coverage, latencyMs, queueMs } = period;
-  const [fromMs, toMs] = [Date.parse(period.from), Date.parse(period.to)];
-  const scaled = services.some(({ sampleRate }) => sampleRate < 1) ? ", scaled" : "";
-  const measured = countOf(latencyMs.count, "turn");
-  const isThin = latencyMs.count > 0 && latencyMs.count < TURNS_FOR_P99;
-  const percentile = (name: "p50" | "p95" | "p99", basis: string): Metric => ({
-    label: name.toUpperCase(),
-    of: (some) => some.latencyMs[name],
-    format: formatMs,
-    worse: "up",
-    about: `${name.slice(1)}% of measured turns waited no longer than this, from the end of speech to the first audio. Red is over budget. Unanswered turns have no latency, and are not in it.`,
-    href: view.turnsLink({ minLatencyMs: latencyMs[name] ?? undefined }),
-    basis: (
-      <>
-        {basis}
-        {isIncomplete(coverage) && (
-          <>
-            ,{" "}
-            <Link href={view.turnsLink({ unmeasured: true })} prefetch={false} className={`${styles.aside} bad`}>
-              {formatCount(coverage.unmeasured)} unmeasured
-            </Link>
-          </>
-        )}
-      </>
-    ),
-    isBad: budgetMs !== null && (latencyMs[name] ?? 0) > budgetMs,
-  });
+function MetricTile({ of, format, worse, period, ...tile }: Metric & { period: Period }): ReactNode {
+  const [value, before] = [of(period), usePeriodBefore()];
+  return (
+    <Tile
+      {...tile}
+      value={value === null ? null : format(value)}
+      change={before && <Trend value={value} before={of(before)} format={format} worse={worse} />}
+    />
+  );
+}
+
+function metricsOf({ period, services }: Overview, budgetMs: number | null, view: View): (Metric | false)[] {
+  const { turns, latencyMs, queueMs, overBudget, judged, clean, answers, answersBargedInto, failed, unanswered } =
+    period;
+  const sampled = services
+    .filter(({ sampleRate }) => sampleRate < 1)
+    .map(({ service, sampleRate }) => ` ${serviceLabel(service)} sends ${formatShare(sampleRate)} of its calls.`);
+  const rate = rateUnitFor(period.turnsPerSecond ?? 1);
   const share = { format: formatShare, worse: "up" } as const;
   return [
-    percentile("p50", `${formatCount(latencyMs.count)} of ${formatCount(coverage.utterances)} measured`),
-    percentile("p95", `of ${measured}`),
-    percentile("p99", isThin ? `the slowest of only ${measured}` : `of ${measured}`),
-    {
+    services.every(({ service }) => view.hasBudget(service)) && {
       ...share,
       label: "Over budget",
       of: (some) => ratio(some.overBudget, some.latencyMs.count),
       about: "The share of measured turns that took longer than their own service's budget.",
-      href: budgetMs === null ? view.link("/budget/") : view.turnsLink({ minLatencyMs: budgetMs + 1 }),
-      basis: `${countOf(period.overBudget, "turn")} over ${budgetMs === null ? "their own" : formatMs(budgetMs)}`,
-    },
-    {
-      label: "Queue P95",
-      of: (some) => some.queueMs.p95,
-      format: formatMs,
-      worse: "up",
-      about: "How long a turn's requests waited in engines' queues, of the turns that say. It is part of the latency.",
-      href: view.turnsLink({ minQueueMs: queueMs.p95 ?? undefined }),
-      basis: `of ${countOf(queueMs.count, "turn")}`,
-    },
-    {
-      label: "Calls in progress",
-      of: (some) => some.callsInProgress,
-      format: formatCount,
-      about:
-        "Calls that were heard from in the last minute, and are not known to have ended. A call shows once its first turn arrives; one whose end is never sent stays for a minute.",
-      href: view.link("/conversations/", { from: new Date(toMs - CALL_QUIET_MS).toISOString() }),
-      basis: (view.get("to") ? "at the range's end" : "heard in the last minute") + scaled,
-    },
-    {
-      label: "Turns per second",
-      of: (some) => some.turnsPerSecond,
-      format: formatRate,
-      about:
-        "The mean over the range, or since the data begins. A sampled service's turns are scaled up by its sampleRate.",
-      href: view.turnsLink(),
-      basis: `${countOf(period.turns, "turn")} in ${formatSpan(Math.max(toMs - fromMs, 0) + 500)}${scaled}`,
+      to: view.turns({ overBudget: "latency" }, overBudget),
+      children: `${formatCount(overBudget)} of ${formatCount(latencyMs.count)}${budgetMs === null ? " turns" : ` over ${formatMs(budgetMs)}`}`,
     },
     {
       ...share,
@@ -112,17 +63,33 @@ function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] 
       of: (some) => ratio(some.clean, some.judged),
       worse: "down",
       about:
-        "The share of judged turns with no cut-off, collision, dead air or missing answer. It is inferred from timing.",
-      href: view.turnsLink({ outcome: OUTCOMES.filter((outcome) => outcome !== "clean") }),
-      basis: `of ${countOf(period.judged, "judged turn")}`,
+        "Of the turns with a known outcome, the share with no cut-off, collision, dead air or missing answer. It is inferred from timing.",
+      to: view.turns({ outcome: "clean" }, clean),
+      children: judged > 0 && (
+        <>
+          <Figure to={view.turns({ outcome: BAD_OUTCOMES }, judged - clean)}>
+            {formatCount(judged - clean)} faulty
+          </Figure>{" "}
+          of {formatCount(judged)}
+        </>
+      ),
     },
-    {
+    answers > 0 && {
       label: "Barge-in rate",
       of: (some) => ratio(some.answersBargedInto, some.answers),
       format: formatShare,
       about: "The share of answers that the agent broke off because the user spoke, of sources that can tell.",
-      href: view.turnsLink({ overlap: "barge_in" }),
-      basis: `of ${countOf(period.answers, "answer")}`,
+      to: view.turns({ overlap: "barge_in" }, answersBargedInto),
+      children: `${formatCount(answersBargedInto)} of ${countOf(answers, "answer")}`,
+    },
+    queueMs.count > 0 && {
+      label: "Queue P95",
+      of: (some) => some.queueMs.p95,
+      format: formatMs,
+      worse: "up",
+      about: "How long a turn's requests waited in inference servers' queues. It is part of the latency.",
+      to: view.turnsFrom(queueMs.p95, { _sort: "queue" }, "minQueueMs"),
+      children: `P99 ${formatMs(queueMs.p99)}`,
     },
     {
       ...share,
@@ -130,54 +97,81 @@ function metricsOf({ period, services, budgetMs }: Props, view: View): Metric[] 
       of: (some) => ratio(some.failed, some.turns),
       about:
         "The share of turns in which a request ended with an error, even if a fallback then answered. A turn can also go unanswered with no error.",
-      href: view.turnsLink({ failed: true }),
-      basis: (
+      to: view.turns({ failed: true }, failed),
+      children: (
         <>
-          {formatCount(period.failed)} failed,{" "}
-          <Link href={view.turnsLink({ outcome: "unanswered" })} prefetch={false} className={styles.aside}>
-            {formatCount(period.unanswered)} unanswered
-          </Link>
+          {formatCount(failed)} failed,{" "}
+          <Figure to={view.turns({ outcome: "unanswered" }, unanswered)}>{formatCount(unanswered)} unanswered</Figure>
         </>
       ),
+    },
+    {
+      label: `Turns per ${rate.unit}`,
+      of: (some) => some.turnsPerSecond,
+      format: rate.format,
+      about: `The mean over the range, or since the data begins. A call is in progress if it was heard from in the last minute and is not known to have ended. Both figures are scaled up for a sampled service.${sampled.join("")}`,
+      to: view.turns({}, turns),
+      children: `${countOf(period.callsInProgress, "call")} ${view.get("to") ? "at the end" : "in progress"}${sampled.length > 0 ? ", scaled" : ""}`,
     },
   ];
 }
 
-export function HeadlineTiles(props: Props): ReactNode {
+/** `budgetMs` is null unless the services share one. */
+export function HeadlineTiles({ budgetMs, ...overview }: Overview & { budgetMs: number | null }): ReactNode {
   const view = useView();
-  const query = useApi("periodBefore", { ...view.filter, budget: view.budget }, { refresh: "calm" });
-  // What is left over from another range or filter would make a false comparison.
-  const { period: before, missing } = (query.isPlaceholderData || query.error ? null : query.data) ?? {};
-  const sampled = props.services
-    .filter(({ sampleRate }) => sampleRate < 1)
-    .map(({ service, sampleRate }) => `${serviceLabel(service)} sends ${formatShare(sampleRate)} of its calls`);
+  const traffic = useApi("traffic", { ...view.filter, budget: view.budget }, { refresh: "steady" });
+  const points = traffic.isPlaceholderData ? [] : (traffic.data?.points ?? []);
   return (
-    <>
-      <div className={styles.tiles}>
-        {metricsOf(props, view).map(({ label, of, format, worse, about, href, basis, isBad }) => {
-          const value = of(props.period);
-          const text = value === null ? null : format(value);
-          return (
-            <Tile key={label} label={label} value={text} tone={isBad ? "bad" : undefined} about={about} href={href}>
-              {before && (
-                <span className={styles.before}>
-                  <Change value={value} before={of(before)} format={format} worse={worse} />
+    <Tiles>
+      {metricsOf(overview, budgetMs, view).map(
+        (metric) =>
+          metric && (
+            <MetricTile
+              key={metric.label}
+              {...metric}
+              period={overview.period}
+              picture={<Sparkline values={points.map(metric.of)} colour="var(--accent)" />}
+            />
+          ),
+      )}
+    </Tiles>
+  );
+}
+
+/** They are also the key to the latency chart. */
+export function Percentiles({ period, budgetMs }: { period: Period; budgetMs: number | null }): ReactNode {
+  const view = useView();
+  const { latencyMs, coverage } = period;
+  const isThin = latencyMs.count > 0 && latencyMs.count < TURNS_FOR_P99;
+  return (
+    <Tiles isBare>
+      {PERCENTILES.toReversed().map((name) => (
+        <MetricTile
+          key={name}
+          label={name.toUpperCase()}
+          colour={`var(--${name})`}
+          period={period}
+          of={(some) => some.latencyMs[name]}
+          format={formatMs}
+          worse="up"
+          to={view.turnsFrom(latencyMs[name])}
+          isBad={budgetMs !== null && (latencyMs[name] ?? 0) > budgetMs}
+        >
+          {name === "p99" && (
+            <>
+              {isThin ? "slowest of only" : "of"} {countOf(latencyMs.count, "turn")}
+              {isIncomplete(coverage) && (
+                <span className="bad">
+                  {", "}
+                  <Figure to={view.turns({ unmeasured: true }, coverage.unmeasured)}>
+                    {formatCount(coverage.unmeasured)} unmeasured
+                  </Figure>
                 </span>
               )}
-              {basis}
-            </Tile>
-          );
-        })}
-      </div>
-      <p className={styles.footnote}>
-        {before &&
-          `Compared with ${formatMoment(before.from, view.timeZone)} to ${formatMoment(before.to, view.timeZone)}.`}
-        {missing && NO_COMPARISON[missing]}
-        {query.error && "The period before could not be fetched."}
-        {props.budgetMs === null && " These services have different budgets, and each turn is held to its own."}
-        {sampled.length > 0 &&
-          ` ${sampled.join(", ")}, so calls in progress and turns per second are scaled up. All else is of the turns received.`}
-      </p>
-    </>
+            </>
+          )}
+        </MetricTile>
+      ))}
+    </Tiles>
   );
 }

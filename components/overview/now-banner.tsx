@@ -1,23 +1,23 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { countOf } from "../../lib/base/wording";
 import type { Finding, Now } from "../../lib/overview/now";
+import { AlertName, SeverityBadge } from "../alerts/parts";
+import { selecting } from "../charts/selection";
 import { useApi } from "../hooks/use-api";
 import { dimensionsIn, useView, type View } from "../hooks/use-view";
-import { selecting } from "../shell/selection";
+import { Link } from "../ui/link";
 import { Loaded } from "../ui/panel";
 import { Verdict, type Headline } from "../ui/verdict";
-import verdictStyles from "../ui/verdict.module.css";
-import styles from "./overview.module.css";
+import styles from "../ui/verdict.module.css";
 
-const MOST_OTHERS = 3;
+const MOST_OTHERS = 2;
 const STATES: Record<Now["state"], Omit<Headline, "sentence">> = {
   healthy: { tone: "good", label: "Healthy" },
   trouble: { tone: "bad", label: "Trouble" },
   unknown: { tone: "unknown", label: "Unknown" },
 };
 const ABOUT =
-  "Judges each service by its last five minutes, whatever the range. Trouble is: 1% of turns unanswered, 5% with an error, a P95 over budget, a fifth of turns mistimed, or a silence in which seven calls would usually have come. Past 2% of utterances unmeasured, it is never healthy.";
+  "Each service's last five minutes, whatever the range. Trouble is: 1% of turns unanswered, 5% with an error, a P95 over budget (with no budget set, far over its usual), a fifth of turns mistimed, or a silence in which seven calls would usually have come. Past 2% of utterances unmeasured, it is never healthy.";
 
 /** Where to go next. The page's range may lie in the past, while a finding is about now. */
 function linksOf(
@@ -55,7 +55,7 @@ function linksOf(
 
 function Links({ finding, from }: { finding: Finding; from: string }): ReactNode {
   return linksOf(finding, from, useView()).map(([label, href]) => (
-    <Link key={label} href={href} prefetch={false}>
+    <Link key={label} href={href}>
       {label}
     </Link>
   ));
@@ -68,35 +68,47 @@ export function NowBanner(): ReactNode {
   const data: Now | undefined = now.error
     ? { from: "", state: "unknown", sentence: "What is happening now could not be fetched.", findings: [] }
     : now.data;
-  return <Loaded query={{ data, error: null }}>{(verdict) => <NowVerdict {...verdict} />}</Loaded>;
+  return (
+    <Loaded query={{ data, error: null, isPlaceholderData: now.isPlaceholderData }}>
+      {(verdict) => <NowVerdict {...verdict} />}
+    </Loaded>
+  );
 }
 
 function NowVerdict({ from, state, sentence, findings: [gravest, ...others] }: Now): ReactNode {
   const view = useView();
-  const links = (
-    <>
-      {gravest && <Links finding={gravest} from={from} />}
-      {state === "healthy" && (
-        <Link href={view.link("/why/")} prefetch={false}>
-          Why slow?
-        </Link>
-      )}
-    </>
-  );
+  const alerts = useApi("alerts");
+  // These show whatever the range and filters are.
+  const firing = (alerts.error ? [] : (alerts.data?.alerts ?? []))
+    .filter((alert) => alert.state === "firing")
+    .toSorted((one, other) => Number(other.severity === "page") - Number(one.severity === "page"));
+  const headline: Headline =
+    firing.length > 0 && !gravest
+      ? { tone: firing[0]?.severity === "page" ? "bad" : "caution", label: "Alerting", sentence }
+      : { ...STATES[state], sentence };
+  const hidden = Math.max(firing.length - MOST_OTHERS, 0) + Math.max(others.length - MOST_OTHERS, 0);
   return (
-    <Verdict name="Now" headline={{ ...STATES[state], sentence }} about={ABOUT} aside={links}>
-      {others.length > 0 && (
-        <ul className={`${verdictStyles.list} ${styles.others}`}>
+    <Verdict name="Now" headline={headline} about={ABOUT} aside={gravest && <Links finding={gravest} from={from} />}>
+      {firing.length + others.length > 0 && (
+        <ul className={styles.list}>
+          {firing.slice(0, MOST_OTHERS).map((alert) => (
+            <li key={`${alert.kind} ${alert.slo}`} className={styles.line}>
+              <p>
+                {alert.severity && <SeverityBadge severity={alert.severity} />}{" "}
+                <AlertName slo={alert.slo} kind={alert.kind} /> is firing{alert.silencedUntil && ", silenced"}.{" "}
+                {alert.cause?.text ?? alert.summary}
+              </p>
+              <Link href={view.link("/alerts/")}>See the alerts</Link>
+            </li>
+          ))}
           {others.slice(0, MOST_OTHERS).map((finding) => (
-            <li key={`${finding.kind} ${finding.service}`} className={verdictStyles.line}>
+            <li key={`${finding.kind} ${finding.service}`} className={styles.line}>
               <p>{finding.text}</p>
               <Links finding={finding} from={from} />
             </li>
           ))}
-          {others.length > MOST_OTHERS && (
-            <li className="muted">
-              And {countOf(others.length - MOST_OTHERS, "more finding")}. Pick a service to see its own.
-            </li>
+          {hidden > 0 && (
+            <li className="muted">And {countOf(hidden, "more problem")}. Pick a service to see its own.</li>
           )}
         </ul>
       )}

@@ -1,87 +1,125 @@
 "use client";
-import Link from "next/link";
-import type { ReactNode } from "react";
+import { Maximize2, Minimize2 } from "lucide-react";
+import { useEffect, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { countOf } from "../../lib/base/wording";
+import { conditionLabel } from "../../lib/base/wording";
 import { isIncomplete } from "../../lib/overview/coverage";
-import { AlertsBanner } from "../alerts/banner";
-import { NearestBudget } from "../budget/nearest-budget";
 import { ServicesTable } from "../budget/services-table";
-import { LatencyPanel } from "../charts/latency-panel";
+import { StageBudgetsPanel } from "../budget/stage-budgets-panel";
+import { useFocus } from "../budget/use-focus";
+import { ABOUT_LATENCY, LatencyChart } from "../charts/latency-chart";
+import { StagesOverTimePanel } from "../charts/stages-panel";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { PageHeading } from "../shell/page-heading";
-import { InstrumentationNote } from "../ui/instrumentation-note";
+import { describeRange, PageHeading } from "../shell/page-heading";
+import { Freshness } from "../shell/sidebar";
+import { Link } from "../ui/link";
 import { NoMatches } from "../ui/no-matches";
-import { Loaded, Notice, Panel } from "../ui/panel";
-import { Connect, type Snippet } from "./connect";
-import { CoverageNotice } from "./coverage-notice";
-import { HeadlineTiles } from "./headline-tiles";
+import { Loaded, Panel } from "../ui/panel";
+import { CoverageNotice, DataNotes } from "./data-notes";
+import { HeadlineTiles, Percentiles } from "./headline-tiles";
 import { NowBanner } from "./now-banner";
-import { TrafficPanels } from "./traffic-panels";
+import styles from "./overview.module.css";
+import { SloPanel } from "./slo-panel";
 
-export function Overview({ snippets }: { snippets: Snippet[] }): ReactNode {
-  const status = useApi("status");
-  if (status.data?.lastTurnAt) return <Wall />;
-  return (
-    <Loaded query={status}>
-      {({ spansWithoutTurns }) => <Connect snippets={snippets} spansWithoutTurns={spansWithoutTurns} />}
-    </Loaded>
-  );
-}
+const MOST_SERVICES = 4;
 
-function Wall(): ReactNode {
+export function Overview(): ReactNode {
   const view = useView();
   const overview = useApi("overview", { ...view.filter, budget: view.budget });
+  const isWall = view.get("_wall") !== null;
+  const enterWall = (): void => {
+    view.choose({ _wall: 1 });
+    // Where the browser refuses, the wall fills its window.
+    if (document.fullscreenEnabled) document.documentElement.requestFullscreen().catch(() => undefined);
+  };
   return (
-    <>
-      <PageHeading title="Overview" hasBudget />
-      <NowBanner />
-      <AlertsBanner />
-      <Loaded query={overview}>{(data) => (data.period.turns > 0 ? <Figures {...data} /> : <NoMatches />)}</Loaded>
-    </>
-  );
-}
-
-function Figures({ period, services, suggestedPreset }: ReplyOf<"overview">): ReactNode {
-  const view = useView();
-  const warnings = useApi("warnings", view.filter, { refresh: "calm" }).data?.warnings ?? [];
-  const [firstMs = null, ...othersMs] = new Set(services.map(({ budgetMs }) => budgetMs));
-  const budgetMs = othersMs.length > 0 ? null : firstMs;
-  const busiest = useApi("budgets", { ...view.filter, budget: view.budget }).data?.services[0];
-  const busiestMs = services.find(({ service }) => service === busiest?.service)?.budgetMs;
-  return (
-    <>
-      <NearestBudget preset={suggestedPreset} />
-      {isIncomplete(period.coverage) && <CoverageNotice coverage={period.coverage} />}
-      <InstrumentationNote {...period} />
-      <HeadlineTiles period={period} services={services} budgetMs={budgetMs} />
-      <LatencyPanel budgetMs={budgetMs ?? busiestMs} budgetOf={budgetMs === null ? busiest?.service : undefined} />
-      <TrafficPanels />
-      <Services />
-      {warnings.length > 0 && (
-        <Notice title="Some turns could not be read in full">
-          {warnings.slice(0, 4).map(({ text, turns }) => (
-            <li key={text}>
-              {countOf(turns, "turn")}: {text}
-            </li>
-          ))}
-        </Notice>
+    <div className={styles.overview} data-wall={isWall || undefined}>
+      {isWall ? (
+        <WallHeading />
+      ) : (
+        <PageHeading title="Overview" hasBudget>
+          <button aria-label="Wall mode" title="Wall mode" className={styles.toWall} onClick={enterWall}>
+            <Maximize2 />
+          </button>
+        </PageHeading>
       )}
-    </>
+      <NowBanner />
+      <Loaded query={overview}>
+        {(data) => (data.period.turns > 0 ? <Figures {...data} isWall={isWall} /> : <NoMatches />)}
+      </Loaded>
+    </div>
   );
 }
 
-function Services(): ReactNode {
+function WallHeading(): ReactNode {
   const view = useView();
-  const budgets = useApi("budgets", { ...view.filter, budget: view.budget });
+  const leave = (): void => {
+    view.choose({ _wall: null });
+    if (document.fullscreenElement) void document.exitFullscreen();
+  };
+  useEffect(() => {
+    const onKey = ({ key }: KeyboardEvent): void => void (key === "Escape" && leave());
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
+  const filters = view.conditions.map(([name, values]) => conditionLabel(name, values));
   return (
-    <Panel
-      title="Services"
-      hint="Each against its own budget."
-      aside={<Link href={view.link("/budget/")}>Where the time goes</Link>}
-    >
-      <Loaded query={budgets}>{({ services }) => <ServicesTable services={services} />}</Loaded>
-    </Panel>
+    <div className="row">
+      <h1>{filters.join(" · ") || "All services"}</h1>
+      <span className="muted" style={{ marginRight: "auto" }}>
+        {describeRange(view)}
+      </span>
+      <Freshness />
+      <button className="quiet" aria-label="Leave wall mode" onClick={leave}>
+        <Minimize2 />
+      </button>
+    </div>
+  );
+}
+
+function Figures({ isWall, ...overview }: ReplyOf<"overview"> & { isWall: boolean }): ReactNode {
+  const view = useView();
+  const { period, services } = overview;
+  const budgets = useApi("budgets", { ...view.filter, budget: view.budget }, { refresh: "steady" });
+  const { focus, active } = useFocus(budgets.data?.services ?? []);
+  const limitsMs = new Set(services.map(({ service, budgetMs }) => (view.hasBudget(service) ? budgetMs : null)));
+  const [sharedMs = null] = limitsMs.size === 1 ? limitsMs : [];
+  const focusMs = focus && view.hasBudget(focus.service) ? focus.heldToMs : null;
+  return (
+    <>
+      {isIncomplete(period.coverage) && <CoverageNotice coverage={period.coverage} />}
+      <HeadlineTiles {...overview} budgetMs={sharedMs} />
+      <div className={styles.main}>
+        <Panel title="Latency" about={ABOUT_LATENCY} aside={!isWall && <DataNotes {...period} />}>
+          <Percentiles period={period} budgetMs={sharedMs} />
+          <LatencyChart
+            budgetMs={sharedMs ?? focusMs}
+            budgetOf={sharedMs ? undefined : focus?.service}
+            isKeyed
+            height={7}
+          />
+        </Panel>
+        <div className={styles.side}>
+          <Loaded query={budgets}>
+            {() => focus && <StageBudgetsPanel focus={focus} services={active} isPlain={isWall} />}
+          </Loaded>
+        </div>
+        <div className={styles.below}>
+          {!isWall && <StagesOverTimePanel height={5} />}
+          {!isWall && active.length > 1 && (
+            <Panel title="Services" about="Each against its own budget, the busiest first.">
+              <ServicesTable services={active.slice(0, MOST_SERVICES)} isBrief />
+              {active.length > MOST_SERVICES && (
+                <Link href={view.link("/budget/")} className="small">
+                  And {active.length - MOST_SERVICES} more
+                </Link>
+              )}
+            </Panel>
+          )}
+          <SloPanel />
+        </div>
+      </div>
+    </>
   );
 }

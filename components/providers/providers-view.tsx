@@ -3,16 +3,15 @@ import type { ReactNode } from "react";
 import { countOf } from "../../lib/base/wording";
 import { providerSentences } from "../../lib/providers/wording";
 import { PROVIDER_STAGES } from "../../lib/turns/turn";
-import { Answer } from "../analysis/answer";
 import { SampleNote } from "../changes/change-list";
 import { PERCENTILES } from "../charts/chart";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
-import { SelectionBar } from "../shell/selection";
 import { Select } from "../ui/choosers";
 import { NoMatches } from "../ui/no-matches";
 import { Empty, Loaded, Notes } from "../ui/panel";
+import { Answer } from "../ui/verdict";
 import { StagePanel } from "./stage-panel";
 
 export function ProvidersView(): ReactNode {
@@ -35,10 +34,9 @@ export function ProvidersView(): ReactNode {
           if (providers.length === 0)
             return summary.data?.turns ? <Empty>No turn here shows a request to a provider.</Empty> : <NoMatches />;
           return (
-            <div aria-busy={query.isPlaceholderData} className="stack">
+            <>
               <Answer sentences={providerSentences(providers, sharedChanges)} />
               <SampleNote sampledShare={sampledShare} />
-              <SelectionBar />
               {PROVIDER_STAGES.map((stage) => {
                 const own = providers.filter((one) => one.stage === stage);
                 return own.length > 0 && <StagePanel key={stage} {...{ stage, bucketMs, rank }} providers={own} />;
@@ -50,7 +48,7 @@ export function ProvidersView(): ReactNode {
                     `${countOf(unplacedErrors, "turn")} had a failure that is counted for no provider: a tool's, or one after output had begun.`,
                 ]}
               />
-            </div>
+            </>
           );
         }}
       </Loaded>

@@ -1,16 +1,17 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { TURNS_FOR_P99 } from "../../lib/base/percentile";
-import { formatCount, formatMs, formatShare, STAGE_LABELS } from "../../lib/base/wording";
+import { countOf, formatCount, formatMs, formatShare, STAGE_LABELS } from "../../lib/base/wording";
 import type { Provider } from "../../lib/providers/providers";
 import { providerLabel, standingOf } from "../../lib/providers/wording";
 import type { ProviderStage } from "../../lib/turns/turn";
-import styles from "../analysis/analysis.module.css";
 import { PERCENTILES } from "../charts/chart";
 import { TimeChart } from "../charts/time-chart";
 import { useView } from "../hooks/use-view";
-import { NotReported, NumberHeadings, Panel, Scrolling } from "../ui/panel";
+import { Link } from "../ui/link";
+import { NotReported, Panel } from "../ui/panel";
 import { ColouredName, stageColour } from "../ui/stage";
+import { Detail, Table, type Column } from "../ui/table";
+import { Badge } from "../ui/verdict";
 
 const COLOURS = (["llm", "tool", "asr", "tts", "endpointing"] as const).map(stageColour);
 const OWN_TIMES: Record<ProviderStage, string> = {
@@ -18,7 +19,11 @@ const OWN_TIMES: Record<ProviderStage, string> = {
   llm: "From the request to the first token, then on until there is a sentence to speak.",
   tts: "From the request to the first audio.",
 };
-const MISHAPS = ["errors", "retries", "fallbacks"] as const;
+const MISHAPS = [
+  ["Errors", "errors"],
+  ["Retries", "retries"],
+  ["Fallbacks", "fallbacks"],
+] as const;
 
 interface StagePanelProps {
   stage: ProviderStage;
@@ -39,110 +44,110 @@ export function StagePanel({ stage, providers, bucketMs, rank }: StagePanelProps
     ...new Map(providers.flatMap((one) => one.changes).map((one) => [JSON.stringify(one), one])).values(),
   ];
   return (
-    <Panel title={STAGE_LABELS[stage]} hint={`${OWN_TIMES[stage]} Below each figure is its usual.`}>
-      <Scrolling label={`${STAGE_LABELS[stage]} providers`}>
-        <table className={styles.usuals}>
-          <thead>
-            <tr>
-              <th>Provider and model</th>
-              <th>Standing</th>
-              <NumberHeadings
-                titles={[
-                  "Turns",
-                  "P50",
-                  "P95",
-                  "P99",
-                  ...(stage === "llm" ? ["First sentence P95"] : []),
-                  "Errors",
-                  "Retries",
-                  "Fallbacks",
-                ]}
-              />
-            </tr>
-          </thead>
-          <tbody>
-            {providers.map((one, place) => (
-              <ProviderRow key={providerLabel(one)} provider={one} colour={COLOURS[place] ?? "transparent"} />
-            ))}
-          </tbody>
-        </table>
-      </Scrolling>
-      <TimeChart
-        title={`${rank.toUpperCase()} of each ${STAGE_LABELS[stage]} provider over time`}
-        {...{ points, bucketMs, changes }}
-        format={formatMs}
-        height={170}
-        series={lines.map(({ place, label, colour }) => ({
-          ...{ label: `${label} ${rank.toUpperCase()}`, colour },
-          value: ({ own }: Point) => own[place]?.ownMs[rank] ?? null,
-          isThin: ({ own }: Point) => rank === "p99" && (own[place]?.ownMs.count ?? 0) < TURNS_FOR_P99,
-        }))}
-      />
-      {charted.some(({ firstSentenceMs }) => firstSentenceMs.count > 0) && (
+    <Panel title={STAGE_LABELS[stage]} about={`${OWN_TIMES[stage]} Below each figure is its baseline.`}>
+      <div className="columns">
         <TimeChart
-          title={`${rank.toUpperCase()} of each LLM provider's first sentence over time`}
-          {...{ points, bucketMs }}
+          title={`${rank.toUpperCase()} of each ${STAGE_LABELS[stage]} provider over time`}
+          {...{ points, bucketMs, changes }}
           format={formatMs}
-          height={120}
+          height={7.5}
           series={lines.map(({ place, label, colour }) => ({
-            ...{ label: `${label} first sentence`, colour },
-            value: ({ own }: Point) => own[place]?.firstSentenceMs[rank] ?? null,
+            ...{ label: `${label} ${rank.toUpperCase()}`, colour },
+            value: ({ own }: Point) => own[place]?.ownMs[rank] ?? null,
+            thin:
+              rank === "p99"
+                ? { under: TURNS_FOR_P99, cases: ({ own }: Point) => own[place]?.ownMs.count ?? 0 }
+                : undefined,
           }))}
         />
-      )}
-      {charted.some(({ errors }) => errors > 0) && (
-        <TimeChart
-          title={`Errors of each ${STAGE_LABELS[stage]} provider over time`}
-          {...{ points, bucketMs }}
-          format={formatCount}
-          height={110}
-          isStacked
-          series={lines.map(({ place, label, colour }) => ({
-            ...{ label: `${label} errors`, colour },
-            value: ({ own }: Point) => own[place]?.errors ?? 0,
-          }))}
-        />
-      )}
+        {charted.some(({ firstSentenceMs }) => firstSentenceMs.count > 0) && (
+          <TimeChart
+            title={`${rank.toUpperCase()} of each LLM provider's first sentence over time`}
+            {...{ points, bucketMs }}
+            format={formatMs}
+            height={7.5}
+            series={lines.map(({ place, label, colour }) => ({
+              ...{ label: `${label} first sentence`, colour },
+              value: ({ own }: Point) => own[place]?.firstSentenceMs[rank] ?? null,
+            }))}
+          />
+        )}
+        {charted.some(({ errors }) => errors > 0) && (
+          <TimeChart
+            title={`Errors of each ${STAGE_LABELS[stage]} provider over time`}
+            {...{ points, bucketMs }}
+            format={formatCount}
+            height={7.5}
+            isStacked
+            series={lines.map(({ place, label, colour }) => ({
+              ...{ label: `${label} errors`, colour },
+              value: ({ own }: Point) => own[place]?.errors ?? 0,
+            }))}
+          />
+        )}
+      </div>
+      <ProviderTable {...{ stage, providers }} />
     </Panel>
   );
 }
 
-function ProviderRow({ provider, colour }: { provider: Provider; colour: string }): ReactNode {
+const time = (title: string, msOf: (figures: Provider["usual"]) => number | null): Column<Provider> => ({
+  title,
+  kind: "number",
+  cell: (provider) => (
+    <>
+      {msOf(provider) === null ? <NotReported /> : formatMs(msOf(provider))}
+      {msOf(provider.usual) !== null && <Detail title="Baseline">{formatMs(msOf(provider.usual))}</Detail>}
+    </>
+  ),
+});
+
+function ProviderTable({ stage, providers }: Pick<StagePanelProps, "stage" | "providers">): ReactNode {
   const view = useView();
-  const { stage, turns, ownMs, usual, firstSentenceMs } = provider;
-  const { label, isBad } = standingOf(provider);
-  const its = { [`${stage}Provider`]: provider.provider ?? "", [`${stage}Model`]: provider.model ?? "" };
+  const turnsOf = ({ provider, model }: Provider): string =>
+    view.turnsLink({ [`${stage}Provider`]: provider ?? "", [`${stage}Model`]: model ?? "", _sort: stage });
   return (
-    <tr>
-      <th scope="row">
-        <ColouredName colour={colour}>{providerLabel(provider)}</ColouredName>
-      </th>
-      <td>
-        <span className={`${styles.badge} ${isBad ? styles.worse : ""}`}>{label}</span>
-      </td>
-      <td className="number">
-        <Link href={view.turnsLink({ ...its, _sort: stage })} prefetch={false}>
-          {formatCount(turns)}
-        </Link>
-      </td>
-      {PERCENTILES.map((name) => (
-        <td key={name} className="number">
-          {ownMs[name] === null ? <NotReported /> : formatMs(ownMs[name])}
-          {usual.ownMs[name] !== null && <small>{formatMs(usual.ownMs[name])}</small>}
-        </td>
-      ))}
-      {stage === "llm" && (
-        <td className="number">
-          {firstSentenceMs.p95 === null ? <NotReported /> : formatMs(firstSentenceMs.p95)}
-          {usual.firstSentenceMs.p95 !== null && <small>{formatMs(usual.firstSentenceMs.p95)}</small>}
-        </td>
-      )}
-      {MISHAPS.map((name) => (
-        <td key={name} className="number" title={`${formatCount(provider[name])} turns`}>
-          {formatShare(provider[name] / turns)}
-          {usual.turns > 0 && <small>{formatShare(usual[name] / usual.turns)}</small>}
-        </td>
-      ))}
-    </tr>
+    <Table
+      label={`${STAGE_LABELS[stage]} providers`}
+      rows={providers}
+      keyOf={providerLabel}
+      folds
+      columns={[
+        {
+          title: "Provider and model",
+          kind: "prose",
+          cell: (one) => (
+            <Link href={turnsOf(one)}>
+              <ColouredName colour={COLOURS[providers.indexOf(one)] ?? "transparent"}>
+                {providerLabel(one)}
+              </ColouredName>
+            </Link>
+          ),
+        },
+        {
+          title: "Status",
+          cell: (one) => <Badge tone={standingOf(one).isBad ? "bad" : "unknown"}>{standingOf(one).label}</Badge>,
+        },
+        {
+          title: "Turns",
+          kind: "number",
+          about: "The turns that sent it a request, also those that another provider then answered.",
+          cell: ({ turns }) => formatCount(turns),
+        },
+        ...PERCENTILES.map((name) => time(name.toUpperCase(), ({ ownMs }) => ownMs[name])),
+        providers.some(({ firstSentenceMs }) => firstSentenceMs.count > 0) &&
+          time("First sentence P95", ({ firstSentenceMs }) => firstSentenceMs.p95),
+        ...MISHAPS.map(([title, name]): Column<Provider> => ({
+          title,
+          kind: "number",
+          cell: ({ usual, ...own }) => (
+            <>
+              <span title={countOf(own[name], "turn")}>{formatShare(own[name] / own.turns)}</span>
+              {usual.turns > 0 && <Detail title="Baseline">{formatShare(usual[name] / usual.turns)}</Detail>}
+            </>
+          ),
+        })),
+      ]}
+    />
   );
 }

@@ -24,25 +24,25 @@ export function CapacityPanel({ capacity, sentences }: { capacity: Capacity; sen
     .map((change) => `${changeTitle(change)} from ${formatMoment(change.from, view.timeZone)}`);
   const notes = [
     !isPerReplica &&
-      "No engine's replicas are known for these turns, so the load is all calls at once. That holds only while the number of replicas stays the same.",
+      "No engine's replicas are known for these turns, so the load is all concurrent calls. That holds only while the number of replicas stays the same.",
     turnsLeftOut > 0 &&
       (others.length > 0
         ? `Left out: ${countOf(turnsLeftOut, "turn")}, for trouble that load did not cause. ${others.join("; ")}.`
         : `Left out: ${countOf(turnsLeftOut, "turn")} at moments when no replica was known to be ready.`),
-    budgetMs === null && !looser && "These services have different budgets, and each turn is held to its own.",
+    budgetMs === null && !looser && "These services have different budgets, and each turn is compared with its own.",
     countedEveryMs > COARSE_MS &&
       `Over this range the load is counted every ${Math.round(countedEveryMs / 1000)} s, so the turns of a shorter burst are put at the wrong load. Choose a day or less for a sharper answer.`,
   ];
   return (
     <Panel
       title="Capacity"
-      hint={`How the wait follows the load. A hollow point rests on fewer than ${TURNS_FOR_P99} turns, so its P99 is simply the slowest.`}
+      about={`How the wait changes with the load. A hollow point rests on fewer than ${TURNS_FOR_P99} turns, so its P99 is simply the slowest.`}
     >
       <div className={styles.capacity}>
         <LoadChart {...shown} />
         <div className={`stack ${styles.plan}`}>
           <p>
-            <strong>{first}</strong> {more.join(" ")}
+            <strong>{first}</strong> <span className="muted">{more.join(" ")}</span>
           </p>
           <Planner {...shown} />
           {looser && (
@@ -71,8 +71,8 @@ function Planner(capacity: Capacity): ReactNode {
     setTyped(null);
   };
   return (
-    <div className="stack" style={{ gap: 6 }}>
-      <label className="row" style={{ gap: 8 }}>
+    <div className="stack tight">
+      <label className="row tight">
         For
         <input
           type="number"
@@ -83,14 +83,14 @@ function Planner(capacity: Capacity): ReactNode {
           onBlur={save}
           onKeyDown={({ key }) => key === "Enter" && save()}
         />
-        calls at once
+        concurrent calls
       </label>
       {isValid ? (
         <>
           <output>
             {replicas === null ? `${formatLoad(calls / safeLoad)} × today's` : countOf(replicas, "replica")}
           </output>
-          <p className={styles.small}>
+          <p className="small">
             {state === "found"
               ? `At the breaking point of ${loadLabel(safeLoad, isPerReplica)}, with nothing to spare.`
               : `At ${loadLabel(safeLoad, isPerReplica)}, which was seen to hold. Less may do.`}

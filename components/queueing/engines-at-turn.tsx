@@ -1,11 +1,11 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { linkSentence } from "../../lib/queueing/pools";
 import { PROVIDER_STAGES, type Turn } from "../../lib/turns/turn";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { timeOf } from "../shell/selection";
+import { Link } from "../ui/link";
 import { Loaded, Notes, Panel } from "../ui/panel";
+import { timeOf } from "../ui/time";
 import { ReplicaTable } from "./replica-table";
 
 const AROUND_MS = 150_000;
@@ -26,12 +26,8 @@ export function EnginesAtTurn({ turn }: { turn: Turn }): ReactNode {
   return (
     <Panel
       title="The engine at that moment"
-      hint="Each replica's nearest sample, which can miss a short queue. The spans do not say which replica took the request."
-      aside={
-        <Link href={view.link("/gpu/", around)} prefetch={false}>
-          The minutes around it
-        </Link>
-      }
+      about="Each replica's nearest sample, which can miss a short queue. The spans do not say which replica took the request."
+      aside={<Link href={view.link("/gpu/", around)}>The minutes around it</Link>}
     >
       <Loaded query={{ data, error: query.error }}>
         {({ servings, replicas }) => (

@@ -15,14 +15,14 @@ import { TURNS_FOR_P99 } from "../../lib/base/percentile";
 import { countOf, formatMs } from "../../lib/base/wording";
 import type { Capacity } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
-import { AXIS, ChartTooltip, dotAt, GRID, Legend, TARGET_LINE, targetEntry, unbroken } from "../charts/chart";
+import { AXIS, ChartTooltip, dotAt, GRID, Legend, TARGET_LINE, targetEntry, TOOLTIP } from "../charts/chart";
 
 type Level = Capacity["levels"][number];
 
 const LINES = [
   { label: "P99 wait", colour: "var(--p99)", of: "waitMs", rank: "p99" },
   { label: "P50 wait", colour: "var(--p50)", of: "waitMs", rank: "p50" },
-  { label: "P99 queue time", colour: "var(--accent)", of: "queueMs", rank: "p99" },
+  { label: "P99 queue time", colour: "var(--p95)", of: "queueMs", rank: "p99" },
 ] as const;
 
 export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerReplica }: Capacity): ReactNode {
@@ -46,7 +46,7 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
   const unit = isPerReplica ? "Concurrent calls per ready replica" : "Concurrent calls";
   const budget = budgetMs === null ? [] : [targetEntry(`Budget ${formatMs(budgetMs)}`)];
   return (
-    <div className="stack" style={{ gap: 4 }}>
+    <div className="stack tight">
       <Legend entries={[...lines, ...budget]} />
       <ResponsiveContainer height={270}>
         <ComposedChart
@@ -65,12 +65,13 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
             label={{ value: unit, position: "insideBottom", ...AXIS.tick }}
             {...AXIS}
           />
-          <YAxis tickFormatter={(ms: number) => unbroken(formatMs(ms))} width={68} niceTicks="snap125" {...AXIS} />
-          <Tooltip
-            isAnimationActive={false}
-            cursor={{ stroke: "var(--line)" }}
-            content={({ label }) => tooltipAt(label)}
+          <YAxis
+            tickFormatter={(ms: number) => formatMs(ms).replace(" ", "\u00a0")}
+            width={68}
+            niceTicks="snap125"
+            {...AXIS}
           />
+          <Tooltip {...TOOLTIP} content={({ label }) => tooltipAt(label)} />
           {high !== null && <ReferenceArea x1={low ?? 0} x2={high} fill="var(--bad)" fillOpacity={0.08} />}
           {budgetMs !== null && <ReferenceLine y={budgetMs} {...TARGET_LINE} />}
           {breakingPoint !== null && (
@@ -91,7 +92,7 @@ export function LoadChart({ levels, budgetMs, breakingPoint, low, high, isPerRep
               name={line.label}
               dataKey={(level: Level) => level[line.of][line.rank]}
               stroke={line.colour}
-              strokeWidth={1.5}
+              strokeWidth={2}
               dot={dotOf(line)}
               isAnimationActive={false}
             />

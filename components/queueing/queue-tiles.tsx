@@ -6,9 +6,9 @@ import { plannable } from "../../lib/queueing/capacity";
 import { formatLoad, loadLabel } from "../../lib/queueing/capacity-wording";
 import type { Serving } from "../../lib/queueing/pools";
 import { useView, type Change, type View } from "../hooks/use-view";
-import { timeOf } from "../shell/selection";
-import { Tile, Tiles } from "../ui/panel";
-import { formatMoment } from "../ui/time";
+import { Link } from "../ui/link";
+import { Tile, Tiles } from "../ui/tile";
+import { formatMoment, timeOf } from "../ui/time";
 
 export type Queueing = ReplyOf<"queueing">;
 
@@ -31,26 +31,31 @@ const NO_POINT: Record<Queueing["capacity"]["state"], [value: string, why: strin
   too_few_turns: ["Unknown", "too few turns"],
 };
 
-export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode {
+export function QueueTiles({ serving, services, slowest, capacity }: Queueing): ReactNode {
   const view = useView();
   const { breakingPoint, low, high, peak, headroom, isPerReplica, state, budgetMs, turns, turnsLeftOut } =
     plannable(capacity);
   const forBudget = capacity.looser ? ` at ${formatMs(budgetMs)}` : "";
   const served = servedTurns(serving, view);
-  const slowestTurns = view.turnsLink({ ...served, minWaitMs: slowest.fromMs, _sort: "wait" });
+  const slowestTurns = view.turns({ ...served, minWaitMs: slowest.fromMs, _sort: "wait" }, slowest.turns);
   const peakMs = Date.parse(peak?.at ?? "");
-  const peakTurns = peak
-    ? view.turnsLink({ ...served, from: timeOf(peakMs - AROUND_PEAK_MS), to: timeOf(peakMs + AROUND_PEAK_MS) })
-    : undefined;
-  const unit = isPerReplica ? "calls per replica" : "calls at once";
+  const aroundPeak = {
+    ...served,
+    from: timeOf(peakMs - AROUND_PEAK_MS || null),
+    to: timeOf(peakMs + AROUND_PEAK_MS || null),
+  };
+  const unit = isPerReplica ? "calls per replica" : "concurrent calls";
   const all = turns + turnsLeftOut;
   return (
     <Tiles>
       <Tile
         label="P99 wait"
         value={formatMs(slowest.fromMs)}
-        tone={(slowest.fromMs ?? 0) > (capacity.budgetMs ?? Infinity) ? "bad" : undefined}
-        href={slowestTurns}
+        isBad={
+          services.every((service) => view.hasBudget(service)) &&
+          (slowest.fromMs ?? 0) > (capacity.budgetMs ?? Infinity)
+        }
+        to={slowestTurns}
         about="From the end of speech to the first audio. A turn with no audio counts for as long as its caller waited."
       >
         {all < TURNS_FOR_P99 ? "the slowest of only" : "of"} {countOf(all, "turn")}
@@ -58,7 +63,7 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
       <Tile
         label="Of that, queueing"
         value={slowest.queueShare === null ? null : formatShare(slowest.queueShare)}
-        href={slowestTurns}
+        to={slowestTurns}
         about="The share of the slowest turns' wait, those at or above the P99, that was spent in an engine's queue. Turns that report no queue time are left out."
       >
         {slowest.reporting < slowest.turns && `${formatCount(slowest.reporting)} of `}
@@ -67,12 +72,7 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
       <Tile
         label="Breaking point"
         value={breakingPoint === null ? NO_POINT[state][0] : formatLoad(breakingPoint)}
-        href={
-          breakingPoint !== null && budgetMs !== null
-            ? view.turnsLink({ ...served, minWaitMs: budgetMs + 1 })
-            : undefined
-        }
-        about="The load at which the P99 passes the budget, from a curve fitted to the turns at each load. The range beside it is an 80% interval."
+        about="The load at which the P99 passes the budget, from a curve fitted to the turns at each load. The range beside it is an 80% confidence interval."
       >
         {breakingPoint === null
           ? NO_POINT[state][1]
@@ -81,16 +81,21 @@ export function QueueTiles({ serving, slowest, capacity }: Queueing): ReactNode 
       <Tile
         label="Recent peak"
         value={peak && formatLoad(peak.load)}
-        href={peakTurns}
         about="The highest load in the last 24 hours of these turns. It counts every call that the engine serves, whatever the filters, scaled up by each service's sampleRate."
       >
-        {peak && `${unit}, ${formatMoment(peak.at, view.timeZone)}`}
+        {peak && (
+          <>
+            {unit},{" "}
+            <Link href={view.turnsLink(aroundPeak)} style={{ textDecoration: "underline" }}>
+              {formatMoment(peak.at, view.timeZone)}
+            </Link>
+          </>
+        )}
       </Tile>
       <Tile
         label={`Headroom${forBudget}`}
         value={headroom === null ? "Unknown" : headroom < 0 ? "None" : `${Math.floor(100 * headroom)}%`}
-        tone={headroom !== null && headroom < 0 ? "bad" : undefined}
-        href={headroom === null ? undefined : peakTurns}
+        isBad={headroom !== null && headroom < 0}
         about="The share of the breaking point that the recent peak left free."
       >
         {headroom === null || !peak || breakingPoint === null

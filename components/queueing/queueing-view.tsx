@@ -4,16 +4,17 @@ import type { ReactNode } from "react";
 import { answerSentences } from "../../lib/queueing/answer";
 import { capacitySentences } from "../../lib/queueing/capacity-wording";
 import { linkSentence, poolLabel } from "../../lib/queueing/pools";
-import { Answer } from "../analysis/answer";
 import { SampleNote } from "../changes/change-list";
 import { fetchApi, REFRESH_MS, useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
+import { Select } from "../ui/choosers";
 import { NoMatches } from "../ui/no-matches";
-import { Loaded, Notice, Panel } from "../ui/panel";
+import { Notice } from "../ui/notice";
+import { Loaded, Notes, Panel } from "../ui/panel";
+import { Answer } from "../ui/verdict";
 import { CapacityPanel } from "./capacity-panel";
 import { QueueTiles, type Queueing } from "./queue-tiles";
-import styles from "./queueing.module.css";
 import { ReplicaTable } from "./replica-table";
 import { SetUp } from "./set-up";
 import { TimelinePanel } from "./timeline-panel";
@@ -36,29 +37,18 @@ export function QueueingView(): ReactNode {
   const { servings = [], serving } = query.data ?? {};
   return (
     <>
-      <PageHeading title="GPU queueing" hasBudget>
+      <PageHeading title="GPU queueing" hasBudget pins={{ _engine: serving?.pools[0] }}>
         {servings.length > 0 && (
-          <select
-            aria-label="Engine"
-            value={serving?.pools[0] ?? ""}
-            onChange={({ target }) => view.choose({ _engine: target.value })}
-          >
-            {servings.map((one) => (
-              <option key={one.pools[0]} value={one.pools[0]}>
-                {poolLabel(one)}
-              </option>
-            ))}
-            <option value="">All turns, no engine</option>
-          </select>
+          <Select
+            label="Engine"
+            value={serving?.pools[0] ?? null}
+            none="All turns, no engine"
+            options={servings.map((one) => [one.pools[0] ?? "", poolLabel(one)])}
+            onChange={(pool) => view.choose({ _engine: pool ?? "" })}
+          />
         )}
       </PageHeading>
-      <Loaded query={query}>
-        {(data) => (
-          <div aria-busy={query.isPlaceholderData} className="stack">
-            <Findings {...data} />
-          </div>
-        )}
-      </Loaded>
+      <Loaded query={query}>{(data) => <Findings {...data} />}</Loaded>
     </>
   );
 }
@@ -69,16 +59,22 @@ function Findings(data: Queueing): ReactNode {
   const hasTurns = capacity.turns > 0;
   const reportsQueue = points.some(({ queueMs }) => queueMs.count > 0);
   const down = replicas.filter(({ state }) => state === "down");
-  const asides = [
-    serving && linkSentence(serving),
-    emptyPools.length > 0 && `Scaled to zero at the end of this range: ${emptyPools.join(", ")}.`,
-    simulated && "The engine figures here are simulated.",
-  ].filter(Boolean);
+  // Hosted models report no queue, and panels about one would all be empty.
+  const hasQueue = servings.length > 0 || reportsQueue;
   return (
     <>
-      <Answer sentences={answerSentences(data)} />
+      <Answer
+        sentences={answerSentences(data)}
+        about={serving?.link === "configured" ? linkSentence(serving) : undefined}
+      />
       <SampleNote {...data} />
-      {asides.length > 0 && <p className={styles.small}>{asides.join(" ")}</p>}
+      <Notes
+        notes={[
+          serving !== null && serving.link !== "configured" && linkSentence(serving),
+          emptyPools.length > 0 && `Scaled to zero at the end of this range: ${emptyPools.join(", ")}.`,
+          simulated && "The engine metrics here are simulated.",
+        ]}
+      />
       {down.length + silentPools.length > 0 && (
         <Notice title="Not every engine could be read">
           {down.slice(0, MOST_NAMED).map(({ pool, replica, downReason }) => (
@@ -91,13 +87,15 @@ function Findings(data: Queueing): ReactNode {
         </Notice>
       )}
       {!hasTurns && hasAnyTurn && !serving && <NoMatches />}
-      {hasTurns && <QueueTiles {...data} />}
-      {hasTurns && <CapacityPanel capacity={capacity} sentences={capacitySentences(capacity)} />}
-      {points.length > 0 && <TimelinePanel {...data} />}
+      {hasTurns && hasQueue && <QueueTiles {...data} />}
+      {hasTurns && (hasQueue || capacity.breakingPoint !== null) && (
+        <CapacityPanel capacity={capacity} sentences={capacitySentences(capacity)} />
+      )}
+      {points.length > 0 && hasQueue && <TimelinePanel {...data} />}
       {replicas.length > 0 && (
         <Panel
           title="Replicas"
-          hint="Each as it last was in this range. One that is down is not ready, and its queue is unknown."
+          about="Each as it last was in this range. One that is down is not ready, and its queue is unknown."
         >
           <ReplicaTable replicas={replicas} />
         </Panel>

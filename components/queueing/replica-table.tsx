@@ -4,9 +4,10 @@ import type { EngineKind } from "../../lib/engines/sample";
 import type { Replica } from "../../lib/queueing/pools";
 import { formatDepth } from "../../lib/queueing/verdict-wording";
 import { useView } from "../hooks/use-view";
-import { NotReported, NumberHeadings, Scrolling } from "../ui/panel";
+import { NotReported } from "../ui/panel";
+import { Across, Detail, Table, type Column } from "../ui/table";
 import { formatMoment } from "../ui/time";
-import styles from "./queueing.module.css";
+import { Badge, type Headline } from "../ui/verdict";
 
 const KIND_LABELS: Record<EngineKind, string> = {
   vllm: "vLLM",
@@ -16,10 +17,10 @@ const KIND_LABELS: Record<EngineKind, string> = {
   llamacpp: "llama.cpp",
   dcgm: "DCGM",
 };
-const STATES: Record<Replica["state"], [label: string, tone: string]> = {
+const STATES: Record<Replica["state"], [label: string, tone: Headline["tone"]]> = {
   ready: ["Ready", "good"],
   down: ["Down", "bad"],
-  gone: ["Gone", "muted"],
+  gone: ["Gone", "unknown"],
 };
 
 const COLUMNS = [
@@ -36,47 +37,47 @@ export function ReplicaTable({ replicas }: { replicas: Replica[] }): ReactNode {
   const { timeZone } = useView();
   const columns = COLUMNS.filter(([, name], index) => index === 0 || replicas.some((one) => one[name] !== null));
   return (
-    <Scrolling label="Replicas and their figures">
-      <table>
-        <thead>
-          <tr>
-            <th scope="col">Pool and replica</th>
-            <th scope="col">Kind</th>
-            <th scope="col">State</th>
-            <NumberHeadings titles={[...columns.map(([label]) => label), "Sampled"]} />
-          </tr>
-        </thead>
-        <tbody>
-          {replicas.map((one) => (
-            <tr key={`${one.pool} ${one.replica}`}>
-              <th scope="row">
-                {one.pool} <span className="muted">{one.replica}</span>
-              </th>
-              <td>
-                {one.kind ? KIND_LABELS[one.kind] : <NotReported />}{" "}
-                <span className="muted">{one.models.join(", ")}</span>
-              </td>
-              <td className={STATES[one.state][1]}>{STATES[one.state][0]}</td>
-              {one.state === "ready" ? (
-                columns.map(([label, name, format]) => {
-                  const value = one[name];
-                  return (
-                    <td key={label} className="number">
-                      {value === null ? <Missing replica={one} name={name} /> : format(value)}
-                    </td>
-                  );
-                })
-              ) : (
-                <td colSpan={columns.length} className={`${styles.reason} ${one.state === "gone" ? "muted" : ""}`}>
-                  {one.state === "gone" ? "No longer sampled" : one.downReason}
-                </td>
-              )}
-              <td className="number muted">{formatMoment(one.at, timeZone)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </Scrolling>
+    <Table
+      label="Replicas and their metrics"
+      rows={replicas}
+      keyOf={({ pool, replica }) => `${pool} ${replica}`}
+      folds
+      columns={[
+        {
+          title: "Pool and replica",
+          kind: "prose",
+          cell: ({ pool, replica }) => (
+            <>
+              {pool} <Detail>{replica}</Detail>
+            </>
+          ),
+        },
+        {
+          title: "Kind",
+          kind: "name",
+          cell: ({ kind, models }) => (
+            <>
+              {kind ? KIND_LABELS[kind] : <NotReported />} <Detail>{models.join(", ")}</Detail>
+            </>
+          ),
+        },
+        { title: "State", cell: ({ state }) => <Badge tone={STATES[state][1]}>{STATES[state][0]}</Badge> },
+        ...columns.map(([title, name, format]): Column<Replica> => ({
+          title,
+          kind: "number",
+          cell(one) {
+            if (one.state !== "ready")
+              return new Across(columns.length, one.state === "gone" ? "No longer sampled" : one.downReason);
+            return one[name] === null ? <Missing replica={one} name={name} /> : format(one[name]);
+          },
+        })),
+        {
+          title: "Sampled",
+          kind: "number",
+          cell: ({ at }) => <span className="small">{formatMoment(at, timeZone)}</span>,
+        },
+      ]}
+    />
   );
 }
 

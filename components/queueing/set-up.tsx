@@ -14,7 +14,7 @@ export const SetUp = ({
 }: Record<"needsEngine" | "needsQueueTime", boolean>): ReactNode => (
   <div className="columns">
     {needsEngine && (
-      <Panel title="Read your engine's metrics" hint="For queue depth, caches, replicas, and why a queue formed.">
+      <Panel title="Read your engine's metrics" about="For queue depth, caches, replicas, and why a queue formed.">
         <Code label="Configuration">{ENGINES}</Code>
         <p>
           Save this as <code>turnscope.yaml</code> and start with <code>--config turnscope.yaml</code>. vLLM, SGLang,
@@ -24,7 +24,7 @@ export const SetUp = ({
       </Panel>
     )}
     {needsQueueTime && (
-      <Panel title="Get each turn's queue time" hint="For how much of a slow turn was queueing.">
+      <Panel title="Get each turn's queue time" about="For how much of a slow turn was queueing.">
         <Code label="Command">
           {`OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf \\\nvllm serve MODEL --otlp-traces-endpoint \\\n  ${window.location.origin}/v1/traces`}
         </Code>

@@ -3,28 +3,28 @@ import type { QueuePoint } from "../../lib/api/queueing-routes";
 import { TURNS_FOR_P99 } from "../../lib/base/percentile";
 import { countOf, formatMs } from "../../lib/base/wording";
 import { formatDepth } from "../../lib/queueing/verdict-wording";
+import { formatPercent } from "../charts/chart";
+import { budgetTarget } from "../charts/latency-chart";
 import { TimeChart, type Series } from "../charts/time-chart";
-import { SelectionBar } from "../shell/selection";
-import { NotReported, Panel } from "../ui/panel";
+import { useView } from "../hooks/use-view";
+import { Explain, Notes, Panel } from "../ui/panel";
 import type { Queueing } from "./queue-tiles";
-import styles from "./queueing.module.css";
 
 interface Strip {
   title: string;
-  hint: string;
+  about: string;
   series: Series<QueuePoint>[];
   format: (value: number) => string;
   isShare?: boolean;
   note?: (point: QueuePoint) => string;
 }
 
-const [STRONG, MIDDLE, FAINT, QUEUE] = ["var(--p99)", "var(--p95)", "var(--p50)", "var(--accent)"];
-const percent = (share: number): string => `${Math.round(100 * share)}%`;
+const [STRONG, QUEUE, FAINT] = ["var(--p99)", "var(--p95)", "var(--p50)"];
 
 const STRIPS: Strip[] = [
   {
     title: "Wait and queue time",
-    hint: "What the turns report. One with no audio counts by its wait.",
+    about: "What the turns report. One with no audio counts by its wait.",
     format: formatMs,
     note: ({ waitMs }) => countOf(waitMs.count, "turn"),
     series: [
@@ -32,39 +32,39 @@ const STRIPS: Strip[] = [
         label: "P99 wait",
         colour: STRONG,
         value: (at) => at.waitMs.p99,
-        isThin: (at) => at.waitMs.count < TURNS_FOR_P99,
+        thin: { under: TURNS_FOR_P99, cases: (at) => at.waitMs.count },
       },
       {
         label: "P99 queue time",
         colour: QUEUE,
         value: (at) => at.queueMs.p99,
-        isThin: (at) => at.queueMs.count < TURNS_FOR_P99,
+        thin: { under: TURNS_FOR_P99, cases: (at) => at.queueMs.count },
       },
     ],
   },
   {
     title: "Load",
-    hint: "The most calls and the fewest ready replicas at any moment.",
+    about: "The most calls and the fewest ready replicas at any moment.",
     format: formatDepth,
     series: [
-      { label: "Calls at once", colour: STRONG, value: (at) => at.calls },
+      { label: "Concurrent calls", colour: STRONG, value: (at) => at.calls },
       { label: "Ready replicas", colour: "var(--good)", value: (at) => at.readyReplicas },
       { label: "Down", colour: "var(--bad)", value: (at) => at.downReplicas || null },
     ],
   },
   {
     title: "Queue depth",
-    hint: "Requests, over all ready replicas.",
+    about: "Requests, over all ready replicas.",
     format: formatDepth,
     series: [
       { label: "Most waiting", colour: QUEUE, value: (at) => at.mostWaiting },
-      { label: "Mean waiting", colour: MIDDLE, value: (at) => at.waiting },
+      { label: "Mean waiting", colour: STRONG, value: (at) => at.waiting },
       { label: "Mean running", colour: FAINT, value: (at) => at.running },
     ],
   },
   {
     title: "In the engine",
-    hint: "Means over all its requests, as it reports them.",
+    about: "Means over all its requests, as it reports them.",
     format: formatMs,
     series: [
       { label: "To the first token", colour: STRONG, value: (at) => at.firstTokenMs },
@@ -73,8 +73,8 @@ const STRIPS: Strip[] = [
   },
   {
     title: "Caches",
-    hint: "KV cache use is the fullest replica's.",
-    format: percent,
+    about: "KV cache use is the fullest replica's.",
+    format: formatPercent,
     isShare: true,
     note: ({ preemptions }) => (preemptions === null ? "preemptions not reported" : countOf(preemptions, "preemption")),
     series: [
@@ -84,8 +84,8 @@ const STRIPS: Strip[] = [
   },
   {
     title: "GPU",
-    hint: "Utilisation is time with any work, so it says little about room.",
-    format: percent,
+    about: "Utilisation is time with any work, so it says little about room.",
+    format: formatPercent,
     isShare: true,
     series: [
       { label: "Utilisation", colour: STRONG, value: (at) => at.gpuUtilization },
@@ -94,37 +94,37 @@ const STRIPS: Strip[] = [
   },
 ];
 
-export function TimelinePanel({ points, bucketMs, capacity: { budgetMs } }: Queueing): ReactNode {
-  const target = budgetMs === null ? undefined : { value: budgetMs, label: `Budget ${formatMs(budgetMs)}` };
+export function TimelinePanel({ points, bucketMs, services, serving, capacity: { budgetMs } }: Queueing): ReactNode {
+  const view = useView();
+  const target = budgetTarget(services.every((service) => view.hasBudget(service)) ? budgetMs : null);
+  // No turn at all would match as every service does.
+  const releasesOf = { ...view.filter, ...(services.length > 0 ? { service: services } : { maxLatencyMs: 0 }) };
+  const strips = STRIPS.map((strip) => ({
+    ...strip,
+    series: strip.series.filter(({ value }) => points.some((point) => value(point) !== null)),
+  }));
+  const absent = strips.filter(({ series }) => series.length === 0).map(({ title }) => title);
   return (
-    <Panel title="Over time" hint="One time axis for all. Drag across a chart to zoom in, or to ask why.">
-      <SelectionBar />
-      <div className={styles.charts}>
-        {STRIPS.map(({ title, hint, series, format, isShare, note }, index) => {
-          const reported = series.filter(({ value }) => points.some((point) => value(point) !== null));
-          return (
-            <div key={title} role="group" aria-label={title} className={styles.strip}>
-              <div>
-                <h3>{title}</h3>
-                {reported.length > 0 && <p className={styles.small}>{hint}</p>}
-              </div>
-              {reported.length === 0 ? (
-                <p>
-                  <NotReported />
-                </p>
-              ) : (
+    <Panel title="Over time" about="Drag across a chart to zoom in, or to ask why it was slow.">
+      <div className="columns">
+        {strips.map(
+          ({ title, about, series, format, isShare, note }, index) =>
+            series.length > 0 && (
+              <div key={title} role="group" aria-label={title} className="stack tight">
+                <h3>
+                  {title} <Explain name={title}>{about}</Explain>
+                </h3>
                 <TimeChart
-                  {...{ title, points, bucketMs, format, note }}
-                  series={reported}
-                  domain={isShare ? [0, 1] : undefined}
+                  {...{ title, points, bucketMs, format, note, series, releasesOf }}
+                  top={isShare ? 1 : undefined}
                   target={index === 0 ? target : undefined}
-                  height={index === 0 ? 190 : 132}
+                  height={8}
                 />
-              )}
-            </div>
-          );
-        })}
+              </div>
+            ),
+        )}
       </div>
+      <Notes notes={[serving !== null && absent.length > 0 && `Not reported: ${absent.join(", ")}.`]} />
     </Panel>
   );
 }

@@ -1,10 +1,11 @@
-import { useState, type ReactNode } from "react";
+import { useState, type ReactNode, type SyntheticEvent } from "react";
 import { dimensionLabel, formatCount } from "../../lib/base/wording";
+import { NO_SELECTION } from "../charts/selection";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { Select } from "../ui/choosers";
-import { momentOf, wallTimeOf } from "../ui/time";
-import styles from "./filters.module.css";
+import { Select, ZoneSelect } from "../ui/choosers";
+import { momentOf, timeOf, wallTimeOf } from "../ui/time";
+import styles from "./heading.module.css";
 
 export function FilterForm({ onDone }: { onDone: () => void }): ReactNode {
   const view = useView();
@@ -23,7 +24,7 @@ export function FilterForm({ onDone }: { onDone: () => void }): ReactNode {
     .find((dimension) => dimension.name === name)
     ?.values.filter((known) => known.value.toLowerCase().includes(value.toLowerCase()));
   return (
-    <form aria-label="Add a filter" className={`row ${styles.form}`} action={() => add(value)}>
+    <form aria-label="Add a filter" className={`row tight ${styles.form}`} action={() => add(value)}>
       <Select
         label="Dimension"
         value={name}
@@ -56,34 +57,44 @@ export function FilterForm({ onDone }: { onDone: () => void }): ReactNode {
 export function TimesForm({ onDone }: { onDone: () => void }): ReactNode {
   const view = useView();
   const [zone, setZone] = useState(view.timeZone ?? null);
-  const wallTime = (name: string): string | undefined => {
-    const ms = Date.parse(view.get(name) ?? "");
-    return Number.isNaN(ms) ? undefined : wallTimeOf(ms, view.timeZone);
-  };
-  const apply = (form: FormData): void => {
-    const moment = (name: string): string | null => {
-      const ms = momentOf(form.get(name) as string, zone ?? undefined);
-      return Number.isNaN(ms) ? null : new Date(ms).toISOString();
-    };
-    view.choose({ from: moment("from"), to: moment("to"), timeZone: zone, _from: null, _to: null });
+  const [opened] = useState({ from: view.fixedRange.from, to: view.get("to") });
+  const [typed, setTyped] = useState<Partial<typeof opened>>({});
+  /** A time that was not touched stays the same moment in any zone. One that was typed is read in the zone chosen. */
+  const momentAt = (end: keyof typeof opened): number =>
+    typed[end] === undefined ? Date.parse(opened[end] ?? "") : momentOf(typed[end] ?? "", zone ?? undefined);
+  const timeAt = (end: keyof typeof opened): string | null => timeOf(momentAt(end) || null) ?? null;
+  const isBackwards = momentAt("from") > momentAt("to");
+  const apply = (event: SyntheticEvent): void => {
+    event.preventDefault();
+    const range = Object.keys(typed).length > 0 && { from: timeAt("from"), to: timeAt("to"), ...NO_SELECTION };
+    view.choose({ ...range, timeZone: zone });
     onDone();
   };
-  return (
-    <form aria-label="Exact times" className={`row ${styles.form}`} action={apply}>
-      <label>
-        From <input name="from" type="datetime-local" step="any" defaultValue={wallTime("from")} />
-      </label>
-      <label>
-        To <input name="to" type="datetime-local" step="any" defaultValue={wallTime("to")} />
-      </label>
-      <Select
-        label="Time zone"
-        value={zone}
-        none="This browser's time zone"
-        options={[...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])].map((name) => [name, name])}
-        onChange={setZone}
+  const field = (end: keyof typeof opened, label: string): ReactNode => (
+    <label>
+      <span className="small">{label}</span>
+      <input
+        type="datetime-local"
+        step={1}
+        max="9999-01-01T00:00"
+        value={typed[end] ?? (timeAt(end) ? wallTimeOf(momentAt(end), zone ?? undefined) : "")}
+        onChange={({ target }) => setTyped({ ...typed, [end]: target.value })}
       />
-      <button>Apply</button>
+    </label>
+  );
+  return (
+    <form aria-label="Exact times" className={`row tight ${styles.form}`} onSubmit={apply}>
+      {field("from", "From")}
+      {field("to", "To (empty for now)")}
+      <ZoneSelect label="Time zone" value={zone} onChange={setZone} />
+      <button className="primary" disabled={isBackwards}>
+        Apply
+      </button>
+      {isBackwards && (
+        <p role="alert" className="bad">
+          The range must start before it ends.
+        </p>
+      )}
     </form>
   );
 }

@@ -1,23 +1,24 @@
-import Link from "next/link";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { MOST_BAD_TURNS } from "../../lib/api/slo-routes";
-import { greatest } from "../../lib/base/collections";
-import { countOf, formatCount, formatMs, OUTCOME_LABELS, stageLabel, whyNoLatency } from "../../lib/base/wording";
+import { countOf, formatCount, formatMs, OUTCOME_LABELS, stageLabel } from "../../lib/base/wording";
 import type { Indicator, Slo } from "../../lib/slo/slo";
-import { STAGES } from "../../lib/turns/turn";
+import type { Standing } from "../../lib/slo/standing";
+import { Legend } from "../charts/chart";
+import { selectionIn } from "../charts/selection";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { CallCell, ServiceCell, TurnTimeCell } from "../lists/columns";
-import { selectionIn, timeOf } from "../shell/selection";
-import { Select } from "../ui/choosers";
-import { Empty, Loaded, Panel, Scrolling } from "../ui/panel";
-import { StageBar, StageName } from "../ui/stage";
-import styles from "./slo.module.css";
+import { callColumn, SERVICE_COLUMN, stageColumns, turnTimeColumn } from "../lists/columns";
+import { Segments } from "../ui/choosers";
+import { Link } from "../ui/link";
+import { Empty, Loaded, Panel } from "../ui/panel";
+import { stageEntries } from "../ui/stage";
+import { Table } from "../ui/table";
+import { timeOf } from "../ui/time";
+import { badTurnsOf } from "./links";
 
 type BadTurn = ReplyOf<"badTurns">["turns"][number];
 
-const FIRST_SHOWN = 10;
+const MOST_SHOWN = 10;
 
 function faultOf(turn: BadTurn, indicator: Indicator): string {
   const { type } = indicator;
@@ -35,97 +36,73 @@ function faultOf(turn: BadTurn, indicator: Indicator): string {
   return `${what} ${formatMs(turn.valueMs)}`;
 }
 
-function Rows({ turns, indicator }: { turns: BadTurn[]; indicator: Indicator }): ReactNode {
-  const view = useView();
-  const scaleMs = greatest(turns.map(({ latencyMs }) => latencyMs)) ?? 0;
-  return (
-    <Scrolling label="Bad turns">
-      <table>
-        <thead>
-          <tr>
-            {["Turn", "What was wrong", "Where its time went", "Service", "Call"].map((heading) => (
-              <th key={heading} scope="col">
-                {heading}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {turns.map((turn) => (
-            <tr key={turn.id}>
-              <TurnTimeCell view={view} turn={turn} />
-              <td>{faultOf(turn, indicator)}</td>
-              <td className={styles.bars}>
-                {turn.latencyMs === null ? (
-                  <i className="muted">{whyNoLatency(turn)}</i>
-                ) : (
-                  <StageBar sharesMs={turn.stagesMs} asrIncludesSilence={turn.asrIncludesSilence} scaleMs={scaleMs} />
-                )}
-              </td>
-              <ServiceCell dimensions={turn.dimensions} />
-              <CallCell view={view} id={turn.conversationId} />
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      <p className={`row ${styles.legend}`}>
-        {STAGES.filter((stage) => turns.some(({ stagesMs }) => stagesMs[stage])).map((stage) => (
-          <StageName key={stage} stage={stage} />
-        ))}
-      </p>
-    </Scrolling>
-  );
+interface Props {
+  slo: Slo;
+  standing: Standing;
+  /** Asks what the slow ones have in common. */
+  whyLink: string | null;
 }
 
-/** `whyLink` asks what the slow ones have in common. */
-export function BadTurns({ slo, whyLink }: { slo: Slo; whyLink: string | null }): ReactNode {
+export function BadTurns({ slo, standing, whyLink }: Props): ReactNode {
   const view = useView();
-  const [limit, setLimit] = useState(FIRST_SHOWN);
   const selection = selectionIn(view);
   const sort = view.get("_sort") === "worst" ? "worst" : "newest";
-  const range = { from: timeOf(selection?.fromMs), to: timeOf(selection?.toMs) };
-  const query = useApi("badTurns", { id: slo.name, ...range, sort, limit }, { refresh: "calm" });
+  const selected = { from: timeOf(selection?.fromMs), to: timeOf(selection?.toMs) };
+  const query = useApi("badTurns", { id: slo.name, ...selected, sort, limit: MOST_SHOWN }, { refresh: "calm" });
+  const times = {
+    from: timeOf(Math.max(selection?.fromMs ?? 0, Date.parse(standing.from))),
+    to: timeOf(Math.min(selection?.toMs ?? Infinity, Date.parse(standing.to))),
+  };
   const controls = (
     <div className="row">
       {whyLink && <Link href={whyLink}>Why slow?</Link>}
-      <Select
+      <Segments
         label="Order"
         value={sort}
         options={[
-          ["newest", "Newest first"],
-          ["worst", "Worst first"],
+          ["newest", "Newest"],
+          ["worst", "Worst"],
         ]}
         onChange={(_sort) => view.choose({ _sort })}
       />
     </div>
   );
   return (
-    <div id="bad-turns">
-      <Panel
-        title="The turns that spent the budget"
-        hint={selection ? "In the selected stretch." : "Drag across a chart to see those of one stretch."}
-        aside={controls}
-      >
-        <Loaded query={query}>
-          {({ bad, turns }) =>
-            turns.length === 0 ? (
-              <Empty>There is no bad turn in {selection ? "this stretch" : "the window"}.</Empty>
-            ) : (
-              <>
-                <Rows turns={turns} indicator={slo.indicator} />
-                <div className="row">
-                  <span className="muted">
-                    {formatCount(turns.length)} of {countOf(bad, "bad turn")}
-                  </span>
-                  {bad > limit && limit < MOST_BAD_TURNS && (
-                    <button onClick={() => setLimit(limit * 10)}>Show more</button>
-                  )}
-                </div>
-              </>
-            )
-          }
-        </Loaded>
-      </Panel>
-    </div>
+    <Panel
+      title="The turns that spent the budget"
+      about="Drag across a chart to see those of one stretch."
+      aside={controls}
+    >
+      <Loaded query={query}>
+        {({ bad, turns }) => {
+          const all = badTurnsOf(view, slo, times, bad);
+          if (turns.length === 0)
+            return <Empty>There is no bad turn in {selection ? "this stretch" : "the window"}.</Empty>;
+          return (
+            <>
+              <Table<BadTurn>
+                label="Bad turns"
+                rows={turns}
+                keyOf={({ id }) => id}
+                columns={[
+                  turnTimeColumn(view),
+                  { title: "What was wrong", cell: (turn) => faultOf(turn, slo.indicator) },
+                  ...stageColumns(turns, (turn) => turn),
+                  SERVICE_COLUMN,
+                  callColumn(view),
+                ]}
+              />
+              <div className="row spread">
+                <Legend entries={stageEntries(turns.map(({ stagesMs }) => stagesMs))} />
+                <span className="small">
+                  {formatCount(turns.length)} of {countOf(bad, "bad turn")}
+                  {selection && " in the selection"} · {all && <Link {...all}>See them all</Link>}
+                </span>
+              </div>
+            </>
+          );
+        }}
+      </Loaded>
+    </Panel>
   );
 }

@@ -1,15 +1,18 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { SloReport } from "../../lib/api/slo-routes";
 import { countOf, formatCount } from "../../lib/base/wording";
 import { ratio } from "../../lib/overview/summary";
 import type { Measure } from "../../lib/slo/slo";
 import { budgetOverTime } from "../../lib/slo/standing";
-import { formatBudgetLeft, formatObjective, percentOf } from "../../lib/slo/wording";
+import { formatBudgetLeft, formatObjective } from "../../lib/slo/wording";
+import { formatPercent } from "../charts/chart";
+import { selectionIn } from "../charts/selection";
+import { SelectionBar } from "../charts/selection-bar";
 import { TimeChart } from "../charts/time-chart";
 import type { Parameters } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { SelectionActions, selectionIn, timeOf } from "../shell/selection";
+import { Link } from "../ui/link";
+import { timeOf } from "../ui/time";
 import { linkWithin } from "./links";
 
 interface Props {
@@ -17,10 +20,7 @@ interface Props {
   report: SloReport;
 }
 
-const HEIGHT = 190;
-
-/** Three digits, since an objective of 99.99% allows a share that one decimal would not show. */
-const formatBadShare = (share: number): string => `${Number(percentOf(share).toPrecision(3))}%`;
+const HEIGHT = 11;
 
 /** Of an SLO's filters, only the service decides what is released. */
 const releasesOf = ({ filter }: Measure, points: SloReport["points"]): Parameters => ({
@@ -36,7 +36,7 @@ export const BadShareChart = ({ slo, report: { points, bucketMs } }: Props): Rea
     height={HEIGHT}
     isStacked
     series={[{ label: "Bad turns", colour: "var(--p95)", value: ({ bad, total }) => ratio(bad, total) }]}
-    format={formatBadShare}
+    format={formatPercent}
     target={{
       value: 1 - slo.objective,
       label: `Allowed: ${formatObjective(Number((1 - slo.objective).toPrecision(8)))}`,
@@ -56,7 +56,7 @@ export const BudgetChart = ({ slo, report: { points, bucketMs } }: Props): React
     // The axis can run past the whole budget, where a label would be nonsense.
     format={(left) => (left > 1 ? "" : formatBudgetLeft(left))}
     target={{ value: 0, label: "Spent" }}
-    domain={["auto", 1]}
+    top={1}
     note={({ bad }) => countOf(bad, "bad turn")}
   />
 );
@@ -68,8 +68,10 @@ export function Stretch({ slo }: { slo: Measure }): ReactNode {
   if (!selection) return null;
   const range = { from: timeOf(selection.fromMs), to: timeOf(selection.toMs) };
   return (
-    <SelectionActions selection={selection}>
-      <Link href={linkWithin(view, "/turns/", slo, range)}>See the turns</Link>
-    </SelectionActions>
+    <SelectionBar>
+      <Link className="button" href={linkWithin(view, "/turns/", slo, range)}>
+        See the turns
+      </Link>
+    </SelectionBar>
   );
 }

@@ -4,11 +4,10 @@ import { STAGE_LABELS } from "../../lib/base/wording";
 import { INDICATOR_TYPES, type DefinedSlo } from "../../lib/slo/slo";
 import { formatLength, INDICATOR_LABELS, INDICATOR_MEANINGS } from "../../lib/slo/wording";
 import { STAGES, type Stage } from "../../lib/turns/turn";
-import { Failure } from "../alerts/parts";
 import { fetchApi, useApi } from "../hooks/use-api";
 import { useChange } from "../hooks/use-change";
 import { dimensionsIn, useView } from "../hooks/use-view";
-import { Empty, Panel } from "../ui/panel";
+import { Empty, Failure, Panel } from "../ui/panel";
 import { blankDraft, draftOf, measureOf, suggestedName, USUAL_MS, type Draft } from "./draft";
 import { FilterFields } from "./filter-fields";
 import { Preview } from "./preview";
@@ -192,8 +191,8 @@ export function SloEditor({ start, isNew, onClose }: Props): ReactNode {
               </label>
             )}
             <Failure what="Not saved" error={save.error} />
-            <div className={`row ${styles.buttons}`}>
-              <button className={`primary ${styles.action}`} disabled={!measure || save.isPending || save.isSuccess}>
+            <div className="row tight">
+              <button className="primary" disabled={!measure || save.isPending || save.isSuccess}>
                 Save
               </button>
               <button type="button" onClick={() => onClose(null)}>

@@ -29,7 +29,7 @@ export function FilterFields({ draft, onChange }: Props): ReactNode {
   return (
     <fieldset className={styles.field}>
       <legend>Which turns</legend>
-      <div className={`row ${styles.buttons}`}>
+      <div className="row tight">
         <ServiceSelect
           chosen={filter.service ?? []}
           onChange={(service) => set("service", service === null ? [] : [service])}

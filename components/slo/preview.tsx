@@ -1,6 +1,5 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import Link from "next/link";
-import { useEffect, useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { burnRateOf } from "../../lib/alerts/burn-windows";
 import type { ReplyOf } from "../../lib/api/routes";
 import { countOf, formatCount, formatMs } from "../../lib/base/wording";
@@ -10,9 +9,12 @@ import type { Measure } from "../../lib/slo/slo";
 import * as words from "../../lib/slo/wording";
 import { SeverityBadge } from "../alerts/parts";
 import { fetchApi, REFRESH_MS } from "../hooks/use-api";
+import { useSettled } from "../hooks/use-settled";
 import { useView } from "../hooks/use-view";
-import { Loaded, Panel, Scrolling } from "../ui/panel";
-import { formatMoment } from "../ui/time";
+import { Link } from "../ui/link";
+import { Loaded, Panel } from "../ui/panel";
+import { Table } from "../ui/table";
+import { formatMoment, timeOf } from "../ui/time";
 import { Verdict } from "../ui/verdict";
 import { BadShareChart, Stretch } from "./charts";
 import type { Draft } from "./draft";
@@ -20,7 +22,6 @@ import { linkWithin } from "./links";
 import styles from "./slo.module.css";
 import { Caveats, headlineOf } from "./standing";
 
-const TYPING_PAUSE_MS = 300;
 const MOST_INCIDENTS = 6;
 
 /** Each reply comes with the SLO that it is about, since the fields may have moved on. */
@@ -29,11 +30,7 @@ function useTrial<Name extends "previewSlo" | "proposeThreshold">(
   measure: Measure,
 ): UseQueryResult<ReplyOf<Name> & { slo: Measure }> & { isBehind: boolean } {
   const typed = JSON.stringify(measure);
-  const [settled, setSettled] = useState(typed);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(typed), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
+  const settled = useSettled(typed);
   const query = useQuery({
     queryKey: [name, settled],
     async queryFn({ signal }) {
@@ -137,7 +134,7 @@ function Pages({ trial, isGoal }: { trial: Trial; isGoal: boolean }): ReactNode 
   const paged = pages === 0 ? "never have paged" : `have paged ${pages === 1 ? "once" : countOf(pages, "time")}`;
   const tickets = incidents.length === pages ? "no ticket" : countOf(incidents.length - pages, "ticket");
   return (
-    <div role="group" aria-label="Would-be alerts" className={styles.pages}>
+    <div role="group" aria-label="Would-be alerts" className="stack tight">
       <p>
         {isGoal && "A goal never alerts. Were it not one: "}
         <strong>
@@ -147,40 +144,42 @@ function Pages({ trial, isGoal }: { trial: Trial; isGoal: boolean }): ReactNode 
         {incidents.at(-1)?.resolvedAt === null && !isGoal && <span className="bad"> It would be firing now.</span>}
       </p>
       {incidents.length > 0 && !isGoal && (
-        <Scrolling label="When it would have alerted">
-          <table>
-            <tbody>
-              {incidents
-                .toReversed()
-                .slice(0, MOST_INCIDENTS)
-                .map(({ severity, openedAt, escalatedAt, resolvedAt, burn }) => {
+        <>
+          <Table
+            label="When it would have alerted"
+            rows={incidents.toReversed().slice(0, MOST_INCIDENTS)}
+            columns={[
+              {
+                title: "When",
+                cell({ openedAt, escalatedAt, resolvedAt, burn }) {
                   const atMs = Date.parse(escalatedAt ?? openedAt);
-                  const range = { from: new Date(atMs - burn.longMs).toISOString(), to: resolvedAt ?? standing.to };
+                  const range = { from: timeOf(atMs - burn.longMs), to: resolvedAt ?? standing.to };
+                  // In a tab of its own, or what has been typed would be lost.
                   return (
-                    <tr key={openedAt}>
-                      <td>
-                        <SeverityBadge severity={severity} />
-                      </td>
-                      <th scope="row">
-                        {/* In a tab of its own, or what has been typed would be lost. */}
-                        <Link href={linkWithin(view, "/", slo, range)} target="_blank" prefetch={false}>
-                          {formatMoment(atMs, view.timeZone)}
-                        </Link>
-                      </th>
-                      <td>{resolvedAt ? `for ${formatSpan(Date.parse(resolvedAt) - atMs)}` : "still open"}</td>
-                      <td className="number muted">
-                        {formatCount(burn.long.bad)} of {countOf(burn.long.total, "turn")} bad in{" "}
-                        {words.formatLength(burn.longMs)}
-                      </td>
-                    </tr>
+                    <Link href={linkWithin(view, "/", slo, range)} target="_blank">
+                      {formatMoment(atMs, view.timeZone)}
+                    </Link>
                   );
-                })}
-            </tbody>
-          </table>
+                },
+              },
+              { title: "Severity", cell: ({ severity }) => <SeverityBadge severity={severity} /> },
+              {
+                title: "Lasted",
+                cell: ({ openedAt, escalatedAt, resolvedAt }) =>
+                  resolvedAt ? formatSpan(Date.parse(resolvedAt) - Date.parse(escalatedAt ?? openedAt)) : "still open",
+              },
+              {
+                title: "Bad turns",
+                kind: "number",
+                cell: ({ burn: { long, longMs } }) =>
+                  `${formatCount(long.bad)} of ${formatCount(long.total)} in ${words.formatLength(longMs)}`,
+              },
+            ]}
+          />
           {incidents.length > MOST_INCIDENTS && (
-            <p className="muted">And {formatCount(incidents.length - MOST_INCIDENTS)} before those.</p>
+            <p className="small">And {formatCount(incidents.length - MOST_INCIDENTS)} before those.</p>
           )}
-        </Scrolling>
+        </>
       )}
     </div>
   );
@@ -189,8 +188,8 @@ function Pages({ trial, isGoal }: { trial: Trial; isGoal: boolean }): ReactNode 
 export function Preview(props: Props): ReactNode {
   const query = useTrial("previewSlo", props.measure);
   const body = (trial: Trial): ReactNode => (
-    <div className="stack" aria-busy={query.isBehind}>
-      <Verdict name="Past standing" headline={headlineOf(trial, true)} />
+    <>
+      <Verdict name="Past status" headline={headlineOf(trial, true)} />
       <Caveats {...trial} />
       {trial.standing.total > 0 && (
         <>
@@ -200,15 +199,14 @@ export function Preview(props: Props): ReactNode {
         </>
       )}
       <Pages trial={trial} isGoal={props.isGoal} />
-    </div>
+    </>
   );
   return (
     <Panel
       title="How it would have done"
-      hint={`${words.describeSlo(query.data?.slo ?? props.measure)}.`}
-      aside={<span className="muted">{query.isBehind && "Updating…"}</span>}
+      aside={<span className="small">{words.describeSlo(query.data?.slo ?? props.measure)}.</span>}
     >
-      <Loaded query={query}>{body}</Loaded>
+      <Loaded query={{ ...query, isPlaceholderData: query.isBehind }}>{body}</Loaded>
     </Panel>
   );
 }

@@ -1,21 +1,21 @@
 "use client";
-import { useQueryClient } from "@tanstack/react-query";
-import { useQuery } from "@tanstack/react-query";
-import Link from "next/link";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect, useId, useRef, useState, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import type { DefinedSlo } from "../../lib/slo/slo";
 import { describeFilter, describeSlo } from "../../lib/slo/wording";
+import { useIsAdmin } from "../access/session";
 import { Firing, Silence } from "../alerts/firing";
 import { AlertHistory } from "../alerts/history";
-import { AlertBadge, Badge, Failure } from "../alerts/parts";
+import { AlertBadge } from "../alerts/parts";
+import { clearing, selecting, selectionIn } from "../charts/selection";
 import { fetchApi, useApi } from "../hooks/use-api";
 import { useChange } from "../hooks/use-change";
 import { useView, type View } from "../hooks/use-view";
-import { selecting, selectionIn } from "../shell/selection";
-import { Empty, Loaded, Panel } from "../ui/panel";
-import { Verdict } from "../ui/verdict";
+import { Link } from "../ui/link";
+import { Empty, Failure, Loaded, Panel } from "../ui/panel";
+import { Badge, Verdict } from "../ui/verdict";
 import { BadTurns } from "./bad-turns";
 import { BurnTable } from "./burn-table";
 import { BadShareChart, BudgetChart, Stretch } from "./charts";
@@ -30,7 +30,7 @@ function Actions({ name, origin }: DefinedSlo): ReactNode {
   const remove = useChange(() => fetchApi("deleteSlo", { id: name }));
   if (isAsking)
     return (
-      <div className={`row ${styles.buttons}`} onKeyDown={({ key }) => key === "Escape" && setIsAsking(false)}>
+      <div className="row tight" onKeyDown={({ key }) => key === "Escape" && setIsAsking(false)}>
         <Failure what="Not deleted" error={remove.error} />
         <span>Delete it? Its alerts stop, and its past incidents stay.</span>
         <button
@@ -46,14 +46,14 @@ function Actions({ name, origin }: DefinedSlo): ReactNode {
       </div>
     );
   return (
-    <div className={`row ${styles.buttons}`}>
+    <div className="row tight">
       {origin === "file" ? (
         <span className="muted">Read-only: it is in the configuration file.</span>
       ) : (
         <button onClick={() => view.choose({ _edit: 1 })}>Edit</button>
       )}
-      <Link className={styles.button} href={view.link("/slos/", { _new: 1, _copy: name })}>
-        Copy
+      <Link className="button" href={view.link("/slos/", { _new: 1, _copy: name })}>
+        Duplicate
       </Link>
       {origin === "stored" && <button onClick={() => setIsAsking(true)}>Delete</button>}
     </div>
@@ -67,7 +67,7 @@ function Audience({ goal, channels }: DefinedSlo): ReactNode {
   if (channels.length === 0) return "No channel: its alerts reach nobody";
   return (
     <>
-      Tells {channels.join(", ")}
+      Notifies {channels.join(", ")}
       {missing.length > 0 && <span className="bad"> (not in the configuration: {missing.join(", ")})</span>}
     </>
   );
@@ -81,7 +81,7 @@ function whyLinkOf(view: View, { slo, standing: { from, to, bad } }: ReplyOf<"sl
 }
 
 function Report(report: ReplyOf<"slo">): ReactNode {
-  const [view, client] = [useView(), useQueryClient()];
+  const [view, client, isAdmin] = [useView(), useQueryClient(), useIsAdmin()];
   const { slo, standing, burns } = report;
   const alerts = useApi("alerts");
   const alert = alerts.error
@@ -109,29 +109,32 @@ function Report(report: ReplyOf<"slo">): ReactNode {
             {describeSlo(slo)} · {describeFilter(slo.filter)} · <Audience {...slo} />
           </p>
         </div>
-        <Actions {...slo} />
+        {isAdmin && <Actions {...slo} />}
       </div>
       <Failure what="Its alert could not be fetched" error={slo.goal ? null : alerts.error} />
       {alert?.state === "firing" ? <Firing alert={alert} /> : alert?.problem && <p className="bad">{alert.problem}</p>}
       {alert && alert.state !== "firing" && <Silence {...alert} />}
-      <Verdict name="Standing" headline={headlineOf(report)} />
+      <Verdict name="Status" headline={headlineOf(report)} />
       <StandingTiles slo={slo} standing={standing} />
       <Caveats slo={slo} standing={standing} />
       {standing.total > 0 && (
         <>
           <div className="columns">
-            <Panel title="Budget left" hint="How this window's budget was spent. A gap has no turns.">
+            <Panel
+              title="Error budget"
+              about="How much of this window's error budget was left, over time. A faint line crosses times with no turns."
+            >
               <BudgetChart slo={slo} report={report} />
             </Panel>
             <Panel
               title="Bad turns"
-              hint="Above the line, they spend the budget faster than it comes. No bar can also be no turns."
+              about="Above the line, the burn rate is over 1. A missing bar can also mean no turns."
             >
               <BadShareChart slo={slo} report={report} />
             </Panel>
           </div>
           <Stretch slo={slo} />
-          <BadTurns slo={slo} whyLink={whyLinkOf(view, report)} />
+          <BadTurns slo={slo} standing={standing} whyLink={whyLinkOf(view, report)} />
         </>
       )}
       {!slo.goal && <BurnTable burns={burns} objective={slo.objective} />}
@@ -164,11 +167,11 @@ function FreshEditor({ name, onClose }: { name: string; onClose: () => void }): 
 }
 
 function Named({ name }: { name: string }): ReactNode {
-  const view = useView();
+  const [view, isAdmin] = [useView(), useIsAdmin()];
   const query = useApi("slo", { id: name }, { refresh: "calm" });
   const slo = query.data?.slo;
-  if (slo?.origin === "stored" && view.get("_edit"))
-    return <FreshEditor name={name} onClose={() => view.choose({ _edit: null, ...selecting({}) })} />;
+  if (isAdmin && slo?.origin === "stored" && view.get("_edit"))
+    return <FreshEditor name={name} onClose={() => view.choose({ _edit: null, ...clearing(view) })} />;
   return (
     <>
       {!slo && <h1 className={styles.title}>{name}</h1>}

@@ -1,29 +1,31 @@
 "use client";
-import { useQueries, type UseQueryResult } from "@tanstack/react-query";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Alert } from "../../lib/alerts/incident";
-import type { ReplyOf } from "../../lib/api/routes";
+import { isPresent } from "../../lib/base/collections";
 import { countOf, formatCount } from "../../lib/base/wording";
 import { isIncomplete } from "../../lib/overview/coverage";
+import { ratio } from "../../lib/overview/summary";
 import type { DefinedSlo } from "../../lib/slo/slo";
+import type { Standing } from "../../lib/slo/standing";
 import * as words from "../../lib/slo/wording";
-import { AlertBadge, Badge } from "../alerts/parts";
-import { Meter } from "../budget/meter";
-import { fetchApi, REFRESH_MS, useApi } from "../hooks/use-api";
+import { useIsAdmin } from "../access/session";
+import { AlertBadge } from "../alerts/parts";
+import { Sparkline } from "../charts/chart";
+import { clearing } from "../charts/selection";
+import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
-import { Heading } from "../lists/columns";
-import { selecting } from "../shell/selection";
-import { Empty, Loaded, Panel, Scrolling } from "../ui/panel";
-import { Verdict, type Headline } from "../ui/verdict";
+import { Link } from "../ui/link";
+import { Meter } from "../ui/meter";
+import { Empty, Loaded, Panel } from "../ui/panel";
+import { Across, Detail, Table } from "../ui/table";
+import { Badge, Verdict, type Headline } from "../ui/verdict";
 import { SloEditor } from "./editor";
-import styles from "./slo.module.css";
+import { useSloRows, type SloRow } from "./slo-rows";
 import { coveredOf, runOutOf } from "./standing";
 
-type Report = UseQueryResult<ReplyOf<"slo">>;
-
-function headlineOf(slos: DefinedSlo[], reports: Report[], broken: number): Headline {
+function headlineOf(rows: SloRow[]): Headline {
+  const [slos, reports] = [rows.map(({ slo }) => slo), rows.map(({ report }) => report)];
+  const broken = rows.filter(({ alert }) => alert?.problem).length;
   if (reports.some(({ isPending }) => isPending))
     return { tone: "unknown", label: "Loading", sentence: "Counting turns…" };
   // A goal is something to work towards, so missing one is no trouble.
@@ -53,148 +55,144 @@ function headlineOf(slos: DefinedSlo[], reports: Report[], broken: number): Head
   return unknown > 0 ? { tone: "unknown", label: "No data", sentence } : { tone: "good", label: "Met", sentence };
 }
 
-function Figures({ report: { data, error } }: { report: Report }): ReactNode {
-  if (error || !data || data.standing.budgetLeft === null)
-    return (
-      <td colSpan={4} className={error ? "bad" : "muted"}>
-        {error?.message ?? (data ? words.describeStanding(data.standing, data.slo) : "Loading…")}
-      </td>
-    );
-  const { slo, standing } = data;
-  const { total, isMet, isPartial, burnRate, runsOutAt, coverage } = standing;
-  const { budgetLeft } = data.standing;
+/** A cell of a row whose figures are known. The first of a row without them says why. */
+const ifKnown =
+  (cell: (standing: Standing & { budgetLeft: number }, slo: DefinedSlo) => ReactNode) =>
+  ({ slo, report: { data, error } }: SloRow): ReactNode | Across => {
+    const budgetLeft = error ? null : (data?.standing.budgetLeft ?? null);
+    if (data && budgetLeft !== null) return cell({ ...data.standing, budgetLeft }, slo);
+    const why = error?.message ?? (data ? words.describeStanding(data.standing, data.slo) : "Loading…");
+    return new Across(5, <span className={error ? "bad" : "muted"}>{why}</span>);
+  };
+
+function Objectives({ slos }: { slos: DefinedSlo[] }): ReactNode {
+  const [view, rows] = [useView(), useSloRows(slos)];
   return (
     <>
-      <td className="number">
-        <strong className={isMet === false ? "bad" : undefined}>
-          {words.formatAttainment(standing, slo.objective)}
-        </strong>
-        <small>
-          {countOf(total, "turn")}
-          {isPartial && `, only ${coveredOf(standing)}`}
-        </small>
-        {isIncomplete(coverage) && <small className="bad">{formatCount(coverage.unmeasured)} unmeasured</small>}
-      </td>
-      <td className={`number ${styles.meter}`}>
-        <span className={isMet === false ? "bad" : undefined}>{words.formatBudgetLeft(budgetLeft)}</span>
-        <Meter share={budgetLeft} colour="var(--accent)" />
-      </td>
-      <td className={`number ${(burnRate ?? 0) > 1 ? "bad" : ""}`}>
-        {burnRate === null ? <i className="muted">no turns</i> : words.formatBurnRate(burnRate)}
-        <small>in {words.theLast(standing.recent.spanMs)}</small>
-      </td>
-      <td className={runsOutAt ? "bad" : "muted"}>{runOutOf(standing) ?? "Unknown"}</td>
-    </>
-  );
-}
-
-function Row({ slo, report, alert }: { slo: DefinedSlo; report: Report; alert: Alert | undefined }): ReactNode {
-  const view = useView();
-  return (
-    <tr>
-      <th scope="row" className={styles.name}>
-        <Link href={view.link("/slo/", { id: slo.name })} prefetch={false}>
-          {slo.name}
-        </Link>
-        <small>
-          {words.describeSlo(slo)} · {words.describeFilter(slo.filter)}
-          {slo.origin === "file" && " · From the file"}
-        </small>
-        {alert?.problem && <small className="bad">{alert.problem}</small>}
-      </th>
-      <Figures report={report} />
-      <td>
-        {alert && !slo.goal ? (
-          <AlertBadge alert={alert} />
-        ) : (
-          <Badge tone="unknown">{slo.goal ? "Goal" : "Unknown"}</Badge>
-        )}
-      </td>
-    </tr>
-  );
-}
-
-function Table({ slos }: { slos: DefinedSlo[] }): ReactNode {
-  const query = useApi("alerts");
-  const alerts = (query.error ? undefined : query.data)?.alerts.filter(({ kind }) => kind === "slo") ?? [];
-  // One request each, so that a slow or failing one does not hide the rest.
-  const reports = useQueries({
-    queries: slos.map(({ name: id }) => ({
-      queryKey: ["slo", { id }],
-      queryFn: ({ signal }: { signal: AbortSignal }) => fetchApi("slo", { id }, { signal }),
-      refetchInterval: REFRESH_MS.calm,
-      staleTime: REFRESH_MS.calm,
-      retry: false,
-    })),
-  });
-  return (
-    <>
-      <Verdict name="Summary" headline={headlineOf(slos, reports, alerts.filter(({ problem }) => problem).length)} />
-      <Panel title="Objectives" hint="Each over its own window, up to now. A goal is tracked, but never alerts.">
-        <Scrolling label="SLOs">
-          <table className={styles.list}>
-            <thead>
-              <tr>
-                <Heading name="SLO" />
-                <Heading
-                  name="Attainment"
-                  className="number"
-                  about="The share of counted turns that were good, never rounded up."
-                />
-                <Heading
-                  name="Budget left"
-                  className="number"
-                  about="What is left of the bad turns that the objective allows. Below 0, it is overspent."
-                />
-                <Heading
-                  name="Burn rate"
-                  className="number"
-                  about="The recent share of bad turns, over the share that is allowed."
-                />
-                <Heading
-                  name="Runs out"
-                  about="When the objective would be missed if turns went on as they have lately."
-                />
-                <Heading name="Alert" />
-              </tr>
-            </thead>
-            <tbody>
-              {slos.map((slo, at) => {
-                const [report, alert] = [reports[at], alerts.find((each) => each.slo === slo.name)];
-                return report && <Row key={slo.name} {...{ slo, report, alert }} />;
-              })}
-            </tbody>
-          </table>
-        </Scrolling>
+      <Verdict name="Summary" headline={headlineOf(rows)} />
+      <Panel title="Objectives" about="Each over its own window, up to now. A goal is tracked, but never alerts.">
+        <Table
+          label="SLOs"
+          rows={rows}
+          keyOf={({ slo }) => slo.name}
+          folds
+          columns={[
+            {
+              title: "SLO",
+              kind: "prose",
+              cell: ({ slo, alert }) => (
+                <>
+                  <Link href={view.link("/slo/", { id: slo.name })}>
+                    <strong>{slo.name}</strong>
+                  </Link>
+                  <Detail>
+                    {words.describeSlo(slo)} · {words.describeFilter(slo.filter)}
+                    {slo.origin === "file" && " · From the file"}
+                  </Detail>
+                  {alert?.problem && <small className="bad">{alert.problem}</small>}
+                </>
+              ),
+            },
+            {
+              title: "Alert",
+              cell: ({ slo, alert }) =>
+                alert && !slo.goal ? (
+                  <AlertBadge alert={alert} />
+                ) : (
+                  <Badge tone="unknown">{slo.goal ? "Goal" : "Unknown"}</Badge>
+                ),
+            },
+            {
+              title: "Attainment",
+              kind: "number",
+              about: "The share of eligible turns that were good, never rounded up.",
+              cell: ifKnown((standing, { objective }) => (
+                <>
+                  <strong className={standing.isMet === false ? "bad" : undefined}>
+                    {words.formatAttainment(standing, objective)}
+                  </strong>
+                  <Detail>
+                    {countOf(standing.total, "turn")}
+                    {standing.isPartial && `, only ${coveredOf(standing)}`}
+                  </Detail>
+                  {isIncomplete(standing.coverage) && (
+                    <small className="bad">{formatCount(standing.coverage.unmeasured)} unmeasured</small>
+                  )}
+                </>
+              )),
+            },
+            {
+              title: "Budget left",
+              kind: "number",
+              about:
+                "What is left of the error budget: the bad turns that the objective allows. Below 0, it is overspent.",
+              cell: ifKnown(({ budgetLeft, isMet }) => (
+                <>
+                  <span className={isMet === false ? "bad" : undefined}>{words.formatBudgetLeft(budgetLeft)}</span>
+                  <Meter bars={[[budgetLeft, "var(--good)"]]} />
+                </>
+              )),
+            },
+            {
+              title: "Burn rate",
+              kind: "number",
+              about: "The recent share of bad turns, divided by the share that is allowed.",
+              cell: ifKnown(({ burnRate, recent }) => (
+                <>
+                  <span className={(burnRate ?? 0) > 1 ? "bad" : undefined}>
+                    {burnRate === null ? "no turns" : words.formatBurnRate(burnRate)}
+                  </span>
+                  <Detail>in {words.theLast(recent.spanMs)}</Detail>
+                </>
+              )),
+            },
+            {
+              title: "Runs out",
+              about: "When the objective would be missed if turns went on as they have lately.",
+              cell: ifKnown((standing) => (
+                <span className={standing.runsOutAt ? "bad" : "muted"}>{runOutOf(standing) ?? "Unknown"}</span>
+              )),
+            },
+            {
+              title: "Bad turns",
+              kind: "picture",
+              about: "The share of bad turns over the part of the window that has data.",
+              cell: ({ report: { data } }) => {
+                const shares = data?.points.map(({ bad, total }) => ratio(bad, total)) ?? [];
+                return <Sparkline colour="var(--p95)" values={shares.slice(shares.findIndex(isPresent))} />;
+              },
+            },
+          ]}
+        />
       </Panel>
     </>
   );
 }
 
 export function SloList(): ReactNode {
-  const [view, router] = [useView(), useRouter()];
+  const [view, router, isAdmin] = [useView(), useRouter(), useIsAdmin()];
   const query = useApi("slos", {}, { refresh: "calm" });
   const close = (saved: string | null): void =>
     saved === null
-      ? view.choose({ _new: null, _copy: null, ...selecting({}) })
+      ? view.choose({ _new: null, _copy: null, ...clearing(view) })
       : router.push(view.link("/slo/", { id: saved }));
-  if (view.get("_new") && query.data)
+  if (isAdmin && view.get("_new") && query.data)
     return <SloEditor start={query.data.slos.find(({ name }) => name === view.get("_copy"))} isNew onClose={close} />;
-  const create = (label: string): ReactNode => (
-    <button className={`primary ${styles.action}`} onClick={() => view.choose({ _new: 1 })}>
-      {label}
+  const create = isAdmin && (
+    <button className="primary" onClick={() => view.choose({ _new: 1 })}>
+      New SLO
     </button>
   );
   return (
     <>
       <div className="row spread">
         <h1>SLOs</h1>
-        {Boolean(query.data?.slos.length) && create("New SLO")}
+        {Boolean(query.data?.slos.length) && create}
       </div>
       <Loaded query={query}>
         {({ slos }) =>
           slos.length > 0 ? (
-            <Table slos={slos} />
+            <Objectives slos={slos} />
           ) : (
             <Panel title="There is no SLO yet">
               <Empty>
@@ -202,7 +200,7 @@ export function SloList(): ReactNode {
                   An SLO is a promise such as “99% of turns answered within 800 ms”. Turnscope tracks it, and tells
                   whoever is on call when it is at risk, and why.
                 </p>
-                {create("New SLO")}
+                {create}
               </Empty>
             </Panel>
           )

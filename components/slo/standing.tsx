@@ -1,17 +1,19 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { durationMs } from "../../lib/base/duration";
 import { countOf, formatCount } from "../../lib/base/wording";
 import { isIncomplete } from "../../lib/overview/coverage";
 import { formatSpan } from "../../lib/overview/now";
-import type { Measure } from "../../lib/slo/slo";
+import type { Measure, Slo } from "../../lib/slo/slo";
 import type { Standing } from "../../lib/slo/standing";
 import * as words from "../../lib/slo/wording";
-import { useView } from "../hooks/use-view";
-import { Notes, Tile, Tiles } from "../ui/panel";
+import { counted, useView } from "../hooks/use-view";
+import { Figure } from "../ui/link";
+import { Meter } from "../ui/meter";
+import { Notes } from "../ui/panel";
+import { Tile, Tiles } from "../ui/tile";
 import { formatMoment } from "../ui/time";
 import type { Headline } from "../ui/verdict";
-import { linkWithin } from "./links";
+import { badTurnsOf, linkWithin } from "./links";
 
 interface Props {
   slo: Measure;
@@ -51,49 +53,52 @@ export function runOutOf({ isMet, burnRate, runsOutAt, to }: Standing): string |
   return runsOutAt ? `In ${formatSpan(Date.parse(runsOutAt) - Date.parse(to))}` : "Not at this pace";
 }
 
-export function StandingTiles({ slo, standing }: Props): ReactNode {
+export function StandingTiles({ slo, standing }: Props & { slo: Slo }): ReactNode {
   const view = useView();
   const { total, bad, isMet, allowedBad, budgetLeft, burnRate, recent, runsOutAt, from, to, coverage } = standing;
   const lately = words.theLast(recent.spanMs);
-  const missed = isMet === false ? "bad" : undefined;
+  const isMissed = isMet === false;
   return (
     <Tiles>
       <Tile
         label="Attainment"
         value={total > 0 ? words.formatAttainment(standing, slo.objective) : null}
-        tone={missed}
-        about={`The share of counted turns that were good, never rounded up. ${words.INDICATOR_MEANINGS[slo.indicator.type]}`}
-        href={linkWithin(view, "/turns/", slo, { from, to })}
+        isBad={isMissed}
+        about={`The share of eligible turns that were good, never rounded up. ${words.INDICATOR_MEANINGS[slo.indicator.type]}`}
       >
         of {countOf(total, "turn")}, for an objective of {words.formatObjective(slo.objective)}
         {isIncomplete(coverage) && (
           <>
             ;{" "}
-            <Link
-              href={`${linkWithin(view, "/turns/", slo, { from, to })}&unmeasured=true`}
-              prefetch={false}
-              className="bad"
-            >
-              {formatCount(coverage.unmeasured)} unmeasured
-            </Link>
+            <span className="bad">
+              <Figure
+                to={counted(linkWithin(view, "/turns/", slo, { from, to, unmeasured: true }), coverage.unmeasured)}
+              >
+                {formatCount(coverage.unmeasured)} unmeasured
+              </Figure>
+            </span>
           </>
         )}
       </Tile>
       <Tile
         label="Budget left"
         value={budgetLeft === null ? null : words.formatBudgetLeft(budgetLeft)}
-        tone={missed}
-        about="The budget is the number of bad turns that the objective allows among those in the window. Below 0, it is overspent."
-        href="#bad-turns"
+        isBad={isMissed}
+        about="The error budget is the number of bad turns that the objective allows among those in the window. Below 0, it is overspent."
+        picture={<Meter bars={[[budgetLeft, "var(--good)"]]} />}
       >
-        {allowedBad !== null && `${countOf(bad, "bad turn")}, of ${formatCount(Math.floor(allowedBad))} allowed`}
+        {allowedBad !== null && (
+          <>
+            <Figure to={badTurnsOf(view, slo, { from, to }, bad)}>{countOf(bad, "bad turn")}</Figure>, of{" "}
+            {formatCount(Math.floor(allowedBad))} allowed
+          </>
+        )}
       </Tile>
       <Tile
         label="Burn rate"
         value={burnRate === null ? null : words.formatBurnRate(burnRate)}
-        tone={(burnRate ?? 0) > 1 ? "bad" : undefined}
-        about={`The share of bad turns in ${lately}, over the share that is allowed. At 1×, the budget lasts exactly as long as the window.`}
-        href={linkWithin(view, "/turns/", slo, { from: new Date(Date.parse(to) - recent.spanMs).toISOString(), to })}
+        isBad={(burnRate ?? 0) > 1}
+        about={`The share of bad turns in ${lately}, divided by the share that is allowed. At 1×, the budget lasts exactly as long as the window.`}
       >
         {recent.total > 0 ? `${formatCount(recent.bad)} of ${countOf(recent.total, "turn")} bad` : "no turns"} in{" "}
         {lately}
@@ -101,7 +106,7 @@ export function StandingTiles({ slo, standing }: Props): ReactNode {
       <Tile
         label="Budget runs out"
         value={runOutOf(standing)}
-        tone={runsOutAt ? "bad" : missed}
+        isBad={runsOutAt !== null || isMissed}
         about={`When the objective would be missed if turns kept coming as they did in ${lately}. Turns that leave the window give back what they spent.`}
       >
         {runsOutAt && `about ${formatMoment(runsOutAt, view.timeZone)}, `}

@@ -1,5 +1,4 @@
 "use client";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { countOf, describeCoverage, formatCount, formatShare, incompleteCaveat, listOf } from "../../lib/base/wording";
@@ -10,9 +9,14 @@ import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
 import { InstrumentationNote } from "../ui/instrumentation-note";
+import { Figure, Link } from "../ui/link";
+import { Meter } from "../ui/meter";
 import { NoMatches } from "../ui/no-matches";
-import { Loaded, Notice, Panel } from "../ui/panel";
+import { Notice } from "../ui/notice";
+import { Explain, Loaded, Panel } from "../ui/panel";
+import { Table } from "../ui/table";
 import { formatAge } from "../ui/time";
+import { Answer, sentencesOf } from "../ui/verdict";
 import styles from "./sources.module.css";
 
 type Service = ReplyOf<"sources">["services"][number];
@@ -28,14 +32,18 @@ export function Sources(): ReactNode {
   const sources = useApi("sources", useView().filter, { refresh: "calm" });
   return (
     <>
-      <PageHeading title="Sources" />
+      <PageHeading title="Sources">
+        <Link className="button" href="/connect/">
+          Connect an agent
+        </Link>
+      </PageHeading>
       <Loaded query={sources}>
         {({ services }) =>
           services.length === 0 ? (
             <NoMatches />
           ) : (
             <>
-              <p className="lead">{finding(services)}</p>
+              <Answer sentences={sentencesOf(finding(services))} />
               {services.map((service) => (
                 <ServicePanel key={service.service} service={service} nowMs={sources.dataUpdatedAt} />
               ))}
@@ -61,29 +69,33 @@ function ServicePanel({ service, nowMs }: { service: Service; nowMs: number }): 
   const { source, turns, calls, sampleRate, estimatedCalls, lastReceivedAt, warnings, truncatedSpans } = service;
   const view = useView();
   const lastSpan = lastReceivedAt && `Last span ${formatAge(nowMs - Date.parse(lastReceivedAt))}.`;
-  const sampling =
-    sampleRate < 1
-      ? `Sampled at ${formatShare(sampleRate)}, so about ${countOf(estimatedCalls, "call")} took place.`
-      : "Taken to send every call; if it samples, set its sampleRate.";
-  const hint = source
-    ? [`${SOURCE_NAMES[source] ?? source}.`, lastSpan, sampling]
-    : ["Its spans make no turns here, which is right for an engine or a backend.", lastSpan];
+  const facts = [
+    source
+      ? `${SOURCE_NAMES[source] ?? source}.`
+      : "Its spans make no turns here, which is right for an engine or a backend.",
+    lastSpan,
+    source &&
+      sampleRate < 1 &&
+      `Sampled at ${formatShare(sampleRate)}, so about ${countOf(estimatedCalls, "call")} took place.`,
+  ];
   return (
     <Panel
-      title={service.service || "No service name"}
-      hint={hint.join(" ")}
+      title={serviceLabel(service.service)}
+      about={source ? "A service is assumed to send every call. If it samples, set its sampleRate." : undefined}
       aside={
         source && (
-          <Link href={view.turnsLink({ service: service.service })} prefetch={false}>
-            {countOf(turns, "turn")} in {countOf(calls, "call")}
-          </Link>
+          <span>
+            <Figure to={view.turns({ service: service.service }, turns)}>{countOf(turns, "turn")}</Figure> in{" "}
+            {countOf(calls, "call")}
+          </span>
         )
       }
     >
+      <p className="small">{facts.filter(Boolean).join(" ")}</p>
       <InstrumentationNote {...service} />
       {service.utterances.unmeasured > 0 && <Unmeasured {...service} />}
       {(warnings.length > 0 || truncatedSpans > 0) && (
-        <Notice title={`Faults in the spans of ${service.service || "this service"}`}>
+        <Notice title={`Problems in the spans of ${service.service || "this service"}`}>
           {warnings.map((warning) => (
             <li key={warning.text}>
               {countOf(warning.turns, "turn")}: {warning.text}
@@ -108,9 +120,7 @@ function Unmeasured({ service, utterances, unmeasured }: Service): ReactNode {
     <Notice title={`Unmeasured turns of ${service || "this service"}`}>
       <li>
         {incompleteCaveat(utterances)}{" "}
-        <Link href={view.turnsLink({ service, unmeasured: true })} prefetch={false}>
-          See the turns
-        </Link>
+        <Figure to={view.turns({ service, unmeasured: true }, utterances.unmeasured)}>See the turns</Figure>
       </li>
       {unmeasured.map(({ text, turns }) => (
         <li key={text}>
@@ -121,35 +131,50 @@ function Unmeasured({ service, utterances, unmeasured }: Service): ReactNode {
   );
 }
 
-const Signals = ({ coverage, utterances, source }: Service & { source: string }): ReactNode => (
-  <div>
-    <h3 className={styles.heading}>What can be measured</h3>
-    <ul className={styles.signals}>
-      {SIGNALS.filter((signal) => coverage[signal].of > 0).map((signal) => {
-        const { reported, of } = coverage[signal];
-        const isShort = signal === "latency" ? isIncomplete(utterances) : isMissing(coverage[signal]);
-        return (
-          <li key={signal}>
-            <span>{ADVICE[signal].label}</span>
-            <span className={styles.bar} data-short={isShort} aria-hidden>
-              <span style={{ width: `${(100 * reported) / of}%` }} />
+function Signals({ coverage, utterances, source }: Service & { source: string }): ReactNode {
+  const rows = SIGNALS.filter((signal) => coverage[signal].of > 0).map((signal) => ({
+    signal,
+    share: coverage[signal].reported / coverage[signal].of,
+    isShort: signal === "latency" ? isIncomplete(utterances) : isMissing(coverage[signal]),
+  }));
+  return (
+    <Table
+      label="What can be measured"
+      rows={rows}
+      columns={[
+        {
+          title: "What can be measured",
+          kind: "prose",
+          cell: ({ signal, isShort }) => (
+            <>
+              {ADVICE[signal].label}{" "}
+              {isShort && <Explain name={`Missing: ${ADVICE[signal].label}`}>{fixFor(signal, source)}</Explain>}
+            </>
+          ),
+        },
+        {
+          title: "Share",
+          kind: "picture",
+          cell: ({ share, isShort }) => <Meter bars={[[share, isShort ? "var(--p95)" : "var(--good)"]]} />,
+        },
+        { title: "Reported", kind: "number", cell: ({ share }) => formatShare(share) },
+        {
+          title: "Of",
+          cell: ({ signal }) => (
+            <span className="small">
+              {formatCount(coverage[signal].of)} {ADVICE[signal].among}
             </span>
-            <strong>{formatShare(reported / of)}</strong>
-            <span className={styles.among}>
-              of {formatCount(of)} {ADVICE[signal].among}
-            </span>
-            {isShort && <p className={styles.fix}>{fixFor(signal, source)}</p>}
-          </li>
-        );
-      })}
-    </ul>
-  </div>
-);
+          ),
+        },
+      ]}
+    />
+  );
+}
 
 const Arrivals = ({ spans, droppedAttributes }: Service): ReactNode => (
   <div className="stack">
     <div>
-      <h3 className={styles.heading}>Spans that arrived</h3>
+      <h3 className={`small ${styles.heading}`}>Spans that arrived</h3>
       <ul className={styles.names}>
         {spans.map(({ name, count }) => (
           <li key={name}>
@@ -159,7 +184,7 @@ const Arrivals = ({ spans, droppedAttributes }: Service): ReactNode => (
       </ul>
     </div>
     <div>
-      <h3 className={styles.heading}>Attributes dropped as possible content</h3>
+      <h3 className={`small ${styles.heading}`}>Attributes dropped as possible content</h3>
       {droppedAttributes.length === 0 ? (
         <p className="muted">None.</p>
       ) : (
@@ -171,7 +196,7 @@ const Arrivals = ({ spans, droppedAttributes }: Service): ReactNode => (
               </li>
             ))}
           </ul>
-          <p className={styles.among}>
+          <p className="small">
             To keep one from now on, name it under <code>content.keep</code> or <code>dimensions</code> in the
             configuration.
           </p>

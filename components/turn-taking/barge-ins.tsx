@@ -4,16 +4,17 @@ import type { ReplyOf } from "../../lib/api/routes";
 import { countOf, formatCount, formatMs, formatShare, OVERLAP_LABELS } from "../../lib/base/wording";
 import { bargeInVerdict } from "../../lib/turn-taking/wording";
 import { OVERLAP_KINDS, type OverlapKind } from "../../lib/turns/turn";
+import { FEW, formatPercent, percentileEntry, Sparkline } from "../charts/chart";
 import { TimeChart } from "../charts/time-chart";
 import { UnheardPanel } from "../cost/unheard-panel";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
-import { SelectionBar } from "../shell/selection";
 import { NoMatches } from "../ui/no-matches";
-import { Empty, Loaded, Panel, Tile, Tiles } from "../ui/panel";
+import { Empty, Loaded, Panel } from "../ui/panel";
+import { Tile, Tiles } from "../ui/tile";
+import { Answer, sentencesOf } from "../ui/verdict";
 import { OVERLAP_COLOURS } from "./colours";
-import { FEW, formatPercent } from "./parts";
 import { ReactionsPanel } from "./reactions-panel";
 
 type Figures = ReplyOf<"bargeIns">;
@@ -37,13 +38,12 @@ export function BargeIns(): ReactNode {
             <NoMatches />
           ) : (
             <>
-              <p className="lead">{bargeInVerdict(figures.rates, figures.reactions)}</p>
-              <RateTiles {...figures} />
+              <Answer sentences={sentencesOf(bargeInVerdict(figures.rates, figures.reactions))} />
               <div className="columns">
                 <RateChart {...figures} />
                 <StopChart {...figures} />
               </div>
-              <SelectionBar asksWhy={false} />
+              <RateTiles {...figures} />
               {figures.reactions.bargeIns > 0 && <ReactionsPanel {...figures} />}
               <UnheardPanel />
             </>
@@ -54,7 +54,7 @@ export function BargeIns(): ReactNode {
   );
 }
 
-function RateTiles({ rates }: Figures): ReactNode {
+function RateTiles({ rates, points }: Figures): ReactNode {
   const view = useView();
   return (
     <Tiles>
@@ -66,11 +66,12 @@ function RateTiles({ rates }: Figures): ReactNode {
             label={OVERLAP_LABELS[kind]}
             value={rate === null ? null : formatShare(rate)}
             about={`${MEANINGS[kind]} As a share of the answers whose source can tell this.`}
-            href={view.turnsLink({ overlap: kind })}
+            to={view.turns({ overlap: kind }, affected)}
+            picture={
+              <Sparkline values={points.map((point) => point.rates[kind].rate)} colour={OVERLAP_COLOURS[kind]} />
+            }
           >
-            {rate === null
-              ? "No answer here could show it"
-              : `${formatCount(affected)} of ${countOf(answers, "answer")}`}
+            {rate === null ? "These spans cannot show it" : `${formatCount(affected)} of ${countOf(answers, "answer")}`}
           </Tile>
         );
       })}
@@ -81,21 +82,22 @@ function RateTiles({ rates }: Figures): ReactNode {
 function RateChart({ rates, points, bucketMs }: Figures): ReactNode {
   const kinds = OVERLAP_KINDS.filter((kind) => rates[kind].rate !== null);
   return (
-    <Panel title="Rates over time" hint={`Shares of answers. A hollow point rests on fewer than ${FEW}.`}>
+    <Panel title="Rates over time" about={`Shares of answers. A hollow point rests on fewer than ${FEW}.`}>
       {kinds.length === 0 ? (
         <Empty>Not reported.</Empty>
       ) : (
         <TimeChart
           title="Overlap rates over time"
           {...{ points, bucketMs }}
-          height={200}
+          height={11}
           format={formatPercent}
+          top={0.05}
           note={(point) => countOf(Math.max(...kinds.map((kind) => point.rates[kind].answers)), "answer")}
           series={kinds.map((kind) => ({
             label: OVERLAP_LABELS[kind],
             colour: OVERLAP_COLOURS[kind],
             value: (point: Point) => point.rates[kind].rate,
-            isThin: (point: Point) => point.rates[kind].answers < FEW,
+            thin: { under: FEW, cases: (point: Point) => point.rates[kind].answers },
           }))}
         />
       )}
@@ -108,7 +110,7 @@ function StopChart({ rates, reactions, targetsMs, points, bucketMs }: Figures): 
   return (
     <Panel
       title="Time to stop"
-      hint={`From the user's first sound to silence. A hollow P95 rests on fewer than ${FEW}.`}
+      about={`From the user's first sound to silence. A hollow P95 rests on fewer than ${FEW}.`}
     >
       {reactions.times.total.ms.count === 0 ? (
         <Empty>{wasNone ? "There was no barge-in to time." : "Not reported."}</Empty>
@@ -116,17 +118,16 @@ function StopChart({ rates, reactions, targetsMs, points, bucketMs }: Figures): 
         <TimeChart
           title="Time to stop over time"
           {...{ points, bucketMs }}
-          height={200}
+          height={11}
           format={formatMs}
           note={({ stopMs }) => countOf(stopMs.count, "barge-in")}
           target={{ value: targetsMs.total, label: `Target ${formatMs(targetsMs.total)}` }}
           series={[
-            { label: "P50", colour: "var(--p50)", value: ({ stopMs }) => stopMs.p50 },
+            { ...percentileEntry("p50"), value: ({ stopMs }) => stopMs.p50 },
             {
-              label: "P95",
-              colour: "var(--p95)",
+              ...percentileEntry("p95"),
               value: ({ stopMs }) => stopMs.p95,
-              isThin: ({ stopMs }) => stopMs.count < FEW,
+              thin: { under: FEW, cases: ({ stopMs }) => stopMs.count },
             },
           ]}
         />

@@ -1,4 +1,4 @@
-import Link from "next/link";
+import { useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, ReferenceArea, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
@@ -6,45 +6,44 @@ import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/word
 import { ratio } from "../../lib/overview/summary";
 import { bandsBetween, HUMAN_GAP_MS, turnsWithin, type Band, type Gaps } from "../../lib/turn-taking/outcomes";
 import { bandLabel } from "../../lib/turn-taking/wording";
-import { AXIS, ChartTooltip, GRID } from "../charts/chart";
+import { AXIS, ChartTooltip, GRID, TOOLTIP } from "../charts/chart";
 import { useApi } from "../hooks/use-api";
-import { useView, type View } from "../hooks/use-view";
-import { Empty, Explain, Loaded, Panel } from "../ui/panel";
+import { useView, type Change } from "../hooks/use-view";
+import { Figure } from "../ui/link";
+import { Empty, Loaded, Panel } from "../ui/panel";
+import { ColouredName } from "../ui/stage";
+import { Detail, Table } from "../ui/table";
 import { OUTCOME_COLOURS } from "./colours";
-import { Opener, Small } from "./parts";
 import styles from "./quality.module.css";
-import { TurnsBehind } from "./turns-behind";
 
-const NEGATIVE_LIST = "negative-gaps";
+const ABOUT = `From the end of the user's speech to the first audio. People leave ${HUMAN_GAP_MS.from} to ${HUMAN_GAP_MS.to} ms. Where the client reports its wait, this is what the caller heard; elsewhere it is measured at the agent. A turn with no audio has no gap. The first and last bars hold all that lies beyond them.`;
 
 const FEELINGS = [
   { label: "Before the user finished", colour: OUTCOME_COLOURS.cut_off },
   { label: "Feels natural", colour: "light-dark(#3c9d68, #5bd08e)" },
-  { label: "Noticed", colour: "var(--p50)" },
+  { label: "Noticed", colour: "var(--stage-other)" },
   { label: "Invites talking over", colour: OUTCOME_COLOURS.collision },
 ];
 const ZONES = bandsBetween([0, HUMAN_GAP_MS.noticed, HUMAN_GAP_MS.talkedOver]).map((band, position) => ({
   ...band,
-  ...FEELINGS[position],
+  label: FEELINGS[position]?.label ?? "",
+  colour: FEELINGS[position]?.colour ?? "",
 }));
 
-const isNegative = ({ fromMs }: Band): boolean => fromMs === null || fromMs < 0;
-const linkTo = (view: View, { fromMs, toMs }: Band): string => {
-  // A latency filter that is already set must not be widened.
-  const [least, most] = [Number(view.get("minLatencyMs") ?? 0), Number(view.get("maxLatencyMs") ?? Infinity)];
-  return view.turnsLink({
-    minLatencyMs: Math.max(fromMs ?? 0, least),
-    maxLatencyMs: toMs === null ? undefined : Math.min(toMs, most),
-  });
-};
+/** A gap that is negative is no latency. */
+const turnsIn = ({ fromMs, toMs }: Band): Change =>
+  fromMs === null || fromMs < 0
+    ? { minGapMs: fromMs ?? undefined, maxGapMs: toMs ?? undefined }
+    : { minLatencyMs: fromMs, maxLatencyMs: toMs ?? undefined };
 
 export function GapsPanel(): ReactNode {
-  const view = useView();
-  const query = useApi("gaps", view.filter, { refresh: "calm" });
+  const query = useApi("gaps", useView().filter, { refresh: "calm" });
+  const gapMs = query.data?.gapMs;
   return (
     <Panel
       title="Gaps"
-      hint={`From the end of the user's speech to the first audio. People leave ${HUMAN_GAP_MS.from} to ${HUMAN_GAP_MS.to} ms.`}
+      about={ABOUT}
+      aside={gapMs?.count ? <span className="small">Median {formatMs(gapMs.p50)}</span> : null}
     >
       <Loaded query={query}>
         {(gaps) =>
@@ -58,9 +57,6 @@ export function GapsPanel(): ReactNode {
           )
         }
       </Loaded>
-      {view.get("_open") === NEGATIVE_LIST && (
-        <TurnsBehind title="Turns with a negative gap" timing={{ maxGapMs: 0 }} />
-      )}
     </Panel>
   );
 }
@@ -74,9 +70,10 @@ function Histogram({ bins, binMs, gapMs }: Gaps): ReactNode {
     fill: ZONES.find(({ toMs }) => (bin.toMs ?? Infinity) <= (toMs ?? Infinity))?.colour,
   }));
   const [firstMs, lastMs] = [bins[0]?.toMs ?? 0, bins.at(-1)?.fromMs ?? 0];
+  const client = useQueryClient();
   const open = (bin: Band): void => {
-    if (isNegative(bin)) view.choose({ _open: NEGATIVE_LIST });
-    else router.push(linkTo(view, bin));
+    void client.resetQueries({ queryKey: ["list"] });
+    router.push(view.turnsLink(turnsIn(bin)));
   };
   const tooltipAt = (middleMs: unknown): ReactNode => {
     const bin = bars.find((bar) => bar.middleMs === middleMs);
@@ -102,11 +99,7 @@ function Histogram({ bins, binMs, gapMs }: Gaps): ReactNode {
           {...AXIS}
         />
         <YAxis width={48} allowDecimals={false} tickFormatter={formatCount} niceTicks="snap125" {...AXIS} />
-        <Tooltip
-          isAnimationActive={false}
-          cursor={{ fill: "var(--sunken)" }}
-          content={({ label }) => tooltipAt(label)}
-        />
+        <Tooltip {...TOOLTIP} content={({ label }) => tooltipAt(label)} />
         <ReferenceArea
           x1={HUMAN_GAP_MS.from}
           x2={HUMAN_GAP_MS.to}
@@ -127,40 +120,27 @@ function Histogram({ bins, binMs, gapMs }: Gaps): ReactNode {
 
 function Zones(gaps: Gaps): ReactNode {
   const view = useView();
-  const { count, p50 } = gaps.gapMs;
   return (
-    <div className="stack" style={{ gap: 6 }}>
-      <p>
-        The median is <strong>{formatMs(p50)}</strong>, over {countOf(count, "turn")}.{" "}
-        <Explain name="Gaps">
-          Where the client reports its wait, this is what the caller heard. Elsewhere it is measured at the agent, and
-          callers wait longer than shown. A turn with no audio has no gap. The first and last bars hold all that lies
-          beyond them.
-        </Explain>
-      </p>
-      <table>
-        <tbody>
-          {ZONES.map((zone) => (
-            <tr key={zone.label}>
-              <th scope="row">
-                <span className={styles.swatch} style={{ background: zone.colour }} />
-                {isNegative(zone) ? (
-                  <Opener list={NEGATIVE_LIST}>{zone.label}</Opener>
-                ) : (
-                  <Link href={linkTo(view, zone)} prefetch={false}>
-                    {zone.label}
-                  </Link>
-                )}
-                <div style={{ marginLeft: 18 }}>
-                  <Small>{bandLabel(zone)}</Small>
-                </div>
-              </th>
-              <td className="number muted">{formatCount(turnsWithin(gaps, zone))}</td>
-              <td className="number">{formatShare(ratio(turnsWithin(gaps, zone), count))}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+    <Table
+      label="Gaps by how they feel"
+      rows={ZONES.map((zone) => ({ ...zone, turns: turnsWithin(gaps, zone) }))}
+      columns={[
+        {
+          title: "Gap",
+          cell: (zone) => (
+            <>
+              <ColouredName colour={zone.colour}>{zone.label}</ColouredName>
+              <Detail>{bandLabel(zone)}</Detail>
+            </>
+          ),
+        },
+        {
+          title: "Turns",
+          kind: "number",
+          cell: (zone) => <Figure to={view.turns(turnsIn(zone), zone.turns)}>{formatCount(zone.turns)}</Figure>,
+        },
+        { title: "Share", kind: "number", cell: ({ turns }) => formatShare(ratio(turns, gaps.gapMs.count)) },
+      ]}
+    />
   );
 }

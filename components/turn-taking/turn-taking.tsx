@@ -5,17 +5,18 @@ import { countOf, formatCount, formatShare, OUTCOME_LABELS, OUTCOME_MEANINGS } f
 import { ratio } from "../../lib/overview/summary";
 import { turnTakingVerdict } from "../../lib/turn-taking/wording";
 import { BAD_OUTCOMES } from "../../lib/turns/turn";
+import { FEW, formatPercent, Sparkline } from "../charts/chart";
 import { TimeChart } from "../charts/time-chart";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
-import { SelectionBar } from "../shell/selection";
 import { NoMatches } from "../ui/no-matches";
-import { Loaded, Panel, Tile, Tiles } from "../ui/panel";
+import { Loaded, Panel } from "../ui/panel";
+import { Tile, Tiles } from "../ui/tile";
+import { Answer, sentencesOf } from "../ui/verdict";
 import { OUTCOME_COLOURS } from "./colours";
 import { EndpointingPanel } from "./endpointing-panel";
 import { GapsPanel } from "./gaps-panel";
-import { FEW, formatPercent } from "./parts";
 import { TiersPanel } from "./tiers-panel";
 
 export function TurnTaking(): ReactNode {
@@ -29,9 +30,9 @@ export function TurnTaking(): ReactNode {
             <NoMatches />
           ) : (
             <>
-              <p className="lead">{turnTakingVerdict(figures.total)}</p>
-              <OutcomeTiles {...figures} />
+              <Answer sentences={sentencesOf(turnTakingVerdict(figures.total))} />
               {figures.total.judged > 0 && <OutcomeCharts {...figures} />}
+              <OutcomeTiles {...figures} />
               <GapsPanel />
               <TiersPanel />
               <EndpointingPanel />
@@ -43,25 +44,33 @@ export function TurnTaking(): ReactNode {
   );
 }
 
-function OutcomeTiles({ total: { judged, accuracy, outcomes }, userTurns }: ReplyOf<"turnTaking">): ReactNode {
+function OutcomeTiles({ total: { judged, accuracy, outcomes }, userTurns, points }: ReplyOf<"turnTaking">): ReactNode {
   const view = useView();
+  const trend = (outcome: keyof typeof outcomes): ReactNode => (
+    <Sparkline
+      values={points.map((point) => ratio(point.outcomes[outcome], point.judged))}
+      colour={OUTCOME_COLOURS[outcome]}
+    />
+  );
   return (
     <Tiles>
       <Tile
         label="Accuracy"
         value={accuracy === null ? null : formatShare(accuracy)}
-        about="The share of judged turns that were clean. It is inferred from timing, not from what was said. A turn is not judged if the user only paused or hung up, or if its source cannot time it."
-        href={view.turnsLink({ outcome: "clean" })}
+        about="Of the turns with a known outcome, the share that were clean. It is inferred from timing, not from what was said. The outcome is unknown if the user only paused or hung up, or if the spans cannot time the turn."
+        to={view.turns({ outcome: "clean" }, outcomes.clean)}
+        picture={trend("clean")}
       >
-        {formatCount(outcomes.clean)} clean, {formatCount(userTurns - judged)} not judged
+        {formatCount(outcomes.clean)} clean, {formatCount(userTurns - judged)} unknown
       </Tile>
       {BAD_OUTCOMES.map((outcome) => (
         <Tile
           key={outcome}
           label={OUTCOME_LABELS[outcome]}
           value={judged === 0 ? null : formatShare(outcomes[outcome] / judged)}
-          about={`${OUTCOME_MEANINGS[outcome]}. As a share of the judged turns.`}
-          href={view.turnsLink({ outcome })}
+          about={`${OUTCOME_MEANINGS[outcome]}. As a share of the turns with a known outcome.`}
+          to={view.turns({ outcome }, outcomes[outcome])}
+          picture={trend(outcome)}
         >
           {judged > 0 && countOf(outcomes[outcome], "turn")}
         </Tile>
@@ -76,44 +85,42 @@ function OutcomeCharts({ points, bucketMs }: ReplyOf<"turnTaking">): ReactNode {
     points,
     bucketMs,
     format: formatPercent,
-    height: 200,
-    note: ({ judged }: Point) => countOf(judged, "judged turn"),
+    height: 11,
+    note: ({ judged }: Point) => countOf(judged, "turn"),
   };
   return (
-    <>
-      <div className="columns">
-        <Panel
+    <div className="columns">
+      <Panel title="Faults over time" about="As shares of the turns with a known outcome. Drag to select a stretch.">
+        <TimeChart
+          {...shared}
+          title="Faults over time"
+          isStacked
+          top={0.05}
+          series={BAD_OUTCOMES.map((outcome) => ({
+            label: OUTCOME_LABELS[outcome],
+            colour: OUTCOME_COLOURS[outcome],
+            value: ({ outcomes, judged }: Point) => ratio(outcomes[outcome], judged),
+          }))}
+        />
+      </Panel>
+      <Panel
+        title="Accuracy over time"
+        about={`Inferred from timing. A hollow point rests on fewer than ${FEW} turns.`}
+      >
+        <TimeChart
+          {...shared}
           title="Accuracy over time"
-          hint={`Inferred from timing. A hollow point rests on fewer than ${FEW} turns.`}
-        >
-          <TimeChart
-            {...shared}
-            title="Accuracy over time"
-            domain={[0, 1]}
-            series={[
-              {
-                label: "Accuracy",
-                colour: OUTCOME_COLOURS.clean,
-                value: ({ accuracy }) => accuracy,
-                isThin: ({ judged }) => judged < FEW,
-              },
-            ]}
-          />
-        </Panel>
-        <Panel title="Faults over time" hint="As shares of the judged turns. Drag to select a stretch.">
-          <TimeChart
-            {...shared}
-            title="Faults over time"
-            isStacked
-            series={BAD_OUTCOMES.map((outcome) => ({
-              label: OUTCOME_LABELS[outcome],
-              colour: OUTCOME_COLOURS[outcome],
-              value: ({ outcomes, judged }: Point) => ratio(outcomes[outcome], judged),
-            }))}
-          />
-        </Panel>
-      </div>
-      <SelectionBar />
-    </>
+          top={1}
+          series={[
+            {
+              label: "Accuracy",
+              colour: OUTCOME_COLOURS.clean,
+              value: ({ accuracy }) => accuracy,
+              thin: { under: FEW, cases: ({ judged }) => judged },
+            },
+          ]}
+        />
+      </Panel>
+    </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { countOf, FRAMEWORK_CAVEAT } from "../../lib/base/wording";
+import { Explain } from "./panel";
 
 interface Props {
   turns: number;
@@ -16,9 +17,11 @@ export function InstrumentationNote({ turns, fromFramework, fromAddOn }: Props):
     ...(fromAddOn > 0 ? [`the add-on${share(fromAddOn)}`] : []),
   ];
   return (
-    <p role="note" aria-label="Instrumentation" className="muted">
-      <strong>Timed by {kinds.join(", and by ")}.</strong>{" "}
-      {fromFramework > 0 ? FRAMEWORK_CAVEAT : "Its times are those of the audio at the agent."}
+    <p role="note" aria-label="Instrumentation" className="small">
+      Timed by {kinds.join(", and by ")}.{" "}
+      <Explain name="Timing">
+        {fromFramework > 0 ? FRAMEWORK_CAVEAT : "The add-on times the audio itself, at the agent."}
+      </Explain>
     </p>
   );
 }

@@ -1,25 +1,23 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import Link from "next/link";
 import { useId, type ReactNode } from "react";
 import { NOT_REPORTED } from "../../lib/base/wording";
 import styles from "./panel.module.css";
 
 interface PanelProps {
   title: string;
-  /** What the figures mean, in a line. */
-  hint?: string;
+  /** What the figures mean and how they are worked out. It goes behind a "?". */
+  about?: string;
   aside?: ReactNode;
   children: ReactNode;
 }
 
-export function Panel({ title, hint, aside, children }: PanelProps): ReactNode {
+export function Panel({ title, about, aside, children }: PanelProps): ReactNode {
   const id = useId();
   return (
-    <section aria-labelledby={id} className={`stack ${styles.panel}`}>
+    <section aria-labelledby={id} className={styles.panel}>
       <div className="row spread">
-        <div>
-          <h2 id={id}>{title}</h2>
-          {hint && <p className={styles.hint}>{hint}</p>}
+        <div className={styles.title}>
+          <h2 id={id}>{title}</h2> {about && <Explain name={title}>{about}</Explain>}
         </div>
         {aside}
       </div>
@@ -28,15 +26,13 @@ export function Panel({ title, hint, aside, children }: PanelProps): ReactNode {
   );
 }
 
-/** Loading and failure never look like "no data". After a failed refresh, the last data stays, marked as stale. */
-export function Loaded<Data>({
-  query,
-  children,
-}: {
-  query: Pick<UseQueryResult<Data>, "data" | "error">;
+interface LoadedProps<Data> {
+  query: Pick<UseQueryResult<Data>, "data" | "error"> & { isPlaceholderData?: boolean };
   children: (data: Data) => ReactNode;
-}): ReactNode {
-  const { data, error } = query;
+}
+
+/** Loading and failure never look like "no data". What is left from another filter, or from before a failure, is marked. */
+export function Loaded<Data>({ query: { data, error, isPlaceholderData }, children }: LoadedProps<Data>): ReactNode {
   return (
     <>
       {error && (
@@ -44,39 +40,35 @@ export function Loaded<Data>({
           {error.message} {data !== undefined && "What is shown may be out of date."}
         </p>
       )}
-      {data !== undefined
-        ? children(data)
-        : !error && <div role="status" aria-label="Loading" className={styles.loading} />}
+      {data !== undefined ? (
+        <div aria-busy={isPlaceholderData} className={styles.loaded}>
+          {children(data)}
+        </div>
+      ) : (
+        !error && <div role="status" aria-label="Loading" className={styles.loading} />
+      )}
     </>
   );
 }
+
+export const Failure = ({ what, error }: { what: string; error: Error | null }): ReactNode =>
+  error && (
+    <p role="alert" className={`bad ${styles.text}`}>
+      {what}: {error.message}
+    </p>
+  );
 
 export const Empty = ({ children }: { children: ReactNode }): ReactNode => (
   <div className={`stack ${styles.empty}`}>{children}</div>
 );
 
-/** Its children are list items. */
-export const Notice = ({ title, children }: { title: string; children: ReactNode }): ReactNode => (
-  <section aria-label={title} className={styles.notice}>
-    <strong>{title}</strong>
-    <ul>{children}</ul>
-  </section>
-);
-
-/** Leaves out those that are false. */
+/** What a reader must know about these very figures. It leaves out the notes that are false. */
 export function Notes({ notes }: { notes: (string | false)[] }): ReactNode {
   const shown = notes.filter((note) => note !== false);
-  if (shown.length === 0) return null;
-  return (
-    <ul className={styles.notes}>
-      {shown.map((note) => (
-        <li key={note}>{note}</li>
-      ))}
-    </ul>
-  );
+  return shown.length > 0 && <p className={`small ${styles.text}`}>{shown.join(" ")}</p>;
 }
 
-/** Lets a wide table scroll on a phone, by keyboard too. */
+/** Lets something wide scroll on a phone, by keyboard too. */
 export const Scrolling = ({ label, children }: { label: string; children: ReactNode }): ReactNode => (
   <div role="group" aria-label={label} tabIndex={0} className={styles.scrolling}>
     {children}
@@ -89,64 +81,34 @@ export const Code = ({ label, children }: { label: string; children: ReactNode }
   </Scrolling>
 );
 
-export const NumberHeadings = ({ titles }: { titles: string[] }): ReactNode =>
-  titles.map((title) => (
-    <th key={title} scope="col" className="number">
-      {title}
-    </th>
-  ));
+export const NotReported = (): ReactNode => <span className="muted">{NOT_REPORTED}</span>;
 
-export const NotReported = (): ReactNode => <i className="muted">{NOT_REPORTED}</i>;
+interface PopoverProps {
+  name: string;
+  /** What its button shows. */
+  label: ReactNode;
+  className?: string;
+  onOpen?: () => void;
+  children: ReactNode;
+}
 
-/** A small button that says what a figure means. */
-export function Explain({ name, children }: { name: string; children: ReactNode }): ReactNode {
+export function Popover({ name, label, className, onOpen, children }: PopoverProps): ReactNode {
   const id = useId();
   return (
     <>
-      <button type="button" className={styles.explain} aria-label={`About ${name}`} popoverTarget={id}>
-        ?
+      <button type="button" className={className} aria-label={name} popoverTarget={id} onClick={onOpen}>
+        {label}
       </button>
-      <span id={id} popover="auto" className={styles.explanation}>
-        <strong>{name}</strong> {children}
+      <span id={id} popover="auto" className={styles.popover}>
+        {children}
       </span>
     </>
   );
 }
 
-interface TileProps {
-  label: string;
-  /** Null when it is not reported. */
-  value: string | null;
-  tone?: "bad";
-  /** What the figure means. */
-  about?: string;
-  /** Leads to the turns behind it. */
-  href?: string;
-  children?: ReactNode;
-}
-
-export const Tiles = ({ children }: { children: ReactNode }): ReactNode => (
-  <div className={styles.tiles}>{children}</div>
-);
-
-export const Tile = ({ label, value, tone, about, href, children }: TileProps): ReactNode => (
-  <div role="group" aria-label={label} className={`${styles.panel} ${styles.tile}`}>
-    <span className="muted">
-      {label} {about && <Explain name={label}>{about}</Explain>}
-    </span>
-    {value === null ? (
-      <span className={styles.unreported}>{NOT_REPORTED}</span>
-    ) : (
-      <strong className={`${styles.figure} ${tone ?? ""}`}>
-        {href ? (
-          <Link href={href} prefetch={false}>
-            {value}
-          </Link>
-        ) : (
-          value
-        )}
-      </strong>
-    )}
-    <span className={styles.hint}>{children}</span>
-  </div>
+/** A small button that says what a figure means. */
+export const Explain = ({ name, children }: { name: string; children: ReactNode }): ReactNode => (
+  <Popover name={`About ${name}`} label="?" className={styles.explain}>
+    <strong>{name}</strong> {children}
+  </Popover>
 );

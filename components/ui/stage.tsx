@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { sum } from "../../lib/base/collections";
-import { formatMs, stageLabel } from "../../lib/base/wording";
+import { formatMs, STAGE_LABELS, stageLabel } from "../../lib/base/wording";
 import { STAGES, type Stage } from "../../lib/turns/turn";
 import styles from "./stage.module.css";
 
@@ -22,13 +22,20 @@ export const StageName = ({ stage, asrIncludesSilence = false }: Naming & { stag
   <ColouredName colour={stageColour(stage)}>{stageLabel(stage, { asrIncludesSilence })}</ColouredName>
 );
 
+/** The legend of the stages that have a part in any of these bars. */
+export const stageEntries = (bars: (Record<Stage, number | null> | null)[]): { label: string; colour: string }[] =>
+  STAGES.filter((stage) => bars.some((bar) => bar?.[stage])).map((stage) => ({
+    label: STAGE_LABELS[stage],
+    colour: stageColour(stage),
+  }));
+
 interface StageBarProps extends Naming {
   /** Shares or means, which add up. Never percentiles. */
   sharesMs: Record<Stage, number | null>;
   /** The time that the full width stands for; by default, the total. */
   scaleMs?: number;
-  /** Marks the budget and labels the larger parts. */
-  budgetMs?: number;
+  /** Makes it large, labels the larger parts, and marks the budget if there is one. */
+  budgetMs?: number | null;
 }
 
 export function StageBar({ sharesMs, scaleMs, budgetMs, asrIncludesSilence = false }: StageBarProps): ReactNode {
@@ -56,7 +63,7 @@ export function StageBar({ sharesMs, scaleMs, budgetMs, asrIncludesSilence = fal
           )}
         </span>
       ))}
-      {budgetMs !== undefined && (
+      {typeof budgetMs === "number" && (
         <i className={styles.budget} style={{ left: `${100 * budgetShare}%` }}>
           <small style={budgetShare > 0.5 ? { right: 6 } : { left: 6 }}>Budget {formatMs(budgetMs)}</small>
         </i>

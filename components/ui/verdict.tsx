@@ -11,6 +11,31 @@ export interface Headline {
 /** The class that sets `--tone`. */
 export const toneClass = (tone: Headline["tone"]): string => styles[tone] ?? "";
 
+export const Badge = ({ tone, children }: { tone: Headline["tone"]; children: string }): ReactNode => (
+  <span className={`${styles.badge} ${toneClass(tone)}`}>{children}</span>
+);
+
+interface AnswerProps {
+  /** What the page found, and then what backs it. */
+  sentences: ReactNode[];
+  about?: string;
+}
+
+/** Leads a page. */
+export const Answer = ({ sentences: [first, ...more], about }: AnswerProps): ReactNode => (
+  <section aria-label="Answer" aria-live="polite" className={styles.answer}>
+    <p>
+      {first} {about && <Explain name="This answer">{about}</Explain>}
+    </p>
+    {more.some(Boolean) && (
+      <p className="muted">{more.map((sentence, place) => sentence && <span key={place}>{sentence} </span>)}</p>
+    )}
+  </section>
+);
+
+/** For `Answer`, from one piece of text. */
+export const sentencesOf = (text: string): string[] => text.split(/(?<=[^.\s]{2}\.) (?=[A-Z\d“])/);
+
 interface VerdictProps {
   name: string;
   headline: Headline;

@@ -71,14 +71,16 @@ export function useBrush(
       if (anchor) onSelect(boxOf(inside(anchor), cellAt(event)));
       setAnchor(null);
     },
-    onPointerLeave: () => point(null),
+    // A finger that has been lifted has left too, and what it pointed at should stay readable.
+    onPointerLeave: ({ pointerType }) => pointerType !== "touch" && point(null),
+    onPointerCancel: () => point(null),
     onFocus: () => setCursor((known) => known ?? latest),
     onBlur: () => point(null),
     onKeyDown(event) {
       const step = STEPS.get(event.key);
       const from = cursor ?? latest;
       if (event.altKey || event.ctrlKey || event.metaKey) return;
-      if (step) {
+      if (step && (rows > 1 || step[1] === 0)) {
         const to = inside({ column: from.column + step[0], row: from.row + step[1] });
         point(to, event.shiftKey ? (anchor ?? from) : null);
       } else if (["Enter", " ", "Escape"].includes(event.key)) {

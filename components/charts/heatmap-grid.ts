@@ -1,7 +1,7 @@
 // Where a heatmap's cells lie, and which turns a rectangle of them stands for.
 import { greatest, least, sum } from "../../lib/base/collections";
 import { bandOf, type Heatmap } from "../../lib/overview/heatmap";
-import type { Selection } from "../shell/selection";
+import type { Selection } from "./selection";
 import type { Box } from "./use-brush";
 
 export interface Grid {

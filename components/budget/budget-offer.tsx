@@ -1,0 +1,41 @@
+import type { ReactNode } from "react";
+import type { Standing } from "../../lib/api/overview-routes";
+import { formatMs } from "../../lib/base/wording";
+import { budgetFrom, proposedTotalMs } from "../../lib/budget/budget";
+import { serviceLabel } from "../../lib/overview/now";
+import { useIsAdmin } from "../access/session";
+import { fetchApi } from "../hooks/use-api";
+import { useChange } from "../hooks/use-change";
+import { useView } from "../hooks/use-view";
+import { Explain, Failure } from "../ui/panel";
+import styles from "./budget.module.css";
+
+/** For a service that has no budget, one from its own turns. */
+export function BudgetOffer({ service, latencyMs: { p95 }, origin }: Standing): ReactNode {
+  const [view, isAdmin] = [useView(), useIsAdmin()];
+  const totalMs = typeof view.budget === "number" ? view.budget : proposedTotalMs(p95 ?? 0);
+  const save = useChange(async () => {
+    const { stagesMs } = budgetFrom(totalMs);
+    await fetchApi("editBudget", { service }, { body: { budget: { totalMs, stagesMs } } });
+    view.choose({ budget: null });
+  });
+  if (origin !== "default" || p95 === null || typeof view.budget === "string") return null;
+  return (
+    <div role="group" aria-label="Suggested budget" className={`row tight ${styles.offer}`}>
+      <span>
+        {view.budget ? `Trying ${formatMs(totalMs)}.` : "No budget is set."}{" "}
+        <Explain name="Suggested budget">
+          The P95 of {serviceLabel(service)} in this range, rounded up. Its stages get their usual shares of that total.
+          Trying a budget changes only this view; setting it changes it for everyone.
+        </Explain>
+      </span>
+      {!view.budget && <button onClick={() => view.choose({ budget: totalMs })}>Try {formatMs(totalMs)}</button>}
+      {isAdmin && (
+        <button className="primary" disabled={save.isPending} onClick={() => save.mutate()}>
+          Set {formatMs(totalMs)}
+        </button>
+      )}
+      <Failure what="Not saved" error={save.error} />
+    </div>
+  );
+}
