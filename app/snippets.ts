@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Snippet } from "../components/sources/connect";
 
 const INSTALL_ADD_ON = "pip install PATH_TO_TURNSCOPE/python";
-const ADD_ON_ADVICE = "The add-on times the audio itself, where the framework's own spans read short.";
+const ADD_ON_ADVICE = "The add-on times the audio itself, where the framework's own spans understate latency.";
 
 const addOnCode = (creation: string, target: string): string =>
   `import turnscope_agents\n\n${creation}\nturnscope_agents.instrument(${target}, service="my-agent")`;

@@ -75,7 +75,7 @@ function Result({ pair }: { pair: Pair | null }): ReactNode {
                 `“${sides.baseline.label}”`,
                 `“${conditionLabel(pair.name, [pair.candidate])}”`,
               )
-            : comparisonSentences(comparison, "the baseline period", "This period");
+            : comparisonSentences(comparison, "the baseline period", "“This period”");
         const caveats = comparisonCaveats(comparison);
         return (
           <>

@@ -9,7 +9,7 @@ import {
   SECTIONS,
   VERDICT_LABELS,
 } from "../../lib/analysis/comparison-wording";
-import { metricOf, type Measure } from "../../lib/analysis/metrics";
+import { metricOf, type Measure, type MetricName } from "../../lib/analysis/metrics";
 import { countOf } from "../../lib/base/wording";
 import { useView, type Change } from "../hooks/use-view";
 import { Figure } from "../ui/link";
@@ -41,6 +41,20 @@ const COUNTED: Partial<Record<Measure, Change>> = {
   failed: { failed: true },
 };
 
+/** The others show at first only if they differ. */
+const MAIN_METRICS: MetricName[] = [
+  "latencyP50",
+  "latencyP95",
+  "latencyP99",
+  "asrP50",
+  "llmP50",
+  "ttsP50",
+  "accuracy",
+  "noAudio",
+  "failed",
+  "costPerTurn",
+];
+
 const sectionOf = ({ metric }: Row): string => MEASURE_WORDING[metricOf(metric).measure][0];
 const toneOf = ({ verdict }: Row): Headline["tone"] =>
   verdict === "better" ? "good" : verdict === "worse" ? "bad" : "unknown";
@@ -49,9 +63,11 @@ export function ComparisonTable({ comparison, sides }: TableProps): ReactNode {
   const view = useView();
   const { currency } = comparison;
   const isReported = (row: Row): boolean => SIDES.some((name) => row[name].value !== null);
-  const rows = SECTIONS.flatMap((section) =>
+  const all = SECTIONS.flatMap((section) =>
     comparison.rows.filter((row) => isReported(row) && sectionOf(row) === section),
   );
+  const main = all.filter((row) => toneOf(row) !== "unknown" || MAIN_METRICS.includes(row.metric));
+  const rows = view.get("_all") || main.length === all.length ? all : main;
   const absent = comparison.rows.filter((row) => !isReported(row)).map(({ metric }) => metricLabel(metric, comparison));
   const reachOf = (row: Row): number =>
     Math.max(
@@ -137,7 +153,14 @@ export function ComparisonTable({ comparison, sides }: TableProps): ReactNode {
           },
         ]}
       />
-      <Notes notes={[absent.length > 0 && `Not reported by either group: ${absent.join(", ")}.`]} />
+      {main.length < all.length && (
+        <div>
+          <button onClick={() => view.choose({ _all: rows === all ? null : 1 })}>
+            {rows === all ? "Show the main metrics" : `Show all ${all.length} metrics`}
+          </button>
+        </div>
+      )}
+      <Notes notes={[rows === all && absent.length > 0 && `Not reported by either group: ${absent.join(", ")}.`]} />
     </>
   );
 }

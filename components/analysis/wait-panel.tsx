@@ -36,7 +36,7 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
   const fullMs = Math.max(...shown.map(growth), (selected.waitMs ?? 0) / 10, 1);
   return (
     <Panel
-      title={why.selection === "over_budget" ? "Where the time over budget goes" : "Where the time went"}
+      title={why.selection === "over_budget" ? "Where the slow turns lose time" : "Where the time went"}
       about={`Each stage's mean share of the wait. ${isBudget ? "Hardly any turn is within budget, so each stage is compared with its budget." : "These add up."}`}
     >
       <Table<WaitPart | null>

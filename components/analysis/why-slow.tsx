@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { WhySlow } from "../../lib/analysis/why-slow";
 import { whySentences } from "../../lib/analysis/why-wording";
 import { countOf, formatCount, formatMs, formatShare } from "../../lib/base/wording";
+import { proposedTotalMs } from "../../lib/budget/budget";
 import { BudgetOffer } from "../budget/budget-offer";
 import { useFocus } from "../budget/use-focus";
 import { ChangeList, SampleNote } from "../changes/change-list";
@@ -27,21 +28,25 @@ import { selectedTurns } from "./why-links";
 export function WhySlowView(): ReactNode {
   const view = useView();
   const selection = selectionIn(view);
+  const budgets = useApi("budgets", { ...view.filter, budget: view.budget }, { refresh: "calm" });
+  const { focus, active } = useFocus(budgets.data?.services ?? []);
+  const budgeted = active.filter(({ service }) => view.hasBudget(service)).length;
+  const hasBudget = budgeted === active.length;
+  // With no budget at all, the slow turns are those well over the median.
+  const medianMs = budgeted === 0 && focus?.latencyMs.p50;
   const question = {
     ...view.filter,
-    budget: view.budget,
+    budget: medianMs ? proposedTotalMs(medianMs) : view.budget,
     selectedFrom: timeOf(selection?.fromMs),
     selectedTo: timeOf(selection?.toMs),
     selectedMinMs: selection?.minLatencyMs,
     selectedMaxMs: selection?.maxLatencyMs,
   };
-  const answer = useApi("whySlow", question, { refresh: "calm" });
-  const cause = useApi("queueCause", question, { refresh: "calm" });
+  const asking = { refresh: "calm", enabled: !budgets.isPending && !budgets.isPlaceholderData } as const;
+  const answer = useApi("whySlow", question, asking);
+  const cause = useApi("queueCause", question, asking);
   // One question's verdict must not be read with another's answer.
   const engine = cause.isPlaceholderData || answer.isPlaceholderData ? null : (cause.data?.verdict ?? null);
-  const budgets = useApi("budgets", { ...view.filter, budget: view.budget }, { refresh: "calm" });
-  const { focus, active } = useFocus(budgets.data?.services ?? []);
-  const hasBudget = active.every(({ service }) => view.hasBudget(service));
   return (
     <>
       <PageHeading title="Why slow?" hasBudget />
@@ -115,7 +120,9 @@ function Figures({ why }: { why: WhySlow }): ReactNode {
   const selection = selectionIn(view);
   const { selected, rest, usual, budget } = why;
   const turns = selectedTurns(view, why);
-  const subject = selection ? describeSelection(selection, view.timeZone) : "Turns over their service's budget";
+  const subject = selection
+    ? describeSelection(selection, view.timeZone)
+    : "Turns over their service's budget, or with none set over the median, rounded up";
   const inRest = (text: string): string =>
     usual.turns === 0 ? "no other turns" : why.selection === "time" ? `${text} usually` : `${text} in other turns`;
   return (

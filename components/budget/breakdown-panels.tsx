@@ -60,7 +60,7 @@ export function StagesPanel(props: Props): ReactNode {
   });
   return (
     <Panel
-      title="Each stage against its budget"
+      title={hasBudget ? "Each stage against its budget" : "Each stage"}
       about={`Each stage's share of the latency, over all turns. Percentiles do not add up. The stages that have no budget of their own, in brackets, have ${formatMs(headroomMs(budget))} between them.`}
       aside={<Legend entries={[...PERCENTILES.map(percentileEntry), ...(hasBudget ? [markEntry("Budget")] : [])]} />}
     >

@@ -31,8 +31,13 @@ export function BudgetOffer({ service, latencyMs: { p95 }, origin }: Standing): 
       </span>
       {!view.budget && <button onClick={() => view.choose({ budget: totalMs })}>Try {formatMs(totalMs)}</button>}
       {isAdmin && (
-        <button className="primary" disabled={save.isPending} onClick={() => save.mutate()}>
-          Set {formatMs(totalMs)}
+        <button
+          className="primary"
+          disabled={save.isPending}
+          onClick={() => save.mutate()}
+          aria-label={`Set it to ${formatMs(totalMs)}`}
+        >
+          Set it
         </button>
       )}
       <Failure what="Not saved" error={save.error} />

@@ -1,5 +1,5 @@
 // The overview's short form of the breakdown.
-import type { ReactNode } from "react";
+import type { CSSProperties, ReactNode } from "react";
 import type { Standing } from "../../lib/api/overview-routes";
 import { greatest } from "../../lib/base/collections";
 import { formatCount, formatMs } from "../../lib/base/wording";
@@ -41,18 +41,18 @@ export function StageBudgetsPanel({ isPlain, ...props }: FocusProps & { isPlain:
   return (
     <Panel
       title="P99 by stage"
-      about="The P99 of each stage's share of the latency. The mark is the stage's budget, and red is over it. Percentiles do not add up. A stage that the spans do not report is left out."
+      about="The P99 of each stage's share of the latency. The mark is the stage's budget, and red is over it. The bold one loses the most in the slowest turns. Percentiles do not add up. A stage that the spans do not report is left out."
       aside={<span className={styles.focus}>{isPlain ? serviceLabel(service) : <FocusSelect {...props} />}</span>}
     >
       <Loaded query={useBreakdown(service)}>
-        {({ breakdown: { stages, asrIncludesSilence } }) => {
+        {({ breakdown: { stages, asrIncludesSilence, worstStage } }) => {
           const reported = stages.filter(({ shareMs }) => shareMs.p99);
           const fullMs = greatest(reported.flatMap((row) => [row.shareMs.p99, hasBudget ? row.allowanceMs : 0])) ?? 1;
           if (reported.length === 0) return <Empty>No turn here has a measured latency.</Empty>;
           return (
-            <ul className={styles.stages}>
+            <ul className={styles.stages} style={{ "--rows": reported.length } as CSSProperties}>
               {reported.map(({ stage, shareMs: { p99 }, allowanceMs }) => (
-                <li key={stage}>
+                <li key={stage} className={hasBudget && stage === worstStage ? styles.worst : undefined}>
                   <StageName stage={stage} asrIncludesSilence={asrIncludesSilence} />
                   <Meter bars={[[p99, stageColour(stage)]]} full={fullMs} mark={hasBudget ? allowanceMs : null} />
                   <strong className={hasBudget && (p99 ?? 0) > allowanceMs ? "bad" : undefined}>{formatMs(p99)}</strong>

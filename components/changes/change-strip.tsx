@@ -8,7 +8,7 @@ import styles from "./changes.module.css";
 import { timesOf, whyLink } from "./links";
 
 const MOST_LANES = 2;
-const CHARACTER_REM = 0.47;
+const CHARACTER_REM = 0.43;
 
 interface StripProps {
   /** Largest first. */
@@ -74,7 +74,11 @@ export function ChangeStrip({ changes, fromMs, toMs, width }: StripProps): React
           })}
         </div>
       ))}
-      {leftOut > 0 && <Link href={view.link("/why/")}>And {leftOut} more</Link>}
+      {leftOut > 0 && (
+        <Link href={view.link("/why/")} aria-label={`${leftOut} more changes`}>
+          +{leftOut} more
+        </Link>
+      )}
     </nav>
   );
 }

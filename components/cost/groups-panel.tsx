@@ -34,6 +34,7 @@ export function GroupsPanel(): ReactNode {
           <>
             <Table<(typeof groups)[number]>
               label="Cost by dimension"
+              folds
               rows={groups}
               columns={[
                 { title: dimensionLabel(groupBy), kind: "name", cell: ({ value }) => value || "(none)" },

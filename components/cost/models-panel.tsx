@@ -51,6 +51,7 @@ export function ModelsPanel({ cost, stages, models, currency }: ReplyOf<"cost">)
     >
       <Table<Row>
         label="Cost by stage and model"
+        folds
         rows={[...rows, { cost }]}
         lookOf={({ model }) => (model ? "nested" : "strong")}
         columns={[

@@ -9,6 +9,7 @@ export const ProvidersPanel = ({ models, currency }: ReplyOf<"cost">): ReactNode
   <Panel title="By provider" about="Each provider's models added up, to compare with its bill.">
     <Table<ReturnType<typeof providerCosts>[number]>
       label="Cost by provider"
+      folds
       rows={providerCosts(models)}
       columns={[
         { title: "Provider", kind: "name", cell: ({ provider }) => provider ?? "Not named" },

@@ -39,6 +39,7 @@ export function UsagePanel({ models, currency, isScaled }: ReplyOf<"cost">): Rea
     >
       <Table
         label="Usage by model"
+        folds
         rows={PROVIDER_STAGES.flatMap((stage) => modelsOf(models, stage))}
         columns={[
           { title: "Model and provider", kind: "name", cell: (row) => <ModelLink row={row} /> },

@@ -83,7 +83,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
         )}
       />
       {turn.unmeasured !== null && (
-        <Notice title="Why it is unmeasured">
+        <Notice key={`unmeasured ${turn.id}`} title="Why it is unmeasured">
           <li>{turn.unmeasured}</li>
         </Notice>
       )}
@@ -94,7 +94,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
         fromAddOn={Number(turn.dimensions.instrumentation === ADD_ON)}
       />
       {failures.length > 0 && (
-        <Notice title="Errors">
+        <Notice key={`errors ${turn.id}`} title="Errors">
           {failures.map((span) => (
             <li key={span.spanId}>
               <code>{span.name}</code> failed at {signed(span.to)} ms: {errorOf(span) ?? "no error type was given"}
@@ -103,7 +103,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
         </Notice>
       )}
       {turn.warnings.length > 0 && (
-        <Notice title="This turn could not be read in full">
+        <Notice key={`warnings ${turn.id}`} title="This turn could not be read in full">
           {turn.warnings.map((warning) => (
             <li key={warning}>{warning}</li>
           ))}

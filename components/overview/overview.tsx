@@ -91,8 +91,16 @@ function Figures({ isWall, ...overview }: ReplyOf<"overview"> & { isWall: boolea
       {isIncomplete(period.coverage) && <CoverageNotice coverage={period.coverage} />}
       <HeadlineTiles {...overview} budgetMs={sharedMs} />
       <div className={styles.main}>
-        <Panel title="Latency" about={ABOUT_LATENCY} aside={!isWall && <DataNotes {...period} />}>
-          <Percentiles period={period} budgetMs={sharedMs} />
+        <Panel
+          title="Latency"
+          about={ABOUT_LATENCY}
+          aside={
+            <>
+              {!isWall && <DataNotes {...period} />}
+              <Percentiles period={period} budgetMs={sharedMs} />
+            </>
+          }
+        >
           <LatencyChart
             budgetMs={sharedMs ?? focusMs}
             budgetOf={sharedMs ? undefined : focus?.service}

@@ -13,7 +13,9 @@ import { ColouredName, stageColour } from "../ui/stage";
 import { Detail, Table, type Column } from "../ui/table";
 import { Badge } from "../ui/verdict";
 
-const COLOURS = (["llm", "tool", "asr", "tts", "endpointing"] as const).map(stageColour);
+/** The busiest provider has its stage's colour. */
+const coloursFor = (stage: ProviderStage): string[] =>
+  [...new Set([stage, "tool", "llm", "asr", "tts", "endpointing"] as const)].map(stageColour);
 const OWN_TIMES: Record<ProviderStage, string> = {
   asr: "From the end of speech to the transcript.",
   llm: "From the request to the first token, then on until there is a sentence to speak.",
@@ -33,33 +35,41 @@ interface StagePanelProps {
 }
 
 export function StagePanel({ stage, providers, bucketMs, rank }: StagePanelProps): ReactNode {
-  const charted = providers.slice(0, COLOURS.length);
+  const charted = providers.slice(0, coloursFor(stage).length);
   const points = (charted[0]?.points ?? []).map(({ at }, place) => ({
     at,
     own: charted.map((one) => one.points[place]),
   }));
   type Point = (typeof points)[number];
-  const lines = charted.map((one, place) => ({ label: providerLabel(one), colour: COLOURS[place] ?? "", place }));
+  const lines = charted.map((one, place) => ({
+    label: providerLabel(one),
+    colour: coloursFor(stage)[place] ?? "",
+    place,
+  }));
   const changes = [
     ...new Map(providers.flatMap((one) => one.changes).map((one) => [JSON.stringify(one), one])).values(),
   ];
   return (
-    <Panel title={STAGE_LABELS[stage]} about={`${OWN_TIMES[stage]} Below each figure is its baseline.`}>
+    <Panel
+      title={STAGE_LABELS[stage]}
+      about={`${OWN_TIMES[stage]} Below a figure is its baseline, where that differs.`}
+    >
+      <TimeChart
+        title={`${rank.toUpperCase()} of each ${STAGE_LABELS[stage]} provider over time`}
+        {...{ points, bucketMs, changes }}
+        format={formatMs}
+        height={7.5}
+        series={lines.map(({ place, label, colour }) => ({
+          ...{ label: `${label} ${rank.toUpperCase()}`, colour },
+          value: ({ own }: Point) => own[place]?.ownMs[rank] ?? null,
+          thin:
+            rank === "p99"
+              ? { under: TURNS_FOR_P99, cases: ({ own }: Point) => own[place]?.ownMs.count ?? 0 }
+              : undefined,
+        }))}
+      />
+      <ProviderTable {...{ stage, providers }} />
       <div className="columns">
-        <TimeChart
-          title={`${rank.toUpperCase()} of each ${STAGE_LABELS[stage]} provider over time`}
-          {...{ points, bucketMs, changes }}
-          format={formatMs}
-          height={7.5}
-          series={lines.map(({ place, label, colour }) => ({
-            ...{ label: `${label} ${rank.toUpperCase()}`, colour },
-            value: ({ own }: Point) => own[place]?.ownMs[rank] ?? null,
-            thin:
-              rank === "p99"
-                ? { under: TURNS_FOR_P99, cases: ({ own }: Point) => own[place]?.ownMs.count ?? 0 }
-                : undefined,
-          }))}
-        />
         {charted.some(({ firstSentenceMs }) => firstSentenceMs.count > 0) && (
           <TimeChart
             title={`${rank.toUpperCase()} of each LLM provider's first sentence over time`}
@@ -86,7 +96,6 @@ export function StagePanel({ stage, providers, bucketMs, rank }: StagePanelProps
           />
         )}
       </div>
-      <ProviderTable {...{ stage, providers }} />
     </Panel>
   );
 }
@@ -97,7 +106,9 @@ const time = (title: string, msOf: (figures: Provider["usual"]) => number | null
   cell: (provider) => (
     <>
       {msOf(provider) === null ? <NotReported /> : formatMs(msOf(provider))}
-      {msOf(provider.usual) !== null && <Detail title="Baseline">{formatMs(msOf(provider.usual))}</Detail>}
+      {![null, msOf(provider)].includes(msOf(provider.usual)) && (
+        <Detail title="Baseline">{formatMs(msOf(provider.usual))}</Detail>
+      )}
     </>
   ),
 });
@@ -118,7 +129,7 @@ function ProviderTable({ stage, providers }: Pick<StagePanelProps, "stage" | "pr
           kind: "prose",
           cell: (one) => (
             <Link href={turnsOf(one)}>
-              <ColouredName colour={COLOURS[providers.indexOf(one)] ?? "transparent"}>
+              <ColouredName colour={coloursFor(stage)[providers.indexOf(one)] ?? "transparent"}>
                 {providerLabel(one)}
               </ColouredName>
             </Link>
@@ -143,7 +154,9 @@ function ProviderTable({ stage, providers }: Pick<StagePanelProps, "stage" | "pr
           cell: ({ usual, ...own }) => (
             <>
               <span title={countOf(own[name], "turn")}>{formatShare(own[name] / own.turns)}</span>
-              {usual.turns > 0 && <Detail title="Baseline">{formatShare(usual[name] / usual.turns)}</Detail>}
+              {usual.turns > 0 && usual[name] / usual.turns !== own[name] / own.turns && (
+                <Detail title="Baseline">{formatShare(usual[name] / usual.turns)}</Detail>
+              )}
             </>
           ),
         })),

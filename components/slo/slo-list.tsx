@@ -20,6 +20,7 @@ import { Empty, Loaded, Panel } from "../ui/panel";
 import { Across, Detail, Table } from "../ui/table";
 import { Badge, Verdict, type Headline } from "../ui/verdict";
 import { SloEditor } from "./editor";
+import styles from "./slo.module.css";
 import { useSloRows, type SloRow } from "./slo-rows";
 import { coveredOf, runOutOf } from "./standing";
 
@@ -155,11 +156,14 @@ function Objectives({ slos }: { slos: DefinedSlo[] }): ReactNode {
             },
             {
               title: "Bad turns",
-              kind: "picture",
               about: "The share of bad turns over the part of the window that has data.",
               cell: ({ report: { data } }) => {
                 const shares = data?.points.map(({ bad, total }) => ratio(bad, total)) ?? [];
-                return <Sparkline colour="var(--p95)" values={shares.slice(shares.findIndex(isPresent))} />;
+                return (
+                  <div className={styles.trend}>
+                    <Sparkline colour="var(--p95)" values={shares.slice(shares.findIndex(isPresent))} />
+                  </div>
+                );
               },
             },
           ]}

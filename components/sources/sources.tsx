@@ -144,7 +144,6 @@ function Signals({ coverage, utterances, source }: Service & { source: string })
       columns={[
         {
           title: "What can be measured",
-          kind: "prose",
           cell: ({ signal, isShort }) => (
             <>
               {ADVICE[signal].label}{" "}

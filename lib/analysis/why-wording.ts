@@ -71,7 +71,7 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
   if (conclusion === "stage" && why.selection === "over_budget")
     return [
       "Nothing got worse in this range.",
-      `The turns over budget lose the most time ${stage}.`,
+      `The slow turns lose the most time ${stage}.`,
       ...said,
       noCause,
       ...minor,
@@ -88,7 +88,7 @@ function stageSentences(why: WhySlow, engine: Verdict | null): string[] {
 
 function findingSentences(why: WhySlow, engine: Verdict | null): string[] {
   const { conclusion, selection, selected, rest, usual, budget, findings } = why;
-  const noneOver = `No turn is over ${why.budgetsDiffer ? "its service's" : `the ${formatMs(budget.totalMs)}`} budget.`;
+  const noneOver = `No turn is over ${why.budgetsDiffer ? "its service's budget" : formatMs(budget.totalMs)}.`;
   const [change, ...more] = why.changes.filter(({ kind }) => kind !== "faster");
   if (change && conclusion !== "nothing_else") {
     // Turns that report no queue time can still be seen to have met a queue.

@@ -78,7 +78,7 @@ const TURN_CONDITIONS = {
   maxLatencyMs: msParameter.optional().describe("Exclusive."),
   minWaitMs: msParameter.optional().describe("As minLatencyMs, but a turn with no audio counts by its wait."),
   maxWaitMs: msParameter.optional().describe("Exclusive."),
-  noAudio: z.stringbool().optional().describe("The user was owed an answer, and got no audio."),
+  noAudio: z.stringbool().optional().describe("The user needed an answer, and got no audio."),
   unmeasured: z.stringbool().optional().describe("It has neither a latency nor a known lack of audio."),
   minQueueMs: msParameter.optional().describe("Inclusive."),
   failed: z.stringbool().optional(),

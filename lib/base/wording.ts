@@ -88,7 +88,7 @@ export function verdict(summary: Summary, breakdown: Breakdown, hasBudget = true
   const { coverage } = summary;
   return [
     latencyVerdict(summary, breakdown, hasBudget),
-    ...(coverage.noAudio > 0 ? [`${countOf(coverage.noAudio, "turn")} got no answer.`] : []),
+    ...(coverage.noAudio > 0 ? [`${countOf(coverage.noAudio, "turn")} got no audio.`] : []),
     ...(isIncomplete(coverage) ? [incompleteCaveat(coverage)] : []),
   ].join(" ");
 }

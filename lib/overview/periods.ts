@@ -14,7 +14,7 @@ export const periodCountsSchema = z.object({
   turns: z.number(),
   userTurns: z.number(),
   coverage: coverageSchema,
-  fromFramework: z.number().describe("Turns that were timed by their framework's own spans, which read short."),
+  fromFramework: z.number().describe("Turns that were timed by their framework's own spans, which understate latency."),
   fromAddOn: z.number().describe("Turns that were timed by the Python add-on."),
   latencyMs: spreadSchema,
   overBudget: z.number().describe("Measured turns that were over their own service's budget."),

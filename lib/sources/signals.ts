@@ -42,7 +42,7 @@ const providerTime = (label: string, stage: string): Advice => ({
 export const ADVICE: Record<Signal, Advice> = {
   latency: {
     label: "Latency",
-    among: "utterances, excluding those with no audio",
+    among: "utterances with audio",
     fix: { other: "The reasons above say what to change." },
   },
   client: {

@@ -39,8 +39,8 @@ const EPISODES: { from: number; to: number; scenario: ScenarioName }[] = [
   { from: 13.25, to: 10.75, scenario: "provider-outage" },
   { from: 5, to: 3, scenario: "bad-release" },
 ];
-/** More callers than the model server has room for. */
-const RUSH = { from: 9, minutes: 1.4, callGapMs: 1000 };
+/** More of the main service's callers than the model server has room for. It builds up, so that the breaking point shows. */
+const RUSH = { from: 9, minutes: 2.5, callsPerSecond: { first: 0.35, last: 0.95 } };
 const FIXED_VERSION = "1.5.1";
 
 function conditionsAt(hoursAgo: number): Conditions {
@@ -65,17 +65,19 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
   const random = new Random(Math.round((nowMs - fromMs) / MINUTE));
   const fleet = new Fleet(url, clock, () => conditionsAt((nowMs - clock.now()) / HOUR));
   const pacer = new Pacer(fromMs, PACE);
-  const switchboard = new Switchboard(fleet, clock, random.fork(), {
-    ...TRAFFIC,
-    onTape: keep,
-    onAnswer: (mode) => mode === "streaming" && pacer.answered(clock.now()),
-  });
+  const switchboardOf = (modes: Traffic["modes"]): Switchboard =>
+    new Switchboard(fleet, clock, random.fork(), {
+      ...{ ...TRAFFIC, modes, onTape: keep },
+      onAnswer: (mode) => mode === "streaming" && pacer.answered(clock.now()),
+    });
+  const [usual, rush] = [switchboardOf(TRAFFIC.modes), switchboardOf(["streaming"])];
   const engineLog = recordEngine(fleet, clock, toMs);
   const rushFrom = nowMs - RUSH.from * HOUR;
   const runUpFrom = nowMs - RUN_UP.minutes * MINUTE;
   const isRush = (ms: number): boolean => ms >= rushFrom && ms < rushFrom + RUSH.minutes * MINUTE;
   const nextStartAfter = (ms: number): number => {
-    if (isRush(ms)) return ms + random.exponential(RUSH.callGapMs);
+    const { first, last } = RUSH.callsPerSecond;
+    if (isRush(ms)) return ms + 1000 / (first + ((last - first) * (ms - rushFrom)) / (RUSH.minutes * MINUTE));
     if (ms >= runUpFrom) return ms + RUN_UP.callGapMs;
     return Math.min(ms + random.between(0.2, 1.8) * MEAN_CALL_GAP_MS, ms < rushFrom ? rushFrom : runUpFrom);
   };
@@ -84,7 +86,7 @@ export async function playHistory({ url, fromMs, toMs, nowMs }: HistorySlice, ke
     for (let ms = nextStartAfter(fromMs); ms < toMs; ms = nextStartAfter(ms)) {
       await clock.runUntil(ms);
       if (!isRush(ms) && ms < runUpFrom && !pacer.isBehind(ms)) continue;
-      calls.push(switchboard.placeCall(() => clock.now() >= nowMs));
+      calls.push((isRush(ms) ? rush : usual).placeCall(() => clock.now() >= nowMs));
       if (calls.length % CALLS_PER_FLUSH === 0) await fleet.flush();
     }
     await clock.runUntil(Infinity);
