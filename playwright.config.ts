@@ -16,6 +16,7 @@ export default defineConfig({
     { name: "audio", testMatch: WITH_AUDIO, workers: 1 },
   ],
   use: {
+    actionTimeout: 30_000,
     locale: "en-US",
     timezoneId: "UTC",
     launchOptions: { executablePath: findBrowser(), args: ["--disable-quic"] },

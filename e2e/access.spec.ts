@@ -29,11 +29,35 @@ test("a link opens after signing in, and its data goes with the session", async 
   await expect(page.getByText("the-viewer · viewer")).toBeVisible();
   expect(await page.evaluate(() => document.cookie)).toBe("");
 
-  const [download] = await Promise.all([page.waitForEvent("download"), page.locator("a[download]").click()]);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByLabel("Export CSV").click()]);
   expect(await text(await download.createReadStream())).toContain("38426");
 
+  await test.step("a viewer is shown no control that would be refused", async () => {
+    const slo = { name: "fast", indicator: { type: "errors" }, objective: 0.9 };
+    await fetch(`${server.url}/api/v1/slos`, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...bearer(TOKEN.admin) },
+      body: JSON.stringify(slo),
+    });
+    for (const [path, shown] of [
+      ["/budget/", /^Try /],
+      ["/slos/?_new=1", "About Attainment"],
+      ["/slo/?id=fast&_edit=1", "About Attainment"],
+    ] as const) {
+      await page.goto(server.url + path);
+      await expect(page.getByRole("button", { name: shown })).toBeVisible();
+      await expect(page.getByRole("button", { name: /^(Edit|Set it|New SLO|Delete|Save)/ })).toHaveCount(0);
+    }
+    await page.goto(`${server.url}/turns/?range=all`);
+  });
+
   await server.post("{}", { "content-type": "application/json", ...bearer("mistyped") });
-  await expect(page.getByText("Refused from 127.0.0.1. The token is not one of this server's.")).toBeVisible();
+  const refusal = page.getByText("Refused from 127.0.0.1. The token is not one of this server's.");
+  await expect(refusal).toBeVisible();
+  await page.getByRole("button", { name: /^Dismiss/ }).click();
+  await page.reload();
+  await expect(slowest).toBeVisible();
+  await expect(refusal).toBeHidden();
 
   await context.clearCookies();
   await signIn(TOKEN.admin);
@@ -60,7 +84,7 @@ test("every page runs under the content security policy, and no other script doe
     await expect(page.getByText(/^Last turn/).first()).toBeVisible();
   }
   await expect(page.locator(".recharts-line-curve").first()).toBeAttached();
-  await expect(page.getByRole("navigation").getByRole("link").last()).toBeInViewport({ ratio: 1 });
+  expect(await page.evaluate(async () => (await document.fonts.load('1rem "Inter Variable"')).length)).toBe(1);
   expect(violations).toEqual([]);
 
   await page.evaluate(() => document.body.insertAdjacentHTML("beforeend", '<img src="/icon.svg" onload="0">'));

@@ -35,19 +35,21 @@ test("a lead adds prices, finds where the money goes, and reaches the turns behi
   await expect(panel(page, "What is not priced")).toContainText("brain has a price, but 1 request of 4 did not report");
   await expect(group(page, "Lines to add")).toContainText("new-brain");
   await expect(group(page, "Lines to add")).not.toContainText("voice");
-  await expect(row(page, "Who spends it", /shop/).getByRole("cell")).toContainText(["€0.0200", "€0.120", "€0.0300"]);
+  await expect(row(page, "By dimension", /shop/).getByRole("cell")).toContainText(["€0.0200", "€0.120", "€0.0300"]);
   await expectAccessible(page);
 
   await page.getByLabel("Group by").selectOption("llmModel");
   await page.getByLabel("Service", { exact: true }).selectOption("shop");
-  const finding = page.getByText("A call minute costs €0.120, and a turn €0.0200. TTS is 50.0% of it.");
+  const finding = panel(page, "Answer").filter({
+    hasText: "A call minute costs €0.120, and a turn €0.0200. TTS is 50.0% of it.",
+  });
   await expect(finding).toBeVisible();
   await page.reload();
   await expect(finding).toBeVisible();
-  await expect(row(page, "Who spends it", /brain/)).toContainText("€0.0600");
+  await expect(row(page, "By dimension", /brain/)).toContainText("€0.0600");
   await expect(panel(page, "What is not priced")).toBeHidden();
 
-  await group(page, "Per clean turn").getByRole("link", { name: "€0.0300" }).click();
+  await group(page, "Per clean turn").getByRole("link", { name: "2 clean turns" }).click();
   await expect(page).toHaveURL(/\/turns\/\?.*service=shop.*outcome=clean/);
   await page.goBack();
   await panel(page, "Most expensive turns").getByRole("link").first().click();

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "@playwright/test";
+import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, FREE_PORTS, start } from "../testing/command";
-import { group } from "./locators";
+import { checkFigures } from "./linked-figures";
+import { group, panel } from "./locators";
 
 test.afterEach(cleanUp);
 
@@ -32,7 +34,7 @@ test("the demo opens on a day of simulated turns, goes on live, and leaves nothi
   const queueing = await demo.get("queueing");
   expect(queueing.serving).toMatchObject({ pools: ["demo-llm"], link: "configured", gpuPools: ["demo-gpu"] });
   expect(queueing.verdict.cause).toBe("out_of_slots");
-  // Fixed loads break at 27.5 calls: see docs/views/gpu.md.
+  // Fixed loads break at 27.5 calls: see docs/methods/capacity.md.
   const { breakingPoint } = queueing.capacity.looser ?? queueing.capacity;
   expect(Math.abs(breakingPoint / 27.5 - 1)).toBeLessThan(0.15);
   // As pipeline/simulation/demo.ts plants them, with the hours before now in which each lies.
@@ -58,11 +60,29 @@ test("the demo opens on a day of simulated turns, goes on live, and leaves nothi
   await expect.poll(live).toContainEqual(["vllm", "ready"]);
 
   await expect.poll(async () => (await demo.get(`summary?from=${openedAt}`)).latencyMs.count).toBeGreaterThan(0);
+  await page.setViewportSize({ width: 1440, height: 900 });
   await page.goto(demo.url);
   await expect(page.getByText("Simulated data")).toBeVisible();
   await expect(group(page, "P99")).toContainText(/of \d,\d{3} turns/);
+  await expect(page.getByRole("navigation", { name: "Changes" }).getByRole("link")).toHaveCount(5);
+  await expect(panel(page, "SLOs").getByRole("rowheader")).toHaveCount(4);
+  expect(await page.evaluate(() => document.documentElement.scrollHeight), "no scrolling").toBe(900);
+  await expectAccessible(page);
   // On a slow machine the page rests for 10 s, and the count can be the same twice: old turns leave as new ones come.
   await expect(group(page, "P99")).not.toHaveText((await group(page, "P99").textContent()) ?? "", { timeout: 60_000 });
+
+  await test.step("every linked figure opens the turns or calls that it counts", async () => {
+    const range = `from=${history[0].at}&to=${new Date(startedAt - 600_000).toISOString()}`;
+    expect(await checkFigures(page, demo, range)).toBeGreaterThan(60);
+  });
+
+  await test.step("the turn that is offered first can be played", async () => {
+    await page.goto(`${demo.url}/turns/`);
+    await page.getByRole("rowheader").getByRole("link").first().click();
+    await page.getByRole("button", { name: "Play this turn" }).click();
+    await expect(page.locator("audio")).toHaveJSProperty("readyState", 4);
+    await expect(page.getByRole("main").getByRole("alert")).toHaveCount(0);
+  });
   expect(await demo.stop("SIGINT")).toBe(0);
   expect(existsSync(demo.directory)).toBe(false);
 });

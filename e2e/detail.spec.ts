@@ -23,11 +23,16 @@ const SPANS = [
 const WAV = wavOf(new Int16Array(30 * 16_000));
 
 const asked: string[] = [];
-let isStored = true;
+let [isStored, hasRanges] = [true, true];
 const recordings = createServer(({ url, headers }, response) => {
   asked.push(url);
-  const reply = byteRange(WAV, headers.range);
-  if (isStored) response.writeHead(reply.status, { ...reply.headers, "content-type": "audio/wav" }).end(reply.body);
+  const reply = hasRanges
+    ? byteRange(WAV, headers.range)
+    : { status: 200, headers: { "content-length": WAV.length }, body: WAV };
+  if (isStored)
+    response
+      .writeHead(reply.status, { ...reply.headers, "content-type": "audio/wav", "cache-control": "no-store" })
+      .end(reply.body);
   else response.writeHead(404).end();
 });
 test.afterEach(async () => {
@@ -45,7 +50,10 @@ const cursorPercent = (page: Page) =>
 test("a conversation is heard turn by turn, and a turn is opened and stepped from", async ({ page }) => {
   await new Promise<void>((resolve) => recordings.listen(0, "127.0.0.1", resolve));
   const recordingUrl = `http://127.0.0.1:${recordings.address().port}/{conversationId}.wav`;
-  const settings = { services: { support: { recordingUrl } }, content: { keep: ["voice.tts.text"] } };
+  const settings = {
+    services: { support: { recordingUrl, budget: "default" } },
+    content: { keep: ["voice.tts.text"] },
+  };
   const server = await serve(scratchFolder(), "--config", scratchFile("turnscope.json", JSON.stringify(settings)));
   const heading = page.getByRole("heading", { level: 1 });
 
@@ -82,10 +90,14 @@ test("a conversation is heard turn by turn, and a turn is opened and stepped fro
   await expect(page.getByRole("region", { name: "Transcript" })).toContainText("We open at nine.");
   await expect(page.getByRole("row", { name: /^Latency/ }).getByRole("cell")).toContainText(["1,000", "500", "300"]);
   await expect(page.getByLabel("Offset in milliseconds")).toHaveValue("100");
-  await page.getByRole("button", { name: /^LLM.*on the deciding path/ }).click();
+  await page.getByRole("button", { name: /^LLM.*on the critical path/ }).click();
   await expect(page.getByText("Removed as possible content: prompt")).toBeVisible();
   await page.getByRole("button", { name: "Play this turn" }).click();
-  await expect.poll(() => cursorPercent(page)).toBeGreaterThan(1);
+  await expect.poll(() => cursorPercent(page)).toBeGreaterThan(3);
+  await page.keyboard.press("p");
+  const pausedAt = await seconds(page);
+  await page.keyboard.press("p");
+  expect(await seconds(page), "it resumes").toBeGreaterThanOrEqual(pausedAt - 0.001);
   await expectAccessible(page);
 
   await page.keyboard.press("ArrowLeft");
@@ -93,4 +105,14 @@ test("a conversation is heard turn by turn, and a turn is opened and stepped fro
   await expect(page.locator("audio")).toHaveJSProperty("paused", true);
   await page.keyboard.press("j");
   await expect(heading).toHaveText(`Turn 1 of ${ID}`);
+
+  hasRanges = false;
+  await page.reload();
+  await page.getByRole("button", { name: "Play this turn" }).click();
+  await expect(page.getByText("does not support Range requests")).toBeVisible();
+  await expect(page.locator("audio")).toHaveJSProperty("paused", true);
+
+  await page.goto(`${page.url()}&range=15m`);
+  await page.getByRole("link", { name: "Service support" }).click();
+  await expect(page.getByRole("rowheader"), "a list with this old turn in it").toHaveText(["1,000 ms", "300 ms"]);
 });

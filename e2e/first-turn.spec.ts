@@ -4,12 +4,13 @@ import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, serve } from "../testing/command";
 import { exportFiles, fixture } from "../testing/fixtures";
 import { span, turn } from "../testing/kit-spans";
-import { group, panel } from "./locators";
+import { checkFigures } from "./linked-figures";
+import { group, open, panel } from "./locators";
 
 test.afterEach(cleanUp);
 
 const SAMPLE = fixture("kit/conversation.otlp.json");
-const STAGES = "How does each stage stand against its budget?";
+const STAGES = "Each stage against its budget";
 const cells = (page: Page, title: string, name: RegExp) =>
   panel(page, title).getByRole("row", { name }).first().getByRole("cell");
 
@@ -23,8 +24,14 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
     (response) => (response.status() >= 400 || !response.url().startsWith(server.url)) && trouble.push(response.url()),
   );
 
-  await page.goto(server.url);
-  await expect(page.getByRole("heading", { name: "Connect your agent" })).toBeVisible();
+  for (const path of ["/slos/", "/alerts/", "/gpu/", "/sources/", "/turn/"]) {
+    await page.goto(server.url + path);
+    await expect(panel(page, "Set-up").getByRole("link")).toHaveAttribute("href", "/connect/");
+  }
+  for (const path of ["/compare/", "/turns/", "/"]) {
+    await page.goto(server.url + path);
+    await expect(page.getByRole("heading", { name: "Connect your agent" })).toBeVisible();
+  }
   await expect(page.getByText(`TURNSCOPE_URL=${server.url}`)).toBeVisible();
   for (const [source, code] of [
     ["Pipecat", "turnscope_agents.instrument(worker"],
@@ -42,11 +49,13 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
   await server.postFile(SAMPLE);
   await expect(group(page, "P50")).toContainText("731 ms");
   await expect(group(page, "P95")).toContainText("38,426 ms");
-  await expect(group(page, "P99")).toContainText(/38,426 ms.*the slowest of only 16 turns/);
+  await expect(group(page, "P99")).toContainText(/38,426 ms.*slowest of only 16 turns/);
   await expect(group(page, "Turn-taking accuracy")).toContainText("72.2%");
   await expect(group(page, "Barge-in rate")).toContainText("5.6%");
-  await expect(panel(page, "Latency over time")).toContainText("Budget 500 ms");
-  await expect(panel(page, "Latency over time").locator(".recharts-line-curve")).toHaveCount(3);
+  await expect(panel(page, "P99 by stage")).toContainText("No budget is set.");
+  await expect(page.locator("main .bad")).toHaveCount(0);
+  await page.getByLabel("Budget", { exact: true }).selectOption("default");
+  await expect(panel(page, "Latency")).toContainText("Budget 500 ms");
   await expect(page.getByText("Simulated data")).toBeHidden();
   await expectAccessible(page);
 
@@ -54,7 +63,7 @@ test("from an empty server, through one OTLP request, to a slow turn's waterfall
   await expect(page.getByText("The worst stage is LLM: 37,904 ms")).toBeVisible();
   await expect(cells(page, STAGES, /^ASR/)).toContainText(["100", "121", "1,025", "1,025", "14"]);
 
-  await page.getByRole("link", { name: "Turns", exact: true }).click();
+  await open(page, "Calls", "Turns");
   await expect(panel(page, "Highest latency first").getByRole("rowheader")).toContainText([
     "38,426 ms",
     "1,507 ms",
@@ -93,23 +102,37 @@ test("filters live in the URL, and what a source cannot tell reads as not report
   await server.built();
   await page.goto(`${server.url}/?range=all`);
   await page.getByLabel("Service", { exact: true }).selectOption("bike-shop-agent");
-  await page.getByRole("button", { name: "Use the nearest budget: 1,500 ms" }).click();
+  const offer = group(page, "Suggested budget");
+  const p95 = (await server.get("summary?service=bike-shop-agent")).latencyMs.p95;
+  await offer.getByRole("button", { name: /^Try/ }).click();
+  const totalMs = Number(new URL(page.url()).searchParams.get("budget"));
+  expect(totalMs - p95).toBeGreaterThanOrEqual(0);
+  expect(totalMs - p95).toBeLessThan(500);
+  await offer.getByRole("button", { name: /^Set it/ }).click();
+  await expect(offer).toBeHidden();
+  await expect(group(page, "Over budget")).toContainText(`over ${totalMs.toLocaleString("en-US")} ms`);
+  await page.getByLabel("Budget", { exact: true }).selectOption("telephony");
   await expect(page).toHaveURL(/service=bike-shop-agent&budget=telephony/);
   await page.reload();
-  await expect(group(page, "Over budget")).toContainText("3 turns over 1,500 ms");
-  await expect(group(page, "Queue P95")).toContainText("not reported");
+  await expect(group(page, "Over budget")).toContainText(/3 of \d+ over 1,500 ms/);
+  await expect(group(page, "Queue P95")).toBeHidden();
+  await page.getByRole("button", { name: /notes? on this data/ }).click();
   await expect(page.getByText("Upgrade pipecat-ai")).toBeVisible();
+  await page.keyboard.press("Escape");
 
-  await page.getByRole("link", { name: "Latency budget" }).click();
-  await expect(cells(page, STAGES, /^Playout/).nth(1)).toHaveText("not reported");
-  await expect(page.getByText("from the voice detector's silence wait")).toBeVisible();
+  await open(page, "Latency");
+  await expect(panel(page, STAGES)).toContainText(/Not reported: .*Playout/);
+  await page.getByRole("button", { name: "About This answer" }).click();
+  await expect(page.getByText("from the VAD's silence wait")).toBeVisible();
+  await page.keyboard.press("Escape");
+  await open(page, "GPU queueing");
+  await expect(page.getByRole("heading", { level: 2 })).toHaveText([
+    "Read your engine's metrics",
+    "Get each turn's queue time",
+  ]);
 
-  await page.goBack();
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Overview");
-  await group(page, "Errors").getByRole("link", { name: "0 unanswered" }).click();
-  await expect(page.getByText("No turns match")).toBeVisible();
-  await page.getByLabel("Service", { exact: true }).selectOption("support");
-  await expect(page.getByRole("link", { name: "2,639 ms" })).toBeVisible();
+  // The sample has every shape of turn, such as negative gaps and early commits.
+  expect(await checkFigures(page, server, "from=2020-01-01T00:00:00Z&to=2030-01-01T00:00:00Z")).toBeGreaterThan(50);
 });
 
 test("text from spans stays text, and refusals and outages are shown", async ({ page }) => {

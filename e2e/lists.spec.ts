@@ -8,7 +8,7 @@ import { callSpans, type CallPlan } from "../testing/customer-calls";
 test.afterEach(cleanUp);
 
 const CONFIG =
-  "dimensions: { customer: app.customer }\nlookupKeys: [app.phone]\nservices: { sales: { budget: telephony } }";
+  "dimensions: { customer: app.customer }\nlookupKeys: [app.phone]\nservices: { sales: { budget: telephony }, support: { budget: default } }";
 const HOUR = 3_600_000;
 
 async function serving(...calls: CallPlan[]) {
@@ -28,7 +28,7 @@ test("support finds a customer's call by phone number and local time, and export
     "voice.end_reason": "hung_up",
   };
   // 19:00 UTC is 14:00 in New York.
-  const { url } = await serving(
+  const { url, send } = await serving(
     { id: "that-call", trace: "a1", atMs: 10 * HOUR + 1000, latencies: [400, null, 2500], attributes },
     { id: "her-morning-call", trace: "a2", atMs: 5 * HOUR, latencies: [450], attributes },
     { id: "someone-else", trace: "b1", atMs: 10 * HOUR, latencies: [3000] },
@@ -47,7 +47,7 @@ test("support finds a customer's call by phone number and local time, and export
   await expect(page.getByRole("cell")).toHaveText([
     "9,000 ms",
     "No answer",
-    "Dec 1, 14:00:00",
+    "Dec 1, 14:00:00 EST",
     /^0:\d\d$/,
     "3",
     "2",
@@ -56,7 +56,7 @@ test("support finds a customer's call by phone number and local time, and export
     "Zoë",
   ]);
   await expect(page.getByText("The time range hides 1 matching call.")).toBeVisible();
-  await expect(page.getByRole("link", { name: "Overview" })).not.toHaveAttribute("href", /search/);
+  await expect(page.getByRole("link", { name: /^Overview/ })).not.toHaveAttribute("href", /search/);
   await expectAccessible(page);
 
   const downloading = page.waitForEvent("download");
@@ -72,11 +72,25 @@ test("support finds a customer's call by phone number and local time, and export
 
   await page.getByRole("button", { name: "Search all time" }).click();
   await expect(calls).toHaveText(["that-call", "her-morning-call"]);
+  await send({ id: "her-new-call", trace: "a3", atMs: 11 * HOUR, latencies: [300], attributes });
+  await page.getByRole("button", { name: "Find" }).click();
+  await expect(calls, "Find searches again").toHaveText(["that-call", "her-morning-call", "her-new-call"]);
   await page.getByRole("link", { name: "1 dead air, 1 unanswered" }).click();
   await expect(page.getByRole("rowheader")).toHaveText(["9,000 ms", "2,500 ms"]);
   await page.getByRole("searchbox").fill("+44 20 7946 0000");
   await page.keyboard.press("Enter");
   await expect(page.getByText("Nothing matches “+44 20 7946 0000” at any time")).toBeVisible();
+
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("+442079460958");
+  await expect(page.getByRole("dialog").getByRole("option")).toContainText([
+    "her-new-call",
+    "that-call",
+    "her-morning-call",
+  ]);
+  await expectAccessible(page);
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Conversation her-new-call");
 });
 
 test("an engineer works through turns that hold still, each against its own service's budget", async ({ page }) => {

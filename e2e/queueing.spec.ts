@@ -34,7 +34,8 @@ test("an engineer goes from an empty view to a queue, its breaking point and its
   await playScenario(server, "gpu-saturation", { minutes: 5, startsAt: "2026-01-01T09:00:00Z" });
   await page.goto(`${server.url}/gpu/?from=2026-01-01T09:00:00Z&to=2026-01-01T10:00:00Z`);
   await expect(page.getByRole("region", { name: "Answer" })).toContainText("wait in an engine's queue");
-  await expect(page.getByRole("group", { name: "Queue depth" })).toContainText("not reported");
+  await expect(page.getByRole("group", { name: "Wait and queue time" })).toBeVisible();
+  await expect(page.getByRole("group", { name: "Queue depth" })).toBeHidden();
   const capacity = page.getByRole("region", { name: "Capacity" });
   await expect(capacity).toContainText("missed even at light load");
   await capacity.getByRole("button", { name: /Use 1,500 ms/ }).click();

@@ -6,6 +6,7 @@ import { VirtualClock } from "../pipeline/time";
 import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../testing/command";
 import { startReceiver } from "../testing/receiver";
+import { open } from "./locators";
 
 let receiver;
 test.beforeEach(async () => (receiver = await startReceiver()));
@@ -39,13 +40,12 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
   const server = await serve(scratchFolder(), "--config", scratchFile("t.yaml", config));
   const region = (name: string) => page.getByRole("region", { name, exact: true });
   const button = (name: string | RegExp) => page.getByRole("button", { name, exact: true });
-  const tab = (name: string) => page.getByRole("navigation").getByRole("link", { name });
   await play(server.url, "healthy", 9, 2);
   await server.built();
 
   await test.step("an SLO that matches nothing does not look healthy", async () => {
     await page.goto(server.url);
-    await expect(region("Alerts")).toContainText(/Of 1 alert, 1 (has no data|is broken|is firing)/);
+    await expect(region("SLOs")).toContainText(/Alerts: (no data|broken|firing)/);
   });
 
   await test.step("a parameter that is no filter does not empty the page", async () => {
@@ -55,13 +55,13 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
   });
 
   await test.step("the editor tries the SLO on history, and proposes a threshold", async () => {
-    await tab("SLOs").click();
+    await open(page, "Reliability");
     await button("New SLO").click();
     await page.getByLabel("Service").selectOption("support");
     await page.getByLabel("Threshold").fill("100");
-    await expect(region("Past standing")).toContainText(/Missed.*So far, 0\.00% of \d+ turns were good/);
+    await expect(region("Past status")).toContainText(/Missed.*So far, 0\.00% of \d+ turns were good/);
     await button(/^Use [\d,]+ ms$/).click();
-    await expect(region("Past standing")).toContainText("Met");
+    await expect(region("Past status")).toContainText("Met");
     await expect(page.getByText(/The data covers only \d+ minutes of the last 30 days/)).toBeVisible();
     await page.getByLabel("Threshold").fill("900");
     await expect(page.getByLabel("oncall"), "a new SLO tells every channel").toBeChecked();
@@ -95,9 +95,13 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
   });
 
   await test.step("the overview leads to the alert, which is silenced, and the channels are tested", async () => {
-    await tab("Overview").click();
-    await expect(region("Alerts")).toContainText(/firing.*support-latency.*1\.5\.0/);
-    await region("Alerts").getByRole("link", { name: "See the alerts" }).click();
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.goto(`${server.url}/slos/`);
+    await expect(page.getByText("Firing: page"), "on a phone").toBeInViewport({ ratio: 1 });
+    await page.setViewportSize({ width: 1280, height: 800 });
+    await open(page, "Overview");
+    await expect(region("Now")).toContainText(/support-latency is firing.*1\.5\.0/);
+    await region("Now").getByRole("link", { name: "See the alerts" }).first().click();
     await region("Firing: support-latency").getByRole("button", { name: "Silence", exact: true }).click();
     await expect(region("Firing: support-latency")).toContainText("Silenced until");
     expect(receiver.at("/oncall")).toHaveLength(1);
@@ -105,7 +109,7 @@ test("a lead sets an SLO, a bad release goes out, and whoever is on call is told
     await button("Send a test to oncall").click();
     await expect(region("Channels")).toContainText("The test was delivered.");
     await button("Send a test to broken").click();
-    await expect(region("Channels")).toContainText(/Failing.*broken.*The test was not delivered.*410/);
+    await expect(region("Channels")).toContainText(/broken.*Failing.*The test was not delivered.*410/);
     await expectAccessible(page);
   });
 

@@ -12,15 +12,15 @@ test("Sources says what a framework's spans leave out, and leads to its turns", 
   for (const file of exportFiles("pipecat/A")) await server.postFile(file);
   await server.built();
   await page.goto(`${server.url}/sources/?range=all`);
-  const row = (label: string) => page.getByRole("listitem").filter({ hasText: label });
+  const row = (label: string) => page.getByRole("row").filter({ hasText: label });
   await expect(row("LLM time")).toContainText("100.0%");
-  await expect(row("The caller's own wait")).toContainText(/0\.0%.*Callers wait longer than shown/);
-  await expect(row("transcript")).toBeVisible();
+  await expect(row("Latency at the client")).toContainText(/Callers wait longer than shown.*0\.0%/);
+  await expect(page.getByRole("listitem").filter({ hasText: "transcript" })).toBeVisible();
   await expect(page.getByRole("note", { name: "Instrumentation" })).toContainText(
     "Timed by the framework's own spans.",
   );
   await expectAccessible(page);
-  await page.getByRole("link", { name: /turns in \d+ call/ }).click();
+  await page.getByRole("link", { name: /^\d+ turns$/ }).click();
   await expect(page).toHaveURL(/\/turns\/\?.*service=/);
 });
 
@@ -42,7 +42,7 @@ test("unmeasured turns are named beside the figures, with their reason", async (
   const share = "1 of 10 utterances (10.0%)";
 
   await page.goto(`${server.url}/slo/?id=fast`);
-  await expect(page.getByRole("region", { name: "Standing" })).toContainText(/^Incomplete.*1 of 10 utterances/);
+  await expect(page.getByRole("region", { name: "Status" })).toContainText(/^Incomplete.*1 of 10 utterances/);
   await page.goto(server.url);
   await expect(page.getByRole("region", { name: "Now" })).toContainText(/^Unknown.*1 of 10 utterances/);
   await expect(page.getByRole("group", { name: "P99", exact: true })).toContainText("1 unmeasured");
@@ -50,7 +50,7 @@ test("unmeasured turns are named beside the figures, with their reason", async (
   await expectAccessible(page);
 
   await page.goto(`${server.url}/sources/`);
-  await expect(page.getByRole("listitem").filter({ hasText: /^Latency/ })).toContainText("90.0%");
+  await expect(page.getByRole("row", { name: /^Latency/ }).first()).toContainText("90.0%");
   const notice = page.getByRole("region", { name: "Unmeasured turns of support" });
   await expect(notice).toContainText(share);
   await expect(notice).toContainText(`1 turn: ${reason}`);

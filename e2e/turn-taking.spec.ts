@@ -17,23 +17,27 @@ test.afterAll(cleanUp);
 
 test("a lead sees what slow calls cost, and chooses an endpointing wait", async ({ page }) => {
   await page.goto(`${server.url}/turn-taking/?range=all&source=kit`);
-  await expect(page.getByText("50.0% of 10 judged turns went cleanly.")).toBeVisible();
+  await expect(page.getByText("50.0% of 10 turns with a known outcome were clean.")).toBeVisible();
   await expect(group(page, "Unanswered").getByRole("link")).toHaveAttribute("href", /outcome=unanswered/);
   await expect(page.getByRole("row", { name: /^Feels natural/ })).toContainText("12.5%");
 
   const tiers = panel(page, "Calls by latency tier");
   await expect(tiers.getByRole("row", { name: /^300 to 500 ms/ })).toContainText("4.50");
-  await tiers.getByRole("button", { name: "Unanswered" }).press("Enter");
-  await page.reload();
-  await expect(panel(page, "Calls: Unanswered")).toContainText("Hang-up · gave_up");
-  await expect(panel(page, "Calls: Unanswered").getByRole("link")).toHaveAttribute("href", /id=outage/);
-  await tiers.getByLabel("Tier calls by").selectOption("slowest");
-  await expect(tiers.getByRole("button", { name: "800 to 1,500 ms" })).toBeVisible();
+  await tiers
+    .getByRole("row", { name: /^Unanswered/ })
+    .getByRole("link")
+    .click();
+  await expect(page.getByRole("rowheader")).toHaveText(["outage"]);
+  await page.goBack();
+  await tiers.getByRole("button", { name: "By slowest turn" }).click();
+  await expect(tiers.getByRole("row", { name: /^800 to 1,500 ms/ })).toBeVisible();
 
   const wait = group(page, "Longer waits").getByRole("row", { name: /^500 ms/ });
   await expect(wait).toContainText("+256 ms");
-  await wait.getByRole("button").click();
-  await expect(panel(page, "Early commits that 500 ms would have saved")).toContainText("450 ms");
+  await wait.getByRole("link").click();
+  await expect(group(page, "Turns")).toContainText("450 ms");
+  await page.goBack();
+  await expect(wait).toBeVisible();
   await expectAccessible(page);
 
   await panel(page, "Gaps").locator(".recharts-bar-rectangle path").nth(1).click();
@@ -45,10 +49,10 @@ test("an engineer finds the strategy that is slow to fall silent, on a phone", a
   await page.goto(`${server.url}/barge-ins/?range=all&source=kit`);
   await expect(page.getByText("typically silent 400 ms after they began, over the 380 ms target")).toBeVisible();
   await expect(group(page, "False barge-in")).toContainText("0.0%");
-  await page.getByRole("button", { name: "duck" }).click();
-  await expect(panel(page, "Barge-ins: duck")).toContainText("700 ms");
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   await expectAccessible(page);
+  await page.getByRole("link", { name: "duck" }).click();
+  await expect(group(page, "Turns")).toContainText("700 ms");
 
   await page.goto(`${server.url}/barge-ins/?range=all&source=pipecat`);
   await expect(group(page, "False barge-in")).toContainText("not reported");

@@ -74,7 +74,7 @@ const otherFigures = (filter) =>
     ...[5 * MINUTE, 2 * HOUR].flatMap((bucketMs) => [
       latencySeries(db.read, filter, bucketMs),
       heatmapPoints(db.read, filter, bucketMs),
-      trafficSeries(db.read, filter, bucketMs, perService({ b: 4 }, 1)),
+      trafficSeries(db.read, filter, bucketMs, perService({ b: 800 }, 500), perService({ b: 4 }, 1)),
     ]),
     extentOf(db.read, filter),
     lastHeard(db.read, filter),

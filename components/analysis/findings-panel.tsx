@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { blamedMs } from "../../lib/analysis/profile";
-import type { Finding, WhySlow } from "../../lib/analysis/why-slow";
+import type { Finding } from "../../lib/analysis/why-slow";
 import { findingLabel, formatExplained, SLOWNESS_LABELS } from "../../lib/analysis/why-wording";
 import { countOf, formatCount, formatMs } from "../../lib/base/wording";
 import { FEWEST_HIT_CALLS } from "../../lib/changes/suspects";
@@ -12,13 +12,13 @@ import { Panel } from "../ui/panel";
 import { Detail, Table } from "../ui/table";
 import { Badge } from "../ui/verdict";
 import { PartName } from "./wait-panel";
-import { selectedTurns, turnsInTime } from "./why-links";
+import { selectedTurns, turnsInTime, type Why } from "./why-links";
 
 const MOST_ALIKE = 3;
 
 const valuesOf = ({ name, value, and }: Finding): Change => ({ [name]: value, ...(and && { [and.name]: and.value }) });
 
-function Value({ finding, why }: { finding: Finding; why: WhySlow }): ReactNode {
+function Value({ finding, why }: { finding: Finding; why: Why }): ReactNode {
   const view = useView();
   const alike = finding.alike.map(valueLabel);
   // A bound on latency would hide the very turns that make an outage slow.
@@ -38,7 +38,7 @@ function Value({ finding, why }: { finding: Finding; why: WhySlow }): ReactNode 
   );
 }
 
-export function FindingsPanel({ why }: { why: WhySlow }): ReactNode {
+export function FindingsPanel({ why }: { why: Why }): ReactNode {
   const view = useView();
   const { valuesTried, selection } = why;
   const findings = why.findings.filter(({ isChange }) => !isChange);

@@ -10,13 +10,14 @@ export const turnsInTime = (view: View): Change => ({
   _sort: "wait",
 });
 
+/** `standInMs` took the place of a budget, where none is set. */
+export type Why = WhySlow & { standInMs?: number };
+
 /** The selected turns, the longest wait first. */
-export function selectedTurns(view: View, { budget, budgetsDiffer }: WhySlow): Change {
+export function selectedTurns(view: View, { standInMs }: Why): Change {
   const selection = selectionIn(view);
   const band = selection
     ? { minWaitMs: selection.minLatencyMs ?? 0, maxWaitMs: selection.maxLatencyMs ?? undefined }
-    : budgetsDiffer
-      ? { overBudget: "wait" }
-      : { minWaitMs: budget.totalMs + 1 };
+    : { overBudget: "wait", budget: standInMs };
   return { ...turnsInTime(view), ...band };
 }

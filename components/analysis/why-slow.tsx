@@ -23,7 +23,7 @@ import { Answer } from "../ui/verdict";
 import styles from "./analysis.module.css";
 import { FindingsPanel } from "./findings-panel";
 import { WaitPanel } from "./wait-panel";
-import { selectedTurns } from "./why-links";
+import { selectedTurns, type Why } from "./why-links";
 
 export function WhySlowView(): ReactNode {
   const view = useView();
@@ -34,9 +34,10 @@ export function WhySlowView(): ReactNode {
   const hasBudget = budgeted === active.length;
   // With no budget at all, the slow turns are those well over the median.
   const medianMs = budgeted === 0 && focus?.latencyMs.p50;
+  const standInMs = medianMs ? proposedTotalMs(medianMs) : undefined;
   const question = {
     ...view.filter,
-    budget: medianMs ? proposedTotalMs(medianMs) : view.budget,
+    budget: standInMs ?? view.budget,
     selectedFrom: timeOf(selection?.fromMs),
     selectedTo: timeOf(selection?.toMs),
     selectedMinMs: selection?.minLatencyMs,
@@ -74,9 +75,9 @@ export function WhySlowView(): ReactNode {
                   <ChangeList changes={why.changes} />
                 </Panel>
               )}
-              {hasFigures && <Figures why={why} />}
+              {hasFigures && <Figures why={{ ...why, standInMs }} />}
               {isSlower && (why.selection !== "time" || why.findings.some(({ isChange }) => !isChange)) && (
-                <FindingsPanel why={why} />
+                <FindingsPanel why={{ ...why, standInMs }} />
               )}
             </>
           );
@@ -115,7 +116,7 @@ function ChartPanel({ why, budgetMs }: { why: WhySlow; budgetMs: number | null }
   );
 }
 
-function Figures({ why }: { why: WhySlow }): ReactNode {
+function Figures({ why }: { why: Why }): ReactNode {
   const view = useView();
   const selection = selectionIn(view);
   const { selected, rest, usual, budget } = why;

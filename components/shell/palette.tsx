@@ -22,7 +22,10 @@ interface Item {
   href: string;
 }
 
-const open = (dialog: HTMLDialogElement | null): void => dialog?.showModal();
+function open(dialog: HTMLDialogElement | null): void {
+  dialog?.showModal();
+  dialog?.querySelector("input")?.focus();
+}
 
 /** Finds a page, a service, an SLO, a call or a phone number. */
 export function Palette(): ReactNode {

@@ -94,10 +94,10 @@ export function BadTurns({ slo, standing, whyLink }: Props): ReactNode {
               />
               <div className="row spread">
                 <Legend entries={stageEntries(turns.map(({ stagesMs }) => stagesMs))} />
-                <span className="small">
+                <p className="small">
                   {formatCount(turns.length)} of {countOf(bad, "bad turn")}
                   {selection && " in the selection"} · {all && <Link {...all}>See them all</Link>}
-                </span>
+                </p>
               </div>
             </>
           );

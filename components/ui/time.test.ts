@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { isTimeZone, momentOf, wallTimeOf } from "./time";
+import { formatStretch, momentOf, timeTicks, wallTimeOf } from "./time";
 
 it.each([
   ["Asia/Kolkata", "2026-12-01T14:02:00", "2026-12-01T08:32:00Z"],
@@ -11,6 +11,16 @@ it.each([
   expect(wallTimeOf(Date.parse(utc), zone)).toBe(wallTime);
 });
 
-it("has no moment for an empty field, and no zone for a made-up name", () => {
-  expect([momentOf("", "UTC"), isTimeZone("Mars/Olympus"), isTimeZone("UTC")]).toEqual([NaN, false, true]);
+it("has no moment for an empty field", () => {
+  expect(momentOf("", "UTC")).toBeNaN();
+});
+
+it("puts ticks on the round hours of the zone's own clocks", () => {
+  const ticks = timeTicks(Date.parse("2026-12-01T16:00:00Z"), Date.parse("2026-12-01T22:00:00Z"), 3, "Asia/Kolkata");
+  expect(ticks.map(({ atMs }) => new Date(atMs).toISOString().slice(11, 16))).toEqual(["16:30", "18:30", "20:30"]);
+});
+
+it("names both zones of a stretch in which the clocks changed", () => {
+  const stretch = formatStretch("2026-11-01T05:30:00Z", "2026-11-01T06:30:00Z", "America/New_York");
+  expect(stretch).toMatch(/01:30:00 (EDT|GMT-4) to 01:30:00 (EST|GMT-5)$/);
 });

@@ -101,7 +101,10 @@ export const LIST_CONDITIONS = {
     .max(LONGEST_SEARCH)
     .optional()
     .describe("All or part of a call's, trace's or turn's id, or of a tag or own dimension; or a whole lookup key."),
-  overBudget: z.enum(["latency", "wait"]).optional().describe("That time is over the budget of the turn's service."),
+  overBudget: z
+    .enum(["latency", "wait"])
+    .optional()
+    .describe("That time is over the budget of the turn's service. `wait` includes turns that failed with no audio."),
   badForSlo: z.string().optional().describe("An SLO's name: the turns that it counts as bad."),
   callHasBadOutcome: z.stringbool().optional().describe("Some turn of the call has an outcome other than clean."),
   medianTier: z.enum(TIERS).optional().describe("The call's latency tier, by its median turn."),

@@ -130,6 +130,7 @@ describe("why a turn was slow", () => {
     const [slow] = detailsOf(turn(SLOW, request("llm", 0, 900), tts()));
     const [quick] = turnsFrom(turn({ audio: [200, 900] }, request("llm", 0, 140)));
     expect(storyOf(slow, summarise(Array(20).fill(quick)))).toBe(`${LLM} and 140 ms usually.`);
+    expect(storyOf({ ...slow, budget: null })).toMatch(/^The answer took [\d,]+ ms: LLM took [\d,]+ ms of that\.$/);
     expect(storyOf(slow, summarise(Array(19).fill(quick)))).toBe(`${LLM}.`);
   });
 });

@@ -138,7 +138,7 @@ describe("a cause", () => {
     await traffic("live", { calls: 300, hours: 0.5, fromHour: nowHour - 0.51 }, ({ call }) =>
       call < 240 ? { version: "1" } : { version: "2", add: { tts: 150 } },
     );
-    expect((await api.now({ service: "live" })).sentence).toMatch(
+    expect((await api.now({ service: "live", budget: "default" })).sentence).toMatch(
       /; TTS is slower than usual\. The likely cause is “Version: 2”\.$/,
     );
   });

@@ -1,3 +1,4 @@
+import readSheets from "read-excel-file/node";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { z } from "zod";
 import { openDatabase } from "../../../db/clickhouse/database";
@@ -15,6 +16,12 @@ lookupKeys: [app.phone]
 services: { sales: { budget: telephony } }`;
 const ada = { "app.customer": "Zoë & Co", "app.phone": "+44 20 7946 0958", "voice.end_reason": "hung_up" };
 const hostile = { "app.customer": '=HYPERLINK("x"),\n', "voice.tag.balance": -5, "voice.tag.sum": "-5+1" };
+const IDS = {
+  "voice.tag.a": "00123",
+  "voice.tag.b": "1.10",
+  "voice.tag.c": "12345678901234567890",
+  "voice.tag.d": "<b>&",
+};
 const CALLS = [
   { id: "ada-monday", trace: "a1", atMs: 0, latencies: [400, null, 2500], attributes: ada },
   // The same call goes on in another trace, which does not repeat the number.
@@ -29,7 +36,7 @@ const CALLS = [
   },
   { id: "shared-1", trace: "c1", atMs: 0, latencies: [700] },
   { id: "shared-2", trace: "c1", atMs: 0, latencies: [700] },
-  { id: "@eve", trace: "e1", atMs: 0, latencies: [-200], attributes: hostile },
+  { id: "@eve", trace: "e1", atMs: 0, latencies: [-200], attributes: { ...hostile, ...IDS } },
 ];
 const BULK = 2100;
 let server, turns;
@@ -81,6 +88,7 @@ describe("turns", () => {
       measured: turns.filter((turn) => turn.latencyMs !== null).length,
       overBudget: turns.filter((turn) => turn.latencyMs > limitOf(turn)).length,
       unanswered: turns.filter((turn) => turn.outcome === "unanswered").length,
+      services: ["bike-shop-agent", "nursery-agent", "sales", "support"],
       budgetMs: null,
       hidden: null,
     });
@@ -90,6 +98,21 @@ describe("turns", () => {
     });
     expect((await server.get("turns?service=sales")).budgets).toMatchObject([{ budget: { totalMs: 1500 } }]);
     expect(await server.get("turn-totals?service=none")).toMatchObject({ turns: 0, overBudget: 0 });
+  });
+
+  const limitMs = (turn) => (turn.dimensions.service === "sales" ? 1500 : 500);
+  const isBad = (turn) => turn.outcome !== null && turn.outcome !== "clean";
+  const within = (ms, from, to) => ms !== null && ms >= from && ms < to;
+  it.each([
+    ["overBudget=latency", (turn) => turn.latencyMs > limitMs(turn)],
+    ["overBudget=wait", (turn) => turn.waitMs > limitMs(turn) || (turn.noAudio && turn.failed)],
+    ["minGapMs=-250&maxGapMs=-100", (turn) => within(turn.gapMs, -250, -100)],
+    ["committedEarly=true&minCommitMs=0", (turn) => turn.committedEarly && turn.commitMs !== null],
+    ["callHasBadOutcome=true", (turn) => turns.some((one) => one.conversationId === turn.conversationId && isBad(one))],
+  ])("are exactly those that meet %s", async (query, meets) => {
+    const expected = turns.filter(meets).map(({ id }) => id);
+    expect(expected.length).toBeGreaterThan(0);
+    expect((await server.allTurns(query)).map(({ id }) => id)).toEqual(expected);
   });
 });
 
@@ -176,7 +199,7 @@ describe("search", () => {
   });
 });
 
-describe("CSV", () => {
+describe("an export", () => {
   async function table(path) {
     const text = Buffer.from(await (await fetchApi(path)).arrayBuffer()).toString();
     expect(text[0]).toBe("\uFEFF");
@@ -209,6 +232,22 @@ describe("CSV", () => {
     expect(await table("turns.csv?service=none")).toEqual([]);
   });
 
+  async function sheet(path) {
+    const [{ data }] = await readSheets(Buffer.from(await (await fetchApi(path)).arrayBuffer()), { trim: false });
+    return data.slice(1).map((row) => Object.fromEntries(data[0].map((heading, position) => [heading, row[position]])));
+  }
+
+  it("keeps ids and formulas as the text they are in XLSX", async () => {
+    expect(await sheet("turns.xlsx?conversationId=@eve")).toMatchObject([
+      {
+        ...{ conversationId: "@eve", gapMs: -200, latencyMs: null, failed: false },
+        ...{ "dimension.tag.a": "00123", "dimension.tag.b": "1.10", "dimension.tag.c": "12345678901234567890" },
+        "dimension.tag.d": "<b>&",
+        "dimension.customer": '=HYPERLINK("x"),\n',
+      },
+    ]);
+  });
+
   it("holds every row, over more than one page", async () => {
     const resource = { "service.name": "bulk" };
     const plan = (number) => ({ id: `n${number}`, trace: `f${number}f`, atMs: 0, latencies: [500], resource });
@@ -216,6 +255,7 @@ describe("CSV", () => {
     await server.built();
     for (const list of ["turns", "conversations"]) {
       const ids = (await table(`${list}.csv?service=bulk`)).map(({ id }) => id);
+      expect((await sheet(`${list}.xlsx?service=bulk`)).map(({ id }) => id)).toEqual(ids);
       expect([ids.length, new Set(ids).size]).toEqual([BULK, BULK]);
     }
   });

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { ROUTES } from "../../../lib/api/routes";
+import { sum } from "../../../lib/base/collections";
 import { spreadOf } from "../../../lib/base/percentile";
 import { cleanUp, scratchFile, scratchFolder, serve } from "../../../testing/command";
 import { exportFiles, CAPTURES } from "../../../testing/fixtures";
@@ -102,7 +103,7 @@ it("judges each service by its last minutes, whatever the range and outcome aske
     server,
     calls(30, 1000, { service: "fine", atMs, latencyMs: 300 }),
     calls(30, 1000, { service: "fine", atMs: atMs - 6 * MINUTE, latencyMs: 2500 }),
-    calls(4, 1000, { service: "slow", atMs, latencyMs: 900 }),
+    calls(4, 1000, { service: "support", atMs, latencyMs: 1900 }),
     calls(4, 1000, { service: "sampled", atMs, latencyMs: 800 }),
     calls(3, 1000, { service: "down", atMs, latencyMs: null }),
     calls(21, MINUTE / 2, { service: "dead", atMs: atMs - 10 * MINUTE, latencyMs: 300 }),
@@ -113,10 +114,36 @@ it("judges each service by its last minutes, whatever the range and outcome aske
     "trouble",
     "down gave no answer to 3 of 3 turns in the last 5 minutes.",
     "Data from dead has stopped: nothing for 10 minutes, after 21 calls in the 10 minutes before.",
-    "slow was over its 500 ms budget in 4 of 4 turns in the last 5 minutes; the worst stage is LLM.",
+    "support was over its 1,500 ms budget in 4 of 4 turns in the last 5 minutes; the worst stage is LLM.",
   ]);
   expect((await server.get("overview/now?service=fine")).state).toBe("healthy");
   expect((await server.get("overview/now?service=sleepy")).sentence).toBe("No turns have arrived for 10 minutes.");
+});
+
+it("judges a service with no budget by its own usual latency, and by dead air while it has none", async () => {
+  const atMs = Date.now() - 5000;
+  const usually = (service, latencyMs) => calls(20, 1000, { service, atMs: atMs - 60 * MINUTE, latencyMs });
+  const lately = (service, latencyMs) => calls(4, 1000, { service, atMs, latencyMs });
+  await send(
+    server,
+    ...[usually("steady", 1100), lately("steady", 1200), usually("worse", 600), lately("worse", 1200)],
+    ...[lately("new", 1900), lately("hung", 2100)],
+  );
+  const sentenceOf = async (service) => (await server.get(`overview/now?service=${service}`)).sentence;
+  expect(await sentenceOf("steady")).toBe("Nothing stands out now, in 4 measured turns in the last 5 minutes.");
+  expect(await sentenceOf("worse")).toMatch(/^worse took over 900 ms in 4 of 4 turns/);
+  expect(await sentenceOf("new")).toMatch(/^Nothing stands out/);
+  expect(await sentenceOf("hung")).toMatch(/^hung took over 2,000 ms in 4 of 4 turns/);
+});
+
+it("gives stage means over time that add up to the mean latency", async () => {
+  const { points } = await server.get(`series/stages?${minutes(9, 10)}&service=plain`);
+  expect(points.filter(({ measured }) => measured > 0).map(({ meanMs }) => meanMs.llm)).toEqual([501, 501, 501, 501]);
+
+  const measured = (await server.allTurns("source=pipecat")).filter(({ latencyMs }) => latencyMs !== null);
+  const series = await server.get("series/stages?source=pipecat");
+  const totalMs = sum(series.points.map((point) => point.measured * sum(Object.values(point.meanMs))));
+  expect(totalMs).toBeCloseTo(sum(measured.map(({ latencyMs }) => latencyMs)));
 });
 
 describe("an edited budget", () => {
