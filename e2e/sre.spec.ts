@@ -111,7 +111,6 @@ test("a link shows later what its sender saw, and a chart is selected by finger 
   await send(
     server,
     calls(13, MINUTE, { service: "support", atMs, latencyMs: 400 }),
-    calls(1, 0, { service: "support", atMs: atMs - 60 * MINUTE, latencyMs: 400 }),
     calls(1, 0, { service: "", atMs, latencyMs: 900 }),
   );
   await page.goto(`${server.url}/?range=15m`);
@@ -122,7 +121,9 @@ test("a link shows later what its sender saw, and a chart is selected by finger 
     await page.touchscreen.tap(...(await pointIn(chart, 0.8)));
     await expect(group(page, "Selection")).toBeVisible();
     await page.touchscreen.tap(...(await pointIn(chart, 0.2)));
-    await expect.poll(() => (selected("_from") - selected("from")) / (15 * MINUTE)).toBeCloseTo(0.2, 1);
+    // The axis begins at the first turn.
+    const firstMs = atMs - 12 * MINUTE;
+    await expect.poll(() => (selected("_from") - firstMs) / (selected("to") - firstMs)).toBeCloseTo(0.2, 1);
     const [fromMs, bucketMs] = [selected("_from"), selected("_to") - selected("_from")];
     for (const key of ["Shift+ArrowRight", "Shift+ArrowRight", "Enter"]) await chart.press(key);
     await expect.poll(() => [selected("_from"), selected("_to")]).toEqual([fromMs, fromMs + 3 * bucketMs]);

@@ -1,5 +1,4 @@
 import type { z } from "zod";
-import type { Sql } from "../../../db/clickhouse/sql";
 import { callHasBadOutcome, isOverBudget } from "../../../db/queries/lists/conditions";
 import { lookupHits, type ListFilter, type Search } from "../../../db/queries/lists/search";
 import { countListed } from "../../../db/queries/lists/turns";
@@ -31,7 +30,7 @@ async function searchFor({ db, settings }: ApiParts, text: string): Promise<Sear
 export async function listFilterFrom(parts: ApiParts, query: z.infer<typeof listQuery>): Promise<ListFilter> {
   const { search, overBudget, badForSlo, medianTier, slowestTier } = query;
   const filter = filterFrom(query);
-  const further: Sql[] = [];
+  const further: NonNullable<ListFilter["further"]> = [];
   if (overBudget) further.push(isOverBudget(overBudget, (await loadBudgets(parts, query.budget)).totalsMs));
   if (query.callHasBadOutcome !== undefined) further.push(callHasBadOutcome(query.callHasBadOutcome));
   if (medianTier) further.push(isOfCallInTier(filter, "median", medianTier));

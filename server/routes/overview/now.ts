@@ -53,10 +53,7 @@ export async function whatIsWrongNow(
       ? await usuals.get("now", JSON.stringify(dayBefore), () => serviceStandings(db, dayBefore, set.totalsMs))
       : [];
   const slowMs = (service: string): number =>
-    slowWithoutBudgetMs(
-      usual.find((one) => one.service === service)?.latencyMs,
-      parts.settings.thresholds.deadAirMs,
-    );
+    slowWithoutBudgetMs(usual.find((one) => one.service === service)?.latencyMs, parts.settings.thresholds.deadAirMs);
   const budgets = set.filledWith(new Map([...unbudgeted].map((service) => [service, slowMs(service)])));
   const quiet = new Map([...heard].filter(([, lastMs]) => nowMs - lastMs >= LEAST_SILENCE_MS));
   // A sender whose clock is behind has not stopped, however old its turns look.
