@@ -9,10 +9,10 @@ const MAY_IMPORT = {
   components: ["lib/"],
   app: ["lib/", "components/"],
   kit: [],
-  caller: [],
+  caller: ["lib/"],
   pipeline: ["kit/index.ts", "kit/browser/index.ts"],
-  runtime: ["lib/", "db/", "collector/", "server/"],
-  cli: ["lib/", "db/", "collector/", "server/", "runtime/", "pipeline/", "kit/"],
+  runtime: ["lib/", "db/", "collector/", "server/", "caller/"],
+  cli: ["lib/", "db/", "collector/", "server/", "runtime/", "pipeline/", "kit/", "caller/"],
 };
 
 const rule = (name, from, to) => ({ name, severity: "error", from: { path: from }, to });

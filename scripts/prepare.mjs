@@ -10,7 +10,7 @@ const BUILDS = [
   {
     part: "cli",
     output: "dist/cli",
-    inputs: ["cli", "collector", "db", "kit", "lib", "pipeline", "runtime", "server"],
+    inputs: ["caller", "cli", "collector", "db", "kit", "lib", "pipeline", "runtime", "server"],
   },
   { part: "page", output: "dist/page", inputs: ["kit", "pipeline"] },
   { part: "kit", output: "kit/dist", inputs: ["kit"] },

@@ -19,6 +19,7 @@ import rederivation from "./002/rederivation.sql?raw";
 import expiredTurns from "./003/expired-turns.sql?raw";
 import rollupSlices from "./004/rollup-slices.sql?raw";
 import turnSamples from "./005/turn-samples.sql?raw";
+import heardAudio from "./006/heard-audio.sql?raw";
 
 /**
  * Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number.
@@ -30,6 +31,7 @@ const MIGRATIONS = [
   expiredTurns,
   rollupSlices,
   turnSamples,
+  heardAudio,
 ];
 
 /** A line that holds only a semicolon parts two statements. */

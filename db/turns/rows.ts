@@ -25,7 +25,7 @@ export const usageColumn = (measure: Measure): Sql => raw(`usage_${snakeCase(mea
 const outputColumn = (figure: keyof Output): Sql => raw(`output_${snakeCase(figure)}`);
 
 /** The fields that make the row's key, or several columns. */
-type ComposedField = "id" | "traceId" | "at" | "stagesMs" | "ownMs" | "overlaps" | "usage" | "output";
+type ComposedField = "id" | "traceId" | "at" | "stagesMs" | "ownMs" | "overlaps" | "usage" | "output" | "pausesMs";
 
 /** Every other field is a column as it stands, so one that is added to a turn must be added here. */
 const PLAIN_COLUMNS = {
@@ -56,6 +56,8 @@ const PLAIN_COLUMNS = {
   committedEarly: "committed_early",
   outcome: "outcome",
   underruns: "underruns",
+  dropouts: "dropouts",
+  clicks: "clicks",
   endsCall: "ends_call",
   endReason: "end_reason",
   scores: "scores",
@@ -77,6 +79,8 @@ const VALUES: [column: string, valueOf: (turn: Turn) => unknown][] = [
     ownColumn(stage).text,
     (turn) => turn.ownMs[stage],
   ]),
+  ["pauses_ms", (turn) => turn.pausesMs ?? []],
+  ["reports_pauses", (turn) => turn.pausesMs !== null],
   ["overlap_kinds", (turn) => turn.overlaps.map((overlap) => overlap.kind)],
   ["overlap_detect_ms", (turn) => turn.overlaps.map((overlap) => overlap.detectMs)],
   ["overlap_stop_ms", (turn) => turn.overlaps.map((overlap) => overlap.stopMs)],
@@ -176,6 +180,7 @@ export const TURN_COLUMNS = sql`
   ${TURN_ID} AS id, lower(hex(trace)) AS traceId, at_ms AS at,
   ${Object.entries(PLAIN_COLUMNS).map(([field, column]) => raw(field === column ? column : `${column} AS "${field}"`))},
   ${mapOf(STAGES, shareColumn)} AS stagesMs, ${mapOf(PROVIDER_STAGES, ownColumn)} AS ownMs,
+  (reports_pauses, pauses_ms) AS pausesMs,
   CAST(arrayZip(overlap_kinds, overlap_detect_ms, overlap_stop_ms, arrayMap(name -> nullIf(name, ''), overlap_strategies)),
     'Array(Tuple(kind String, detectMs Nullable(Int64), stopMs Nullable(Int64), strategy Nullable(String)))') AS overlaps,
   CAST(arrayZip(usage_stages, ${["usage_providers", "usage_models"].map((names) => raw(`arrayMap(name -> nullIf(name, ''), ${names})`))},
@@ -186,4 +191,5 @@ export const TURN_COLUMNS = sql`
 
 export const turnRow: z.ZodType<Turn> = turnSchema.extend({
   at: timeColumn,
+  pausesMs: z.tuple([z.boolean(), z.array(z.number())]).transform(([isReported, ms]) => (isReported ? ms : null)),
 });

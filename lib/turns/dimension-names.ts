@@ -15,7 +15,7 @@ const groupOf = (index: number): string =>
   TURN_INDEX_GROUPS.find(([last]) => index <= last)?.[1] ?? LAST_TURN_INDEX_GROUP;
 
 export const BUILT_IN_DIMENSIONS = [
-  ...["service", "version", "environment", "region", "instance", "simulated", "source", "instrumentation"],
+  ...["service", "version", "environment", "region", "instance", "simulated", "testCall", "source", "instrumentation"],
   ...["transport", "architecture", "agent", "node", "input", "tool", "turnIndex", "promptSize", "cacheMiss"],
   ...["voice", "codec", "fallbackFrom", "coldStart", "newConnection"],
   ...PROVIDER_STAGES.flatMap((stage) =>

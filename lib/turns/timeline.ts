@@ -58,6 +58,15 @@ export interface Overlap {
   strategy?: string | null;
 }
 
+export interface Heard {
+  /** From the end of speech to the first audio. Null if there was none, or the recording lost a part of it. */
+  gapMs: number | null;
+  /** From the first audio to the real answer, after a filler. */
+  answerDelayMs: number;
+  dropouts: number | null;
+  clicks: number | null;
+}
+
 export interface TimelineTurn {
   /** The id of the span that holds the utterance. */
   key: string;
@@ -91,7 +100,11 @@ export interface TimelineTurn {
   /** Pauses inside the answer that the user did not cause. */
   silences: Interval[] | null;
   client: { waitMs: number; bufferMs: number } | null;
+  /** What a recording of the call shows of this turn. It takes the place of the client's report. */
+  heard: Heard | null;
   underruns: number | null;
+  /** The lengths of the user's pauses within this utterance: see `SHORTEST_PAUSE_MS`. */
+  pausesMs: number[] | null;
   overlaps: Overlap[];
   observes: readonly OverlapKind[];
   resource: Span["resource"];
@@ -124,7 +137,9 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
     asrIncludesSilence: false,
     silences: null,
     client: null,
+    heard: null,
     underruns: null,
+    pausesMs: null,
     overlaps: [],
     observes: [],
     resource: holder.resource,
@@ -135,6 +150,9 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
 
 /** Clocks read at different points of one process disagree by about an audio frame. */
 export const TOLERANCE_MS = 20;
+
+/** A shorter silence is a part of a word. */
+export const SHORTEST_PAUSE_MS = 100;
 
 /** A shorter sound that gave no words is taken for a noise. */
 export const SHORTEST_UTTERANCE_MS = 600;

@@ -46,7 +46,7 @@ export const turnSchema = z.object({
   callMs: z.number().describe("Its part of the call's length: from its start to the next turn's, or else to its end."),
   gapMs: duration,
   latencyMs: duration,
-  latencyBasis: z.enum(["client", "server"]).nullable(),
+  latencyBasis: z.enum(["client", "server", "recording"]).nullable(),
   stagesMs: z.record(z.enum(STAGES), duration).describe("Shares that add up to latencyMs; null is not reported."),
   ownMs: z.record(z.enum(PROVIDER_STAGES), duration),
   asrIncludesSilence: z.boolean().describe("The ASR time contains the voice detector's silence wait."),
@@ -60,6 +60,12 @@ export const turnSchema = z.object({
   answerMs: duration,
   longestSilenceMs: duration,
   underruns: z.number().nullable().describe("How often the client ran out of audio."),
+  dropouts: z.number().nullable().describe("Short holes in the answer's audio. Only a recording shows them."),
+  clicks: z.number().nullable().describe("Clicks in the answer's audio. Only a recording shows them."),
+  pausesMs: z
+    .array(z.number())
+    .nullable()
+    .describe("The silences of 100 ms or more within the user's utterance, after which they went on."),
   answered: z.boolean().nullable().describe("There was agent audio; null while that is not known."),
   waitedMs: duration,
   noAudio: z.boolean().describe("The user needed an answer, and got no audio."),
