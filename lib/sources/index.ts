@@ -4,6 +4,7 @@ import { kit } from "./kit";
 import { livekit } from "./livekit";
 import { openinference } from "./openinference";
 import { pipecat } from "./pipecat";
+import { recording } from "./recording";
 import type { Source } from "./source";
 
 /** A trace with spans of several sources is read by the first. */
@@ -14,6 +15,7 @@ export const SOURCES: readonly Source[] = [
   livekit,
   kit,
   openinference,
+  recording,
 ];
 
 export const sourceOf = (span: Span): Source | undefined => SOURCES.find((source) => source.recognises(span));

@@ -2,6 +2,7 @@ import { ATTRIBUTE, SCORE_PREFIX } from "../../kit/convention";
 import type { Settings } from "../settings";
 import { SOURCES, sourceOf } from "../sources";
 import { isEngineSpan } from "../sources/engine-spans";
+import { isRecording } from "../sources/recording/span";
 import type { Source } from "../sources/source";
 import { tagsOf } from "../sources/tags";
 import { compareText, labelAt, type Span } from "../spans/span";
@@ -24,6 +25,7 @@ const CALL = "call:";
 const DIMENSION = "dimension:";
 const END_REASON = "endReason";
 const SCORE = "score:";
+const RECORDED = "recorded";
 
 /** A larger number is a sentinel, and would overflow a sum. */
 const isScoreValue = (value: unknown): boolean =>
@@ -46,6 +48,7 @@ export function learnFacts(known: CallFacts, spans: Iterable<Span>, settings: Se
     for (const [name, key] of operatorDimensions) claim(DIMENSION + name, span.startUs, attribute(key));
     const source = sourceOf(span);
     if (!source) continue;
+    if (isRecording(span)) claim(RECORDED, 0, "");
     const place = SOURCES.indexOf(source);
     claim(SOURCE, place, source.name);
     source.conversationIdKeys.forEach((key, rank) => claim(CONVERSATION_ID, place + rank / 100, attribute(key)));
@@ -71,6 +74,8 @@ export const conversationIdIn = (facts: CallFacts): string | null => facts.get(C
 /** More than one call in a trace happens when they all start under one long-lived span of the caller's. */
 export const holdsSeveralCalls = (facts: CallFacts, source: Source): boolean =>
   [...facts.keys()].filter((fact) => fact.startsWith(`${CALL}${SOURCES.indexOf(source)}:`)).length > 1;
+
+export const isRecorded = (facts: CallFacts): boolean => facts.has(RECORDED);
 
 const factsUnder = (prefix: string, facts: CallFacts): [name: string, value: string][] =>
   [...facts].filter(([fact]) => fact.startsWith(prefix)).map(([fact, { value }]) => [fact.slice(prefix.length), value]);

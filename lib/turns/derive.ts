@@ -2,6 +2,8 @@ import { greatest, groupBy, least } from "../base/collections";
 import { withinDimensionLimits, withinTraceLimit } from "../limits";
 import type { Settings } from "../settings";
 import { isEngineSpan } from "../sources/engine-spans";
+import { withRecording } from "../sources/recording";
+import { isRecording } from "../sources/recording/span";
 import type { Source } from "../sources/source";
 import { compareText, type Span } from "../spans/span";
 import { SpanTree } from "../spans/span-tree";
@@ -10,6 +12,7 @@ import {
   conversationIdIn,
   dimensionsIn,
   holdsSeveralCalls,
+  isRecorded,
   learnFacts,
   sourceIn,
   type CallFacts,
@@ -73,8 +76,8 @@ function deriveCall(
   const sourceDimensions: Record<string, string> = source.instrumentation
     ? { instrumentation: source.instrumentation }
     : {};
-  const timelines = source
-    .read(tree.without(isEngineSpan), settings)
+  const traced = source.read(tree.without((span) => isEngineSpan(span) || isRecording(span)), settings);
+  const timelines = (isRecorded(facts) ? withRecording(traced, tree, settings) : traced)
     .filter((timeline) => timeline.start >= position.fromMs)
     .sort((a, b) => a.start - b.start || compareText(a.key, b.key));
 

@@ -18,23 +18,40 @@ export function measureLatency(turn: TimelineTurn): Latency {
   const total = (latencyMs: number, latencyBasis: Turn["latencyBasis"], warnings: string[] = []): Latency => {
     return { gapMs, latencyMs, latencyBasis, stagesMs, answerMs: delay === null ? null : latencyMs + delay, warnings };
   };
-  if (turn.client === null) return total(gapMs, "server");
-
-  const { waitMs, bufferMs } = turn.client;
+  const { waitMs = gapMs, bufferMs = 0 } = turn.client ?? {};
   const transport = waitMs - bufferMs - gapMs;
-  if (transport < 0) {
-    const warning =
-      "The client's report was ignored: its wait is shorter than its buffer plus the agent's own gap. " +
-      "Measure wait_ms from the end of speech at the microphone to the first sample played.";
-    return total(gapMs, "server", [warning]);
+  const hasClient = turn.client !== null && transport >= 0;
+  if (hasClient) {
+    stagesMs.transport = transport;
+    stagesMs.playout = bufferMs;
   }
-  stagesMs.transport = transport;
-  stagesMs.playout = bufferMs;
-  return total(waitMs, "client");
+  const heardMs = turn.heard?.gapMs ?? null;
+  // A recording that was made at the agent hears less of the wait than the client does.
+  if (heardMs !== null && !(hasClient && heardMs < waitMs))
+    return { ...total(heardMs, "recording"), stagesMs: sharesOfHeard(turn, stagesMs, heardMs) };
+  if (hasClient) return total(waitMs, "client");
+  return total(gapMs, "server", turn.client === null ? [] : [CLIENT_IGNORED]);
+}
+
+const CLIENT_IGNORED =
+  "The client's report was ignored: its wait is shorter than its buffer plus the agent's own gap. " +
+  "Measure wait_ms from the end of speech at the microphone to the first sample played.";
+
+/** What the spans cannot see is `other`. Where they read long, their end of speech was too early. */
+function sharesOfHeard(turn: TimelineTurn, sharesMs: Turn["stagesMs"], heardMs: number): Turn["stagesMs"] {
+  const unseenMs = heardMs - sum(Object.values(sharesMs).filter(isPresent));
+  if (unseenMs >= 0) return { ...sharesMs, other: (sharesMs.other ?? 0) + unseenMs };
+  return gapShares({ ...turn, speechEnd: (turn.firstAudio ?? 0) - heardMs }, heardMs);
 }
 
 /** How long after the first audio the real answer began: 0 unless that audio was a filler before a tool's result. */
 function answerDelay(turn: TimelineTurn): number | null {
+  const [traced, heard] = [tracedAnswerDelay(turn), turn.heard?.answerDelayMs ?? 0];
+  // In a recording, a short first sentence and a stall sound like a filler. Spans can tell that there was none.
+  return heard === 0 || (traced === 0 && turn.waits.length > 0) ? traced : heard;
+}
+
+function tracedAnswerDelay(turn: TimelineTurn): number | null {
   if (turn.awaitsAnswer) return null;
   // A tool that runs once all is said, such as one that ends the call, held nothing up.
   const tools = turn.waits.filter(

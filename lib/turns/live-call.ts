@@ -7,10 +7,11 @@
 //
 // Spans that could change a settled turn give null, and the call is then opened again from all its spans.
 import type { Settings } from "../settings";
+import { isRecording } from "../sources/recording/span";
 import type { Source } from "../sources/source";
 import { startMs, type Span } from "../spans/span";
 import { SpanTree } from "../spans/span-tree";
-import { conversationIdIn, dimensionsIn, holdsSeveralCalls, learnFacts, sourceIn, type CallFacts } from "./call-facts";
+import { conversationIdIn, dimensionsIn, holdsSeveralCalls, isRecorded, learnFacts, sourceIn, type CallFacts } from "./call-facts";
 import { findFirstChanged, findTouchedMs, selectWindow, type Head, type Layout } from "./call-window";
 import { CALL_START, deriveFrom, type DerivedTurn } from "./derive";
 import { hasId, NO_IDS, withIds, type IdSet } from "./id-set";
@@ -59,13 +60,16 @@ export interface Step {
   isProvisional?: boolean;
 }
 
+/** A recording bears on every turn of its call. */
+const isReadWhole = (facts: CallFacts, source: Source): boolean => holdsSeveralCalls(facts, source) || isRecorded(facts);
+
 /** The first step for a trace, from all its spans so far. */
 export function openLiveCall(spans: readonly Span[], settings: Settings, known: CallFacts = new Map()): Step {
   const [tree, facts] = [new SpanTree(spans), learnFacts(known, spans, settings)];
   const derived = deriveFrom(CALL_START, tree, facts, settings);
   const call = { spans: tree.spans, heads: [], facts, finishedIds: "" };
   const source = sourceIn(facts);
-  if (!source || holdsSeveralCalls(facts, source))
+  if (!source || isReadWhole(facts, source))
     return { unchanged: 0, turns: derived.map(({ turn }) => turn), settled: 0, next: call };
   const callId = tree.named(source.turnSpanName)[0]?.parentId;
   return finishStep({ ...call, callId }, layOut({ ...call, callId }, tree, source), 0, derived);
@@ -82,7 +86,7 @@ export function continueLiveCall(call: LiveCall, received: readonly Span[], sett
   const startOver = (): Step | null => (call.settled ? null : openLiveCall(spans, settings, facts));
 
   const source = sourceIn(facts);
-  if (!source || source !== sourceIn(call.facts) || holdsSeveralCalls(facts, source)) return startOver();
+  if (!source || source !== sourceIn(call.facts) || isReadWhole(facts, source)) return startOver();
   if (call.callId === undefined || arrived.some(({ spanId }) => held.has(spanId))) return startOver();
   const isNewToAll = facts !== call.facts || arrived.some((span) => endsCall(source, span));
   if (call.settled && changesSettled(call, source, call.settled, arrived, isNewToAll ? facts : null)) return null;
@@ -117,6 +121,7 @@ export function canWait({ facts, callId, finishedIds, settled }: LiveCall, spans
       span.name !== source.turnSpanName &&
       span.name !== source.progressSpanName &&
       !endsCall(source, span) &&
+      !isRecording(span) &&
       !finishedIds.includes(span.parentId) &&
       !(settled && hasId(settled.ids, span.parentId)),
   );

@@ -1,6 +1,7 @@
 // What a reader returns. Every figure is computed from this, once, for all sources.
 // Moments are whole milliseconds since the epoch; null is "the source cannot tell".
 import { recordOf } from "../base/collections";
+import type { Interval } from "../base/intervals";
 import { OUTPUT_FIGURES, type Output } from "../cost/usage";
 import { startMs, type Span } from "../spans/span";
 import type { OverlapKind, ProviderStage, Usage } from "./turn";
@@ -38,10 +39,7 @@ export interface Wait {
   usage: { inputTokens: number | null; cachedTokens: number | null };
 }
 
-export interface Interval {
-  from: number;
-  to: number;
-}
+export type { Interval };
 
 export interface Overlap {
   start: number | null;
