@@ -29,7 +29,8 @@ export const SNIPPETS: Snippet[] = [
   },
   {
     source: "Kit",
-    advice: "For your own pipeline in Node.",
+    advice:
+      "For your own pipeline in Node. In another language, send OTLP to /v1/traces by the span convention in the manual.",
     install: "npm pack --workspace kit   # in Turnscope's folder\nnpm install PATH_TO/turnscope-kit-*.tgz",
     code: readFileSync("interop/kit/agent.ts", "utf8"),
   },

@@ -17,7 +17,7 @@ export function AlertBadge({ alert }: { alert: Alert }): ReactNode {
       <Badge tone={alert.severity === "ticket" ? "caution" : "bad"}>{`Firing: ${alert.severity ?? "page"}`}</Badge>
     );
   if (isBroken(alert)) return <Badge tone="bad">Broken</Badge>;
-  if (isBlind(alert)) return <Badge tone="unknown">No data</Badge>;
+  if (isBlind(alert)) return <Badge tone="unknown">{alert.evaluatedAt === null ? "Starting" : "No data"}</Badge>;
   return alert.state === "pending" ? <Badge tone="caution">Pending</Badge> : <Badge tone="good">Not firing</Badge>;
 }
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
 import { dimensionLabel } from "../../lib/base/wording";
 import { useApi } from "../hooks/use-api";
-import { useView, type Change, type View } from "../hooks/use-view";
+import { RANGES, useView, type Change, type View } from "../hooks/use-view";
 import { Select } from "../ui/choosers";
 import { momentOf, wallTimeOf } from "../ui/time";
 import styles from "./analysis.module.css";
@@ -47,6 +47,15 @@ export function PairPicker({ pair, likely }: { pair: Pair | null; likely: Likely
       onChange={(value) => view.choose(comparing({ ...chosen, [side]: value ?? "" }))}
     />
   );
+  // The release before may have stopped taking calls before the range began.
+  const looksBack =
+    view.range !== null && !["30d", "all"].includes(view.range) && !likely.some(({ name }) => name === "version");
+  const month = useApi(
+    "likelyPairs",
+    { ...view.filter, lastMs: RANGES["30d"].lastMs },
+    { refresh: "calm", enabled: looksBack },
+  );
+  const earlier = looksBack && !month.isPlaceholderData && month.data?.pairs.find(({ name }) => name === "version");
   const isChosen = (other: Pair): boolean =>
     other.name === pair?.name &&
     [other.baseline, other.candidate].every((value) => value === pair.baseline || value === pair.candidate);
@@ -80,6 +89,13 @@ export function PairPicker({ pair, likely }: { pair: Pair | null; likely: Likely
         {all.error && <span className="bad">{all.error.message}</span>}
       </div>
       <div role="group" aria-label="Likely pairs" className={`row tight ${styles.likely}`}>
+        {earlier && (
+          <button
+            onClick={() => view.choose({ ...comparing(earlier), service: earlier.services ?? undefined, range: "30d" })}
+          >
+            <span className="muted">Latest releases, over 30 days</span> {earlier.candidate} · {earlier.baseline}
+          </button>
+        )}
         {likely.map((other) => (
           <button
             key={other.name}

@@ -37,7 +37,7 @@ export function WaitPanel({ why }: { why: WhySlow }): ReactNode {
   return (
     <Panel
       title={why.selection === "over_budget" ? "Where the slow turns lose time" : "Where the time went"}
-      about={`Each stage's mean share of the wait. ${isBudget ? "Hardly any turn is within budget, so each stage is compared with its budget." : "These add up."}`}
+      about={`Each stage's mean in the turns with audio. No audio is what the other turns add to the mean wait. ${isBudget ? "Hardly any turn is within budget, so each stage is compared with its budget." : "These add up."}`}
     >
       <Table<WaitPart | null>
         label="Stages"

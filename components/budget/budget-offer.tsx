@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Standing } from "../../lib/api/overview-routes";
 import { formatMs } from "../../lib/base/wording";
-import { budgetFrom, proposedTotalMs } from "../../lib/budget/budget";
+import { proposedStagesMs, proposedTotalMs } from "../../lib/budget/budget";
 import { serviceLabel } from "../../lib/overview/now";
 import { useIsAdmin } from "../access/session";
 import { fetchApi } from "../hooks/use-api";
@@ -15,7 +15,8 @@ export function BudgetOffer({ service, latencyMs: { p95 }, origin }: Standing): 
   const [view, isAdmin] = [useView(), useIsAdmin()];
   const totalMs = typeof view.budget === "number" ? view.budget : proposedTotalMs(p95 ?? 0);
   const save = useChange(async () => {
-    const { stagesMs } = budgetFrom(totalMs);
+    const { summary } = await fetchApi("breakdown", { ...view.filter, service });
+    const stagesMs = proposedStagesMs(totalMs, summary.stagesMs);
     await fetchApi("editBudget", { service }, { body: { budget: { totalMs, stagesMs } } });
     view.choose({ budget: null });
   });
@@ -25,8 +26,8 @@ export function BudgetOffer({ service, latencyMs: { p95 }, origin }: Standing): 
       <span>
         {view.budget ? `Trying ${formatMs(totalMs)}.` : "No budget is set."}{" "}
         <Explain name="Suggested budget">
-          The P95 of {serviceLabel(service)} in this range, rounded up. Its stages get their usual shares of that total.
-          Trying a budget changes only this view; setting it changes it for everyone.
+          The P95 of {serviceLabel(service)} in this range, rounded up. Trying it changes only this view. Setting it
+          changes it for everyone, and divides it among the stages by their own P95s.
         </Explain>
       </span>
       {!view.budget && <button onClick={() => view.choose({ budget: totalMs })}>Try {formatMs(totalMs)}</button>}

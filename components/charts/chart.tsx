@@ -1,6 +1,7 @@
 // What every chart shares.
 import type { ReactNode } from "react";
 import type { DotItemDotProps } from "recharts";
+import { isPresent } from "../../lib/base/collections";
 import styles from "./chart.module.css";
 
 export const AXIS = { tick: { fill: "var(--muted)", fontSize: 11.5 }, axisLine: false, tickLine: false };
@@ -79,20 +80,20 @@ export const ChartTooltip = ({ title, rows }: TooltipProps): ReactNode => (
   </div>
 );
 
-/** A figure's trend, with no axes. It runs on across the times that have none. */
+/** A figure's trend, with no axes. Times that have no figure, such as closed hours, take no room. */
 export function Sparkline({ values, colour }: { values: (number | null)[]; colour: string }): ReactNode {
-  const known = values.flatMap((value, place) => (value === null ? [] : [[place, value] as const]));
-  const top = Math.max(...known.map(([, value]) => value)) || 1;
-  const line = known.map(([place, value]) => `${place},${1 - value / top}`).join(" ");
+  const known = values.filter(isPresent);
+  const top = Math.max(...known) || 1;
+  const line = known.map((value, place) => `${place},${1 - value / top}`).join(" ");
   return (
     <svg
-      viewBox={`0 0 ${Math.max(values.length - 1, 1)} 1`}
+      viewBox={`0 0 ${Math.max(known.length - 1, 1)} 1`}
       preserveAspectRatio="none"
       aria-hidden
       className={styles.sparkline}
       style={{ color: colour }}
     >
-      {known.length > 1 && <polygon points={`${known[0]?.[0]},1 ${line} ${known.at(-1)?.[0]},1`} />}
+      {known.length > 1 && <polygon points={`0,1 ${line} ${known.length - 1},1`} />}
       <polyline points={line} />
     </svg>
   );

@@ -69,7 +69,9 @@ export function useBrush(
     },
     onPointerUp(event) {
       if (anchor) onSelect(boxOf(inside(anchor), cellAt(event)));
-      setAnchor(null);
+      // After a finger's drag, the readout would only hide what was selected.
+      if (event.pointerType === "touch" && box && (box.left < box.right || box.bottom < box.top)) point(null);
+      else setAnchor(null);
     },
     // A finger that has been lifted has left too, and what it pointed at should stay readable.
     onPointerLeave: ({ pointerType }) => pointerType !== "touch" && point(null),

@@ -7,6 +7,7 @@ import { storyOf } from "../../lib/detail/story";
 import { Legend } from "../charts/chart";
 import { apiUrl } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
+import { CopyLink } from "../shell/copy-link";
 import { Select } from "../ui/choosers";
 import { Link } from "../ui/link";
 import { Notice } from "../ui/notice";
@@ -99,9 +100,12 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
           </p>
         </div>
         <div className={styles.actions}>
-          <a className="button" href={apiUrl("conversationExport", { conversationId })} download>
-            Export as OTLP JSON
-          </a>
+          <div className="row tight">
+            <a className="button" href={apiUrl("conversationExport", { conversationId })} download>
+              Export as OTLP JSON
+            </a>
+            <CopyLink pins={{ from: null, to: null }} />
+          </div>
           <Shortcuts shortcuts={shortcuts} />
         </div>
       </div>

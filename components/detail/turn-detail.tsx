@@ -7,6 +7,7 @@ import { ADD_ON, isFromFramework } from "../../lib/turns/instrumentation";
 import { parseTurnId, type Turn } from "../../lib/turns/turn";
 import { ALL_TIME, useView, without } from "../hooks/use-view";
 import { EnginesAtTurn } from "../queueing/engines-at-turn";
+import { CopyLink } from "../shell/copy-link";
 import { InstrumentationNote } from "../ui/instrumentation-note";
 import { Link } from "../ui/link";
 import { Notice } from "../ui/notice";
@@ -73,6 +74,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
           <div className="row tight">
             {stepLink(previousId, "← Previous turn")}
             {stepLink(nextId, "Next turn →")}
+            <CopyLink pins={{ from: null, to: null }} />
           </div>
           <Shortcuts shortcuts={shortcuts} />
         </div>

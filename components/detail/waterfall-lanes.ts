@@ -98,7 +98,7 @@ function requestLane(
   // A streaming recogniser runs while the user speaks, but is only waited for afterwards.
   const waitFrom = stage === "asr" && speechEnd !== null ? Math.min(Math.max(from, speechEnd), until) : from;
   const waited = formatMs(until - waitFrom);
-  const figure = abandoned ? `${failed ? "failed" : "cancelled"} at ${waited}` : waited;
+  const figure = abandoned ? `${failed ? "failed" : "cancelled"} after ${waited}` : waited;
   const bars: Bar[] = [
     { from, to: end, colour, look: "faint", title: `The whole request: ${formatMs(end - from)}` },
     {

@@ -100,7 +100,7 @@ function metricsOf({ period, services }: Overview, budgetMs: number | null, view
       to: view.turns({ failed: true }, failed),
       children: (
         <>
-          {formatCount(failed)} failed,{" "}
+          {formatCount(failed)} failed; also{" "}
           <Figure to={view.turns({ outcome: "unanswered" }, unanswered)}>{formatCount(unanswered)} unanswered</Figure>
         </>
       ),

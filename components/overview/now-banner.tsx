@@ -12,7 +12,7 @@ import styles from "../ui/verdict.module.css";
 
 const MOST_OTHERS = 2;
 const STATES: Record<Now["state"], Omit<Headline, "sentence">> = {
-  healthy: { tone: "good", label: "Healthy" },
+  healthy: { tone: "good", label: "Healthy now" },
   trouble: { tone: "bad", label: "Trouble" },
   unknown: { tone: "unknown", label: "Unknown" },
 };

@@ -57,7 +57,7 @@ export function SloPanel(): ReactNode {
                   },
                   { title: "Status", cell: (row) => <SloStatus {...row} /> },
                   {
-                    title: "Budget left",
+                    title: "Error budget",
                     kind: "number",
                     cell({ report }) {
                       const left = report.error ? null : (report.data?.standing.budgetLeft ?? null);

@@ -107,7 +107,7 @@ const time = (title: string, msOf: (figures: Provider["usual"]) => number | null
     <>
       {msOf(provider) === null ? <NotReported /> : formatMs(msOf(provider))}
       {![null, msOf(provider)].includes(msOf(provider.usual)) && (
-        <Detail title="Baseline">{formatMs(msOf(provider.usual))}</Detail>
+        <Detail title="Baseline">usually {formatMs(msOf(provider.usual))}</Detail>
       )}
     </>
   ),
@@ -155,7 +155,7 @@ function ProviderTable({ stage, providers }: Pick<StagePanelProps, "stage" | "pr
             <>
               <span title={countOf(own[name], "turn")}>{formatShare(own[name] / own.turns)}</span>
               {usual.turns > 0 && usual[name] / usual.turns !== own[name] / own.turns && (
-                <Detail title="Baseline">{formatShare(usual[name] / usual.turns)}</Detail>
+                <Detail title="Baseline">usually {formatShare(usual[name] / usual.turns)}</Detail>
               )}
             </>
           ),

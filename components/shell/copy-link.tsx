@@ -25,7 +25,7 @@ export function CopyLink({ pins }: { pins?: Change }): ReactNode {
   );
   return (
     <Popover name="Copy link" label={label} onOpen={() => void copy().catch(() => undefined)}>
-      <strong role="status">{isCopied ? "Copied, with fixed times" : "This link has fixed times"}</strong>
+      <strong role="status">{isCopied ? "Copied. It shows the same later." : "This link shows the same later"}</strong>
       <input readOnly aria-label="Link" value={address} onFocus={({ target }) => target.select()} />
     </Popover>
   );

@@ -4,11 +4,13 @@ import { Search } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useEffect, useState, type ReactNode } from "react";
 import { LONGEST_SEARCH } from "../../lib/api/filter";
+import type { ReplyOf } from "../../lib/api/routes";
 import { countOf } from "../../lib/base/wording";
 import { parseTurnId } from "../../lib/turns/turn";
-import { fetchApi, useApi } from "../hooks/use-api";
+import { fetchApi, useApi, type Parameters } from "../hooks/use-api";
 import { useSettled } from "../hooks/use-settled";
 import { ALL_TIME, useView, without } from "../hooks/use-view";
+import { distinct } from "../lists/use-list";
 import { formatMoment } from "../ui/time";
 import styles from "./palette.module.css";
 import { CONNECT, SECTIONS, SOURCES } from "./sections";
@@ -69,7 +71,13 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
   const slos = useApi("slos", {}, { refresh: "calm" }).data?.slos ?? [];
   const calls = useQuery({
     queryKey: ["palette", search],
-    queryFn: ({ signal }) => fetchApi("conversations", { search, sort: "newest", limit: MOST_FOUND }, { signal }),
+    async queryFn({ signal }) {
+      const find = (filter: Parameters): Promise<ReplyOf<"conversations">> =>
+        fetchApi("conversations", { ...filter, sort: "newest", limit: MOST_FOUND }, { signal });
+      // A whole id is also a part of longer ones, and must come first.
+      const found = await Promise.all([find({ conversationId: search }), find({ search })]);
+      return distinct(found.flatMap(({ conversations }) => conversations));
+    },
     enabled: search !== "",
     gcTime: 0,
     retry: false,
@@ -95,7 +103,7 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
       .slice(0, MOST_FOUND)
       .map(({ name }) => ({ label: name, href: view.link("/slo/", { id: name }) })),
     Calls: [
-      ...(isSearching ? [] : (calls.data?.conversations ?? [])).map(({ id, startedAt, turns }) => ({
+      ...(isSearching ? [] : (calls.data ?? [])).map(({ id, startedAt, turns }) => ({
         label: id,
         detail: `${formatMoment(startedAt, view.timeZone)} · ${countOf(turns, "turn")}`,
         href: view.callLink(id),

@@ -1,7 +1,6 @@
 "use client";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import { isPresent } from "../../lib/base/collections";
 import { countOf, formatCount } from "../../lib/base/wording";
 import { isIncomplete } from "../../lib/overview/coverage";
 import { ratio } from "../../lib/overview/summary";
@@ -48,7 +47,9 @@ function headlineOf(rows: SloRow[]): Headline {
     unknown > 0 && `${formatCount(unknown)} with no data`,
   ].filter((clause) => clause !== false);
   const doubt = broken > 0 ? ` ${countOf(broken, "alert")} ${broken === 1 ? "is" : "are"} broken.` : "";
-  const sentence = `Of ${countOf(standings.length, judgesGoals ? "goal" : "SLO")}: ${clauses.join(", ")}.${doubt}`;
+  const goals =
+    slos.length > standings.length ? ` Not counted: ${countOf(slos.length - standings.length, "goal")}.` : "";
+  const sentence = `Of ${countOf(standings.length, judgesGoals ? "goal" : "SLO")}: ${clauses.join(", ")}.${doubt}${goals}`;
   if (missed > 0) return { tone: "bad", label: "Missed", sentence };
   if (broken > 0) return { tone: "caution", label: "Broken", sentence };
   if (atRisk > 0) return { tone: "caution", label: "At risk", sentence };
@@ -88,7 +89,7 @@ function Objectives({ slos }: { slos: DefinedSlo[] }): ReactNode {
                   </Link>
                   <Detail>
                     {words.describeSlo(slo)} · {words.describeFilter(slo.filter)}
-                    {slo.origin === "file" && " · From the file"}
+                    {slo.origin === "file" && " · In the configuration file"}
                   </Detail>
                   {alert?.problem && <small className="bad">{alert.problem}</small>}
                 </>
@@ -161,7 +162,7 @@ function Objectives({ slos }: { slos: DefinedSlo[] }): ReactNode {
                 const shares = data?.points.map(({ bad, total }) => ratio(bad, total)) ?? [];
                 return (
                   <div className={styles.trend}>
-                    <Sparkline colour="var(--p95)" values={shares.slice(shares.findIndex(isPresent))} />
+                    <Sparkline colour="var(--p95)" values={shares} />
                   </div>
                 );
               },

@@ -7,7 +7,7 @@ import { abandonedStageAt, commonest, dimensionReader, hasFlag, outcomeAt } from
 import type { Column, Rows, RowTest, TurnTable } from "../changes/turn-table";
 import { STAGES, type Stage } from "../turns/turn";
 
-/** A turn with no audio has no stages, so all of its wait is `noAudio`. */
+/** A turn with no audio has no stages. What such turns add to the mean wait is `noAudio`. */
 export const WAIT_PARTS = [...STAGES, "noAudio"] as const;
 export type WaitPart = (typeof WAIT_PARTS)[number];
 
@@ -24,7 +24,9 @@ export const profileSchema = z.object({
   asrIncludesSilence: z.boolean(),
   fallbackFrom: z.string().nullable().describe("The provider that those most often fell back from."),
   waitMs: figure.describe("The mean. A turn with no audio counts for as long as its caller waited."),
-  partsMs: z.record(z.enum(WAIT_PARTS), figure).describe("Means, which add up to waitMs. Null is not reported."),
+  partsMs: z
+    .record(z.enum(WAIT_PARTS), figure)
+    .describe("Means, which add up to waitMs. The stages' are over the turns with audio. Null is not reported."),
   queueMs: figure.describe("The mean time in an engine's queue, which is part of the stages' time."),
 });
 export type Profile = z.infer<typeof profileSchema>;
@@ -52,6 +54,9 @@ export function profileOf(table: TurnTable, rows: Rows, isSelected: RowTest = ()
   };
   // An engine sends no span for a request that was given up, and such a turn must not thin the mean as if it never queued.
   const unqueued = silent.filter((row) => table.queueMs[row] === null);
+  // Nor must it thin the stages, which would then seem to have got faster.
+  const stagesMs = recordOf(STAGES, (stage) => meanOf(table.stagesMs[stage], rows, turns - scaledTurns(table, silent)));
+  const waitMs = meanOf(table.waitMs);
   return {
     turns,
     calls: scaledCalls(table, rows),
@@ -65,10 +70,12 @@ export function profileOf(table: TurnTable, rows: Rows, isSelected: RowTest = ()
     failedTurns: scaledTurns(table, failed),
     asrIncludesSilence: rows.some((row) => hasFlag(table, row, "asrIncludesSilence")),
     fallbackFrom: commonest(failed, dimensionReader(table, "fallbackFrom"))?.value || null,
-    waitMs: meanOf(table.waitMs),
-    partsMs: recordOf(WAIT_PARTS, (part) =>
-      part === "noAudio" ? (meanOf(table.waitMs, silent) ?? (turns > 0 ? 0 : null)) : meanOf(table.stagesMs[part]),
-    ),
+    waitMs,
+    partsMs: {
+      ...stagesMs,
+      noAudio:
+        waitMs === null ? null : silent.length === 0 ? 0 : waitMs - sum(Object.values(stagesMs).map((ms) => ms ?? 0)),
+    },
     queueMs: meanOf(table.queueMs, rows, turns - scaledTurns(table, unqueued)),
   };
 }

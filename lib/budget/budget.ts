@@ -76,6 +76,13 @@ export function proposedTotalMs(p95Ms: number): number {
   return Math.max(Math.ceil(p95Ms / stepMs), 1) * stepMs;
 }
 
+/** The total, divided among the stages that are reported as their own P95s are. */
+export function proposedStagesMs(totalMs: number, spreads: Record<Stage, { p95: number | null }>): Budget["stagesMs"] {
+  const own = STAGES.flatMap((stage) => (spreads[stage].p95 ? [[stage, spreads[stage].p95] as const] : []));
+  const allMs = sum(own.map(([, ms]) => ms));
+  return Object.fromEntries(own.map(([stage, ms]) => [stage, Math.floor((totalMs * ms) / allMs)]));
+}
+
 /** A figure, such as a budget's total, that some services have their own of. */
 export interface PerService {
   own: ReadonlyMap<string, number>;

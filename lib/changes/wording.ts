@@ -28,7 +28,7 @@ export function changeFigure({ kind, moved, during, usual }: Change): { label: s
 
 export const BASIS_LABELS: Record<NonNullable<Change["basis"]>, string> = {
   same_time: "Other turns at the same time were not affected",
-  coincides: "The change began when it appeared",
+  coincides: "It first appeared just as the change began",
   provider: "All the turns it served were affected alike",
 };
 

@@ -12,6 +12,10 @@ const whatIsWrong = (change: Change): string =>
   whatHappened(change) +
   (change.stage === "llm" && change.kind === "slower" ? " That includes its first sentence." : "");
 
+/** Its median is well over its baseline, and the change was traced to something else, such as a release. */
+const isSlowerAnyway = ({ ownMs, usual }: Provider): boolean =>
+  (ownMs.p50 ?? 0) > 1.25 * (usual.ownMs.p50 ?? Infinity) + 20;
+
 export function standingOf(provider: Provider): { label: string; isBad: boolean } {
   const troubles = troublesOf(provider);
   const lasting = troubles.find(({ to }) => to === null);
@@ -20,7 +24,8 @@ export function standingOf(provider: Provider): { label: string; isBad: boolean 
       label: lasting.kind === "slower" ? "Slower" : lasting.kind === "failing" ? "Failing" : "Queueing",
       isBad: true,
     };
-  return { label: troubles.length > 0 ? "Degraded earlier" : "No change", isBad: false };
+  if (troubles.length > 0) return { label: "Degraded earlier", isBad: false };
+  return { label: isSlowerAnyway(provider) ? "Slower, other cause" : "No change", isBad: false };
 }
 
 /** The answer in a sentence, then what backs it. */
@@ -37,8 +42,11 @@ export function providerSentences(providers: readonly Provider[], [shared]: read
     return ["A stage got worse for several providers, so look for a common cause.", whatIsWrong(shared)];
   if (!change) {
     const errors = providers.reduce((total, one) => total + one.errors, 0);
+    const slower = namesOf(providers.filter(isSlowerAnyway));
     return [
-      "No provider got worse in this range.",
+      slower.length > 0
+        ? `${listOf(slower)} took longer than usual, but the cause lies elsewhere: see Why slow?`
+        : "No provider got worse in this range.",
       ...(errors > 0 ? [`${countOf(errors, "turn")} had a failed request.`] : []),
     ];
   }

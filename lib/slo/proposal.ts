@@ -9,7 +9,8 @@ export type Proposal = z.infer<typeof proposalSchema>;
 
 const STEPS = [10, 12, 15, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90];
 const ROUND_MS = [1, 10, 100, 1000].flatMap((scale) => STEPS.map((step) => step * scale));
-const ROUND_OBJECTIVES = [0.999, 0.995, 0.99, 0.98, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5];
+/** A lower objective would hardly ever alert. */
+const ROUND_OBJECTIVES = [0.999, 0.995, 0.99, 0.98, 0.95, 0.9, 0.85, 0.8];
 
 /** One that history only just met would be missed half of the time. */
 const MOST_SPENT = 0.5;
@@ -24,9 +25,13 @@ function firstWithRoom<Option>(options: readonly Option[], spentBy: (option: Opt
   return within(MOST_SPENT) ?? within(1) ?? null;
 }
 
-/** The candidates come tightest first. */
-export const proposeThreshold = (candidates: readonly Proposal[], objective: number): Proposal | null =>
-  firstWithRoom(candidates, (counts) => burnRateOf(counts, objective));
+/** The candidates come tightest first. One that is met only because callers gave up before it is not proposed. */
+export const proposeThreshold = (candidates: readonly Proposal[], objective: number): Proposal | null => {
+  const total = candidates[0]?.total ?? 0;
+  return firstWithRoom(candidates, (counts) =>
+    burnRateOf({ total, bad: counts.bad + total - counts.total }, objective),
+  );
+};
 
 /** Twenty good turns are no evidence for 99.9%, so an objective must allow at least one of them to be bad. */
 export const proposeObjective = (counts: Counts): number | null =>

@@ -151,6 +151,10 @@ describe("a proposal", () => {
     expect(proposeThreshold(tried(30, 11), 0.99)).toBeNull();
   });
 
+  it("is not a threshold that only outlasts the callers who gave up", () => {
+    expect(proposeThreshold([...tried(30), { thresholdMs: 8000, total: 970, bad: 0 }], 0.99)).toBeNull();
+  });
+
   it("offers no objective that the turns are too few to show", () => {
     expect(proposeObjective({ total: 1000, bad: 20 })).toBe(0.95);
     expect(proposeObjective({ total: 60, bad: 0 })).toBe(0.98);

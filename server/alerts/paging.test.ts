@@ -84,7 +84,7 @@ describe("the cause of an early page", () => {
   it("is a release whose first four calls are all slow", async () => {
     const turns = [...calls("old", 20, 0, 400, { version: "1" }), ...calls("new", 4, 1, 1500, { version: "2" })];
     expect(await causeOf(turns)).toEqual({
-      text: "The likely cause is “Version: 2”. The LLM stage got slower: its P50 is 1,500 ms, against the usual 400 ms. That affected 4 calls. The change began when it appeared.",
+      text: "The likely cause is “Version: 2”. The LLM stage got slower: its P50 is 1,500 ms, against the usual 400 ms. That affected 4 calls. It first appeared just as the change began.",
       stage: "llm",
       dimension: { name: "version", value: "2" },
     });

@@ -76,7 +76,7 @@ describe("why slow", () => {
     expect(selected.waitMs).toBeCloseTo(mean(slow.map((turn) => turn.latencyMs ?? turn.waitedMs)));
     expect(sum(Object.values(selected.partsMs))).toBeCloseTo(selected.waitMs);
     for (const stage of STAGES) {
-      const shares = slow.map((turn) => turn.stagesMs[stage]);
+      const shares = slow.filter((turn) => turn.latencyMs !== null).map((turn) => turn.stagesMs[stage]);
       expect(selected.partsMs[stage]).toEqual(shares.every((ms) => ms === null) ? null : expect.closeTo(mean(shares)));
     }
   });
