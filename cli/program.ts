@@ -10,6 +10,7 @@ import { addCheckCommand } from "./options/check-program";
 import { addDataCommands } from "./options/data-program";
 import { agentPortFlag, configFlag, flag, portFlag, urlFlag } from "./options/flags";
 import { addPipelineCommands } from "./options/pipeline-program";
+import { withRecordingFlags } from "./options/recording-flags";
 import { withStorageFlags } from "./options/storage-options";
 
 function parseRoles(text: string): Role[] {
@@ -52,8 +53,8 @@ export function createProgram(): Command {
 
   program
     .command("report")
-    .description("Print the budget breakdown of trace files, with no server.")
-    .argument("<files...>", "trace files, or folders or zips of them")
+    .description("Print the budget breakdown of trace files or recordings, with no server.")
+    .argument("<files...>", "trace files or stereo recordings, or folders of them")
     .option("--json", "print the summary and every turn as JSON")
     .addOption(new Option("--budget <preset>", "use a preset instead of each service's budget").choices(PRESET_NAMES))
     .addOption(configFlag())
@@ -63,14 +64,16 @@ export function createProgram(): Command {
 
   program
     .command("import")
-    .description("Send trace files to a running server.")
-    .argument("<files...>", "trace files, or folders or zips of them")
+    .description("Send trace files, or the turns of recordings, to a running server.")
+    .argument("<files...>", "trace files or stereo recordings, or folders of them")
     .addOption(urlFlag())
     .action(async (paths: string[], options: ImportOptions) =>
       (await import("./commands/import")).importFiles(paths, options),
     );
 
   addCheckCommand(program);
+  for (const command of program.commands)
+    if (["report", "import", "check"].includes(command.name())) withRecordingFlags(command);
   addDataCommands(program);
   addPipelineCommands(program);
   for (const command of program.commands)

@@ -14,6 +14,7 @@ import type { Settings } from "../../lib/settings";
 import { allDimensionsOf, isBuiltInDimension, unknownDimensionAdvice } from "../../lib/turns/dimension-names";
 import { unzipping } from "../files/archives";
 import { turnsOfFiles } from "../files/file-turns";
+import type { RecordingOptions } from "../options/recording-flags";
 import { askServer } from "./server-client";
 
 const MOST_SERVER_TURNS = 200_000;
@@ -47,7 +48,11 @@ async function savedTurns(path: string): Promise<CheckedTurn[] | null> {
   }
 }
 
-export async function turnsOfPaths(paths: readonly string[], settings: Settings): Promise<CheckedTurn[]> {
+export async function turnsOfPaths(
+  paths: readonly string[],
+  settings: Settings,
+  options: RecordingOptions,
+): Promise<CheckedTurn[]> {
   const lists: CheckedTurn[][] = [];
   const otlp: string[] = [];
   for (const path of paths) {
@@ -55,7 +60,8 @@ export async function turnsOfPaths(paths: readonly string[], settings: Settings)
     if (saved) lists.push(saved);
     else otlp.push(path);
   }
-  if (otlp.length > 0) lists.push((await turnsOfFiles(otlp, settings)).map((turn) => checkedTurnSchema.parse(turn)));
+  if (otlp.length > 0)
+    lists.push((await turnsOfFiles(otlp, settings, options)).map((turn) => checkedTurnSchema.parse(turn)));
   // A file that is named twice is no further evidence.
   return [...new Map(lists.flat().map((turn) => [turn.id, turn])).values()];
 }

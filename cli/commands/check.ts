@@ -8,10 +8,11 @@ import { budgetOf } from "../../lib/settings";
 import { turnsBuilt } from "../client/built-turns";
 import { select, turnsOfPaths, turnsOfServer, type Selection } from "../client/check-turns";
 import { loadSettings } from "../config/config";
+import type { RecordingOptions } from "../options/recording-flags";
 import { checkMarkdown, checkTable } from "../output/check-text";
 import { printWithTurns } from "../output/json-output";
 
-export interface CheckOptions {
+export interface CheckOptions extends RecordingOptions {
   p99?: number;
   minAccuracy?: number;
   maxNoAudio: number;
@@ -32,7 +33,7 @@ export interface CheckOptions {
 const EXIT_STATUS: Record<Status, number> = { pass: 0, fail: 1, too_few: 2 };
 
 export async function check(paths: string[], options: CheckOptions): Promise<void> {
-  const { p99: p99Ms, minAccuracy, maxNoAudio, url, to: toMs, baselineFilter } = options;
+  const { p99: p99Ms, minAccuracy, maxNoAudio, url, to: toMs, baselineFilter, agentChannel, service } = options;
   const hasBaseline = options.baseline !== undefined || baselineFilter !== undefined;
   if (p99Ms === undefined && minAccuracy === undefined && !hasBaseline)
     throw new InputError("Say what to check: --p99 MS, --min-accuracy RATIO or --baseline FILE.");
@@ -42,7 +43,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
 
   const settings = await loadSettings(options.config);
   if (url !== undefined && paths.length === 0) await turnsBuilt(url);
-  const ofFiles = await turnsOfPaths(paths, settings);
+  const ofFiles = await turnsOfPaths(paths, settings, options);
   const load = async (selection: Selection): Promise<CheckedTurn[]> =>
     paths.length === 0 && url !== undefined ? turnsOfServer(url, selection) : select(ofFiles, selection, settings);
   const dimensions = options.filter ?? new Map<string, string[]>();
@@ -52,7 +53,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
   if (hasBaseline) {
     const ofBaseline = { dimensions: new Map([...dimensions, ...(baselineFilter ?? [])]) };
     baseline = options.baseline
-      ? select(await turnsOfPaths(options.baseline, settings), ofBaseline, settings)
+      ? select(await turnsOfPaths(options.baseline, settings, { agentChannel, service }), ofBaseline, settings)
       : await load({ fromMs, toMs, ...ofBaseline });
   }
 

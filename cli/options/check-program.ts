@@ -1,11 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { RESERVED_PARAMETERS, timeParameter } from "../../lib/api/filter";
+import { RESERVED_PARAMETERS } from "../../lib/api/filter";
 import { durationMs } from "../../lib/base/duration";
 import { InputError } from "../../lib/base/errors";
 import { PRESET_NAMES } from "../../lib/budget/budget";
 import { DEFAULT_RULES } from "../../lib/check/rules";
 import type { CheckOptions } from "../commands/check";
-import { configFlag, flag, parseUrl } from "./flags";
+import { configFlag, flag, parseTime, parseUrl } from "./flags";
 
 const NUMBER = /^(\d{1,9}(\.\d+)?|\.\d+)$/;
 
@@ -20,12 +20,6 @@ function parseRatio(text: string): number {
   const ratio = Number(digits) / (digits === text ? 1 : 100);
   if (!NUMBER.test(digits) || ratio > 1) throw new InvalidArgumentError("Use a ratio from 0 to 1, such as 0.95.");
   return ratio;
-}
-
-function parseTime(text: string): number {
-  const time = timeParameter.safeParse(text);
-  if (!time.success) throw new InvalidArgumentError("Use an ISO 8601 time with a zone, such as 2026-12-01T09:00:00Z.");
-  return Date.parse(time.data);
 }
 
 function parseLength(text: string): number {

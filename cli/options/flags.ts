@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { timeParameter } from "../../lib/api/filter";
 import { DEFAULT_PORTS } from "../../runtime/serve-options";
 
 /** A flag that can also be set by its TURNSCOPE_* variable. */
@@ -18,6 +19,12 @@ export function parseUrl(text: string): string {
   if (!/^https?:\/\//.test(text) || !URL.canParse(text))
     throw new InvalidArgumentError(`Use an address such as ${DEFAULT_URL}.`);
   return text.replace(/(\/v1\/traces)?\/*$/, "");
+}
+
+export function parseTime(text: string): number {
+  const time = timeParameter.safeParse(text);
+  if (!time.success) throw new InvalidArgumentError("Use an ISO 8601 time with a zone, such as 2026-12-01T09:00:00Z.");
+  return Date.parse(time.data);
 }
 
 const DEFAULT_URL = `http://127.0.0.1:${DEFAULT_PORTS.port}`;

@@ -10,7 +10,7 @@ export const THREADS = {
 };
 
 /** With this much room, most of the objects of a request, or of a step, die young. */
-const YOUNG_GENERATION_MB = { "decoder-worker": 24, "keeper-worker": 96 };
+const YOUNG_GENERATION_MB = { "decoder-worker": 24, "keeper-worker": 96, "audio-worker": 16 };
 
 export type Calls<Remote extends object> = BirpcReturn<Remote, object>;
 

@@ -32,7 +32,7 @@ export const COUNTS = {
   simulated: sql`countIf(${hasDimension("simulated", ["true"])})`,
   answers: sql`countIf(${IS_ANSWER})`,
   answersBargedInto: sql`countIf(${IS_ANSWER} AND has(overlap_kinds, 'barge_in'))`,
-  measuredAtClient: raw("countIf(latency_basis = 'client')"),
+  measuredAtClient: raw("countIf(latency_basis != 'server')"),
   fromFramework: sql`countIf(${IS_FROM_FRAMEWORK})`,
   fromAddOn: sql`countIf(${IS_FROM_ADD_ON})`,
   asrIncludesSilence: raw("countIf(asr_includes_silence)"),

@@ -54,7 +54,7 @@ export const isLost = (thresholdMs: Sql | number): Sql =>
   sql`(no_audio AND (failed OR ifNull(wait_ms > ${thresholdMs}, true)))`;
 
 export const IS_FROM_ADD_ON = hasDimension("instrumentation", [ADD_ON]);
-export const IS_FROM_FRAMEWORK = sql`(source IN (${FRAMEWORKS}) AND NOT (${IS_FROM_ADD_ON}))`;
+export const IS_FROM_FRAMEWORK = sql`(source IN (${FRAMEWORKS}) AND NOT (${IS_FROM_ADD_ON}) AND ifNull(latency_basis, '') != 'recording')`;
 
 /** Empty if the filter takes in every service. */
 export const servicesIn = ({ dimensions }: TurnFilter): string[] =>

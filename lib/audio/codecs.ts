@@ -45,7 +45,7 @@ async function* decodeFlac(track: InputAudioTrack): AsyncIterable<Decoded> {
   const decoder = flac.create_libflac_decoder(false);
   let unread = new Uint8Array((await track.getDecoderConfig())?.description as ArrayBuffer);
   const pieces: Decoded[] = [];
-  const read = (most: number): { buffer: Uint8Array; readDataLength: number; error: boolean } => {
+  const read = (most: number): { buffer: Uint8Array<ArrayBuffer>; readDataLength: number; error: boolean } => {
     const buffer = unread.subarray(0, most);
     unread = unread.subarray(most);
     return { buffer, readDataLength: buffer.length, error: false };

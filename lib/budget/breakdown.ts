@@ -112,7 +112,7 @@ export function breakDown(turns: readonly Turn[], budget: Budget): Breakdown {
   const counts: BreakdownCounts = {
     userTurns: turns.filter((turn) => turn.initiator === "user").length,
     overBudget: measured.filter((turn) => turn.latencyMs > budget.totalMs).length,
-    measuredAtClient: turns.filter((turn) => turn.latencyBasis === "client").length,
+    measuredAtClient: turns.filter((turn) => turn.latencyBasis !== null && turn.latencyBasis !== "server").length,
     fromFramework: turns.filter(isFromFramework).length,
     asrIncludesSilence: turns.some((turn) => turn.asrIncludesSilence),
     slowestTurns: slowest.length,

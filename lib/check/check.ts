@@ -26,7 +26,7 @@ const userTurns = (turns: Run): Run => turns.filter((turn) => turn.initiator ===
 
 function clientShare(run: Run): number {
   const measured = run.filter((turn) => turn.latencyMs !== null);
-  return measured.filter((turn) => turn.latencyBasis === "client").length / measured.length;
+  return measured.filter((turn) => turn.latencyBasis !== "server").length / measured.length;
 }
 
 function atTheAgent(turn: CheckedTurn): CheckedTurn {

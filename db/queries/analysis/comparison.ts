@@ -61,7 +61,7 @@ export async function estimatesOf(
       percentiles: figures,
     }),
     sql`SELECT count() AS turns, uniqCombined64(20)(${CALL}) AS calls,
-          countIf(ifNull(latency_basis, '') = 'client') AS measuredAtClient,
+          countIf(ifNull(latency_basis != 'server', false)) AS measuredAtClient,
           countIf(${IS_FROM_FRAMEWORK}) AS fromFramework,
           toBool(countIf(asr_includes_silence) > 0) AS asrIncludesSilence,
           countIf((notEmpty(usage_requests) OR latency_ms IS NOT NULL) AND NOT ${allPriced(linesPriced(prices))}) AS unpriced,

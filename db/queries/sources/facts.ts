@@ -25,7 +25,7 @@ const CASCADE = `${MEASURED} AND NOT (${hasDimension("architecture", ["speech_to
 /** Which turns should have the figure, and which of those do. */
 const COVERAGE: Record<Signal, [among: string, has: string]> = {
   latency: [`(${MEASURED} OR unmeasured IS NOT NULL)`, MEASURED],
-  client: [MEASURED, "ifNull(latency_basis, '') = 'client'"],
+  client: [MEASURED, "ifNull(latency_basis != 'server', false)"],
   endpointing: [MEASURED, "endpointing_ms IS NOT NULL"],
   asr: [CASCADE, "asr_ms IS NOT NULL"],
   llm: [MEASURED, "llm_ms IS NOT NULL"],

@@ -8,7 +8,7 @@ import type { HeardCall } from "./heard-call";
 import { recordingSpan, type Placement } from "./span";
 import { isHeardOnly } from "./turns";
 
-type Traced = Pick<TurnInCall, "turn" | "waterfall">;
+export type Traced = Pick<TurnInCall, "turn" | "waterfall">;
 
 /** A trace's part of the call begins this long before its first turn is known to. */
 const LEAD_MS = 1000;
@@ -36,7 +36,9 @@ export function fitRecording(
   if ("misfit" in alignment) return alignment;
   const { anchors, matched } = alignment;
   const firsts = [...groupBy(traced, ({ turn }) => turn.traceId).values()].flatMap((ofTrace) => ofTrace.slice(0, 1));
-  const edges = firsts.map(({ turn }, place) => (place === 0 ? -Infinity : Date.parse(turn.at) + turn.startsMs - LEAD_MS));
+  const edges = firsts.map(({ turn }, place) =>
+    place === 0 ? -Infinity : Date.parse(turn.at) + turn.startsMs - LEAD_MS,
+  );
   const spans = firsts.map(({ turn: { id, traceId, conversationId, dimensions } }, place) =>
     recordingSpan(heard, {
       ...{ ...marks, traceId, conversationId, anchors },
