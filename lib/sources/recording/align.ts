@@ -127,12 +127,20 @@ function anchorsOf(chain: Pair[], { caller, agent }: HeardCall): Anchor[] {
 }
 
 /** Whether chance cannot explain the chain: its turns keep their spacing, or their gaps all differ by the same. */
-function holdsTogether(chain: Pair[]): boolean {
-  const steps = chain.slice(1).map((pair, place) => Math.abs(slipOf(chain[place] ?? pair, pair)) <= 1);
-  const unseen = chain.flatMap((pair) => unseenOf(pair) ?? []);
-  const agreeing = unseen.filter((ms) => Math.abs(ms - median(unseen)) <= 200 && ms >= UNSEEN_MS.least && ms <= UNSEEN_MS.most);
-  const [kept, agree] = [steps.filter(Boolean).length / steps.length, agreeing.length / unseen.length];
-  return (!(kept < 0.75) && !(agree < 0.5)) || (agreeing.length >= 3 && agree >= 0.75) || (kept >= 0.5 && agree === 1);
+function holdsTogether(chain: Pair[], isWhole: boolean): boolean {
+  const pairs = chain.filter(({ traced }) => traced.isUsers);
+  const steps = pairs.slice(1).map((pair, place) => {
+    const before = pairs[place] ?? pair;
+    return { slipMs: offsetOf(pair) - offsetOf(before), overMs: pair.heard.atMs - before.heard.atMs };
+  });
+  const drift = steps.length < 3 ? 0 : median(steps.map(({ slipMs, overMs }) => slipMs / overMs));
+  const isSteady = Math.abs(drift) <= MOST_DRIFT.uneven;
+  const kept = steps.filter(({ slipMs, overMs }) => isSteady && Math.abs(slipMs - drift * overMs) <= JITTER_MS + overMs / 200);
+  const unseen = pairs.flatMap((pair) => unseenOf(pair) ?? []);
+  const usualMs = median(unseen.filter((ms) => ms >= UNSEEN_MS.least));
+  const agreeing = unseen.filter((ms) => Math.abs(ms - usualMs) <= 200 && ms >= UNSEEN_MS.least && ms <= UNSEEN_MS.most);
+  const agree = (share: number): boolean => agreeing.length >= share * unseen.length;
+  return (kept.length >= 0.75 * steps.length && agree(0.5)) || (agreeing.length >= (isWhole ? 2 : 3) && agree(0.75));
 }
 
 export type Alignment = { anchors: Anchor[]; matched: number } | { misfit: string };
@@ -151,7 +159,7 @@ export function align(traced: readonly Mark[], call: HeardCall, thresholds: Thre
   const [first, last] = [chain[0], chain.at(-1)];
   const covered = traced.filter(({ atMs }) => first && last && atMs >= offsetOf(first) && atMs <= offsetOf(last) + call.lengthMs);
   const isEnough = matched >= Math.max(LEAST_SHARE * Math.max(count(covered), count(heard)), Math.min(count(traced), 2), 1);
-  if (isEnough && holdsTogether(chain)) return { anchors, matched };
+  if (isEnough && holdsTogether(chain, matched === count(traced) && matched === count(heard))) return { anchors, matched };
   return {
     misfit: `Its ${countOf(count(heard), "utterance")} ${count(heard) === 1 ? "does" : "do"} not line up with the call's ${countOf(count(traced), "turn")}.`,
   };
