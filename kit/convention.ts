@@ -34,6 +34,7 @@ export const ATTRIBUTE = {
   turnIndex: "voice.turn.index",
   noise: "voice.turn.noise",
   observes: "voice.turn.observes",
+  pausesMs: "voice.turn.pauses_ms",
   noReply: "voice.turn.no_reply",
   input: "voice.turn.input",
   framework: "voice.framework",
@@ -94,6 +95,11 @@ export const ATTRIBUTE = {
   /** On the resource: the calls are made up. */
   simulated: "turnscope.simulated",
 } as const;
+
+/** A sender reports pauses only if it sees every one of this length or more. */
+export const SHORTEST_PAUSE_MS = 100;
+/** Of more pauses than this, the longest are kept. */
+export const MOST_PAUSES = 32;
 
 export const TAG_PREFIX = "voice.tag.";
 export const SCORE_PREFIX = "voice.score.";

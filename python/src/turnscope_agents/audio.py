@@ -1,10 +1,13 @@
 """Finds where sound starts and ends in 16-bit PCM. A voice detector's own times are late by tens of milliseconds."""
 
 from collections import deque
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .convention import SHORTEST_PAUSE_MS
 
 Floats = NDArray[np.float64]
 
@@ -20,6 +23,9 @@ QUIETEST_SPEECH_RMS = 100
 LONGEST_GAP_IN_WORD_SECS = 0.15
 LONGEST_GAP_IN_UTTERANCE_SECS = 0.4
 SHORTEST_WORD_SECS = 0.12
+LONGEST_CLICK_SECS = 0.02
+# Speech with less of its length above the noise has syllables below it, which would pass for pauses.
+LEAST_LOUD_SHARE = 0.4
 # How far a detector's estimate can be from the real edge.
 MOST_LATE_SECS = 0.6
 MOST_EARLY_SECS = 0.15
@@ -50,6 +56,7 @@ class InputAudio:
         self.position = 0.0
         #: How many of them the detector has yet to hear. They are kept too.
         self.backlog = 0.0
+        self._is_holding = False
 
     def add(self, pcm: bytes, rate: int, channels: int, arrived_at: float) -> None:
         if len(pcm) < 2:
@@ -58,7 +65,8 @@ class InputAudio:
         self._chunks.append(chunk)
         self._seconds += chunk.seconds
         self.position += chunk.seconds
-        while self._seconds > KEPT_SECS + min(self.backlog, LONGEST_BACKLOG_SECS):
+        extra = LONGEST_BACKLOG_SECS if self._is_holding else min(self.backlog, LONGEST_BACKLOG_SECS)
+        while self._seconds > KEPT_SECS + extra:
             self._seconds -= self._chunks.popleft().seconds
 
     def time_at(self, position: float) -> float:
@@ -68,10 +76,10 @@ class InputAudio:
         index = int(np.argmax(remaining <= behind + 1e-6))
         return float(self._due_times()[index] - (behind - remaining[index]))
 
-    def speech_start(self, estimate: float) -> float:
-        """The first sample of the sound that the detector puts at `estimate`."""
+    def speech_start(self, estimate: float, since: float) -> float:
+        """The first sample of the sound that the detector puts at `estimate`. The one before it ended at `since`."""
         loud = self._loud_blocks()
-        loud = loud[np.abs(loud - estimate) <= MOST_LATE_SECS]
+        loud = loud[(loud > since) & (np.abs(loud - estimate) <= MOST_LATE_SECS)]
         if len(loud) == 0:
             return estimate
         starts = loud[np.diff(loud, prepend=-np.inf) > LONGEST_GAP_IN_WORD_SECS]
@@ -98,6 +106,25 @@ class InputAudio:
             if len(sound) * BLOCK_SECS >= SHORTEST_WORD_SECS:
                 return float(sound[0]), float(sound[-1]) + BLOCK_SECS
         return None
+
+    def hold(self) -> None:
+        """Keeps the sound that has begun until `take_pauses`, as long as a backlog would be."""
+        self._is_holding = True
+
+    def take_pauses(self, start: float, end: float | None) -> list[float] | None:
+        """The lengths of the silences within the held sound, or None if the audio cannot show them all."""
+        was_held, self._is_holding = self._is_holding, False
+        if not was_held or end is None or not self._chunks or self._due_times()[0] - self._chunks[0].seconds > start:
+            return None
+        shortest = SHORTEST_PAUSE_MS / 1000
+        loud = self._loud_blocks()
+        loud = loud[(loud >= start - BLOCK_SECS) & (loud < end + shortest)]
+        # Noise that hides the end of the speech hides its pauses too.
+        if len(loud) * BLOCK_SECS <= LEAST_LOUD_SHARE * (end - start) or abs(loud[-1] - end) > shortest / 2:
+            return None
+        sounds = np.split(loud, (np.diff(loud) > shortest / 2).nonzero()[0] + 1)
+        sounds = [sound for sound in sounds if len(sound) * BLOCK_SECS > LONGEST_CLICK_SECS]
+        return [float(after[0] - before[-1]) - BLOCK_SECS for before, after in pairwise(sounds)]
 
     def lag(self, since: float) -> float:
         """The most that audio since then was behind real time, in seconds."""

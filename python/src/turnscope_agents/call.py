@@ -14,7 +14,7 @@ from .convention import TAG_PREFIX, Attribute, Span
 from .guard import never_raises
 from .request import Request
 from .spans import Attributes, Destination, new_context
-from .turn import MOST_INTERVALS, Interval, Overlap, Turn
+from .turn import MOST_INTERVALS, Overlap, Sound, Turn
 
 TICK_SECS = 0.05
 # Usage and errors are reported a moment after the request that they belong to.
@@ -92,7 +92,7 @@ class Call:
             if turn is not None and turn.committed_at is None:
                 _give_up(turn, at)
             turn = self.heard = self._open_turn(at)
-        sound = Interval(max(at, turn.speech_ended_at or at))
+        sound = Sound(max(at, turn.speech_ended_at or at))
         if len(turn.speech) >= MOST_INTERVALS:
             del turn.speech[1]
         turn.speech.append(sound)
@@ -100,10 +100,11 @@ class Call:
             turn.overlaps.append(Overlap(answer, sound))
         return turn
 
-    def speech_ended(self, at: float) -> None:
+    def speech_ended(self, at: float, pauses: list[float] | None = None) -> None:
         """`at` is the last sample of the sound, not the detector's decision."""
         if self.heard and self.heard.speech and (sound := self.heard.speech[-1]).end is None:
             sound.end = max(at, sound.start)
+            sound.pauses = pauses
 
     def key_pressed(self, at: float) -> Turn:
         """The wait for an answer counts from the last key."""

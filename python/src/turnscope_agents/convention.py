@@ -2,6 +2,8 @@
 
 SCOPE = "turnscope_agents"
 TAG_PREFIX = "voice.tag."
+SHORTEST_PAUSE_MS = 100
+MOST_PAUSES = 32
 
 
 class Span:
@@ -36,6 +38,7 @@ class Attribute:
     END_REASON = "voice.end_reason"
     TURN_INDEX = "voice.turn.index"
     NOISE = "voice.turn.noise"
+    PAUSES_MS = "voice.turn.pauses_ms"
     NO_REPLY = "voice.turn.no_reply"
     INPUT = "voice.turn.input"
     OBSERVES = "voice.turn.observes"

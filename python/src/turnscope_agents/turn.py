@@ -2,10 +2,11 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
 
 from opentelemetry.trace import SpanContext
 
-from .convention import Attribute, Event, Span
+from .convention import MOST_PAUSES, SHORTEST_PAUSE_MS, Attribute, Event, Span
 from .request import Request
 from .spans import Attributes, Destination, Moment, new_context
 
@@ -17,6 +18,12 @@ MOST_INTERVALS = 64
 class Interval:
     start: float
     end: float | None = None
+
+
+@dataclass
+class Sound(Interval):
+    #: The silences too short for the detector to report, in seconds. None unless the audio showed them.
+    pauses: list[float] | None = None
 
 
 @dataclass
@@ -33,7 +40,7 @@ class Turn:
     def __init__(self, call: SpanContext, at: float, attributes: Attributes) -> None:
         self.attributes = attributes
         self.started_at = at
-        self.speech: list[Interval] = []
+        self.speech: list[Sound] = []
         #: None until the recogniser has said, and 0 if it heard no words.
         self.words: int | None = None
         self.committed_at: float | None = None
@@ -127,7 +134,8 @@ class Turn:
             self._call,
             start=self.started_at,
             end=end,
-            attributes=self.attributes | {Attribute.NOISE: self.is_noise or None},
+            attributes=self.attributes
+            | {Attribute.NOISE: self.is_noise or None, Attribute.PAUSES_MS: self._format_pauses()},
             events=[*self._moments(), (Event.LAST_AUDIO, self.last_audio_at)],
         )
         for overlap in self.overlaps:
@@ -164,6 +172,15 @@ class Turn:
         self._pauses.append(Interval(start, end))
         if len(self._pauses) > MOST_INTERVALS:
             self._pauses.remove(min(self._pauses, key=lambda pause: (pause.end or end) - pause.start))
+
+    def _format_pauses(self) -> str | None:
+        """The user's pauses, if all are known. At the limit, a dropped sound would pass for one."""
+        if not 0 < len(self.speech) < MOST_INTERVALS or any(sound.pauses is None for sound in self.speech):
+            return None
+        seconds = [pause for sound in self.speech for pause in sound.pauses or []]
+        seconds += [after.start - (before.end or after.start) for before, after in pairwise(self.speech)]
+        longest = sorted((round(pause * 1000) for pause in seconds), reverse=True)[:MOST_PAUSES]
+        return ",".join(str(ms) for ms in longest if ms >= SHORTEST_PAUSE_MS)
 
     def _moments(self) -> list[Moment]:
         moments: list[Moment] = []

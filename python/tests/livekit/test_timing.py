@@ -62,6 +62,18 @@ async def test_a_turn_has_the_real_edges_and_each_providers_own_time(noise, repo
     assert asr.attributes["voice.usage.audio_seconds"] == near(1.67, within=0.05)
 
 
+@pytest.mark.parametrize("planted", [[], [0.4, 0.13]])
+@in_virtual_time
+async def test_pauses_are_reported_even_below_the_detectors_wait(planted):
+    async with Line() as line:
+        for pause in planted:
+            await line.ask(wait=pause)
+        await line.ask()
+
+    (turn,) = line.turns
+    assert [int(ms) / 1000 for ms in turn.attributes["voice.turn.pauses_ms"].split(",") if ms] == near(planted)
+
+
 @in_virtual_time
 async def test_the_time_that_a_plugin_takes_to_build_its_request_is_not_the_providers():
     async def build():

@@ -53,6 +53,19 @@ async def test_a_pause_stays_within_its_utterance():
     assert turn.times("asr") == near([0.3, 0.3])
 
 
+@pytest.mark.parametrize("planted", [[], [0.45, 0.13]])
+@in_virtual_time
+async def test_pauses_are_reported_even_below_the_detectors_wait(planted):
+    agent = Agent()
+    async with agent.call():
+        for pause in planted:
+            await agent.ask(wait=pause)
+        await agent.ask()
+
+    (turn,) = agent.turns
+    assert [int(ms) / 1000 for ms in turn.attributes["voice.turn.pauses_ms"].split(",") if ms] == near(planted)
+
+
 @pytest.mark.parametrize("stall", [2, 5])
 @in_virtual_time
 async def test_a_stall_is_the_silence_that_the_caller_heard(stall):

@@ -67,7 +67,9 @@ class Hearing:
 
     def start_speech(self, event: UserStateChangedEvent, now: float) -> None:
         if now - event.created_at >= LEAST_BACKDATING_SECS:
-            self._call.speech_started(max(self._heard_until, self._audio.speech_start(event.created_at)))
+            start = self._audio.speech_start(event.created_at, self._heard_until)
+            self._call.speech_started(max(self._heard_until, start))
+            self._audio.hold()
         else:
             self.find_unreported_speech()
 
@@ -110,7 +112,9 @@ class Hearing:
         return sound[1] if sound else None
 
     def _end_at(self, at: float) -> None:
-        self._call.speech_ended(at)
+        heard = self._call.heard
+        started_at = heard.speech[-1].start if heard and heard.speech else at
+        self._call.speech_ended(at, self._audio.take_pauses(started_at, at))
         self._heard_until = at
         if self._tap and (turn := self._call.heard):
             turn.note_lag(Attribute.INPUT_LAG_MS, self._audio.lag(since=turn.started_at))

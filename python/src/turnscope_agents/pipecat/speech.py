@@ -203,12 +203,15 @@ class Speech:
         self._is_speaking = True
         self._is_speculating = False
         self._missed = None
-        self._call.speech_started(self._audio.speech_start(estimate))
+        heard_until = self._call.heard.speech_ended_at if self._call.heard else None
+        self._call.speech_started(self._audio.speech_start(estimate, heard_until or 0))
+        self._audio.hold()
 
     def _end(self, at: float | None) -> None:
         self._is_speaking = False
+        pauses = self._audio.take_pauses(self._sound_started_at(), at)
         if at is not None and (turn := self._call.heard):
-            self._call.speech_ended(at)
+            self._call.speech_ended(at, pauses)
             turn.note_lag(Attribute.INPUT_LAG_MS, self._audio.lag(self._sound_started_at()))
 
     def _sound_started_at(self) -> float:
