@@ -46,6 +46,7 @@ def test_pauses_are_measured(parts, options, expected):
     [
         pytest.param([(40, LOUD)], {}, id="longer than is held"),
         pytest.param([(0.2, LOUD), (1, 500), (0.2, LOUD)], {"noise": 400}, id="mostly under the noise"),
+        pytest.param([WORD], {"noise": 1000}, id="barely above the noise"),
         pytest.param([WORD], {"after": (0.3, LOUD)}, id="a sound that goes on after the speech"),
     ],
 )

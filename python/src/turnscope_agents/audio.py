@@ -24,8 +24,9 @@ LONGEST_GAP_IN_WORD_SECS = 0.15
 LONGEST_GAP_IN_UTTERANCE_SECS = 0.4
 SHORTEST_WORD_SECS = 0.12
 LONGEST_CLICK_SECS = 0.02
-# Speech with less of its length above the noise has syllables below it, which would pass for pauses.
+# Unless this much of the speech is loud, and half of that by this margin (10 dB), soft syllables would pass for pauses.
 LEAST_LOUD_SHARE = 0.4
+CLEAR_MARGIN = 3
 # How far a detector's estimate can be from the real edge.
 MOST_LATE_SECS = 0.6
 MOST_EARLY_SECS = 0.15
@@ -117,10 +118,14 @@ class InputAudio:
         if not was_held or end is None or not self._chunks or self._due_times()[0] - self._chunks[0].seconds > start:
             return None
         shortest = SHORTEST_PAUSE_MS / 1000
-        loud = self._loud_blocks()
-        loud = loud[(loud >= start - BLOCK_SECS) & (loud < end + shortest)]
+        loud, clear = (
+            blocks[(blocks >= start - BLOCK_SECS) & (blocks < end + shortest)]
+            for blocks in (self._loud_blocks(), self._loud_blocks(CLEAR_MARGIN))
+        )
+        if len(loud) * BLOCK_SECS <= LEAST_LOUD_SHARE * max(end - start, 0) or len(clear) < len(loud) / 2:
+            return None
         # Noise that hides the end of the speech hides its pauses too.
-        if len(loud) * BLOCK_SECS <= LEAST_LOUD_SHARE * (end - start) or abs(loud[-1] - end) > shortest / 2:
+        if abs(loud[-1] - end) > shortest / 2:
             return None
         sounds = np.split(loud, (np.diff(loud) > shortest / 2).nonzero()[0] + 1)
         sounds = [sound for sound in sounds if len(sound) * BLOCK_SECS > LONGEST_CLICK_SECS]
@@ -144,7 +149,7 @@ class InputAudio:
         due: Floats = np.minimum.accumulate((arrivals - positions)[::-1])[::-1] + positions
         return due
 
-    def _loud_blocks(self) -> Floats:
+    def _loud_blocks(self, margin: float = 1) -> Floats:
         """The start of each block that stands out from the line's noise."""
         if not self._chunks:
             return np.empty(0)
@@ -156,7 +161,7 @@ class InputAudio:
         levels = np.sqrt(np.einsum("ij,ij->i", blocks, blocks) / size)
         # A low percentile, since a long utterance leaves only the detector's wait quiet.
         noise = float(np.partition(levels, len(levels) // 40)[len(levels) // 40])
-        offsets = (levels > max(QUIETEST_SPEECH_RMS, OVER_NOISE * noise)).nonzero()[0] * size
+        offsets = (levels > margin * max(QUIETEST_SPEECH_RMS, OVER_NOISE * noise)).nonzero()[0] * size
         ends = np.cumsum([len(chunk.pcm) // 2 for chunk in self._chunks])
         owners = np.minimum(np.searchsorted(ends, offsets, side="right"), len(ends) - 1)
         starts: Floats = self._due_times()[owners] - (ends[owners] - offsets) * self._seconds / len(samples)
