@@ -51,6 +51,17 @@ async function spoken(call) {
   return turn;
 }
 
+it("reports the pauses that it is given, and none that it is not sure of", async () => {
+  const script = async (call) => {
+    for (const lengthsMs of [[40, 180.2, 420], [], undefined, [150, NaN]]) {
+      const turn = await spoken(call);
+      if (lengthsMs) turn.pauses(lengthsMs);
+      turn.end();
+    }
+  };
+  await expectTurns(script, [{ pausesMs: [180, 420] }, { pausesMs: [] }, { pausesMs: null }, { pausesMs: null }]);
+});
+
 it("times a whole turn, and passes streams and results through", async () => {
   const script = async (call) => {
     const turn = call.userTurn();

@@ -3,6 +3,7 @@ import { Answer } from "./answer.js";
 import { ATTRIBUTE, EVENT, SPAN } from "./convention.js";
 import { Overlap, type OverlapKind, type OverlapStrategy } from "./overlap.js";
 import type { Pace } from "./pace.js";
+import { formatPauses } from "./pauses.js";
 import { recordPlayback, type PlaybackReport } from "./playback.js";
 import { inside, setIfKnown, type Recorder } from "./recorder.js";
 import { SentAudio } from "./sent-audio.js";
@@ -52,6 +53,11 @@ export class Turn {
     // Now is no stand-in for a bad time here: it would hide the detector's delay.
     this.#speechEnd = at === undefined ? now : moment(at);
     this.#watchForSilence(now);
+  }
+
+  /** The silences within the utterance, after which the user went on. Call it only if you see all of 100 ms or more. */
+  pauses(lengthsMs: readonly number[]): void {
+    if (!this.#isOver) setIfKnown(this.span, ATTRIBUTE.pausesMs, formatPauses(lengthsMs));
   }
 
   /** The agent decided that the user has finished. */

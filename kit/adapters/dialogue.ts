@@ -66,6 +66,7 @@ export class Dialogue {
       audio.from === undefined && end !== undefined && end < Math.min(lastAudioEnd, now - IGNORED_AFTER_MS);
     turn ??= this.open().userTurn((wasIgnored ? undefined : utterance?.start) ?? noticedAt ?? now);
     if (end !== undefined && !wasIgnored) turn.speechEnded(end);
+    if (utterance?.pausesMs && !wasIgnored) turn.pauses(utterance.pausesMs);
     turn.committed(now);
     this.#awaitingSpeechEnd = utterance && end === undefined ? { turn, committedAt: now } : undefined;
     return this.adopt(turn);

@@ -42,6 +42,22 @@ it("joins speech across a short pause but not a long one, and ignores a click", 
   ]);
 });
 
+it("measures an utterance's pauses in the audio, through a stalled network, and not with the app's detector", () => {
+  const speech = [
+    [500, 900],
+    [1030, 1400],
+    [1800, 2400],
+  ];
+  const hearing = new Hearing();
+  for (let ms = 20; ms <= 3000; ms += 20)
+    hearing.audio(microphone("ulaw", speech, ms - 20, ms), PCMU, ms > 2000 && ms < 2300 ? 2300 : ms);
+  expect(hearing.find({ until: 3000 }).pausesMs.filter((ms) => ms > 0)).toEqual([130, 400]);
+
+  hearing.speechStarted(4000);
+  hearing.speechEnded(5000);
+  expect(hearing.find({ until: 5300 })).toEqual({ start: 4000, end: 5000, pausesMs: undefined });
+});
+
 it("takes a noise that sets in for the new floor, and finds speech above it", () => {
   const noiseAt = (ms) => (ms < 1000 ? 0.001 : 0.02);
   expect(soundsIn({ speech: [[8000, 8700]], noiseAt, endMs: 9000 })).toEqual([[8000, 8700]]);

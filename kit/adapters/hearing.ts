@@ -1,3 +1,4 @@
+import { MOST_PAUSES, SHORTEST_PAUSE_MS } from "../convention.js";
 import type { OverlapKind } from "../overlap.js";
 import { decode, type AudioFormat } from "./audio-format.js";
 import { LevelDetector } from "./level-detector.js";
@@ -22,6 +23,9 @@ export interface Sound {
   isClear: boolean;
   /** It belongs to a turn, or was passed over for one. */
   isClaimed: boolean;
+  /** The quiet before it, and the pauses that were too short to end it. */
+  afterMs: number;
+  pausesMs: number[];
 }
 
 /** What is known of the audio that was committed. All are moments on the agent's clock. */
@@ -37,6 +41,8 @@ export interface CommittedAudio {
 export interface Utterance {
   start: number;
   end: number | undefined;
+  /** Undefined with the app's own detector, which hides the pauses shorter than its wait. */
+  pausesMs: number[] | undefined;
 }
 
 /** The sounds that the user has made lately, by the level detector or by the app's own. */
@@ -49,7 +55,7 @@ export class Hearing {
   #hasAudio = false;
   onSoundEnd: ((sound: Sound) => void) | undefined;
   readonly #detector = new LevelDetector({
-    sounding: (from, to, isClear) => this.#sounding(from, to, isClear),
+    sounding: (from, to, isClear, afterMs) => this.#sounding(from, to, isClear, afterMs),
     ended: (wasNoise) => this.#ended(wasNoise),
   });
 
@@ -125,26 +131,39 @@ export class Hearing {
     if (!first || !last) return undefined;
     const isDisputed = !this.isToldByApp && roughEnd !== undefined && Math.abs(last.to - roughEnd) > DISAGREEMENT_MS;
     const isKnown = last.isClear && this.#hasEnded(last) && last.to <= until + DISAGREEMENT_MS && !isDisputed;
-    return { start: first.from, end: isKnown ? last.to : undefined };
+    const pausesMs =
+      isKnown && !this.isToldByApp ? sounds.flatMap((sound) => [sound.afterMs, ...sound.pausesMs]).slice(1) : undefined;
+    return { start: first.from, end: isKnown ? last.to : undefined, pausesMs };
   }
 
   #hasEnded(sound: Sound): boolean {
     return sound.isOver || (!this.isToldByApp && this.#detector.heardUntil - sound.to >= SHORTEST_QUIET_MS);
   }
 
-  #sounding(from: number, to: number, isClear: boolean): void {
-    let sound = this.ongoing ?? this.#begin(from);
+  #sounding(from: number, to: number, isClear: boolean, afterMs: number): void {
+    const { ongoing } = this;
+    let sound = ongoing ?? this.#begin(from, afterMs);
     // What is said after a commit belongs to the next turn, even with no pause between.
     if (sound.isClaimed) {
       sound.isOver = true;
-      sound = this.#begin(Math.max(from, sound.to));
+      sound = this.#begin(Math.max(from, sound.to), afterMs);
     }
+    if (sound === ongoing && afterMs >= SHORTEST_PAUSE_MS && sound.pausesMs.length < MOST_PAUSES)
+      sound.pausesMs.push(afterMs);
     sound.to = to;
     sound.isClear ||= isClear;
   }
 
-  #begin(at: number): Sound {
-    const sound = { from: at, to: at, isOver: false, isClear: this.isToldByApp, isClaimed: false };
+  #begin(at: number, afterMs = 0): Sound {
+    const sound = {
+      from: at,
+      to: at,
+      isOver: false,
+      isClear: this.isToldByApp,
+      isClaimed: false,
+      afterMs,
+      pausesMs: [],
+    };
     if (this.sounds.push(sound) > MOST_SOUNDS) this.sounds.shift();
     return sound;
   }

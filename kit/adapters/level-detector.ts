@@ -14,8 +14,8 @@ const FLOOR_BLOCKS = 10;
 const FRAMES_PER_BLOCK = 50;
 
 export interface SoundListener {
-  /** Called again with a later `to` for as long as the sound goes on. */
-  sounding(from: number, to: number, isClear: boolean): void;
+  /** Called again with a later `to` for as long as the sound goes on. `afterMs`: the quiet since the last call. */
+  sounding(from: number, to: number, isClear: boolean, afterMs: number): void;
   /** `wasNoise`: it never stopped, but became the new noise floor. */
   ended(wasNoise: boolean): void;
 }
@@ -29,6 +29,8 @@ export class LevelDetector {
   #block = { frames: 0, floor: Infinity };
   #loudFrames = 0;
   #loudFrom = 0;
+  /** Counted in audio, so that a stalled network makes no pause. */
+  #framesSinceSound = 0;
   #sound: { onsetThreshold: number; quietMs: number; quietestSince: number } | undefined;
 
   constructor(private readonly listener: SoundListener) {}
@@ -63,6 +65,7 @@ export class LevelDetector {
     // A client that stops sending, as push-to-talk does, has paused too.
     if (at - this.heardUntil > PAUSE_MS) this.flush();
     this.heardUntil = at;
+    this.#framesSinceSound++;
     const threshold = Math.max(this.#floorWith(level) + ABOVE_FLOOR_DB, QUIETEST_SPEECH_DBFS);
     const sound = this.#sound;
     if (level >= threshold) {
@@ -70,7 +73,9 @@ export class LevelDetector {
       if (!sound && this.#loudFrames < ONSET_FRAMES) return;
       const onsetThreshold = sound?.onsetThreshold ?? threshold;
       this.#sound = { onsetThreshold, quietMs: 0, quietestSince: Infinity };
-      return this.listener.sounding(this.#loudFrom, at, level >= threshold + CLEAR_MARGIN_DB);
+      const afterMs = Math.max(this.#framesSinceSound - this.#loudFrames, 0) * FRAME_MS;
+      this.#framesSinceSound = 0;
+      return this.listener.sounding(this.#loudFrom, at, level >= threshold + CLEAR_MARGIN_DB, afterMs);
     }
     this.#loudFrames = 0;
     if (!sound) return;

@@ -20,3 +20,16 @@ it("adds no dimensions for requests that say nothing, or that were thrown away w
   const discarded = request("llm", -800, -600, { "voice.cancelled": true, "faas.coldstart": true, "voice.route": "a" });
   expect(read(discarded, request("llm", 0, 200), request("tts", 200, 400)).dimensions).toEqual({});
 });
+
+it.each([
+  ["a list", "120, 99,340.4", [120, 340]],
+  ["none", "", []],
+  ["no attribute, whatever the speech events show", undefined, null],
+  ["a length that is no number", "120,long", null],
+  ["a timestamp", "1796115600000", null],
+  ["too many, of which the longest counts", `${"100,".repeat(40)}700`, [700, ...Array(31).fill(100)]],
+])("reads the user's pauses: %s", (_, stated, want) => {
+  const attributes = stated === undefined ? {} : { "voice.turn.pauses_ms": stated };
+  const at = { "user.speech_start": [-1000, -300], "user.speech_end": [-700, 0] };
+  expect(kit.read(new SpanTree(turn({ audio: [500, 2000], attributes, at })))[0].pausesMs).toEqual(want);
+});

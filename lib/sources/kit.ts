@@ -17,6 +17,7 @@ import { OVERLAP_KINDS, type OverlapKind } from "../turns/turn";
 import { LONGEST_PLAUSIBLE_MS, plausibleMs } from "./durations";
 import { REQUEST_LABELS, requestDimensions } from "./kit-dimensions";
 import { excuseUnsentAudio, findSetUpMistake, MISTAKE } from "./kit-mistakes";
+import { readPauses } from "./kit-pauses";
 import { kitCharges, readOutput } from "./kit-usage";
 import { countAt, spanWarnings, waitFor } from "./requests";
 import type { Source } from "./source";
@@ -46,6 +47,7 @@ export const kit: Source = {
   keptStrings: [
     ATTRIBUTE.endReason,
     ATTRIBUTE.observes,
+    ATTRIBUTE.pausesMs,
     ATTRIBUTE.overlapStrategy,
     ...TURN_DIMENSIONS.map(([, key]) => key),
     ...REQUEST_LABELS,
@@ -150,6 +152,7 @@ function readTurn(span: Span, tree: SpanTree): TimelineTurn {
     silences: answered ? readSilences(span, overlaps) : null,
     client,
     underruns: playback ? countAt(playback, ATTRIBUTE.clientUnderruns) : null,
+    pausesMs: userSpoke ? readPauses(span) : null,
     overlaps,
     observes: readObserves(span, overlaps),
     dimensions: Object.assign(readDimensions(span), requestDimensions(answerParts, wasAbandoned)),

@@ -33,6 +33,7 @@ export function joinRecommits(turns: readonly TimelineTurn[], hasSound: HasSound
         ...turn,
         ...{ key: first.key, index: first.index, start: first.start, warnings: first.warnings },
         ...{ speechStart: first.speechStart, speechEnd: first.speechEnd, unmeasured: first.unmeasured },
+        pausesMs: first.pausesMs,
         asrIncludesSilence: first.asrIncludesSilence,
         waits: [
           ...first.waits.filter(({ stage }) => stage === "asr"),
