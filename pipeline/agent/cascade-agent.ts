@@ -83,6 +83,7 @@ export class CascadeAgent implements Agent {
     if (!utterance) return;
     utterance.end = end;
     utterance.turn.speechEnded(end.at);
+    utterance.turn.pauses(end.pausesMs);
     if (!this.settings.isSequential) utterance.request = this.#transcribe(utterance);
   }
 

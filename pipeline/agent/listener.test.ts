@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { Listener } from "./listener";
 
 /** Each part is [milliseconds, the tone's amplitude]. A frame arrives when its last sample is due. */
-function heardIn(parts, hum = 0) {
+function heardIn(parts, hum = 0, pauses = []) {
   const samples = parts.flatMap(([ms, amplitude]) => Array(ms * 16).fill(amplitude));
   const audio = Int16Array.from(samples, (amplitude, n) => amplitude * Math.sin(n / 5) + hum * Math.sin(n / 2));
   const events = [];
@@ -10,7 +10,10 @@ function heardIn(parts, hum = 0) {
   const listener = new Listener(300, {
     started: (at) => events.push(["started", at]),
     speaking() {},
-    paused: ({ at, positionMs }) => events.push(["paused", at, Math.round(positionMs), now]),
+    paused: ({ at, positionMs, pausesMs }) => {
+      events.push(["paused", at, Math.round(positionMs), now]);
+      pauses.push(pausesMs);
+    },
     finished: () => events.push(["finished", now]),
   });
   for (now = 20; now * 16 <= audio.length; now += 20) listener.hear(audio.subarray((now - 20) * 16, now * 16), now);
@@ -39,6 +42,13 @@ it("keeps one utterance across a pause that is shorter than the endpointing wait
     "paused 1200",
     "finished 1500",
   ]);
+});
+
+it("measures each utterance's pauses, even those too short to be announced", () => {
+  const word = [200, 6000];
+  const pauses = [];
+  heardIn([[200, 0], word, [100, 0], word, [240, 0], word, [400, 0], word, [400, 0]], 0, pauses);
+  expect(pauses).toEqual([[100], [100, 240], []]);
 });
 
 it("ignores a click, and comes to take a steady noise for the room", () => {

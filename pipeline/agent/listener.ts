@@ -19,6 +19,8 @@ export interface SpeechEnd {
   at: number;
   /** Its place in the caller's audio. */
   positionMs: number;
+  /** The silences within the utterance so far. */
+  pausesMs: number[];
 }
 
 export interface Hearing {
@@ -40,6 +42,7 @@ export class Listener {
   #state: "quiet" | "speaking" | "paused" = "quiet";
   #sound: { at: number; positionMs: number } | undefined;
   #utteranceFromMs = 0;
+  #pausesMs: number[] = [];
   #lastSpeech: { frame: Int16Array; threshold: number; at: number; untilMs: number } | undefined;
 
   constructor(
@@ -61,7 +64,10 @@ export class Listener {
     if (sound && (this.#state === "speaking" || this.#positionMs - sound.positionMs >= SHORTEST_SOUND_MS)) {
       if (this.#state === "quiet") {
         this.#utteranceFromMs = sound.positionMs;
+        this.#pausesMs = [];
         this.hearing.started(sound.at);
+      } else if (this.#lastSpeech && sound.positionMs > this.#lastSpeech.untilMs) {
+        this.#pausesMs.push(sound.positionMs - this.#lastSpeech.untilMs);
       }
       this.#state = "speaking";
       this.#lastSpeech = { frame, threshold, at, untilMs: this.#positionMs };
@@ -78,7 +84,7 @@ export class Listener {
     if (this.#state === "speaking" && silenceMs >= this.#pauseMs) {
       this.#state = "paused";
       const quietSamples = frame.length - 1 - frame.findLastIndex((sample) => Math.abs(sample) > threshold);
-      this.hearing.paused({ at, positionMs: untilMs - quietSamples / SAMPLES_PER_MS });
+      this.hearing.paused({ at, positionMs: untilMs - quietSamples / SAMPLES_PER_MS, pausesMs: [...this.#pausesMs] });
     }
     // A sound that has only just begun may yet turn out to be more speech.
     if (this.#state === "paused" && silenceMs >= this.endpointingMs && (!this.#sound || isTooLong)) {
