@@ -3,7 +3,9 @@ import { encodeJson } from "../lib/otlp/encode";
 import { expectAccessible } from "../testing/accessibility";
 import { cleanUp, serve, type Server } from "../testing/command";
 import { exportFiles } from "../testing/fixtures";
+import { PAUSING_CALLS } from "../testing/pausing-calls";
 import { TURN_TAKING_CALLS } from "../testing/turn-taking-calls";
+import { checkFigures } from "./linked-figures";
 import { group, panel } from "./locators";
 
 let server: Server;
@@ -42,6 +44,24 @@ test("a lead sees what slow calls cost, and chooses an endpointing wait", async 
 
   await panel(page, "Gaps").locator(".recharts-bar-rectangle path").nth(1).click();
   await expect(page).toHaveURL(/\/turns\/.*minLatencyMs=200&maxLatencyMs=300/);
+});
+
+test("a lead sees whom a shorter endpointing wait would cut off", async ({ page }) => {
+  const pausing = await serve();
+  await pausing.post(encodeJson(PAUSING_CALLS));
+  await pausing.built();
+  const wait = group(page, "Shorter waits").getByRole("row", { name: /^300 ms/ });
+
+  await page.goto(`${pausing.url}/turn-taking/?range=all&service=untimed`);
+  await expect(wait.getByRole("cell")).toHaveText(["50.0%", "66.7%", ""]);
+
+  await page.goto(`${pausing.url}/turn-taking/?range=all&service=timed`);
+  await expect(wait.getByRole("cell")).toHaveText(["167 to 200 ms", "50.0%", "66.7%", ""]);
+  await expect(page.getByText("include the 16.7% of turns and 33.3% of calls that are cut off today")).toBeVisible();
+  await expectAccessible(page);
+  await wait.getByRole("link", { name: "50.0%" }).click();
+  await expect(page.getByText("Paused for 300 ms or more, or was cut off")).toBeVisible();
+  await checkFigures(page, pausing, "service=timed");
 });
 
 test("an engineer finds the strategy that is slow to fall silent, on a phone", async ({ page }) => {

@@ -11,31 +11,37 @@ import { Loaded, Panel } from "../ui/panel";
 import { stageColour } from "../ui/stage";
 import { Table } from "../ui/table";
 import styles from "./quality.module.css";
+import { ShorterWaits } from "./shorter-waits";
 
 const COLOUR = stageColour("endpointing");
 const ABOUT =
-  "Endpointing is the wait from the end of speech to the agent's decision that the user has finished. It was too early if they went straight on. Where a framework also waits for the transcript, as Pipecat does, the wait is longer than your setting. These turns cannot show whether a shorter wait would do: try one on some calls, and compare them.";
+  "Endpointing is the wait from the end of speech to the agent's decision that the user has finished. It was too early if they went straight on. Where a framework also waits for the transcript, as Pipecat does, the wait is longer than your setting.";
 /** A turn that was ended before the speech was has no wait, and is in none of these figures. */
 const EARLY = { committedEarly: true, minCommitMs: 0 };
 
-/** It shows nothing where no turn has both the end of speech and the decision. */
+/** It shows nothing where no turn reports pauses, nor has both the end of speech and the decision. */
 export function EndpointingPanel(): ReactNode {
   const view = useView();
   return (
     <Loaded query={useApi("endpointing", view.filter, { refresh: "calm" })}>
       {(figures) => {
-        const { waitMs, early } = figures;
-        if (waitMs.count === 0) return null;
+        const { waitMs, early, pauses } = figures;
+        if (waitMs.count === 0 && pauses.reported.turns === 0) return null;
         return (
           <Panel title="Endpointing" about={ABOUT}>
-            <p>
-              The agent typically ends the user&apos;s turn after <strong>{formatMs(waitMs.p50)}</strong> of silence.
-              That was too early in <Figure to={view.turns(EARLY, early)}>{formatCount(early)}</Figure> of{" "}
-              {countOf(waitMs.count, "turn")} ({formatShare(early / waitMs.count)}).
-            </p>
+            {waitMs.count > 0 && (
+              <p>
+                The agent typically ends the user&apos;s turn after <strong>{formatMs(waitMs.p50)}</strong> of silence.
+                That was too early in <Figure to={view.turns(EARLY, early)}>{formatCount(early)}</Figure> of{" "}
+                {countOf(waitMs.count, "turn")} ({formatShare(early / waitMs.count)}).
+              </p>
+            )}
             <div className={styles.halves}>
-              <Seen {...figures} />
-              <Longer {...figures} />
+              <div className="stack">
+                {waitMs.count > 0 && <Seen {...figures} />}
+                <ShorterWaits {...pauses} />
+              </div>
+              {waitMs.count > 0 && <Longer {...figures} />}
             </div>
           </Panel>
         );

@@ -3,6 +3,7 @@ import { LAST_TURN_INDEX_GROUP, TURN_INDEX_GROUPS } from "../../lib/turns/dimens
 import { ADD_ON, FRAMEWORKS } from "../../lib/turns/instrumentation";
 import type { Outcome, OverlapKind } from "../../lib/turns/turn";
 import { allOf, anyOf, raw, sql, type Sql } from "../clickhouse/sql";
+import { CUTTING_WAIT } from "./pauses";
 import { SERVICE } from "./per-service";
 
 /** Dimensions that come from a column, and so are not in a turn's own list. */
@@ -77,6 +78,7 @@ const BOUNDS = [
   ["minCommitMs", "commit_ms >="],
   ["maxCommitMs", "commit_ms <"],
   ["maxNextSpeechMs", "next_speech_ms <"],
+  ["minPauseMs", `${CUTTING_WAIT} >=`],
 ] as const;
 
 /** True for the turns that match, and never null. */

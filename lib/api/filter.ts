@@ -25,6 +25,7 @@ export interface TurnFilter {
   minCommitMs?: number;
   maxCommitMs?: number;
   maxNextSpeechMs?: number;
+  minPauseMs?: number;
   bargeInStrategy?: string;
   /** A turn must have one of the values of each dimension. */
   dimensions?: [name: string, values: string[]][];
@@ -88,6 +89,9 @@ const TURN_CONDITIONS = {
   minCommitMs: msParameter.optional().describe("From the end of speech to the end-of-turn decision. Inclusive."),
   maxCommitMs: msParameter.optional().describe("Exclusive."),
   maxNextSpeechMs: msParameter.optional().describe("The user went on sooner than this."),
+  minPauseMs: msParameter
+    .optional()
+    .describe("Of turns that report pauses: the user paused this long within the utterance, or was cut off anyway."),
   bargeInStrategy: z.string().optional().describe("Empty for a barge-in whose source names none."),
 };
 
@@ -139,6 +143,7 @@ export function filterFrom(query: z.infer<typeof filterQuery>): TurnFilter {
     outcomes: query.outcome,
     overlaps: query.overlap,
     unmeasured: query.unmeasured,
+    minPauseMs: query.minPauseMs,
     ...{ minWaitMs: query.minWaitMs, maxWaitMs: query.maxWaitMs, noAudio: query.noAudio },
     ...{ minGapMs: query.minGapMs, maxGapMs: query.maxGapMs, bargeInStrategy: query.bargeInStrategy },
     ...{ minCommitMs: query.minCommitMs, maxCommitMs: query.maxCommitMs, maxNextSpeechMs: query.maxNextSpeechMs },

@@ -53,7 +53,7 @@ export const TURN_TAKING_ROUTES = {
   endpointing: {
     method: "GET",
     path: "/api/v1/turn-taking/endpointing",
-    summary: "Early commits at each endpointing wait, and what a longer wait would have saved and cost.",
+    summary: "Early commits at each endpointing wait, and what a longer or a shorter wait would have saved and cost.",
     input: filterQuery,
     reply: endpointingSchema,
   },

@@ -193,6 +193,7 @@ const CONDITION_LABELS = new Map<string, Labeller>([
   ["minCommitMs", atLeast("End-of-turn wait of")],
   ["maxCommitMs", under("End-of-turn wait")],
   ["maxNextSpeechMs", under("User went on in")],
+  ["minPauseMs", (ms) => (Number(ms) === 0 ? "Reports pauses" : `${atLeast("Paused for")(ms)}, or was cut off`)],
   ["bargeInStrategy", (name) => `Barge-in strategy: ${name || "not named"}`],
   ["unmeasured", whether("Unmeasured", "Measured, or known to be silent")],
   ["noAudio", whether("Got no audio", "Did not lack audio")],

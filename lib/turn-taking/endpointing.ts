@@ -12,13 +12,39 @@ const longerWaitSchema = z.object({
   addedMs: z.number().nullable().describe("The mean further wait of the turns that remain."),
 });
 
+/** None is under `SHORTEST_PAUSE_MS`, since no source reports a shorter pause. */
+export const SHORTER_WAITS_MS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000, 1500, 2000];
+
+const countsSchema = z.object({ turns: z.number(), calls: z.number() });
+
+const shorterWaitSchema = z.object({
+  waitMs: z.number().describe("Assumes that any silence this long ends the user's turn."),
+  cutOff: countsSchema.describe("With a pause this long, or cut off already."),
+  savedMs: z
+    .object({ least: z.number(), most: z.number() })
+    .nullable()
+    .describe(
+      "How much sooner the mean end-of-turn decision comes: `least` leaves out the time in which the recogniser was at work. Null if no decision is timed.",
+    ),
+});
+
+const pausesSchema = z.object({
+  reported: countsSchema.describe("The turns that report the user's pauses, and their calls. Shares are of these."),
+  cutOff: countsSchema.describe("Those that were cut off as it is."),
+  shorter: z
+    .array(shorterWaitSchema)
+    .describe("Only waits below the median one. Where a turn's decision is not timed, its gap stands in."),
+});
+export type Pauses = z.infer<typeof pausesSchema>;
+
 export const endpointingSchema = z.object({
   waitMs: spreadSchema.describe(
     "From the end of speech to the end-of-turn decision, of turns known to be early or not.",
   ),
   early: z.number(),
   seen: z.array(bandSchema.extend({ turns: z.number(), early: z.number() })).describe("Only the waits that occurred."),
-  longer: z.array(longerWaitSchema).describe("Only waits above the median one, since shorter pauses are never seen."),
+  longer: z.array(longerWaitSchema).describe("Only waits above the median one."),
+  pauses: pausesSchema,
 });
 export type Endpointing = z.infer<typeof endpointingSchema>;
 

@@ -18,7 +18,11 @@ const isSaved = (waitMs: number): Sql =>
   sql`${isHeld(waitMs)} AND ${IS_EARLY} AND ifNull(next_speech_ms < ${waitMs}, false)`;
 
 /** One query, so that every figure describes the same turns while new ones keep coming. */
-export async function endpointingOf(db: Connections, filter: TurnFilter, waitsMs: number[]): Promise<Endpointing> {
+export async function endpointingOf(
+  db: Connections,
+  filter: TurnFilter,
+  waitsMs: number[],
+): Promise<Omit<Endpointing, "pauses">> {
   const bands = bandsBetween(WAIT_EDGES_MS);
   const counts = z.array(z.number());
   const row = await db.one(

@@ -3,6 +3,7 @@ import { overlapSeries, reactionsOf, type OverlapCounts } from "../../../db/quer
 import { callsInTier, tiersOf } from "../../../db/queries/turn-taking/call-tiers";
 import { endpointingOf } from "../../../db/queries/turn-taking/endpointing";
 import { gapsOf, outcomeSeries } from "../../../db/queries/turn-taking/outcomes";
+import { replayShorterWaits } from "../../../db/queries/turn-taking/pauses";
 import { filterFrom } from "../../../lib/api/filter";
 import type { TURN_TAKING_ROUTES } from "../../../lib/api/turn-taking-routes";
 import { groupBy, recordOf, sum } from "../../../lib/base/collections";
@@ -48,7 +49,14 @@ export const turnTakingHandlers = ({ db, settings }: ApiParts): HandlersOf<typeo
     calls: await callsInTier(db, filterFrom(query), { basis: tierBy, tier: latencyTier, limit }),
   }),
 
-  endpointing: (query) => endpointingOf(db, filterFrom(query), waitsToTry(settings.thresholds.cutOffPauseMs)),
+  async endpointing(query) {
+    const filter = filterFrom(query);
+    const [commits, pauses] = await Promise.all([
+      endpointingOf(db, filter, waitsToTry(settings.thresholds.cutOffPauseMs)),
+      replayShorterWaits(db, filter),
+    ]);
+    return { ...commits, pauses };
+  },
 
   turnsByTiming: async ({ limit, ...query }) => ({ turns: await listTurns(db, filterFrom(query), "newest", limit) }),
 

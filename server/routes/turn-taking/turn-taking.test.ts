@@ -7,6 +7,7 @@ import { OVERLAP_KINDS, type Turn } from "../../../lib/turns/turn";
 import { cleanUp, serve, type Server } from "../../../testing/command";
 import { CAPTURES, exportFiles, spansOf, turnsFrom } from "../../../testing/fixtures";
 import { ORIGIN_MS } from "../../../testing/kit-spans";
+import { PAUSING_CALLS } from "../../../testing/pausing-calls";
 import { playScenario } from "../../../testing/simulation";
 import { TURN_TAKING_CALLS } from "../../../testing/turn-taking-calls";
 
@@ -81,8 +82,9 @@ describe("calls worked out by hand", () => {
     expect(await tiers("outcome=unanswered")).toEqual({ unanswered: whole.unanswered });
   });
 
-  it("tells what a longer wait would have saved and cost, and nothing of a shorter one", async () => {
-    const { waitMs, early, seen, longer } = await server.get("turn-taking/endpointing");
+  it("tells what a longer wait would have saved and cost, and nothing of a shorter one without pauses", async () => {
+    const { waitMs, early, seen, longer, pauses } = await server.get("turn-taking/endpointing");
+    expect(pauses).toEqual({ reported: { turns: 0, calls: 0 }, cutOff: { turns: 0, calls: 0 }, shorter: [] });
     expect([waitMs.count, waitMs.p50, early]).toEqual([9, 200, 1]);
     expect(seen).toEqual([
       { fromMs: 200, toMs: 300, turns: 8, early: 1 },
@@ -123,6 +125,59 @@ describe("calls worked out by hand", () => {
     expect(await none("turn-taking/tiers")).toEqual({ tiers: [] });
     expect(await none("turn-taking/endpointing")).toMatchObject({ waitMs: { p50: null }, seen: [], longer: [] });
     expect((await none("barge-ins")).rates.barge_in.rate).toBeNull();
+  });
+});
+
+describe("calls with planted pauses", () => {
+  let server: Server;
+  const replay = async (service: string) => (await server.get(`turn-taking/endpointing?service=${service}`)).pauses;
+  const cutOffs = ({ shorter }) => shorter.map(({ waitMs, cutOff }) => [waitMs, cutOff.turns, cutOff.calls]);
+  const CUT_OFFS = [
+    [100, 4, 3],
+    [150, 3, 2],
+    [200, 3, 2],
+    [250, 3, 2],
+    [300, 3, 2],
+    [400, 2, 2],
+  ];
+
+  beforeAll(async () => {
+    server = await serve();
+    await server.post(encodeJson(PAUSING_CALLS));
+    await server.built();
+  });
+
+  it("tells whom each shorter wait would cut off, and what it would save", async () => {
+    const pauses = await replay("timed");
+    expect(pauses).toMatchObject({ reported: { turns: 6, calls: 3 }, cutOff: { turns: 1, calls: 1 } });
+    expect(cutOffs(pauses)).toEqual(CUT_OFFS);
+    // In one turn of the six, the recogniser took the last 300 ms of the wait.
+    expect(pauses.shorter[0].savedMs).toEqual({ least: (5 * 400 + 100) / 6, most: 400 });
+    expect(pauses.shorter[4].savedMs).toEqual({ least: (5 * 200) / 6, most: 200 });
+  });
+
+  it("gives no time saved where the decision is not timed, and goes up to the gap", async () => {
+    const pauses = await replay("untimed");
+    expect(cutOffs(pauses)).toEqual([...CUT_OFFS, [500, 1, 1], [600, 1, 1]]);
+    expect(pauses.shorter.filter(({ savedMs }) => savedMs !== null)).toEqual([]);
+  });
+
+  it("lists the turns that it counts", async () => {
+    const turns = await server.allTurns("service=timed&minPauseMs=400");
+    expect(turns.map((turn) => [turn.conversationId, turn.pausesMs]).sort()).toEqual([
+      ["timed-hesitant", [150, 420]],
+      ["timed-interrupted", []],
+    ]);
+  });
+
+  it("finds the pauses of the reference agent's callers", async () => {
+    const usual = await playScenario(await serve(), "healthy", { minutes: 4 });
+    const { reported, shorter } = (await usual.get("turn-taking/endpointing")).pauses;
+    expect(reported.turns).toBe(usual.turns.filter(({ initiator }) => initiator === "user").length);
+    expect(shorter.map(({ waitMs }) => waitMs)).toEqual([100, 150, 200]);
+    // The simulated callers pause in 8% of their questions, nearly always for over 100 ms.
+    expect(shorter[0].cutOff.turns / reported.turns).toBeCloseTo(0.08, 1);
+    expect(shorter[0].cutOff.turns).toBeGreaterThan(shorter[2].cutOff.turns);
   });
 });
 
