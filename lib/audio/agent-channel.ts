@@ -20,12 +20,15 @@ function signsOf(own: Side, other: Side): number {
   const [first, otherFirst] = [own, other].map(({ speech }) => groupNear(speech, 600)[0]);
   if (!first || !otherFirst) return 0;
   const speakingMs = ({ speech }: Side): number => sum(speech.map(({ from, to }) => to - from));
-  const greets = first.from < otherFirst.from && first.from > UNDER_WAY_MS && first.to - first.from >= SHORTEST_GREETING_MS;
+  const greets =
+    first.from < otherFirst.from && first.from > UNDER_WAY_MS && first.to - first.from >= SHORTEST_GREETING_MS;
   const hasLastWord = (own.speech.at(-1)?.to ?? 0) > (other.speech.at(-1)?.to ?? 0);
   const isInterrupted = own.cutOffs.some((ms) => other.speech.some(({ from, to }) => from < ms && ms < to));
   const hasNoRoomNoise = own.noiseDb < other.noiseDb - 10;
   const saysMore = speakingMs(own) > 1.5 * speakingMs(other);
-  return 2 * Number(greets) + 1.5 * Number(hasNoRoomNoise) + Number(hasLastWord) + Number(isInterrupted) + Number(saysMore);
+  return (
+    2 * Number(greets) + 1.5 * Number(hasNoRoomNoise) + Number(hasLastWord) + Number(isInterrupted) + Number(saysMore)
+  );
 }
 
 /** Null where it is unclear. */

@@ -55,7 +55,10 @@ export function bleedInto(own: Envelope, other: Envelope): Float32Array[] | null
   const shared = framesOfBleed(own, other, frames, delay);
   return other.bands.map(({ power: source }, band) => {
     // Where the source is faint in this band, the ratio is only of the noise.
-    const loud = quantile(shared.map((frame) => source[frame] ?? 0), 0.5);
+    const loud = quantile(
+      shared.map((frame) => source[frame] ?? 0),
+      0.5,
+    );
     const ratios = shared
       .filter((frame) => (source[frame] ?? 0) >= loud)
       .map((frame) => (own.bands[band]?.power[frame + delay] ?? 0) / ((source[frame] ?? 0) + FAINTEST));

@@ -58,7 +58,8 @@ async function decodeInput(input: Input): Promise<Stereo> {
   const track = await input.getPrimaryAudioTrack();
   if (!track) throw new InputError("it holds no audio that can be read");
   const channels = track.numberOfChannels;
-  if (channels !== 2) throw new InputError(`it ${channels === 1 ? "is mono" : `has ${channels} channels`}. ${TWO_CHANNELS}`);
+  if (channels !== 2)
+    throw new InputError(`it ${channels === 1 ? "is mono" : `has ${channels} channels`}. ${TWO_CHANNELS}`);
   const statedMs = 1000 * ((await track.getDurationFromMetadata()) ?? 0);
   if (statedMs > LONGEST_RECORDING_MS) throw new InputError(TOO_LONG);
 
@@ -81,7 +82,9 @@ export async function decodeRecording(source: Source): Promise<Stereo> {
   } catch (error) {
     if (error instanceof InputError) throw error;
     const isUnknown = error instanceof UnsupportedInputFormatError;
-    throw new InputError(isUnknown ? "it is no WAV, FLAC, MP3 or Ogg Opus file" : `its audio cannot be read: ${messageOf(error)}`);
+    throw new InputError(
+      isUnknown ? "it is no WAV, FLAC, MP3 or Ogg Opus file" : `its audio cannot be read: ${messageOf(error)}`,
+    );
   } finally {
     input.dispose();
   }

@@ -80,7 +80,8 @@ export function byBlock(frames: Float32Array, summarise: (block: Float32Array) =
   });
 }
 
-export const meanOf = (values: Float32Array): number => values.reduce((total, value) => total + value, 0) / values.length;
+export const meanOf = (values: Float32Array): number =>
+  values.reduce((total, value) => total + value, 0) / values.length;
 export const peakOf = (values: Float32Array): number => values.reduce((most, value) => Math.max(most, value), 0);
 const leastOf = (values: Float32Array): number => values.reduce((least, value) => Math.min(least, value), Infinity);
 
@@ -98,7 +99,10 @@ function noiseUnder(power: Float32Array): Float32Array {
 }
 
 export function envelopeOf(samples: Int16Array): Envelope {
-  const bands = BAND_EDGES_HZ.map((edges) => powerIn(samples, edges)).map((power) => ({ power, noise: noiseUnder(power) }));
+  const bands = BAND_EDGES_HZ.map((edges) => powerIn(samples, edges)).map((power) => ({
+    power,
+    noise: noiseUnder(power),
+  }));
   const power = new Float32Array(bands[0]?.power.length ?? 0);
   for (const band of bands) band.power.forEach((part, frame) => (power[frame] = (power[frame] ?? 0) + part));
   return { bands, power };

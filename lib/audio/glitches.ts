@@ -16,7 +16,13 @@ export const isCutOff = (samples: Int16Array, endMs: number, speechPower: number
   powerOver(samples, (endMs - 20) * SAMPLES_PER_MS, 15 * SAMPLES_PER_MS) > speechPower * decibels(-13);
 
 /** Holes with a voice in full sound on both sides. One that falls on a consonant or a pause is not found. */
-export function findDropouts(samples: Int16Array, { from, to }: Interval, speechPower: number): number[] {
+export function findDropouts(
+  samples: Int16Array,
+  { from, to }: Interval,
+  speechPower: number,
+  noisePower: number,
+): number[] {
+  const emptyPower = speechPower * decibels(-50) + noisePower * decibels(10);
   const quiet = FULL_SCALE * Math.sqrt(speechPower * decibels(-32));
   const edge = 3 * SAMPLES_PER_MS;
   const isLoud = (start: number): boolean => powerOver(samples, start, edge) > speechPower * decibels(-16);
@@ -25,7 +31,9 @@ export function findDropouts(samples: Int16Array, { from, to }: Interval, speech
   for (let index = holeFrom; index < to * SAMPLES_PER_MS; index++) {
     if (Math.abs(samples[index] ?? 0) <= quiet) continue;
     const holeMs = (index - holeFrom) / SAMPLES_PER_MS;
-    if (holeMs >= DROPOUT_MS.least && holeMs <= DROPOUT_MS.most && isLoud(holeFrom - edge) && isLoud(index))
+    const isHole = holeMs >= DROPOUT_MS.least && holeMs <= DROPOUT_MS.most && isLoud(holeFrom - edge) && isLoud(index);
+    // The closure of a "t" or a "k" dies away, and a hole is empty from its start.
+    if (isHole && powerOver(samples, holeFrom + edge, 2 * edge) < emptyPower)
       dropouts.push(Math.round(holeFrom / SAMPLES_PER_MS));
     holeFrom = index + 1;
   }

@@ -3,15 +3,18 @@ import FFT from "fft.js";
 import type { Interval } from "../turns/timeline";
 import { SAMPLE_RATE, SAMPLES_PER_MS } from "./samples";
 
-const PITCH = { windowSamples: 200, stepMs: 10, shortestLag: 18, longestLag: 125, leastCorrelation: 0.55, steps: 4 };
+const PITCH = { windowSamples: 200, stepMs: 10, shortestLag: 18, longestLag: 125, leastCorrelation: 0.6, steps: 3 };
 
 /** The strongest likeness of a window to the same a pitch period later. */
 function periodicityAt(samples: Int16Array, from: number): number {
   const size = PITCH.windowSamples;
-  // The change over two samples has neither offset nor much hum.
-  const signal = Float32Array.from({ length: size + PITCH.longestLag }, (_, index) => {
-    return (samples[from + index + 2] ?? 0) - (samples[from + index] ?? 0);
-  });
+  const sumFrom = (start: number): number =>
+    (samples[start] ?? 0) + (samples[start + 1] ?? 0) + (samples[start + 2] ?? 0) + (samples[start + 3] ?? 0);
+  // This keeps what lies around 750 Hz, where a vowel is strong, above hum and below most hiss.
+  const signal = Float32Array.from(
+    { length: size + PITCH.longestLag },
+    (_, index) => sumFrom(from + index + 4) - sumFrom(from + index),
+  );
   let [best, own] = [0, 0];
   for (let index = 0; index < size; index++) own += (signal[index] ?? 0) ** 2;
   for (let lag = PITCH.shortestLag; lag <= PITCH.longestLag; lag++) {
@@ -48,7 +51,8 @@ const hann = Float64Array.from({ length: SIZE }, (_, index) => Math.sin((Math.PI
 const [windowed, transformed] = [new Float64Array(SIZE), new Float64Array(2 * SIZE)];
 
 function spectrumAt(samples: Int16Array, ms: number): Float64Array {
-  for (let index = 0; index < SIZE; index++) windowed[index] = (samples[ms * SAMPLES_PER_MS + index] ?? 0) * (hann[index] ?? 0);
+  for (let index = 0; index < SIZE; index++)
+    windowed[index] = (samples[ms * SAMPLES_PER_MS + index] ?? 0) * (hann[index] ?? 0);
   fft.realTransform(transformed, windowed);
   const magnitudes = new Float64Array(HIGHEST_BIN - LOWEST_BIN);
   for (let bin = LOWEST_BIN; bin < HIGHEST_BIN; bin++)
@@ -86,15 +90,19 @@ export function steadinessOver(samples: Int16Array, { from, to }: Interval): num
 
 const BEEP = { peaks: 2, bins: 3, share: 0.97, lowestHz: 330 };
 
-/** One or two pure frequencies in its middle, as of a key, that are too high for a hummed "mm". */
-export function isBeep(samples: Int16Array, { from, to }: Interval): boolean {
-  const power = spectrumAt(samples, Math.round((from + to - SPECTRUM_MS) / 2)).map((magnitude) => magnitude ** 2);
+/** One or two pure frequencies, that are too high for a hummed "mm". */
+function isPureAt(samples: Int16Array, ms: number): boolean {
+  const power = spectrumAt(samples, Math.round(ms)).map((magnitude) => magnitude ** 2);
   const total = (): number => power.reduce((sum, part) => sum + part, 0);
-  const whole = total();
+  const [whole, loudest] = [total(), power.indexOf(Math.max(...power))];
+  if (((LOWEST_BIN + loudest) * SAMPLE_RATE) / SIZE < BEEP.lowestHz) return false;
   for (let peak = 0; peak < BEEP.peaks; peak++) {
     const bin = power.indexOf(Math.max(...power));
-    if (peak === 0 && ((LOWEST_BIN + bin) * SAMPLE_RATE) / SIZE < BEEP.lowestHz) return false;
     power.fill(0, Math.max(bin - BEEP.bins, 0), bin + BEEP.bins + 1);
   }
   return total() < (1 - BEEP.share) * whole;
 }
+
+/** As of a key. A high voice can be as pure for a moment, but not throughout. */
+export const isBeep = (samples: Int16Array, { from, to }: Interval): boolean =>
+  [0.1, 0.3, 0.5, 0.7, 0.9].every((share) => isPureAt(samples, from + share * (to - from - SPECTRUM_MS)));

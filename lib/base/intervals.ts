@@ -12,7 +12,7 @@ export function groupNear<Part extends Interval>(intervals: readonly Part[], gap
     const last = groups.at(-1);
     if (last && part.from - last.to < gap) {
       last.parts.push(part);
-      last.to = part.to;
+      last.to = Math.max(last.to, part.to);
     } else groups.push({ from: part.from, to: part.to, parts: [part] });
   }
   return groups;

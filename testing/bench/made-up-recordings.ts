@@ -45,14 +45,28 @@ const CODECS = {
   Opus: "ogg -c:a libopus -b:a 24k",
   FLAC: "flac -ar 22050",
 };
-const LINES = ["clean", "hiss 30 dB", "hiss 20 dB", "rumble and hum", "bleed", "echo and hiss", "tones", "hold music", "music bed"];
+const LINES = [
+  "clean",
+  "hiss 30 dB",
+  "hiss 20 dB",
+  "rumble and hum",
+  "bleed",
+  "echo and hiss",
+  "tones",
+  "hold music",
+  "music bed",
+];
 
 const run = (program: string, args: string[], input?: Uint8Array) =>
   execFileSync(program, args, { input, maxBuffer: 2 ** 28, stdio: ["pipe", "pipe", "ignore"] });
 const samplesOf = (input: string[], bytes?: Uint8Array) =>
-  new Float32Array(new Uint8Array(run("ffmpeg", [...input, "-ac", "1", "-ar", `${RATE}`, "-f", "f32le", "-"], bytes)).buffer);
+  new Float32Array(
+    new Uint8Array(run("ffmpeg", [...input, "-ac", "1", "-ar", `${RATE}`, "-f", "f32le", "-"], bytes)).buffer,
+  );
 
-function trimmed(samples: Float32Array) {
+/** What lies above half the file's rate is not in the file, so it is no part of the truth. */
+function trimmed(path: string, fileRate: number) {
+  const samples = samplesOf(["-i", path, "-af", `aresample=${fileRate}`]);
   const peak = samples.reduce((most, sample) => Math.max(most, Math.abs(sample)), 0);
   const scaled = samples.map((sample) => (0.5 * sample) / peak);
   const isAudible = (sample: number) => Math.abs(sample) >= AUDIBLE;
@@ -60,23 +74,27 @@ function trimmed(samples: Float32Array) {
 }
 
 const clips = new Map<string, Float32Array>();
-function speak(folder: string, [program, voice]: string[], text: string) {
-  const [key, path] = [`${voice} ${text}`, join(folder, ".clip.wav")];
+function speak(folder: string, [program, voice]: string[], text: string, fileRate: number) {
+  const [key, path] = [`${voice} ${fileRate} ${text}`, join(folder, ".clip.wav")];
   if (!clips.has(key)) {
     run(program, program === "flite" ? ["-voice", voice, "-t", text, "-o", path] : ["-v", voice, "-w", path, text]);
-    clips.set(key, trimmed(samplesOf(["-i", path])));
+    clips.set(key, trimmed(path, fileRate));
   }
   return clips.get(key);
 }
 
-const powerOf = (samples: Float32Array) => samples.reduce((total, sample) => total + sample * sample, 0) / samples.length;
+const powerOf = (samples: Float32Array) =>
+  samples.reduce((total, sample) => total + sample * sample, 0) / samples.length;
 const gainOf = (decibels: number) => 10 ** (decibels / 20);
 const tone = (ms: number, ...hz: number[]) =>
-  Float32Array.from({ length: (ms * RATE) / 1000 }, (_, at) => hz.reduce((sum, one) => sum + 0.1 * Math.sin((2 * Math.PI * one * at) / RATE), 0));
+  Float32Array.from({ length: (ms * RATE) / 1000 }, (_, at) =>
+    hz.reduce((sum, one) => sum + 0.1 * Math.sin((2 * Math.PI * one * at) / RATE), 0),
+  );
 
 function add(track: Float32Array, sound: Float32Array, atMs: number, gain = 1) {
   const from = Math.round((atMs * RATE) / 1000);
-  for (let index = 0; index < sound.length && from + index < track.length; index++) track[from + index] += gain * sound[index];
+  for (let index = 0; index < sound.length && from + index < track.length; index++)
+    track[from + index] += gain * sound[index];
 }
 
 export interface MadeUpRecording {
@@ -92,18 +110,25 @@ export function makeRecording(folder: string, number: number, seed: number): Mad
   const random = new Random(seed * 1000 + number);
   const [line, [codec, encoding]] = [LINES[number % LINES.length], Object.entries(CODECS)[number % 8]];
   const [callerVoice, agentVoice] = [random.pick(VOICES), random.pick(VOICES)];
+  const fileRate = encoding.includes("-ar 8000") ? 8000 : RATE;
   const prompts = readdirSync(PROMPTS).filter((name) => /^(vm|conf|dir|queue)-.*\.wav$/.test(name));
   const person = (): Float32Array => {
-    const clip = trimmed(samplesOf(["-i", join(PROMPTS, random.pick(prompts))]));
+    const clip = trimmed(join(PROMPTS, random.pick(prompts)), RATE);
     return clip.length > 0.5 * RATE && clip.length < 5 * RATE ? clip : person();
   };
   const realSide = ["caller", "agent", "neither", "neither", "neither"][number % 5];
-  const question = () => (realSide === "caller" ? person() : speak(folder, callerVoice, random.pick(QUESTIONS)));
-  const answer = () => (realSide === "agent" ? person() : speak(folder, agentVoice, random.pick(ANSWERS)));
+  const question = () =>
+    realSide === "caller" ? person() : speak(folder, callerVoice, random.pick(QUESTIONS), fileRate);
+  const answer = () => (realSide === "agent" ? person() : speak(folder, agentVoice, random.pick(ANSWERS), fileRate));
   const music = (ms: number) => {
     const file = join(MUSIC, random.pick(readdirSync(MUSIC).filter((name) => name.endsWith(".wav"))));
     const piece = samplesOf(["-stream_loop", "1", "-ss", `${random.between(5, 60)}`, "-t", `${ms / 1000}`, "-i", file]);
-    return piece.map((gain => (sample) => gain * sample)(0.08 / Math.sqrt(powerOf(piece))));
+    return piece.map(
+      (
+        (gain) => (sample) =>
+          gain * sample
+      )(0.08 / Math.sqrt(powerOf(piece))),
+    );
   };
 
   const [caller, agent] = [0, 1].map(() => new Float32Array(200 * RATE));
@@ -113,13 +138,14 @@ export function makeRecording(folder: string, number: number, seed: number): Mad
     add(track, clip, atMs, track === caller ? callerGain : agentGain);
     atMs += (1000 * clip.length) / RATE;
   };
-  play(agent, speak(folder, agentVoice, ANSWERS.at(-1)));
+  play(agent, speak(folder, agentVoice, ANSWERS.at(-1), fileRate));
   const turns = Array.from({ length: 8 }, (_, index) => {
     atMs += random.between(700, 1800);
     play(caller, question());
     const fills = index % 2 === 0 && (line === "tones" || line === "hold music");
     const turn = { endMs: atMs, latencyMs: fills ? random.between(2500, 7000) : random.between(250, 2500) };
-    if (fills && line === "hold music") add(agent, music(turn.latencyMs - 900), atMs + 400, agentGain * gainOf(random.between(-10, 0)));
+    if (fills && line === "hold music")
+      add(agent, music(turn.latencyMs - 900), atMs + 400, agentGain * gainOf(random.between(-10, 0)));
     if (fills && line === "tones") {
       add(caller, tone(120, 770, 1336), atMs + 400);
       add(agent, random.pick([tone(300, 1400), tone(1200, 440, 480), tone(1000, 425)]), atMs + 800);
@@ -133,26 +159,41 @@ export function makeRecording(folder: string, number: number, seed: number): Mad
   const [dryCaller, dryAgent] = [caller.slice(), agent.slice()];
   const delayMs = line === "bleed" ? random.between(0, 15) : random.between(60, 350);
   if (line === "bleed" || line === "echo and hiss") {
-    for (const [later, decibels] of [[0, 0], [17, -7], [43, -12], [80, -18]]) {
+    for (const [later, decibels] of [
+      [0, 0],
+      [17, -7],
+      [43, -12],
+      [80, -18],
+    ]) {
       add(caller, dryAgent, delayMs + later, (callerGain / agentGain) * gainOf(decibels - 18));
       add(agent, dryCaller, delayMs + later, (agentGain / callerGain) * gainOf(decibels - 24));
     }
   }
   if (line === "music bed") add(agent, music(atMs + 1000), 0, agentGain * gainOf(-22));
   const noiseDecibels = { "hiss 30 dB": -30, "hiss 20 dB": -20, "rumble and hum": -22, "echo and hiss": -30 }[line];
-  for (const [track, gain] of noiseDecibels === undefined ? [] : ([[caller, callerGain], [agent, agentGain]] as const)) {
+  for (const [track, gain] of noiseDecibels === undefined
+    ? []
+    : ([
+        [caller, callerGain],
+        [agent, agentGain],
+      ] as const)) {
     let low = 0;
     const noise = Float32Array.from({ length }, (_, at) => {
       const white = random.between(-1, 1);
       low = 0.97 * low + white;
-      return line === "rumble and hum" ? low + 2 * Math.sin((2 * Math.PI * 50 * at) / RATE) + Math.sin((2 * Math.PI * 150 * at) / RATE) : white;
+      return line === "rumble and hum"
+        ? low + 2 * Math.sin((2 * Math.PI * 50 * at) / RATE) + Math.sin((2 * Math.PI * 150 * at) / RATE)
+        : white;
     });
     add(track, noise, 0, gain * gainOf(noiseDecibels) * Math.sqrt(powerOf(answer()) / powerOf(noise)));
   }
 
   const [extension, ...flags] = encoding.split(" ");
   const [raw, path] = [join(folder, ".call.raw"), join(folder, `call-${number}.${extension}`)];
-  writeFileSync(raw, Float32Array.from({ length: 2 * length }, (_, at) => (at % 2 === 0 ? caller : agent)[at >> 1]));
+  writeFileSync(
+    raw,
+    Float32Array.from({ length: 2 * length }, (_, at) => (at % 2 === 0 ? caller : agent)[at >> 1]),
+  );
   run("ffmpeg", ["-y", "-f", "f32le", "-ar", `${RATE}`, "-ac", "2", "-i", raw, ...flags, path]);
   return { path, line, codec, voice: realSide === "neither" ? "synthetic" : "one human", turns };
 }

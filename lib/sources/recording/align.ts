@@ -35,7 +35,12 @@ const unseenOf = ({ traced, heard }: Pair): number | null =>
 
 function likeness(pair: Pair): number {
   const [{ traced, heard }, unseenMs] = [pair, unseenOf(pair)];
-  const lengths = traced.speechMs === null || heard.speechMs === null ? 0 : Math.abs(traced.speechMs - heard.speechMs) < 500 ? 0.4 : -0.4;
+  const lengths =
+    traced.speechMs === null || heard.speechMs === null
+      ? 0
+      : Math.abs(traced.speechMs - heard.speechMs) < 500
+        ? 0.4
+        : -0.4;
   const gaps = unseenMs === null || unseenMs < UNSEEN_MS.least ? 0 : unseenMs < UNSEEN_MS.most ? 0.4 : -0.4;
   return 1 + lengths + gaps + (traced.isUsers && (traced.gapMs === null) !== (heard.gapMs === null) ? -0.3 : 0);
 }
@@ -98,8 +103,11 @@ function anchorOf(run: Pair[], fileMs: number): Anchor {
 
 function anchorsOf(chain: Pair[], { caller, agent }: HeardCall): Anchor[] {
   const sounds = [...caller.speech, ...agent.speech].sort((a, b) => a.from - b.from);
-  const silences = gapsBetween(sounds).filter((gap) => lengthOf(gap) > 0 && !sounds.some(({ from, to }) => from < gap.to && to > gap.from));
-  const lastSilenceIn = ({ from, to }: Interval): Interval | undefined => silences.findLast((gap) => gap.from >= from && gap.to <= to);
+  const silences = gapsBetween(sounds).filter(
+    (gap) => lengthOf(gap) > 0 && !sounds.some(({ from, to }) => from < gap.to && to > gap.from),
+  );
+  const lastSilenceIn = ({ from, to }: Interval): Interval | undefined =>
+    silences.findLast((gap) => gap.from >= from && gap.to <= to);
   const anchors: Anchor[] = [];
   let [run, fileMs]: [Pair[], number] = [[], 0];
   const close = (nextFileMs: number): void => {
@@ -135,10 +143,14 @@ function holdsTogether(chain: Pair[], isWhole: boolean): boolean {
   });
   const drift = steps.length < 3 ? 0 : median(steps.map(({ slipMs, overMs }) => slipMs / overMs));
   const isSteady = Math.abs(drift) <= MOST_DRIFT.uneven;
-  const kept = steps.filter(({ slipMs, overMs }) => isSteady && Math.abs(slipMs - drift * overMs) <= JITTER_MS + overMs / 200);
+  const kept = steps.filter(
+    ({ slipMs, overMs }) => isSteady && Math.abs(slipMs - drift * overMs) <= JITTER_MS + overMs / 200,
+  );
   const unseen = pairs.flatMap((pair) => unseenOf(pair) ?? []);
   const usualMs = median(unseen.filter((ms) => ms >= UNSEEN_MS.least));
-  const agreeing = unseen.filter((ms) => Math.abs(ms - usualMs) <= 200 && ms >= UNSEEN_MS.least && ms <= UNSEEN_MS.most);
+  const agreeing = unseen.filter(
+    (ms) => Math.abs(ms - usualMs) <= 200 && ms >= UNSEEN_MS.least && ms <= UNSEEN_MS.most,
+  );
   const agree = (share: number): boolean => agreeing.length >= share * unseen.length;
   return (kept.length >= 0.75 * steps.length && agree(0.5)) || (agreeing.length >= (isWhole ? 2 : 3) && agree(0.75));
 }
@@ -157,9 +169,13 @@ export function align(traced: readonly Mark[], call: HeardCall, thresholds: Thre
   const anchors = anchorsOf(chain, call);
   // A recording may begin late or end early, so only the turns that it covers are owed a partner.
   const [first, last] = [chain[0], chain.at(-1)];
-  const covered = traced.filter(({ atMs }) => first && last && atMs >= offsetOf(first) && atMs <= offsetOf(last) + call.lengthMs);
-  const isEnough = matched >= Math.max(LEAST_SHARE * Math.max(count(covered), count(heard)), Math.min(count(traced), 2), 1);
-  if (isEnough && holdsTogether(chain, matched === count(traced) && matched === count(heard))) return { anchors, matched };
+  const covered = traced.filter(
+    ({ atMs }) => first && last && atMs >= offsetOf(first) && atMs <= offsetOf(last) + call.lengthMs,
+  );
+  const isEnough =
+    matched >= Math.max(LEAST_SHARE * Math.max(count(covered), count(heard)), Math.min(count(traced), 2), 1);
+  if (isEnough && holdsTogether(chain, matched === count(traced) && matched === count(heard)))
+    return { anchors, matched };
   return {
     misfit: `Its ${countOf(count(heard), "utterance")} ${count(heard) === 1 ? "does" : "do"} not line up with the call's ${countOf(count(traced), "turn")}.`,
   };

@@ -3,6 +3,7 @@
 //   caller   ▇▇▇ ▇▇▇▇        ▇▇▇▇▇           ▇▇▇       ▇▇▇▇▇▇
 //   agent             ▇▇ ▇▇▇       ▇▇   ▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇       ▇▇▇▇
 //              pause          filler ^       ^ backchannel ^ barge-in
+import { countBefore } from "../../base/collections";
 import { groupNear, lengthOf, type Group, type Interval } from "../../base/intervals";
 import type { Thresholds } from "../../settings";
 import { SHORTEST_UTTERANCE_MS } from "../../turns/timeline";
@@ -19,8 +20,10 @@ const LONGEST_STALL_MS = { afterFiller: 20_000, afterAnswer: 5000 };
 const SLOWEST_STOP_MS = { any: 1500, cutOff: 4000 };
 /** An agent can take this long to react to a sound that is over already. */
 const REACTION_MS = 700;
-/** A caller who starts this little before the answer's natural end interrupts nothing. */
-const EARLY_START_MS = 300;
+/** No agent reacts sooner, so what it does by then it would have done anyway. */
+const FASTEST_REACTION_MS = 150;
+/** A caller who is talked over often breaks off for as long as this, and tries again. */
+const RETRY_MS = 1000;
 
 export interface SoundOver extends Interval {
   isSpeech: boolean;
@@ -44,16 +47,40 @@ function stopsFor(sound: Sound, audio: Interval, isCutOff: boolean): boolean {
   if (isCutOff) return stopMs <= SLOWEST_STOP_MS.cutOff && audio.to <= sound.to + REACTION_MS;
   // With no cut to show it, the agent gave way only if the caller has really taken over.
   const takesOver = sound.kind === "speech" && sound.to > audio.to && lengthOf(sound) >= SHORTEST_UTTERANCE_MS;
-  return takesOver && stopMs > EARLY_START_MS && stopMs <= SLOWEST_STOP_MS.any;
+  return takesOver && stopMs > FASTEST_REACTION_MS && stopMs <= SLOWEST_STOP_MS.any;
 }
 
-export function exchangesIn({ caller, agent }: HeardCall, { unansweredMs }: Thresholds): Exchange[] {
-  const soundsOf = (kind: Sound["kind"], parts: Interval[], gapMs: number): Sound[] =>
-    groupNear(parts, gapMs).map((group) => ({ ...group, kind }));
+/** Joins a phrase over the agent's speech to the next, where that one takes over from the agent. */
+function callerPhrases({ caller }: HeardCall, audio: Interval[]): Group[] {
+  const phrases: Group[] = [];
+  for (const phrase of groupNear(caller.speech, PHRASE_GAP_MS)) {
+    const last = phrases.at(-1);
+    const place = countBefore(audio, ({ from }) => from, phrase.from);
+    const [before, after] = [audio[place - 1], audio[place]];
+    const isRetry = last && before && last.from > before.from && phrase.from - last.to < RETRY_MS;
+    const takesOver = before && phrase.from < before.to && phrase.to > before.to + SHORTEST_UTTERANCE_MS;
+    // An "mm-hm" between two of the agent's sentences neither overlaps them nor asks anything.
+    const isAside =
+      before &&
+      after &&
+      phrase.from >= before.to &&
+      lengthOf(phrase) < SHORTEST_UTTERANCE_MS &&
+      after.from - before.to < RETRY_MS &&
+      after.from - phrase.to < FASTEST_REACTION_MS;
+    if (isRetry && takesOver) Object.assign(last, { to: phrase.to, parts: [...last.parts, ...phrase.parts] });
+    else if (!isAside) phrases.push(phrase);
+  }
+  return phrases;
+}
+
+export function exchangesIn(call: HeardCall, { unansweredMs }: Thresholds): Exchange[] {
+  const { caller, agent } = call;
+  const soundsOf = (kind: Sound["kind"], groups: Group[]): Sound[] => groups.map((group) => ({ ...group, kind }));
+  const spoken = groupNear(agent.speech, SHORTEST_STALL_MS);
   const sounds = [
-    ...soundsOf("agent", agent.speech, SHORTEST_STALL_MS),
-    ...soundsOf("speech", caller.speech, PHRASE_GAP_MS),
-    ...soundsOf("noise", caller.noises, PHRASE_GAP_MS),
+    ...soundsOf("agent", spoken),
+    ...soundsOf("speech", callerPhrases(call, spoken)),
+    ...soundsOf("noise", groupNear(caller.noises, PHRASE_GAP_MS)),
   ].sort((a, b) => a.from - b.from);
   const cutOffs = new Set(agent.cutOffs);
   const exchanges: Exchange[] = [];
@@ -66,13 +93,17 @@ export function exchangesIn({ caller, agent }: HeardCall, { unansweredMs }: Thre
   function hearAgent(audio: Interval): void {
     const last = exchanges.at(-1);
     const before = last?.answer.at(-1);
-    const mostMs = before && LONGEST_STALL_MS[lengthOf(before) <= LONGEST_FILLER_MS && last?.speech.length ? "afterFiller" : "afterAnswer"];
+    const mostMs =
+      before &&
+      LONGEST_STALL_MS[lengthOf(before) <= LONGEST_FILLER_MS && last?.speech.length ? "afterFiller" : "afterAnswer"];
     const exchange = last && (!before || audio.from - before.to <= (mostMs ?? 0)) ? last : begin([]);
     exchange.answer.push({ from: audio.from, to: audio.to });
     // The agent broke in and fell silent again. What the caller goes on to say needs an answer of its own.
     const { speech } = exchange;
     if ((speech.at(-1)?.to ?? 0) < audio.to + PHRASE_GAP_MS) return;
-    exchange.speech = speech.filter(({ from }) => from < audio.to).map(({ from, to }) => ({ from, to: Math.min(to, audio.to) }));
+    exchange.speech = speech
+      .filter(({ from }) => from < audio.to)
+      .map(({ from, to }) => ({ from, to: Math.min(to, audio.to) }));
     begin(speech.filter(({ to }) => to > audio.to).map(({ from, to }) => ({ from: Math.max(from, audio.to), to })));
   }
 
@@ -83,7 +114,8 @@ export function exchangesIn({ caller, agent }: HeardCall, { unansweredMs }: Thre
     if (last && audio && sound.from < audio.to) {
       const hasStopped = last.overlaps.some(({ stoppedAgent, audioEnd }) => stoppedAgent && audioEnd === audio.to);
       const stoppedAgent = !hasStopped && stopsFor(sound, audio, cutOffs.has(audio.to));
-      if (isSpeech || stoppedAgent) last.overlaps.push({ from: sound.from, to: sound.to, isSpeech, audioEnd: audio.to, stoppedAgent });
+      if (isSpeech || stoppedAgent)
+        last.overlaps.push({ from: sound.from, to: sound.to, isSpeech, audioEnd: audio.to, stoppedAgent });
       if (isSpeech && (stoppedAgent || sound.to > audio.to)) begin(sound.parts);
     } else if (isSpeech) {
       const goesOn = last && !audio && sound.from - (last.speech.at(-1)?.to ?? 0) <= unansweredMs;

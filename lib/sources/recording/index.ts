@@ -25,6 +25,7 @@ export function withRecording(traced: TimelineTurn[], tree: SpanTree, { threshol
   const stored = recordingIn(tree);
   if (!stored) return traced;
   const turns = joinHeard(traced, heardTurns(stored, thresholds));
-  if (stored.span.attributes[TEST_CALL] === true) for (const turn of turns) turn.dimensions = { ...turn.dimensions, testCall: "true" };
+  if (stored.span.attributes[TEST_CALL] === true)
+    for (const turn of turns) turn.dimensions = { ...turn.dimensions, testCall: "true" };
   return turns;
 }

@@ -16,7 +16,8 @@ export const momentOf = (turn: Pick<TimelineTurn, "speechEnd" | "committed" | "f
   turn.speechEnd ?? turn.committed ?? turn.firstAudio ?? turn.start;
 
 function distance(traced: TimelineTurn, heard: TimelineTurn): number {
-  if (traced.initiator === "agent" && heard.initiator === "agent") return Math.abs(momentOf(traced) - momentOf(heard)) / 2;
+  if (traced.initiator === "agent" && heard.initiator === "agent")
+    return Math.abs(momentOf(traced) - momentOf(heard)) / 2;
   if (traced.initiator !== heard.initiator) return Infinity;
   if (traced.speechEnd !== null) return Math.abs(traced.speechEnd - momentOf(heard));
   // With no end of speech in the spans, any later moment of the turn must lie in the wait that was heard.
@@ -25,13 +26,25 @@ function distance(traced: TimelineTurn, heard: TimelineTurn): number {
 }
 
 function combine(traced: TimelineTurn, heard: TimelineTurn): TimelineTurn {
-  const turn = { ...traced, heard: heard.heard, pausesMs: heard.pausesMs, warnings: [...traced.warnings, ...heard.warnings] };
+  const turn = {
+    ...traced,
+    heard: heard.heard,
+    pausesMs: heard.pausesMs,
+    warnings: [...traced.warnings, ...heard.warnings],
+  };
   turn.speechStart ??= heard.speechStart;
   turn.speechEnd ??= heard.speechEnd;
   if (heard.firstAudio === null) {
     const wasLost = traced.firstAudio !== null && (heard.closedAt ?? 0) > traced.firstAudio + LONGEST_DELIVERY_MS;
     if (!wasLost) return turn;
-    const silent = { answered: false, firstAudio: null, lastAudio: null, silences: null, overlaps: [], closedAt: heard.closedAt };
+    const silent = {
+      answered: false,
+      firstAudio: null,
+      lastAudio: null,
+      silences: null,
+      overlaps: [],
+      closedAt: heard.closedAt,
+    };
     return { ...turn, ...silent, warnings: [...turn.warnings, NEVER_HEARD] };
   }
 
@@ -52,7 +65,13 @@ function combine(traced: TimelineTurn, heard: TimelineTurn): TimelineTurn {
   const knowsOverlaps = traced.observes.length === OVERLAP_KINDS.length;
   return {
     ...turn,
-    ...{ answered: true, noReplyMeant: false, unmeasured: null, lastAudio: shifted(heard.lastAudio), observes: OVERLAP_KINDS },
+    ...{
+      answered: true,
+      noReplyMeant: false,
+      unmeasured: null,
+      lastAudio: shifted(heard.lastAudio),
+      observes: OVERLAP_KINDS,
+    },
     silences: heard.silences?.map(({ from, to }) => ({ from: from + shiftMs, to: to + shiftMs })) ?? null,
     overlaps: knowsOverlaps ? traced.overlaps : heard.overlaps.map(shiftedOverlap),
   };
@@ -82,7 +101,9 @@ export function joinHeard(traced: readonly TimelineTurn[], heard: readonly Timel
     // It may be the first part of what the spans take for one utterance, or have the audio of a turn of theirs.
     const isPartOf = (turn: TimelineTurn): boolean =>
       (speechEnd !== null && (turn.speechStart ?? Infinity) < speechEnd && speechEnd < (turn.speechEnd ?? 0)) ||
-      (!partners.has(turn) && turn.initiator === "user" && Math.abs((firstAudio ?? Infinity) - (turn.firstAudio ?? 0)) <= SAME_MOMENT_MS);
+      (!partners.has(turn) &&
+        turn.initiator === "user" &&
+        Math.abs((firstAudio ?? Infinity) - (turn.firstAudio ?? 0)) <= SAME_MOMENT_MS);
     if (taken.has(one) || one.initiator === "agent" || near.some(isPartOf)) return [];
     const before = near.findLast(({ start }) => start <= one.start) ?? near[0];
     const { resource = one.resource, index = null } = before ?? {};

@@ -13,7 +13,12 @@ const SPEAKERS = ["caller", "agent"] as const;
 const PARTS = ["speech_ms", "noise_ms", "cut_off_ms", "dropout_ms", "click_ms", "levels"] as const;
 const keyOf = (speaker: string, part: (typeof PARTS)[number]): string => `recording.${speaker}.${part}`;
 
-export const RECORDING_KEYS = [LENGTH, MADE_AT, ANCHORS, ...SPEAKERS.flatMap((speaker) => PARTS.map((part) => keyOf(speaker, part)))];
+export const RECORDING_KEYS = [
+  LENGTH,
+  MADE_AT,
+  ANCHORS,
+  ...SPEAKERS.flatMap((speaker) => PARTS.map((part) => keyOf(speaker, part))),
+];
 
 export const isRecording = ({ name }: Span): boolean => name === RECORDING_SPAN;
 
@@ -42,7 +47,17 @@ function attributesOf(speaker: string, { speech, noises, cutOffs, dropouts, clic
 }
 
 export function recordingSpan(heard: HeardCall, placement: Placement): Span {
-  const { traceId, parentId = null, conversationId, resource, anchors, window, madeAtMs, isTestCall, errorType } = placement;
+  const {
+    traceId,
+    parentId = null,
+    conversationId,
+    resource,
+    anchors,
+    window,
+    madeAtMs,
+    isTestCall,
+    errorType,
+  } = placement;
   const from = Math.max(callTimeOf(anchors, 0), window?.from ?? -Infinity);
   const to = Math.min(callTimeOf(anchors, heard.lengthMs), window?.to ?? Infinity);
   return {
@@ -78,16 +93,22 @@ const MOST_MS = 1e10;
 
 function numbersAt({ attributes }: Span, key: string): number[] {
   const values = attributes[key];
-  const isUsable = Array.isArray(values) && values.every((value) => Number.isInteger(value) && Math.abs(Number(value)) < MOST_MS);
+  const isUsable =
+    Array.isArray(values) && values.every((value) => Number.isInteger(value) && Math.abs(Number(value)) < MOST_MS);
   return isUsable ? (values as number[]) : [];
 }
 
 const inGroupsOf = (size: number, values: number[]): number[][] =>
-  Array.from({ length: Math.floor(values.length / size) }, (_, group) => values.slice(group * size, (group + 1) * size));
+  Array.from({ length: Math.floor(values.length / size) }, (_, group) =>
+    values.slice(group * size, (group + 1) * size),
+  );
 
 function sideIn(span: Span, speaker: string): Side {
   const intervals = (part: "speech_ms" | "noise_ms"): Interval[] =>
-    inGroupsOf(2, numbersAt(span, keyOf(speaker, part)).toSorted((a, b) => a - b)).map(([from = 0, to = 0]) => ({ from, to }));
+    inGroupsOf(
+      2,
+      numbersAt(span, keyOf(speaker, part)).toSorted((a, b) => a - b),
+    ).map(([from = 0, to = 0]) => ({ from, to }));
   return {
     speech: intervals("speech_ms"),
     noises: intervals("noise_ms"),
@@ -102,7 +123,10 @@ function sideIn(span: Span, speaker: string): Side {
 /** A call's recording, if it has one. */
 export function recordingIn(tree: SpanTree): StoredRecording | null {
   const madeAt = (span: Span): number => numberAt(span.attributes, MADE_AT) ?? 0;
-  const span = tree.named(RECORDING_SPAN).toSorted((a, b) => madeAt(a) - madeAt(b)).at(-1);
+  const span = tree
+    .named(RECORDING_SPAN)
+    .toSorted((a, b) => madeAt(a) - madeAt(b))
+    .at(-1);
   if (!span) return null;
   const window = { from: startMs(span), to: endMs(span) };
   const anchors = inGroupsOf(3, numbersAt(span, ANCHORS)).map(([fileMs = 0, afterMs = 0, millionths = 0]) => ({

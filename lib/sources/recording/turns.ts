@@ -31,14 +31,22 @@ function answerDelayOf(answer: Interval[]): number {
   return (real?.from ?? 0) - (answer[0]?.from ?? 0);
 }
 
-function turnOf({ speech, answer, overlaps }: Exchange, next: Exchange | undefined, { span, heard, anchors }: StoredRecording): TimelineTurn {
+function turnOf(
+  { speech, answer, overlaps }: Exchange,
+  next: Exchange | undefined,
+  { span, heard, anchors }: StoredRecording,
+): TimelineTurn {
   const at = (fileMs: number): number => callTimeOf(anchors, fileMs);
   const maybeAt = (fileMs: number | undefined): number | null => (fileMs === undefined ? null : at(fileMs));
   const [first, speechEnd, audio] = [speech[0] ?? answer[0], speech.at(-1)?.to, answer[0]];
   const inAnswer = (moments: number[]): number | null =>
     audio ? moments.filter((ms) => answer.some(({ from, to }) => from <= ms && ms <= to)).length : null;
-  const wasCut = speechEnd !== undefined && audio && anchors.some(({ fileMs }, place) => place > 0 && speechEnd < fileMs && fileMs <= audio.from);
-  const wasInterrupted = ({ from }: Interval): boolean => overlaps.some(({ audioEnd, stoppedAgent }) => stoppedAgent && audioEnd === from);
+  const wasCut =
+    speechEnd !== undefined &&
+    audio &&
+    anchors.some(({ fileMs }, place) => place > 0 && speechEnd < fileMs && fileMs <= audio.from);
+  const wasInterrupted = ({ from }: Interval): boolean =>
+    overlaps.some(({ audioEnd, stoppedAgent }) => stoppedAgent && audioEnd === from);
   const overlapOf = ({ from, to, isSpeech, audioEnd, stoppedAgent }: Exchange["overlaps"][number]): Overlap => {
     const saidMs = (next?.speech[0]?.from === from ? next.speech.at(-1)?.to : undefined) ?? to;
     return {
@@ -59,7 +67,11 @@ function turnOf({ speech, answer, overlaps }: Exchange, next: Exchange | undefin
     answered: audio !== undefined,
     firstAudio: maybeAt(audio?.from),
     lastAudio: maybeAt(answer.at(-1)?.to),
-    silences: audio ? gapsBetween(answer).filter((gap) => !wasInterrupted(gap)).map(({ from, to }) => ({ from: at(from), to: at(to) })) : null,
+    silences: audio
+      ? gapsBetween(answer)
+          .filter((gap) => !wasInterrupted(gap))
+          .map(({ from, to }) => ({ from: at(from), to: at(to) }))
+      : null,
     pausesMs: speech.length > 0 ? gapsBetween(speech).map(lengthOf) : null,
     heard: {
       gapMs: speechEnd === undefined || !audio || wasCut ? null : at(audio.from) - at(speechEnd),
