@@ -1,7 +1,7 @@
-import { countByText } from "../../lib/base/collections";
-import type { Spread } from "../../lib/base/percentile";
+import { countByText, sum } from "../../lib/base/collections";
+import { spreadOf, type Spread } from "../../lib/base/percentile";
 import * as words from "../../lib/base/wording";
-import { breakDown, slowestMeanMs, worstStageOf, type Breakdown } from "../../lib/budget/breakdown";
+import { breakDown, reportsStages, slowestMeanMs, worstStageOf, type Breakdown } from "../../lib/budget/breakdown";
 import { headroomMs, PRESETS, type Budget } from "../../lib/budget/budget";
 import { summarise, type Summary } from "../../lib/overview/summary";
 import { OUTCOMES, OVERLAP_KINDS, type Turn } from "../../lib/turns/turn";
@@ -11,6 +11,8 @@ import { bold, bullets, table, wrap } from "./text-layout";
 const SLOWEST_LISTED = 5;
 const UNANSWERED_LISTED = 3;
 const BAR_WIDTH = 16;
+const RECORDING_CAVEAT =
+  "A recording hears the wait where it was made. Unless that is at the caller, callers wait longer than shown.";
 
 const figure = (ms: number | null | undefined): string =>
   ms === null || ms === undefined ? "" : words.formatCount(ms);
@@ -25,6 +27,7 @@ export function renderReport(service: string, turns: readonly Turn[], budget: Bu
   const calls = new Set(turns.map((turn) => turn.conversationId)).size;
   const sources = [...new Set(turns.map((turn) => turn.source))].join(", ");
   const simulated = turns.some((turn) => turn.dimensions.simulated === "true") ? ", simulated" : "";
+  const isHeard = turns.some(({ latencyBasis, dimensions }) => latencyBasis === "recording" && !dimensions.testCall);
   const { suggestedPreset } = breakdown;
   const suggestion = suggestedPreset
     ? [
@@ -38,16 +41,52 @@ export function renderReport(service: string, turns: readonly Turn[], budget: Bu
       words.describeCoverage(summary.coverage),
     ],
     wrap(words.verdict(summary, breakdown)).map(bold),
-    summary.latencyMs.count > 0 ? budgetTable(summary, breakdown) : [],
-    turnTaking(summary),
+    summary.latencyMs.count > 0 ? (reportsStages(breakdown) ? budgetTable : latencyLine)(summary, breakdown) : [],
+    [...turnTaking(summary), ...heardLines(turns)],
     slowestTurns(turns, budget),
-    bullets("Notes", [...words.caveats(summary, breakdown), ...suggestion]),
+    bullets("Notes", [...words.caveats(summary, breakdown), ...(isHeard ? [RECORDING_CAVEAT] : []), ...suggestion]),
     bullets("Unmeasured", withCounts(turns.flatMap((turn) => turn.unmeasured ?? []))),
     bullets("Warnings", withCounts(turns.flatMap((turn) => turn.warnings))),
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
     .join("\n\n");
+}
+
+const latencyLine = ({ latencyMs: { p50, p95, p99 } }: Summary): string[] => [
+  `${bold("Latency")} P50 ${words.formatMs(p50)}, P95 ${words.formatMs(p95)}, P99 ${words.formatMs(p99)}`,
+];
+
+/** What only a recording shows well. */
+function heardLines(turns: readonly Turn[]): string[] {
+  const answers = turns.filter(({ dropouts }) => dropouts !== null);
+  if (answers.length === 0) return [];
+  const total = (name: "dropouts" | "clicks", noun: string): string =>
+    words.countOf(sum(answers.map((turn) => turn[name] ?? 0)), noun);
+  const line = (label: string, noun: string, values: (number | null)[]): string[] => {
+    const { count, p50, max } = spreadOf(values);
+    return count > 0
+      ? [`${bold(label)} P50 ${words.formatMs(p50)}, longest ${words.formatMs(max)}, in ${words.countOf(count, noun)}`]
+      : [];
+  };
+  return [
+    ...line(
+      "Time to stop",
+      "barge-in",
+      answers.flatMap(({ overlaps }) => overlaps.map(({ stopMs }) => stopMs)),
+    ),
+    ...line(
+      "Real answer after a filler",
+      "turn",
+      answers.map(({ answerMs, latencyMs }) => (answerMs === latencyMs ? null : answerMs)),
+    ),
+    ...line(
+      "Silence within an answer",
+      "answer",
+      answers.map(({ longestSilenceMs }) => longestSilenceMs || null),
+    ),
+    `${bold("Audio faults")} ${total("dropouts", "dropout")} and ${total("clicks", "click")} in ${words.countOf(answers.length, "answer")}`,
+  ];
 }
 
 function budgetTable({ latencyMs }: Summary, breakdown: Breakdown): string[] {
@@ -101,11 +140,13 @@ function slowestTurns(turns: readonly Turn[], budget: Budget): string[] {
     const stage = worstStageOf(waitOf(turn), turn.stagesMs, budget);
     return [
       words.formatMs(turn.waitMs),
-      stage
-        ? `${words.stageLabel(stage, turn)} ${words.formatMs(turn.stagesMs[stage])}`
-        : turn.latencyMs === null
-          ? words.whyNoLatency(turn)
-          : "Within budget",
+      stage === "other" && turn.stagesMs.other === turn.latencyMs
+        ? "None reported"
+        : stage
+          ? `${words.stageLabel(stage, turn)} ${words.formatMs(turn.stagesMs[stage])}`
+          : turn.latencyMs === null
+            ? words.whyNoLatency(turn)
+            : "Within budget",
       turn.outcome ? words.OUTCOME_LABELS[turn.outcome] : "",
       turn.at.slice(0, 19).replace("T", " "),
       String(turn.index),

@@ -2,12 +2,14 @@ import { Fragment, useEffect, useRef, useSyncExternalStore, type CSSProperties, 
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import { clockTime } from "../../lib/base/clock-time";
 import { greatest } from "../../lib/base/collections";
+import type { Waveforms } from "../../lib/detail/recording";
 import { useView, type View } from "../hooks/use-view";
 import { gapLabel, rowsOf, type Row } from "./call-rows";
 import styles from "./lanes.module.css";
 import { Cursor } from "./playback";
 import type { Player } from "./player";
 import { budgetIn } from "./use-detail";
+import { RowWaveforms } from "./waveforms";
 
 interface LanesProps {
   entries: TurnInCall[];
@@ -15,6 +17,7 @@ interface LanesProps {
   rowMs: number;
   selectedId: string | undefined;
   player: Player;
+  waveforms: Waveforms | null;
   onChoose: (entry: TurnInCall) => void;
 }
 
@@ -76,7 +79,15 @@ export function CallLanes(props: LanesProps): ReactNode {
   );
 }
 
-function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesProps & { row: Row }): ReactNode {
+function LaneRow({
+  row,
+  rowMs,
+  startMs,
+  selectedId,
+  player,
+  waveforms,
+  onChoose,
+}: LanesProps & { row: Row }): ReactNode {
   const view = useView();
   const percent = (ms: number): number => (100 * Math.min(Math.max(ms - row.from, 0), rowMs)) / rowMs;
   const placed = (from: number, to: number): CSSProperties => ({
@@ -119,6 +130,7 @@ function LaneRow({ row, rowMs, startMs, selectedId, player, onChoose }: LanesPro
         ))}
         <Cursor player={player} fromMs={startMs + row.from} toMs={startMs + row.from + rowMs} />
       </div>
+      {waveforms && <RowWaveforms waveforms={waveforms} fromMs={startMs + row.from} lengthMs={rowMs} />}
     </div>
   );
 }

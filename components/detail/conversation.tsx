@@ -1,5 +1,5 @@
 "use client";
-import { useSyncExternalStore, type ReactNode } from "react";
+import { useState, useSyncExternalStore, type ReactNode } from "react";
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import type { ReplyOf } from "../../lib/api/routes";
 import { countOf } from "../../lib/base/wording";
@@ -50,7 +50,10 @@ function AwaitedConversation({ id }: { id: string }): ReactNode {
 }
 
 function Call(call: ReplyOf<"conversation">): ReactNode {
-  const { conversationId, startedAt, traces, tracesLeftOut, turns } = call;
+  const { conversationId, startedAt, traces, tracesLeftOut, waveforms } = call;
+  const [fileUrl, setFileUrl] = useState<string | null>(null);
+  const own = fileUrl !== null && waveforms && { url: fileUrl, startedAt, anchors: waveforms.anchors };
+  const turns = own ? call.turns.map((entry) => ({ ...entry, recording: own })) : call.turns;
   const view = useView();
   const player = usePlayer();
   const fitting = useSyncExternalStore(onResize, fittingRowSeconds);
@@ -145,9 +148,20 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
             label="Play the call"
             onPlay={playOn}
             isSimulated={dimensions.simulated === "true"}
+            isAligned={waveforms !== null}
           />
         )}
-        <CallLanes {...shared} rowMs={rowSeconds * 1000} player={player} />
+        {!recorded && waveforms && (
+          <label className="row tight small">
+            To hear it, open the recording. It stays on this computer.
+            <input
+              type="file"
+              accept="audio/*"
+              onChange={({ target: { files } }) => files?.[0] && setFileUrl(URL.createObjectURL(files[0]))}
+            />
+          </label>
+        )}
+        <CallLanes {...shared} rowMs={rowSeconds * 1000} player={player} waveforms={waveforms} />
         {selected && <SelectedTurn entry={selected} />}
       </Panel>
       <Panel

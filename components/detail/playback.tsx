@@ -39,17 +39,16 @@ interface PlaybackProps {
   label: string;
   onPlay: () => void;
   isSimulated: boolean;
+  /** The recording was measured, so it needs no offset. */
+  isAligned: boolean;
 }
 
-export function Playback({ player, label, onPlay, isSimulated }: PlaybackProps): ReactNode {
-  const view = useView();
+export function Playback({ player, label, onPlay, isSimulated, isAligned }: PlaybackProps): ReactNode {
   const status = useSyncExternalStore(player.subscribe, () => player.status);
   const isOn = status === "playing" || status === "loading";
   const attach = useCallback((audio: HTMLAudioElement) => player.attach(audio), [player]);
-  const offsetMs = offsetIn(view);
-  const setOffset = (ms: number): void => view.choose({ _offset: Math.round(ms) || null });
   const problems: Partial<Record<typeof status, string>> = {
-    too_short: "The recording ends before this turn begins. Check the offset.",
+    too_short: `The recording ends before this turn begins. Check ${isAligned ? "that it is the one that was imported" : "the offset"}.`,
     unseekable: "The recording's server does not support Range requests, so the browser cannot jump to this turn.",
     failed: `The recording could not be loaded. ${isSimulated ? "A simulated call has audio once it has ended, until the demo is restarted." : "It may not be ready yet; else check the service's recordingUrl."}`,
   };
@@ -60,30 +59,7 @@ export function Playback({ player, label, onPlay, isSimulated }: PlaybackProps):
       <button className={`primary ${styles.play}`} onClick={() => (isOn ? player.pause() : onPlay())}>
         <PlayIcon isOn={isOn} /> {isOn ? "Pause" : label}
       </button>
-      <span role="group" aria-label="Recording offset" className={styles.offset}>
-        <span className="muted">
-          Offset{" "}
-          <Explain name="Offset">
-            A recording is taken to begin when its call does. If the cursor is behind what you hear, raise the offset;
-            if it is ahead, lower it. Turnscope stores no audio.
-          </Explain>
-        </span>
-        <button aria-label={`Lower the offset by ${NUDGE_MS} ms`} onClick={() => setOffset(offsetMs - NUDGE_MS)}>
-          −
-        </button>
-        <input
-          key={offsetMs}
-          type="number"
-          aria-label="Offset in milliseconds"
-          defaultValue={offsetMs}
-          onBlur={({ target }) => Number(target.value) !== offsetMs && setOffset(Number(target.value))}
-          onKeyDown={({ key, currentTarget }) => key === "Enter" && currentTarget.blur()}
-        />
-        <button aria-label={`Raise the offset by ${NUDGE_MS} ms`} onClick={() => setOffset(offsetMs + NUDGE_MS)}>
-          +
-        </button>
-        <span className="muted">ms</span>
-      </span>
+      {!isAligned && <Offset />}
       {status === "loading" && <span className="muted">Loading the recording…</span>}
       {problem && (
         <span key={status} ref={bringIntoSight} role="alert" className="bad">
@@ -91,6 +67,38 @@ export function Playback({ player, label, onPlay, isSimulated }: PlaybackProps):
         </span>
       )}
     </div>
+  );
+}
+
+function Offset(): ReactNode {
+  const view = useView();
+  const offsetMs = offsetIn(view);
+  const setOffset = (ms: number): void => view.choose({ _offset: Math.round(ms) || null });
+  return (
+    <span role="group" aria-label="Recording offset" className={styles.offset}>
+      <span className="muted">
+        Offset{" "}
+        <Explain name="Offset">
+          A recording is taken to begin when its call does. If the cursor is behind what you hear, raise the offset; if
+          it is ahead, lower it. Import the recording with --conversation, and it needs none.
+        </Explain>
+      </span>
+      <button aria-label={`Lower the offset by ${NUDGE_MS} ms`} onClick={() => setOffset(offsetMs - NUDGE_MS)}>
+        −
+      </button>
+      <input
+        key={offsetMs}
+        type="number"
+        aria-label="Offset in milliseconds"
+        defaultValue={offsetMs}
+        onBlur={({ target }) => Number(target.value) !== offsetMs && setOffset(Number(target.value))}
+        onKeyDown={({ key, currentTarget }) => key === "Enter" && currentTarget.blur()}
+      />
+      <button aria-label={`Raise the offset by ${NUDGE_MS} ms`} onClick={() => setOffset(offsetMs + NUDGE_MS)}>
+        +
+      </button>
+      <span className="muted">ms</span>
+    </span>
   );
 }
 

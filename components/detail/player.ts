@@ -1,5 +1,6 @@
 import type { TurnInCall } from "../../lib/api/detail-routes";
 import type { Recording } from "../../lib/detail/recording";
+import { callTimeOf, fileTimeOf, type Anchor } from "../../lib/sources/recording/heard-call";
 
 type PlayerStatus = "idle" | "loading" | "playing" | "paused" | "failed" | "too_short" | "unseekable";
 
@@ -76,7 +77,7 @@ export class Player {
     if (recording.url !== this.#recording?.url || audio.error) audio.src = recording.url;
     this.#recording = recording;
     this.#untilMs = untilMs;
-    this.#fromSeconds = Math.max(fromMs - Date.parse(recording.startedAt) - this.#offsetMs, 0) / 1000;
+    this.#fromSeconds = Math.max(fileTimeOf(this.#anchorsOf(recording), fromMs), 0) / 1000;
     audio.currentTime = this.#fromSeconds;
     this.#become(audio.paused || this.status !== "playing" ? "loading" : "playing");
     this.#checkPlace(audio);
@@ -95,6 +96,10 @@ export class Player {
   stop(): void {
     this.#audio?.pause();
     this.#become("idle");
+  }
+
+  #anchorsOf({ anchors, startedAt }: Recording): Anchor[] {
+    return anchors ?? [{ fileMs: 0, callMs: Date.parse(startedAt) + this.#offsetMs, rate: 1 }];
   }
 
   /** Without Range support a browser cannot seek, and would play from the start instead. */
@@ -116,7 +121,7 @@ export class Player {
     cancelAnimationFrame(this.#frame);
     const [audio, recording] = [this.#audio, this.#recording];
     const hasPlace = audio && recording && (this.isOn || this.status === "paused");
-    this.momentMs = hasPlace ? Date.parse(recording.startedAt) + this.#offsetMs + audio.currentTime * 1000 : null;
+    this.momentMs = hasPlace ? callTimeOf(this.#anchorsOf(recording), audio.currentTime * 1000) : null;
     if (this.status === "playing") {
       if ((this.momentMs ?? 0) >= this.#untilMs) return this.pause();
       this.#frame = requestAnimationFrame(this.#follow);

@@ -1,7 +1,14 @@
 "use client";
 import { useEffect, type ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { dimensionLabel, formatMs, OUTCOME_LABELS, OUTCOME_MEANINGS } from "../../lib/base/wording";
+import {
+  countOf,
+  dimensionLabel,
+  formatCount,
+  formatMs,
+  OUTCOME_LABELS,
+  OUTCOME_MEANINGS,
+} from "../../lib/base/wording";
 import { storyOf } from "../../lib/detail/story";
 import { ADD_ON, isFromFramework } from "../../lib/turns/instrumentation";
 import { parseTurnId, type Turn } from "../../lib/turns/turn";
@@ -118,6 +125,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
             label="Play this turn"
             onPlay={play}
             isSimulated={turn.dimensions.simulated === "true"}
+            isAligned={recording.anchors !== null}
           />
         )}
       </WaterfallPanel>
@@ -136,7 +144,9 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
               <p className="muted">
                 {transcript.wasRemoved
                   ? "What was said was not stored. Turn on content.store to keep it from now on."
-                  : "This turn's spans carry no text."}
+                  : turn.source === "recording"
+                    ? "Recordings are not transcribed."
+                    : "This turn's spans carry no text."}
               </p>
             )}
           </Panel>
@@ -160,6 +170,7 @@ function TurnTiles(detail: ReplyOf<"turn">): ReactNode {
           about="From the end of the user's speech to the agent's first audio."
         >
           {turn.latencyBasis === "client" && "as the caller heard it"}
+          {turn.latencyBasis === "recording" && "as the recording heard it"}
           {turn.latencyBasis === "server" && "at the agent; callers wait longer"}
         </Tile>
       ) : (
@@ -186,6 +197,16 @@ function TurnTiles(detail: ReplyOf<"turn">): ReactNode {
       >
         past any filler
       </Tile>
+      {turn.dropouts !== null && (
+        <Tile
+          label="Dropouts"
+          value={formatCount(turn.dropouts)}
+          isBad={turn.dropouts + (turn.clicks ?? 0) > 0}
+          about="Holes of 15 to 300 ms in the middle of the answer's words, as when audio arrives too late to be played."
+        >
+          and {countOf(turn.clicks ?? 0, "click")} in the answer
+        </Tile>
+      )}
       {turn.queueMs !== null && (
         <Tile
           label="Queued"

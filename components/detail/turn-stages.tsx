@@ -50,6 +50,8 @@ export function TurnStages(entry: TurnInCall): ReactNode {
       </span>
     );
   };
+  const unseenMs =
+    (turn.latencyMs ?? 0) - (turn.gapMs ?? 0) - (turn.stagesMs.transport ?? 0) - (turn.stagesMs.playout ?? 0);
   const earlier = usual?.latencyMs.count;
   // The view's own dimensions played no part in the figure.
   const usualTurns = view.link("/turns/", { ...without(view.conditions), ...usualFilter(turn), minLatencyMs: 0 });
@@ -126,6 +128,9 @@ export function TurnStages(entry: TurnInCall): ReactNode {
       <Notes
         notes={[
           turn.asrIncludesSilence && SILENCE_CAVEAT,
+          turn.latencyBasis === "recording" &&
+            unseenMs > 0 &&
+            `The spans show ${formatMs(turn.gapMs)}. The ${formatMs(unseenMs)} that only the recording heard is part of Other.`,
           turn.latencyBasis === "client" &&
             `The agent itself saw ${formatMs(turn.gapMs)}. Transport and playout come from the client's report.`,
         ]}

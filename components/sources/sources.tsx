@@ -1,7 +1,15 @@
 "use client";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { countOf, describeCoverage, formatCount, formatShare, incompleteCaveat, listOf } from "../../lib/base/wording";
+import {
+  countOf,
+  describeCoverage,
+  formatCount,
+  formatMs,
+  formatShare,
+  incompleteCaveat,
+  listOf,
+} from "../../lib/base/wording";
 import { isIncomplete, sumCoverage } from "../../lib/overview/coverage";
 import { serviceLabel } from "../../lib/overview/now";
 import { ADVICE, fixFor, isMissing, SIGNALS } from "../../lib/sources/signals";
@@ -26,6 +34,7 @@ const SOURCE_NAMES: Record<string, string> = {
   pipecat: "Pipecat",
   livekit: "LiveKit Agents",
   openinference: "Pipecat, through OpenInference",
+  recording: "Recordings",
 };
 
 export function Sources(): ReactNode {
@@ -93,6 +102,15 @@ function ServicePanel({ service, nowMs }: { service: Service; nowMs: number }): 
     >
       <p className="small">{facts.filter(Boolean).join(" ")}</p>
       <InstrumentationNote {...service} />
+      {service.unseenMs !== null && (
+        <p>
+          Its own figures read{" "}
+          <strong>
+            {formatMs(Math.abs(service.unseenMs))} {service.unseenMs < 0 ? "longer" : "shorter"}
+          </strong>{" "}
+          than recordings, at the median of {countOf(service.timedTwice, "turn")} with both.
+        </p>
+      )}
       {service.utterances.unmeasured > 0 && <Unmeasured {...service} />}
       {(warnings.length > 0 || truncatedSpans > 0) && (
         <Notice title={`Problems in the spans of ${service.service || "this service"}`}>

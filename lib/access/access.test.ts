@@ -31,5 +31,5 @@ it.each([
   ["https://a; script-src */{traceId}", "https:"],
 ])("lets a page play %s", (recordingUrl, source) => {
   const policy = pagePolicy([], { services: { a: { recordingUrl } }, recordingOrigins: ["https://*.store.example"] });
-  expect(policy.split("; ")).toContain(`media-src 'self' ${source} https://*.store.example`);
+  expect(policy.split("; ")).toContain(`media-src 'self' blob: ${source} https://*.store.example`);
 });

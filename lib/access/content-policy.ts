@@ -25,7 +25,7 @@ export function pagePolicy(
     "img-src 'self'",
     "font-src 'self'",
     "connect-src 'self'",
-    ["media-src 'self'", ...new Set(recordings.map(sourceOf))].join(" "),
+    ["media-src 'self' blob:", ...new Set(recordings.map(sourceOf))].join(" "),
     "base-uri 'none'",
     "form-action 'self'",
     "frame-ancestors 'none'",

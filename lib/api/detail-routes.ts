@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { budgetSchema } from "../budget/budget";
-import { recordingSchema } from "../detail/recording";
+import { recordingSchema, waveformsSchema } from "../detail/recording";
 import { transcriptSchema } from "../detail/transcript";
 import { turnSpanSchema } from "../detail/turn-spans";
 import { turnSchema } from "../turns/turn";
@@ -48,6 +48,7 @@ export const DETAIL_ROUTES = {
       traces: z.number().describe("How many traces hold turns with this id."),
       tracesLeftOut: z.number().describe("Only the latest traces are read. The export has them all."),
       turns: z.array(turnInCall),
+      waveforms: waveformsSchema.nullable().describe("Null unless a recording of the call has been imported."),
     }),
   },
   conversationExport: {

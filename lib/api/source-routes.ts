@@ -12,6 +12,8 @@ export const turnFactsSchema = z.object({
   calls: z.number(),
   utterances: coverageSchema.describe("As a summary's `coverage`."),
   ...periodCountsSchema.pick({ fromFramework: true, fromAddOn: true }).shape,
+  timedTwice: z.number().describe("Turns with a latency both from their spans and from a recording."),
+  unseenMs: z.number().nullable().describe("The median of how much longer it is in the recording."),
   coverage: z.record(z.enum(SIGNALS), z.object({ reported: z.number(), of: z.number() })),
 });
 

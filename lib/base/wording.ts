@@ -1,5 +1,12 @@
 // Names and formats that the terminal and the dashboard share, so that both say the same thing.
-import { largestStageOf, slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from "../budget/breakdown";
+import {
+  largestStageOf,
+  reportsStages,
+  slowestMeanMs,
+  slowestSharesMs,
+  type Breakdown,
+  type StageRow,
+} from "../budget/breakdown";
 import type { Budget } from "../budget/budget";
 import { isIncomplete, type Coverage } from "../overview/coverage";
 import type { Summary } from "../overview/summary";
@@ -96,18 +103,21 @@ export function verdict(summary: Summary, breakdown: Breakdown, hasBudget = true
 function latencyVerdict({ latencyMs, coverage }: Summary, breakdown: Breakdown, hasBudget: boolean): string {
   const { budget, worstStage, stages } = breakdown;
   if (latencyMs.p99 === null) return "No turn has a measured latency.";
+  const isStageless = !reportsStages(breakdown);
   const shareOf = ({ inSlowestMs }: StageRow): string =>
     `${formatMs(inSlowestMs)} of the slowest turns' ${formatMs(slowestMeanMs(breakdown))}`;
   if (!hasBudget) {
     const largest = stages.find(({ stage }) => stage === largestStageOf(slowestSharesMs(stages)));
-    const most = largest && ` The longest stage is ${stageLabel(largest.stage, breakdown)}: ${shareOf(largest)}.`;
-    return `P99 is ${formatMs(latencyMs.p99)}.${most ?? ""}`;
+    const most =
+      largest && !isStageless && ` The longest stage is ${stageLabel(largest.stage, breakdown)}: ${shareOf(largest)}.`;
+    return `P99 is ${formatMs(latencyMs.p99)}.${most || ""}`;
   }
   const worst = stages.find((row) => row.stage === worstStage);
   if (!worst && isIncomplete(coverage))
     return `P99 is ${formatMs(latencyMs.p99)} in the measured turns, too few to tell whether the ${formatMs(budget.totalMs)} budget is met.`;
   const standing = `P99 is ${formatMs(latencyMs.p99)}, ${worst ? "over" : "within"} the ${formatMs(budget.totalMs)} budget.`;
   if (!worst) return standing;
+  if (isStageless) return `${standing} These turns report no stages, so none can be blamed.`;
   const against =
     worst.stage === "other" ? "outside every reported stage" : `against ${formatMs(worst.allowanceMs)} allowed`;
   return `${standing} The worst stage is ${stageLabel(worst.stage, breakdown)}: ${shareOf(worst)}, ${against}.`;

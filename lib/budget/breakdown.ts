@@ -132,3 +132,7 @@ export const slowestSharesMs = (stages: readonly StageRow[]): Record<Stage, numb
 
 /** The mean latency of the turns at or above the P99. */
 export const slowestMeanMs = ({ stages }: Breakdown): number => sum(stages.map((row) => row.inSlowestMs ?? 0));
+
+/** A recording times the whole wait, and nothing within it. */
+export const reportsStages = ({ stages }: Breakdown): boolean =>
+  stages.some(({ stage, shareMs }) => stage !== "other" && shareMs.count > 0);

@@ -1,4 +1,5 @@
 // Which turn each span of a call belongs to. Only the kit puts all of a turn under one span of its own.
+import { isRecording } from "../sources/recording/span";
 import { startMs, type Span } from "../spans/span";
 import type { SpanTree } from "../spans/span-tree";
 import type { DerivedTurn } from "../turns/derive";
@@ -39,7 +40,7 @@ export function spansByTurn({ tree, turns, callSpan, endMs }: TracedCall): Map<s
     owned.get(turn.turn.id)?.push({ span, request: request < 0 ? null : request, isNearby });
   };
   for (const span of tree.spans) {
-    if (wholeCall.has(span.spanId)) continue;
+    if (wholeCall.has(span.spanId) || isRecording(span)) continue;
     const holding = holders.get(span.spanId);
     if (holding) {
       for (const turn of holding) give(span, turn, false);

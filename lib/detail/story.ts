@@ -56,6 +56,7 @@ function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summa
   const standing = budget ? `${took}, ${stage ? "over" : "within"} the ${formatMs(budget.totalMs)} budget` : took;
   if (!stage) return `${standing}.`;
   const shareMs = turn.stagesMs[stage] ?? 0;
+  if (stage === "other" && shareMs === turn.latencyMs) return `${standing}. No stage of it was reported.`;
   if (stage === "other") return `${standing}: ${formatMs(shareMs)} of that was outside every reported stage.`;
 
   const spread = usual?.stagesMs[stage];

@@ -95,6 +95,7 @@ export const ADVICE: Record<Signal, Advice> = {
 
 export const fixFor = (signal: Signal, source: string): string => {
   const { fix } = ADVICE[signal];
+  if (source === "recording") return "A recording does not show it. Trace the agent, and import with --conversation.";
   return (Object.hasOwn(fix, source) ? fix[source] : undefined) ?? fix.other;
 };
 

@@ -3,6 +3,7 @@ import type { TurnFilter } from "../../../lib/api/filter";
 import { spanFactsSchema, turnFactsSchema } from "../../../lib/api/source-routes";
 import { DAY_MS } from "../../../lib/base/duration";
 import { SOURCES } from "../../../lib/sources";
+import { HEARD_KEY } from "../../../lib/sources/recording/turns";
 import { SIGNALS, type Signal } from "../../../lib/sources/signals";
 import type { Connections } from "../../clickhouse/connections";
 import { allOf, moment, raw, sql, type Sql } from "../../clickhouse/sql";
@@ -21,6 +22,9 @@ const SAMPLED_OF_EACH_NAME = 500;
 const ANSWERED = "ifNull(answered, false)";
 const MEASURED = "latency_ms IS NOT NULL";
 const CASCADE = `${MEASURED} AND NOT (${hasDimension("architecture", ["speech_to_speech"]).text})`;
+
+/** By its spans and by a recording. A turn that only the recording has is known by its key. */
+const IS_TIMED_TWICE = sql`ifNull(latency_basis = 'recording', false) AND NOT startsWith(lower(hex(key)), ${HEARD_KEY})`;
 
 /** Which turns should have the figure, and which of those do. */
 const COVERAGE: Record<Signal, [among: string, has: string]> = {
@@ -51,7 +55,8 @@ export function turnFacts(db: Connections, filter: TurnFilter): Promise<z.infer<
     sql`SELECT ${SERVICE} AS service, [${names}][indexOf(${turnsBySource}, arrayMax(${turnsBySource}))] AS commonest, count() AS turns,
           uniqExact(conversation_id) AS calls, ${mapOf(SIGNALS, counts)} AS coverage,
           ${selectCoverage(OF_TURNS)} AS utterances, ${OF_TURNS.count("fromFramework")} AS fromFramework,
-          ${OF_TURNS.count("fromAddOn")} AS fromAddOn
+          ${OF_TURNS.count("fromAddOn")} AS fromAddOn, countIf(${IS_TIMED_TWICE}) AS timedTwice,
+          quantileExactLowOrNullIf(0.5)(latency_ms - gap_ms, ${IS_TIMED_TWICE}) AS unseenMs
         ${matchingTurns(filter)} GROUP BY service ORDER BY turns DESC, service LIMIT ${MOST_SERVICES}`,
   );
 }

@@ -152,7 +152,9 @@ function holdsTogether(chain: Pair[], isWhole: boolean): boolean {
     (ms) => Math.abs(ms - usualMs) <= 200 && ms >= UNSEEN_MS.least && ms <= UNSEEN_MS.most,
   );
   const agree = (share: number): boolean => agreeing.length >= share * unseen.length;
-  return (kept.length >= 0.75 * steps.length && agree(0.5)) || (agreeing.length >= (isWhole ? 2 : 3) && agree(0.75));
+  // Two calls from one script keep much the same spacing, so a clock that seems to drift must have more behind it.
+  const keepsSpacing = kept.length >= 0.75 * steps.length && agree(Math.abs(drift) < 0.005 ? 0.5 : 0.75);
+  return keepsSpacing || (agreeing.length >= (isWhole ? 2 : 3) && agree(0.75));
 }
 
 export type Alignment = { anchors: Anchor[]; matched: number } | { misfit: string };

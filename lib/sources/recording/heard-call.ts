@@ -37,3 +37,13 @@ export function callTimeOf(anchors: readonly Anchor[], fileMs: number): number {
   const anchor = anchors.findLast((one) => one.fileMs <= fileMs) ?? anchors[0];
   return anchor ? Math.round(anchor.callMs + (fileMs - anchor.fileMs) * anchor.rate) : fileMs;
 }
+
+/** Where in the file a moment of the call is. For one that was cut out, it is where the file goes on. */
+export function fileTimeOf(anchors: readonly Anchor[], callMs: number): number {
+  const place = Math.max(
+    anchors.findLastIndex((one) => one.callMs <= callMs),
+    0,
+  );
+  const [anchor, next] = [anchors[place], anchors[place + 1]];
+  return anchor ? Math.min(anchor.fileMs + (callMs - anchor.callMs) / anchor.rate, next?.fileMs ?? Infinity) : callMs;
+}

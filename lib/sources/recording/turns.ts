@@ -17,10 +17,12 @@ export const SILENCE_WAS_CUT =
   "Silence was cut from the recording between this utterance and its answer, so the recording cannot time it. Record without trimming silence.";
 const COULD_NOT_CALL = "The test call could not be made, or was dropped.";
 
-/** Stable for as long as the sound is found at the same place. */
-const keyAt = (fileMs: number): string => `ed${Math.max(fileMs, 0).toString(16).padStart(14, "0")}`;
+export const HEARD_KEY = "ed00000";
 
-export const isHeardOnly = (turnId: string): boolean => /-ed0{5}\w{9}$/.test(turnId);
+/** Stable for as long as the sound is found at the same place. */
+const keyAt = (fileMs: number): string => HEARD_KEY + Math.max(fileMs, 0).toString(16).padStart(9, "0");
+
+export const isHeardOnly = (turnId: string): boolean => turnId.includes(`-${HEARD_KEY}`);
 
 function answerDelayOf(answer: Interval[]): number {
   const gaps = gapsBetween(answer);

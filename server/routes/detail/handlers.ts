@@ -4,7 +4,7 @@ import { NO_SUCH, type DETAIL_ROUTES, type TurnInCall } from "../../../lib/api/d
 import { greatest } from "../../../lib/base/collections";
 import type { Budget } from "../../../lib/budget/budget";
 import { callsIn, type TracedCall } from "../../../lib/detail/calls";
-import { recordingsOf } from "../../../lib/detail/recording";
+import { recordingsOf, waveformsOf } from "../../../lib/detail/recording";
 import { spansByTurn } from "../../../lib/detail/span-owners";
 import { transcriptOf } from "../../../lib/detail/transcript";
 import { describeSpans } from "../../../lib/detail/turn-spans";
@@ -99,6 +99,7 @@ export const detailHandlers = (parts: ApiParts): HandlersOf<typeof DETAIL_ROUTES
       traces: total,
       tracesLeftOut: total - traceIds.length,
       turns,
+      waveforms: waveformsOf(calls),
     };
   },
 

@@ -14,6 +14,8 @@ const NO_TURNS = {
   utterances: countCoverage([]),
   fromFramework: 0,
   fromAddOn: 0,
+  timedTwice: 0,
+  unseenMs: null,
   coverage: recordOf(SIGNALS, () => ({ reported: 0, of: 0 })),
 };
 const NO_SPANS = { lastReceivedAt: null, spans: [], droppedAttributes: [], truncatedSpans: 0 };
