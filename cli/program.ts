@@ -1,17 +1,21 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { InputError } from "../lib/base/errors";
 import { VERSION } from "../lib/base/version";
 import { PRESET_NAMES } from "../lib/budget/budget";
 import { DEFAULT_PORTS, ROLES, type Role, type ServeOptions } from "../runtime/serve-options";
 import type { DemoOptions } from "./commands/demo";
 import type { ImportOptions } from "./commands/import";
+import type { PlatformImportOptions } from "./commands/import-platform";
 import type { ReportOptions } from "./commands/report";
 import { withAccessFlags, withTokenFlag } from "./options/access-flags";
 import { addCheckCommand } from "./options/check-program";
 import { addDataCommands } from "./options/data-program";
-import { agentPortFlag, configFlag, flag, portFlag, urlFlag } from "./options/flags";
+import { agentPortFlag, configFlag, flag, parseLength, portFlag, urlFlag } from "./options/flags";
 import { addPipelineCommands } from "./options/pipeline-program";
 import { withRecordingFlags } from "./options/recording-flags";
 import { withStorageFlags } from "./options/storage-options";
+
+const FILES = "trace files, stereo recordings or platforms' reports, or folders of them";
 
 function parseRoles(text: string): Role[] {
   const names = text.split(",").map((name) => name.trim());
@@ -54,7 +58,7 @@ export function createProgram(): Command {
   program
     .command("report")
     .description("Print the budget breakdown of trace files or recordings, with no server.")
-    .argument("<files...>", "trace files or stereo recordings, or folders of them")
+    .argument("<files...>", FILES)
     .option("--json", "print the summary and every turn as JSON")
     .addOption(new Option("--budget <preset>", "use a preset instead of each service's budget").choices(PRESET_NAMES))
     .addOption(configFlag())
@@ -64,12 +68,18 @@ export function createProgram(): Command {
 
   program
     .command("import")
-    .description("Send trace files, or the turns of recordings, to a running server.")
-    .argument("<files...>", "trace files or stereo recordings, or folders of them")
+    .description("Send trace files, the turns of recordings, or a hosted platform's calls to a running server.")
+    .argument("[files...]", FILES)
     .addOption(urlFlag())
-    .action(async (paths: string[], options: ImportOptions) =>
-      (await import("./commands/import")).importFiles(paths, options),
-    );
+    .option("--platform <name>", "fetch past calls from this platform in the configuration")
+    .option("--last <duration>", "how far back to fetch, such as 7d", parseLength)
+    .addOption(configFlag())
+    .action(async (paths: string[], { platform, ...options }: ImportOptions & Partial<PlatformImportOptions>) => {
+      if (paths.length > 0 ? platform !== undefined || options.last !== undefined : platform === undefined)
+        throw new InputError("Give either files, or --platform with --last.");
+      if (platform === undefined) await (await import("./commands/import")).importFiles(paths, options);
+      else await (await import("./commands/import-platform")).importPlatform({ ...options, platform });
+    });
 
   addCheckCommand(program);
   for (const command of program.commands)

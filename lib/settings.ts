@@ -13,6 +13,7 @@ import {
 import { pricesSchema } from "./cost/prices";
 import { ENGINE_SETTINGS } from "./engines/settings";
 import { CHANNEL_SETTINGS } from "./notify/settings";
+import { PLATFORM_SETTINGS } from "./platforms/settings";
 import { RETENTION_SETTINGS } from "./retention";
 import { SLO_SETTINGS } from "./slo/slo";
 
@@ -76,6 +77,7 @@ export const settingsSchema = z
       })
       .prefault({}),
     ...ENGINE_SETTINGS,
+    ...PLATFORM_SETTINGS,
     ...SLO_SETTINGS,
     ...ALERT_SETTINGS,
     ...CHANNEL_SETTINGS,

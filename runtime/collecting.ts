@@ -35,7 +35,7 @@ export async function createIntake(
   parts: { writer: SpanWriter; admission: Admission; isBuilderLagging: () => boolean },
 ): Promise<Intake> {
   const { dimensions, content, lookupKeys } = settings;
-  const lookupSecret = lookupKeys.length > 0 ? await receiversLookupSecret(db.ingest) : undefined;
+  const lookupSecret = await receiversLookupSecret(db.ingest);
   const decoders = new DecoderPool({ dimensions, content, lookupKeys, lookupSecret });
   onClose(() => decoders.close());
   const skews = new SkewDetector((skew) => {

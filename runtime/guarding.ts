@@ -18,10 +18,13 @@ const isLoopback = (host: string): boolean => /^(localhost|(::ffff:)?127(\.\d+){
 
 export function guardingFor({ db, settings, problems }: Running, listening: Listening): Guarding {
   const { host, publicUrl, allowedHosts = [], sendsToItself } = listening;
-  const short = settings.tokens.find(({ token }) => token.length < LEAST_SAFE_LENGTH);
+  const short = [
+    ...settings.tokens.map(({ name, token }) => ({ what: `token "${name}"`, token })),
+    ...settings.platforms.map(({ name, secret }) => ({ what: `secret of "${name}"`, token: secret })),
+  ].find(({ token }) => token !== undefined && token.length < LEAST_SAFE_LENGTH);
   if (short && !isLoopback(host))
     throw new InputError(
-      `The token "${short.name}" is short enough to guess. On --host ${host} it needs ${LEAST_SAFE_LENGTH} characters. ` +
+      `The ${short.what} is short enough to guess. On --host ${host} it needs ${LEAST_SAFE_LENGTH} characters. ` +
         "Make one with: openssl rand -hex 32",
     );
   return {

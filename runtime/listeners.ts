@@ -1,6 +1,8 @@
 import { isIPv6, type AddressInfo } from "node:net";
 import { fileURLToPath } from "node:url";
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from "fastify";
+import type { PlatformFeed } from "../collector/platforms/feed";
+import { addWebhookRoutes } from "../collector/platforms/webhooks";
 import { trackConnections } from "../collector/receive/closing";
 import { listenForGrpc } from "../collector/receive/grpc-receiver";
 import { addOtlpRoutes } from "../collector/receive/http-receiver";
@@ -30,6 +32,7 @@ export interface Addresses {
 
 interface Served {
   receivers: Receivers | undefined;
+  feeds: PlatformFeed[] | undefined;
   api: ApiParts | undefined;
 }
 
@@ -47,7 +50,7 @@ const addressOf = (host: string, port: number): string => `${isIPv6(host) ? `[${
 export async function startListeners(
   running: Running,
   listening: Listening,
-  { receivers, api }: Served,
+  { receivers, feeds, api }: Served,
 ): Promise<Addresses> {
   const { host, ports } = listening;
   const caution = cautionFor(running.settings, listening);
@@ -61,6 +64,8 @@ export async function startListeners(
     await addGuard(server, guarding);
     addHealthRoutes(server, running.db.read, running.registry);
     if (receivers) await addRoutesFor(server, "ingest", (scope) => addOtlpRoutes(scope, receivers));
+    // A webhook proves itself by its signature.
+    if (feeds) await addRoutesFor(server, "probe", (scope) => addWebhookRoutes(scope, feeds, running.problems));
     if (api) {
       addApiRoutes(server, api);
       await addDashboard(server, DASHBOARD_FILES, api.settings);

@@ -20,6 +20,7 @@ import type { DataKind } from "./data-directory";
 import { startEngines } from "./engines";
 import { startListeners, type Addresses } from "./listeners";
 import { createLog } from "./log";
+import { startPlatforms } from "./platforms";
 import type { Running } from "./running";
 import type { Role, Listening } from "./serve-options";
 import { startUpkeep, watchOtherBuilders } from "./upkeep";
@@ -102,6 +103,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
     };
     const addresses = await startListeners(running, listening, {
+      feeds: intake && startPlatforms(running, intake),
       receivers: intake && { traces: intake, metrics: engines.metrics },
       api: roles.includes("api") ? api : undefined,
     });

@@ -1,12 +1,9 @@
-import { z } from "zod";
 import { InputError } from "../../lib/base/errors";
-import { encodeJson } from "../../lib/otlp/encode";
-
 import type { Span } from "../../lib/spans/span";
 import { countOf } from "../../lib/base/wording";
 import { DEFAULT_SETTINGS } from "../../lib/settings";
 import { turnsBuilt } from "../client/built-turns";
-import { postToServer } from "../client/server-client";
+import { sendSpans } from "../client/send-spans";
 import { tracedCall } from "../client/traced-call";
 import { listFiles, readSpans } from "../files/otlp-files";
 import { sortFiles, spansOfRecordings, type FindCall } from "../files/recordings";
@@ -20,11 +17,6 @@ export interface ImportOptions extends RecordingOptions {
 
 const SPANS_PER_REQUEST = 2000;
 const RECORDINGS_PER_REQUEST = 50;
-const MOST_REQUEST_CHARACTERS = 16_000_000;
-
-const exportReply = z.object({
-  partialSuccess: z.object({ rejectedSpans: z.coerce.number(), errorMessage: z.string() }).optional(),
-});
 
 export async function importFiles(paths: string[], options: ImportOptions): Promise<void> {
   const { url, conversation } = options;
@@ -39,24 +31,13 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
   let unsent: Span[] = [];
 
   const send = async (spans: Span[]): Promise<void> => {
-    const body = encodeJson(spans);
-    if (body.length > MOST_REQUEST_CHARACTERS && spans.length > 1) {
-      await send(spans.slice(0, spans.length >> 1));
-      return send(spans.slice(spans.length >> 1));
-    }
-    const { partialSuccess } = await postToServer(url, "/v1/traces", exportReply, {
-      body,
-      headers: { "content-type": "application/json" },
-    });
-    if (partialSuccess)
-      notify(`The server rejected ${countOf(partialSuccess.rejectedSpans, "span")}: ${partialSuccess.errorMessage}`);
-    sent += spans.length - (partialSuccess?.rejectedSpans ?? 0);
+    sent += await sendSpans(url, spans, notify);
     progress.update(`Sent ${countOf(sent, "span")}, ${filesRead} of ${countOf(files.length, "file")} read`);
   };
 
   try {
     for (const file of files) {
-      for await (const spans of readSpans(file, notify)) {
+      for await (const spans of readSpans(file, notify, options.service)) {
         census.add(spans);
 
         unsent = unsent.concat(spans);
@@ -88,9 +69,11 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
     throw new InputError(
       census.total > 0 || files.length === 0 ? "Nothing was imported." : census.explainNoTurns(paths),
     );
-  console.log(
-    `Imported ${files.length > 0 ? countOf(sent, "span") : `the turns of ${countOf(sent, "recording")}`} into ${url}.`,
-  );
+  const what =
+    files.length === 0
+      ? `the turns of ${countOf(sent, "recording")}`
+      : countOf(sent, census.hasOnlyReports ? "call" : "span");
+  console.log(`Imported ${what} into ${url}.`);
   // An engine's spans are worth storing without turns, since they join calls that are there already.
   if (!census.hasVoiceSpans) console.error(printableLines(census.explainNoTurns(paths)));
 }

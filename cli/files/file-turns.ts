@@ -28,7 +28,7 @@ export async function turnsOfFiles(
   const spans: Span[] = [];
   const { traces, recordings } = await sortFiles(await listFiles(paths));
   for (const file of traces) {
-    for await (const batch of readSpans(file, notify)) {
+    for await (const batch of readSpans(file, notify, options.service)) {
       census.add(batch);
       for (const span of batch) spans.push(removeContent(span));
     }

@@ -8,6 +8,7 @@ import { countOf } from "../../lib/base/wording";
 import { EMPTY_FILE, requestsInStream } from "../../lib/otlp/file";
 import { NotTracesError } from "../../lib/otlp/request";
 import { usableIn } from "../../lib/otlp/usable";
+import { REPORT_SPAN } from "../../lib/sources/platform-report";
 import type { Span } from "../../lib/spans/span";
 import { isZip, peek, readZip, unzipping } from "./archives";
 
@@ -39,8 +40,14 @@ export async function listFiles(paths: readonly string[]): Promise<OtlpFile[]> {
 
 type Notify = (notice: string) => void;
 
-/** The spans of a file, a request at a time. What is skipped or rejected goes to `notify`. */
-export async function* readSpans(file: OtlpFile, notify: Notify): AsyncGenerator<Span[]> {
+/** The spans of a file, a request at a time. What is skipped or rejected goes to `notify`. `service` is for platforms' reports. */
+export async function* readSpans(file: OtlpFile, notify: Notify, service?: string): AsyncGenerator<Span[]> {
+  const named = (span: Span): Span =>
+    service && span.name === REPORT_SPAN ? { ...span, resource: { ...span.resource, "service.name": service } } : span;
+  for await (const spans of readAnyForm(file, notify)) yield spans.map(named);
+}
+
+async function* readAnyForm(file: OtlpFile, notify: Notify): AsyncGenerator<Span[]> {
   const { path } = file;
   const unreadable = (error: unknown): Promise<never> => Promise.reject(fileError(path, error));
   const [first, whole] = await peek(createReadStream(path, { highWaterMark: 2 ** 20 })).catch(unreadable);

@@ -5,7 +5,7 @@ import { InputError } from "../../lib/base/errors";
 import { PRESET_NAMES } from "../../lib/budget/budget";
 import { DEFAULT_RULES } from "../../lib/check/rules";
 import type { CheckOptions } from "../commands/check";
-import { configFlag, flag, parseTime, parseUrl } from "./flags";
+import { configFlag, flag, parseLength, parseTime, parseUrl } from "./flags";
 
 const NUMBER = /^(\d{1,9}(\.\d+)?|\.\d+)$/;
 
@@ -20,11 +20,6 @@ function parseRatio(text: string): number {
   const ratio = Number(digits) / (digits === text ? 1 : 100);
   if (!NUMBER.test(digits) || ratio > 1) throw new InvalidArgumentError("Use a ratio from 0 to 1, such as 0.95.");
   return ratio;
-}
-
-function parseLength(text: string): number {
-  if (durationMs(text) > 0 && durationMs(text) <= durationMs("3650d")) return durationMs(text);
-  throw new InvalidArgumentError("Use a number and a unit, such as 15m, 1h or 7d.");
 }
 
 function addFilter(text: string, earlier = new Map<string, string[]>()): Map<string, string[]> {

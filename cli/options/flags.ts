@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import { timeParameter } from "../../lib/api/filter";
+import { durationMs } from "../../lib/base/duration";
 import { DEFAULT_PORTS } from "../../runtime/serve-options";
 
 /** A flag that can also be set by its TURNSCOPE_* variable. */
@@ -38,3 +39,8 @@ export const agentPortFlag = (): Option =>
   flag("--agent-port <port>", "the reference agent's page and WebSocket")
     .argParser(wholeNumber(0, 65535))
     .default(0, "a free one");
+
+export function parseLength(text: string): number {
+  if (durationMs(text) > 0 && durationMs(text) <= durationMs("3650d")) return durationMs(text);
+  throw new InvalidArgumentError("Use a number and a unit, such as 15m, 1h or 7d.");
+}

@@ -23,4 +23,4 @@ export const withRecordingFlags = (command: Command): Command =>
         .conflicts("conversation"),
     )
     .option("--conversation <id>", "for one recording: the traced call that it is of")
-    .option("--service <name>", "for recordings of calls that were not traced (default: recordings)");
+    .option("--service <name>", "for platforms' reports, and recordings of calls that were not traced");

@@ -1,6 +1,7 @@
 import { sum } from "../../lib/base/collections";
 import { countOf, formatCount } from "../../lib/base/wording";
 import { sourceOf } from "../../lib/sources";
+import { REPORT_SPAN } from "../../lib/sources/platform-report";
 import { labelAt, type Span } from "../../lib/spans/span";
 
 const MOST_LISTED = 8;
@@ -19,6 +20,10 @@ export class SpanCensus {
     return this.#sources.size > 0;
   }
 
+  get hasOnlyReports(): boolean {
+    return this.#names.get(REPORT_SPAN) === this.total;
+  }
+
   add(spans: readonly Span[]): void {
     for (const span of spans) {
       this.#names.set(span.name, (this.#names.get(span.name) ?? 0) + 1);
@@ -32,6 +37,8 @@ export class SpanCensus {
     const where = paths.length > 3 ? `these ${paths.length} files` : paths.join(", ");
     const { total } = this;
     if (total === 0) return `No voice turns in ${where}: found no spans at all.`;
+    if (this.hasOnlyReports)
+      return `No voice turns in ${where}: nobody spoke in the ${countOf(total, "call")} reported.`;
     const names = [...this.#names]
       .sort((a, b) => b[1] - a[1])
       .map(([name, count]) => `"${name}" (${formatCount(count)})`);

@@ -12,7 +12,7 @@ import { MemoryShare, OVER_SIZE } from "./request-memory";
 import { readUpload } from "./upload";
 
 /** Exporters retry 503 but not 500, so nothing that may pass is ever a 500. */
-const STATUS: Record<RefusalReason, number> = {
+export const STATUS: Record<RefusalReason, number> = {
   bad_request: 400,
   real_in_demo: 400,
   too_large: 413,
@@ -73,7 +73,11 @@ export async function addOtlpRoutes(server: FastifyInstance, receivers: Receiver
   });
 }
 
-async function bodyOf(request: IncomingMessage, isZipped: boolean, share: MemoryShare): Promise<Buffer | Refusal> {
+export async function bodyOf(
+  request: IncomingMessage,
+  isZipped: boolean,
+  share: MemoryShare,
+): Promise<Buffer | Refusal> {
   if (Number(request.headers["content-length"]) > LIMITS.requestBytes) {
     share.release();
     // What comes all the same is dropped.

@@ -9,11 +9,16 @@ export interface SenderTime extends Pick<Skew, "service" | "instance"> {
   newestMs: number;
 }
 
+const isLive = (span: Span): boolean => {
+  const source = sourceOf(span);
+  return source !== undefined && !source.comesAfterCall;
+};
+
 /** Not for simulated calls, which run on a clock of their own. */
 export function newestBySender(spans: readonly Span[]): SenderTime[] {
   const newest = new Map<Attributes, Span>();
   for (const span of spans)
-    if (span.endUs > (newest.get(span.resource)?.endUs ?? -Infinity) && sourceOf(span)) newest.set(span.resource, span);
+    if (span.endUs > (newest.get(span.resource)?.endUs ?? -Infinity) && isLive(span)) newest.set(span.resource, span);
   return [...newest.values()].map((span) => ({
     service: serviceOf(span) ?? "",
     instance: labelAt(span.resource, "service.instance.id"),

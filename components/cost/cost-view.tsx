@@ -1,13 +1,16 @@
 "use client";
 import type { ReactNode } from "react";
 import type { ReplyOf } from "../../lib/api/routes";
-import { costVerdict } from "../../lib/cost/wording";
+import { sum } from "../../lib/base/collections";
+import { countOf } from "../../lib/base/wording";
+import { costVerdict, formatMoney } from "../../lib/cost/wording";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
 import { PageHeading } from "../shell/page-heading";
 import { NoMatches } from "../ui/no-matches";
 import { Loaded } from "../ui/panel";
 import { Answer, sentencesOf } from "../ui/verdict";
+import { BilledPanel } from "./billed-panel";
 import { CostTiles, UsageTiles } from "./cost-tiles";
 import { ExpensiveTurnsPanel } from "./expensive-turns-panel";
 import { GapsPanel } from "./gaps-panel";
@@ -26,6 +29,8 @@ export function CostView(): ReactNode {
         {(report) =>
           report.turns === 0 ? (
             <NoMatches />
+          ) : report.models.length === 0 && report.billed.length > 0 ? (
+            <BilledOnly {...report} />
           ) : report.cost.total === null ? (
             <UsageOnly {...report} />
           ) : (
@@ -41,6 +46,7 @@ const Priced = (report: ReplyOf<"cost">): ReactNode => (
   <>
     <Answer sentences={sentencesOf(costVerdict(report, report.currency))} />
     <CostTiles {...report} />
+    <BilledPanel {...report} />
     <OverTimePanel />
     <ModelsPanel {...report} />
     <GroupsPanel />
@@ -53,6 +59,16 @@ const Priced = (report: ReplyOf<"cost">): ReactNode => (
   </>
 );
 
+function BilledOnly({ billed }: ReplyOf<"cost">): ReactNode {
+  const [usd, calls] = [sum(billed.map((one) => one.usd)), sum(billed.map((one) => one.calls))];
+  return (
+    <>
+      <Answer sentences={[`Hosted platforms charged ${formatMoney(usd, "USD")} for ${countOf(calls, "call")}.`]} />
+      <BilledPanel billed={billed} />
+    </>
+  );
+}
+
 const UsageOnly = (report: ReplyOf<"cost">): ReactNode => (
   <>
     <Answer
@@ -63,6 +79,7 @@ const UsageOnly = (report: ReplyOf<"cost">): ReactNode => (
       }
     />
     <UsageTiles {...report} />
+    <BilledPanel {...report} />
     {report.models.length > 0 && <UsagePanel {...report} />}
     <GapsPanel {...report} />
   </>

@@ -37,7 +37,7 @@ export const LanesLegend = ({ hasUnsure }: { hasUnsure: boolean }): ReactNode =>
     ))}
     {hasUnsure && (
       <span>
-        <i className={`${styles.agent} ${styles.unsure}`} /> An end was not reported
+        <i className={`${styles.agent} ${styles.unsure}`} /> An end is not known
       </span>
     )}
   </div>

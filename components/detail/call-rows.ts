@@ -9,7 +9,7 @@ interface Mark {
   kind: "user" | "agent" | "gap" | "overlap" | "stall";
   from: number;
   to: number;
-  /** One of its ends was not reported. */
+  /** One of its ends was not reported, or only roughly. */
   isUnsure?: boolean;
   title: string;
 }
@@ -38,9 +38,9 @@ function marksOf(entry: TurnInCall): Omit<Mark, "entry">[] {
   const { start, speechStart, speechEnd, firstAudio } = waterfall;
   const marks: Omit<Mark, "entry">[] = [];
   if (turn.initiator === "user") {
-    const isUnsure = speechStart === null || speechEnd === null;
+    const isUnsure = speechStart === null || speechEnd === null || waterfall.isApproximate;
     const from = speechStart ?? start;
-    const title = `User speaks: ${formatMs(isUnsure ? null : speechEnd - speechStart)}`;
+    const title = `User speaks: ${formatMs(isUnsure ? null : (speechEnd ?? 0) - (speechStart ?? 0))}`;
     marks.push({ kind: "user", from, to: speechEnd ?? from, isUnsure, title });
   }
   const waitEnd = speechEnd === null ? null : (firstAudio ?? turn.waitedMs);
@@ -48,7 +48,7 @@ function marksOf(entry: TurnInCall): Omit<Mark, "entry">[] {
     marks.push({ kind: "gap", from: 0, to: waitEnd, title: `The user waits: ${gapLabel(entry)}` });
   for (const { from, to, isEndKnown } of audioStretches(waterfall)) {
     const title = isEndKnown ? `Agent speaks: ${formatMs(to - from)}` : "Agent speaks; the end was not reported";
-    marks.push({ kind: "agent", from, to, isUnsure: !isEndKnown, title });
+    marks.push({ kind: "agent", from, to, isUnsure: !isEndKnown || waterfall.isApproximate, title });
   }
   for (const { from, to } of waterfall.stalls)
     marks.push({ kind: "stall", from, to, title: `Stall: ${formatMs(to - from)}` });

@@ -5,6 +5,7 @@ import { clockTime } from "../../lib/base/clock-time";
 import { greatest } from "../../lib/base/collections";
 import { countOf, formatCount, formatMs, formatShare, stageLabel } from "../../lib/base/wording";
 import { largestStageOf, worstStageOf } from "../../lib/budget/breakdown";
+import { formatMoney } from "../../lib/cost/wording";
 import { summarise } from "../../lib/overview/summary";
 import { useView } from "../hooks/use-view";
 import { turnsOfCall } from "../lists/conversation-table";
@@ -50,6 +51,7 @@ export function CallSummary({ conversationId, startedAt, endedAt, turns }: Reply
     ? Date.parse(endedAt)
     : (greatest(turns.map(({ turn, waterfall }) => Date.parse(turn.at) + waterfall.end)) ?? 0);
   const endReason = turns.findLast(({ turn }) => turn.endReason !== null)?.turn.endReason;
+  const billedUsd = turns.at(-1)?.turn.billedUsd ?? null;
   const hasBudget = turns.every(({ turn }) => view.hasBudget(turn.dimensions.service));
   const ms = (value: number | null): string | null => (value === null ? null : formatMs(value));
   return (
@@ -63,6 +65,7 @@ export function CallSummary({ conversationId, startedAt, endedAt, turns }: Reply
         >
           <Figure to={turnsOfCall(view, conversationId, turns.length)}>{countOf(turns.length, "turn")}</Figure> ·{" "}
           {endedAt ? (endReason?.replaceAll("_", " ") ?? "ended") : "no end seen yet"}
+          {billedUsd !== null && ` · ${formatMoney(billedUsd, "USD")}`}
         </Tile>
         <Tile
           label="Median wait"

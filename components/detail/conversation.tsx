@@ -131,7 +131,10 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
         aside={
           <div className="row">
             <LanesLegend
-              hasUnsure={turns.some(({ waterfall }) => waterfall.firstAudio !== null && waterfall.lastAudio === null)}
+              hasUnsure={turns.some(
+                ({ waterfall }) =>
+                  waterfall.isApproximate || (waterfall.firstAudio !== null && waterfall.lastAudio === null),
+              )}
             />
             <Select
               label="Length of a row"
@@ -160,6 +163,12 @@ function Call(call: ReplyOf<"conversation">): ReactNode {
               onChange={({ target: { files } }) => files?.[0] && setFileUrl(URL.createObjectURL(files[0]))}
             />
           </label>
+        )}
+        {turns.some(({ waterfall }) => waterfall.isApproximate) && (
+          <p className="small">
+            Places in time are approximate. Each latency is the platform&apos;s own, but its report does not say just
+            when it was.
+          </p>
         )}
         <CallLanes {...shared} rowMs={rowSeconds * 1000} player={player} waveforms={waveforms} />
         {selected && <SelectedTurn entry={selected} />}

@@ -119,6 +119,12 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
         </Notice>
       )}
       <WaterfallPanel detail={detail} player={player}>
+        {detail.waterfall.isApproximate && (
+          <p className="small">
+            The lengths are the platform&apos;s own. Their order, and the turn&apos;s place in the call, are
+            approximate.
+          </p>
+        )}
         {recording && (
           <Playback
             player={player}
@@ -144,9 +150,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
               <p className="muted">
                 {transcript.wasRemoved
                   ? "What was said was not stored. Turn on content.store to keep it from now on."
-                  : turn.source === "recording"
-                    ? "Recordings are not transcribed."
-                    : "This turn's spans carry no text."}
+                  : "No text came with this turn."}
               </p>
             )}
           </Panel>

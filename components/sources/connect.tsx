@@ -5,6 +5,7 @@ import { useCaller } from "../access/session";
 import { Segments } from "../ui/choosers";
 import { Notice } from "../ui/notice";
 import { Code, Panel } from "../ui/panel";
+import { ConnectPlatform } from "./connect-platform";
 
 export interface Snippet {
   source: string;
@@ -65,6 +66,7 @@ export function Connect({ snippets, status }: ConnectProps): ReactNode {
         <Code label="Install">{snippet?.install}</Code>
         <Code label="Code">{snippet?.code.trimEnd()}</Code>
       </Panel>
+      <ConnectPlatform />
       <p className="muted">
         With no agent at hand, try <code>turnscope import FILE</code> or <code>npm run demo</code>.
       </p>

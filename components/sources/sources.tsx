@@ -12,6 +12,7 @@ import {
 } from "../../lib/base/wording";
 import { isIncomplete, sumCoverage } from "../../lib/overview/coverage";
 import { serviceLabel } from "../../lib/overview/now";
+import { PLATFORMS } from "../../lib/platforms";
 import { ADVICE, fixFor, isMissing, SIGNALS } from "../../lib/sources/signals";
 import { useApi } from "../hooks/use-api";
 import { useView } from "../hooks/use-view";
@@ -35,6 +36,7 @@ const SOURCE_NAMES: Record<string, string> = {
   livekit: "LiveKit Agents",
   openinference: "Pipecat, through OpenInference",
   recording: "Recordings",
+  ...Object.fromEntries(PLATFORMS.map(({ type, label }) => [type, `${label}'s call reports`])),
 };
 
 export function Sources(): ReactNode {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { OUTAGE_TIMES, type CallsAround } from "../../lib/alerts/outage";
 import type { TurnFilter } from "../../lib/api/filter";
+import { LATE_SOURCES } from "../../lib/sources";
 import { STAGES } from "../../lib/turns/turn";
 import type { Connections } from "../clickhouse/connections";
 import { raw, sql } from "../clickhouse/sql";
@@ -10,11 +11,11 @@ import { SERVICE } from "../turns/per-service";
 
 const IS_ANSWERED = raw("(initiator = 'user' AND ifNull(answered, false))");
 
-/** When each service last answered a caller. */
+/** When each service last answered a caller. Calls that are reported only once they are over are never left hanging. */
 export async function lastAnswers(db: Connections, filter: TurnFilter): Promise<Map<string, number>> {
   const rows = await db.rows(
     z.object({ service: z.string(), lastMs: z.number() }),
-    sql`SELECT ${SERVICE} AS service, max(at_ms) AS lastMs ${matchingTurns(filter, IS_ANSWERED)}
+    sql`SELECT ${SERVICE} AS service, max(at_ms) AS lastMs ${matchingTurns(filter, IS_ANSWERED, sql`source NOT IN (${LATE_SOURCES})`)}
         GROUP BY service ORDER BY count() DESC, service LIMIT 100`,
   );
   return new Map(rows.map(({ service, lastMs }) => [service, lastMs]));

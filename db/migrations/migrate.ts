@@ -20,6 +20,7 @@ import expiredTurns from "./003/expired-turns.sql?raw";
 import rollupSlices from "./004/rollup-slices.sql?raw";
 import turnSamples from "./005/turn-samples.sql?raw";
 import heardAudio from "./006/heard-audio.sql?raw";
+import callTotals from "./007/call-totals.sql?raw";
 
 /**
  * Each statement is safe to run twice, since ClickHouse cannot roll back. Append only: the position is the number.
@@ -32,6 +33,7 @@ const MIGRATIONS = [
   rollupSlices,
   turnSamples,
   heardAudio,
+  callTotals,
 ];
 
 /** A line that holds only a semicolon parts two statements. */

@@ -61,6 +61,8 @@ const PLAIN_COLUMNS = {
   endsCall: "ends_call",
   endReason: "end_reason",
   scores: "scores",
+  billedUsd: "billed_usd",
+  requestsMs: "requests_ms",
   observes: "observes",
   dimensions: "dimensions",
   warnings: "warnings",

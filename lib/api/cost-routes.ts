@@ -18,13 +18,22 @@ const dearTurnSchema = z.object({
 });
 export type DearTurn = z.infer<typeof dearTurnSchema>;
 
+export const billedSchema = z.object({ service: z.string(), calls: z.number(), usd: z.number() });
+
 export const COST_ROUTES = {
   cost: {
     method: "GET",
     path: "/api/v1/cost",
     summary: "What the matching turns used and cost, by stage, and for the 200 busiest models.",
     input: filterQuery,
-    reply: costFiguresSchema.extend({ currency, hasPrices: z.boolean(), models: z.array(modelCostSchema) }),
+    reply: costFiguresSchema.extend({
+      currency,
+      hasPrices: z.boolean(),
+      models: z.array(modelCostSchema),
+      billed: z
+        .array(billedSchema)
+        .describe("What hosted platforms charged for the calls that ended. It is no part of `cost`."),
+    }),
   },
   costSeries: {
     method: "GET",

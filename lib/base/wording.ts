@@ -161,7 +161,7 @@ export function caveats({ latencyMs }: Summary, breakdown: Breakdown): string[] 
 const DIMENSION_LABELS = new Map([
   ["coldStart", "Cold start"],
   ["fallbackFrom", "Fell back from"],
-  ["source", "Framework"],
+  ["source", "Source"],
 ]);
 
 /** "llmModel" reads as "LLM model". A tag, or a name with a dot or an underscore, stays as it was written. */

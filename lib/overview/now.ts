@@ -23,6 +23,9 @@ export const USUAL_MS = HOUR_MS;
 /** A turn is only sent when it ends, so a shorter silence can be one long answer. */
 export const LEAST_SILENCE_MS = MINUTE_MS;
 
+/** A hosted platform analyses a call before it reports it, and tries a failed webhook again minutes later. */
+const REPORTED_WITHIN_MS = 15 * MINUTE_MS;
+
 const CALLS_FOR_A_RATE = 10;
 /** Where this many calls are expected, none comes by chance less than once in a thousand times. */
 const MISSED_CALLS = 7;
@@ -49,6 +52,8 @@ export interface Silence {
   lastMs: number;
   firstMs: number;
   calls: number;
+  /** Its calls are reported only once they are over. */
+  isLate?: boolean;
 }
 
 /** Gravest first. */
@@ -174,10 +179,12 @@ function troublesOf(recent: Recent, { budgetOf, engines, diagnoses, unbudgeted }
 }
 
 /** By calls, not turns: turns come in bursts, while calls come one by one. */
-function stopOf({ service, lastMs, firstMs, calls }: Silence, nowMs: number): Found[] {
+function stopOf({ service, lastMs, firstMs, calls, isLate }: Silence, nowMs: number): Found[] {
   const silentMs = nowMs - lastMs;
   const busyMs = Math.max(lastMs - firstMs, MINUTE_MS);
-  if (silentMs < LEAST_SILENCE_MS || calls < CALLS_FOR_A_RATE || (calls * silentMs) / busyMs < MISSED_CALLS) return [];
+  const overdueMs = silentMs - (isLate ? REPORTED_WITHIN_MS : 0);
+  if (overdueMs < LEAST_SILENCE_MS || calls < CALLS_FOR_A_RATE || (calls * overdueMs) / busyMs < MISSED_CALLS)
+    return [];
   const before = `${countOf(calls, "call")} in the ${formatSpan(Math.round(busyMs / MINUTE_MS) * MINUTE_MS)} before`;
   const text = `Data from ${serviceLabel(service)} has stopped: nothing for ${formatSpan(silentMs)}, after ${before}.`;
   // A service that has just stopped comes before one that stopped last night.

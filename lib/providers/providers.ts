@@ -14,7 +14,9 @@ import { providerBehind } from "./degraded";
 
 const figuresSchema = z.object({
   turns: z.number().describe("Those that asked it for something."),
-  ownMs: spreadSchema.describe("Provider latency: the time to its first output, queue included."),
+  ownMs: spreadSchema.describe(
+    "Provider latency: the time to its first output, queue included. For Retell, it is of all requests and not one for each turn.",
+  ),
   firstSentenceMs: spreadSchema.describe("For an LLM: from its first token until there is enough to speak."),
   errors: z.number().describe("Turns in which a request to it failed before any output."),
   retries: z.number().describe("Those of them that it then answered."),

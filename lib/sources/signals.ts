@@ -1,4 +1,5 @@
 // What a service's spans tell, what they leave out, and how to get the rest.
+import { PLATFORM_TYPES } from "../platforms";
 
 export const SIGNALS = [
   "latency",
@@ -27,6 +28,7 @@ interface Advice {
 
 const MEASURED = "measured turns";
 const CASCADE = "measured cascade turns";
+const HEARD: Signal[] = ["client", "bargeIns", "otherOverlaps"];
 const NOT_IN_SPANS = "This source's spans do not show it.";
 
 const providerTime = (label: string, stage: string): Advice => ({
@@ -46,7 +48,7 @@ export const ADVICE: Record<Signal, Advice> = {
     fix: { other: "The reasons above say what to change." },
   },
   client: {
-    label: "Latency at the client",
+    label: "Latency at the client, or as recorded",
     among: MEASURED,
     fix: {
       kit: "Measure with @turnscope/kit/browser, and pass its reports to call.clientReport(). Until then, callers wait longer than shown.",
@@ -95,6 +97,8 @@ export const ADVICE: Record<Signal, Advice> = {
 
 export const fixFor = (signal: Signal, source: string): string => {
   const { fix } = ADVICE[signal];
+  if (PLATFORM_TYPES.includes(source) && signal !== "latency")
+    return `The platform's reports do not give it for these turns.${HEARD.includes(signal) ? " Where it has stereo recordings, set recordingHosts." : ""}`;
   if (source === "recording") return "A recording does not show it. Trace the agent, and import with --conversation.";
   return (Object.hasOwn(fix, source) ? fix[source] : undefined) ?? fix.other;
 };

@@ -2,6 +2,9 @@ import type { Settings } from "../settings";
 import type { Attributes, Span } from "../spans/span";
 import type { SpanTree } from "../spans/span-tree";
 import type { TimelineTurn } from "../turns/timeline";
+import type { Turn } from "../turns/turn";
+
+export type CallTotals = Pick<Turn, "billedUsd" | "requestsMs">;
 
 /** All that Turnscope knows about one framework. */
 export interface Source {
@@ -25,6 +28,8 @@ export interface Source {
   progressSpanName?: string;
   /** Each turn is read from its own subtree and the start of the next, and not found by time. */
   turnsStandAlone?: true;
+  /** All of a call comes at once, when it is over. So its lateness is no sign of an outage or a wrong clock. */
+  comesAfterCall?: true;
   /** Span or resource attributes that name the conversation, the preferred one first. */
   conversationIdKeys: readonly string[];
   /** What tells this span and its descendants from another call in the same trace. */
@@ -34,4 +39,6 @@ export interface Source {
    * The tree has no engine's spans; `waitFor` reads those.
    */
   read(tree: SpanTree, settings: Settings): TimelineTurn[];
+  /** What is known only of the whole call. Its last turn carries it. */
+  totalsOf?(tree: SpanTree): CallTotals | undefined;
 }

@@ -4,6 +4,7 @@ import { ATTRIBUTE, TAG_PREFIX } from "../../kit/convention";
 import type { Settings } from "../settings";
 import { SOURCES, sourceOf } from "../sources";
 import { ENGINE_STRINGS, isEngineSpan } from "../sources/engine-spans";
+import { CALLER_NUMBER, REPORT_SPAN } from "../sources/platform-report";
 import type { Source } from "../sources/source";
 import { RESOURCE_DIMENSIONS } from "../turns/dimensions";
 import { LOOKUP_ATTRIBUTE, lookupRemover, type LookupHash } from "./lookup";
@@ -63,9 +64,9 @@ export type ContentFilter = (span: Span) => Span;
 /** Lookup keys go first, whatever else would keep them. Without a hash, nothing is left of them. */
 export function contentFilter(settings: ContentSettings, hash?: LookupHash): ContentFilter {
   const removeText = textFilter(settings);
-  if (settings.lookupKeys.length === 0) return removeText;
-  const removeKeys = lookupRemover(settings.lookupKeys);
+  const removeKeys = lookupRemover([...settings.lookupKeys, CALLER_NUMBER]);
   return (received) => {
+    if (settings.lookupKeys.length === 0 && received.name !== REPORT_SPAN) return removeText(received);
     const { span, spellings } = removeKeys(received);
     const kept = removeText(span);
     const hashes = hash ? [...new Set(spellings)].map(hash) : [];

@@ -13,6 +13,7 @@ export const PROBLEM_REASONS = [
   "storage_failed",
   "unreadable_trace",
   "wrong_clock",
+  "platform_failed",
   "invalid_metrics",
   "metrics_not_stored",
 ] as const;
@@ -39,6 +40,7 @@ export function describeProblem({ reason, times, spans }: Problem): string {
     storage_failed: `${countOf(spans, "span")} refused for the sender to retry, because storage failed`,
     unreadable_trace: `${countOf(times, "trace update")} stored but not processed into turns`,
     wrong_clock: "A sender's clock is wrong, so its turns show at the wrong time",
+    platform_failed: `${countOf(times, "failure")} to get a hosted platform's report or recording`,
     invalid_metrics: `${requests} with engine metrics rejected in whole or part`,
     metrics_not_stored: `${countOf(times, "write")} of engine metrics delayed, because storage failed or fell behind`,
   };

@@ -33,7 +33,7 @@ function waitingTimes(turn: TimelineTurn): Record<(typeof PRECEDENCE)[number], I
   };
   const { speechEnd, committed } = turn;
   const llm = of("llm");
-  return {
+  const times = {
     asr: of("asr"),
     endpointing: speechEnd === null || committed === null ? null : [{ from: speechEnd, to: committed }],
     llm,
@@ -41,6 +41,8 @@ function waitingTimes(turn: TimelineTurn): Record<(typeof PRECEDENCE)[number], I
     chunking: llm && chunkingTime(turn),
     tts: of("tts"),
   };
+  const stages = turn.reported?.stages;
+  return stages ? recordOf(PRECEDENCE, (stage) => (stages.includes(stage) ? times[stage] : null)) : times;
 }
 
 function chunkingTime(turn: TimelineTurn): Interval[] | null {

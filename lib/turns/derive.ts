@@ -76,7 +76,10 @@ function deriveCall(
   const sourceDimensions: Record<string, string> = source.instrumentation
     ? { instrumentation: source.instrumentation }
     : {};
-  const traced = source.read(tree.without((span) => isEngineSpan(span) || isRecording(span)), settings);
+  const traced = source.read(
+    tree.without((span) => isEngineSpan(span) || isRecording(span)),
+    settings,
+  );
   const timelines = (isRecorded(facts) ? withRecording(traced, tree, settings) : traced)
     .filter((timeline) => timeline.start >= position.fromMs)
     .sort((a, b) => a.start - b.start || compareText(a.key, b.key));
@@ -96,6 +99,7 @@ function deriveCall(
     );
     const { commitMs, nextSpeechMs } = timesAfterSpeech(timeline, nextUserTurn);
     const { endsCall, endReason, scores } = order === timelines.length - 1 ? callEnd : GOES_ON;
+    const totals = order === timelines.length - 1 ? source.totalsOf?.(tree) : undefined;
     const failed = timeline.waits.some((wait) => wait.failed);
     const { noAudio, waitMs, unmeasured } = classifyCoverage(
       timeline,
@@ -161,6 +165,8 @@ function deriveCall(
       endsCall,
       endReason,
       scores,
+      billedUsd: totals?.billedUsd ?? null,
+      requestsMs: totals?.requestsMs ?? {},
       dimensions: withinDimensionLimits(dimensions, warnings),
       warnings: [...new Set([...timeline.warnings, ...warnings])],
     };

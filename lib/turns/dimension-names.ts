@@ -16,7 +16,18 @@ const groupOf = (index: number): string =>
 
 export const BUILT_IN_DIMENSIONS = [
   ...["service", "version", "environment", "region", "instance", "simulated", "testCall", "source", "instrumentation"],
-  ...["transport", "architecture", "agent", "node", "input", "tool", "turnIndex", "promptSize", "cacheMiss"],
+  ...[
+    "transport",
+    "architecture",
+    "agent",
+    "agentName",
+    "node",
+    "input",
+    "tool",
+    "turnIndex",
+    "promptSize",
+    "cacheMiss",
+  ],
   ...["voice", "codec", "fallbackFrom", "coldStart", "newConnection"],
   ...PROVIDER_STAGES.flatMap((stage) =>
     ["Model", "Provider", "Region", "Route", "Gpu", "Quantisation"].map((of) => stage + of),

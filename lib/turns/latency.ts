@@ -46,6 +46,8 @@ function sharesOfHeard(turn: TimelineTurn, sharesMs: Turn["stagesMs"], heardMs: 
 
 /** How long after the first audio the real answer began: 0 unless that audio was a filler before a tool's result. */
 function answerDelay(turn: TimelineTurn): number | null {
+  // A platform does not say whether its first audio was a filler.
+  if (turn.reported) return turn.heard?.answerDelayMs ?? null;
   const [traced, heard] = [tracedAnswerDelay(turn), turn.heard?.answerDelayMs ?? 0];
   // In a recording, a short first sentence and a stall sound like a filler. Spans can tell that there was none.
   return heard === 0 || (traced === 0 && turn.waits.length > 0) ? traced : heard;

@@ -11,7 +11,15 @@ import { isRecording } from "../sources/recording/span";
 import type { Source } from "../sources/source";
 import { startMs, type Span } from "../spans/span";
 import { SpanTree } from "../spans/span-tree";
-import { conversationIdIn, dimensionsIn, holdsSeveralCalls, isRecorded, learnFacts, sourceIn, type CallFacts } from "./call-facts";
+import {
+  conversationIdIn,
+  dimensionsIn,
+  holdsSeveralCalls,
+  isRecorded,
+  learnFacts,
+  sourceIn,
+  type CallFacts,
+} from "./call-facts";
 import { findFirstChanged, findTouchedMs, selectWindow, type Head, type Layout } from "./call-window";
 import { CALL_START, deriveFrom, type DerivedTurn } from "./derive";
 import { hasId, NO_IDS, withIds, type IdSet } from "./id-set";
@@ -60,8 +68,9 @@ export interface Step {
   isProvisional?: boolean;
 }
 
-/** A recording bears on every turn of its call. */
-const isReadWhole = (facts: CallFacts, source: Source): boolean => holdsSeveralCalls(facts, source) || isRecorded(facts);
+/** A recording or a report bears on every turn of its call. */
+const isReadWhole = (facts: CallFacts, source: Source): boolean =>
+  holdsSeveralCalls(facts, source) || isRecorded(facts) || source.comesAfterCall === true;
 
 /** The first step for a trace, from all its spans so far. */
 export function openLiveCall(spans: readonly Span[], settings: Settings, known: CallFacts = new Map()): Step {

@@ -6,7 +6,13 @@ import type { Outcome, Turn } from "./turn";
 type TurnTaking = Pick<Turn, "outcome" | "waitedMs" | "committedEarly" | "longestSilenceMs">;
 
 /** Judges a turn by its timing and by when the user spoke next. */
-export function judgeTurnTaking(
+export function judgeTurnTaking(...evidence: Parameters<typeof judgeByTiming>): TurnTaking {
+  const judged = judgeByTiming(...evidence);
+  // Its slow turns could be told, but counting those alone would make the accuracy 0.
+  return evidence[0].reported?.isApproximate ? { ...judged, outcome: null, committedEarly: null } : judged;
+}
+
+function judgeByTiming(
   turn: TimelineTurn,
   nextUserTurn: TimelineTurn | undefined,
   latencyMs: number | null,
@@ -19,7 +25,8 @@ export function judgeTurnTaking(
     return { outcome: null, waitedMs: null, committedEarly: null, longestSilenceMs };
   }
 
-  const nextStart = nextUserTurn ? (nextUserTurn.speechStart ?? nextUserTurn.start) : Infinity;
+  const nextTurnStart = nextUserTurn ? (nextUserTurn.speechStart ?? nextUserTurn.start) : Infinity;
+  const nextStart = Math.min(nextTurnStart, turn.reported?.nextSound ?? Infinity);
   const wentOn = nextStart - speechEnd <= thresholds.cutOffPauseMs;
   const ifCommitted = (early: boolean): boolean | null => (turn.committed === null ? null : early);
 
@@ -40,12 +47,15 @@ export function judgeTurnTaking(
 
 /** How long the agent took to decide that the user had finished, and how long the user in fact stayed silent. */
 export function timesAfterSpeech(
-  { speechEnd, committed }: TimelineTurn,
+  { speechEnd, committed, reported }: TimelineTurn,
   nextUserTurn: TimelineTurn | undefined,
 ): Pick<Turn, "commitMs" | "nextSpeechMs"> {
   const after = (moment: number | null): number | null =>
     speechEnd === null || moment === null || moment < speechEnd - TOLERANCE_MS ? null : Math.max(moment - speechEnd, 0);
-  return { commitMs: after(committed), nextSpeechMs: after(nextUserTurn?.speechStart ?? null) };
+  return {
+    commitMs: after(committed),
+    nextSpeechMs: reported?.isApproximate ? null : after(nextUserTurn?.speechStart ?? null),
+  };
 }
 
 /** A silence lasts only until the user breaks it. One after a filler counts even if the answer never comes. */

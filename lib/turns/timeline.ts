@@ -4,7 +4,7 @@ import { recordOf } from "../base/collections";
 import type { Interval } from "../base/intervals";
 import { OUTPUT_FIGURES, type Output } from "../cost/usage";
 import { startMs, type Span } from "../spans/span";
-import type { OverlapKind, ProviderStage, Usage } from "./turn";
+import type { OverlapKind, ProviderStage, Stage, Usage } from "./turn";
 
 export type RequestUsage = Omit<Usage, "requests">;
 
@@ -65,6 +65,16 @@ export interface Heard {
   clicks: number | null;
 }
 
+/** A hosted platform gives lengths rather than moments. */
+export interface Reported {
+  /** The stages that it times. */
+  stages: readonly Stage[];
+  /** The turn's moments are right only among themselves, so nothing is judged by those of the next. */
+  isApproximate: boolean;
+  /** When the user next made a sound, even one that began no turn. */
+  nextSound: number | null;
+}
+
 export interface TimelineTurn {
   /** The id of the span that holds the utterance. */
   key: string;
@@ -100,6 +110,7 @@ export interface TimelineTurn {
   client: { waitMs: number; bufferMs: number } | null;
   /** What a recording of the call shows of this turn. It takes the place of the client's report. */
   heard: Heard | null;
+  reported: Reported | null;
   underruns: number | null;
   /** The lengths of the user's pauses within this utterance: see `SHORTEST_PAUSE_MS`. */
   pausesMs: number[] | null;
@@ -136,6 +147,7 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
     silences: null,
     client: null,
     heard: null,
+    reported: null,
     underruns: null,
     pausesMs: null,
     overlaps: [],

@@ -93,6 +93,10 @@ export const turnSchema = z.object({
   scores: z
     .record(z.string(), z.number())
     .describe("On that turn too: `voice.score.*`, with true as 1 and false as 0."),
+  billedUsd: z.number().nullable().describe("On that turn too: what a hosted platform charged for the call."),
+  requestsMs: z
+    .record(z.string(), z.array(z.number()))
+    .describe("On that turn too, by stage: provider latencies that a platform does not tie to turns."),
   dimensions: z.record(z.string(), z.string()),
   warnings: z.array(z.string()),
 });

@@ -13,6 +13,9 @@ const interval = z.object({ from: z.number(), to: z.number() });
 
 export const waterfallSchema = z
   .object({
+    isApproximate: z
+      .boolean()
+      .describe("Its lengths are as reported, but their order and its place in the call are a guess."),
     start: z.number(),
     end: z.number(),
     speechStart: moment,
@@ -92,6 +95,7 @@ export function waterfallOf({ turn, timeline }: DerivedTurn, thresholds: Thresho
     turn.waitedMs,
   ];
   return {
+    isApproximate: timeline.reported?.isApproximate ?? false,
     start: requests.reduce((start, { from }) => Math.min(start, from), Math.min(timeline.start - origin, 0)),
     end: Math.max(greatest(ends) ?? 0, 0),
     ...moments,

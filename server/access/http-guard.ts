@@ -69,7 +69,7 @@ export async function addGuard(server: FastifyInstance, { gate, site, onRefusedE
 export const addRoutesFor = async (
   server: FastifyInstance,
   audience: Audience,
-  addRoutes: (scope: FastifyInstance) => Promise<void>,
+  addRoutes: (scope: FastifyInstance) => Promise<void> | void,
 ): Promise<void> => {
   await server.register(async (scope) => {
     scope.addHook("onRoute", (route) => {

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { TurnFilter } from "../../../lib/api/filter";
 import type { PerService } from "../../../lib/budget/budget";
 import { USUAL_MS, type Recent, type Silence } from "../../../lib/overview/now";
+import { LATE_SOURCES } from "../../../lib/sources";
 import { PROVIDER_STAGES, STAGES } from "../../../lib/turns/turn";
 import type { Connections } from "../../clickhouse/connections";
 import { sql } from "../../clickhouse/sql";
@@ -60,8 +61,9 @@ export async function trafficBefore(
     dimensions: [...dimensions, ["service", [...lastMs.keys()]]],
   };
   const rows = await db.rows(
-    z.object({ service: z.string(), calls: z.number(), firstMs: z.number() }),
-    sql`SELECT ${SERVICE} AS service, uniqExact(conversation_id) AS calls, min(at_ms) AS firstMs
+    z.object({ service: z.string(), calls: z.number(), firstMs: z.number(), isLate: z.boolean() }),
+    sql`SELECT ${SERVICE} AS service, uniqExact(conversation_id) AS calls, min(at_ms) AS firstMs,
+          toBool(min(source IN (${LATE_SOURCES}))) AS isLate
         ${matchingTurns(theirs, sql`at_ms >= ${ofOwnService({ own: lastMs, otherwise: 0 })} - ${USUAL_MS}`)}
         GROUP BY service`,
   );

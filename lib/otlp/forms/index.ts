@@ -3,6 +3,7 @@ import { isMessage, type Message } from "../fields";
 import { NotTracesError, readRequest, type DecodedRequest } from "../request";
 import { convertGrafanaDownload, isGrafanaDownload } from "./grafana";
 import { convertJaegerReply, convertJaegerResult, convertJaegerTrace, isJaegerReply, isJaegerTrace } from "./jaeger";
+import { readPlatformReports } from "./platform-reports";
 import { convertConsoleSpan, isConsoleSpan } from "./python-console";
 import { describeUnreadJson } from "./unread";
 
@@ -16,6 +17,8 @@ export function readSavedJson(value: unknown): DecodedRequest {
     if (isOtlp(trace)) return { ...readRequest(trace), ...(status === "PARTIAL" && { notice: PARTIAL }) };
     if (isJaegerReply(value)) return readConverted(convertJaegerReply(value));
     if (isFinchvoxSpan(value)) return readConverted(convertFinchvoxSpan(value));
+    const reports = readPlatformReports(value);
+    if (reports) return reports;
   }
   if (isJaegerTrace(value)) return readConverted(convertJaegerTrace(value));
   if (isConsoleSpan(value)) return readConverted(convertConsoleSpan(value));

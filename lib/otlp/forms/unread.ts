@@ -3,8 +3,6 @@ import { isMessage, type Message } from "../fields";
 
 const SEND_OTLP =
   "To get OTLP, add an OTLP exporter to the agent and point it at Turnscope, or at an OpenTelemetry Collector with the file exporter";
-const NO_PLATFORMS =
-  "Turnscope reads the OTLP traces of an agent that you run, and not a hosted platform's call records";
 
 interface JsonForm {
   name: string;
@@ -56,9 +54,6 @@ const JSON_FORMS: JsonForm[] = [
     keys: [["schema", "data"], ["frames"]],
     advice: "Save the trace as OTLP from Tempo's /api/v2/traces/TRACE_ID, or with Export in Grafana's trace view",
   },
-  { name: "a Vapi call", keys: [["orgId", "assistantId"], ["endedReason"]], advice: NO_PLATFORMS },
-  { name: "a Retell call", keys: [["call_id", "call_status"]], advice: NO_PLATFORMS },
-  { name: "an ElevenLabs conversation", keys: [["conversation_id", "agent_id"]], advice: NO_PLATFORMS },
 ];
 
 /** Where an API's reply puts its records. */

@@ -15,6 +15,7 @@ export const recording: Source = {
   keepsNumber: () => false,
   callSpanName: RECORDING_SPAN,
   turnSpanName: RECORDING_SPAN,
+  comesAfterCall: true,
   conversationIdKeys: [ATTRIBUTE.conversationId],
   callOf: () => null,
   read: () => [],

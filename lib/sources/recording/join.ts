@@ -8,7 +8,11 @@ const SAME_MOMENT_MS = 800;
 /** Audio that the agent sent has reached the caller by then. */
 const LONGEST_DELIVERY_MS = 2000;
 
-const ONLY_HEARD = "Only the recording has this utterance: the agent's spans show no turn for it.";
+const MOST_MISPLACED_MS = 3000;
+
+const isGuessed = ({ reported }: TimelineTurn): boolean => reported?.isApproximate === true;
+
+const ONLY_HEARD = "Only the recording has this utterance: the agent reported no turn for it.";
 const NEVER_HEARD = "The spans show an answer, but the recording has no speech after this utterance.";
 
 /** When the caller had finished, or else the agent began. */
@@ -23,6 +27,24 @@ function distance(traced: TimelineTurn, heard: TimelineTurn): number {
   // With no end of speech in the spans, any later moment of the turn must lie in the wait that was heard.
   const waitEnd = heard.firstAudio ?? heard.closedAt ?? Infinity;
   return Math.max(momentOf(heard) - momentOf(traced), momentOf(traced) - waitEnd, SAME_MOMENT_MS / 2);
+}
+
+/** A platform's turn, moved to where it was heard. */
+function placedAt(turn: TimelineTurn, heard: TimelineTurn): TimelineTurn {
+  if (!turn.reported?.isApproximate) return turn;
+  const moved = (ms: number | null): number | null => (ms === null ? null : ms + momentOf(heard) - momentOf(turn));
+  return {
+    ...turn,
+    ...{ start: heard.start, speechStart: heard.speechStart, closedAt: heard.closedAt },
+    ...{ speechEnd: moved(turn.speechEnd), committed: moved(turn.committed), firstAudio: moved(turn.firstAudio) },
+    waits: turn.waits.map((wait) => ({
+      ...wait,
+      from: moved(wait.from) ?? 0,
+      until: moved(wait.until),
+      end: moved(wait.end) ?? 0,
+    })),
+    reported: { ...turn.reported, isApproximate: false, nextSound: null },
+  };
 }
 
 function combine(traced: TimelineTurn, heard: TimelineTurn): TimelineTurn {
@@ -86,7 +108,7 @@ export function joinHeard(traced: readonly TimelineTurn[], heard: readonly Timel
   };
   const pairs = heard
     .flatMap((one) => nearby(one).map((turn) => ({ turn, one, apartMs: distance(turn, one) })))
-    .filter(({ apartMs }) => apartMs <= SAME_MOMENT_MS)
+    .filter(({ turn, apartMs }) => apartMs <= (isGuessed(turn) ? MOST_MISPLACED_MS : SAME_MOMENT_MS))
     .sort((a, b) => a.apartMs - b.apartMs);
   const [partners, taken] = [new Map<TimelineTurn, TimelineTurn>(), new Set<TimelineTurn>()];
   for (const { turn, one } of pairs) {
@@ -104,10 +126,18 @@ export function joinHeard(traced: readonly TimelineTurn[], heard: readonly Timel
       (!partners.has(turn) &&
         turn.initiator === "user" &&
         Math.abs((firstAudio ?? Infinity) - (turn.firstAudio ?? 0)) <= SAME_MOMENT_MS);
-    if (taken.has(one) || one.initiator === "agent" || near.some(isPartOf)) return [];
+    if (taken.has(one) || one.initiator === "agent" || near.some((turn) => !isGuessed(turn) && isPartOf(turn)))
+      return [];
     const before = near.findLast(({ start }) => start <= one.start) ?? near[0];
-    const { resource = one.resource, index = null } = before ?? {};
-    return [{ ...one, resource, index, warnings: [...one.warnings, ONLY_HEARD] }];
+    const { resource = one.resource, index = null, reported, dimensions } = before ?? {};
+    return [{ ...one, resource, index, ...(reported && { dimensions }), warnings: [...one.warnings, ONLY_HEARD] }];
   });
-  return [...turns.map((turn) => (partners.has(turn) ? combine(turn, partners.get(turn) ?? turn) : turn)), ...added];
+  const [from, to] = [heard[0]?.start ?? Infinity, heard.at(-1)?.closedAt ?? -Infinity];
+  const joined = turns.flatMap((turn) => {
+    const partner = partners.get(turn);
+    if (partner) return [combine(placedAt(turn, partner), partner)];
+    // Its utterance was heard somewhere else, and must not count twice.
+    return isGuessed(turn) && turn.start >= from && turn.start <= to ? [] : [turn];
+  });
+  return [...joined, ...added];
 }

@@ -1,3 +1,4 @@
+import { billedByService } from "../../../db/queries/cost/billed";
 import { costGroups, costOf, costSeries, dearestTurns, modelCosts } from "../../../db/queries/cost/figures";
 import { unheardOf } from "../../../db/queries/cost/unheard";
 import type { COST_ROUTES } from "../../../lib/api/cost-routes";
@@ -18,7 +19,13 @@ export function costHandlers({ db, settings }: ApiParts): HandlersOf<typeof COST
       const filter = filterFrom(query);
       const figures = (await costOf(db, settings, filter)) ?? NO_COST_FIGURES;
       const models = await modelCosts(db, settings, filter, figures);
-      return { ...figures, currency, hasPrices: prices.models.length > 0, models };
+      return {
+        ...figures,
+        currency,
+        hasPrices: prices.models.length > 0,
+        models,
+        billed: await billedByService(db, filter),
+      };
     },
 
     async costSeries(query) {
