@@ -10,7 +10,7 @@ const MAY_IMPORT = {
   app: ["lib/", "components/"],
   kit: [],
   caller: ["lib/"],
-  pipeline: ["kit/index.ts", "kit/browser/index.ts"],
+  pipeline: ["kit/index.ts", "kit/browser/index.ts", "caller/wav.ts"],
   runtime: ["lib/", "db/", "collector/", "server/", "caller/"],
   cli: ["lib/", "db/", "collector/", "server/", "runtime/", "pipeline/", "kit/", "caller/"],
 };

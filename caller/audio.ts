@@ -1,7 +1,8 @@
-import wavefile from "wavefile";
+import { writeWav } from "./wav";
 
 /** A phone line's sample rate. */
 export const SAMPLE_RATE = 8000;
+export const FRAME_MS = 20;
 /** 1% of full scale, or -40 dBFS. */
 const AUDIBLE = 328;
 
@@ -38,15 +39,11 @@ export interface Recording {
 }
 
 /** The caller is on the left and the agent on the right. */
-export function encodeWav({ said, heard }: Recording): Uint8Array {
-  const file = new wavefile.WaveFile();
-  file.fromScratch(2, SAMPLE_RATE, "16", [said, heard]);
-  return file.toBuffer();
-}
+export const encodeWav = ({ said, heard }: Recording): Uint8Array => writeWav(SAMPLE_RATE, said, heard);
 
 /** One side of a call, which grows as it is written. What was never written is silence. */
 export class Track {
-  #samples = new Int16Array(toSamples(60_000));
+  #samples = new Int16Array(toSamples(30_000));
 
   write(position: number, samples: Int16Array): void {
     this.#reserve(position + samples.length);

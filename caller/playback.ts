@@ -9,6 +9,10 @@ export class Playback {
   #bufferedUntil = 0;
   #marks: { name: string; position: number }[] = [];
 
+  get bufferedUntil(): number {
+    return this.#bufferedUntil;
+  }
+
   play(samples: Int16Array, now: number): void {
     const position = Math.max(now, this.#bufferedUntil);
     this.track.write(position, samples);

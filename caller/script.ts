@@ -1,7 +1,7 @@
 /** One thing that the caller does, and how it then listens. A step with no sound and no keys stays silent. */
 export interface Step {
-  /** Words to speak. In a list, a number is a pause of that many ms. */
-  say?: string | (string | number)[];
+  /** Samples to play, or words for espeak-ng. In a list, a number is a pause of that many ms. */
+  say?: string | (Int16Array | string | number)[];
   /** A burst of noise this long. */
   noiseMs?: number;
   /** Keypad digits. */
@@ -12,6 +12,12 @@ export interface Step {
   answers?: number;
   /** How long a silence to bear while waiting for them. The default is 10 s. */
   patienceMs?: number;
+}
+
+export interface Script {
+  /** How long to wait for the agent to speak first. The default is 10 s. */
+  greetingMs?: number;
+  steps: Step[];
 }
 
 /** When a step was played, in ms since the recording began. */

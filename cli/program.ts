@@ -8,6 +8,7 @@ import type { ImportOptions } from "./commands/import";
 import type { PlatformImportOptions } from "./commands/import-platform";
 import type { ReportOptions } from "./commands/report";
 import { withAccessFlags, withTokenFlag } from "./options/access-flags";
+import { addCallCommand } from "./options/call-program";
 import { addCheckCommand } from "./options/check-program";
 import { addDataCommands } from "./options/data-program";
 import { agentPortFlag, configFlag, flag, parseLength, portFlag, urlFlag } from "./options/flags";
@@ -84,6 +85,7 @@ export function createProgram(): Command {
   addCheckCommand(program);
   for (const command of program.commands)
     if (["report", "import", "check"].includes(command.name())) withRecordingFlags(command);
+  addCallCommand(program);
   addDataCommands(program);
   addPipelineCommands(program);
   for (const command of program.commands)

@@ -16,6 +16,7 @@ import { CHANNEL_SETTINGS } from "./notify/settings";
 import { PLATFORM_SETTINGS } from "./platforms/settings";
 import { RETENTION_SETTINGS } from "./retention";
 import { SLO_SETTINGS } from "./slo/slo";
+import { PROBE_SETTINGS } from "./test-calls/settings";
 
 const milliseconds = (fallback: number, meaning: string) => wholeMs.default(fallback).describe(meaning);
 
@@ -78,6 +79,7 @@ export const settingsSchema = z
       .prefault({}),
     ...ENGINE_SETTINGS,
     ...PLATFORM_SETTINGS,
+    ...PROBE_SETTINGS,
     ...SLO_SETTINGS,
     ...ALERT_SETTINGS,
     ...CHANNEL_SETTINGS,

@@ -31,8 +31,8 @@ export interface Addresses {
 }
 
 interface Served {
-  receivers: Receivers | undefined;
-  feeds: PlatformFeed[] | undefined;
+  receivers?: Receivers;
+  feeds?: PlatformFeed[];
   api: ApiParts | undefined;
 }
 

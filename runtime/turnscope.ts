@@ -87,9 +87,11 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
     const dependsOnOthers = db.isShared && roles.includes("receiver") && (!builder || shard.count > 1);
     const isAnotherLagging = dependsOnOthers ? watchOtherBuilders(running) : () => false;
     const isBuilderLagging = (): boolean => (builder?.isLagging ?? false) || isAnotherLagging();
-    const intake = roles.includes("receiver")
-      ? await createIntake(running, { writer, admission, isBuilderLagging })
-      : undefined;
+    const hasProbes = roles.includes("alerts") && admission.takesReal && settings.probes.length > 0;
+    const intake =
+      roles.includes("receiver") || hasProbes
+        ? await createIntake(running, { writer, admission, isBuilderLagging })
+        : undefined;
 
     const engines = startEngines(running, admission);
     const api = {
@@ -103,12 +105,12 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
     };
     const addresses = await startListeners(running, listening, {
-      feeds: intake && startPlatforms(running, intake),
-      receivers: intake && { traces: intake, metrics: engines.metrics },
+      ...(intake && roles.includes("receiver") && { feeds: startPlatforms(running, intake), receivers: { traces: intake, metrics: engines.metrics } }),
       api: roles.includes("api") ? api : undefined,
     });
     // Last, since after a restart it has a minute of spans to go over, which would hold up the listeners.
     builder?.start();
+    if (intake && hasProbes) await (await import("./probes")).startProbes(running, intake, api);
     const publicUrl = listening.publicUrl ?? addresses.url;
     const evaluateAlerts = roles.includes("alerts") ? startAlerting(running, publicUrl) : undefined;
     return { ...addresses, db, builder, evaluateAlerts, close };

@@ -1,5 +1,5 @@
 // Builds the command, the agent's page, the kit and the dashboard. `node scripts/build.mjs cli` builds only that part.
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { ROOT, run, runTool } from "./run.mjs";
 
@@ -7,6 +7,7 @@ import { ROOT, run, runTool } from "./run.mjs";
 const PARTS = {
   cli() {
     rmSync(`${ROOT}/dist/cli`, { recursive: true, force: true });
+    cpSync(`${ROOT}/caller/utterances`, `${ROOT}/dist/cli/utterances`, { recursive: true });
     return build({
       absWorkingDir: ROOT,
       entryPoints: ["cli/main.ts", "cli/demo/history-worker.ts", "collector/threads/*-worker.ts"],

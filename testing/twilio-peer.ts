@@ -1,6 +1,8 @@
 // Twilio's end of a media stream: it sends the caller's audio, plays what it is sent, and echoes marks.
 import { once } from "node:events";
 import { WebSocket } from "ws";
+import { toMs, toSamples } from "../caller/audio";
+import { Playback } from "../caller/playback";
 import type { Speech } from "./call-audio";
 import type { ScriptedCall } from "./scripted-call";
 
@@ -16,22 +18,20 @@ export async function dial(call: ScriptedCall) {
   const emit = (event: string, body: object) =>
     peer.send(JSON.stringify({ event, sequenceNumber: String(++sequence), streamSid, [event]: body }));
 
-  let playsUntil = 0;
-  const marks = new Set<{ name: string }>();
-  const echo = (mark) => marks.delete(mark) && emit("mark", mark);
+  const playback = new Playback();
+  const echoMarks = () => playback.takeDueMarks(toSamples(call.now)).forEach((name) => emit("mark", { name }));
   peer.on("message", (data) => {
-    const message = JSON.parse(String(data));
+    const { event, media, mark, ...message } = JSON.parse(String(data));
     if (message.streamSid !== streamSid) return;
-    if (message.event === "media")
-      playsUntil =
-        Math.max(playsUntil, call.now + PLAYBACK_LAG_MS) + Buffer.from(message.media.payload, "base64").length / 8;
-    if (message.event === "mark") {
-      marks.add(message.mark);
-      call.at(playsUntil, () => echo(message.mark));
+    if (event === "media")
+      playback.play(new Int16Array(Buffer.byteLength(media.payload, "base64")), toSamples(call.now + PLAYBACK_LAG_MS));
+    if (event === "mark") {
+      playback.mark(mark.name);
+      call.at(toMs(playback.bufferedUntil), echoMarks);
     }
-    if (message.event === "clear") {
-      playsUntil = 0;
-      for (const mark of marks) echo(mark);
+    if (event === "clear") {
+      playback.clear(toSamples(call.now));
+      echoMarks();
     }
   });
 

@@ -2,6 +2,7 @@
 // when it is unlikely to change again: the latency almost at once, and the outcome when the caller's next move is known.
 import { LRUCache } from "lru-cache";
 import type { RowMark } from "../../db/turns/rows";
+import { isTestCall } from "../../lib/test-calls/marking";
 import { isFromFramework } from "../../lib/turns/instrumentation";
 import type { Turn } from "../../lib/turns/turn";
 
@@ -47,7 +48,7 @@ export interface Change {
 }
 
 interface Open {
-  /** Null while it is withdrawn. */
+  /** Null while it is withdrawn, and for a test call. */
   turn: CountedTurn | null;
   changedMs: number;
   counted: Set<Fact>;
@@ -73,7 +74,11 @@ export class TurnCounter {
       const open = this.#open.get(id);
       if (!open && (storedIds.has(id) || this.#done.has(id))) continue;
       this.#open.delete(id);
-      this.#open.set(id, { turn: turn && toCounted(turn), changedMs: nowMs, counted: open?.counted ?? new Set() });
+      this.#open.set(id, {
+        turn: turn && !isTestCall(turn) ? toCounted(turn) : null,
+        changedMs: nowMs,
+        counted: open?.counted ?? new Set(),
+      });
     }
   }
 

@@ -4,6 +4,7 @@ import { usePathname } from "next/navigation";
 import { Suspense, useState, type ReactNode } from "react";
 import { mayActAs } from "../../lib/access/roles";
 import { describeProblem } from "../../lib/spans/problems";
+import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import { unknownDimensionAdvice } from "../../lib/turns/dimension-names";
 import { createQueryClient, useSession } from "../access/session";
 import { SignIn } from "../access/sign-in";
@@ -56,7 +57,8 @@ function SignedIn({ children }: { children: ReactNode }): ReactNode {
 
 /** Until the server has said what it holds, the default range and its own dimensions are not known. */
 function Page({ snippets, children }: ShellProps): ReactNode {
-  const [{ ignored }, pathname] = [useView(), usePathname()];
+  const [view, pathname] = [useView(), usePathname()];
+  const { ignored } = view;
   const { data: status, isFetched } = useApi("status");
   const problems = status?.problems ?? [];
   const isEmpty = status?.lastTurnAt === null;
@@ -98,6 +100,17 @@ function Page({ snippets, children }: ShellProps): ReactNode {
           name="Set-up"
           headline={{ tone: "unknown", label: "No turns yet", sentence: "No agent has sent a turn to this server." }}
           aside={<Link href={CONNECT.path}>Connect your agent</Link>}
+        />
+      )}
+      {status?.onlyTestCalls && view.get(TEST_CALL_DIMENSION) === null && NEEDING_TURNS.test(pathname) && (
+        <Verdict
+          name="Test calls"
+          headline={{
+            tone: "unknown",
+            label: "Only test calls",
+            sentence: "Figures leave them out unless a filter asks for them.",
+          }}
+          aside={<Link href={view.link(pathname, { [TEST_CALL_DIMENSION]: "true" })}>Show test calls</Link>}
         />
       )}
       {connects ? <Connect snippets={snippets} status={status} /> : children}

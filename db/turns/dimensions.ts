@@ -1,11 +1,12 @@
 import { z } from "zod";
 import type { TurnFilter } from "../../lib/api/filter";
 import type { ReplyOf } from "../../lib/api/routes";
+import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import type { Connections } from "../clickhouse/connections";
 import { raw, sql } from "../clickhouse/sql";
 import { selectFigures, planRead } from "../rollups/figures";
 import { FIRST_MS_BY_VERSION } from "../rollups/measures";
-import { COMPUTED_DIMENSIONS, matchingTurns, ofSameServices } from "./filter";
+import { COMPUTED_DIMENSIONS, IS_TEST_CALL, matchingTurns, ofSameServices, takesTestCalls } from "./filter";
 import { SERVICE } from "./per-service";
 
 const MOST_VALUES = 50;
@@ -21,6 +22,11 @@ export async function dimensionValues(
     distinctValues: z.number(),
     common: z.array(z.object({ value: z.string(), turns: z.number() })),
   });
+  // Test calls that are left out are still offered, or nothing would lead to them.
+  const testCalls = takesTestCalls(filter)
+    ? raw("")
+    : sql`UNION ALL SELECT [(${TEST_CALL_DIMENSION}, 'true')], count()
+        ${matchingTurns({ ...filter, withTestCalls: true }, IS_TEST_CALL)} HAVING count() > 0`;
   const rows = await db.rows(
     row,
     sql`SELECT name, count() AS distinctValues,
@@ -32,6 +38,7 @@ export async function dimensionValues(
             ${matchingTurns(filter)} GROUP BY dimension_set
             UNION ALL
             SELECT ${COMPUTED_DIMENSIONS}, count() ${matchingTurns(filter)} GROUP BY source, turn_index
+            ${testCalls}
           ) GROUP BY name, value
         ) GROUP BY name ORDER BY name LIMIT 500`,
   );

@@ -1,4 +1,5 @@
 import type { TurnFilter } from "../../lib/api/filter";
+import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import { LAST_TURN_INDEX_GROUP, TURN_INDEX_GROUPS } from "../../lib/turns/dimension-names";
 import { ADD_ON, FRAMEWORKS } from "../../lib/turns/instrumentation";
 import type { Outcome, OverlapKind } from "../../lib/turns/turn";
@@ -61,9 +62,15 @@ export const IS_FROM_FRAMEWORK = sql`(source IN (${FRAMEWORKS}) AND NOT (${IS_FR
 export const servicesIn = ({ dimensions }: TurnFilter): string[] =>
   dimensions?.find(([name]) => name === "service")?.[1] ?? [];
 
+export const IS_TEST_CALL = hasDimension(TEST_CALL_DIMENSION, ["true"]);
+
+/** Test calls count only for a filter that names their dimension, or one call. No rollup holds them. */
+export const takesTestCalls = ({ withTestCalls = false, conversationId, dimensions = [] }: TurnFilter): boolean =>
+  withTestCalls || conversationId !== undefined || dimensions.some(([name]) => name === TEST_CALL_DIMENSION);
+
 /** All the turns of a filter's services, at any time. */
 export const ofSameServices = ({ dimensions }: TurnFilter): TurnFilter => ({
-  dimensions: dimensions?.filter(([name]) => name === "service"),
+  dimensions: dimensions?.filter(([name]) => name === "service" || name === TEST_CALL_DIMENSION),
 });
 
 /** The column that each bound is on. A minimum is inclusive, and a maximum exclusive. */
@@ -109,5 +116,8 @@ export function turnCondition(filter: TurnFilter): Sql {
 }
 
 /** The current turns that match, as a FROM and WHERE clause. PREWHERE would bring back replaced versions. */
-export const matchingTurns = (filter: TurnFilter, ...more: Sql[]): Sql =>
-  sql`FROM ${raw(filter.isSampled ? "turn_samples" : "turns")} FINAL WHERE ${allOf([raw("NOT deleted"), turnCondition(filter), ...more])}`;
+export function matchingTurns(filter: TurnFilter, ...more: Sql[]): Sql {
+  const conditions = [raw("NOT deleted"), turnCondition(filter), ...more];
+  if (!takesTestCalls(filter)) conditions.push(sql`NOT (${IS_TEST_CALL})`);
+  return sql`FROM ${raw(filter.isSampled ? "turn_samples" : "turns")} FINAL WHERE ${allOf(conditions)}`;
+}

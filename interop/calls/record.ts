@@ -46,8 +46,10 @@ export async function recordCall({ agent, script, addOn, folder, variables }: Re
     const { url, stop } = await startAgent(agent, { ...environment, ...variables }, join(folder, "agent.log"));
     const call = await placeCall({
       url,
+      protocol: "twilio",
       callSid,
-      customParameters: { from: CALLER_NUMBER, ...script.customParameters },
+      streamSid: `MZ${callSid}`,
+      parameters: { from: CALLER_NUMBER, ...script.customParameters },
       steps: script.steps,
       onStep: (index) => vendor.beginStep(index),
       onPhrase: (text) => vendor.hear(text),
@@ -63,7 +65,7 @@ export async function recordCall({ agent, script, addOn, folder, variables }: Re
     );
     await save("vendor.json", vendor.log);
     await save("truth.json", truth);
-    if (call.played.length < script.steps.length) throw new Error(`The agent hung up early. See ${folder}/agent.log`);
+    if (call.failure) throw new Error(`${call.failure.message} See ${folder}/agent.log`);
     return truth;
   } finally {
     vendorServer.close();

@@ -1,6 +1,7 @@
 // What happened in a call, from its recording and its script alone. No span is read here.
+import { STRETCH_GAP_MS } from "../../caller/activity";
 import { findStretches, toSamples } from "../../caller/audio";
-import { type Call, STRETCH_GAP_MS } from "../../caller/call";
+import type { Call } from "../../caller/call";
 import type { PlannedStep } from "./plan";
 
 /** Times are in epoch ms. */

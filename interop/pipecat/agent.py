@@ -1,4 +1,5 @@
-"""A Pipecat agent as its manual has it, which takes calls as Twilio Media Streams."""
+"""A Pipecat agent as its manual has it, which takes calls as Twilio Media Streams
+and as protobuf frames."""
 
 import asyncio
 import os
@@ -23,6 +24,8 @@ from pipecat.processors.aggregators.llm_response_universal import (
     LLMUserAggregatorParams,
 )
 from pipecat.runner.utils import parse_telephony_websocket
+from pipecat.serializers.base_serializer import FrameSerializer
+from pipecat.serializers.protobuf import ProtobufFrameSerializer
 from pipecat.serializers.twilio import TwilioFrameSerializer
 from pipecat.services.openai.llm import OpenAILLMService
 from pipecat.services.openai.stt import OpenAISTTService
@@ -79,17 +82,15 @@ def choose_llm(with_fallback: bool) -> OpenAILLMService | LLMSwitcher:
 
 
 def build_transport(
-    websocket: WebSocket, stream_sid: str, call_sid: str
+    websocket: WebSocket, serializer: FrameSerializer, sample_rate: int
 ) -> FastAPIWebsocketTransport:
-    # Hanging up goes through Twilio's REST API.
-    params = TwilioFrameSerializer.InputParams(auto_hang_up=False)
     return FastAPIWebsocketTransport(
         websocket,
         FastAPIWebsocketParams(
             audio_in_enabled=True,
             audio_out_enabled=True,
-            audio_out_sample_rate=PHONE_SAMPLE_RATE,
-            serializer=TwilioFrameSerializer(stream_sid, call_sid, params=params),
+            audio_out_sample_rate=sample_rate,
+            serializer=serializer,
         ),
     )
 
@@ -126,9 +127,30 @@ app = FastAPI(lifespan=lifespan)
 async def take_call(websocket: WebSocket) -> None:
     await websocket.accept()
     _, call = await parse_telephony_websocket(websocket)
-    call_sid, parameters = call["call_id"], call["body"]
+    # Hanging up goes through Twilio's REST API.
+    params = TwilioFrameSerializer.InputParams(auto_hang_up=False)
+    serializer = TwilioFrameSerializer(
+        call["stream_id"], call["call_id"], params=params
+    )
+    transport = build_transport(websocket, serializer, PHONE_SAMPLE_RATE)
+    await converse(transport, call["call_id"], call["body"], is_phone=True)
 
-    transport = build_transport(websocket, call["stream_id"], call_sid)
+
+@app.websocket("/ws-client")
+async def take_client(websocket: WebSocket) -> None:
+    await websocket.accept()
+    transport = build_transport(websocket, ProtobufFrameSerializer(), 24_000)
+    call_id = websocket.headers["x-turnscope-call-id"]
+    await converse(transport, call_id, dict(websocket.query_params), is_phone=False)
+
+
+async def converse(
+    transport: FastAPIWebsocketTransport,
+    call_sid: str,
+    parameters: dict[str, str],
+    *,
+    is_phone: bool,
+) -> None:
     aggregators = build_aggregators(float(parameters.get("idle_secs", 0)))
     llm = choose_llm(parameters.get("fallback") == "1")
     stt_settings = OpenAISTTService.Settings(model="whisper-1")
@@ -150,14 +172,19 @@ async def take_call(websocket: WebSocket) -> None:
         if SENDS_OWN_SPANS
         else PipelineWorker(pipeline)
     )
-    worker.params.audio_in_sample_rate = PHONE_SAMPLE_RATE
+    if is_phone:
+        worker.params.audio_in_sample_rate = PHONE_SAMPLE_RATE
     flows = FlowManager(llm=llm, context_aggregator=aggregators, worker=worker)
     if USES_ADD_ON:
         record_call(flows, call_sid, parameters.get("from", ""))
 
-    @transport.event_handler("on_client_connected")
     async def greet(*_: object) -> None:
         await flows.initialize(reception())
+
+    if is_phone:
+        transport.add_event_handler("on_client_connected", greet)
+    else:
+        worker.rtvi.add_event_handler("on_client_ready", greet)
 
     @transport.event_handler("on_client_disconnected")
     async def hang_up(*_: object) -> None:

@@ -1,5 +1,6 @@
 import type { TurnFilter } from "../api/filter";
 import type { Slo } from "../slo/slo";
+import { TEST_CALL_DIMENSION } from "../test-calls/marking";
 import { alertKey, type AlertKind } from "./incident";
 import type { Rule, RuleOf } from "./rules";
 
@@ -63,7 +64,8 @@ export function outageScopes(slos: readonly Slo[]): Map<string, Slo["filter"]> {
     const places = PLACES.flatMap((place) => dimensionsOf(filter).filter(([dimension]) => dimension === place));
     const isPlaced = "service" in filter || places.length === Object.keys(filter).length;
     const audience = JSON.stringify([places, channels.toSorted()]);
-    if (goal || !isPlaced || taken.has(audience)) continue;
+    // Test calls stop whenever a run ends, and a probe reports a dead line as a bad turn.
+    if (goal || TEST_CALL_DIMENSION in filter || !isPlaced || taken.has(audience)) continue;
     taken.add(audience);
     scopes.set(name, Object.fromEntries(places));
   }

@@ -29,6 +29,8 @@ export interface TurnFilter {
   bargeInStrategy?: string;
   /** A turn must have one of the values of each dimension. */
   dimensions?: [name: string, values: string[]][];
+  /** Test calls match too, though the filter does not ask for them. */
+  withTestCalls?: boolean;
   /** Only those in the stored sample. */
   isSampled?: true;
 }

@@ -88,7 +88,8 @@ export const CORE_ROUTES = {
     summary: "What this server stores, and what it has rejected in the last 24 hours.",
     input: z.object({}),
     reply: z.object({
-      lastTurnAt: z.string().nullable(),
+      lastTurnAt: z.string().nullable().describe("Of any call, test calls included."),
+      onlyTestCalls: z.boolean().describe("Every turn is of a test call, so figures are empty without testCall=true."),
       simulated: z.boolean().describe("Some of the turns are simulated."),
       takesSimulated: z.boolean().describe("False once the server holds real data."),
       services: z.array(z.string()),

@@ -1,27 +1,4 @@
+import { writeWav } from "../../caller/wav";
 import { SAMPLE_RATE } from "./pcm";
 
-const HEADER_BYTES = 44;
-
-/** A WAV file with one channel for each track. Shorter tracks end in silence. */
-export function wavOf(...tracks: Int16Array[]): Buffer {
-  const blockBytes = 2 * tracks.length;
-  const dataBytes = blockBytes * Math.max(...tracks.map((track) => track.length));
-  const file = Buffer.alloc(HEADER_BYTES + dataBytes);
-  file.write("RIFF");
-  file.writeUInt32LE(file.length - 8, 4);
-  file.write("WAVEfmt ", 8);
-  file.writeUInt32LE(16, 16);
-  file.writeUInt16LE(1, 20);
-  file.writeUInt16LE(tracks.length, 22);
-  file.writeUInt32LE(SAMPLE_RATE, 24);
-  file.writeUInt32LE(SAMPLE_RATE * blockBytes, 28);
-  file.writeUInt16LE(blockBytes, 32);
-  file.writeUInt16LE(16, 34);
-  file.write("data", 36);
-  file.writeUInt32LE(dataBytes, 40);
-  const samples = new Int16Array(file.buffer, file.byteOffset + HEADER_BYTES, dataBytes / 2);
-  for (const [channel, track] of tracks.entries()) {
-    for (let index = 0; index < track.length; index++) samples[index * tracks.length + channel] = track[index] ?? 0;
-  }
-  return file;
-}
+export const wavOf = (...tracks: Int16Array[]): Buffer => writeWav(SAMPLE_RATE, ...tracks);

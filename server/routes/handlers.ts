@@ -11,6 +11,7 @@ import { DAY_MS } from "../../lib/base/duration";
 import { spreadOf } from "../../lib/base/percentile";
 import { withEmptyBuckets } from "../../lib/base/series";
 import { tally } from "../../lib/spans/problems";
+import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import { bucketsOf } from "../http/buckets";
 import { ApiError } from "../http/errors";
 import type { ApiParts, HandlersOf } from "../http/parts";
@@ -64,9 +65,17 @@ const coreHandlers = (
   }),
 
   async status() {
-    const { lastMs, simulated, services } = await extentOf(db, {});
+    const { simulated, ...real } = await extentOf(db, {});
+    // Test calls are in no rollup, so only those since the last other turn are read.
+    const tests = await extentOf(db, {
+      fromMs: real.lastMs ?? undefined,
+      dimensions: [[TEST_CALL_DIMENSION, ["true"]]],
+    });
+    const lastMs = tests.lastMs ?? real.lastMs;
+    const services = real.lastMs === null ? tests.services : real.services;
     return {
       lastTurnAt: lastMs === null ? null : new Date(lastMs).toISOString(),
+      onlyTestCalls: real.lastMs === null && lastMs !== null,
       simulated: simulated > 0,
       takesSimulated: takesSimulated(),
       services: services.filter((service) => service !== ""),

@@ -124,7 +124,7 @@ export async function turnIdsOf(
   const found = await db.rows(
     z.object({ id: z.string(), atMs: z.number(), callHash: z.number() }),
     sql`SELECT ${TURN_ID} AS id, at_ms AS atMs, ${CALL_HASH} AS callHash
-        ${matchingTurns({}, anyOf(rows.map((row) => sql`at_ms = ${table.atMs[row] ?? 0}`)))}`,
+        ${matchingTurns({ withTestCalls: true }, anyOf(rows.map((row) => sql`at_ms = ${table.atMs[row] ?? 0}`)))}`,
   );
   return rows.map(
     (row) =>

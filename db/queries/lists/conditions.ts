@@ -12,4 +12,4 @@ export const isOverBudget = (time: "latency" | "wait", totalsMs: PerService): Sq
     : sql`ifNull(latency_ms > ${ofOwnService(totalsMs)}, false)`;
 
 export const callHasBadOutcome = (has: boolean): Sql =>
-  sql`conversation_id ${raw(has ? "IN" : "NOT IN")} (SELECT conversation_id ${matchingTurns({ outcomes: BAD_OUTCOMES })})`;
+  sql`conversation_id ${raw(has ? "IN" : "NOT IN")} (SELECT conversation_id ${matchingTurns({ outcomes: BAD_OUTCOMES, withTestCalls: true })})`;

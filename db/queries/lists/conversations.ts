@@ -33,7 +33,7 @@ const RANKS: Record<ConversationOrder, Sql> = {
 
 /** All the turns of the calls that have a matching one. */
 const turnsOfListedCalls = (filter: ListFilter): Sql =>
-  matchingTurns({}, sql`conversation_id IN (SELECT conversation_id ${listedTurns(filter)})`);
+  matchingTurns({ withTestCalls: true }, sql`conversation_id IN (SELECT conversation_id ${listedTurns(filter)})`);
 
 const ofWorstTurn = (value: Sql): Sql => sql`argMax(${value}, (ifNull(wait_ms, -1), -at_ms, trace, key))`;
 
@@ -83,7 +83,7 @@ export async function listConversations(
           toBool(max(ends_call)) AS ended, argMax(end_reason, at_ms) AS endReason, max(wait_ms) AS waitMs,
           ${ofWorstTurn(sql`tuple(${TURN_ID}, latency_ms, ${mapOf(STAGES, shareColumn)}, ${SERVICE}, asr_includes_silence)`)} AS worst,
           arraySort(groupUniqArrayArray(CAST(dimensions, 'Array(Tuple(String, String))'))) AS pairs
-        ${matchingTurns({}, sql`conversation_id IN (${onPage})`)} GROUP BY conversation_id ${inOrder}`,
+        ${matchingTurns({ withTestCalls: true }, sql`conversation_id IN (${onPage})`)} GROUP BY conversation_id ${inOrder}`,
   );
   return rows.map((row) => ({
     conversation: conversationFrom(row),

@@ -31,7 +31,7 @@ const HASHES_OF_SPAN = raw(
 );
 
 const tracesWith = (hashes: readonly string[]): Sql =>
-  sql`${matchingTurns({}, sql`trace IN (SELECT trace FROM spans WHERE hasAny(${HASHES_OF_SPAN}, [${hashes}]))`)}
+  sql`${matchingTurns({ withTestCalls: true }, sql`trace IN (SELECT trace FROM spans WHERE hasAny(${HASHES_OF_SPAN}, [${hashes}]))`)}
       GROUP BY trace`;
 
 const hitsRow = z.object({ traces: z.number(), shared: z.array(z.string()) });
@@ -64,6 +64,11 @@ function byText({ text, ownDimensions }: TextSearch): Sql {
 const searchCondition = (search: Search | undefined): Sql =>
   !search ? raw("true") : "text" in search ? byText(search) : byLookup(search);
 
-/** As `matchingTurns`, with the search. */
+/** As `matchingTurns`, with the search, which finds test calls too. */
 export const listedTurns = (filter: ListFilter, ...more: Sql[]): Sql =>
-  matchingTurns(filter, searchCondition(filter.search), ...(filter.further ?? []), ...more);
+  matchingTurns(
+    filter.search ? { ...filter, withTestCalls: true } : filter,
+    searchCondition(filter.search),
+    ...(filter.further ?? []),
+    ...more,
+  );

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { TurnFilter } from "../../../lib/api/filter";
 import type { ReplyOf } from "../../../lib/api/routes";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../lib/base/duration";
+import { TEST_CALL_DIMENSION } from "../../../lib/test-calls/marking";
 import type { Connections } from "../../clickhouse/connections";
 import { raw, sql, type Sql } from "../../clickhouse/sql";
 import { planRead, selectFigures } from "../../rollups/figures";
@@ -45,7 +46,9 @@ export async function summariesBy(
     isSliced: by.some((name) => SLICED_BY.has(name)) || undefined,
   };
   const query = selectFigures(
-    isRolledUp ? await planRead(db, filter, limits) : { filter, cover: null, isSliced: false },
+    isRolledUp
+      ? await planRead(db, filter, limits)
+      : { filter: { ...filter, withTestCalls: by.includes(TEST_CALL_DIMENSION) }, cover: null, isSliced: false },
     {
       columns: summaryColumns,
       groupBy: keyOf(dimensionOf),

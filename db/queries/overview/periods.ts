@@ -6,7 +6,7 @@ import type { Connections } from "../../clickhouse/connections";
 import { sql, type Sql } from "../../clickhouse/sql";
 import { figuresOf, figuresOverTime, OF_TURNS, selectFigures, planRead, type Figures } from "../../rollups/figures";
 import { coverageColumn, selectCoverage } from "../../turns/coverage";
-import { matchingTurns, turnCondition } from "../../turns/filter";
+import { matchingTurns, takesTestCalls, turnCondition } from "../../turns/filter";
 import { ofOwnService, SERVICE } from "../../turns/per-service";
 import { spreadColumn } from "../../turns/spreads";
 
@@ -84,7 +84,7 @@ export async function callsInProgress(
     z.object({ calls: z.number() }),
     sql`SELECT sum(weight) AS calls FROM (
           SELECT max(${ofOwnService(weights)}) AS weight
-          ${matchingTurns({ fromMs: atMs - LONGEST_TURN_MS, toMs: atMs })}
+          ${matchingTurns({ fromMs: atMs - LONGEST_TURN_MS, toMs: atMs, withTestCalls: takesTestCalls(filter) })}
           GROUP BY conversation_id
           HAVING max(${turnCondition({ ...filter, fromMs: undefined, toMs: undefined })})
             AND max(at_ms + ends_ms) > ${atMs - CALL_QUIET_MS}

@@ -65,7 +65,7 @@ export const modelsUsed = (db: Connections, { fromMs, toMs, isSampled }: TurnFil
     sql`SELECT stage, model, max(isQueued) AS reportsQueue FROM (
           SELECT DISTINCT [${PROVIDER_STAGES.map((stage) => sql`toString(${modelOf(stage)})`)}] AS named,
             queue_ms IS NOT NULL AS isQueued
-          ${matchingTurns({ fromMs, toMs, isSampled })} LIMIT ${MOST_MODELS}
+          ${matchingTurns({ fromMs, toMs, isSampled, withTestCalls: true })} LIMIT ${MOST_MODELS}
         ) ARRAY JOIN named AS model, [${PROVIDER_STAGES}] AS stage GROUP BY stage, model`,
   );
 
@@ -122,7 +122,7 @@ export const waitSeries = (db: Connections, served: Served, bucketMs: number): P
 
 /**
  * The calls at each tick: those whose first and last known moments lie either side of it. They are the calls that
- * the link takes in, whatever the filter, since a filter takes no load off an engine.
+ * the link takes in, whatever the filter and test calls included, since a filter takes no load off an engine.
  */
 export async function callsAtTicks(
   db: Connections,
@@ -131,7 +131,11 @@ export async function callsAtTicks(
   { weights, nowMs }: { weights: PerService; nowMs: number },
 ): Promise<number[]> {
   const { fromMs, stepMs, count } = ticks;
-  const around = { fromMs: fromMs - CALL_MARGIN_MS, toMs: timeOfTick(ticks, count) + CALL_MARGIN_MS };
+  const around = {
+    fromMs: fromMs - CALL_MARGIN_MS,
+    toMs: timeOfTick(ticks, count) + CALL_MARGIN_MS,
+    withTestCalls: true,
+  };
   const weight = sql`toFloat64(${ofOwnService(weights)})`;
   // A turn is sent when it ends, so a live call's last known moment lags, and the busiest turns would look idle.
   const wholeCalls = sql`SELECT max(${weight}) AS weight, min(at_ms + starts_ms) AS firstMs, max(at_ms + ends_ms) AS heardMs,

@@ -36,6 +36,7 @@ const ENDINGS = sql`groupArrayIf((${START}, initiator = 'agent' OR ifNull(answer
 /** A row for each call that has a matching turn, made from all its turns, so that no filter cuts a call short. */
 function callsOf(filter: TurnFilter, basis: TierBasis): Sql {
   const around = {
+    withTestCalls: true,
     fromMs: filter.fromMs === undefined ? undefined : filter.fromMs - LONGEST_CALL_MS,
     toMs: filter.toMs === undefined ? undefined : filter.toMs + LONGEST_CALL_MS,
   };

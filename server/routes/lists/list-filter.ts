@@ -6,7 +6,7 @@ import { indicatorSql } from "../../../db/queries/slo/counts";
 import { isOfCallInTier } from "../../../db/queries/turn-taking/call-tiers";
 import { lookupHashes } from "../../../db/spans/lookup-secrets";
 import { spansThatGiveTurns } from "../../../db/spans/spans";
-import { turnCondition } from "../../../db/turns/filter";
+import { takesTestCalls, turnCondition } from "../../../db/turns/filter";
 import { dimensionsOf } from "../../../lib/alerts/subject";
 import { filterFrom } from "../../../lib/api/filter";
 import type { HiddenMatches, listQuery } from "../../../lib/api/list-routes";
@@ -37,7 +37,9 @@ export async function listFilterFrom(parts: ApiParts, query: z.infer<typeof list
   if (slowestTier) further.push(isOfCallInTier(filter, "slowest", slowestTier));
   if (badForSlo !== undefined) {
     const slo = await sloNamed(parts, badForSlo);
-    further.push(turnCondition({ dimensions: dimensionsOf(slo.filter) }), indicatorSql(slo.indicator).isBad);
+    const ofSlo = { dimensions: dimensionsOf(slo.filter) };
+    if (takesTestCalls(ofSlo)) filter.withTestCalls = true;
+    further.push(turnCondition(ofSlo), indicatorSql(slo.indicator).isBad);
   }
   return { ...filter, further, search: search ? await searchFor(parts, search) : undefined };
 }
