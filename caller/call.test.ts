@@ -3,15 +3,22 @@ import alawmulaw from "alawmulaw";
 import wavefile from "wavefile";
 import { afterEach, expect, it } from "vitest";
 import { WebSocketServer } from "ws";
+import { ActivityDetector } from "./activity";
 import { encodeWav, findStretches } from "./audio";
 import { placeCall } from "./call";
+import { Lateness } from "./lateness";
 import { Playback } from "./playback";
+import { Resampler } from "./resampler";
+import { makeNoise } from "./speech";
+import { builtInPath, readUtterance } from "./utterance";
 
 const tone = (ms) => new Int16Array(ms * 8).fill(8000);
 const media = (ms) => ({
   event: "media",
   media: { payload: Buffer.from(alawmulaw.mulaw.encode(tone(ms))).toString("base64") },
 });
+
+const LINE = { protocol: "twilio", callSid: "CA1", streamSid: "MZ1" };
 
 let server;
 afterEach(() => server?.close());
@@ -68,8 +75,8 @@ it("waits for the greeting, presses a key, talks over the answer, and records bo
   const steps = [{ press: "5" }, { noiseMs: 100, overAfterMs: 300, answers: 0 }];
   const { recording, played } = await placeCall({
     url: agent.url,
-    callSid: "CA1",
-    customParameters: { a: "b" },
+    ...LINE,
+    parameters: { a: "b" },
     steps,
   });
   await agent.closed;
@@ -99,10 +106,54 @@ it("waits for the greeting, presses a key, talks over the answer, and records bo
 
 it("plays no further step once the agent has hung up", async () => {
   const agent = await startAgent((_message, _send, socket) => socket.close());
-  expect((await placeCall({ url: agent.url, callSid: "CA1", steps: [{ noiseMs: 100 }] })).played).toEqual([]);
+  expect(await placeCall({ url: agent.url, ...LINE, steps: [{ noiseMs: 100 }] })).toMatchObject({
+    played: [],
+    failure: { type: "dropped" },
+  });
 });
 
 it("says so when the agent speaks another protocol", async () => {
   const agent = await startAgent((_message, send) => send("hello"));
-  await expect(placeCall({ url: agent.url, callSid: "CA1", steps: [] })).rejects.toThrow("Twilio's Media Streams");
+  expect((await placeCall({ url: agent.url, ...LINE, steps: [] })).failure.message).toContain("Twilio's Media Streams");
+});
+
+it("hangs up on an agent that sends minutes of audio ahead", async () => {
+  const agent = await startAgent((message, send) => message.event === "start" && send(media(310_000)));
+  expect((await placeCall({ url: agent.url, ...LINE, steps: [] })).failure.type).toBe("too_much_audio");
+});
+
+it("finds the agent's speech over noise that sets in after the call began", async () => {
+  const line = new Int16Array(8 * 9000);
+  line.set(
+    makeNoise(8000).map((sample) => sample / 5),
+    8 * 1000,
+  );
+  (await readUtterance(builtInPath("hours"))).forEach((sample, index) => (line[8 * 6000 + index] += sample));
+  const detector = new ActivityDetector();
+  for (let from = 0; from < line.length; from += 160) detector.push(line.subarray(from, from + 160));
+  const { startsMs, lastHeardMs } = detector.since(0);
+  expect(startsMs).toEqual([expect.closeTo(6050, -2.5)]);
+  expect(lastHeardMs).toSatisfy((ms) => ms > 7000 && ms <= 7520);
+});
+
+it.each([
+  [8000, 16_000],
+  [24_000, 8000],
+  [22_050, 8000],
+])("resamples from %i to %i Hz with no seam", (from, to) => {
+  const slope = Int16Array.from({ length: from }, (_, index) => index + 1);
+  const resampler = new Resampler();
+  const output = [];
+  for (let at = 0; at < from; at += 137) output.push(...resampler.convert(slope.subarray(at, at + 137), from, to));
+  expect(Math.abs(output.length - to)).toBeLessThanOrEqual(1);
+  expect(output.filter((sample, index) => Math.abs(sample - (index * from) / to) > 1)).toEqual([]);
+});
+
+it.each([
+  { name: "a few slightly late frames", lateMs: [30, 60, 80], warns: false },
+  { name: "many late frames", lateMs: Array(6).fill(60), warns: true },
+  { name: "one long stall", lateMs: [400], warns: true },
+])("judges its own machine by $name in 10 s", ({ lateMs, warns }) => {
+  const call = { recording: { said: tone(10_000) }, lateFrames: lateMs.map((ms) => ({ atMs: 0, lateMs: ms })) };
+  expect(new Lateness().add(call).warning).toEqual(warns ? expect.stringContaining("too slow to trust") : null);
 });
