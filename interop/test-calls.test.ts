@@ -9,6 +9,7 @@ import { listen } from "./calls/listen";
 import type { PlannedStep } from "./calls/plan";
 import { Vendor } from "./calls/vendor";
 
+const PLAIN = { name: "plain", transcript: "Are you open?" };
 const LLM_MS = 350;
 const REGRESSION_MS = 300;
 
@@ -18,10 +19,7 @@ afterEach(cleanUp);
 async function start(agent: string, plan: PlannedStep, turnscopeUrl: string) {
   const vendor = new Vendor([plan]);
   vendor.beginStep(0);
-  const server = await listen((request, response) => {
-    if (request.url?.endsWith("transcriptions")) vendor.hear("Are you open?");
-    return vendor.handle(request, response);
-  });
+  const server = await listen((request, response) => vendor.handle(request, response));
   const variables = { VENDOR_URL: server.url, TURNSCOPE_URL: turnscopeUrl };
   const { url, stop } = await startAgent(agent, variables, join(scratchFolder(), "agent.log"));
   onTestFinished(() => stop().finally(server.close));
@@ -41,7 +39,7 @@ it.each([
   ["livekit-python", "twilio", "/ws"],
 ])("joins the spans of the %s agent, called by %s", async (agent, protocol, path) => {
   const server = await serve();
-  const url = (await start(agent, { name: "plain" }, server.url)).replace("/ws", path);
+  const url = (await start(agent, PLAIN, server.url)).replace("/ws", path);
   const { summary, turns, stderr } = await call(url, "--protocol", protocol, "--turns", "8", "--url", server.url);
   expect(summary.coverage).toMatchObject({ utterances: 8, measured: 8 });
   expect(turns.filter(({ initiator }) => initiator === "agent")).toHaveLength(2);
@@ -58,7 +56,7 @@ it.each(["pipecat", "livekit-python"])(
   "fails check for a regression of the %s agent, and passes without it",
   { timeout: 1_200_000 },
   async (agent) => {
-    const plan = { name: "plain", llm: { delayMs: LLM_MS } };
+    const plan = { ...PLAIN, llm: { delayMs: LLM_MS } };
     const sink = await listen((request, response) =>
       Promise.resolve(void request.resume().on("end", () => response.end())),
     );

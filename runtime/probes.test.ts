@@ -48,7 +48,7 @@ alerting: { interval: 500ms, minTurns: 2 }`,
     ...["call", untraced.url, "--protocol", "twilio", "--script", script, "--turns", "1"],
     ...["--url", server.url, "--wait-for-spans", "0s"],
   );
-  expect(stderr).toContain(`Sent 1 call to ${server.url}, as calls of their own`);
+  expect(stderr).toContain(`Sent 1 call to ${server.url}, not joined`);
 
   await expect
     .poll(() => pages.map((page) => /(dead|support)-line/.exec(page)?.[1]).sort())

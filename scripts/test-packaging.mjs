@@ -116,6 +116,7 @@ const WAYS = {
     const tarballs = await step("npm pack", () => ({ kit: pack("--workspace", "kit"), turnscope: pack() }));
     const server = await step("install the tarball", () => emptyProjectWith("server", tarballs.turnscope));
     await step("turnscope demo", () => checkDemo(server));
+    assert.ok(existsSync(join(server, "node_modules/turnscope/dist/cli/utterances/help.wav")), "call has its speech");
     const agent = await step("install the kit's tarball", () => emptyProjectWith("agent", tarballs.kit));
     await step("a turn from @turnscope/kit", () => checkKit(server, agent, "@turnscope/kit"));
   },

@@ -15,9 +15,8 @@ export interface CallResult {
 
 const SENT = {
   joined: "joined to the agent's own spans",
-  no_spans:
-    "as calls of their own, since no spans of the agent's came with the callSid or streamSid as conversation id",
-  misfit: "as calls of their own, since the agent's spans do not line up with what was heard",
+  no_spans: "not joined, since no spans of the agent's came with the callSid or streamSid as conversation id",
+  misfit: "not joined, since the agent's spans do not line up with what was heard",
 };
 
 export function noticesOf(

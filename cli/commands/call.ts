@@ -103,7 +103,7 @@ export async function call(agentUrl: string, options: CallOptions): Promise<void
       live--;
       // An agent that cannot take one call is set up wrongly. Later failures are findings.
       if (isFirst && placed.failure && placed.played.length === 0)
-        stopping.abort(new InputError(placed.failure.message));
+        stopping.abort(new InputError(`${placed.failure.message} Check its address, its headers and --protocol.`));
       if (signal.aborted) return;
       lateness.add(placed);
       finishing.push(finishCall(placed, run).catch((error: unknown) => stopping.abort(error)));

@@ -26,6 +26,8 @@ export interface PlannedStep extends Step {
   name: string;
   /** The recogniser hears no words in it. */
   unintelligible?: boolean;
+  /** What the recogniser hears in every request, where the caller is another process. */
+  transcript?: string;
   /** Set where the caller is owed no answer. */
   aside?: "noise" | "backchannel" | "silence";
   reply?: string;

@@ -120,7 +120,7 @@ export class Vendor {
   }
 
   async #transcribe({ step, entry, response, due }: Pending): Promise<void> {
-    entry.text = step.unintelligible ? "" : this.#untranscribed.splice(0).join(" ");
+    entry.text = step.unintelligible ? "" : (step.transcript ?? this.#untranscribed.splice(0).join(" "));
     await due;
     if (response.destroyed) return;
     entry.firstOutputAt = Date.now();

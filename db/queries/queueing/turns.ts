@@ -173,6 +173,8 @@ export async function turnsByLoad(
     const isOver = sql`${WAIT} > ${budget} OR ${isLost(budget)}`;
     return sql`[toInt64(countIf(${isOver})), sumIf(${WAIT}, ${isOver}), sumIf(inEngine, ${isOver})]`;
   });
+  // A call that is known only by its audio has no stages, so nothing clears the engine of any of its wait.
+  const inEngine = sql`if(${hasDimension("source", ["recording"])}, toInt64(${WAIT}), toInt64(${engineTime(served)}))`;
   const rows = await db.rows(
     z.object({
       place: z.number(),
@@ -182,7 +184,7 @@ export async function turnsByLoad(
       totalEngineMs: z.number(),
       overs: z.array(z.tuple([z.number(), z.number(), z.number()])),
     }),
-    sql`WITH ${engineTime(served)} AS inEngine
+    sql`WITH ${inEngine} AS inEngine
         SELECT [${loads.map((load) => numbers.get(load ?? NaN) ?? 0)}][${nearestTick(ticks)} + 1] AS place,
           ${spread(WAIT)} AS waitMs, ${spread(raw("queue_ms"))} AS queueMs,
           sum(${WAIT}) AS totalWaitMs, sum(inEngine) AS totalEngineMs, [${over}] AS overs

@@ -6,6 +6,7 @@ import { whySentences } from "../../../lib/analysis/why-wording";
 import { recordOf } from "../../../lib/base/collections";
 import { INCREASES, LEVELS } from "../../../lib/engines/sample";
 import { settingsSchema } from "../../../lib/settings";
+import { STAGES } from "../../../lib/turns/turn";
 import { cleanUp, scratchFolder } from "../../../testing/command";
 import { ORIGIN_MS } from "../../../testing/kit-spans";
 import { madeUpTurn, storeTurns } from "../../../testing/made-up-turns";
@@ -196,22 +197,31 @@ it("counts turns with no audio against the budget, and a slow tool at rush hour 
   });
 });
 
-it("finds a breaking point from a ramp of test calls, which are load for any filter", async () => {
-  const ramp = range(0, 30).flatMap((step) =>
-    calls(step + 1, [20 * step, 20 * step + 20], () => (step >= 20 ? 3000 : 300), {
-      service: "support",
-      testCall: "true",
-    }),
-  );
-  const customer = calls(1, [0, 600], () => 300).map((turn) => ({ ...turn, conversationId: "customer" }));
-  await storeTurns(db, [...ramp, ...customer]);
-  const { capacity } = await view({}, { testCall: "true" });
-  expect(capacity).toMatchObject({
-    turns: ramp.length,
-    breakingPoint: expect.toSatisfy((load) => load > 18 && load <= 22),
-  });
-  expect((await view({})).capacity).toMatchObject({ turns: customer.length, peak: { calls: 31 } });
-});
+it.each([{ source: "kit" }, { source: "recording", stagesMs: recordOf(STAGES, () => null) }])(
+  "finds a breaking point from a ramp of $source test calls, which are load for any filter",
+  async (more) => {
+    const ramp = range(0, 30).flatMap((step) =>
+      calls(
+        step + 1,
+        [20 * step, 20 * step + 20],
+        () => (step >= 20 ? 3000 : 300),
+        {
+          service: "support",
+          testCall: "true",
+        },
+        more,
+      ),
+    );
+    const customer = calls(1, [0, 600], () => 300).map((turn) => ({ ...turn, conversationId: "customer" }));
+    await storeTurns(db, [...ramp, ...customer]);
+    const { capacity } = await view({}, { testCall: "true" });
+    expect(capacity).toMatchObject({
+      turns: ramp.length,
+      breakingPoint: expect.toSatisfy((load) => load > 18 && load <= 22),
+    });
+    expect((await view({})).capacity).toMatchObject({ turns: customer.length, peak: { calls: 31 } });
+  },
+);
 
 it("gives a turn the nearest sample of each replica that may have served it", async () => {
   await jam();
