@@ -24,7 +24,7 @@ async function* decodePcm(track: InputAudioTrack): AsyncIterable<Decoded> {
       return samples;
     });
     piece.close();
-    yield { channelData, sampleRate: track.sampleRate };
+    yield { channelData, sampleRate: piece.sampleRate };
   }
 }
 
@@ -32,7 +32,7 @@ async function mixDown(input: Input): Promise<{ samples: number[]; rate: number 
   const track = (await input.canRead()) ? await input.getPrimaryAudioTrack() : null;
   if (!track) throw new InputError("it is no WAV, FLAC, MP3 or Ogg Opus file");
   const mixed = { samples: [] as number[], rate: SAMPLE_RATE };
-  const pieces = /^(pcm-|ulaw|alaw)/.test(track.codec ?? "") ? decodePcm(track) : await decodeTrack(track);
+  const pieces = /^(pcm-|ulaw|alaw)/.test((await track.getCodec()) ?? "") ? decodePcm(track) : await decodeTrack(track);
   for await (const { channelData, sampleRate } of pieces) {
     mixed.rate = sampleRate;
     channelData[0]?.forEach((_, index) => {
