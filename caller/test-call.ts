@@ -38,7 +38,6 @@ export const ownSpan = ({ callSid, recording, failure }: TestCall, heard: HeardC
     resource: { "service.name": service },
     anchors: [{ fileMs: 0, callMs: recording.startedAt, rate: 1 }],
     madeAtMs: Date.now(),
-    isTestCall: true,
     errorType: failure?.type,
   });
 
@@ -71,7 +70,7 @@ export interface Joined {
 export async function joinCall(call: TestCall, heard: HeardCall, own: Span, joining: Joining): Promise<Joined> {
   const traced = heard.caller.speech.length > 0 ? await awaitTraced(call, joining) : [];
   if (traced.length === 0) return { spans: [own], whyNot: "no_spans" };
-  const fit = fitRecording(heard, traced, joining.thresholds, { madeAtMs: Date.now(), isTestCall: true });
+  const fit = fitRecording(heard, traced, joining.thresholds, { madeAtMs: Date.now() });
   if ("misfit" in fit) return { spans: [own], whyNot: "misfit" };
   return { spans: call.failure ? [...fit.spans, failureSpan(call, own)] : fit.spans };
 }

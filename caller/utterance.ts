@@ -1,8 +1,8 @@
 // An utterance from an audio file, as the line carries it.
 import { fileURLToPath } from "node:url";
-import { ALL_FORMATS, AudioSampleSink, FilePathSource, Input, type InputAudioTrack } from "mediabunny";
+import { ALL_FORMATS, FilePathSource, Input } from "mediabunny";
 import wavefile from "wavefile";
-import { decodeTrack, type Decoded } from "../lib/audio/codecs";
+import { decodeTrack } from "../lib/audio/codecs";
 import { InputError } from "../lib/base/errors";
 import { isAudible, SAMPLE_RATE, trimSilence } from "./audio";
 
@@ -15,25 +15,11 @@ export const BUILT_IN_UTTERANCES = [...QUESTIONS, "wait", "okay"];
 /** The build copies the folder, so that it lies beside the bundle too. */
 export const builtInPath = (name: string): string => fileURLToPath(new URL(`utterances/${name}.wav`, import.meta.url));
 
-/** `decodeTrack` takes PCM only in two channels. */
-async function* decodePcm(track: InputAudioTrack): AsyncIterable<Decoded> {
-  for await (const piece of new AudioSampleSink(track).samples()) {
-    const channelData = Array.from({ length: piece.numberOfChannels }, (_, planeIndex) => {
-      const samples = new Float32Array(piece.numberOfFrames);
-      piece.copyTo(samples, { planeIndex, format: "f32-planar" });
-      return samples;
-    });
-    piece.close();
-    yield { channelData, sampleRate: piece.sampleRate };
-  }
-}
-
 async function mixDown(input: Input): Promise<{ samples: number[]; rate: number }> {
   const track = (await input.canRead()) ? await input.getPrimaryAudioTrack() : null;
   if (!track) throw new InputError("it is no WAV, FLAC, MP3 or Ogg Opus file");
   const mixed = { samples: [] as number[], rate: SAMPLE_RATE };
-  const pieces = /^(pcm-|ulaw|alaw)/.test((await track.getCodec()) ?? "") ? decodePcm(track) : await decodeTrack(track);
-  for await (const { channelData, sampleRate } of pieces) {
+  for await (const { channelData, sampleRate } of await decodeTrack(track)) {
     mixed.rate = sampleRate;
     channelData[0]?.forEach((_, index) => {
       mixed.samples.push(channelData.reduce((total, channel) => total + (channel[index] ?? 0), 0) / channelData.length);

@@ -7,8 +7,6 @@ import type { Turn } from "../../lib/turns/turn";
 export interface CallResult {
   turns: Turn[];
   failure?: string;
-  /** `check` would not work out from its recording that the agent is on the right. */
-  isChannelUnclear: boolean;
   /** Absent unless it was sent. */
   sent?: Joined["whyNot"] | "joined";
 }
@@ -33,11 +31,6 @@ export function noticesOf(
     if (sent) notices.push(`Sent ${countOf(length, "call")} to ${url}, ${SENT[sent]}.`);
   if (results.some(({ sent }) => sent))
     notices.push(`They show only with the filter testCall=true: ${url}/?testCall=true`);
-  if (record !== undefined) {
-    const advice = results.some((result) => result.isChannelUnclear)
-      ? " To read them, give --agent-channel right."
-      : "";
-    notices.push(`The recordings are in ${record}, with the agent on the right.${advice}`);
-  }
+  if (record !== undefined) notices.push(`The recordings are in ${record}, with the agent on the right.`);
   return notices;
 }

@@ -5,7 +5,7 @@ import { planCalls, turnsIn, type RunSize } from "../../caller/plan";
 import { ramp } from "../../caller/ramp";
 import { joinCall, ownSpan, placeTestCall, type TestCall } from "../../caller/test-call";
 import { AudioPool } from "../../collector/threads/audio-pool";
-import { asCall, findAgentChannel } from "../../lib/audio/agent-channel";
+import { asCall } from "../../lib/audio/agent-channel";
 import { sum } from "../../lib/base/collections";
 import { InputError } from "../../lib/base/errors";
 import { countOf } from "../../lib/base/wording";
@@ -16,8 +16,8 @@ import { compareText } from "../../lib/spans/span";
 import { deriveTurns } from "../../lib/turns/derive";
 import { noticesOf, type CallResult } from "../call/notices";
 import { makeFolder, saveCall } from "../call/record";
-import { sendSpans } from "../call/send";
 import { targetOf, type TargetOptions } from "../call/target";
+import { sendSpans } from "../client/send-spans";
 import { tracedCall } from "../client/traced-call";
 import { loadSettings } from "../config/config";
 import { stopRequested } from "../output/foreground";
@@ -42,6 +42,8 @@ const SHORTEST_TURN_MS = 3000;
 /** Measuring leaves a core to the calls that are going on. */
 const MEASURING_THREADS = Math.min(Math.max(availableParallelism() - 1, 1), 4);
 
+const notify = (notice: string): void => console.error(printable(notice));
+
 interface Run {
   options: CallOptions;
   settings: Settings;
@@ -59,7 +61,6 @@ async function finishCall(placed: TestCall, { options, settings, pool, results, 
   const result: CallResult = {
     turns: deriveTurns([span], settings).map(({ turn }) => turn),
     failure: placed.failure?.message,
-    isChannelUnclear: placed.played.length > 0 && findAgentChannel(channels) !== "right",
   };
   results.push(result);
   if (record !== undefined) await saveCall(record, placed, span);
@@ -70,7 +71,7 @@ async function finishCall(placed: TestCall, { options, settings, pool, results, 
     waitMs: waitForSpans,
     signal,
   });
-  await sendSpans(url, spans);
+  await sendSpans(url, spans, notify);
   result.sent = whyNot ?? "joined";
 }
 
@@ -81,7 +82,7 @@ export async function call(agentUrl: string, options: CallOptions): Promise<void
   const scripts = await planCalls(options, target.protocol);
   if (record !== undefined) await makeFolder(record);
   // A wrong address or token should not show only after the calls.
-  if (url !== undefined) await sendSpans(url, []);
+  if (url !== undefined) await sendSpans(url, [], notify);
 
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -120,7 +121,7 @@ export async function call(agentUrl: string, options: CallOptions): Promise<void
   if (turns.length === 0) throw signal.aborted ? signal.reason : new InputError("No speech was found in the calls.");
   if (options.json) printWithTurns({ summary: summarise(turns) }, turns);
   else console.log(renderReport(service, turns, budgetOf(settings, service, options.budget)));
-  for (const notice of noticesOf(run.results, options)) console.error(printable(notice));
+  for (const notice of noticesOf(run.results, options)) notify(notice);
   if (lateness.warning) console.error(`${lateness.warning} Use fewer --calls, or a machine that is less busy.`);
   signal.throwIfAborted();
 }

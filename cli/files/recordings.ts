@@ -12,6 +12,7 @@ import type { Thresholds } from "../../lib/settings";
 import { fitRecording, type Traced } from "../../lib/sources/recording/fit";
 import { recordingSpan } from "../../lib/sources/recording/span";
 import type { Span } from "../../lib/spans/span";
+import { isTestCallId } from "../../lib/test-calls/marking";
 import type { RecordingOptions } from "../options/recording-flags";
 import { createProgress } from "../output/terminal";
 import type { OtlpFile } from "./otlp-files";
@@ -72,7 +73,7 @@ async function listenToAll(files: readonly OtlpFile[], notify: Notify): Promise<
 
 /** Says which were taken. */
 function agentChannelsOf(all: readonly Heard[], notify: Notify): ChannelName[] {
-  const found = all.map(({ channels }) => findAgentChannel(channels));
+  const found = all.map(({ path, channels }) => (isTestCallId(basename(path)) ? "right" : findAgentChannel(channels)));
   const countOn = (side: ChannelName): number => found.filter((one) => one === side).length;
   const clear = countOn("left") + countOn("right");
   const usual = CHANNEL_NAMES.find((side) => clear >= 3 && countOn(side) >= MAJORITY * clear);

@@ -7,7 +7,6 @@ import { countDistinct, LIMITS, LONG_TRACE } from "../../lib/limits";
 import type { Settings } from "../../lib/settings";
 import type { Span } from "../../lib/spans/span";
 import { canWait, continueLiveCall, openLiveCall, type LiveCall, type Step } from "../../lib/turns/live-call";
-import { withTestCallMark } from "../../lib/test-calls/marking";
 import type { Change, TurnCounter } from "../metrics/turn-counter";
 import type { LoadedTraces } from "./keeper-storage";
 
@@ -138,7 +137,7 @@ export class HeldCalls {
     const rowOf = ({ id, atMs }: RowMark): string => `${id}@${atMs}`;
     const stale = new Map(stored.marks.slice(step.unchanged).map((mark) => [rowOf(mark), mark]));
     const marks = stored.marks.slice(0, step.unchanged);
-    for (const turn of step.turns.map(withTestCallMark)) {
+    for (const turn of step.turns) {
       const revision = revisionOf(turn, version);
       const row = rowOf(revision);
       if (stale.get(row)?.digest !== revision.digest) {

@@ -2,7 +2,7 @@
 import { AudioSampleSink, EncodedPacketSink, type InputAudioTrack } from "mediabunny";
 import { InputError } from "../base/errors";
 
-/** A piece of both channels, from -1 to 1. */
+/** A piece of each channel, from -1 to 1. */
 export interface Decoded {
   channelData: Float32Array[];
   sampleRate: number;
@@ -14,13 +14,13 @@ async function* packetsOf(track: InputAudioTrack): AsyncIterable<Uint8Array> {
 
 async function* decodePcm(track: InputAudioTrack): AsyncIterable<Decoded> {
   for await (const piece of new AudioSampleSink(track).samples()) {
-    const channelData = [0, 1].map((planeIndex) => {
+    const channelData = Array.from({ length: piece.numberOfChannels }, (_, planeIndex) => {
       const samples = new Float32Array(piece.numberOfFrames);
       piece.copyTo(samples, { planeIndex, format: "f32-planar" });
       return samples;
     });
     piece.close();
-    yield { channelData, sampleRate: track.sampleRate };
+    yield { channelData, sampleRate: piece.sampleRate };
   }
 }
 
@@ -44,6 +44,7 @@ async function* decodeFlac(track: InputAudioTrack): AsyncIterable<Decoded> {
   if (!flac.isReady()) await new Promise((resolve) => flac.on("ready", resolve));
   const decoder = flac.create_libflac_decoder(false);
   let unread = new Uint8Array((await track.getDecoderConfig())?.description as ArrayBuffer);
+  const sampleRate = await track.getSampleRate();
   const pieces: Decoded[] = [];
   const read = (most: number): { buffer: Uint8Array<ArrayBuffer>; readDataLength: number; error: boolean } => {
     const buffer = unread.subarray(0, most);
@@ -54,7 +55,7 @@ async function* decodeFlac(track: InputAudioTrack): AsyncIterable<Decoded> {
     const Samples = bitsPerSample > 16 ? Int32Array : bitsPerSample > 8 ? Int16Array : Int8Array;
     const scaled = (bytes: Uint8Array): Float32Array =>
       new Float32Array(new Samples(bytes.slice().buffer)).map((sample) => sample / 2 ** (bitsPerSample - 1));
-    pieces.push({ channelData: channels.map(scaled), sampleRate: track.sampleRate });
+    pieces.push({ channelData: channels.map(scaled), sampleRate });
   };
   try {
     flac.init_decoder_stream(decoder, read, write, () => undefined);
@@ -71,7 +72,7 @@ async function* decodeFlac(track: InputAudioTrack): AsyncIterable<Decoded> {
 }
 
 export async function decodeTrack(track: InputAudioTrack): Promise<AsyncIterable<Decoded>> {
-  const { codec } = track;
+  const codec = await track.getCodec();
   if (codec === "mp3") return decodeFrames(track, new (await import("mpg123-decoder")).MPEGDecoder());
   if (codec === "opus") return decodeFrames(track, new (await import("opus-decoder")).OpusDecoder());
   if (codec === "flac") return decodeFlac(track);

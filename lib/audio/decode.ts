@@ -57,7 +57,7 @@ function isMix([left, right]: Stereo): boolean {
 async function decodeInput(input: Input): Promise<Stereo> {
   const track = await input.getPrimaryAudioTrack();
   if (!track) throw new InputError("it holds no audio that can be read");
-  const channels = track.numberOfChannels;
+  const channels = await track.getNumberOfChannels();
   if (channels !== 2)
     throw new InputError(`it ${channels === 1 ? "is mono" : `has ${channels} channels`}. ${TWO_CHANNELS}`);
   const statedMs = 1000 * ((await track.getDurationFromMetadata()) ?? 0);

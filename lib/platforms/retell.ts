@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MINUTE_MS } from "../base/duration";
+import { withoutFloatError } from "../base/rounding";
 import { isMessage, type Message } from "../otlp/fields";
 import type { CallReport, Models } from "./call-report";
 import { placeWaits } from "./placing";
@@ -83,7 +84,7 @@ function translate(value: unknown): CallReport | null {
     version: call.agent_version?.toString(),
     failed: /^error_(?!user|no_audio)/.test(endReason ?? ""),
     callerNumber: call.direction === "outbound" ? call.to_number : call.from_number,
-    billedUsd: typeof cost?.combined_cost === "number" ? cost.combined_cost / 100 : null,
+    billedUsd: typeof cost?.combined_cost === "number" ? withoutFloatError(cost.combined_cost / 100) : null,
     requestsMs: { asr: valuesOf("asr"), llm: valuesOf("llm", FASTEST_LLM_MS), tts: valuesOf("tts") },
     recordingUrl: call.recording_multi_channel_url ?? call.scrubbed_recording_multi_channel_url,
   };

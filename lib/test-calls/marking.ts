@@ -7,13 +7,8 @@ export const TEST_CALL_DIMENSION = "testCall";
 export const TEST_CALL_ID_PREFIX = "7e57ca1100";
 const TEST_CALL_ID = new RegExp(`^(CA|MZ)${TEST_CALL_ID_PREFIX}`);
 
+/** An agent's own spans come long before the caller's recording, which may never come. Their id tells at once. */
 export const isTestCallId = (conversationId: string): boolean => TEST_CALL_ID.test(conversationId);
 
 export const isTestCall = ({ dimensions }: Pick<Turn, "dimensions">): boolean =>
   dimensions[TEST_CALL_DIMENSION] === "true";
-
-/** An agent's own spans come long before the caller's recording, which may never come. Their id tells at once. */
-export const withTestCallMark = (turn: Turn): Turn =>
-  isTestCallId(turn.conversationId) && !isTestCall(turn)
-    ? { ...turn, dimensions: { ...turn.dimensions, [TEST_CALL_DIMENSION]: "true" } }
-    : turn;

@@ -7,6 +7,7 @@ import { isRecording } from "../sources/recording/span";
 import type { Source } from "../sources/source";
 import { compareText, type Span } from "../spans/span";
 import { SpanTree } from "../spans/span-tree";
+import { isTestCallId, TEST_CALL_DIMENSION } from "../test-calls/marking";
 import {
   callEndIn,
   conversationIdIn,
@@ -73,9 +74,10 @@ function deriveCall(
   const conversationId = conversationIdIn(facts) ?? traceId;
   const callDimensions = dimensionsIn(facts);
   const operatorsDimensions = operatorsOwn(callDimensions, settings);
-  const sourceDimensions: Record<string, string> = source.instrumentation
-    ? { instrumentation: source.instrumentation }
-    : {};
+  const sourceDimensions = {
+    ...(source.instrumentation && { instrumentation: source.instrumentation }),
+    ...(isTestCallId(conversationId) && { [TEST_CALL_DIMENSION]: "true" }),
+  };
   const traced = source.read(
     tree.without((span) => isEngineSpan(span) || isRecording(span)),
     settings,

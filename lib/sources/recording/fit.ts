@@ -29,7 +29,7 @@ export function fitRecording(
   heard: HeardCall,
   turns: readonly Traced[],
   thresholds: Thresholds,
-  marks: Pick<Placement, "madeAtMs" | "isTestCall">,
+  marks: Pick<Placement, "madeAtMs">,
 ): Fit {
   const traced = turns.filter(({ turn }) => !isHeardOnly(turn.id));
   const alignment = align(traced.flatMap(markOf), heard, thresholds);

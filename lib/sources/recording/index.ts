@@ -4,7 +4,7 @@ import type { SpanTree } from "../../spans/span-tree";
 import type { TimelineTurn } from "../../turns/timeline";
 import type { Source } from "../source";
 import { joinHeard } from "./join";
-import { isRecording, RECORDING_KEYS, RECORDING_SPAN, recordingIn, TEST_CALL } from "./span";
+import { isRecording, RECORDING_KEYS, RECORDING_SPAN, recordingIn } from "./span";
 import { heardTurns } from "./turns";
 
 /** It is the source of a call that has nothing else. Its turns come from `withRecording`, as they do for any other. */
@@ -25,8 +25,5 @@ export const recording: Source = {
 export function withRecording(traced: TimelineTurn[], tree: SpanTree, { thresholds }: Settings): TimelineTurn[] {
   const stored = recordingIn(tree);
   if (!stored) return traced;
-  const turns = joinHeard(traced, heardTurns(stored, thresholds));
-  if (stored.span.attributes[TEST_CALL] === true)
-    for (const turn of turns) turn.dimensions = { ...turn.dimensions, testCall: "true" };
-  return turns;
+  return joinHeard(traced, heardTurns(stored, thresholds));
 }

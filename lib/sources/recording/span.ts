@@ -6,7 +6,6 @@ import type { SpanTree } from "../../spans/span-tree";
 import { callTimeOf, type Anchor, type HeardCall, type Side } from "./heard-call";
 
 export const RECORDING_SPAN = "turnscope.recording";
-export const TEST_CALL = "recording.test_call";
 const [LENGTH, MADE_AT, ANCHORS] = ["recording.length_ms", "recording.made_at_ms", "recording.anchors"];
 
 const SPEAKERS = ["caller", "agent"] as const;
@@ -34,7 +33,6 @@ export interface Placement {
   window?: Interval;
   /** Of several recordings of a call, the one that was measured last counts. */
   madeAtMs: number;
-  isTestCall?: boolean;
   /** The call could not be made. A word such as ECONNREFUSED. */
   errorType?: string;
 }
@@ -55,7 +53,7 @@ export function recordingSpan(heard: HeardCall, placement: Placement): Span {
     anchors,
     window,
     madeAtMs,
-    isTestCall,
+
     errorType,
   } = placement;
   const from = Math.max(callTimeOf(anchors, 0), window?.from ?? -Infinity);
@@ -73,7 +71,6 @@ export function recordingSpan(heard: HeardCall, placement: Placement): Span {
       [ANCHORS]: anchors.flatMap(({ fileMs, callMs, rate }) => [fileMs, callMs - from, Math.round(rate * 1e6)]),
       ...attributesOf("caller", heard.caller),
       ...attributesOf("agent", heard.agent),
-      ...(isTestCall && { [TEST_CALL]: true }),
       ...(errorType !== undefined && { [ATTRIBUTE.errorType]: errorType }),
     },
     ...{ removed: {}, droppedBySender: 0, events: [] },
