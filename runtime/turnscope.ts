@@ -105,7 +105,11 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
       rebuildPage: builder && ((cursor: string | null) => builder.rebuildPage(cursor)),
     };
     const addresses = await startListeners(running, listening, {
-      ...(intake && roles.includes("receiver") && { feeds: startPlatforms(running, intake), receivers: { traces: intake, metrics: engines.metrics } }),
+      ...(intake &&
+        roles.includes("receiver") && {
+          feeds: startPlatforms(running, intake),
+          receivers: { traces: intake, metrics: engines.metrics },
+        }),
       api: roles.includes("api") ? api : undefined,
     });
     // Last, since after a restart it has a minute of spans to go over, which would hold up the listeners.

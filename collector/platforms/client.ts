@@ -59,9 +59,8 @@ export class PlatformClient {
     for (let cursor: string | undefined; !cursors.has(cursor);) {
       cursors.add(cursor);
       const page = api.readPage(await this.#ask(api.list(fromMs, toMs, cursor)));
-      yield page.calls.filter(
-        ({ id, agentId }) => !seen.has(id) && seen.add(id) && (!agents || agents.includes(agentId ?? "")),
-      );
+      yield page.calls.filter(({ id, agentId }) => !seen.has(id) && (!agents || agents.includes(agentId ?? "")));
+      for (const { id } of page.calls) seen.add(id);
       // Where the cursor is a time, the last page gives it again.
       cursor = page.cursor;
     }

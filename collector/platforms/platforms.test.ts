@@ -58,7 +58,7 @@ describe.each(TYPES)("a webhook of %s", (type) => {
     await server.built();
     expect(await latenciesOf(`conversationId=${type}-call&service=${type}-line`)).toEqual([900, 1400]);
     const { conversations } = await server.get(`conversations?search=${encodeURIComponent(CALLER)}`);
-    expect(conversations.map(({ conversationId }) => conversationId)).toContain(`${type}-call`);
+    expect(conversations.map(({ id }) => id)).toContain(`${type}-call`);
   });
 
   it("is refused with no signature, a wrong one, another body's or a stale one", async () => {

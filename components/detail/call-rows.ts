@@ -40,7 +40,7 @@ function marksOf(entry: TurnInCall): Omit<Mark, "entry">[] {
   if (turn.initiator === "user") {
     const isUnsure = speechStart === null || speechEnd === null || waterfall.isApproximate;
     const from = speechStart ?? start;
-    const title = `User speaks: ${formatMs(isUnsure ? null : (speechEnd ?? 0) - (speechStart ?? 0))}`;
+    const title = `User speaks: ${formatMs(isUnsure ? null : speechEnd - speechStart)}`;
     marks.push({ kind: "user", from, to: speechEnd ?? from, isUnsure, title });
   }
   const waitEnd = speechEnd === null ? null : (firstAudio ?? turn.waitedMs);

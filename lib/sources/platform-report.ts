@@ -15,7 +15,7 @@ export const reportKey = (name: string): string => `report.${name}`;
 export const REPORT = {
   ...{ platform: reportKey("platform"), detail: reportKey("detail"), billedUsd: reportKey("billed_usd") },
   ...{ agentId: reportKey("agent_id"), agentName: reportKey("agent_name") },
-  requestsOf: (stage: string) => reportKey(`${stage}_requests_ms`),
+  requestsOf: (stage: string): string => reportKey(`${stage}_requests_ms`),
 };
 /** Always a lookup key, whatever the configuration says. */
 export const CALLER_NUMBER = reportKey("caller_phone");
