@@ -25,7 +25,7 @@ module.exports = {
         pathNot: [`${part}/`, ...allowed].map((path) => `^${path}`),
       }),
     ),
-    rule("lib-does-no-io", "^lib/", { dependencyTypes: ["core"] }),
+    rule("lib-does-no-io", "^lib/", { dependencyTypes: ["core"], pathNot: "^crypto$" }),
     rule("kit-needs-only-opentelemetry", "^kit/", { path: "node_modules/", pathNot: "node_modules/@opentelemetry/" }),
     rule("convention-imports-nothing", "^kit/convention.ts", {}),
     rule("sql-stays-in-db", "^(?!db/)", { path: "^db/clickhouse/sql.ts|node_modules/(@clickhouse|chdb)/" }),

@@ -94,11 +94,25 @@ it("takes Vapi's secret in either header, on a server with tokens and under any 
 it("counts Retell's stage values under Providers, and its price under Cost", async () => {
   const { providers } = await server.get("providers?service=retell-line");
   const llm = providers.find(({ stage }) => stage === "llm");
-  expect(llm).toMatchObject({ provider: "retell", model: "gpt_4_1", ownMs: { count: 3, p50: 600, p99: 900 } });
+  expect(llm).toMatchObject({
+    provider: "retell",
+    model: "gpt_4_1",
+    reportsErrors: false,
+    ownMs: { count: 3, p50: 600, p99: 900 },
+  });
   expect(llm.points.flatMap(({ ownMs }) => ownMs.p50 ?? [])).toEqual([600]);
   expect((await server.get("cost?service=retell-line")).billed).toEqual([
     { service: "retell-line", calls: 1, usd: 0.238 },
   ]);
+});
+
+it("counts a Vapi caller who gave up as a hang-up", async () => {
+  const call = vapiCall("gave-up", ago(10), [900, 900]);
+  for (const list of [call.artifact.messages, call.artifact.performanceMetrics.turnLatencies]) list.pop();
+  await postWebhook(server.url, "vapi", vapiEvent(call));
+  await server.built();
+  const { tiers } = await server.get("turn-taking/tiers?conversationId=gave-up");
+  expect(tiers.filter(({ calls }) => calls > 0)).toMatchObject([{ hangUps: 1, endingsKnown: 1 }]);
 });
 
 it("fetches a call whose webhook was lost, and none that is still going on", async () => {

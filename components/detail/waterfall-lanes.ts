@@ -1,5 +1,6 @@
 import { formatMs, OVERLAP_LABELS, stageLabel } from "../../lib/base/wording";
 import type { TurnSpan } from "../../lib/detail/turn-spans";
+import { PLATFORM_TYPES } from "../../lib/platforms";
 import type { Turn } from "../../lib/turns/turn";
 import type { Waterfall } from "../../lib/turns/waterfall";
 import { stageColour } from "../ui/stage";
@@ -12,11 +13,12 @@ const AUDIO = "var(--text)";
 /** What the caller lived through, with the spans between the question and the answer. */
 export function lanesOf(waterfall: Waterfall, turn: Turn, spans: readonly TurnSpan[]): Lane[] {
   const spanless = waterfall.requests.filter((_, place) => !spans.some(({ request }) => request === place));
+  const detail = PLATFORM_TYPES.includes(turn.source) ? "as reported" : "inferred; it has no span";
   const lanes = [
     userLane(waterfall, turn),
     gapLane(waterfall, turn),
     ...spans.filter(isDrawn).flatMap((span) => [spanLane(span, waterfall, turn), ...partLanes(span, waterfall)]),
-    ...spanless.map((request) => ({ ...requestLane(request, waterfall, turn), detail: "inferred; it has no span" })),
+    ...spanless.map((request) => ({ ...requestLane(request, waterfall, turn), detail })),
     audioLane(waterfall),
   ];
   return [...lanes, ...waterfall.overlaps.map(overlapLane)].filter((lane) => lane !== null);

@@ -151,14 +151,17 @@ function ProviderTable({ stage, providers }: Pick<StagePanelProps, "stage" | "pr
         ...MISHAPS.map(([title, name]): Column<Provider> => ({
           title,
           kind: "number",
-          cell: ({ usual, ...own }) => (
-            <>
-              <span title={countOf(own[name], "turn")}>{formatShare(own[name] / own.turns)}</span>
-              {usual.turns > 0 && usual[name] / usual.turns !== own[name] / own.turns && (
-                <Detail title="Baseline">usually {formatShare(usual[name] / usual.turns)}</Detail>
-              )}
-            </>
-          ),
+          cell: ({ usual, ...own }) =>
+            !own.reportsErrors ? (
+              <NotReported />
+            ) : (
+              <>
+                <span title={countOf(own[name], "turn")}>{formatShare(own[name] / own.turns)}</span>
+                {usual.turns > 0 && usual[name] / usual.turns !== own[name] / own.turns && (
+                  <Detail title="Baseline">usually {formatShare(usual[name] / usual.turns)}</Detail>
+                )}
+              </>
+            ),
         })),
       ]}
     />

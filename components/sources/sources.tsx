@@ -36,7 +36,7 @@ const SOURCE_NAMES: Record<string, string> = {
   livekit: "LiveKit Agents",
   openinference: "Pipecat, through OpenInference",
   recording: "Recordings",
-  ...Object.fromEntries(PLATFORMS.map(({ type, label }) => [type, `${label}'s call reports`])),
+  ...Object.fromEntries(PLATFORMS.map(({ type, label }) => [type, `Call reports from ${label}`])),
 };
 
 export function Sources(): ReactNode {

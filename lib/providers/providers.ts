@@ -9,6 +9,7 @@ import { reporting } from "../changes/signal";
 import { abandonedStageAt, commonest, dimensionReader, hasFlag, isAmong, timeAt } from "../changes/turn-table";
 import type { Column, Rows, TurnTable } from "../changes/turn-table";
 import { spreadSchema } from "../overview/summary";
+import { PLATFORM_TYPES } from "../platforms";
 import { PROVIDER_STAGES, type ProviderStage } from "../turns/turn";
 import { providerBehind } from "./degraded";
 
@@ -28,6 +29,9 @@ const providerSchema = figuresSchema.extend({
   stage: z.enum(PROVIDER_STAGES),
   provider: z.string().nullable().describe("Null where the spans name none, as is `model`."),
   model: z.string().nullable(),
+  reportsErrors: z
+    .boolean()
+    .describe("False where all its turns are from hosted platforms, which list no failed requests."),
   usual: figuresSchema.describe("In the range and the days before it, less the turns of any trouble."),
   changes: z.array(changeSchema).describe("The changes in the range that are its own."),
   points: z.array(figuresSchema.extend({ at: z.string() })),
@@ -122,6 +126,7 @@ export function providersOf(
 ): Omit<z.infer<typeof providersSchema>, "sampledShare"> {
   const isInRange = isAmong(table, [rows]);
   const blamed = inRange.map((one) => ({ change: one.change, served: providerBehind(table, one) }));
+  const sourceAt = dimensionReader(table, "source");
   const lastRow = rows.at(-1) ?? -1;
   const byStage = PROVIDER_STAGES.map((stage) => {
     const isTroubled = isAmong(
@@ -137,6 +142,7 @@ export function providersOf(
         const inBucket = groupBy(uses, ({ row }) => Math.floor(timeAt(table, row) / bucketMs) * bucketMs);
         return {
           ...{ stage, provider: provider || null, model: model || null, ...figuresOf(table, stage, uses) },
+          reportsErrors: uses.some(({ row }) => !PLATFORM_TYPES.includes(sourceAt(row))),
           usual: figuresOf(
             table,
             stage,

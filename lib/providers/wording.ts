@@ -25,6 +25,7 @@ export function standingOf(provider: Provider): { label: string; isBad: boolean 
       isBad: true,
     };
   if (troubles.length > 0) return { label: "Degraded earlier", isBad: false };
+  if (provider.usual.ownMs.count === 0) return { label: "No baseline", isBad: false };
   return { label: isSlowerAnyway(provider) ? "Slower, other cause" : "No change", isBad: false };
 }
 

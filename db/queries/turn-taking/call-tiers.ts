@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { TurnFilter } from "../../../lib/api/filter";
 import { DAY_MS } from "../../../lib/base/duration";
+import { PLATFORM_TYPES } from "../../../lib/platforms";
 import {
   TIER_EDGES_MS,
   tierCallSchema,
@@ -28,10 +29,13 @@ const NEVER_MS = Number.MAX_SAFE_INTEGER;
 const RANKS: Record<TierBasis, Sql> = { median: raw("quantileExactLow(0.5)"), slowest: raw("max") };
 const MOST_NAMES = 20;
 
+/** A report whose times are rough gives no outcomes, but does show a caller who waited in vain. */
+const IS_UNANSWERED = sql`(${hasOutcome("unanswered")} OR (no_audio AND source IN (${PLATFORM_TYPES})))`;
+
 const START = raw("at_ms + starts_ms");
 /** Each of a call's traces can have an ending. One list takes far less memory than an argMax for each field. */
-const ENDINGS = sql`groupArrayIf((${START}, initiator = 'agent' OR ifNull(answered, false) OR waited_ms IS NOT NULL,
-  ${hasOutcome("unanswered")}, CAST(ifNull(end_reason, ''), 'String'), CAST(scores, 'Map(String, Float64)')), ends_call)`;
+const ENDINGS = sql`groupArrayIf((${START}, initiator = 'agent' OR ifNull(answered, false) OR waited_ms IS NOT NULL OR ${IS_UNANSWERED},
+  ${IS_UNANSWERED}, CAST(ifNull(end_reason, ''), 'String'), CAST(scores, 'Map(String, Float64)')), ends_call)`;
 
 /** A row for each call that has a matching turn, made from all its turns, so that no filter cuts a call short. */
 function callsOf(filter: TurnFilter, basis: TierBasis): Sql {
@@ -42,7 +46,7 @@ function callsOf(filter: TurnFilter, basis: TierBasis): Sql {
   };
   return sql`(
     SELECT conversation_id AS conversationId, min(${START}) AS firstMs, count() AS turnCount,
-      ${RANKS[basis]}(if(${hasOutcome("unanswered")}, toInt64(${NEVER_MS}), latency_ms)) AS rankedMs,
+      ${RANKS[basis]}(if(${IS_UNANSWERED}, toInt64(${NEVER_MS}), latency_ms)) AS rankedMs,
       multiIf(rankedMs IS NULL, 'unmeasured', assumeNotNull(rankedMs) = ${NEVER_MS}, 'unanswered',
         [${TIERS}][${bandOf(raw("rankedMs"), TIER_EDGES_MS)} + 1]) AS tier,
       ${OUTCOME_COUNTS} AS outcomeCounts,
