@@ -23,6 +23,7 @@ export interface Call {
   /** Fewer than the script's steps if the agent hung up. */
   played: PlayedStep[];
   lateFrames: LateFrame[];
+  keysMs: number[];
   failure?: LineError;
 }
 
@@ -95,8 +96,9 @@ export async function placeCall({ steps, greetingMs, onStep, onPhrase, ...lineOp
     played.push({ startMs, endMs: line.elapsedMs });
     wasAnswered = await listener.awaitCue(step, steps[index + 1]);
   }
-  // An agent may hang up once it has answered the last step.
-  const wasDropped = !line.isOpen && !(played.length === steps.length && wasAnswered);
+  // An agent may hang up once it has answered.
+  const wasDropped =
+    !line.isOpen && !(wasAnswered && (played.length === steps.length || (played.length > 0 && line.wasHungUp)));
   const failure = line.failure ?? (wasDropped ? new LineError("dropped", "The agent dropped the call.") : undefined);
-  return { recording: line.hangUp(), played, lateFrames: line.lateFrames, failure };
+  return { recording: line.hangUp(), played, lateFrames: line.lateFrames, keysMs: line.keysMs, failure };
 }

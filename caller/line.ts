@@ -27,6 +27,8 @@ export interface LateFrame {
 
 export class Line {
   readonly lateFrames: LateFrame[] = [];
+  /** When each key was pressed. */
+  readonly keysMs: number[] = [];
   readonly startedAt = Date.now();
   readonly #origin = performance.now();
   readonly #socket: WebSocket;
@@ -34,6 +36,7 @@ export class Line {
   readonly #microphone = new Track();
   readonly #playback = new Playback();
   #sentSamples = 0;
+  #closeCode: number | undefined;
   #failure: LineError | undefined;
 
   static connect({ signal, ...options }: LineOptions): Promise<Line> {
@@ -54,11 +57,17 @@ export class Line {
     this.#socket = socket;
     this.#protocol = PROTOCOLS[call.protocol]((data) => this.isOpen && socket.send(data), call);
     socket.on("message", (data: Buffer) => this.#receive(data));
+    socket.on("close", (code) => (this.#closeCode = code));
     this.#protocol.start();
   }
 
   get isOpen(): boolean {
     return this.#socket.readyState === WebSocket.OPEN;
+  }
+
+  /** The agent closed the line on purpose. */
+  get wasHungUp(): boolean {
+    return this.#closeCode === 1000 || this.#closeCode === 1005;
   }
 
   /** Set once the agent has sent something that cannot be played. */
@@ -78,6 +87,7 @@ export class Line {
 
   press(digit: string): void {
     this.#protocol.press?.(digit);
+    this.keysMs.push(this.elapsedMs);
   }
 
   /** Sends the next frame once its last sample has been spoken, as a microphone would, and returns what was heard in it. */

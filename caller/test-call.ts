@@ -1,6 +1,8 @@
 // One call to a user's agent, whatever becomes of it, and the spans that it gives.
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { asCall } from "../lib/audio/agent-channel";
+import type { Channels } from "../lib/audio/listen";
 import type { Thresholds } from "../lib/settings";
 import { fitRecording, type Traced } from "../lib/sources/recording/fit";
 import type { HeardCall } from "../lib/sources/recording/heard-call";
@@ -14,6 +16,8 @@ import type { Script } from "./script";
 import { LineError } from "./socket";
 
 const POLL_MS = 1000;
+/** Long enough to count as a turn if nothing answers it. */
+const KEY_MS = 250;
 
 export interface TestCall extends Call, CallIds {}
 
@@ -26,8 +30,17 @@ export async function placeTestCall(target: Target, script: Script, signal: Abor
   } catch (failure) {
     if (!(failure instanceof LineError)) throw failure;
     const recording = { startedAt: Date.now(), said: new Int16Array(), heard: new Int16Array() };
-    return { ...ids, recording, played: [], lateFrames: [], failure };
+    return { ...ids, recording, played: [], lateFrames: [], keysMs: [], failure };
   }
+}
+
+/** Keys travel beside the audio. The wait for an answer counts from the last one, as from the end of speech. */
+export function heardIn({ keysMs }: TestCall, channels: Channels): HeardCall {
+  const heard = asCall(channels, "right");
+  const speech = [...heard.caller.speech, ...keysMs.map((ms) => ({ from: ms - KEY_MS, to: ms }))].sort(
+    (a, b) => a.from - b.from,
+  );
+  return { ...heard, caller: { ...heard.caller, speech } };
 }
 
 /** The call as a trace of its own. */

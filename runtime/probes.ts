@@ -4,10 +4,9 @@ import { Lateness } from "../caller/lateness";
 import { plainConversation, turnsIn, withTurns } from "../caller/plan";
 import type { Script } from "../caller/script";
 import { loadScript } from "../caller/script-file";
-import { joinCall, ownSpan, placeTestCall } from "../caller/test-call";
+import { heardIn, joinCall, ownSpan, placeTestCall } from "../caller/test-call";
 import { RETRY_AFTER_SECONDS, type Intake } from "../collector/receive/intake";
 import { AudioPool } from "../collector/threads/audio-pool";
-import { asCall } from "../lib/audio/agent-channel";
 import { durationMs } from "../lib/base/duration";
 import { encodeJson } from "../lib/otlp/encode";
 import type { Traced } from "../lib/sources/recording/fit";
@@ -56,7 +55,7 @@ export async function startProbes(running: Running, intake: Intake, api: ApiPart
       const call = await placeTestCall(probe, script, signal);
       // A call that shutdown cut short says nothing of the agent.
       if (signal.aborted) return;
-      const heard = asCall(await pool.listen([call.recording.said, call.recording.heard]), "right");
+      const heard = heardIn(call, await pool.listen([call.recording.said, call.recording.heard]));
       const { spans } = await joinCall(call, heard, ownSpan(call, heard, probe.service ?? probe.name), {
         findCall: (id) => findCall(api, id),
         thresholds: settings.thresholds,

@@ -3,9 +3,8 @@ import { availableParallelism } from "node:os";
 import { Lateness } from "../../caller/lateness";
 import { planCalls, turnsIn, type RunSize } from "../../caller/plan";
 import { ramp } from "../../caller/ramp";
-import { joinCall, ownSpan, placeTestCall, type TestCall } from "../../caller/test-call";
+import { heardIn, joinCall, ownSpan, placeTestCall, type TestCall } from "../../caller/test-call";
 import { AudioPool } from "../../collector/threads/audio-pool";
-import { asCall } from "../../lib/audio/agent-channel";
 import { sum } from "../../lib/base/collections";
 import { InputError } from "../../lib/base/errors";
 import { countOf } from "../../lib/base/wording";
@@ -56,7 +55,7 @@ interface Run {
 async function finishCall(placed: TestCall, { options, settings, pool, results, signal }: Run): Promise<void> {
   const { url, record, service, waitForSpans } = options;
   const channels = await pool.listen([placed.recording.said, placed.recording.heard]);
-  const heard = asCall(channels, "right");
+  const heard = heardIn(placed, channels);
   const span = ownSpan(placed, heard, service);
   const result: CallResult = {
     turns: deriveTurns([span], settings).map(({ turn }) => turn),

@@ -32,7 +32,11 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
 
   const send = async (spans: Span[]): Promise<void> => {
     sent += await sendSpans(url, spans, notify);
-    progress.update(`Sent ${countOf(sent, "span")}, ${filesRead} of ${countOf(files.length, "file")} read`);
+    progress.update(
+      files.length > 0
+        ? `Sent ${countOf(sent, "span")}, ${filesRead} of ${countOf(files.length, "file")} read`
+        : `Sent ${countOf(sent, "recording")}`,
+    );
   };
 
   try {

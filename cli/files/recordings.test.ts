@@ -43,3 +43,14 @@ it("goes on past a folder's mono file, and names it", async () => {
   expect(stdout).toContain("8 turns in 2 calls");
   expect(stderr).toMatch(/Skipped .*mono.wav: it is mono/);
 });
+
+it("does not read a clear file the way of the folder's others", async () => {
+  const folder = scratchFolder();
+  for (let call = 0; call < 10; call++)
+    writeFileSync(join(folder, `${call}.wav`), wavOf(call > 0 ? [caller, agent] : [agent, caller]));
+  const { stdout, stderr } = await turnscope("report", folder);
+  expect([stdout, stderr]).toEqual([
+    expect.stringContaining("in 9 calls"),
+    expect.stringMatching(/Skipped .*0.wav: .* left channel/),
+  ]);
+});

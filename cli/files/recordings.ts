@@ -72,13 +72,19 @@ async function listenToAll(files: readonly OtlpFile[], notify: Notify): Promise<
 }
 
 /** Says which were taken. */
-function agentChannelsOf(all: readonly Heard[], notify: Notify): ChannelName[] {
+function agentChannelsOf(all: readonly Heard[], notify: Notify): (ChannelName | null)[] {
   const found = all.map(({ path, channels }) => (isTestCallId(basename(path)) ? "right" : findAgentChannel(channels)));
   const countOn = (side: ChannelName): number => found.filter((one) => one === side).length;
   const clear = countOn("left") + countOn("right");
   const usual = CHANNEL_NAMES.find((side) => clear >= 3 && countOn(side) >= MAJORITY * clear);
   const sides = all.map(({ path }, place) => {
-    const side = usual ?? found[place];
+    const side = found[place] ?? usual;
+    if (usual && side !== usual) {
+      notify(
+        `Skipped ${path}: its agent seems to be on the ${side} channel, unlike the others'. Give it by itself, or give --agent-channel.`,
+      );
+      return null;
+    }
     if (side) return side;
     throw new InputError(
       `${path}: it is unclear which channel is the agent's. Give --agent-channel left or --agent-channel right.`,
@@ -114,7 +120,9 @@ export async function spansOfRecordings(
   const names = all.map(({ path }) => withoutExtension(basename(path)));
 
   for (const [place, { path, channels }] of all.entries()) {
-    const heard = asCall(channels, options.agentChannel ?? sides[place] ?? "right");
+    const side = options.agentChannel ?? sides[place];
+    if (!side) continue;
+    const heard = asCall(channels, side);
     const name = names[place] ?? path;
     // Some recorders give every call a folder, and every file the same name.
     const conversationId =

@@ -104,10 +104,10 @@ export function ServicesTable({ services, isBrief, action }: Props): ReactNode {
                 (row) => isIncomplete(row.coverage),
               ),
               count(
-                "Unanswered",
-                { outcome: "unanswered" },
-                (row) => row.unanswered,
-                (row) => row.unanswered > 0,
+                "No audio",
+                { noAudio: true },
+                (row) => row.coverage.noAudio,
+                (row) => row.coverage.noAudio > 0,
               ),
             ]),
       ]}

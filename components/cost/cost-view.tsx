@@ -75,7 +75,7 @@ const UsageOnly = (report: ReplyOf<"cost">): ReactNode => (
       sentences={
         report.hasPrices
           ? sentencesOf(costVerdict(report, report.currency))
-          : ["There is no price list yet, so this shows usage but no money."]
+          : ["There is no price list yet, so requests show their usage but no cost."]
       }
     />
     <UsageTiles {...report} />

@@ -150,7 +150,7 @@ function Detail(detail: ReplyOf<"turn">): ReactNode {
               <p className="muted">
                 {transcript.wasRemoved
                   ? "What was said was not stored. Turn on content.store to keep it from now on."
-                  : "No text came with this turn."}
+                  : "Nothing that was said is stored for this turn."}
               </p>
             )}
           </Panel>

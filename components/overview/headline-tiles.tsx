@@ -41,8 +41,8 @@ function MetricTile({ of, format, worse, period, ...tile }: Metric & { period: P
 }
 
 function metricsOf({ period, services }: Overview, budgetMs: number | null, view: View): (Metric | false)[] {
-  const { turns, latencyMs, queueMs, overBudget, judged, clean, answers, answersBargedInto, failed, unanswered } =
-    period;
+  const { turns, latencyMs, queueMs, overBudget, judged, clean, answers, answersBargedInto, failed } = period;
+  const { noAudio } = period.coverage;
   const sampled = services
     .filter(({ sampleRate }) => sampleRate < 1)
     .map(({ service, sampleRate }) => ` ${serviceLabel(service)} sends ${formatShare(sampleRate)} of its calls.`);
@@ -96,12 +96,12 @@ function metricsOf({ period, services }: Overview, budgetMs: number | null, view
       label: "Errors",
       of: (some) => ratio(some.failed, some.turns),
       about:
-        "The share of turns in which a request ended with an error, even if a fallback then answered. A turn can also go unanswered with no error.",
+        "The share of turns in which a request ended with an error, even if a fallback then answered. A turn can also get no audio with no error.",
       to: view.turns({ failed: true }, failed),
       children: (
         <>
-          {formatCount(failed)} failed; also{" "}
-          <Figure to={view.turns({ outcome: "unanswered" }, unanswered)}>{formatCount(unanswered)} unanswered</Figure>
+          {formatCount(failed)} failed;{" "}
+          <Figure to={view.turns({ noAudio: true }, noAudio)}>{formatCount(noAudio)} with no audio</Figure>
         </>
       ),
     },

@@ -39,6 +39,7 @@ function linksOf(
     case "slow":
       return [why(budgetMs + 1), ...(isQueueing ? [queue] : []), turns({ minLatencyMs: budgetMs + 1 })];
     case "outage":
+      return [why(), turns({ noAudio: true })];
     case "unanswered":
       return [why(), turns({ outcome: "unanswered" })];
     case "failing":

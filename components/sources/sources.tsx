@@ -83,7 +83,7 @@ function ServicePanel({ service, nowMs }: { service: Service; nowMs: number }): 
   const facts = [
     source
       ? `${SOURCE_NAMES[source] ?? source}.`
-      : "Its spans make no turns here, which is right for an engine or a backend.",
+      : "Its spans make no turns here, which is right for an engine, a backend or test calls.",
     lastSpan,
     source &&
       sampleRate < 1 &&

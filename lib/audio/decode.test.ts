@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { BufferSource } from "mediabunny";
 import { expect, it } from "vitest";
+import { fixture } from "../../testing/fixtures";
 import { audioOf, slice, turnsHeard, wavOf } from "../../testing/recordings";
 import { within } from "../../testing/truth";
 import { decodeRecording } from "./decode";
@@ -48,4 +50,8 @@ it.each([
   ],
 ])("refuses a file: %s", async (reason, bytes) => {
   await expect(decode(bytes)).rejects.toThrow(reason);
+});
+
+it.each(["pipecat/recorded-a-tools/audio.ogg", `${CALL}/audio.mp3`])("refuses %s with a hole in it", async (file) => {
+  await expect(decode(readFileSync(fixture(file)).fill(0, 12_000, 15_000))).rejects.toThrow("damaged");
 });

@@ -7,6 +7,8 @@ import { FULL_SCALE, LONGEST_RECORDING_MS, SAMPLE_RATE, SAMPLES_PER_MS, type Ste
 const TWO_CHANNELS =
   "Record the caller and the agent on a channel each: RecordingChannels=dual in Twilio, num_channels=2 in Pipecat's AudioBufferProcessor, or DUAL_CHANNEL_AGENT in a LiveKit egress";
 const TOO_LONG = `it is over ${LONGEST_RECORDING_MS / HOUR_MS} hours long. Cut it into parts`;
+/** Codecs pad or trim the ends of a file by less than this. */
+const MOST_LOST_MS = 200;
 /** Channels that are more alike than this hold the same mix. */
 const MIX_CORRELATION = 0.95;
 
@@ -60,7 +62,7 @@ async function decodeInput(input: Input): Promise<Stereo> {
   const channels = await track.getNumberOfChannels();
   if (channels !== 2)
     throw new InputError(`it ${channels === 1 ? "is mono" : `has ${channels} channels`}. ${TWO_CHANNELS}`);
-  const statedMs = 1000 * ((await track.getDurationFromMetadata()) ?? 0);
+  const statedMs = 1000 * ((await track.getDurationFromMetadata()) ?? (await track.computeDuration()));
   if (statedMs > LONGEST_RECORDING_MS) throw new InputError(TOO_LONG);
 
   const reserve = (): Decimator => new Decimator(new Int16Array(Math.ceil(statedMs * SAMPLES_PER_MS) + SAMPLE_RATE));
@@ -68,6 +70,10 @@ async function decodeInput(input: Input): Promise<Stereo> {
   for await (const { channelData, sampleRate } of await decodeTrack(track))
     channelData.forEach((piece, channel) => (channel === 0 ? left : right).push(piece, sampleRate));
   if (left.length === 0) throw new InputError("it holds no audio");
+  // A wait that lost a part of itself would read short.
+  const lostMs = statedMs - left.length / SAMPLES_PER_MS;
+  if (lostMs > MOST_LOST_MS)
+    throw new InputError(`it is damaged or cut short: ${(lostMs / 1000).toFixed(1)} s of it cannot be read`);
   const stereo: Stereo = [left.samples.subarray(0, left.length), right.samples.subarray(0, right.length)];
   if (isMix(stereo)) throw new InputError(`both its channels hold the same mono mix. ${TWO_CHANNELS}`);
   return stereo;
@@ -83,7 +89,9 @@ export async function decodeRecording(source: Source): Promise<Stereo> {
     if (error instanceof InputError) throw error;
     const isUnknown = error instanceof UnsupportedInputFormatError;
     throw new InputError(
-      isUnknown ? "it is no WAV, FLAC, MP3 or Ogg Opus file" : `its audio cannot be read: ${messageOf(error)}`,
+      isUnknown
+        ? "it is no WAV, FLAC, MP3 or Ogg Opus file"
+        : `its audio cannot be read: ${messageOf(error).replace(/\.$/, "")}`,
     );
   } finally {
     input.dispose();

@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { readUtterance } from "../../caller/utterance";
+import { fixture } from "../../testing/fixtures";
 import { add, audioOf, hiss, slice, tone, trueLatencies, truthOf, turnsHeard } from "../../testing/recordings";
 import { within } from "../../testing/truth";
 import { findAgentChannel } from "./agent-channel";
@@ -108,4 +110,15 @@ it("measures a pause within an utterance", async () => {
   const [caller, agent] = clean.map((track) => slice(track, 0, 9000));
   add(caller, slice(clean[0], 9540, 10_000), 2300);
   expect((await usersTurns([caller, agent]))[0].pausesMs).toContainEqual(within(40, 3180 - 2760));
+});
+
+it("does not take a level voice for music", async () => {
+  const answer = await readUtterance(fixture("voices/level-voice.wav"));
+  const [caller, agent] = [slice(clean[0], 0, 9500), new Int16Array(8 * 9500)];
+  add(agent, answer, 5500);
+  const [turn] = await usersTurns([caller, agent]);
+  expect(turn).toMatchObject({
+    latencyMs: within(50, 5500 - 5061),
+    endsMs: within(80, 5500 - 5061 + answer.length / 8),
+  });
 });

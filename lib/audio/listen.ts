@@ -33,7 +33,7 @@ async function listenToSide(samples: Int16Array, own: Envelope, other: Envelope)
   const found = findSounds(own, bleedInto(own, other));
   const { speechPower } = found;
   const voice = await detectVoice(samples, Math.min(Math.sqrt(USUAL_SPEECH / speechPower), MOST_GAIN));
-  const { speech, noises } = sortSounds(samples, found, voice);
+  const { speech, noises } = sortSounds(samples, own, found, voice);
   const noisePower = quantile(own.bands[1]?.noise ?? [], 0.5);
   const phrases = groupNear(speech, LONGEST_DROPOUT_MS);
   return {

@@ -127,6 +127,7 @@ export function whyNoLatency(turn: Turn): string {
   const { initiator, answered, gapMs, failed, abandonedStage, committedEarly, noAudio, waitedMs } = turn;
   if (turn.unmeasured !== null) return "This turn could not be measured";
   if (initiator === "agent") return "The agent spoke first";
+  if (turn.dimensions.failure !== undefined && noAudio) return "No answer: the call failed";
   if (gapMs !== null) return "The agent spoke before the user had finished";
   if (answered === null) return "Waiting for this turn's spans";
   if (!noAudio && waitedMs === null) return "No answer was needed";

@@ -30,7 +30,8 @@ const canQueue = (stage: Stage): boolean => ["asr", "llm", "tool", "tts"].includ
 export function slowCause(slow: Run, budget: Budget): Cause {
   const shares = meanShares(slow);
   const stage = worstStageOf(Infinity, shares, budget);
-  if (!stage) return { stage, text: "These turns report no stages.", calls: worstCalls(slow) };
+  const isStageless = slow.every(({ stagesMs, latencyMs }) => stagesMs.other === latencyMs);
+  if (!stage || isStageless) return { stage, text: "These turns report no stages.", calls: worstCalls(slow) };
   const queueMs = meanQueueMs(slow);
   const queued = canQueue(stage) && queueMs >= shares[stage] / 4 ? ` They queued for ${formatMs(queueMs)}.` : "";
   const took = `${formatMs(shares[stage])} on average in ${countOf(slow.length, "slow turn")}`;
@@ -45,13 +46,16 @@ export function noAudioCause(silent: Run): Cause {
   const stages = groupBy(silent.map((turn) => turn.abandonedStage).filter(isPresent), (stage) => stage);
   const [stage, times] = [...stages].sort((a, b) => b[1].length - a[1].length)[0] ?? [];
   const among = `of the ${countOf(silent.length, "turn")} with no audio`;
+  const failures = silent.filter(({ dimensions }) => dimensions.failure !== undefined);
   const untold = silent.filter((turn) => turn.waitMs === null).length;
   const text =
     stage && times
       ? `${STAGE_LABELS[stage]} failed or had not replied in ${formatCount(times.length)} ${among}.`
-      : untold > 0
-        ? `The spans end early in ${formatCount(untold)} ${among}, as when an agent hangs or is killed.`
-        : `No request failed or was cancelled in any ${among}.`;
+      : failures.length > 0
+        ? `The call failed in ${formatCount(failures.length)} ${among}.`
+        : untold > 0
+          ? `The spans end early in ${formatCount(untold)} ${among}, as when an agent hangs or is killed.`
+          : `No failed or cancelled request was reported in any ${among}.`;
   return { stage: stage ?? null, text, calls: worstCalls(silent) };
 }
 

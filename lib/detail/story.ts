@@ -47,7 +47,7 @@ function fillerStory({ turn }: Evidence): string | null {
 function waitStory({ turn, budget }: Evidence, requests: Request[], usual: Summary | undefined): string {
   if (turn.latencyMs === null) {
     const failure = turn.answered === false ? requests.findLast((request) => request.abandoned) : undefined;
-    const error = failure?.failed ? labelAt(failure.attributes, ATTRIBUTE.errorType) : null;
+    const error = failure?.failed ? labelAt(failure.attributes, ATTRIBUTE.errorType) : turn.dimensions.failure;
     const waited = turn.noAudio && turn.waitMs !== null ? `, and the user waited ${formatMs(turn.waitMs)}` : "";
     return `${whyNoLatency(turn)}${error ? ` (${error})` : ""}${waited}.`;
   }

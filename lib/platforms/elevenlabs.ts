@@ -8,8 +8,9 @@ import { MOST_ENTRIES, parseAs, type Platform } from "./platform";
 
 /** What stands for the user's words where a silence made the agent speak. */
 const SILENCE = "...";
-/** No end of speech is reported, so an utterance is unanswered only if the call outlasts its start by this. */
+/** No end of speech is reported, so an utterance is unanswered only if nothing follows its start for this long. */
 const UNANSWERED_MS = 20_000;
+const SLOWEST_MS_PER_CHARACTER = 150;
 const NOT_OVER = ["initiated", "in-progress", "processing"];
 
 const [text, number, flag] = [z.string().nullish(), z.number().nullish(), z.boolean().nullish()];
@@ -108,16 +109,32 @@ function exchangesIn(transcript: Entry[]): Exchange[] {
   return exchanges;
 }
 
-function turnOf({ said, replies, backchannels }: Exchange, unansweredBefore: number): ReportedTurn[] {
+const waitedInVain = (utterance: Entry, untilMs: number): boolean =>
+  untilMs - atMs(utterance) >= Math.max(UNANSWERED_MS, SLOWEST_MS_PER_CHARACTER * (utterance.message?.length ?? 0));
+
+function turnsOf(exchange: Exchange, endMs: number): ReportedTurn[] {
+  const { said, replies } = exchange;
+  const nextMs = [...said.slice(1).map(atMs), replies.length > 0 ? 0 : endMs];
+  const unanswered = said.filter((utterance, place) => waitedInVain(utterance, nextMs[place] ?? 0));
+  const rest = said.slice(said.findLastIndex((utterance) => unanswered.includes(utterance)) + 1);
+  return [
+    ...unanswered.map((utterance) => ({
+      start: atMs(utterance),
+      isApproximate: true,
+      isUsers: true,
+      isAnswered: false,
+    })),
+    ...answerOf({ ...exchange, said: rest }),
+  ];
+}
+
+function answerOf({ said, replies, backchannels }: Exchange): ReportedTurn[] {
   const [first, utterance] = [said[0], said.at(-1)];
   const answer =
     replies.find((entry) => metricOf(entry, WAIT) !== undefined) ??
     replies.find((entry) => entry.message || metricOf(entry, "tts_service_ttfb") !== undefined);
-  const base = { isApproximate: true, isUsers: true, isAnswered: answer !== undefined };
-  if (!answer)
-    return first && utterance && replies.length === 0 && atMs(utterance) <= unansweredBefore
-      ? [{ ...base, start: atMs(first) }]
-      : [];
+  if (!answer) return [];
+  const base = { isApproximate: true, isUsers: true, isAnswered: true };
   const overlaps = {
     bargeIns: replies.some(({ interrupted }) => isPresent(interrupted))
       ? replies.filter(({ interrupted }) => interrupted).length
@@ -127,7 +144,7 @@ function turnOf({ said, replies, backchannels }: Exchange, unansweredBefore: num
   // A greeting has a wait too, which no caller sat through.
   if (!first || !utterance)
     return [{ ...base, ...overlaps, isUsers: false, start: atMs(answer), firstAudio: atMs(answer) }];
-  const waitMs = metricOf(answer, WAIT);
+  const waitMs = metricOf(answer, WAIT) || undefined;
   const speechEnd = Math.max(atMs(answer) - (waitMs ?? 0), atMs(utterance));
   const moments = {
     start: atMs(first),
@@ -146,12 +163,15 @@ function translate(value: unknown): CallReport | null {
   const { metadata, status } = call;
   if (metadata.text_only || status === "initiated" || status === "in-progress") return null;
   const [startMs, lengthMs] = [1000 * metadata.start_time_unix_secs, 1000 * (metadata.call_duration_secs ?? 0)];
+  // It is a sentence, and one about an error may quote anything.
+  const endReason =
+    status === "failed" || /error|fail/i.test(metadata.termination_reason ?? "")
+      ? "error"
+      : metadata.termination_reason;
   const failed = status === "failed" && isPresent(metadata.error);
   return {
-    ...{ id: call.conversation_id, startMs, endMs: startMs + lengthMs, failed, endReason: metadata.termination_reason },
-    turns: exchangesIn(call.transcript).flatMap((exchange) =>
-      turnOf(exchange, failed ? Infinity : lengthMs - UNANSWERED_MS),
-    ),
+    ...{ id: call.conversation_id, startMs, endMs: startMs + lengthMs, failed, endReason },
+    turns: exchangesIn(call.transcript).flatMap((exchange) => turnsOf(exchange, failed ? Infinity : lengthMs)),
     detail: 2 * Number(status !== "processing") + Number(!isOtel),
     ...{ agentId: call.agent_id, agentName: call.agent_name, version: call.version_id, environment: call.environment },
     callerNumber: metadata.phone_call?.external_number,

@@ -69,6 +69,7 @@ export interface Placing {
   lengthMs: number;
   /** The last utterance needed no answer, as when the agent hangs up on "Bye". */
   agentEndedCall: boolean;
+  failed: boolean;
 }
 
 function turnsOf({ said, reply, quietFrom }: Exchange, wait: Wait | undefined, placing: Placing): ReportedTurn[] {
@@ -80,7 +81,8 @@ function turnsOf({ said, reply, quietFrom }: Exchange, wait: Wait | undefined, p
   let start = own[0]?.from ?? 0;
   for (const [place, { to }] of own.entries()) {
     const nextSound = own[place + 1]?.from ?? (reply || wait || placing.agentEndedCall ? to : placing.lengthMs);
-    if (nextSound - to < UNANSWERED_MS) continue;
+    const wasFatal = placing.failed && !reply && !wait && place === own.length - 1;
+    if (nextSound - to < UNANSWERED_MS && !wasFatal) continue;
     turns.push({
       start,
       speechStart: start,

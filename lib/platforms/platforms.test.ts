@@ -108,6 +108,22 @@ describe("Vapi", () => {
     ]);
   });
 
+  it("counts the utterance that a failure cut short, or else the failure itself", () => {
+    const endedReason = "pipeline-error-openai-llm-failed";
+    const failed = { noAudio: true, failed: true, dimensions: { failure: endedReason } };
+    const unanswered = edited(({ messages, performanceMetrics }) => [
+      messages.pop(),
+      performanceMetrics.turnLatencies.pop(),
+    ]);
+    const endedAt = new Date(START + 26_500).toISOString();
+    expect(usersTurns({ ...unanswered, endedReason, endedAt }).slice(2)).toMatchObject([{ ...failed, waitMs: 500 }]);
+    expect(usersTurns({ ...edited(() => null), endedReason }).slice(3)).toMatchObject([failed]);
+  });
+
+  it("passes over a null entry", () => {
+    expect(latenciesIn(edited(({ performanceMetrics }) => performanceMetrics.turnLatencies.push(null)))).toEqual(WAITS);
+  });
+
   it("names the place of a fault, and not its value", () => {
     expect(() => turnsIn(edited(({ messages }) => (messages[2].time = SAID)))).toThrow(
       /^(?!.*4242).*at artifact.messages.2.time/,
@@ -199,6 +215,18 @@ describe("ElevenLabs", () => {
       { latencyMs: 1400 },
     ]);
     expect(turnsIn(callWith((_, { metadata }) => (metadata.text_only = true)))).toEqual([]);
+  });
+
+  it("counts an utterance that nothing followed, takes 0 for no latency, and keeps no error's words", () => {
+    const call = callWith((entries, { metadata }) => {
+      entries.splice(2, 3);
+      entries[3].conversation_turn_metrics.metrics.convai_ttf_audio_since_silence.elapsed_time = 0;
+      metadata.termination_reason = `Error: ${SAID}`;
+    });
+    expect(usersTurns(call)).toMatchObject([
+      { noAudio: true },
+      { latencyMs: null, noAudio: false, endReason: "error" },
+    ]);
   });
 
   it("reads the OpenTelemetry form, and counts it once with the plain one", () => {

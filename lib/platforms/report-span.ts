@@ -20,11 +20,12 @@ const given = (values: Record<string, AttributeValue | null | undefined>, keyOf 
 
 export function reportSpan({ type, label }: Platform, report: CallReport, service = type): Span {
   const { id, startMs, endMs, failed, requestsMs = {} } = report;
-  // A call that failed before anyone spoke still left its caller with no audio.
-  const turns =
-    failed && report.turns.length === 0
-      ? [{ start: 0, isUsers: true, isAnswered: false, isApproximate: true }]
-      : report.turns;
+  // A call that fails leaves its caller with no audio, even one who had not spoken again.
+  const isOwed = failed && report.turns.at(-1)?.isAnswered !== false;
+  const start = Math.max(endMs - startMs, ...report.turns.map((turn) => turn.start + 1));
+  const turns = isOwed
+    ? [...report.turns, { start, isUsers: true, isAnswered: false, isApproximate: true }]
+    : report.turns;
   const events = turns.map((turn) => ({
     name: "turn",
     timeUs: 1000 * Math.round(startMs + turn.start),
@@ -37,7 +38,6 @@ export function reportSpan({ type, label }: Platform, report: CallReport, servic
     [REPORT.agentId]: report.agentId,
     [REPORT.agentName]: report.agentName,
     [REPORT.billedUsd]: report.billedUsd,
-    // One of ElevenLabs' is a sentence, which may quote an error.
     [ATTRIBUTE.endReason]: report.endReason && maskLabel(report.endReason).slice(0, LONGEST_END_REASON),
     ...given(requestsMs, REPORT.requestsOf),
   });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isPresent } from "../base/collections";
 import { MINUTE_MS } from "../base/duration";
 import { withoutFloatError } from "../base/rounding";
 import { isMessage, type Message } from "../otlp/fields";
@@ -11,7 +12,7 @@ const FASTEST_LLM_MS = 5;
 const NOT_OVER = ["registered", "ongoing"];
 
 const [text, number] = [z.string().nullish(), z.number().nullish()];
-const latencies = z.object({ values: z.array(z.number()).max(MOST_ENTRIES).nullish() }).nullish();
+const latencies = z.object({ values: z.array(z.number().nullable()).max(MOST_ENTRIES).nullish() }).nullish();
 const entries = z
   .array(
     z.object({
@@ -73,16 +74,20 @@ function translate(value: unknown): CallReport | null {
     },
   );
   const valuesOf = (name: "e2e" | "asr" | "llm" | "tts", leastMs = 0): number[] =>
-    (latency?.[name]?.values ?? []).filter((ms) => ms >= leastMs).map(Math.round);
-  const waits = valuesOf("e2e").map((latencyMs) => ({ latencyMs }));
+    (latency?.[name]?.values ?? [])
+      .filter(isPresent)
+      .filter((ms) => ms >= leastMs)
+      .map(Math.round);
+  const waits = valuesOf("e2e", 1).map((latencyMs) => ({ latencyMs }));
   const agentEndedCall = /^(agent_hangup|call_transfer|transfer_|voicemail|ivr)/.test(endReason ?? "");
-  const turns = placeWaits(transcript, waits, { isExact: true, lengthMs: endMs - startMs, agentEndedCall });
+  const failed = /^error_(?!user|no_audio)/.test(endReason ?? "");
+  const turns = placeWaits(transcript, waits, { isExact: true, lengthMs: endMs - startMs, agentEndedCall, failed });
   return {
     ...{ id: call.call_id, startMs, endMs, endReason, agentId: call.agent_id, agentName: call.agent_name },
     turns: turns.map((turn) => ({ ...turn, ...modelsOf(call) })),
     detail: 4 * Number(waits.length > 0) + 2 * Number(transcript.length > 0) + Number(Boolean(cost?.combined_cost)),
     version: call.agent_version?.toString(),
-    failed: /^error_(?!user|no_audio)/.test(endReason ?? ""),
+    failed,
     callerNumber: call.direction === "outbound" ? call.to_number : call.from_number,
     billedUsd: typeof cost?.combined_cost === "number" ? withoutFloatError(cost.combined_cost / 100) : null,
     requestsMs: { asr: valuesOf("asr"), llm: valuesOf("llm", FASTEST_LLM_MS), tts: valuesOf("tts") },

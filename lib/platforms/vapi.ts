@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { bearerIn } from "../access/roles";
+import { isPresent } from "../base/collections";
 import { MINUTE_MS } from "../base/duration";
 import { isMessage, type Message } from "../otlp/fields";
 import type { CallReport, Models, ReportedTurn } from "./call-report";
@@ -20,13 +21,15 @@ const messages = z
 const metricsSchema = z.object({
   turnLatencies: z
     .array(
-      z.object({
-        turnLatency: number,
-        endpointingLatency: number,
-        transcriberLatency: number,
-        modelLatency: number,
-        voiceLatency: number,
-      }),
+      z
+        .object({
+          turnLatency: number,
+          endpointingLatency: number,
+          transcriberLatency: number,
+          modelLatency: number,
+          voiceLatency: number,
+        })
+        .nullable(),
     )
     .max(MOST_ENTRIES)
     .nullish(),
@@ -88,7 +91,7 @@ function translate(value: unknown): CallReport | null {
       ? [{ isUsers: role === "user", from: Math.round(time - startMs), to: Math.round((endTime ?? time) - startMs) }]
       : [],
   );
-  const waits = (metrics?.turnLatencies ?? []).flatMap((entry) => {
+  const waits = (metrics?.turnLatencies ?? []).filter(isPresent).flatMap((entry) => {
     const latencyMs = measured(entry.turnLatency);
     const [endpointing, asr] = [measured(entry.endpointingLatency), measured(entry.transcriberLatency)];
     return latencyMs
@@ -96,7 +99,8 @@ function translate(value: unknown): CallReport | null {
       : [];
   });
   const agentEndedCall = /^assistant-(ended|said|forwarded)/.test(endedReason ?? "");
-  const placed = placeWaits(transcript, waits, { isExact: false, lengthMs: endMs - startMs, agentEndedCall });
+  const failed = /error|failed/.test(endedReason ?? "") && !/customer|failed-to-connect/.test(endedReason ?? "");
+  const placed = placeWaits(transcript, waits, { isExact: false, lengthMs: endMs - startMs, agentEndedCall, failed });
   const turns = placed.map((turn) => ({ ...turn, ...(turn.isUsers && modelsOf(call)) }));
   return {
     ...{ id: call.id, startMs, endMs, endReason: endedReason, billedUsd: call.cost },
@@ -106,7 +110,7 @@ function translate(value: unknown): CallReport | null {
     agentId: call.assistantId ?? assistant?.id ?? call.squadId ?? call.workflowId,
     agentName: assistant?.name,
     version: call.assistantVersion,
-    failed: /error|failed/.test(endedReason ?? "") && !/customer|failed-to-connect/.test(endedReason ?? ""),
+    failed,
     callerNumber: call.customer?.number ?? call.customer?.sipUri,
     recordingUrl: artifact?.presignedStereoUrl ?? artifact?.recording?.stereoUrl ?? artifact?.stereoRecordingUrl,
   };

@@ -109,7 +109,13 @@ export const reportsOf = (platform: Platform): Source => ({
       const fields = Object.entries(attributes).map(([key, value]) => [key.slice(reportKey("").length), value]);
       return reportedTurnSchema.safeParse(Object.fromEntries(fields)).data ?? [];
     });
-    return turns.sort((a, b) => a.start - b.start).map((turn, index) => timelineOf(turn, index, span, platform));
+    const timelines = turns
+      .sort((a, b) => a.start - b.start)
+      .map((turn, index) => timelineOf(turn, index, span, platform));
+    const last = timelines.at(-1);
+    if (span.failed && last?.answered === false)
+      last.failure = labelAt(span.attributes, ATTRIBUTE.endReason) ?? "error";
+    return timelines;
   },
   totalsOf(tree) {
     const span = bestReport(tree);

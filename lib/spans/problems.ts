@@ -34,7 +34,7 @@ export function describeProblem({ reason, times, spans }: Problem): string {
     trimmed_span: `${countOf(spans, "span")} stored without an attribute that exceeded a limit`,
     bad_request: `${requests} rejected as unreadable`,
     real_in_demo: `${countOf(spans, "span")} of real calls refused`,
-    denied: `${countOf(times, "export")} denied access and lost`,
+    denied: `${requests} denied access and lost`,
     too_large: `${requests} rejected as too large`,
     overloaded: `${requests} refused for the sender to retry, because of overload`,
     storage_failed: `${countOf(spans, "span")} refused for the sender to retry, because storage failed`,

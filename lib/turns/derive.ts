@@ -102,7 +102,7 @@ function deriveCall(
     const { commitMs, nextSpeechMs } = timesAfterSpeech(timeline, nextUserTurn);
     const { endsCall, endReason, scores } = order === timelines.length - 1 ? callEnd : GOES_ON;
     const totals = order === timelines.length - 1 ? source.totalsOf?.(tree) : undefined;
-    const failed = timeline.waits.some((wait) => wait.failed);
+    const failed = timeline.failure !== null || timeline.waits.some((wait) => wait.failed);
     const { noAudio, waitMs, unmeasured } = classifyCoverage(
       timeline,
       nextUserTurn,

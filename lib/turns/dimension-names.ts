@@ -28,7 +28,7 @@ export const BUILT_IN_DIMENSIONS = [
     "promptSize",
     "cacheMiss",
   ],
-  ...["voice", "codec", "fallbackFrom", "coldStart", "newConnection"],
+  ...["voice", "codec", "failure", "fallbackFrom", "coldStart", "newConnection"],
   ...PROVIDER_STAGES.flatMap((stage) =>
     ["Model", "Provider", "Region", "Route", "Gpu", "Quantisation"].map((of) => stage + of),
   ),

@@ -35,6 +35,7 @@ export function commonDimensions(turn: TimelineTurn): Record<string, string> {
     set(provider, wait?.provider);
     if (wait?.engine?.region !== dimensions.region) set(`${stage}Region`, wait?.engine?.region);
   }
+  set("failure", turn.failure);
   set("tool", turn.waits.find((wait) => wait.stage === "tool")?.label);
   // A source that cannot time its requests may still count their tokens.
   const prompts = turn.waits.length > 0 ? turn.waits.filter(isLlm).map(({ usage }) => usage) : turn.usage.filter(isLlm);

@@ -21,6 +21,8 @@ function judgeByTiming(
   const waitedUntil = nextUserTurn ? nextUserTurn.speechStart : turn.closedAt;
   const longestSilenceMs = longestSilence(turn, waitedUntil);
   const { speechEnd, firstAudio } = turn;
+  if (turn.failure !== null && speechEnd === null)
+    return { outcome: "unanswered", waitedMs: null, committedEarly: null, longestSilenceMs };
   if (turn.initiator === "agent" || speechEnd === null || turn.noReplyMeant) {
     return { outcome: null, waitedMs: null, committedEarly: null, longestSilenceMs };
   }
@@ -32,7 +34,7 @@ function judgeByTiming(
 
   if (turn.answered === false) {
     const waitedMs = waitedUntil === null ? null : Math.max(waitedUntil - speechEnd, 0);
-    const outcome = waitedMs !== null && waitedMs > thresholds.unansweredMs ? "unanswered" : null;
+    const outcome = turn.failure !== null || (waitedMs ?? 0) > thresholds.unansweredMs ? "unanswered" : null;
     return { outcome, waitedMs, committedEarly: waitedMs === null ? null : ifCommitted(wentOn), longestSilenceMs };
   }
   if (firstAudio === null) return { outcome: null, waitedMs: null, committedEarly: null, longestSilenceMs };

@@ -88,6 +88,8 @@ export interface TimelineTurn {
   speechEnd: number | null;
   committed: number | null;
   answered: boolean | null;
+  /** The call broke off here, with this error. */
+  failure: string | null;
   /** The agent chose not to answer. */
   noReplyMeant: boolean;
   /** What to change, should the turn have neither a latency nor a known lack of audio. One of a few fixed sentences. */
@@ -133,6 +135,7 @@ export function blankTurn(holder: Span, initiator: TimelineTurn["initiator"]): T
     speechEnd: null,
     committed: null,
     answered: null,
+    failure: null,
     noReplyMeant: false,
     unmeasured: null,
     firstAudio: null,

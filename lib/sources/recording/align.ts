@@ -24,9 +24,11 @@ interface Pair {
 const JITTER_MS = 350;
 const MOST_DRIFT = { steady: 0.03, uneven: 0.15 };
 /** By how much a gap can be longer in a recording than in the spans. */
-const UNSEEN_MS = { least: -250, most: 1200 };
+export const UNSEEN_MS = { least: -250, most: 1200 };
 const MOST_SKIPPED = 5;
-const LEAST_SHARE = 0.6;
+const LEAST_SHARE = 0.7;
+/** Fewer turns than this, as a part of a call, fit it in many places. */
+const FEWEST_OF_A_PART = 3;
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1] ?? 0;
 const offsetOf = ({ traced, heard }: Pair): number => traced.atMs - heard.atMs;
@@ -175,7 +177,8 @@ export function align(traced: readonly Mark[], call: HeardCall, thresholds: Thre
     ({ atMs }) => first && last && atMs >= offsetOf(first) && atMs <= offsetOf(last) + call.lengthMs,
   );
   const isEnough =
-    matched >= Math.max(LEAST_SHARE * Math.max(count(covered), count(heard)), Math.min(count(traced), 2), 1);
+    matched >=
+    Math.max(LEAST_SHARE * Math.max(count(covered), count(heard)), Math.min(count(traced), FEWEST_OF_A_PART), 1);
   if (isEnough && holdsTogether(chain, matched === count(traced) && matched === count(heard)))
     return { anchors, matched };
   return {

@@ -98,3 +98,7 @@ it("counts only the latest of a call's recordings", async () => {
     turnsFrom([...stored(CALL), ...later.spans]),
   );
 });
+
+it("does not guess where two turns of a longer call belong", async () => {
+  expect(fit(CALL, await hear(audio[CALL].map((track) => slice(track, 0, 17_000))))).toHaveProperty("misfit");
+});

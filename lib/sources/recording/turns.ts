@@ -1,7 +1,9 @@
 // A recording's exchanges as turns, on the call's clock.
+import { ATTRIBUTE } from "../../../kit/convention";
 import { sum } from "../../base/collections";
 import { gapsBetween, lengthOf, type Interval } from "../../base/intervals";
 import type { Thresholds } from "../../settings";
+import { labelAt } from "../../spans/span";
 import { blankTurn, SHORTEST_UTTERANCE_MS, type Overlap, type TimelineTurn } from "../../turns/timeline";
 import { OVERLAP_KINDS } from "../../turns/turn";
 import { exchangesIn, LONGEST_FILLER_MS, type Exchange } from "./exchanges";
@@ -102,5 +104,8 @@ export function heardTurns(recording: StoredRecording, thresholds: Thresholds): 
   if (!span.failed) return turns;
   // A line that is dead, or that drops the call, counts as a caller who got no audio.
   const failure = { ...blankTurn(span, "user"), key: keyAt(heard.lengthMs + 1), start: window.to, answered: false };
-  return [...turns, { ...failure, warnings: [COULD_NOT_CALL] }];
+  return [
+    ...turns,
+    { ...failure, failure: labelAt(span.attributes, ATTRIBUTE.errorType) ?? "error", warnings: [COULD_NOT_CALL] },
+  ];
 }
