@@ -15,6 +15,7 @@ import { addDashboard } from "../server/http/dashboard";
 import { addErrorReplies, replyWithError } from "../server/http/errors";
 import { addHealthRoutes } from "../server/http/health";
 import type { ApiParts } from "../server/http/parts";
+import { addMcpRoute } from "../server/mcp/route";
 import { cautionFor, guardingFor } from "./guarding";
 import type { Running } from "./running";
 import type { Listening } from "./serve-options";
@@ -68,6 +69,7 @@ export async function startListeners(
     if (feeds) await addRoutesFor(server, "probe", (scope) => addWebhookRoutes(scope, feeds, running.problems));
     if (api) {
       addApiRoutes(server, api);
+      addMcpRoute(server, api, listening.publicUrl);
       await addDashboard(server, DASHBOARD_FILES, api.settings);
     }
     const closeInTime = trackConnections(server.server);

@@ -11,7 +11,7 @@ import type { ApiParts, HttpContext } from "./parts";
 import { SharedReplies } from "./shared-replies";
 import { refuseUnknownParameters } from "./unknown-names";
 
-function checked(schema: z.ZodType, value: unknown): unknown {
+export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const nameOf = (path: PropertyKey[]): string => path.filter((key) => typeof key === "string").join(".") || "body";

@@ -23,7 +23,7 @@ export class ApiError extends Error {
   }
 }
 
-function asApiError(error: unknown): ApiError {
+export function asApiError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof StorageError)
     return new ApiError("storage_unavailable", `ClickHouse could not answer: ${error.message}`);
