@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { greatest } from "../../lib/base/collections";
 import type { Spread } from "../../lib/base/percentile";
 import { countOf, formatCount, formatMs, formatShare, stageLabel } from "../../lib/base/wording";
-import { slowestMeanMs, slowestSharesMs, type Breakdown, type StageRow } from "../../lib/budget/breakdown";
+import { slowestMeanMs, slowestSharesMs, stageGains, type Breakdown, type StageRow } from "../../lib/budget/breakdown";
 import { headroomMs } from "../../lib/budget/budget";
 import { ratio } from "../../lib/overview/summary";
 import { Legend, markEntry, percentileEntry, PERCENTILES } from "../charts/chart";
@@ -154,11 +154,7 @@ export function SlowestPanel(props: Props): ReactNode {
 
 export function GainsPanel(props: Props): ReactNode {
   const { p99 } = props.latencyMs;
-  const gains = props.breakdown.stages
-    .flatMap(({ stage, p99IfOnBudgetMs: thenMs }) =>
-      p99 !== null && thenMs !== null && thenMs < p99 ? [{ stage, thenMs, gainMs: p99 - thenMs }] : [],
-    )
-    .sort((a, b) => b.gainMs - a.gainMs);
+  const gains = stageGains(p99, props.breakdown);
   return (
     <Panel
       title="What fixing a stage would win"

@@ -96,7 +96,10 @@ export const formatChange = (value: number, unit: Metric["unit"], currency: stri
   formatBound(value, unit, currency) + { ms: " ms", share: " pts", money: "" }[unit];
 
 /** As in "slower than 1.1, in Endpointing", and the figures that show it. */
-function latencyStanding(comparison: Comparison, baseline: string): { standing: string; backing: string } | null {
+export function latencyStanding(
+  comparison: Comparison,
+  baseline: string,
+): { standing: string; backing: string } | null {
   const { rows } = comparison;
   const [slower, faster] = [movedLatency(rows, "worse"), movedLatency(rows, "better")];
   const lead = slower ?? faster;

@@ -35,6 +35,15 @@ const groupSchema = z.object({
 });
 export type Group = z.infer<typeof groupSchema>;
 
+export const verdictSchema = z.enum([
+  "better",
+  "worse",
+  "no_clear_difference",
+  "too_few_calls",
+  "not_reported",
+  "partly_unpriced",
+]);
+
 const rowSchema = z.object({
   metric: z.enum(METRIC_NAMES),
   baseline: estimateSchema,
@@ -42,7 +51,7 @@ const rowSchema = z.object({
   difference: intervalSchema.describe(
     "The candidate minus the baseline. A table's confidence intervals are simultaneous, at 95%.",
   ),
-  verdict: z.enum(["better", "worse", "no_clear_difference", "too_few_calls", "not_reported", "partly_unpriced"]),
+  verdict: verdictSchema,
 });
 export type Row = z.infer<typeof rowSchema>;
 
@@ -102,9 +111,8 @@ export function differenceOf(baseline: Interval, candidate: Interval): Interval 
   };
 }
 
-function verdictOf(metric: MetricName, { value, low, high }: Interval): Row["verdict"] {
+export function verdictOf({ value, low, high }: Interval, isMoreBetter = false): Row["verdict"] {
   if (value === null) return "not_reported";
-  const isMoreBetter = metricOf(metric).isMoreBetter ?? false;
   if (low !== null && low > 0) return isMoreBetter ? "better" : "worse";
   if (high !== null && high < 0) return isMoreBetter ? "worse" : "better";
   return low === null || high === null ? "too_few_calls" : "no_clear_difference";
@@ -113,7 +121,7 @@ function verdictOf(metric: MetricName, { value, low, high }: Interval): Row["ver
 export const rowsOf = (baseline: Record<MetricName, Estimate>, candidate: Record<MetricName, Estimate>): Row[] =>
   METRIC_NAMES.map((metric) => {
     const difference = differenceOf(baseline[metric], candidate[metric]);
-    const verdict = verdictOf(metric, difference);
+    const verdict = verdictOf(difference, metricOf(metric).isMoreBetter);
     // What is unpriced can only add to a group's cost, so that group can be shown dearer, and nothing else.
     const isOpen =
       (baseline[metric].isAtLeast && verdict !== "better") || (candidate[metric].isAtLeast && verdict !== "worse");

@@ -16,6 +16,7 @@ import { filterQuery } from "./filter";
 import { LIST_ROUTES } from "./list-routes";
 import { OVERVIEW_ROUTES } from "./overview-routes";
 import { QUEUEING_ROUTES } from "./queueing-routes";
+import { REPORT_ROUTES } from "./report-routes";
 import { budgetParameter, type Route } from "./route";
 import { SLO_ROUTES } from "./slo-routes";
 import { SOURCE_ROUTES } from "./source-routes";
@@ -137,6 +138,7 @@ export const ROUTES = {
   ...ENGINE_ROUTES,
   ...QUEUEING_ROUTES,
   ...SLO_ROUTES,
+  ...REPORT_ROUTES,
   ...ALERT_ROUTES,
   ...CHANNEL_ROUTES,
   ...ACCESS_ROUTES,

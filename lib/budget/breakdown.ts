@@ -133,6 +133,17 @@ export const slowestSharesMs = (stages: readonly StageRow[]): Record<Stage, numb
 /** The mean latency of the turns at or above the P99. */
 export const slowestMeanMs = ({ stages }: Breakdown): number => sum(stages.map((row) => row.inSlowestMs ?? 0));
 
+/** What cutting each stage to its allowance would take off the P99, largest first. */
+export const stageGains = (
+  p99Ms: number | null,
+  { stages }: Breakdown,
+): { stage: Stage; thenMs: number; gainMs: number }[] =>
+  stages
+    .flatMap(({ stage, p99IfOnBudgetMs: thenMs }) =>
+      p99Ms !== null && thenMs !== null && thenMs < p99Ms ? [{ stage, thenMs, gainMs: p99Ms - thenMs }] : [],
+    )
+    .sort((a, b) => b.gainMs - a.gainMs);
+
 /** A recording times the whole wait, and nothing within it. */
 export const reportsStages = ({ stages }: Breakdown): boolean =>
   stages.some(({ stage, shareMs }) => stage !== "other" && shareMs.count > 0);

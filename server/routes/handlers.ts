@@ -29,6 +29,7 @@ import { describeBuilderLag } from "./overview/builder-lag";
 import { overviewHandlers } from "./overview/handlers";
 import { engineHandlers } from "./queueing/engine-handlers";
 import { queueingHandlers } from "./queueing/handlers";
+import { reportHandlers } from "./reports/handlers";
 import { sloHandlers } from "./slo/handlers";
 import { sourceHandlers } from "./sources/handlers";
 import { turnTakingHandlers } from "./turn-taking/handlers";
@@ -107,6 +108,7 @@ export const createHandlers = (parts: ApiParts): HandlersOf<typeof ROUTES> => ({
   ...engineHandlers(parts),
   ...queueingHandlers(parts),
   ...sloHandlers(parts),
+  ...reportHandlers(parts),
   ...alertHandlers(parts),
   ...channelHandlers(parts),
   ...accessHandlers(),
