@@ -1,12 +1,10 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import { InputError } from "../lib/base/errors";
 import { VERSION } from "../lib/base/version";
-import { PRESET_NAMES } from "../lib/budget/budget";
 import { DEFAULT_PORTS, ROLES, type Role, type ServeOptions } from "../runtime/serve-options";
 import type { DemoOptions } from "./commands/demo";
 import type { ImportOptions } from "./commands/import";
 import type { PlatformImportOptions } from "./commands/import-platform";
-import type { ReportOptions } from "./commands/report";
 import { withAccessFlags, withTokenFlag } from "./options/access-flags";
 import { addCallCommand } from "./options/call-program";
 import { addCheckCommand } from "./options/check-program";
@@ -14,6 +12,7 @@ import { addDataCommands } from "./options/data-program";
 import { agentPortFlag, configFlag, flag, parseLength, portFlag, urlFlag } from "./options/flags";
 import { addPipelineCommands } from "./options/pipeline-program";
 import { withRecordingFlags } from "./options/recording-flags";
+import { addReportCommand } from "./options/report-program";
 import { withStorageFlags } from "./options/storage-options";
 
 const FILES = "trace files, stereo recordings or platforms' reports, or folders of them";
@@ -56,16 +55,7 @@ export function createProgram(): Command {
       (await import("./commands/demo")).demo({ ...options, sendsToItself: true }),
     );
 
-  program
-    .command("report")
-    .description("Print the budget breakdown of trace files or recordings, with no server.")
-    .argument("<files...>", FILES)
-    .option("--json", "print the summary and every turn as JSON")
-    .addOption(new Option("--budget <preset>", "use a preset instead of each service's budget").choices(PRESET_NAMES))
-    .addOption(configFlag())
-    .action(async (paths: string[], options: ReportOptions) =>
-      (await import("./commands/report")).report(paths, options),
-    );
+  addReportCommand(program, FILES);
 
   program
     .command("import")

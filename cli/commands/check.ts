@@ -9,23 +9,18 @@ import { turnsBuilt } from "../client/built-turns";
 import { select, turnsOfPaths, turnsOfServer, type Selection } from "../client/check-turns";
 import { loadSettings } from "../config/config";
 import type { RecordingOptions } from "../options/recording-flags";
+import type { FormatOptions, SelectionOptions } from "../options/selection-flags";
 import { checkMarkdown, checkTable } from "../output/check-text";
 import { printWithTurns } from "../output/json-output";
 
-export interface CheckOptions extends RecordingOptions {
+export interface CheckOptions extends RecordingOptions, SelectionOptions, FormatOptions {
   p99?: number;
   minAccuracy?: number;
   maxNoAudio: number;
   baseline?: string[];
   tolerance: number;
   url?: string;
-  /** Milliseconds: `from` and `to` since the epoch. */
-  from?: number;
-  to?: number;
-  last?: number;
-  filter?: Selection["dimensions"];
   baselineFilter?: Selection["dimensions"];
-  format: "table" | "json" | "markdown";
   budget?: PresetName;
   config?: string;
 }

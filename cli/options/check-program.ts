@@ -1,11 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { RESERVED_PARAMETERS } from "../../lib/api/filter";
 import { durationMs } from "../../lib/base/duration";
 import { InputError } from "../../lib/base/errors";
 import { PRESET_NAMES } from "../../lib/budget/budget";
 import { DEFAULT_RULES } from "../../lib/check/rules";
 import type { CheckOptions } from "../commands/check";
-import { configFlag, flag, parseLength, parseTime, parseUrl } from "./flags";
+import { configFlag, flag, parseUrl } from "./flags";
+import { addFilter, withFormatFlags, withSelectionFlags } from "./selection-flags";
 
 const NUMBER = /^(\d{1,9}(\.\d+)?|\.\d+)$/;
 
@@ -22,18 +22,11 @@ function parseRatio(text: string): number {
   return ratio;
 }
 
-function addFilter(text: string, earlier = new Map<string, string[]>()): Map<string, string[]> {
-  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (name === undefined || value === undefined || RESERVED_PARAMETERS.includes(name))
-    throw new InvalidArgumentError("Use a dimension and its value, such as service=support.");
-  return earlier.set(name, [...(earlier.get(name) ?? []), value]);
-}
-
 const addPath = (path: string, earlier: string[] = []): string[] => [...earlier, path];
 
 export function addCheckCommand(program: Command): void {
   const { maxNoAudio, toleranceMs } = DEFAULT_RULES;
-  program
+  const command = program
     .command("check")
     .description("Fail a build when a run breaks a limit or is worse than a baseline.")
     .argument("[files...]", "trace files, folders or zips of them, or the JSON of report or check")
@@ -46,31 +39,19 @@ export function addCheckCommand(program: Command): void {
       addPath,
     )
     .option("--tolerance <ms>", "the latency increase over the baseline to tolerate", parseMs, toleranceMs)
-    .addOption(flag("--url <url>", "check the data of a running Turnscope instead of files").argParser(parseUrl))
-    .option("--from <time>", "only turns from this ISO 8601 time on", parseTime)
-    .option("--to <time>", "only turns before this time", parseTime)
-    .addOption(
-      new Option("--last <duration>", "only the most recent period, such as 15m")
-        .argParser(parseLength)
-        .conflicts("from"),
-    )
-    .option("--filter <name=value>", "only turns with this dimension; may be repeated", addFilter)
-    .option(
-      "--baseline-filter <name=value>",
-      "--filter for the baseline; without --baseline, selects it from the run's data",
-      addFilter,
-    )
-    .addOption(
-      new Option("--format <format>", "the output format").choices(["table", "json", "markdown"]).default("table"),
-    )
-    .addOption(new Option("--json", "--format json").implies({ format: "json" }).conflicts("markdown"))
-    .addOption(new Option("--markdown", "--format markdown").implies({ format: "markdown" }))
+    .addOption(flag("--url <url>", "check the data of a running Turnscope instead of files").argParser(parseUrl));
+  withSelectionFlags(command).option(
+    "--baseline-filter <name=value>",
+    "--filter for the baseline; without --baseline, selects it from the run's data",
+    addFilter,
+  );
+  withFormatFlags(command)
     .addOption(
       new Option("--budget <preset>", "the latency budget used to identify the slow stage").choices(PRESET_NAMES),
     )
     .addOption(configFlag())
     .addHelpText("after", "\nExit status: 0 passed, 1 failed, 2 too few measured turns to tell, or bad usage or input.")
-    .action(async (paths: string[], options: CheckOptions, command: Command) => {
+    .action(async (paths: string[], options: CheckOptions) => {
       // TURNSCOPE_URL may be set for the agent's sake, so only the flag clashes with files.
       if (paths.length > 0 && command.getOptionValueSource("url") === "cli")
         throw new InputError("Give either files or --url, not both.");

@@ -4,7 +4,7 @@ import type { Verdict } from "../../lib/check/check";
 import type { Finding, Status } from "../../lib/check/finding";
 import type { RunFacts } from "../../lib/check/run";
 import { isIncomplete } from "../../lib/overview/coverage";
-import { printable } from "./terminal";
+import { code, plain, type Quote } from "./quote";
 import { bold, bullets, table, wrap } from "./text-layout";
 
 const HEADLINES: Record<Status, string> = { pass: "Passed", fail: "Failed", too_few: "Too few measured turns to tell" };
@@ -13,21 +13,7 @@ const HEADER = ["Check", "This run", "Compared with", "Turns", "Result", "Stage"
 const ALIGNMENT = "lrlrll";
 const MOST_SERVICES = 5;
 const MOST_REASONS = 5;
-const LONGEST_QUOTE = 120;
 const LONGEST_REASON = 400;
-
-/** Shows text that came from spans. */
-type Quote = (text: string, longest?: number) => string;
-
-const plain: Quote = (text, longest = LONGEST_QUOTE) =>
-  printable(text.length > longest ? `${text.slice(0, longest)}…` : text);
-
-/** Inside a code span nothing is a link, a mention or HTML. Its fence is longer than any run of backticks in it. */
-const code: Quote = (text, longest) => {
-  const shown = plain(text, longest);
-  const fence = "`".repeat(Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence} ${shown} ${fence}`;
-};
 
 function cells({ name, label, against, unit, value, reference, turns, status, cause }: Finding): string[] {
   const format = unit === "ms" ? formatMs : formatShare;

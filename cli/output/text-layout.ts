@@ -1,7 +1,7 @@
 // Tables, lists and paragraphs for a terminal.
 import { styleText } from "node:util";
 
-const LINE_WIDTH = 100;
+export const LINE_WIDTH = 100;
 
 export const bold = (text: string): string =>
   process.stdout.isTTY && process.stdout.hasColors() ? styleText("bold", text) : text;
@@ -14,15 +14,11 @@ export function table(header: string[], alignment: string, rows: string[][]): st
   return [header, ...rows].map((row) => row.map(pad).join("  ").trimEnd());
 }
 
+export const bulletLines = (item: string): string[] =>
+  wrap(item, LINE_WIDTH - 2).map((line, position) => (position === 0 ? "- " : "  ") + line);
+
 export const bullets = (title: string, items: string[]): string[] =>
-  items.length > 0
-    ? [
-        bold(title),
-        ...items.flatMap((item) =>
-          wrap(item, LINE_WIDTH - 2).map((line, position) => (position === 0 ? "- " : "  ") + line),
-        ),
-      ]
-    : [];
+  items.length > 0 ? [bold(title), ...items.flatMap(bulletLines)] : [];
 
 export const wrap = (text: string, width = LINE_WIDTH): string[] =>
   text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "g")) ?? [];
