@@ -14,6 +14,7 @@ import { pricesSchema } from "./cost/prices";
 import { ENGINE_SETTINGS } from "./engines/settings";
 import { CHANNEL_SETTINGS } from "./notify/settings";
 import { PLATFORM_SETTINGS } from "./platforms/settings";
+import { checkReports, REPORT_SETTINGS } from "./reports/settings";
 import { RETENTION_SETTINGS } from "./retention";
 import { SLO_SETTINGS } from "./slo/slo";
 import { PROBE_SETTINGS } from "./test-calls/settings";
@@ -83,10 +84,12 @@ export const settingsSchema = z
     ...SLO_SETTINGS,
     ...ALERT_SETTINGS,
     ...CHANNEL_SETTINGS,
+    ...REPORT_SETTINGS,
     ...ACCESS_SETTINGS,
     ...RETENTION_SETTINGS,
   })
-  .superRefine(checkAlertNames);
+  .superRefine(checkAlertNames)
+  .superRefine(checkReports);
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type Thresholds = Settings["thresholds"];

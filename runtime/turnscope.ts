@@ -21,6 +21,7 @@ import { startEngines } from "./engines";
 import { startListeners, type Addresses } from "./listeners";
 import { createLog } from "./log";
 import { startPlatforms } from "./platforms";
+import { startReports } from "./reports";
 import type { Running } from "./running";
 import type { Role, Listening } from "./serve-options";
 import { startUpkeep, watchOtherBuilders } from "./upkeep";
@@ -117,6 +118,7 @@ export async function startTurnscope(plan: Plan): Promise<Turnscope> {
     if (intake && hasProbes) await (await import("./probes")).startProbes(running, intake, api);
     const publicUrl = listening.publicUrl ?? addresses.url;
     const evaluateAlerts = roles.includes("alerts") ? startAlerting(running, publicUrl) : undefined;
+    if (roles.includes("alerts")) startReports(running, api, publicUrl);
     return { ...addresses, db, builder, evaluateAlerts, close };
   } catch (error) {
     await close();

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { DELIVERY_STATES, newDelivery, type Delivery } from "../../lib/notify/delivery";
-import { notificationSchema, type Notification } from "../../lib/notify/notification";
+import { DELIVERY_STATES, newDelivery, type Delivery, type Message } from "../../lib/notify/delivery";
+import { notificationSchema } from "../../lib/notify/notification";
+import { reportNoticeSchema } from "../../lib/notify/report-notice";
 import type { Connections } from "../clickhouse/connections";
 import { sql, type Sql } from "../clickhouse/sql";
 
@@ -8,11 +9,7 @@ import { sql, type Sql } from "../clickhouse/sql";
  * Queues a notification for each channel, and resolves once that is on disk. Repeating a call sends nothing twice.
  * A resolve also goes to each channel that was told of its incident, named or not.
  */
-export async function enqueue(
-  db: Connections,
-  notification: Notification,
-  channelNames: readonly string[],
-): Promise<void> {
+export async function enqueue(db: Connections, notification: Message, channelNames: readonly string[]): Promise<void> {
   const stored = await deliveriesWhere(db, sql`incident_id = ${notification.incidentId}`);
   const channels = new Set(channelNames);
   if (notification.event === "resolved") for (const { channel } of stored) channels.add(channel);
@@ -49,7 +46,7 @@ const deliveryRow: z.ZodType<Delivery> = z.object({
   notification: z
     .string()
     .transform((json): unknown => JSON.parse(json))
-    .pipe(notificationSchema),
+    .pipe(z.discriminatedUnion("event", [notificationSchema, reportNoticeSchema])),
   state: z.enum(DELIVERY_STATES),
   version: z.number(),
   attempts: z.number(),
@@ -72,7 +69,14 @@ export const liveDeliveries = (db: Connections, channels: readonly string[], sin
     db,
     sql`(channel, incident_id) IN (
       SELECT channel, incident_id FROM outbox FINAL WHERE channel IN (${channels}) GROUP BY channel, incident_id
-      HAVING countIf(state = 'pending' OR changed_ms >= ${sinceMs}) > 0 OR countIf(event IN ('resolved', 'test')) = 0)`,
+      HAVING countIf(state = 'pending' OR changed_ms >= ${sinceMs}) > 0 OR countIf(event IN ('resolved', 'test', 'report')) = 0)`,
+  );
+
+/** Every notification whose id starts so, whatever became of it. */
+export const queuedWithPrefix = (db: Connections, prefix: string): Promise<{ channel: string; id: string }[]> =>
+  db.rows(
+    z.object({ channel: z.string(), id: z.string() }),
+    sql`SELECT DISTINCT channel, notification_id AS id FROM outbox WHERE startsWith(notification_id, ${prefix})`,
   );
 
 /** A value that changes whenever what is pending does. */

@@ -49,13 +49,14 @@ interface Named {
   dimensions: Record<string, string>;
   slos: readonly Slo[];
   alerting: Alerting;
+  reports: readonly Pick<Slo, "channels" | "filter">[];
   channels: readonly { name: string }[];
   engines: readonly { name: string }[];
 }
 
 /** For `superRefine` on the whole configuration. A mistyped name would otherwise be an alert that nobody gets. */
 export function checkAlertNames(
-  { dimensions, slos, alerting, channels, engines }: Named,
+  { dimensions, slos, alerting, reports, channels, engines }: Named,
   context: z.RefinementCtx,
 ): void {
   const refuse = (path: (string | number)[], message: string): void =>
@@ -73,6 +74,10 @@ export function checkAlertNames(
   for (const [position, slo] of slos.entries()) {
     for (const name of slo.channels) check(["slos", position, "channels"], name, "channel", channels);
     checkFilter(["slos", position], slo.filter);
+  }
+  for (const [position, report] of reports.entries()) {
+    for (const name of report.channels) check(["reports", position, "channels"], name, "channel", channels);
+    checkFilter(["reports", position], report.filter);
   }
   for (const [position, rule] of alerting.rules.entries()) {
     const path = ["alerting", "rules", position];

@@ -19,7 +19,7 @@ export const alertsAddress = (base: string): string => {
  * severity is an alert of its own, which ends when the next notification comes.
  */
 export function alertsOf(
-  told: readonly Pick<Delivery, "notification" | "changedMs">[],
+  told: readonly Pick<Delivery<Notification>, "notification" | "changedMs">[],
   labels: Record<string, string>,
   nowMs: number,
 ): object[] {

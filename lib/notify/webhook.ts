@@ -1,4 +1,6 @@
+import { withLinks } from "../reports/links";
 import type { Notification } from "./notification";
+import type { ReportNotice } from "./report-notice";
 import { fit, MOST_FIGURES } from "./text";
 
 /** The notification itself, with its text bounded: Standard Webhooks advises bodies under 20 kB. */
@@ -17,3 +19,12 @@ export function webhookBody(notification: Notification): Notification {
     },
   };
 }
+
+/** It has no incident and no severity, so that a receiver cannot take it for an alert. */
+export const webhookReport = ({ id, event, name, at, report, publicUrl }: ReportNotice): object => ({
+  id,
+  event,
+  name,
+  at,
+  report: withLinks(report, publicUrl),
+});

@@ -95,8 +95,7 @@ export class Courier {
       .sort((a, b) => a.head.attempts - b.head.attempts || a.head.queuedMs - b.head.queuedMs);
     if (!next) return this.#resend(incidents.filter((incident) => !incident.some(isPending)));
 
-    if (isWanted(this.channel.severity, next.head.notification, next.earlier))
-      await this.#attempt(next.head, next.earlier);
+    if (isWanted(this.channel, next.head.notification, next.earlier)) await this.#attempt(next.head, next.earlier);
     else this.#change(next.head, { state: "skipped" });
     return true;
   }
@@ -110,8 +109,12 @@ export class Courier {
     } else if (outcome.isFinal || nowMs - delivery.queuedMs > GIVE_UP_MS) {
       this.#change(delivery, { state: "abandoned", attempts });
       this.metrics.abandoned.inc({ channel: this.channel.name });
-      const { event, slo } = delivery.notification;
-      this.log.error(`Channel ${this.channel.name} will not be told that ${slo} ${event}. ${outcome.error}`);
+      const { notification } = delivery;
+      const what =
+        notification.event === "report"
+          ? `sent the report ${notification.name}`
+          : `told that ${notification.slo} ${notification.event}`;
+      this.log.error(`Channel ${this.channel.name} will not be ${what}. ${outcome.error}`);
     } else {
       const waiting = this.#change(delivery, { attempts, notBeforeMs: nowMs + outcome.retryAfterMs });
       this.#retryAtMs.set(waiting, nowMs + backOffMs(this.channel.type, attempts, Math.random()));

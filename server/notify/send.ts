@@ -1,12 +1,14 @@
 import { createHash, createHmac } from "node:crypto";
 import { alertsAddress, alertsOf } from "../../lib/notify/alertmanager";
-import type { Delivery } from "../../lib/notify/delivery";
+import type { Delivery, Message } from "../../lib/notify/delivery";
 import type { Notification } from "../../lib/notify/notification";
 import { pagerDutyEvent } from "../../lib/notify/pagerduty";
+import type { ReportNotice } from "../../lib/notify/report-notice";
 import { retryAfterMs, RULES } from "../../lib/notify/retries";
 import { SECRET_PREFIX, type Channel, type ChannelOf } from "../../lib/notify/settings";
 import { slackMessage } from "../../lib/notify/slack";
-import { webhookBody } from "../../lib/notify/webhook";
+import { slackReport } from "../../lib/notify/slack-report";
+import { webhookBody, webhookReport } from "../../lib/notify/webhook";
 import { post, type Patience, type Post, type Reply } from "./post";
 
 /** Once one replica has the alerts, the others get this long, so that one that hangs does not slow the channel. */
@@ -24,10 +26,12 @@ export interface Outcome {
 /** One attempt. `told` is what the channel has had of the same incident, in order. */
 export async function send(
   channel: Channel,
-  notification: Notification,
-  told: readonly Delivery[],
+  notification: Message,
+  told: readonly Delivery<Notification>[],
   patience: Patience,
 ): Promise<Outcome> {
+  if (notification.event === "report")
+    return outcomeOf(channel, [await post(reportRequest(channel, notification), patience)]);
   if (channel.type !== "alertmanager")
     return outcomeOf(channel, [await post(requestFor(channel, notification), patience)]);
   const nowMs = Date.now();
@@ -78,12 +82,22 @@ function requestFor(channel: Exclude<Channel, { type: "alertmanager" }>, notific
     const event = pagerDutyEvent(notification, channel.routingKey, asKey(notification.incidentId));
     return { url, body: JSON.stringify(event) };
   }
-  const body = JSON.stringify(webhookBody(notification));
-  const [id, timestamp] = [asKey(notification.id), String(Math.floor(Date.now() / 1000))];
+  return webhookRequest(channel, notification.id, webhookBody(notification));
+}
+
+function reportRequest(channel: Channel, notice: ReportNotice): Post {
+  if (channel.type === "slack") return { url: channel.url, body: JSON.stringify(slackReport(notice)) };
+  if (channel.type === "webhook") return webhookRequest(channel, notice.id, webhookReport(notice));
+  throw new Error(`a ${channel.type} channel takes no reports`);
+}
+
+function webhookRequest(channel: ChannelOf<"webhook">, messageId: string, content: object): Post {
+  const body = JSON.stringify(content);
+  const [id, timestamp] = [asKey(messageId), String(Math.floor(Date.now() / 1000))];
   const headers: Record<string, string> = { ...channel.headers, "webhook-id": id, "webhook-timestamp": timestamp };
   if (channel.secret !== undefined)
     headers["webhook-signature"] = signature(channel.secret, `${id}.${timestamp}.${body}`);
-  return { url, headers, body };
+  return { url: channel.url, headers, body };
 }
 
 /** An id that is safe in a header and as a dedup_key. A dot would be ambiguous in the signed text. */
