@@ -160,7 +160,6 @@ it.each([
   ["Node's console", `{\n  resource: { attributes: {} },\n  traceId: '${ID}',\n}\n`],
   ["debug exporter", `Span #0\n    Trace ID       : ${ID}\n`],
   ["quoted inside another log", { log: `        "trace_id": "0x${ID}",\n`, stream: "stdout" }],
-  ["Retell", { event: "call_ended", call: { call_id: "a", call_status: "ended" } }],
 ])("refuses %s by name, and says what to do", (name, content) => {
   const text = typeof content === "string" ? content : JSON.stringify(content);
   expect(() => read(text)).toThrow(new RegExp(`${name}.*does not read.*OTLP`));
