@@ -26,6 +26,7 @@ export class Courier {
   #held = new Map<string, Delivery>();
   #unsaved = new Map<string, Delivery>();
   #unsavedAttempt: { atMs: number; error: string | null } | undefined;
+  // These four are on the stopwatch, so that a clock that is set back holds up no page.
   readonly #retryAtMs = new WeakMap<Delivery, number>();
   #quietUntilMs = 0;
   #resendAtMs = 0;
@@ -70,7 +71,7 @@ export class Courier {
     while (!this.#stopping) {
       try {
         const didSomething = await this.#step();
-        if (Date.now() >= this.#saveAtMs) await this.#save();
+        if (performance.now() >= this.#saveAtMs) await this.#save();
         if (!didSomething) await sleep(IDLE_MS);
       } catch (error) {
         this.log.error(`Delivery to channel ${this.channel.name} broke, and will be tried again: ${messageOf(error)}`);
@@ -80,15 +81,14 @@ export class Courier {
   }
 
   async #step(): Promise<boolean> {
-    const nowMs = Date.now();
-    if (nowMs < this.#quietUntilMs) return false;
+    if (performance.now() < this.#quietUntilMs) return false;
     const incidents = [...groupBy(this.#held.values(), (one) => one.notification.incidentId).values()].map(
       inIncidentOrder,
     );
     const [next] = incidents
       .flatMap((incident) => {
         const head = incident.find(isPending);
-        if (!head || nowMs < Math.max(head.notBeforeMs, this.#retryAtMs.get(head) ?? 0)) return [];
+        if (!head || !this.#isDue(head)) return [];
         return { head, earlier: incident.slice(0, incident.indexOf(head)) };
       })
       // A fresh page does not wait behind retries.
@@ -98,6 +98,12 @@ export class Courier {
     if (isWanted(this.channel, next.head.notification, next.earlier)) await this.#attempt(next.head, next.earlier);
     else this.#change(next.head, { state: "skipped" });
     return true;
+  }
+
+  #isDue(delivery: Delivery): boolean {
+    const retryAtMs = this.#retryAtMs.get(delivery);
+    if (retryAtMs !== undefined) return performance.now() >= retryAtMs;
+    return Date.now() >= delivery.notBeforeMs;
   }
 
   async #attempt(delivery: Delivery, earlier: Delivery[]): Promise<void> {
@@ -117,7 +123,8 @@ export class Courier {
       this.log.error(`Channel ${this.channel.name} will not be ${what}. ${outcome.error}`);
     } else {
       const waiting = this.#change(delivery, { attempts, notBeforeMs: nowMs + outcome.retryAfterMs });
-      this.#retryAtMs.set(waiting, nowMs + backOffMs(this.channel.type, attempts, Math.random()));
+      const waitMs = Math.max(outcome.retryAfterMs, backOffMs(this.channel.type, attempts, Math.random()));
+      this.#retryAtMs.set(waiting, performance.now() + waitMs);
     }
   }
 
@@ -125,11 +132,11 @@ export class Courier {
   async #resend(incidents: Delivery[][]): Promise<boolean> {
     const { channel } = this;
     const nowMs = Date.now();
-    if (channel.type !== "alertmanager" || nowMs < this.#resendAtMs) return false;
+    if (channel.type !== "alertmanager" || performance.now() < this.#resendAtMs) return false;
     const alerts = incidents.flatMap((incident) => alertsOf(toldOf(incident), channel.labels ?? {}, nowMs));
     if (alerts.length === 0) return false;
     this.#note(await sendAlerts(channel, alerts, this.#patience));
-    this.#resendAtMs = Date.now() + durationMs(channel.resendInterval);
+    this.#resendAtMs = performance.now() + durationMs(channel.resendInterval);
     return true;
   }
 
@@ -138,7 +145,7 @@ export class Courier {
     if (!delivered && this.#cutOff.signal.aborted) return false;
     const { name, type } = this.channel;
     const atMs = Date.now();
-    this.#quietUntilMs = atMs + Math.max(RULES[type].spacingMs, retryAfterMs);
+    this.#quietUntilMs = performance.now() + Math.max(RULES[type].spacingMs, retryAfterMs);
     this.metrics.requests.inc({ channel: name, result: error === null ? "success" : "failure" });
     if (error !== null && error !== this.#lastError) this.log.warn(`Delivery to channel ${name} failed. ${error}`);
     this.#unsavedAttempt = { atMs, error };
@@ -167,7 +174,7 @@ export class Courier {
       if (attempt) await saveAttempt(this.db, this.channel.name, attempt.atMs, attempt.error);
       this.#unsavedAttempt = undefined;
     } catch (error) {
-      this.#saveAtMs = Date.now() + SAVE_AGAIN_MS;
+      this.#saveAtMs = performance.now() + SAVE_AGAIN_MS;
       this.log.warn(`What channel ${this.channel.name} was sent is not saved yet: ${messageOf(error)}`);
     }
   }
