@@ -24,6 +24,8 @@ const REACTION_MS = 700;
 const FASTEST_REACTION_MS = 150;
 /** A caller who is talked over often breaks off for as long as this, and tries again. */
 const RETRY_MS = 1000;
+/** An agent that ends its word this soon after the second try was giving way to the first. */
+const SLOW_YIELD_MS = 250;
 
 export interface SoundOver extends Interval {
   isSpeech: boolean;
@@ -51,7 +53,7 @@ function stopsFor(sound: Sound, audio: Interval, isCutOff: boolean): boolean {
 }
 
 /** Joins a phrase over the agent's speech to the next, where that one takes over from the agent. */
-function callerPhrases({ caller }: HeardCall, audio: Interval[]): Group[] {
+function callerPhrases({ caller, agent }: HeardCall, audio: Interval[]): Group[] {
   const phrases: Group[] = [];
   for (const phrase of groupNear(caller.speech, PHRASE_GAP_MS)) {
     const last = phrases.at(-1);
@@ -67,7 +69,9 @@ function callerPhrases({ caller }: HeardCall, audio: Interval[]): Group[] {
       lengthOf(phrase) < SHORTEST_UTTERANCE_MS &&
       after.from - before.to < RETRY_MS &&
       after.from - phrase.to < FASTEST_REACTION_MS;
-    if (isRetry && takesOver) Object.assign(last, { to: phrase.to, parts: [...last.parts, ...phrase.parts] });
+    const wasYielding = before && before.to - phrase.from < SLOW_YIELD_MS && !agent.cutOffs.includes(before.to);
+    if (isRetry && takesOver && wasYielding)
+      Object.assign(last, { to: phrase.to, parts: [...last.parts, ...phrase.parts] });
     else if (!isAside) phrases.push(phrase);
   }
   return phrases;
