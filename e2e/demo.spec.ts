@@ -73,7 +73,7 @@ test("the demo opens on a day of simulated turns, goes on live, and leaves nothi
 
   await test.step("every linked figure opens the turns or calls that it counts", async () => {
     const range = `from=${history[0].at}&to=${new Date(startedAt - 600_000).toISOString()}`;
-    expect(await checkFigures(page, demo, range)).toBeGreaterThan(60);
+    expect(await checkFigures(page, demo, range, { isLive: true })).toBeGreaterThan(60);
   });
 
   await test.step("the turn that is offered first can be played", async () => {

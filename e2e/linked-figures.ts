@@ -19,7 +19,8 @@ const PATHS = [
  * Follows every figure that links to a list, on every page, and returns how many there were. A figure's title has its
  * count, which comes from other queries than the list's total does.
  */
-export async function checkFigures(page: Page, server: Server, query: string) {
+export async function checkFigures(page: Page, server: Server, query: string, { isLive = false } = {}) {
+  const settledAtMs = Date.now() - 30_000;
   const [turn] = (await server.get(`turns?${query}&sort=slowest&limit=1`)).turns;
   const details = [`turn/?id=${turn.id}`, `conversation/?id=${encodeURIComponent(turn.conversationId)}`];
   const slos = (await server.get("slos")).slos.slice(-2).map(({ name }) => `slo/?id=${name}`);
@@ -51,9 +52,17 @@ export async function checkFigures(page: Page, server: Server, query: string) {
       continue;
     }
     const isOfTurns = pathname === "/turns/";
-    const totals = await server.get(`${isOfTurns ? "turn" : "conversation"}-totals?${searchParams}`);
-    const listed = isOfTurns ? totals.turns : totals.calls;
-    if (isPercentile ? !(listed > 0) : listed !== Number(count.replaceAll(",", "")))
+    const total = async () => {
+      const totals = await server.get(`${isOfTurns ? "turn" : "conversation"}-totals?${searchParams}`);
+      return isOfTurns ? totals.turns : totals.calls;
+    };
+    const listed = await total();
+    // An SLO's window ends now, where the turns of live calls arrive after the figure was counted.
+    const isOpenEnded = isLive && path.startsWith("slo/") && Date.parse(searchParams.get("to") ?? "") > settledAtMs;
+    if (isOpenEnded) searchParams.set("to", new Date(settledAtMs).toISOString());
+    const least = isOpenEnded ? await total() : listed;
+    const shown = Number(count?.replaceAll(",", ""));
+    if (!(isPercentile ? listed > 0 : least <= shown && shown <= listed))
       wrong.push({ path, text, title, href, listed });
     checked++;
   }

@@ -33,8 +33,6 @@ export function hasDimension(name: string, values: readonly string[]): Sql {
 
 /** An array of (name, value). */
 export const COMPUTED_DIMENSIONS = sql`[${[...COMPUTED].map(([name, value]) => sql`(${name}, ${value})`)}]`;
-/** The same, for every dimension that a turn has. */
-export const ALL_DIMENSIONS = sql`arrayConcat(CAST(dimensions, 'Array(Tuple(String, String))'), ${COMPUTED_DIMENSIONS})`;
 
 export const hasOutcome = (outcome: Outcome): Sql => sql`ifNull(outcome, '') = ${outcome}`;
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeProtobuf } from "../../lib/otlp/request";
+import { decodeProtobuf } from "../../lib/otlp/protobuf";
 import type { Span } from "../../lib/spans/span";
 import type { Truth } from "./truth";
 import type { VendorRequest } from "./vendor";

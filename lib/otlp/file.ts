@@ -7,7 +7,8 @@ import { isConsoleSpan } from "./forms/python-console";
 import { describeUnreadText } from "./forms/unread";
 import { parseJson } from "./json";
 import { jsonValues } from "./json-values";
-import { decodeProtobuf, NotTracesError, RESOURCE_SPANS_TAG, type DecodedRequest } from "./request";
+import { decodeProtobuf, RESOURCE_SPANS_TAG } from "./protobuf";
+import { NotTracesError, type DecodedRequest } from "./request";
 import { endOfFirstField } from "./wire";
 
 export const EMPTY_FILE = "an empty file";

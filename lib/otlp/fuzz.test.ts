@@ -14,7 +14,8 @@ import { encodeJson } from "./encode";
 import { requestsInFile } from "./file";
 import { MetricsRequest } from "./metric-messages";
 import { decodeMetricsJson, decodeMetricsProtobuf } from "./metrics";
-import { decodeJson, decodeProtobuf } from "./request";
+import { decodeProtobuf } from "./protobuf";
+import { decodeJson } from "./request";
 import { usableIn } from "./usable";
 
 /** Only an InputError may come out, and the damage must be such that some inputs are read and some refused. */

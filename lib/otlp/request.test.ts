@@ -5,7 +5,8 @@ import { fixture, spansOf } from "../../testing/fixtures";
 import { InputError } from "../base/errors";
 import { encodeJson } from "./encode";
 import { ExportRequest } from "./messages";
-import { decodeJson, decodeProtobuf } from "./request";
+import { decodeProtobuf } from "./protobuf";
+import { decodeJson } from "./request";
 
 const [TRACE, SPAN] = ["7205c8eae8a1cfae3713a66aabb365e3", "00f067aa0ba902b7"];
 const GOOD = {

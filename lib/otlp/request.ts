@@ -1,11 +1,8 @@
-import { sum } from "../base/collections";
 import { InputError } from "../base/errors";
 import { stated, TooLargeError } from "../limits";
 import type { Attributes, Span } from "../spans/span";
 import { attributesIn, enumIn, idIn, isMessage, messagesIn, numberIn, textIn, timeUsIn, type Message } from "./fields";
 import { parseJson } from "./json";
-import { ExportRequest, RequestOutline } from "./messages";
-import { decodeMessage } from "./wire";
 
 export interface DecodedRequest {
   spans: Span[];
@@ -20,7 +17,6 @@ export interface DecodedRequest {
 /** Well-formed data of some other kind, as opposed to OTLP that is broken. */
 export class NotTracesError extends InputError {}
 
-export const RESOURCE_SPANS_TAG = 0x0a;
 const SPAN_KINDS = ["UNSPECIFIED", "INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER"];
 /** Where the years 2017 to 2052 land when their times are sent in another unit. */
 const WRONG_UNITS = [
@@ -28,19 +24,6 @@ const WRONG_UNITS = [
   { name: "microseconds", fromUs: 1.5e12, toUs: 2.6e12 },
 ];
 const STATUS_CODES = ["UNSET", "OK", "ERROR"];
-
-export function decodeProtobuf(body: Uint8Array, mostSpans?: number): DecodedRequest {
-  const decoded = readRequest(decodeMessage(ExportRequest, body), mostSpans);
-  if (body.length > 0 && body[0] !== RESOURCE_SPANS_TAG && decoded.spans.length + decoded.rejected.length === 0) {
-    throw new NotTracesError("protobuf, but not an OTLP trace export");
-  }
-  return decoded;
-}
-
-export function countProtobufSpans(body: Uint8Array): number {
-  const outline = decodeMessage(RequestOutline, body) as { resourceSpans: { scopeSpans: { spans: unknown[] }[] }[] };
-  return sum(outline.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.map(({ spans }) => spans.length)));
-}
 
 export const decodeJson = (text: string, mostSpans?: number): DecodedRequest => readRequest(parseJson(text), mostSpans);
 

@@ -5,7 +5,7 @@ import type { Connections } from "../../db/clickhouse/connections";
 import { raw, sql } from "../../db/clickhouse/sql";
 import { encodeRows } from "../../db/spans/rows";
 import { insertSpans } from "../../db/spans/spans";
-import { decodeProtobuf } from "../../lib/otlp/request";
+import { decodeProtobuf } from "../../lib/otlp/protobuf";
 import { DEFAULT_SETTINGS } from "../../lib/settings";
 import { contentFilter } from "../../lib/spans/content";
 import { serve, type Server } from "../command";

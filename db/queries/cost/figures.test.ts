@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { z } from "zod";
 import { parseSettings } from "../../../cli/config/config";
 import { sum } from "../../../lib/base/collections";
 import { formatMoney, linesToAdd } from "../../../lib/cost/wording";
@@ -10,10 +9,7 @@ import { request, turn } from "../../../testing/kit-spans";
 import { PRICED_CALLS, PRICES } from "../../../testing/priced-calls";
 import { newBuilder, store } from "../../../testing/storage";
 import { openDatabase } from "../../clickhouse/database";
-import { sql } from "../../clickhouse/sql";
-import { matchingTurns } from "../../turns/filter";
 import { costGroups, costOf, costSeries, dearestTurns, modelCosts } from "./figures";
-import { turnCost } from "./turn-cost";
 import { unheardOf } from "./unheard";
 
 const settings = settingsSchema.parse({ prices: PRICES });
@@ -71,9 +67,6 @@ it("never takes an unpriced model, or usage that was not reported, for free", as
     { model: "new-brain", price: null, cost: { total: null }, usage: { inputTokens: { total: 1000, requests: 1 } } },
     { model: "own-brain", gpuHours: near(0.1 / 3600), cost: { total: near(0.001), isLowerBound: false } },
   ]);
-  const query = sql`SELECT ${turnCost(settings.prices)} AS cost ${matchingTurns(KIOSK)} ORDER BY at_ms`;
-  const costs = await db.read.rows(z.object({ cost: z.number().nullable() }), query);
-  expect(costs.map(({ cost }) => cost)).toEqual([near(0.013), null, null]);
   expect(await dearestTurns(db.read, settings.prices, KIOSK, 2)).toMatchObject([
     { cost: near(0.013), isLowerBound: false },
     { cost: near(0.012), isLowerBound: true },

@@ -67,10 +67,6 @@ export function linesPriced(prices: Prices): Sql {
 /** A turn with no usage at all is not a free one. */
 export const allPriced = (lines: Sql): Sql => sql`(notEmpty(usage_requests) AND NOT has(${lines}, 0))`;
 
-/** A turn's total in the price list's currency, or null if any part is unpriced or its usage is not reported. */
-export const turnCost = (prices: Prices): Sql =>
-  sql`if(${allPriced(linesPriced(prices))}, arraySum(${lineCosts(prices)}), NULL)`;
-
 /** The sum of one stage's items in an array of lines. */
 export const stageSum = (lines: Sql, stage: ProviderStage): Sql =>
   sql`arraySum((line, stage) -> if(stage = ${stage}, line, 0), ${lines}, usage_stages)`;
