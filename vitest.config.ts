@@ -35,7 +35,8 @@ export default defineConfig({
         },
       },
       // The domain holds no state, so its tests share their modules, which take longer to load than most do to run.
-      { extends: true, test: { name: "unit-lib", include: ["lib/**/*.test.ts"], isolate: false } },
+      // Projects run in order of name, which keeps its long property tests from finishing alone.
+      { extends: true, test: { name: "lib", include: ["lib/**/*.test.ts"], isolate: false } },
       { extends: true, test: { name: "scenarios", include: [SCENARIOS] } },
       { extends: true, test: { name: "faults", include: ["testing/faults/*.test.ts"], testTimeout: 600_000 } },
       { extends: true, test: { name: "interop", include: ["interop/*.test.ts"], testTimeout: 300_000 } },
