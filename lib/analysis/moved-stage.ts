@@ -35,5 +35,8 @@ export function movedStage(rows: readonly Row[], latency: Row): { stage: Stage; 
   const clear = moved.filter(({ row }) => row.verdict === latency.verdict);
   // A stage that few turns have has too few for an interval, and may still be all of the difference.
   const likely = moved.find(({ row }) => rank > 0.5 && sizeOf(row) >= (2 * sizeOf(latency)) / 3);
-  return clear.find(({ row }) => rank > 0.5 || metricOf(row.metric).rank === 0.5) ?? clear[0] ?? likely;
+  const clearest = clear.find(({ row }) => rank > 0.5 || metricOf(row.metric).rank === 0.5) ?? clear[0];
+  const isDwarfed =
+    likely && clearest && likely.stage !== clearest.stage && sizeOf(likely.row) > 2 * sizeOf(clearest.row);
+  return isDwarfed ? likely : (clearest ?? likely);
 }
