@@ -85,6 +85,7 @@ export function periodMarkdown(report: Report, baseUrl: string): string {
   return [
     `### Turnscope report: ${period}`,
     `${scope} [Open the dashboard](${overviewUrl(baseUrl, report)}).`,
+    services.length > 1 ? services.map(({ name, headline }) => `- ${name}: ${headline}`).join("\n") : "",
     ...services.flatMap(serviceBlocks),
     ...(topics.length > 0 ? ["---", topicList(topics)] : []),
   ]

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TurnFilter } from "../../lib/api/filter";
+import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import type { Connections } from "../clickhouse/connections";
 import { sql } from "../clickhouse/sql";
 import { figuresOf } from "../rollups/figures";
@@ -20,3 +21,10 @@ export const extentOf = (db: Connections, filter: TurnFilter): Promise<z.infer<t
     (figures) => sql`${figures.firstMs()} AS firstMs, ${figures.lastMs()} AS lastMs,
       ${figures.count("simulated")} AS simulated, arraySlice(${figures.services()}, 1, 1000) AS services`,
   );
+
+/** Naming the dimension lets test calls in, and the empty value keeps the other calls. */
+export const ANY_CALL: [string, string[]] = [TEST_CALL_DIMENSION, ["true", ""]];
+
+export const isStoredValue = async (db: Connections, name: string, value: string): Promise<boolean> =>
+  (await extentOf(db, { dimensions: [[name, [value]]] })).lastMs !== null ||
+  (await extentOf(db, { dimensions: [[name, [value]], ANY_CALL] })).lastMs !== null;

@@ -49,7 +49,11 @@ export const timeParameter = z.preprocess(
   }),
 );
 
+/** Intl also takes Java's short names, in which BST is Bangladesh. These are the only three-letter ones of IANA's. */
+const SHORT_ZONE = /^(UTC|UCT|GMT|CET|EET|MET|WET|EST|MST|HST|PRC|ROC|ROK)$/i;
+
 export function knowsZone(timeZone: string): boolean {
+  if (timeZone.length === 3 && !SHORT_ZONE.test(timeZone)) return false;
   try {
     return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
   } catch {

@@ -11,7 +11,7 @@ const figuresSchema = z.object({
   waitP50Ms: figure,
   waitP95Ms: figure,
   queueMs: figure.describe("The mean of the turns that report it."),
-  failingShare: z.number().describe("The turns with a failed request or no audio."),
+  failingShare: figure.describe("The turns with a failed request or no audio. Only for the kind `failing`."),
 });
 export type ChangeFigures = z.infer<typeof figuresSchema>;
 

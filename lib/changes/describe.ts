@@ -38,7 +38,7 @@ export function scaledCalls(table: TurnTable, rows: Rows): number {
   return scaledTurns(table, firsts);
 }
 
-function figuresOf(table: TurnTable, stageMs: Column, all: Rows): ChangeFigures {
+function figuresOf({ table, stage }: Episode["signal"], stageMs: Column, all: Rows): ChangeFigures {
   const rows = thinEvenly(all, MOST_TURNS);
   const percentiles = (column: Column): (number | null)[] => {
     const sorted = sortedValues(column, reporting(column, rows), Infinity);
@@ -50,7 +50,8 @@ function figuresOf(table: TurnTable, stageMs: Column, all: Rows): ChangeFigures 
   return {
     ...{ stageP50Ms, stageP95Ms, waitP50Ms, waitP95Ms },
     queueMs: queued.length > 0 ? Math.round(meanOf(table.queueMs, queued)) : null,
-    failingShare: shareOf(countHits(rows, (row) => isFailure(table, row))),
+    // A stage's change has only the turns that got through that stage.
+    failingShare: stage ? null : shareOf(countHits(rows, (row) => isFailure(table, row))),
   };
 }
 
@@ -101,7 +102,7 @@ export function describeEpisode(episode: Omit<Episode, "isRoutine" | "within">, 
   const hits = during.filter(isHit);
   const stage = stageOf(episode);
   const stageMs = signal.stage ? values : stage ? stageSignal(table, stage).values : [];
-  const [now, before] = [figuresOf(table, stageMs, during), figuresOf(table, stageMs, usual)];
+  const [now, before] = [figuresOf(signal, stageMs, during), figuresOf(signal, stageMs, usual)];
   const shiftMs = meanOf(stageMs, reporting(stageMs, during)) - meanOf(stageMs, reporting(stageMs, usual)) || 0;
   const isQueueing =
     threshold.sign > 0 &&

@@ -45,7 +45,7 @@ function isSignOf(table: TurnTable, lesser: Found, main: Found): boolean {
     // Callers give up in whichever stage comes after the queue, and then no request fails.
     const haveGivenUp =
       lesser.rows.filter((row) => hasFlag(table, row, "failed")).length <
-      (a.during.failingShare * lesser.rows.length) / 2;
+      ((a.during.failingShare ?? 0) * lesser.rows.length) / 2;
     return mayShareCause && (haveGivenUp || (a.stage ?? b.stage) === b.stage);
   }
   if (overlap(main, lesser) < 0.5) return false;

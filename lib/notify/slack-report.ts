@@ -39,7 +39,7 @@ export function slackReport({ name, report, publicUrl }: ReportNotice): object {
   const others = services.slice(inFull.length);
   const headlines = others.slice(0, MOST_HEADLINES).map((service) => `• ${service.name}: ${service.headline}`);
   const leftOut = [
-    `Left out for length: the details of ${countOf(others.length, "service")}. "turnscope report --url" prints them.`,
+    `Left out for length: the details of ${countOf(others.length, "service")}. To print them: turnscope report --url ${publicUrl} --from ${report.from} --to ${report.to}`,
     ...headlines,
     ...(others.length > headlines.length ? [`And ${countOf(others.length - headlines.length, "more service")}.`] : []),
   ];

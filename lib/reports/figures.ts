@@ -1,10 +1,6 @@
-// A service's figures beside those of the period before, and what they come to in a sentence.
-import type { Comparison, Row } from "../analysis/comparison";
-import { latencyStanding } from "../analysis/comparison-wording";
-import { metricOf } from "../analysis/metrics";
-import { movedLatency } from "../analysis/moved-stage";
+// A service's figures beside those of the period before.
+import type { Row } from "../analysis/comparison";
 import { recordOf } from "../base/collections";
-import { countOf, listOf } from "../base/wording";
 import { ratio, type Summary } from "../overview/summary";
 import { FIGURE_NAMES, type FigureName, type ServiceReport } from "./report";
 
@@ -19,7 +15,12 @@ export const FIGURE_LABELS: Record<FigureName, string> = {
 
 export const isLatency = (name: FigureName): boolean => name.startsWith("latency");
 
-const readFigures = ({ latencyMs, coverage, turnTaking, overlaps }: Summary): Record<FigureName, number | null> => ({
+export const readFigures = ({
+  latencyMs,
+  coverage,
+  turnTaking,
+  overlaps,
+}: Summary): Record<FigureName, number | null> => ({
   latencyP50: latencyMs.p50,
   latencyP95: latencyMs.p95,
   latencyP99: latencyMs.p99,
@@ -42,29 +43,4 @@ export function compareFigures(
     const verdict = value === null || before === null ? undefined : verdicts.find(({ metric }) => metric === name);
     return { value, before, verdict: verdict?.verdict ?? "not_reported" };
   });
-}
-
-export function writeHeadline(
-  { turns, turnsBefore, figures }: Pick<ServiceReport, "turns" | "turnsBefore" | "figures">,
-  comparison: Comparison | null,
-): string {
-  if (turns === 0) return `No calls, after ${countOf(turnsBefore, "turn")} in the period before.`;
-  if (!comparison) return "No calls in the period before to compare with.";
-  // The time to the real answer is not in the report, so it must not lead it.
-  const rows = comparison.rows.filter(({ metric }) => metricOf(metric).measure !== "answer");
-  const standing = latencyStanding({ ...comparison, rows }, "before")?.standing;
-  const standingVerdict = movedLatency(rows, "worse") ? "worse" : "better";
-  const having = (verdict: Row["verdict"]): FigureName[] =>
-    FIGURE_NAMES.filter((name) => figures[name].verdict === verdict);
-  const sentences = (["worse", "better"] as const).flatMap((verdict) => {
-    const hasStanding = standing !== undefined && verdict === standingVerdict;
-    const labels = having(verdict).flatMap((name) => (hasStanding && isLatency(name) ? [] : FIGURE_LABELS[name]));
-    return [
-      ...(hasStanding ? [`It is ${standing}.`] : []),
-      ...(labels.length > 0 ? [`${verdict === "worse" ? "Worse" : "Better"}: ${listOf(labels)}.`] : []),
-    ];
-  });
-  if (sentences.length > 0) return sentences.join(" ");
-  if (having("no_clear_difference").length > 0) return "No significant difference from the period before.";
-  return `${having("too_few_calls").length > 0 ? "Too few calls" : "Nothing"} to compare with the period before.`;
 }

@@ -36,6 +36,10 @@ const serviceReportSchema = z.object({
   turns: z.number(),
   turnsBefore: z.number(),
   calls: z.number().nullable().describe("Null once some of the turns have expired."),
+  silence: z
+    .object({ lengthMs: z.number(), callsBefore: z.number().describe("In the same part of the period before.") })
+    .nullable()
+    .describe("Set if its calls stopped before the period's end, at a time when it used to have some."),
   figures: z.record(z.enum(FIGURE_NAMES), figureSchema),
   changes: z.array(changeSchema).describe("The three largest."),
   changesLeftOut: z.number(),
@@ -56,8 +60,8 @@ export const reportSchema = z.object({
   baselineFrom: z.string().describe("The period before runs from here until `from`."),
   timeZone: z.string(),
   filter: z.record(z.string(), z.array(z.string())),
-  services: z.array(serviceReportSchema).describe("Those that fell silent, then those that got worse, then by turns."),
-  servicesLeftOut: z.number().describe("A report covers the 50 busiest services."),
+  services: z.array(serviceReportSchema).describe("The most urgent first, and then by turns."),
+  servicesLeftOut: z.number().describe("A report covers the 50 busiest services, and 20 more that are in trouble."),
   slos: z.array(reportedSloSchema).describe("Those that are not on one of these services alone."),
   notes: z.array(z.string()),
 });

@@ -15,6 +15,7 @@ import {
   formatObjective,
 } from "../slo/wording";
 import { FIGURE_LABELS, isLatency } from "./figures";
+import { isWorse, worstChange } from "./headline";
 import { callUrl } from "./links";
 import {
   FIGURE_NAMES,
@@ -89,12 +90,17 @@ function formatStretch(from: string, to: string | null, zone: string): string {
   return `${formatTime(from, zone)} to ${end.hasSame(inZone(from, zone), "day") ? end.toFormat("HH:mm") : formatTime(to, zone)}`;
 }
 
-function describeChange(change: Change, zone: string, quote: Quote): string {
-  const { from, to, causes, calls } = change;
-  const { label, during, usual } = changeFigure(change);
-  const named = causes.length > 0 ? [quote(causesLabel(causes))] : [];
+function describeCause(change: Change, quote: Quote): string | null {
+  const named = change.causes.length > 0 ? [quote(causesLabel(change.causes))] : [];
   const cause = [...(isLoad(change) ? ["load"] : []), ...named].join(" on ");
-  const why = cause === "" ? "No cause stands out." : `The likely cause is ${cause}.`;
+  return cause === "" ? null : cause;
+}
+
+function describeChange(change: Change, zone: string, quote: Quote): string {
+  const { from, to, calls } = change;
+  const { label, during, usual } = changeFigure(change);
+  const cause = describeCause(change, quote);
+  const why = cause === null ? "No cause stands out." : `The likely cause is ${cause}.`;
   return `${changeTitle(change)}, ${formatStretch(from, to, zone)}, in ${countOf(calls, "call")}. ${label}: ${during}, usually ${usual}. ${why}`;
 }
 
@@ -110,7 +116,9 @@ function describeSlo(slo: ReportedSlo, quote: Quote): string {
   if (isMet === null || budgetLeft === null) return `${quote(name)}: ${describeStanding(standing, slo)}`;
   const span = standing.isPartial ? "so far" : `in ${formatLength(durationMs(window))}`;
   const budget = formatBudgetLeft(budgetLeft);
-  const state = isMet ? `met, ${budget} of budget left` : `missed, ${budget.replace("−", "")} over budget`;
+  const state = isMet
+    ? `met, ${budget} of error budget left`
+    : `missed, ${budget.replace("−", "")} over its error budget`;
   return `${quote(name)}: ${state} (${formatAttainment(standing, objective)} good ${span}, target ${formatObjective(objective)}).`;
 }
 
@@ -118,7 +126,13 @@ function describeService(own: ServiceReport, zone: string, baseUrl: string, quot
   const { service, turns, turnsBefore, calls, coverage, changesLeftOut, budgetMs } = own;
   const name = service === "" ? "Unnamed service" : quote(service);
   const missed = own.slos.filter(({ standing }) => standing.isMet === false).length;
-  const headline = own.headline + (missed > 0 ? ` ${countOf(missed, "SLO")} missed.` : "");
+  const worst = worstChange(own);
+  const cause = worst && describeCause(worst, quote);
+  const headline = [
+    own.headline,
+    ...(worst && cause ? [`Likely cause${isWorse(own) ? ` of “${changeTitle(worst)}”` : ""}: ${cause}.`] : []),
+    ...(missed > 0 ? [`${countOf(missed, "SLO")} missed.`] : []),
+  ].join(" ");
   const slos: Topic = ["SLOs", own.slos.map((slo) => describeSlo(slo, quote))];
   if (turns === 0) return { name, headline, figures: [], topics: withLines([slos]), worstCalls: [] };
 
@@ -150,8 +164,8 @@ function describeService(own: ServiceReport, zone: string, baseUrl: string, quot
 
 export function describeReport(report: Report, baseUrl: string, quote: Quote): ReportText {
   const { from, baselineFrom, timeZone, filter, services, servicesLeftOut } = report;
-  // A note that holds for every service with calls is given once.
-  const active = services.filter(({ turns }) => turns > 0);
+  // A note that holds for every service with latencies is given once.
+  const active = services.filter(({ coverage }) => coverage.measured > 0);
   const shared = (active[0]?.notes ?? []).filter((note) => active.every(({ notes }) => notes.includes(note)));
   const only = Object.keys(filter).length > 0 ? ` Only ${quote(describeFilter(filter))}.` : "";
   const nothing = services.length === 0 ? " There were no calls in either period." : "";

@@ -45,7 +45,7 @@ export const allDimensionsOf = (turn: Pick<Turn, "dimensions" | "source"> & { in
   ]);
 
 export const unknownDimensionAdvice = (name: string, others: readonly string[]): string =>
-  `there is no such dimension; the nearest name is ${nearestName(name, [...BUILT_IN_DIMENSIONS, ...others.filter((other) => other !== name)])}`;
+  `there is no such dimension; the nearest name is ${nearestName(name === "release" ? "version" : name, [...BUILT_IN_DIMENSIONS, ...others.filter((other) => other !== name)])}`;
 
 /** `configured` are the operator's own. */
 export const isKnownDimension = (name: string, configured: Record<string, string>): boolean =>

@@ -204,6 +204,8 @@ describe("summary", () => {
 describe("a wrong argument", () => {
   it.each([
     ["summary", { servce: "support" }, "the nearest name is service", "last"],
+    ["summary", { release: "v1" }, "the nearest name is version", "last"],
+    ["summary", { from: "2026-12-29", to: "2026-12-29" }, "give the next day", "last"],
     ["summary", { limit: 5 }, "limit:", "from"],
     ["summary", { last: "an hour" }, "such as 15s, 5m, 1h", "last"],
     ["summary", { last: "1h", from: ago(HOUR) }, "either last or from", "to"],
@@ -283,6 +285,19 @@ it("finds a slow release, and compares it with the one before", async () => {
   const periods = await use("compare", { service: "sales", to: ago(10 * MINUTE), last: "2h" });
   expect(periods).toMatchObject({ baseline: { from: ago(250 * MINUTE), coverage: { measured: 180 } } });
   expect(periods.rows[0]).toMatchObject(median);
+});
+
+it("names a day by its date in the zone that was asked for", async () => {
+  const timeZone = "Asia/Tokyo";
+  const { groups } = await use("groups", { service: "billing", by: "day", timeZone });
+  expect(groups[0].values.day).toContain(new Date(NOW - 2 * MINUTE).toLocaleDateString("sv", { timeZone }));
+});
+
+it("says why a release cannot be judged from its own turns, or from a range without the one before", async () => {
+  for (const tool of ["changes", "compare"])
+    expect((await use(tool, { version: "v2", last: "1h" })).notes.join()).toContain("compare with compareBy");
+  const reply = await use("compare", { compareBy: "version", baselineValue: "v1", candidateValue: "v2", last: "1h" });
+  expect(reply).toMatchObject({ rows: [], baseline: { latestMatchAt: ago(132 * MINUTE - 20_000) } });
 });
 
 it("leads from the slowest turns to one turn", async () => {

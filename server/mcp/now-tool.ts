@@ -1,5 +1,5 @@
+import { timeOf } from "../../lib/alerts/wording";
 import { filterQuery } from "../../lib/api/filter";
-import { timeOf } from "./range";
 import { linkTo, type Tool } from "./tool";
 import { refuseUnknownValues } from "./unknown-values";
 

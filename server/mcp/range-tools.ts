@@ -1,20 +1,43 @@
 // The tools that are about many turns.
+import { DateTime } from "luxon";
 import { z } from "zod";
 import type { Interval } from "../../lib/analysis/comparison";
 import { comparisonCaveats } from "../../lib/analysis/comparison-wording";
 import { metricOf } from "../../lib/analysis/metrics";
-import { LIST_CONDITION_NAMES, TURN_ORDERS } from "../../lib/api/filter";
+import { TIME_GROUPS } from "../../lib/api/change-routes";
+import { filterQuery, LIST_CONDITION_NAMES, TURN_ORDERS } from "../../lib/api/filter";
 import { ROUTES } from "../../lib/api/routes";
 import { recordOf } from "../../lib/base/collections";
+import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import { STAGES } from "../../lib/turns/turn";
 import { ApiError } from "../http/errors";
 import { briefTurn, withoutNulls } from "./brief";
-import { rangeTool } from "./selection";
+import type { Query } from "./reader";
+import { latestMatchAt, rangeTool } from "./selection";
 import { linkTo } from "./tool";
 import { refuseUnknownValues } from "./unknown-values";
 
 const MOST_CHANGES = 10;
 const SAMPLED = "Only sampledShare of the turns were read, so counts and figures are estimates.";
+
+const FILTER_HIDES =
+  "A filter on a release, model or region holds it against itself, which hides what it caused. To judge it, leave " +
+  "that filter out, or call compare with compareBy.";
+
+const isNarrowed = (filter: Query): boolean =>
+  Object.keys(filter).some(
+    (name) => !["service", "environment", TEST_CALL_DIMENSION].includes(name) && !(name in filterQuery.shape),
+  );
+
+/** The API names an hour or a day by its start in UTC, which can be another date. */
+const inLocalTime = (values: Record<string, string>, zone: string): Record<string, string> =>
+  recordOf(Object.keys(values), (name) => {
+    const value = values[name] ?? "";
+    if (!TIME_GROUPS.includes(name)) return value;
+    return DateTime.fromISO(value, { zone, locale: "en-US" }).toFormat(
+      name === "day" ? "yyyy-MM-dd ccc" : "yyyy-MM-dd'T'HH:mmZZ",
+    );
+  });
 
 const groupLimit = z.coerce.number().int().min(1).max(50).default(25);
 const turnLimit = z.coerce.number().int().min(1).max(25).default(10);
@@ -44,9 +67,11 @@ export const groups = rangeTool({
   async answer({ query, filter }, context) {
     const limit = String(groupLimit.parse(query.limit));
     const { groups, isComplete } = await context.read("groups", { ...query, limit });
+    const timeZone = String(query.timeZone ?? "UTC");
     return {
+      timeZone,
       groups: groups.map(({ values, turns, coverage, latencyMs, stagesMs, turnTaking, overlaps }) => ({
-        values,
+        values: inLocalTime(values, timeZone),
         turns,
         coverage,
         latencyMs,
@@ -74,7 +99,9 @@ export const changes = rangeTool({
       sampledShare,
       link: linkTo(context, "/why/", filter),
       notes: [
-        changes.length === 0 && "No change was detected. Steady slowness is no change: summary and groups show it.",
+        changes.length === 0 &&
+          "No change was detected. Trouble that began earlier is no change: try a longer range, and see summary.",
+        isNarrowed(filter) && FILTER_HIDES,
         changes.length > MOST_CHANGES && `${changes.length - MOST_CHANGES} smaller changes are left out.`,
         sampledShare < 1 && SAMPLED,
       ],
@@ -118,7 +145,7 @@ export const compare = rangeTool({
   title: "Compare",
   description:
     "Is this release, model or period really better? Compares two values of a dimension, or else the range with an " +
-    "earlier period. A difference is the candidate minus the baseline, with a 95% confidence interval and a verdict.",
+    "earlier period. A difference is the candidate minus the baseline, with a verdict and a confidence interval of about 99.85%.",
   route: "comparison",
   // The dashboard could not show a baseline of another length.
   without: ["baselineTo"],
@@ -132,6 +159,7 @@ export const compare = rangeTool({
 
     const comparison = await context.read("comparison", query);
     const { baseline, candidate, rows, currency, sampledShare } = comparison;
+    const isEmpty = baseline.turns === 0 || candidate.turns === 0;
     const describe = async (group: typeof baseline, value: typeof baselineValue): Promise<object> => {
       const side = {
         ...filter,
@@ -139,13 +167,14 @@ export const compare = rangeTool({
         to: group.to ?? undefined,
         ...(name && { [name]: value }),
       };
-      if (group.turns === 0) await refuseUnknownValues(side, context);
-      return { value, ...group, coverage: (await context.read("summary", side)).coverage };
+      if (group.turns > 0) return { value, ...group, coverage: (await context.read("summary", side)).coverage };
+      await refuseUnknownValues(side, context);
+      return { value, ...group, latestMatchAt: await latestMatchAt(side, context) };
     };
     return {
       baseline: await describe(baseline, baselineValue),
       candidate: await describe(candidate, candidateValue),
-      rows: rows
+      rows: (isEmpty ? [] : rows)
         .filter(({ baseline, candidate }) => baseline.value !== null || candidate.value !== null)
         .map(({ metric, baseline, candidate, difference, verdict }) => ({
           metric,
@@ -165,8 +194,8 @@ export const compare = rangeTool({
         _baselineFrom: baselineFrom,
       }),
       notes: [
-        baseline.turns === 0 && "The baseline has no turns, so nothing can be compared. Choose another range.",
-        candidate.turns === 0 && "The candidate has no turns, so nothing can be compared. Choose another range.",
+        isEmpty && "One side has no turns, so nothing can be compared. Choose a range that reaches its latestMatchAt.",
+        name === undefined && isNarrowed(filter) && FILTER_HIDES,
         ...comparisonCaveats(comparison),
         sampledShare < 1 && SAMPLED,
       ],

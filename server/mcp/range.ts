@@ -1,6 +1,7 @@
 // A model does not know the time, so it may give a length, and is told the times that were used.
 import { z } from "zod";
 import { extentOf } from "../../db/turns/extent";
+import { timeOf } from "../../lib/alerts/wording";
 import { filterFrom, filterQuery } from "../../lib/api/filter";
 import { durationBetween, durationMs } from "../../lib/base/duration";
 import { checked } from "../http/api";
@@ -16,8 +17,6 @@ export const LAST = {
     .describe(`The range's length, such as 15m, 1h or 7d, up to now or to \`to\`. Default ${DEFAULT_LAST}.`),
 };
 
-export const timeOf = (ms: number): string => new Date(ms).toISOString();
-
 interface ChosenRange {
   range: { from: string; to: string };
   /** No range was asked for and the default one had no turns, so it ends at the latest turn. */
@@ -29,6 +28,11 @@ export async function rangeOf({ last, ...query }: Query, { parts }: ToolContext)
   const { fromMs, toMs, dimensions, conversationId } = filterFrom(checked(filterQuery, query));
   if (last !== undefined && fromMs !== undefined)
     throw new ApiError("invalid_request", "last: give either last or from, not both");
+  if (fromMs !== undefined && fromMs === toMs)
+    throw new ApiError(
+      "invalid_request",
+      "to: must be after from. A date is that day's start in UTC, so give the next day",
+    );
   const nowMs = Date.now();
   if (toMs === undefined && fromMs !== undefined && fromMs > nowMs)
     throw new ApiError("invalid_request", `from: must not be after now, which is ${timeOf(nowMs)}`);

@@ -1,6 +1,7 @@
 // What the tools on a range have in common: they fix the range, check the filter, and say so if it selects nothing.
 import { z } from "zod";
 import { extentOf } from "../../db/turns/extent";
+import { timeOf } from "../../lib/alerts/wording";
 import { filterFrom, filterQuery } from "../../lib/api/filter";
 import { ROUTES } from "../../lib/api/routes";
 import { isIncomplete } from "../../lib/overview/coverage";
@@ -8,7 +9,7 @@ import type { Summary } from "../../lib/overview/summary";
 import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import { checked } from "../http/api";
 import { refuseUnknownParameters } from "../http/unknown-names";
-import { LAST, rangeOf, timeOf } from "./range";
+import { LAST, rangeOf } from "./range";
 import type { Query } from "./reader";
 import type { Answer, Tool, ToolContext } from "./tool";
 import { refuseUnknownValues } from "./unknown-values";
@@ -25,14 +26,20 @@ interface RangeTool extends Omit<Tool, "answer"> {
   answer: (selection: Selection, context: ToolContext) => Answer | Promise<Answer>;
 }
 
-async function explainNoTurns(filter: Query, { parts, read }: ToolContext): Promise<Answer> {
+/** At any time. */
+export async function latestMatchAt(filter: Query, { parts }: ToolContext): Promise<string | null> {
   const atAnyTime = filterFrom(checked(filterQuery, { ...filter, from: undefined, to: undefined }));
   const { lastMs } = await extentOf(parts.db, atAnyTime);
-  const tests = await read("summary", { ...filter, [TEST_CALL_DIMENSION]: "true" });
+  return lastMs === null ? null : timeOf(lastMs);
+}
+
+async function explainNoTurns(filter: Query, context: ToolContext): Promise<Answer> {
+  const latest = await latestMatchAt(filter, context);
+  const tests = await context.read("summary", { ...filter, [TEST_CALL_DIMENSION]: "true" });
   return {
-    latestMatchAt: lastMs === null ? null : timeOf(lastMs),
+    latestMatchAt: latest,
     notes: [
-      lastMs === null
+      latest === null
         ? "No turn matches all of these filters, in this range or at any other time."
         : "No turn matches in this range. latestMatchAt is the latest one that does.",
       tests.turns > 0 && `${tests.turns} turns of test calls match. Give testCall: true for those.`,

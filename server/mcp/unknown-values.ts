@@ -1,17 +1,13 @@
 // A mistyped value would pick no turn, and so look like a quiet service.
 import { dimensionValues } from "../../db/turns/dimensions";
-import { extentOf } from "../../db/turns/extent";
+import { ANY_CALL, extentOf, isStoredValue } from "../../db/turns/extent";
 import { NO_SUCH } from "../../lib/api/detail-routes";
 import { filterFrom, filterQuery, type TurnFilter } from "../../lib/api/filter";
 import { nearestName } from "../../lib/base/nearest-name";
-import { TEST_CALL_DIMENSION } from "../../lib/test-calls/marking";
 import { checked } from "../http/api";
 import { ApiError } from "../http/errors";
 import type { Query } from "./reader";
 import { ToolError, type ToolContext } from "./tool";
-
-/** Naming the dimension lets test calls in, and the empty value keeps the other calls. */
-const ANY_CALL: [string, string[]] = [TEST_CALL_DIMENSION, ["true", ""]];
 
 /** Refuses a value that no stored turn has. One that is only absent from the range is no mistake. */
 export async function refuseUnknownValues(query: Query, { parts: { db } }: ToolContext): Promise<void> {
@@ -25,7 +21,7 @@ export async function refuseUnknownValues(query: Query, { parts: { db } }: ToolC
     for (const value of values) {
       // The range is tried first, since it is the cheaper to read.
       if (await hasTurns({ fromMs, toMs, dimensions: [[name, [value]]] })) continue;
-      if (await hasTurns({ dimensions: [[name, [value]], ANY_CALL] })) continue;
+      if (await isStoredValue(db, name, value)) continue;
       const stored = await dimensionValues(db, { dimensions: [ANY_CALL] });
       const found = stored.find((dimension) => dimension.name === name);
       if (!found)

@@ -1,9 +1,13 @@
+import type { Connections } from "../../../db/clickhouse/connections";
 import { countByService } from "../../../db/queries/changes/sampling";
-import { extentOf } from "../../../db/turns/extent";
+import { summariesBy } from "../../../db/queries/overview/groups";
+import { extentOf, isStoredValue } from "../../../db/turns/extent";
 import { timeOf } from "../../../lib/alerts/wording";
-import { filterFrom } from "../../../lib/api/filter";
+import { filterFrom, type TurnFilter } from "../../../lib/api/filter";
 import type { REPORT_ROUTES } from "../../../lib/api/report-routes";
 import { DAY_MS } from "../../../lib/base/duration";
+import { readFigures } from "../../../lib/reports/figures";
+import { DOWN_SHARE, urgencyOf } from "../../../lib/reports/headline";
 import type { Report, ReportedSlo, ServiceReport } from "../../../lib/reports/report";
 import { ApiError } from "../../http/errors";
 import { msOf } from "../../http/parameters";
@@ -16,7 +20,7 @@ import { reportOnService } from "./service-report";
 
 const DEFAULT_LENGTH_MS = 7 * DAY_MS;
 /** Each takes a dozen queries. */
-const MOST_SERVICES = 50;
+const MOST_SERVICES = { busiest: 50, troubled: 20 };
 
 /** The SLOs that can share turns with the filter, as they stood at a moment. */
 async function loadStandings(
@@ -39,10 +43,29 @@ async function loadStandings(
 const isOnlyOn = (service: string, { filter }: ReportedSlo): boolean =>
   [filter.service].flat().every((name) => name === service);
 
-function rankNews({ turns, figures, slos }: ServiceReport): number {
-  if (turns === 0) return 2;
-  const isWorse = Object.values(figures).some(({ verdict }) => verdict === "worse");
-  return Number(isWorse || slos.some(({ standing }) => standing.isMet === false));
+/** The busiest, and of the others those that went quiet, are down, or missed an SLO. */
+async function chooseServices(
+  db: Connections,
+  busiest: string[],
+  period: TurnFilter,
+  slos: ReportedSlo[],
+): Promise<string[]> {
+  if (busiest.length <= MOST_SERVICES.busiest) return busiest;
+  const groups = await summariesBy(db, period, { by: ["service"], timeZone: "UTC", limit: busiest.length });
+  const summaries = new Map(groups.map((group) => [group.values.service, group]));
+  const troubled = busiest.slice(MOST_SERVICES.busiest).filter((service) => {
+    const summary = summaries.get(service);
+    if (!summary || (readFigures(summary).noAudio ?? 0) >= DOWN_SHARE) return true;
+    return slos.some((slo) => slo.standing.isMet === false && isOnlyOn(service, slo));
+  });
+  return [...busiest.slice(0, MOST_SERVICES.busiest), ...troubled.slice(0, MOST_SERVICES.troubled)];
+}
+
+/** A mistyped value would look like a quiet service. */
+async function hasUnknownValue(db: Connections, filter: Report["filter"]): Promise<boolean> {
+  for (const [name, values] of Object.entries(filter))
+    for (const value of values) if (!(await isStoredValue(db, name, value))) return true;
+  return false;
 }
 
 export const reportHandlers = (parts: ApiParts, { db } = parts): HandlersOf<typeof REPORT_ROUTES> => ({
@@ -58,11 +81,12 @@ export const reportHandlers = (parts: ApiParts, { db } = parts): HandlersOf<type
 
     const busiest = [...(await countByService(db, bothPeriods))]
       .filter(([, turns]) => turns > 0)
-      .sort((a, b) => b[1] - a[1] || a[0].localeCompare(b[0], "en"));
+      .sort((a, b) => b[1] - a[1] || a[0].localeCompare(b[0], "en"))
+      .map(([service]) => service);
     const budgets = await loadBudgets(parts, preset);
     const slos = await loadStandings(parts, filter, Math.min(toMs, Date.now()));
     const services: ServiceReport[] = [];
-    for (const [service] of busiest.slice(0, MOST_SERVICES)) {
+    for (const service of await chooseServices(db, busiest, { ...bothPeriods, fromMs }, slos)) {
       const hasBudget = preset !== undefined || budgets.services.includes(service);
       const scope = { query: { ...query, ...range, service }, baselineFromMs, budgets, hasBudget };
       services.push({ ...(await reportOnService(parts, scope)), slos: slos.filter((slo) => isOnlyOn(service, slo)) });
@@ -75,10 +99,16 @@ export const reportHandlers = (parts: ApiParts, { db } = parts): HandlersOf<type
       baselineFrom: timeOf(baselineFromMs),
       timeZone,
       filter,
-      services: services.sort((a, b) => rankNews(b) - rankNews(a) || b.turns - a.turns),
+      services: services.sort((a, b) => urgencyOf(b) - urgencyOf(a) || b.turns - a.turns),
       servicesLeftOut: busiest.length - services.length,
       slos: slos.filter((slo) => !services.some(({ service }) => isOnlyOn(service, slo))),
-      notes: [...(simulated > 0 ? ["It includes simulated calls."] : []), ...(builderLag ? [builderLag] : [])],
+      notes: [
+        ...((await hasUnknownValue(db, filter))
+          ? ["The filter has a value that no stored turn has. Check its spelling."]
+          : []),
+        ...(simulated > 0 ? ["It includes simulated calls."] : []),
+        ...(builderLag ? [builderLag] : []),
+      ],
     };
   },
 });

@@ -48,6 +48,22 @@ const latencySlo = (name, filter) => ({
   indicator: { type: "latency", thresholdMs: 937 },
 });
 
+/** Ten days later, so that they are in a report of their own. */
+function troubles() {
+  const unanswered = { noAudio: true, answered: false, outcome: "unanswered", latencyMs: null, waitedMs: 7000 };
+  const morning = (turns) => turns.slice(0, 100);
+  return [
+    ...[9, 10].flatMap((day) => plantDay("mute", day, 500, () => unanswered).slice(0, 10)),
+    ...[9, 10].flatMap((day) => morning(plantDay("office", day, 500))),
+    ...plantDay("stopped", 9, 500),
+    ...morning(plantDay("stopped", 10, 500)),
+    ...plantDay("released", 9, 500),
+    ...plantDay("released", 10, 500).slice(0, 150),
+    ...plantDay("released", 10, 1000).slice(150),
+    ...plantDay("released", 11, 1000),
+  ];
+}
+
 let db, receiver, parts, report;
 const ask = (query) => reportHandlers(parts).report(ROUTES.report.input.parse(query));
 const of = (name) => report.services.find(({ service }) => service === name);
@@ -72,6 +88,7 @@ beforeAll(async () => {
     })),
     ...[-1, 0].flatMap((day) => plantDay("steady", day, 600)),
     ...plantDay("gone", -1, 400),
+    ...troubles(),
     madeUpTurn("recorded", 0, 700, {}, stageless),
     ...[-1, 0].map((day) => madeUpTurn(ODD, day * DAY_MS, 500, { service: ODD })),
     madeUpTurn("probe", 0, 9000, { service: "support", testCall: "true" }),
@@ -87,7 +104,9 @@ afterAll(async () => {
 
 it("gives a service that got worse its planted figures, without test calls or later turns", () => {
   expect(of("support")).toMatchObject({
-    headline: "It is slower than before, in LLM. Worse: Accuracy and Barge-in rate.",
+    headline:
+      "It is slower than before, in LLM (latency P50 919 ms, was 419 ms). " +
+      "Worse: accuracy 40.0%, was 100.0%; barge-in rate 40.0%, was 0.0%.",
     ...{ turns: 200, turnsBefore: 200, calls: 40, budgetMs: 800 },
     figures: {
       latencyP50: { value: 919, before: 419, verdict: "worse" },
@@ -114,6 +133,35 @@ it("leads with a service that fell silent, and claims no difference that the cal
   ]);
 });
 
+it("leads with a lasting outage, then calls that stopped, then a change, and takes closed hours for no news", async () => {
+  const { services } = await ask({ from: "2026-12-11", to: "2026-12-12" });
+  expect(services.map(({ service, headline }) => [service, headline])).toEqual([
+    ["mute", "100.0% of turns got no audio."],
+    ["stopped", "No calls in the last 12 hours, against 20 calls in that part of the period before."],
+    ["released", expect.stringMatching(/slower/)],
+    ["office", "No significant difference from the period before."],
+  ]);
+  // It went on for 40 more calls on the next day.
+  expect(services[2].changes).toMatchObject([{ calls: 10, to: null, during: { failingShare: null } }]);
+});
+
+it("keeps quiet services that are in trouble, among more than it covers", async () => {
+  const atMs = (day) => day * DAY_MS;
+  const busy = Array.from({ length: 52 }, (_, number) =>
+    [0, 1].map((turn) => madeUpTurn(`busy-${number}`, atMs(21) + turn, 500, { service: `busy-${number}` })),
+  );
+  const silent = madeUpTurn("silent", atMs(20), 500, { service: "silent" });
+  await storeTurns(db, [...busy.flat(), silent]);
+  const { services, servicesLeftOut } = await ask({ from: "2026-12-22", to: "2026-12-23" });
+  expect([services[0].service, services.length, servicesLeftOut]).toEqual(["silent", 51, 2]);
+});
+
+it("says when a filter's value is on no turn, and refuses BST, which would be Bangladesh", async () => {
+  expect((await ask({ ...RANGE, service: ["support", "stedy"] })).notes.join()).toContain("Check its spelling");
+  expect((await ask({ ...RANGE, service: "mute" })).notes.join()).not.toContain("Check its spelling");
+  expect(() => ask({ ...RANGE, timeZone: "BST" })).toThrow("Europe/London");
+});
+
 it("gives nothing that is unknown as a number", () => {
   const unknown = { value: null, before: null, verdict: "not_reported" };
   expect(of("")).toMatchObject({
@@ -126,12 +174,12 @@ it("gives nothing that is unknown as a number", () => {
 
 it("words an SLO that is met, and one that is missed", async () => {
   expect(periodTable(report, BASE)).toContain(
-    "support-latency: met, 75% of budget left (97.50% good so far, target 90%).",
+    "support-latency: met, 75% of error budget left (97.50% good so far, target 90%).",
   );
   const slos = [{ ...parts.settings.slos[0], objective: 0.99 }];
   const strict = reportHandlers({ ...parts, settings: { ...parts.settings, slos } });
   const table = periodTable(await strict.report(ROUTES.report.input.parse({ ...RANGE, service: "support" })), BASE);
-  expect(table).toMatch(/1 SLO missed\..*support-latency: missed, 150% over budget/s);
+  expect(table).toMatch(/1 SLO missed\..*support-latency: missed, 150% over its error budget/s);
 });
 
 it("counts test calls where the filter asks", async () => {

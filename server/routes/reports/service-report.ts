@@ -9,20 +9,25 @@ import { timeOf } from "../../../lib/alerts/wording";
 import { differenceOf, verdictOf, type Row } from "../../../lib/analysis/comparison";
 import { comparisonCaveats } from "../../../lib/analysis/comparison-wording";
 import { filterFrom, type Cursor, type TurnFilter } from "../../../lib/api/filter";
+import { HOUR_MS } from "../../../lib/base/duration";
 import { caveats } from "../../../lib/base/wording";
 import { findBestFix } from "../../../lib/reports/best-fix";
-import { compareFigures, writeHeadline } from "../../../lib/reports/figures";
+import { compareFigures } from "../../../lib/reports/figures";
+import { writeHeadline } from "../../../lib/reports/headline";
 import type { ServiceReport } from "../../../lib/reports/report";
 import type { ApiParts } from "../../http/parts";
 import { analysisHandlers } from "../analysis/handlers";
 import type { Budgets } from "../budget/budgets";
-import { changeHandlers } from "../changes/handlers";
+import { listed, readHistory } from "../changes/history";
 
 const WORST_CALLS = 5;
 const MOST_CHANGES = 3;
 const TURNS_PER_PAGE = 200;
 /** A quiet night at its start does not make the period before partial. */
 const LEAST_MISSING_SHARE = 0.1;
+
+/** Longer than a platform's reports take to come. So many calls against none is luck once in a thousand times. */
+const LEAST_SILENCE = { ms: HOUR_MS, callsBefore: 10 };
 
 export interface ServiceScope {
   /** The API's filters, for one service. */
@@ -52,11 +57,23 @@ async function compareBargeIns(db: Connections, before: TurnFilter, filter: Turn
   return verdictOf(differenceOf(baseline, await estimateBargeInRate(db, await sampledIfMany(db, filter))));
 }
 
+/** Held against the same part of the period before, so that closed hours are no news. */
+async function findSilence(
+  db: Connections,
+  { query, baselineFromMs, budgets }: ServiceScope,
+): Promise<ServiceReport["silence"]> {
+  const [filter, shiftMs] = [filterFrom(query), Date.parse(query.from) - baselineFromMs];
+  const endMs = Math.min(Date.parse(query.to), Date.now());
+  const { lastMs } = await extentOf(db, filter);
+  if (lastMs === null || endMs - lastMs < LEAST_SILENCE.ms) return null;
+  const before = { ...filter, fromMs: lastMs + 1 - shiftMs, toMs: Math.min(endMs - shiftMs, Date.parse(query.from)) };
+  const { calls } = await turnTotals(db, before, budgets.totalsMs);
+  return calls < LEAST_SILENCE.callsBefore ? null : { lengthMs: endMs - lastMs, callsBefore: calls };
+}
+
 /** One query at a time, so that a report leaves connections for dashboards. */
-export async function reportOnService(
-  parts: ApiParts,
-  { query, baselineFromMs, budgets, hasBudget }: ServiceScope,
-): Promise<Omit<ServiceReport, "slos">> {
+export async function reportOnService(parts: ApiParts, scope: ServiceScope): Promise<Omit<ServiceReport, "slos">> {
+  const { query, baselineFromMs, budgets, hasBudget } = scope;
   const { db } = parts;
   const [filter, budget, fromMs] = [filterFrom(query), budgets.of(query.service), Date.parse(query.from)];
   const before = { ...filter, fromMs: baselineFromMs, toMs: fromMs };
@@ -73,7 +90,16 @@ export async function reportOnService(
     ? [...comparison.rows, { metric: "bargeInRate", verdict: await compareBargeIns(db, before, filter) }]
     : [];
   const figures = compareFigures(summary, summaryBefore, verdicts);
-  const { changes } = turns > 0 ? await changeHandlers(parts).changes(query, undefined) : { changes: [] };
+  // Turns after the period would count in a change that lasts.
+  const history = turns > 0 ? await readHistory(db, filter, { isPresent: true }) : null;
+  const changes = history ? await listed(db, history, history.inRange) : [];
+  const facts = {
+    turns,
+    turnsBefore,
+    figures,
+    silence: await findSilence(db, scope),
+    changes: changes.slice(0, MOST_CHANGES),
+  };
 
   // Rollups outlive turns, and only the summaries read them.
   const stored = await turnTotals(db, filter, budgets.totalsMs);
@@ -83,12 +109,9 @@ export async function reportOnService(
   const isPartial = firstMs !== null && firstMs - baselineFromMs > LEAST_MISSING_SHARE * (fromMs - baselineFromMs);
   return {
     service: query.service,
-    headline: writeHeadline({ turns, turnsBefore, figures }, comparison),
-    turns,
-    turnsBefore,
+    headline: writeHeadline(facts, comparison),
+    ...facts,
     calls: stored.turns < turns ? null : stored.calls,
-    figures,
-    changes: changes.slice(0, MOST_CHANGES),
     changesLeftOut: Math.max(changes.length - MOST_CHANGES, 0),
     budgetMs: hasBudget ? budget.totalMs : null,
     bestFix: findBestFix(summary.latencyMs.p99, breakdown, hasBudget),
