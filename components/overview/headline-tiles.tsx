@@ -101,7 +101,7 @@ function metricsOf({ period, services }: Overview, budgetMs: number | null, view
       children: (
         <>
           {formatCount(failed)} failed;{" "}
-          <Figure to={view.turns({ noAudio: true }, noAudio)}>{formatCount(noAudio)} with no audio</Figure>
+          <Figure to={view.turns({ noAudio: true }, noAudio)}>{formatCount(noAudio)} no audio</Figure>
         </>
       ),
     },

@@ -100,15 +100,23 @@ export function StagePanel({ stage, providers, bucketMs, rank }: StagePanelProps
   );
 }
 
+/** A stand-in may have only a few turns outside the trouble that it served in. */
+const LEAST_USUAL_TURNS = 30;
+const LEAST_DIFFERENCE = 0.05;
+
+function differsFromUsual(provider: Provider, msOf: (figures: Provider["usual"]) => number | null): boolean {
+  const [ms, usualMs] = [msOf(provider), msOf(provider.usual)];
+  if (usualMs === null || provider.usual.turns < LEAST_USUAL_TURNS) return false;
+  return ms === null || Math.abs(ms - usualMs) > LEAST_DIFFERENCE * usualMs;
+}
+
 const time = (title: string, msOf: (figures: Provider["usual"]) => number | null): Column<Provider> => ({
   title,
   kind: "number",
   cell: (provider) => (
     <>
       {msOf(provider) === null ? <NotReported /> : formatMs(msOf(provider))}
-      {![null, msOf(provider)].includes(msOf(provider.usual)) && (
-        <Detail title="Baseline">usually {formatMs(msOf(provider.usual))}</Detail>
-      )}
+      {differsFromUsual(provider, msOf) && <Detail title="Baseline">usually {formatMs(msOf(provider.usual))}</Detail>}
     </>
   ),
 });
@@ -157,7 +165,7 @@ function ProviderTable({ stage, providers }: Pick<StagePanelProps, "stage" | "pr
             ) : (
               <>
                 <span title={countOf(own[name], "turn")}>{formatShare(own[name] / own.turns)}</span>
-                {usual.turns > 0 && usual[name] / usual.turns !== own[name] / own.turns && (
+                {usual.turns >= LEAST_USUAL_TURNS && usual[name] / usual.turns !== own[name] / own.turns && (
                   <Detail title="Baseline">usually {formatShare(usual[name] / usual.turns)}</Detail>
                 )}
               </>
