@@ -112,6 +112,16 @@ it("plays no further step once the agent has hung up", async () => {
   });
 });
 
+it("takes a hang-up after an answer for no failure, though the script had more", async () => {
+  const agent = await startAgent(({ event }, send, socket) => {
+    if (event === "dtmf") for (const message of [media(400), { event: "mark", mark: { name: "end" } }]) send(message);
+    if (event === "mark") socket.close(1000);
+  });
+  const steps = [{ press: "1" }, { press: "2" }];
+  const { played, failure } = await placeCall({ url: agent.url, ...LINE, greetingMs: 100, steps });
+  expect([played.length, failure]).toEqual([1, undefined]);
+});
+
 it("says so when the agent speaks another protocol", async () => {
   const agent = await startAgent((_message, send) => send("hello"));
   expect((await placeCall({ url: agent.url, ...LINE, steps: [] })).failure.message).toContain("Twilio's Media Streams");

@@ -134,6 +134,10 @@ describe("Vapi", () => {
 describe("Retell", () => {
   const call = retellCall("one", START, WAITS);
 
+  it("refuses a start in seconds, which would put the call in 1970", () => {
+    expect(() => turnsIn({ ...call, start_timestamp: START / 1000 })).toThrow("starts at an impossible time");
+  });
+
   it("gives its stage values to the call, and to no turn", () => {
     const turns = usersTurns(call);
     expect(turns.map(reported)).toEqual(WAITS.map((other) => ({ other })));

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { ATTRIBUTE } from "../../kit/convention";
 import { isPresent } from "../base/collections";
+import { InputError } from "../base/errors";
 import { CALLER_NUMBER, REPORT, REPORT_SPAN, reportKey } from "../sources/platform-report";
 import { maskLabel } from "../spans/masking";
 import type { Attributes, AttributeValue, Span } from "../spans/span";
@@ -9,6 +10,8 @@ import { reportedTurnSchema, type CallReport } from "./call-report";
 import { parseAs, type Platform } from "./platform";
 
 const LONGEST_END_REASON = 80;
+/** A start outside these years was given in another unit. */
+const PLAUSIBLE_MS = { from: Date.UTC(2000, 0), to: Date.UTC(2200, 0) };
 
 const hashOf = (value: unknown, digits: number): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, digits);
@@ -20,6 +23,10 @@ const given = (values: Record<string, AttributeValue | null | undefined>, keyOf 
 
 export function reportSpan({ type, label }: Platform, report: CallReport, service = type): Span {
   const { id, startMs, endMs, failed, requestsMs = {} } = report;
+  if (startMs < PLAUSIBLE_MS.from || startMs > PLAUSIBLE_MS.to)
+    throw new InputError(
+      `The ${label} call ${id} starts at an impossible time. Is it in the unit that ${label} sends?`,
+    );
   // A call that fails leaves its caller with no audio, even one who had not spoken again.
   const isOwed = failed && report.turns.at(-1)?.isAnswered !== false;
   const start = Math.max(endMs - startMs, ...report.turns.map((turn) => turn.start + 1));
