@@ -14,3 +14,11 @@ it.each([
   const cause = growthCause(runWith({ llm: 300, tts: 100 }), runWith(after), "all turns", false);
   expect(cause).toMatchObject({ stage: null, text: `The stage responsible is unknown: ${reason}.` });
 });
+
+it("blames no stage where neither run reports any, as with recordings", () => {
+  const [before, after] = [500, 800].map((ms) => [{ ...runWith({ other: ms })[0], latencyMs: ms }]);
+  expect(growthCause(before, after, "all turns", false)).toMatchObject({
+    stage: null,
+    text: "These turns report no stages.",
+  });
+});

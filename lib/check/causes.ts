@@ -9,6 +9,7 @@ import type { Cause } from "./finding";
 import type { CheckedTurn, Run } from "./run";
 
 const EXAMPLES = 3;
+const NO_STAGES = "These turns report no stages.";
 
 const waitOf = (turn: CheckedTurn): number => turn.answerMs ?? turn.waitMs ?? 0;
 const worstCalls = (turns: Run): string[] =>
@@ -24,14 +25,14 @@ const nameOf = (stage: Stage, turns: Run): string =>
   stage === "other"
     ? "Time outside every reported stage"
     : stageLabel(stage, { asrIncludesSilence: turns.some((turn) => turn.asrIncludesSilence) });
+const isStageless = (turns: Run): boolean => turns.every(({ stagesMs, latencyMs }) => stagesMs.other === latencyMs);
 const canQueue = (stage: Stage): boolean => ["asr", "llm", "tool", "tts"].includes(stage);
 
 /** The stage furthest over its allowance in these turns, as `report` names it. */
 export function slowCause(slow: Run, budget: Budget): Cause {
   const shares = meanShares(slow);
   const stage = worstStageOf(Infinity, shares, budget);
-  const isStageless = slow.every(({ stagesMs, latencyMs }) => stagesMs.other === latencyMs);
-  if (!stage || isStageless) return { stage, text: "These turns report no stages.", calls: worstCalls(slow) };
+  if (!stage || isStageless(slow)) return { stage, text: NO_STAGES, calls: worstCalls(slow) };
   const queueMs = meanQueueMs(slow);
   const queued = canQueue(stage) && queueMs >= shares[stage] / 4 ? ` They queued for ${formatMs(queueMs)}.` : "";
   const took = `${formatMs(shares[stage])} on average in ${countOf(slow.length, "slow turn")}`;
@@ -70,6 +71,7 @@ export function growthCause(before: Run, after: Run, among: string, afterFiller:
   const stage = STAGES.reduce((most, next) => (grown(next) > grown(most) ? next : most));
   const change = (fromMs: number, toMs: number): string => `from ${formatMs(fromMs)} to ${formatMs(toMs)}`;
   const calls = worstCalls(after);
+  if (isStageless(before) && isStageless(after)) return { stage: null, text: NO_STAGES, calls };
 
   const behindFillerMs = (turns: Run): number => meanOf(turns, (turn) => waitOf(turn) - (turn.latencyMs ?? 0));
   const [hiddenBefore, hiddenAfter] = [behindFillerMs(before), behindFillerMs(after)];
