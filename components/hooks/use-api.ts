@@ -9,6 +9,15 @@ export type Parameters = Record<string, string | readonly string[] | number | bo
 /** Live figures follow the calls. Analyses are dearer, and should not shift while they are being read. */
 export const REFRESH_MS = { live: 1200, steady: 5000, calm: 30_000 };
 
+/** An analysis that takes the server seconds rests for ten times as long, so that an open page does not slow ingestion. */
+const REST = { perRun: 10, mostMs: 600_000 };
+const lastRunMs = new Map<RouteName, number>();
+
+function refreshMs(name: RouteName, refresh: keyof typeof REFRESH_MS): number {
+  const restMs = refresh === "calm" ? Math.min(REST.perRun * (lastRunMs.get(name) ?? 0), REST.mostMs) : 0;
+  return Math.max(REFRESH_MS[refresh], restMs);
+}
+
 /** Where a range that moves with the clock starts. In steps, so that screens with the same range ask the same thing. */
 export function startOfLast(lastMs: number, nowMs: number): string {
   const stepMs = Math.min(Math.ceil(lastMs / 100_000) * 1000, 60_000);
@@ -73,12 +82,17 @@ export const apiQuery = <Name extends RouteName>(
   { refresh = "live", enabled = true }: Refreshing = {},
 ): UseQueryOptions<ReplyOf<Name>> => ({
   queryKey: [name, parameters],
-  queryFn({ signal, client, queryKey }) {
-    const state = client.getQueryState(queryKey);
-    return fetchApi(name, parameters, { signal, isRefresh: state?.data !== undefined && !state.isInvalidated });
+  async queryFn({ signal, client, queryKey }) {
+    const [state, startedAt] = [client.getQueryState(queryKey), performance.now()];
+    const reply = await fetchApi(name, parameters, {
+      signal,
+      isRefresh: state?.data !== undefined && !state.isInvalidated,
+    });
+    lastRunMs.set(name, performance.now() - startedAt);
+    return reply;
   },
   // A range with an end has little more coming.
-  refetchInterval: REFRESH_MS[parameters.to ? "calm" : refresh],
+  refetchInterval: () => refreshMs(name, parameters.to ? "calm" : refresh),
   staleTime: REFRESH_MS.live / 2,
   placeholderData: keepPreviousData,
   retry: false,
