@@ -3,7 +3,7 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cleanUp, scratchFolder, serve, start } from "../command";
-import { startTurnscope } from "../kit/dist/index.js";
+import { startTurnscope } from "../../kit/dist/index.js";
 
 const [CALLS = 200, SECONDS = 60] = process.argv.slice(2).map(Number);
 const TURN_EVERY_MS = 5000;

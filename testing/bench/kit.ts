@@ -4,9 +4,9 @@ import assert from "node:assert";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { TracerProvider } from "@opentelemetry/sdk-trace";
-import { systemClock } from "../kit/dist/clock.js";
-import { Conversation } from "../kit/dist/conversation.js";
-import { Recorder } from "../kit/dist/recorder.js";
+import { systemClock } from "../../kit/dist/clock.js";
+import { Conversation } from "../../kit/dist/conversation.js";
+import { Recorder } from "../../kit/dist/recorder.js";
 
 const ROUNDS = 201;
 const [TURNS, CHUNKS] = [500, 10_000];
